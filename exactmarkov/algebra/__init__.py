@@ -1,0 +1,1 @@
+"""Reading text, regions of parameters, SymPy ↔ FLINT, textbook form and printing."""

@@ -1,0 +1,97 @@
+"""Powers and gamma functions taken apart, so that related ones share a generator.
+
+exp(-2a) and exp(a/2) are powers of one generator, (λ/μ)^(k+1) is λ·λ^k/(μ·μ^k), and k! is
+(k+1)!/(k+1). What cannot be taken apart is a generator by itself.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import sympy as sp
+from sympy import Expr, Rational, S
+
+GAMMAS = (sp.factorial, sp.gamma, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
+Factoriser = Callable[[Expr], tuple[Rational, dict[Expr, int]]]
+
+
+class Facts(Protocol):
+    """What is known of the symbols; a `Region` is one."""
+
+    def known_sign(self, expr: Expr) -> int | None:
+        """Return the sign, if it is plain that it never changes."""
+
+    def is_integer(self, expr: Expr) -> bool:
+        """Say whether the value is always an integer."""
+
+
+class Power(NamedTuple):
+    """A family of powers: base^(c·exponent) for rational c."""
+
+    base: Expr
+    exponent: Expr
+
+
+def split_power(
+    power: Expr, facts: Facts | None, factored: Factoriser
+) -> tuple[Expr, list[tuple[Power, Rational]]]:
+    """Write a power as a plain cofactor times members of families."""
+    base, exponent = (S.Exp1, power.exp) if isinstance(power, sp.exp) else power.args
+    constant, rest = sp.expand(exponent, power_exp=False, log=False).as_coeff_Add()
+    whole = 0 if base is S.Exp1 else int(sp.floor(constant))
+    pieces = [term.as_coeff_Mul() for term in (constant - whole, *sp.Add.make_args(rest)) if term != 0]
+    integral = facts is not None and all(c.q == 1 and facts.is_integer(m) for c, m in pieces)
+    members = [
+        (Power(prime, monomial), coefficient * multiplicity)
+        for prime, multiplicity in _primes(base, facts, integral, factored).items()
+        for coefficient, monomial in pieces
+    ]
+    return base**whole, members
+
+
+def _primes(base: Expr, facts: Facts | None, integral: bool, factored: Factoriser) -> dict[Expr, int]:
+    """Factor a base as far as (ab)^x = a^x·b^x is sure to hold."""
+    constant, factors = base, {}
+    if not base.is_Rational:
+        if facts is None or not is_rational_function(base):
+            return {base: 1}
+        constant, unsigned = factored(base)
+        for factor, multiplicity in unsigned.items():
+            sign = facts.known_sign(factor)
+            if not sign:
+                return {base: 1}
+            factors[factor * sign] = multiplicity
+            constant *= sign ** abs(multiplicity)
+    if constant == 0 or (constant < 0 and not integral):
+        return {base: 1}
+    primes = sp.factorrat(constant, limit=1000)
+    return factors | {sp.Integer(prime): int(count) for prime, count in primes.items()}
+
+
+def is_rational_function(expr: Expr) -> bool:
+    """Say whether only symbols, rationals and the four operations occur."""
+    if expr.is_Add or expr.is_Mul:
+        return all(map(is_rational_function, expr.args))
+    if expr.is_Pow:
+        return bool(expr.exp.is_Integer and is_rational_function(expr.base))
+    return bool(expr.is_Symbol or expr.is_Rational)
+
+
+def split_gamma(call: Expr) -> list[tuple[Expr, int]]:
+    """Write a factorial or its kin as a product of Γ(argument)^±1."""
+    x, *others = call.args
+    if isinstance(call, sp.gamma):
+        return [(x, 1)]
+    if isinstance(call, sp.factorial):
+        return [(x + 1, 1)]
+    (n,) = others
+    if isinstance(call, sp.RisingFactorial):
+        return [(x + n, 1), (x, -1)]
+    falling = [(x + 1, 1), (x - n + 1, -1)]
+    return [*falling, (n + 1, -1)] if isinstance(call, sp.binomial) else falling
+
+
+def gamma_family(argument: Expr) -> tuple[Expr, int]:
+    """Split an argument of Γ into a whole number and the rest."""
+    constant, rest = sp.expand(argument).as_coeff_Add()
+    whole = int(sp.floor(constant))
+    return rest + constant - whole, whole

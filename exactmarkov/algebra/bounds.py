@@ -1,0 +1,117 @@
+"""What can be said of the size of an atom that is not a symbol: exp(a), q^k, log(k), √2."""
+
+from collections.abc import Callable
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.chart import Bounds
+from exactmarkov.algebra.field import Field, factored
+from exactmarkov.algebra.signs import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    Signs,
+    product,
+)
+
+_TAYLOR_TERMS = 9
+_DIGITS = 30
+
+
+def bounds(atom: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
+    """Return bounds on an atom, given a way to tell the signs of its arguments."""
+    if atom.is_number:
+        value = atom.evalf(_DIGITS + 5)
+        if not value.is_Float or value == 0:
+            return None
+        middle = sp.Rational(value)
+        return Bounds(middle - abs(middle) / 10**_DIGITS, middle + abs(middle) / 10**_DIGITS)
+    if atom.is_Pow or isinstance(atom, sp.exp):
+        return _of_power(*atom.as_base_exp(), signs)
+    x = atom.args[0]
+    if isinstance(atom, sp.gamma):
+        return Bounds(S.Zero) if signs(x) == POSITIVE else None
+    if isinstance(atom, sp.log):
+        return _around(S.Zero, signs(x - 1), None)
+    if isinstance(atom, sp.harmonic | sp.floor | sp.ceiling | sp.sinh | sp.tanh):
+        return Bounds(S.Zero, attained=True) if signs(x) <= NONNEGATIVE else None
+    if isinstance(atom, sp.sin | sp.cos):
+        return Bounds(S.NegativeOne, 1 + sp.Rational(1, 10**_DIGITS), attained=True)
+    if isinstance(atom, sp.Sum | sp.Product):
+        return Bounds(S.Zero, attained=True) if signs(atom.function) == POSITIVE else None
+    positive_series = {
+        sp.hyper: lambda: (*atom.ap, *atom.bq, atom.argument),
+        sp.besseli: lambda: (atom.order + 1, atom.argument),
+        sp.zeta: lambda: (x - 1, *atom.args[1:]),
+        sp.polylog: lambda: atom.args[1:],
+        sp.lerchphi: lambda: atom.args[::2],
+    }.get(atom.func)
+    if positive_series and all(signs(part) == POSITIVE for part in positive_series()):
+        return Bounds(S.Zero)
+    return None
+
+
+def _of_power(base: Expr, exponent: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
+    if base is S.Exp1:
+        side = signs(exponent)
+        if side <= NONNEGATIVE and exponent.is_rational_function():
+            taylor = sp.Add(*(exponent**n / sp.factorial(n) for n in range(_TAYLOR_TERMS)))
+            return Bounds(taylor, attained=0 in side)
+    elif (sign := signs(base)) == POSITIVE:
+        side = product([(signs(base - 1), 1), (signs(exponent), 1)])
+    else:
+        return Bounds(S.Zero, attained=True) if sign <= NONNEGATIVE else None
+    return _around(S.One, side, S.Zero) or Bounds(S.Zero)
+
+
+def _around(level: Expr, side: Signs, floor: Expr | None) -> Bounds | None:
+    if side <= NONNEGATIVE:
+        return Bounds(level, attained=0 in side)
+    if side == NEGATIVE:
+        return Bounds(floor, level)
+    if side == NONPOSITIVE:
+        return Bounds(None, level, True) if floor is None else Bounds(level, floor, True)
+    return None
+
+
+def same_sign(factor: Expr, signs: Callable[[Expr], Signs]) -> Expr | None:
+    """Return a simpler expression with the sign of `factor`, by monotonicity.
+
+    log(r) - log(2) has the sign of r - 2, 3^k - 2^k that of k, and √a - b that of a - b².
+    """
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(factor)]
+    if all(isinstance(term, sp.log) for _, term in terms):
+        if sum(abs(c) for c, _ in terms) < 50:
+            return sp.Mul(*(term.args[0] ** c for c, term in terms)) - 1
+        return None
+    if len(terms) != 2 or terms[0][0] * terms[1][0] > 0 or factor.is_number:
+        return None
+    (a, above), (b, below) = sorted(terms, key=lambda term: -term[0])
+    if signs(above) != POSITIVE or signs(below) != POSITIVE:
+        return None
+    constant, atoms = factored(-a * above / (b * below))
+    powers = [(atom.as_base_exp(), n) for atom, n in atoms.items()]
+    if any(signs(base) != POSITIVE for (base, _), _ in powers):
+        return None
+    exponents = [(base, *(exponent * n).as_coeff_Mul()) for (base, exponent), n in powers]
+    shapes = {shape for _, _, shape in exponents}
+    scale = sp.ilcm(1, *(c.q for _, c, _ in exponents))
+    if len(shapes) != 1 or scale > 12 or any(base is S.Exp1 for base, _, _ in exponents):
+        only_exp = constant == 1 and all(base is S.Exp1 for base, _, _ in exponents)
+        return sp.Add(*(c * shape for _, c, shape in exponents)) if only_exp else None
+    base = sp.Mul(*(base ** (c * scale) for base, c, _ in exponents))
+    if shapes == {1}:
+        return constant**scale * base - 1 if scale > 1 else None
+    if constant == 1:
+        return (base - 1) * shapes.pop()
+    if base.is_Rational and (power := sp.log(constant, base)).is_Rational:
+        return (base - 1) * (shapes.pop() / scale + power)
+    return None
+
+
+def atoms_of(expr: Expr) -> tuple[Field, list[Expr]]:
+    """Return the field of an expression, and its generators that are not symbols."""
+    field = Field([expr])
+    return field, [generator for generator in field.generators if not generator.is_Symbol]

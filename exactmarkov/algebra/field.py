@@ -1,0 +1,244 @@
+"""The crossing between SymPy expressions and FLINT numbers or rational functions."""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from typing import Any
+
+import sympy as sp
+from flint import fmpq, fmpz_mpoly, fmpz_mpoly_ctx
+from sympy import Expr, Rational, S
+
+from exactmarkov import limits
+from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import GAMMAS, Facts, Power, gamma_family, split_gamma, split_power
+from exactmarkov.algebra.building import PolynomialBuilder
+from exactmarkov.algebra.fraction import RationalFunction, coefficients
+from exactmarkov.algebra.numbers import rational
+
+#: An `fmpq` in a field without generators, and otherwise a `RationalFunction`.
+Element = Any
+
+
+class Field:
+    """The rational functions in the symbols and other atoms of some expressions.
+
+    Arithmetic treats the generators as independent; `normal` applies the relations
+    of roots afterwards.
+
+    Examples
+    --------
+    >>> from sympy.abc import a
+    >>> field = Field([sp.exp(-2*a), sp.exp(a)])
+    >>> field.expr(field(sp.exp(-2*a)) * field(sp.exp(a)))
+    exp(-a)
+    """
+
+    def __init__(self, exprs: Iterable[Expr], facts: Facts | None = None) -> None:
+        self._facts = facts
+        self._seen: set[Expr] = set()
+        self._plain: set[Expr] = set()
+        self._steps: dict[Power, Rational] = {}  # the generator of a family is this power of it
+        self._shifts: dict[Expr, int] = {}  # the generator of a family of Γ has the largest shift
+        self._powers: dict[Expr, tuple[Expr, list[tuple[Power, Rational]]]] = {}
+        for expr in exprs:
+            if not expr.is_Rational:
+                self._scan(expr)
+        keyed: dict[Any, Expr] = {atom: atom for atom in self._plain}
+        keyed |= {f: f.base ** (f.exponent * step) for f, step in self._steps.items()}
+        keyed |= {("Γ", f): sp.gamma(f + n, evaluate=False) for f, n in self._shifts.items()}
+        self._keys = sorted(keyed, key=lambda key: _generator_order(keyed[key]))
+        self._slots = {key: slot for slot, key in enumerate(self._keys)}
+        self.generators: list[Expr] = [keyed[key] for key in self._keys]
+        self.context = fmpz_mpoly_ctx.get(("x", max(len(keyed), 1)), "lex")
+        self._elements: dict[Expr, Element] = {}
+
+    def _scan(self, expr: Expr) -> None:
+        if expr.is_Rational or expr in self._seen:
+            return
+        self._seen.add(expr)
+        if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+            for argument in expr.args:
+                self._scan(argument)
+        elif expr.is_Pow or isinstance(expr, sp.exp) or expr is S.Exp1:
+            power = sp.exp(1, evaluate=False) if expr is S.Exp1 else expr
+            cofactor, members = self._powers[expr] = split_power(power, self._facts, factored)
+            self._scan(cofactor)
+            for family, share in members:
+                radical = family.exponent == 1 and family.base is not S.Exp1
+                step = self._steps.get(family, S.One if radical or family.base == -1 else S.Zero)
+                self._steps[family] = Rational(math.gcd(step.p, share.p), math.lcm(step.q, share.q))
+                if radical:
+                    self._scan(family.base)
+        elif isinstance(expr, GAMMAS):
+            for argument, _ in split_gamma(expr):
+                family, shift = gamma_family(argument)
+                if family != 0:
+                    self._shifts[family] = max(self._shifts.get(family, shift), shift)
+                    self._scan(family)
+        else:
+            self._plain.add(expr)
+
+    def slot(self, atom: Expr) -> int:
+        """Return the number of the variable that stands for a symbol."""
+        return self._slots[atom]
+
+    def family(self, slot: int) -> Power | None:
+        """Return the generator as a base and an exponent, if it is a power."""
+        key = self._keys[slot]
+        return Power(key.base, key.exponent * self._steps[key]) if isinstance(key, Power) else None
+
+    def generator(self, slot: int) -> RationalFunction:
+        """Return a generator as an element."""
+        return RationalFunction.of(self.context.gen(slot))
+
+    def __call__(self, expr: Expr) -> Element:
+        """Convert an expression made of the atoms that the field was built from."""
+        if expr.is_Rational:
+            if not self.generators:
+                return fmpq(expr.p, expr.q)
+            return RationalFunction(self.context.constant(expr.p), self.context.constant(expr.q))
+        if (element := self._elements.get(expr)) is None:
+            element = self._elements[expr] = self._convert(expr)
+        return element
+
+    def _convert(self, expr: Expr) -> Element:
+        if expr.is_Add or expr.is_Mul:
+            first, *rest = map(self, expr.args)
+            return sum(rest, first) if expr.is_Add else math.prod(rest, start=first)
+        if expr.is_Pow and expr.exp.is_Integer:
+            base, exponent = self(expr.base), int(expr.exp)
+            limits.require(_terms_of_power(base, abs(exponent)), limits.TERMS, "the size of a power")
+            return base**exponent
+        if expr in self._powers:
+            cofactor, members = self._powers[expr]
+            parts = (self.generator(self._slots[f]) ** int(c / self._steps[f]) for f, c in members)
+            return math.prod(parts, start=self(cofactor))
+        if isinstance(expr, GAMMAS):
+            return math.prod(self._gamma(x) ** sign for x, sign in split_gamma(expr))
+        return self.generator(self._slots[expr])
+
+    def _gamma(self, argument: Expr) -> Element:
+        family, shift = gamma_family(argument)
+        if family == 0:
+            return self(sp.gamma(shift))
+        steps = (self(family) + n for n in range(shift, self._shifts[family]))
+        return self.generator(self._slots["Γ", family]) / math.prod(steps)
+
+    @cached_property
+    def _relations(self) -> list[tuple[int, int, Element]]:
+        """List (slot, n, value) for the generators whose n-th power is a known value."""
+        relations = []
+        for family, step in self._steps.items():
+            if family.exponent == 1 and family.base is not S.Exp1:
+                relations.append((self._slots[family], step.q, self(family.base)))
+            elif family.base == -1 and self._facts and self._facts.is_integer(family.exponent):
+                relations.append((self._slots[family], 2 * step.q, self(S.One)))
+        return sorted(relations, key=lambda r: -sp.count_ops(self.generators[r[0]]))
+
+    def normal(self, element: Element) -> Element:
+        """Reduce powers of roots, and clear square roots of numbers from the denominator."""
+        for slot, degree, value in self._relations:
+            root = self.generator(slot)
+            top, bottom = (_lowered(p, slot, degree, value, root) for p in (element.p, element.q))
+            if degree == 2 and bottom.p.degrees()[slot] and self._is_surd(bottom):
+                conjugate = bottom.at(slot, -root)
+                top, bottom = (
+                    _lowered(x.p, slot, 2, value, root) / RationalFunction.of(x.q)
+                    for x in (top * conjugate, bottom * conjugate)
+                )
+            element = top / bottom
+        return element
+
+    def _is_surd(self, element: RationalFunction) -> bool:
+        families = [self.family(slot) for slot, n in enumerate(element.p.degrees()) if n > 0]
+        return len(families) <= 4 and all(
+            f is not None and f.base.is_Integer and f.exponent == S.Half for f in families
+        )
+
+    @cached_property
+    def polynomial(self) -> PolynomialBuilder:
+        """A function from the field's polynomials to expanded expressions."""
+        return PolynomialBuilder(self.generators)
+
+    def expr(self, element: Element) -> Expr:
+        """Convert back, as one expanded numerator over one expanded denominator."""
+        if isinstance(element, fmpq):
+            return rational(element)
+        return self.polynomial(element.p) / self.polynomial(element.q)
+
+    def factors(self, element: Element) -> tuple[Rational, list[tuple[fmpz_mpoly, int]]]:
+        """Return a constant and the irreducible factors, those below with negative powers."""
+        if isinstance(element, fmpq):
+            return rational(element), []
+        (top, above), (bottom, below) = element.p.factor(), element.q.factor()
+        signed = [(f, int(n)) for f, n in above] + [(f, -int(n)) for f, n in below]
+        return Rational(int(top), int(bottom)), signed
+
+
+def _generator_order(generator: Expr) -> tuple[Any, ...]:
+    if generator.is_Symbol:
+        return 0, names.order(generator)
+    return 1, sp.default_sort_key(generator)
+
+
+def _terms_of_power(base: RationalFunction, exponent: int) -> int:
+    def bound(poly: fmpz_mpoly) -> int:
+        dense = math.prod(int(degree) * exponent + 1 for degree in poly.degrees())
+        return min(dense, math.comb(len(poly) + exponent - 1, exponent)) if len(poly) > 1 else 1
+
+    return max(bound(base.p), bound(base.q))
+
+
+def _lowered(poly: fmpz_mpoly, slot: int, degree: int, value: Element, root: Element) -> Element:
+    if poly.degrees()[slot] < degree:
+        return RationalFunction.of(poly)
+    return sum(
+        RationalFunction.of(part) * value ** (n // degree) * root ** (n % degree)
+        for n, part in enumerate(coefficients(poly, slot))
+    )
+
+
+@lru_cache(maxsize=20_000)
+def factored(expr: Expr) -> tuple[Rational, dict[Expr, int]]:
+    """Return a rational constant and the expanded irreducible factors with their powers.
+
+    Examples
+    --------
+    >>> from sympy.abc import p
+    >>> factored((1 - p**2)/(2*p))
+    (-1/2, {p - 1: 1, p + 1: 1, p: -1})
+    """
+    if expr.is_Rational:
+        return expr, {}
+    field = Field([expr])
+    constant, factors = field.factors(field.normal(field(expr)))
+    return constant, {field.polynomial(factor): power for factor, power in factors}
+
+
+def cancel(expr: Expr, facts: Facts | None = None) -> Expr:
+    """Return the expression as a product of irreducible factors; what is identically 0 is 0."""
+    if expr.is_Atom:
+        return expr
+    field = Field([expr], facts)
+    constant, factors = field.factors(field.normal(field(expr)))
+    return sp.Mul(constant, *(field.polynomial(factor) ** power for factor, power in factors))
+
+
+def is_zero(expr: Expr, facts: Facts | None = None) -> bool:
+    """Say whether algebra alone shows an expression to be identically zero."""
+    if expr.is_Atom:
+        return bool(expr == 0)
+    field = Field([expr], facts)
+    return not field.normal(field(expr))
+
+
+def coefficients_in(expr: Expr, symbol: Expr) -> list[Expr] | None:
+    """Return the coefficients, lowest first, if the expression is a polynomial in the symbol."""
+    if not expr.has(symbol):
+        return [expr]
+    field = Field([expr, symbol])
+    element, slot = field(expr), field.slot(symbol)
+    if element.q.degrees()[slot] or any(g != symbol and g.has(symbol) for g in field.generators):
+        return None
+    return [field.expr(part) for part in element.coefficients(slot)] or [S.Zero]

@@ -1,0 +1,125 @@
+"""Rational functions: FLINT has polynomials in several variables, but no quotients of them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from flint import fmpq, fmpz_mpoly
+
+
+class RationalFunction:
+    """A quotient of integer polynomials in lowest terms, with a positive leading denominator."""
+
+    __slots__ = ("p", "q")
+
+    def __init__(self, p: fmpz_mpoly, q: fmpz_mpoly) -> None:
+        """Wrap a numerator and a denominator that are already in that form."""
+        self.p, self.q = p, q
+
+    @classmethod
+    def reduced(cls, p: fmpz_mpoly, q: fmpz_mpoly) -> RationalFunction:
+        """Return p/q in lowest terms."""
+        if q.is_zero():
+            raise ZeroDivisionError
+        common = p.gcd(q)
+        if q.leading_coefficient() < 0:
+            common = -common
+        return cls(p, q) if common.is_one() else cls(p / common, q / common)
+
+    @classmethod
+    def of(cls, p: fmpz_mpoly) -> RationalFunction:
+        """Return a polynomial as a quotient."""
+        return cls(p, p.context().constant(1))
+
+    def _coerce(self, other: Any) -> RationalFunction:
+        if isinstance(other, RationalFunction):
+            return other
+        number, constant = fmpq(other), self.p.context().constant
+        return RationalFunction(constant(number.p), constant(number.q))
+
+    def __bool__(self) -> bool:
+        return not self.p.is_zero()
+
+    def __eq__(self, other: object) -> bool:
+        other = self._coerce(other)
+        return self.p == other.p and self.q == other.q
+
+    def __hash__(self) -> int:
+        return hash((len(self.p), len(self.q), self.p.degrees(), self.p.leading_coefficient()))
+
+    def __neg__(self) -> RationalFunction:
+        return RationalFunction(-self.p, self.q)
+
+    def __add__(self, other: Any) -> RationalFunction:
+        other = self._coerce(other)
+        if self.q == other.q:
+            total = self.p + other.p
+            return RationalFunction(total, self.q) if self.q.is_one() else self.reduced(total, self.q)
+        common = self.q.gcd(other.q)
+        mine, theirs = self.q / common, other.q / common
+        total = self.p * theirs + other.p * mine
+        shared = total.gcd(common)  # only the common part of the denominators can cancel
+        return RationalFunction(total / shared, mine * (other.q / shared))
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Any) -> RationalFunction:
+        return self + -other
+
+    def __rsub__(self, other: Any) -> RationalFunction:
+        return -self + other
+
+    def __mul__(self, other: Any) -> RationalFunction:
+        other = self._coerce(other)
+        a, b, c, d = self.p, self.q, other.p, other.q
+        if not d.is_one() and not (common := a.gcd(d)).is_one():
+            a, d = a / common, d / common
+        if not b.is_one() and not (common := c.gcd(b)).is_one():
+            c, b = c / common, b / common
+        return RationalFunction(a * c, b * d)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, other: Any) -> RationalFunction:
+        return self * self._coerce(other) ** -1
+
+    def __rtruediv__(self, other: Any) -> RationalFunction:
+        return self**-1 * other
+
+    def __pow__(self, exponent: int) -> RationalFunction:
+        if exponent >= 0:
+            return RationalFunction(self.p**exponent, self.q**exponent)
+        if not self:
+            raise ZeroDivisionError
+        flipped = (-self.q, -self.p) if self.p.leading_coefficient() < 0 else (self.q, self.p)
+        inverse = RationalFunction(*flipped)
+        return inverse if exponent == -1 else inverse**-exponent
+
+    def derivative(self, variable: int) -> RationalFunction:
+        """Differentiate with respect to a variable."""
+        p, q = self.p, self.q
+        return self.reduced(p.derivative(variable) * q - p * q.derivative(variable), q * q)
+
+    def at(self, variable: int, value: Any) -> RationalFunction:
+        """Put a value in the place of a variable."""
+        return _horner(self.p, variable, value) / _horner(self.q, variable, value)
+
+    def coefficients(self, variable: int) -> list[RationalFunction]:
+        """Return the coefficients, lowest first, in a variable that the denominator lacks."""
+        return [self.reduced(part, self.q) for part in coefficients(self.p, variable)]
+
+
+def coefficients(poly: fmpz_mpoly, variable: int) -> list[fmpz_mpoly]:
+    """Return the coefficients of a polynomial in one of its variables, lowest first."""
+    generator, parts = poly.context().gen(variable), []
+    while not poly.is_zero():
+        poly, part = divmod(poly, generator)
+        parts.append(part)
+    return parts
+
+
+def _horner(poly: fmpz_mpoly, variable: int, value: Any) -> RationalFunction:
+    total = RationalFunction.of(poly * 0)
+    for part in reversed(coefficients(poly, variable)):
+        total = total * value + RationalFunction.of(part)
+    return total

@@ -1,0 +1,92 @@
+"""The one grammar for formulas, conditions and rules, as a mathematician types them."""
+
+from lark import Lark, Tree
+from lark.exceptions import UnexpectedInput
+
+from exactmarkov import limits
+from exactmarkov.errors import InvalidModelError
+
+FUNCTIONS = (
+    "min max abs exp log ln sqrt floor ceil ceiling mod factorial binomial harmonic "
+    "sin cos tan sinh cosh tanh"
+)
+
+_GRAMMAR = rf"""
+?start: items | rule
+rule: choice _ARROW sum [_IF items] [_FOR items]
+    | choice _ARROW sum _FOR items _IF items -> guarded_last
+?items: choice | choice ("," choice)+ -> all
+?choice: either | either _IF either _ELSE choice -> piecewise
+?either: both | both (_OR both)+
+?both: negation | negation (_AND negation)+ -> all
+?negation: comparison | _NOT negation
+?comparison: sum | sum (RELATION sum)+
+?sum: term | term (SIGN term)+
+?term: signed | signed ((TIMES | OVER | MOD) signed)+
+?signed: run | SIGN signed
+?run: power | power power+
+?power: postfix | postfix _POWER exponent
+?exponent: power | SIGN exponent -> signed
+?postfix: atom
+    | postfix "!" -> factorial
+    | postfix "%" -> percent
+    | postfix SUPERSCRIPT -> superscript
+    | "√" atom -> root
+?atom: NUMBER -> number
+    | VULGAR -> vulgar
+    | NAME -> name
+    | INFINITY -> infinity
+    | FUNCTION choice ("," choice)* ")" -> call
+    | "(" choice ("," choice)* ")" -> brackets
+    | "[" choice "]" -> brackets
+    | "{{" choice "}}" -> brackets
+
+_ARROW.3: "->" | "→"
+_POWER.3: "^" | "**"
+_IF.2: /if(?![A-Za-z0-9_])/
+_ELSE.2: /else(?![A-Za-z0-9_])/
+_FOR.2: /for(?![A-Za-z0-9_])/
+_OR.2: /or(?![A-Za-z0-9_])|∨/
+_AND.2: /and(?![A-Za-z0-9_])|&|∧/
+_NOT.2: /not(?![A-Za-z0-9_])|¬/
+MOD.2: /mod(?![A-Za-z0-9_(])/
+INFINITY.2: /(oo|inf|infinity)(?![A-Za-z0-9_])|∞/
+FUNCTION.3: /(?i:{"|".join(FUNCTIONS.split())})\s*\(/
+RELATION.2: /<=|>=|==|!=(?!=)|[<>=≤≥≠⩽⩾]/
+SIGN: /[-+−–]/
+TIMES: /[*·×⋅∗]/
+OVER: /[\/÷⁄∕]/
+NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
+VULGAR.2: /([0-9]+\s*)?[¼-¾⅐-⅞]/
+SUPERSCRIPT: /⁻?[⁰¹²³⁴-⁹]+|[ⁿⁱʲᵏ]/
+NAME: /([Α-Ωα-ωµϵϑϕϱ]|[A-Za-z][A-Za-z0-9]*)[0-9₀-₉]*(_[A-Za-z0-9]+)*/
+%ignore /\s+/
+"""
+
+_PARSER = Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True)
+
+
+def quoted(text: str) -> str:
+    """Quote user's text for a message, cut short if it is long."""
+    return repr(text if len(text) <= 80 else text[:77] + "...")
+
+
+def syntax_tree(text: str) -> Tree:
+    """Parse text, or say where it stops making sense."""
+    limits.require(len(text), limits.TEXT_LENGTH, "the length of a formula")
+    try:
+        tree = _PARSER.parse(text)
+    except UnexpectedInput as error:
+        token = getattr(error, "token", None)
+        if token is not None and token.type == "$END":
+            cause = "it ends too soon" if text.strip() else "it is empty"
+        else:
+            at = error.pos_in_stream or 0
+            cause = f"{text[at]!r} at position {at + 1} is out of place"
+        raise InvalidModelError(f"cannot read {quoted(text)}: {cause}") from None
+    level, depth = [tree], 0
+    while level:
+        level = [child for node in level for child in node.children if isinstance(child, Tree)]
+        depth += 1
+        limits.require(depth, limits.NESTING, "the nesting of a formula")
+    return tree

@@ -1,0 +1,150 @@
+"""Entries, conditions and names of one model, read together so that they agree."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+import sympy as sp
+from sympy import Basic, Expr, S, Symbol
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra import names
+from exactmarkov.algebra.grammar import quoted
+from exactmarkov.algebra.numbers import exact_number
+from exactmarkov.algebra.parser import checked_call, checked_power, parse
+from exactmarkov.errors import InvalidModelError
+
+
+class Reader:
+    """Reads values in which each name stands for one symbol.
+
+    `known` are the symbols already in use. `values` are all that will be read: a user's own
+    Symbols among them are what text with the same name means.
+
+    Examples
+    --------
+    >>> p = Symbol("p", positive=True)
+    >>> Reader([], ["1 - p", p]).formula("1 - p") == 1 - p
+    True
+    """
+
+    def __init__(self, known: Iterable[Symbol] = (), values: Iterable[object] = ()) -> None:
+        self._symbols = {names.parts(symbol.name): symbol for symbol in known}
+        self._typed: dict[Symbol, str] = {}
+        self._read: dict[tuple[type, object], Expr] = {}
+        own = {v for v in values if isinstance(v, Basic) and not v.is_Rational}
+        symbols = set().union(*(value.free_symbols for value in own))
+        for symbol in sorted(symbols, key=lambda s: (-len(s.assumptions0), sp.srepr(s))):
+            self._symbols.setdefault(names.parts(symbol.name), symbol)
+
+    def named(self, name: str | Symbol) -> Symbol:
+        """Return the symbol that a name stands for."""
+        if isinstance(name, sp.Dummy):
+            return name
+        symbol = names.symbol(name) if isinstance(name, str) else name
+        return self._symbols.setdefault(names.parts(symbol.name), symbol)
+
+    def adopt(self, value: Any, text: str | None = None) -> Any:
+        """Put the model's symbols, and exact numbers, into a SymPy object."""
+        changes = {}
+        for symbol in sorted(value.free_symbols, key=names.order):
+            if text is not None and names.parts(symbol.name) not in self._symbols:
+                self._typed[symbol] = text
+            if self.named(symbol) != symbol:
+                changes[symbol] = self.named(symbol)
+        if text is None:
+            changes |= {number: exact_number(_plain(number)) for number in value.atoms(sp.Float)}
+        elif ("e", "") in self._symbols and re.search(r"(?<![\w.])e(?![\w^])", text):
+            changes[S.Exp1] = self._symbols["e", ""]
+        return value.xreplace(changes) if changes else value
+
+    def formula(self, value: object) -> Expr:
+        """Read a number, a SymPy expression or text."""
+        if isinstance(value, sp.Rational):
+            return value
+        if not isinstance(value, str | Expr | int | float):
+            return self._formula(value)
+        key = type(value), value
+        if key not in self._read:
+            self._read[key] = self._formula(value)
+        return self._read[key]
+
+    def _formula(self, value: object) -> Expr:
+        result = parse(value) if isinstance(value, str) else value
+        if isinstance(result, Expr) and not result.is_Matrix:
+            result = self.adopt(result, value if isinstance(value, str) else None)
+        elif isinstance(value, str) or (result := exact_number(value)) is None:
+            raise InvalidModelError(f"{quoted(str(value))} is not a real number or a formula")
+        if not result.is_Rational:
+            if result.has(S.NaN, S.ComplexInfinity):
+                raise InvalidModelError(f"{quoted(str(value))} has no value (NaN)")
+            if result.has(S.ImaginaryUnit) or (result.is_number and result.is_extended_real is False):
+                raise InvalidModelError(f"{quoted(str(value))} is complex, not real")
+            if result.has(AppliedUndef, sp.Indexed):
+                raise InvalidModelError(f"{quoted(str(value))} holds an unknown function")
+        return result
+
+    def condition(self, value: object) -> Boolean:
+        """Read text, a SymPy condition, or a list of them that must all hold."""
+        if isinstance(value, list | tuple | set | frozenset):
+            return sp.And(*map(self.condition, value))
+        if value is None or value is True:
+            return S.true
+        if value is False:
+            raise InvalidModelError(
+                "the condition is Python's False; write an equation as text ('p + q = 1') "
+                "or as Eq(p + q, 1), not with =="
+            )
+        result = parse(value) if isinstance(value, str) else value
+        if isinstance(result, Expr) or not isinstance(result, Boolean):
+            raise InvalidModelError(f"{quoted(str(value))} is not a condition, such as 'λ < μ'")
+        return self.adopt(result, value if isinstance(value, str) else None)
+
+    def refuse_hidden_products(self, states: Iterable[str] = ()) -> None:
+        """Refuse a typed name, such as pq, that also spells a product of other names."""
+        greek = {*names.LETTERS, "lambda"}
+        words = {symbol.name for symbol in self._symbols.values()} | greek | set(states)
+        for symbol, text in self._typed.items():
+            if names.parts(symbol.name)[0] in greek:
+                continue
+            if factors := _spelled(symbol.name, frozenset(words - {symbol.name})):
+                raise InvalidModelError(
+                    f"{symbol.name!r} in {quoted(text)} may be one name or a product; "
+                    f"write {'*'.join(factors)}, or choose another name"
+                )
+
+
+def _plain(number: sp.Float) -> object:
+    """Return a SymPy Float as the float, or else the long decimal, that it was made from."""
+
+
+    return float(number) if number._prec <= 53 else Decimal(str(number))
+
+
+def _spelled(name: str, words: frozenset[str]) -> tuple[str, ...] | None:
+    @cache
+    def rest(at: int) -> tuple[str, ...] | None:
+        for end in range(len(name), at, -1):
+            if name[at:end] in words and (tail := rest(end) if end < len(name) else ()) is not None:
+                return name[at:end], *tail
+        return None
+
+    return rest(0) if len(name) <= 40 else None
+
+
+def substitute(expr: Any, values: dict[Symbol, Expr]) -> Any:
+    """Replace symbols all at once, refusing a power or factorial that grows past the limits."""
+    if expr.is_Atom:
+        return values.get(expr, expr)
+    if hasattr(expr, "bound_symbols") or isinstance(expr, Boolean):
+        return expr.xreplace(values)
+    if isinstance(expr, sp.Piecewise):  # a branch that is not taken may have no value
+        branches = [(value, condition.xreplace(values)) for value, condition in expr.args]
+        return sp.Piecewise(*((substitute(v, values), c) for v, c in branches if c is not S.false))
+    arguments = [substitute(argument, values) for argument in expr.args]
+    if all(new is old for new, old in zip(arguments, expr.args, strict=True)):
+        return expr
+    return checked_power(*arguments) if expr.is_Pow else checked_call(expr.func, *arguments)

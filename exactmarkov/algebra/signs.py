@@ -1,0 +1,73 @@
+"""Sets of signs, and the conditions that they stand for."""
+
+from collections.abc import Iterable
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.errors import UndecidedError
+
+Signs = frozenset[int]
+NEGATIVE, ZERO, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})
+NONNEGATIVE, NONPOSITIVE, NONZERO = ZERO | POSITIVE, ZERO | NEGATIVE, NEGATIVE | POSITIVE
+ANY = NONZERO | ZERO
+
+#: An expression and the signs that it may have.
+Fact = tuple[Expr, Signs]
+
+RELATIONS = {
+    NEGATIVE: sp.Lt,
+    NONPOSITIVE: sp.Le,
+    ZERO: sp.Eq,
+    NONZERO: sp.Ne,
+    NONNEGATIVE: sp.Ge,
+    POSITIVE: sp.Gt,
+}
+SIGNS = {relation: signs for signs, relation in RELATIONS.items()}
+
+
+def flipped(signs: Signs, by: int = -1) -> Signs:
+    """Return the signs after multiplying by a number of sign `by`."""
+    return frozenset(sign * by for sign in signs)
+
+
+def product(factors: Iterable[tuple[Signs, int]]) -> Signs:
+    """Return the signs of a product of powers, where it has a value."""
+    result = POSITIVE
+    for signs, power in factors:
+        result = frozenset(a * b ** abs(power) for a in result for b in signs if b or power > 0)
+    return result
+
+
+def sign_of_number(number: Expr) -> int:
+    """Return the sign of a real constant, from digits that are known to be right."""
+    if number.is_Number:
+        return int(sp.sign(number))
+    try:
+        value = number.evalf(15, maxn=500, strict=True)
+    except sp.PrecisionExhausted:
+        value = sp.simplify(number)
+    if not value.is_Number or value is sp.nan:
+        raise UndecidedError(f"cannot tell the sign of {number}")
+    return int(sp.sign(value))
+
+
+def relation(fact: Fact) -> Boolean:
+    """Write a fact as a textbook would: `2p - 1 < 0` as p < 1/2, and `2μ - λ > 0` as λ < 2μ."""
+    expr, signs = fact
+    terms = sp.Add.make_args(expr)
+    right = -sp.Add(*(term for term in terms if term.could_extract_minus_sign()))
+    left = expr + right
+
+    def rank(side: Expr) -> tuple[object, ...]:
+        first = min((symbol.name for symbol in side.free_symbols), default="")
+        return side.is_number, len(sp.Add.make_args(side)), len(side.free_symbols), first
+
+    if rank(right) < rank(left):
+        left, right, signs = right, left, flipped(signs)
+    if right.is_number:
+        scale, left = left.as_content_primitive()
+        right /= scale
+    left, right = (sp.factor_terms(s) if len(s.free_symbols) > 1 else s for s in (left, right))
+    return RELATIONS[signs](left, right)

@@ -1,0 +1,88 @@
+"""The errors of the library, each named for the mathematical obstacle."""
+
+
+class MarkovError(Exception):
+    """The root of every error that the library raises.
+
+    Examples
+    --------
+    >>> issubclass(UndefinedError, MarkovError)
+    True
+    """
+
+
+class InvalidModelError(MarkovError, ValueError):
+    """The input is no model, or an argument does not fit the model.
+
+    Examples
+    --------
+    >>> MarkovChain([[0.5, 0.6], [1, 0]])
+    Traceback (most recent call last):
+    exactmarkov.errors.InvalidModelError: the row of state 0 sums to 11/10, not 1; ...
+    """
+
+
+class UndefinedError(MarkovError):
+    """The thing asked for does not exist.
+
+    Examples
+    --------
+    >>> MarkovChain([[0, 1], [1, 0]]).limit(0)
+    Traceback (most recent call last):
+    exactmarkov.errors.UndefinedError: ...period 2...
+    """
+
+
+class NotUniqueError(MarkovError):
+    """One thing was asked for and there are several.
+
+    Examples
+    --------
+    >>> MarkovChain([[1, 0], [0, 1]]).stationary()
+    Traceback (most recent call last):
+    exactmarkov.errors.NotUniqueError: there are 2 positive recurrent classes, ...
+    """
+
+
+class ParameterDependentError(MarkovError):
+    """One plain value was asked for, and it varies with the parameters.
+
+    Examples
+    --------
+    >>> MarkovProcess.birth_death("λ", "μ").classify().recurrence
+    Traceback (most recent call last):
+    exactmarkov.errors.ParameterDependentError: ...positive recurrent if λ < μ...
+    """
+
+
+class UndecidedError(MarkovError):
+    """The library can prove neither answer. It never guesses.
+
+    Examples
+    --------
+    >>> MarkovProcess.birth_death("2 + sin(k)", 2).classify()
+    Traceback (most recent call last):
+    exactmarkov.errors.UndecidedError: ...sin...
+    """
+
+
+class NoClosedFormError(MarkovError):
+    """The thing asked for exists, but the library has no method for it.
+
+    Examples
+    --------
+    >>> MarkovProcess.birth_death(1, 2).probability(0, 0, "t")
+    Traceback (most recent call last):
+    exactmarkov.errors.NoClosedFormError: ...truncated...
+    """
+
+
+class TooLargeError(MarkovError):
+    """The input is past a stated limit of size or nesting.
+
+    Examples
+    --------
+    >>> MarkovProcess({(0, 1): "9^9^9"})
+    Traceback (most recent call last):
+    exactmarkov.errors.TooLargeError: ...
+    """

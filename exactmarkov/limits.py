@@ -1,0 +1,18 @@
+"""Limits of size and nesting. Input past one of them is refused at once."""
+
+from exactmarkov.errors import TooLargeError
+
+TEXT_LENGTH = 100_000  # characters in one formula
+NESTING = 60  # levels of brackets and operators in one formula
+NUMBER_BITS = 2_000_000  # size of one number, in the input or in a power of a matrix
+DEGREE = 10_000  # a numeric power of a formula, or the argument of a factorial
+TERMS = 1_000_000  # terms of one expanded power
+STATES = 1_000_000  # states of a finite model
+MATRIX_STATES = 5_000  # states of a model that is written, or solved, as a dense matrix
+CASES = 400  # regions of the parameters in one answer
+
+
+def require(size: float, limit: int, what: str) -> None:
+    """Refuse `what` if its size is past the limit."""
+    if size > limit:
+        raise TooLargeError(f"{what} is past the limit of {limit:,}")

@@ -1,0 +1,96 @@
+"""The linear engine: reduce a system, split it into blocks, and choose a method for each."""
+
+from collections.abc import Iterable
+
+from flint import fmpq
+
+from exactmarkov.algebra.field import Element
+from exactmarkov.linear import dense, lumping, peeling, tearing
+from exactmarkov.linear.rings import cleared
+from exactmarkov.linear.system import (
+    Rows,
+    Solution,
+    Vectors,
+    components,
+    reachable,
+    substituted,
+    transposed,
+)
+
+# A dense solve of this many unknowns takes about as long as looking for a way to shrink it.
+_SMALL_RATIONAL, _SMALL_SYMBOLIC = 60, 6
+
+
+def solve(rows: Rows, rights: Vectors, wanted: Iterable[int] | None = None) -> Solution:
+    """Solve A·X = B for the wanted unknowns, by default all of them.
+
+    Examples
+    --------
+    >>> rows = {0: {0: fmpq(2), 1: fmpq(-1)}, 1: {0: fmpq(-1), 1: fmpq(2)}}
+    >>> solve(rows, {0: [fmpq(1)], 1: [fmpq(0)]}).row(0)
+    [2/3]
+    """
+    wanted = list(rows if wanted is None else wanted)
+    if not wanted:
+        return Solution({}, 1)
+    if len(wanted) < len(rows):
+        rows = {i: rows[i] for i in sorted(reachable(rows, wanted))}
+    known: Vectors = {}
+    *earlier, last = components(rows)
+    for block in earlier:
+        if len(block) == 1:
+            known[block[0]] = substituted(rows[block[0]], rights[block[0]], known, block[0])
+        else:
+            solution = _solve_block(*_restricted(rows, rights, block, known), block)
+            known |= {i: solution.row(i) for i in block}
+    inner = _restricted(rows, rights, last, known) if earlier else (rows, rights)
+    scaled, scale = _solve_block(*inner, [i for i in wanted if i not in known])
+    if len(known) > len(last):
+        return Solution(known | {i: [y / scale for y in ys] for i, ys in scaled.items()}, 1)
+    return Solution({i: [x * scale for x in xs] for i, xs in known.items()} | scaled, scale)
+
+
+def _restricted(rows: Rows, rights: Vectors, block: list[int], known: Vectors) -> tuple[Rows, Vectors]:
+    """Return a block's own system, with the known unknowns moved to the right."""
+    inner, moved = {}, {}
+    for i in block:
+        inner[i], moved[i] = {}, rights[i]
+        for j, entry in rows[i].items():
+            if j in known:
+                moved[i] = [b - entry * x for b, x in zip(moved[i], known[j], strict=True)]
+            else:
+                inner[i][j] = entry
+    return inner, moved
+
+
+def _solve_block(rows: Rows, rights: Vectors, wanted: list[int]) -> Solution:
+    """Choose the method for one irreducible block."""
+    first = next(iter(rows))
+    small = _SMALL_RATIONAL if isinstance(rows[first][first], fmpq) else _SMALL_SYMBOLIC
+    full = 3 * sum(map(len, rows.values())) > 2 * len(rows) ** 2
+    plan = None if full else tearing.plan(rows)
+    if len(rows if plan is None else plan.torn) > small:
+        if lumped := lumping.lumped(rows, rights):
+            scaled, scale = solve(lumped.rows, lumped.rights, {lumped.home[i] for i in wanted})
+            return Solution({i: scaled[lumped.home[i]] for i in wanted}, scale)
+        if not full and (peeled := peeling.peeled(rows, rights)):
+            return peeled.completed(solve(peeled.rows, peeled.rights))
+    if plan is None:
+        return dense.solve(rows, rights)
+    return tearing.solve(rows, rights, plan, wanted)
+
+
+def left_kernel(rows: Rows) -> dict[int, Element]:
+    """Return a non-zero x with x·A = 0, where A is irreducible and its rows sum to zero."""
+    first, *others = rows
+    if not others:
+        return {first: rows[first][first] + 1}
+    scales, whole = {}, {}
+    for i, row in rows.items():  # rows have short denominators in common, and columns do not
+        scales[i], entries = cleared(list(row.values()))
+        whole[i] = dict(zip(row, entries, strict=True))
+    columns, zero = transposed(whole), scales[first] * 0
+    del columns[first]
+    rights = {j: [-column.pop(first, zero)] for j, column in columns.items()}
+    scaled, scale = solve(columns, rights)
+    return {first: scales[first] * scale} | {i: scaled[i][0] * scales[i] for i in others}

@@ -1,0 +1,84 @@
+"""Sparse systems by tearing: a few unknowns fix all the others by substitution.
+
+Exact arithmetic needs no stable pivots, so any equation with one new unknown may be solved for
+it. A birth-death model is torn at one unknown and an m × m grid at about m, and only those go
+to the dense solver. This is the structured Gaussian elimination of LaMacchia and Odlyzko.
+"""
+
+import heapq
+from typing import NamedTuple
+
+from exactmarkov.linear import dense
+from exactmarkov.linear.rings import forms
+from exactmarkov.linear.system import Rows, Solution, Vectors, substituted, transposed
+
+
+class Plan(NamedTuple):
+    """The unknowns to tear at, the (equation, unknown) steps, and the equations left over."""
+
+    torn: list[int]
+    steps: list[tuple[int, int]]
+    left: list[int]
+
+
+def plan(rows: Rows) -> Plan:
+    """Choose greedily, always going on with the equation that has the fewest new unknowns."""
+    columns = transposed(rows)
+    missing = {i: len(row) for i, row in rows.items()}
+    heap = [(count, 0, i) for i, count in missing.items()]
+    heapq.heapify(heap)
+    fixed: set[int] = set()
+    result = Plan([], [], [])
+    while heap:
+        count, _, i = heapq.heappop(heap)
+        if missing.get(i) != count:
+            continue
+        if count == 0:
+            result.left.append(i)
+            del missing[i]
+            continue
+        new = [j for j in rows[i] if j not in fixed]
+        unknown = max(new, key=lambda j: sum(missing.get(e, 0) == 2 for e in columns[j])) if count > 1 else new[0]
+        if count == 1:
+            result.steps.append((i, unknown))
+            del missing[i]
+        else:
+            result.torn.append(unknown)
+        fixed.add(unknown)
+        for equation in columns[unknown]:
+            if equation in missing:
+                missing[equation] -= 1
+                heapq.heappush(heap, (missing[equation], len(fixed) - len(rows), equation))
+    return result
+
+
+def solve(rows: Rows, rights: Vectors, plan: Plan, wanted: list[int]) -> Solution:
+    """Express every unknown by the torn ones, solve for those, and substitute again."""
+    first = next(iter(rows))
+    one, size, width = rows[first][first] ** 0, len(plan.torn), len(rights[first])
+    pack, scalar, unpack = forms(one)
+    form = {unknown: pack([one], place) for place, unknown in enumerate(plan.torn)}
+
+    def residual(equation: int, without: int | None) -> object:
+        total = -pack(rights[equation], size)
+        for j, entry in rows[equation].items():
+            if j != without:
+                total += form[j] * scalar(entry)
+        return total
+
+    for equation, unknown in plan.steps:
+        form[unknown] = residual(equation, unknown) / scalar(-rows[equation][unknown])
+    core = [unpack(residual(equation, None)) for equation in plan.left]
+    padded = [row + [one * 0] * (size + width - len(row)) for row in core]
+    solved, scale = dense.solve_lists(
+        [row[:size] for row in padded], [[-b for b in row[size:]] for row in padded]
+    )
+    known = dict(zip(plan.torn, solved, strict=True))
+    waiting = set(wanted) - set(known)
+    for equation, unknown in plan.steps:
+        if not waiting:
+            break
+        right = [b * scale for b in rights[equation]]
+        known[unknown] = substituted(rows[equation], right, known, unknown)
+        waiting.discard(unknown)
+    return Solution({i: known[i] for i in wanted}, scale)
