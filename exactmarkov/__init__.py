@@ -1,1 +1,52 @@
+"""Markov chains and processes, solved exactly.
 
+>>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).stationary()
+π = (S: 2/3, R: 1/3)
+"""
+
+from exactmarkov.algebra.printing import latex, text
+from exactmarkov.errors import (
+    InvalidModelError,
+    MarkovError,
+    NoClosedFormError,
+    NotUniqueError,
+    ParameterDependentError,
+    TooLargeError,
+    UndecidedError,
+    UndefinedError,
+)
+from exactmarkov.front.models import MarkovChain, MarkovProcess
+from exactmarkov.queues.kendall import queue
+from exactmarkov.queues.markovian import Queue
+from exactmarkov.results.classification import Classification
+from exactmarkov.results.distribution import Distribution, Measure
+from exactmarkov.results.hitting_time import HittingTime
+from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.numeric import numeric
+from exactmarkov.results.series import Series
+from exactmarkov.simulation import SamplePath
+
+__all__ = [
+    "Classification",
+    "Distribution",
+    "HittingTime",
+    "InvalidModelError",
+    "MarkovChain",
+    "MarkovError",
+    "MarkovProcess",
+    "Measure",
+    "NoClosedFormError",
+    "NotUniqueError",
+    "ParameterDependentError",
+    "Queue",
+    "SamplePath",
+    "Series",
+    "StateMap",
+    "TooLargeError",
+    "UndecidedError",
+    "UndefinedError",
+    "latex",
+    "numeric",
+    "queue",
+    "text",
+]

@@ -22,6 +22,12 @@ class InvalidModelError(MarkovError, ValueError):
     """
 
 
+class UnknownStateError(InvalidModelError, KeyError):
+    """A label is not a state of the model. Mappings need it to be a `KeyError`."""
+
+    __str__ = Exception.__str__
+
+
 class UndefinedError(MarkovError):
     """The thing asked for does not exist.
 

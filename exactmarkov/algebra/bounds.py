@@ -35,8 +35,14 @@ def bounds(atom: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
         return Bounds(S.Zero) if signs(x) == POSITIVE else None
     if isinstance(atom, sp.log):
         return _around(S.Zero, signs(x - 1), None)
-    if isinstance(atom, sp.harmonic | sp.floor | sp.ceiling | sp.sinh | sp.tanh):
+    if isinstance(atom, sp.harmonic | sp.sinh | sp.tanh):
         return Bounds(S.Zero, attained=True) if signs(x) <= NONNEGATIVE else None
+    if isinstance(atom, sp.floor | sp.ceiling):
+        if isinstance(atom, sp.ceiling):
+            return Bounds(S.One if signs(x) == POSITIVE else x, attained=True)
+        return Bounds(S.Zero, attained=True) if signs(x) <= NONNEGATIVE else Bounds(x, x - 1, True)
+    if isinstance(atom, sp.Mod):
+        return Bounds(S.Zero, atom.args[1], True) if signs(atom.args[1]) == POSITIVE else None
     if isinstance(atom, sp.sin | sp.cos):
         return Bounds(S.NegativeOne, 1 + sp.Rational(1, 10**_DIGITS), attained=True)
     if isinstance(atom, sp.Sum | sp.Product):

@@ -1,12 +1,17 @@
 """Unions of regions as conditions in their simplest form."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Case, Cube, Region
 from exactmarkov.algebra.signs import ANY, NONZERO, ZERO, Fact, Signs, relation
+from exactmarkov.errors import ParameterDependentError
+
+T = TypeVar("T")
 
 
 def path(base: Region, part: Region) -> Cube:
@@ -93,21 +98,35 @@ def narrowed(base: Region, test: Callable[[Region], bool]) -> Region | None:
 def assuming(base: Region, condition: Boolean) -> Region | None:
     """Return the part of a region where a condition holds."""
     region: Region | None = base
-    for part in sorted(sp.And.make_args(condition), key=_equations_first):
+    for part in sorted(sp.And.make_args(condition), key=_simplest_first):
         region = region and narrowed(region, lambda r, part=part: r.decide(part))  # type: ignore[misc]
     return region
 
 
-def _equations_first(condition: Boolean) -> tuple[bool, object]:
-    return not isinstance(condition, sp.Eq), sp.default_sort_key(condition)
+def _simplest_first(condition: Boolean) -> tuple[bool, bool, object]:
+    """Take the signs of single symbols first, then equations."""
+    alone = condition.is_Relational and condition.lhs.is_Symbol and condition.rhs == 0
+    return not alone, not isinstance(condition, sp.Eq), sp.default_sort_key(condition)
 
 
-def describe(region: Region) -> Boolean:
-    """Return the whole condition of a region, without the facts that others imply."""
-    declared = Region().declare(region.symbols, ANY)
-    facts = list(path(declared, region))
-    for fact in list(facts) if len(facts) < 30 else ():
-        rest = declared.meet_all(other for other in facts if other != fact)
-        if not fact[0].is_Symbol and fact[1] != ZERO and rest and implies(rest, fact):
+def describe(region: Region, within: Region | None = None) -> Boolean:
+    """Return the condition of a region, whole or relative to a larger one, without what is implied."""
+    base = within or Region().declare(region.symbols, ANY)
+    facts = list(path(base, region))
+    for fact in [f for f in facts if within or not f[0].is_Symbol] if len(facts) < 40 else ():
+        rest = base.meet_all(other for other in facts if other != fact)
+        if rest and implies(rest, fact):
             facts.remove(fact)
-    return sp.And(as_condition([tuple(facts)]), *map(as_condition, region.clauses))
+    clauses = [clause for clause in region.clauses if clause not in base.clauses]
+    return sp.And(as_condition([tuple(facts)]), *map(as_condition, clauses))
+
+
+def plain(base: Region, cases: Sequence[Case[T]], what: str, show: Callable[[T], str] = str) -> T:
+    """Return the one value of all the cases, or say how it depends on the parameters."""
+    values = [value for n, (_, value) in enumerate(cases) if all(value != c.value for c in cases[:n])]
+    if len(values) == 1:
+        return values[0]
+    listed = (f"{show(v)} if {text(where(base, [Case(r, x == v) for r, x in cases]))}" for v in values)
+    raise ParameterDependentError(
+        f"{what} depends on the parameters: {'; '.join(listed)}. Narrow them with assuming or subs"
+    )

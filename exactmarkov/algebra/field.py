@@ -40,6 +40,7 @@ class Field:
         self._plain: set[Expr] = set()
         self._steps: dict[Power, Rational] = {}  # the generator of a family is this power of it
         self._shifts: dict[Expr, int] = {}  # the generator of a family of Γ has the largest shift
+        self._harmonics: dict[tuple[Expr, ...], int] = {}  # and of harmonic numbers, the smallest
         self._powers: dict[Expr, tuple[Expr, list[tuple[Power, Rational]]]] = {}
         for expr in exprs:
             if not expr.is_Rational:
@@ -47,6 +48,7 @@ class Field:
         keyed: dict[Any, Expr] = {atom: atom for atom in self._plain}
         keyed |= {f: f.base ** (f.exponent * step) for f, step in self._steps.items()}
         keyed |= {("Γ", f): sp.gamma(f + n, evaluate=False) for f, n in self._shifts.items()}
+        keyed |= {("H", f): sp.harmonic(f[0] + n, *f[1:]) for f, n in self._harmonics.items()}
         self._keys = sorted(keyed, key=lambda key: _generator_order(keyed[key]))
         self._slots = {key: slot for slot, key in enumerate(self._keys)}
         self.generators: list[Expr] = [keyed[key] for key in self._keys]
@@ -76,6 +78,11 @@ class Field:
                 if family != 0:
                     self._shifts[family] = max(self._shifts.get(family, shift), shift)
                     self._scan(family)
+        elif _is_shiftable(expr):
+            family, shift = gamma_family(expr.args[0])
+            key = family, *expr.args[1:]
+            self._harmonics[key] = min(self._harmonics.get(key, shift), shift)
+            self._scan(family)
         else:
             self._plain.add(expr)
 
@@ -116,6 +123,11 @@ class Field:
             return math.prod(parts, start=self(cofactor))
         if isinstance(expr, GAMMAS):
             return math.prod(self._gamma(x) ** sign for x, sign in split_gamma(expr))
+        if _is_shiftable(expr):
+            family, shift = gamma_family(expr.args[0])
+            key, order = (family, *expr.args[1:]), int((*expr.args, 1)[1])
+            steps = ((self(family) + n + 1) ** -order for n in range(self._harmonics[key], shift))
+            return sum(steps, self.generator(self._slots["H", key]))
         return self.generator(self._slots[expr])
 
     def _gamma(self, argument: Expr) -> Element:
@@ -174,6 +186,10 @@ class Field:
         (top, above), (bottom, below) = element.p.factor(), element.q.factor()
         signed = [(f, int(n)) for f, n in above] + [(f, -int(n)) for f, n in below]
         return Rational(int(top), int(bottom)), signed
+
+
+def _is_shiftable(expr: Expr) -> bool:
+    return isinstance(expr, sp.harmonic) and not expr.is_number and all(s.is_Integer for s in expr.args[1:])
 
 
 def _generator_order(generator: Expr) -> tuple[Any, ...]:

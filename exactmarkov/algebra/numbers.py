@@ -69,10 +69,9 @@ def unrounded(value: Rational) -> Rational:
     places = next((n for n in range(18) if 10**n % value.q == 0), 0)
     if places < 2:
         return value
-    largest = min(3 if places == 2 else 10 ** (places // 2) + 5, 1000)
-    denominators = [*range(2, largest + 1), 6, 7, 9]
-    for denominator in denominators:
+    for denominator in range(3, 10 if places == 2 else 16):
         near = Rational(math.floor(value * denominator + S.Half), denominator)
-        if 0 < near < 1 and 10**places % near.q and abs(near - value) * 10**places < 1:
+        slack = 1 if places > 2 or denominator == 3 else S.Half  # thirds are often cut, not rounded
+        if 0 < near < 1 and 10**places % near.q and abs(near - value) * 10**places <= slack:
             return near
     return value

@@ -11,14 +11,37 @@ from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE
 from exactmarkov.algebra.size import size
 from exactmarkov.algebra.textbook import tidy
+from exactmarkov.errors import UndefinedError
 
 _NO_VALUE = (S.NaN, S.ComplexInfinity)
 
 
 def answer(region: Region, compute: Callable[[Region], Expr]) -> Expr:
     """Return the result of a computation as one expression in textbook form, right everywhere."""
-    cases = region.cases(lambda part: part.resolve(compute(part)))
-    return piecewise(region, [Case(part, tidy(value, part)) for part, value in cases])
+    return joined(region, region.cases(lambda part: outcome(part, lambda: compute(part))))
+
+
+def outcome(region: Region, compute: Callable[[], Expr]) -> Expr | UndefinedError:
+    """Return a value without branches, or the reason why there is none on this region."""
+    try:
+        value = region.resolve(compute())
+    except UndefinedError as error:
+        return error
+    if value is S.NaN:
+        return UndefinedError("the quantity does not exist for these parameters")
+    infinite = [term for term in sp.Add.make_args(value) if term.as_coeff_Mul(rational=False)[0].is_infinite]
+    signs = {region.sign(term.xreplace({S.Infinity: 1, S.NegativeInfinity: -1})) for term in infinite}
+    if len(signs) > 1:
+        return UndefinedError("the positive and the negative part are both infinite")
+    return S.Infinity * signs.pop() if signs else value
+
+
+def joined(region: Region, cases: Sequence[Case[Expr | UndefinedError]]) -> Expr:
+    """Put each value in textbook form, and join them. Where there is none, there is no branch."""
+    if all(isinstance(value, UndefinedError) for _, value in cases):
+        raise cases[0].value
+    values = [Case(part, S.NaN if isinstance(v, UndefinedError) else tidy(v, part)) for part, v in cases]
+    return piecewise(region, values)
 
 
 def simplified(expr: Expr, region: Region) -> Expr:
@@ -34,12 +57,12 @@ def piecewise(base: Region, cases: Sequence[Case[Expr]]) -> Expr:
     for region, value in sorted(cases, key=lambda case: _generality(base, case)):
         home = next((formula for formula in groups if agrees(formula, value, region)), value)
         groups.setdefault(home, []).append(region)
-    formulas = sorted(groups, key=lambda formula: formula.is_infinite is True)
+    formulas = sorted(groups, key=lambda formula: (formula is S.NaN, formula.is_infinite is True))
     branches = []
     for position, formula in enumerate(formulas):
         later = [region for other in formulas[position + 1 :] for region in groups[other]]
         branches.append((formula, as_condition(cover(base, groups[formula], later))))
-    return sp.Piecewise(*branches)
+    return sp.Piecewise(*(branch for branch in branches if branch[0] is not S.NaN))
 
 
 def _generality(base: Region, case: Case[Expr]) -> tuple[int, int, int]:
@@ -52,7 +75,7 @@ def agrees(formula: Expr, value: Expr, region: Region) -> bool:
     if formula == value:
         return True
     there = region.reduce(formula)
-    if there.is_infinite or value.is_infinite or there.has(*_NO_VALUE):
+    if there.is_infinite or value.is_infinite or value is S.NaN or there.has(*_NO_VALUE):
         return False
     there = there.replace(lambda e: isinstance(e, sp.Sum | sp.Product), _written_out)
     try:

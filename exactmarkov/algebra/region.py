@@ -8,9 +8,9 @@ cases of their own.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -83,10 +83,21 @@ class Region:
     loose: Cube = ()  # the facts that the chart does not express exactly
     _plain: dict[Expr, Signs] = field(default_factory=dict, repr=False)
     _parts: dict[Fact, Region | None] = field(default_factory=dict, repr=False)
+    _memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_plain": {}, "_parts": {}, "_memo": {}}
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute once for this region, and for those of its parts that add no equation."""
+        if key not in self._memo:
+            self._memo[key] = compute()
+        return self._memo[key]  # type: ignore[no-any-return]
 
     def _with(self, **changes: object) -> Region:
         settled = {expr: signs for expr, signs in self._plain.items() if len(signs) == 1}
-        return replace(self, _plain=settled, _parts={}, **changes)  # type: ignore[arg-type]
+        memo = {} if "solved" in changes else dict(self._memo)
+        return replace(self, _plain=settled, _parts={}, _memo=memo, **changes)  # type: ignore[arg-type]
 
     def declare(
         self, symbols: Iterable[Symbol], signs: Signs | None = None, integer: bool = False
@@ -111,17 +122,26 @@ class Region:
                 chart=chart,
                 _plain={e: s for e, s in region._plain.items() if not e.has(symbol)},
                 _parts={},
+                _memo=dict(region._memo),
             )
         return region
 
     def between(self, index: Symbol, first: Expr, last: Expr) -> Region | None:
         """Add a new integer symbol that runs from `first` to `last`."""
-        region = self.declare([index], ANY, integer=True).meet(index - first, NONNEGATIVE)
-        return region if region is None or last is S.Infinity else region.meet(last - index, NONNEGATIVE)
+        if (index, ANY) not in self._parts:
+            self._parts[index, ANY] = self.declare([index], ANY, integer=True)
+        ends = [index - first] if last is S.Infinity else [index - first, last - index]
+        declared = self._parts[index, ANY]
+        return declared and declared.meet_all((end, NONNEGATIVE) for end in ends)
 
     def reduce(self, expr: T) -> T:
         """Eliminate the symbols that the region's equations determine."""
         return expr.xreplace(self.solved) if self.solved else expr  # type: ignore[attr-defined]
+
+    def keeping_equations(self, symbols: frozenset[Symbol]) -> Region:
+        """Return the same region, in which `reduce` eliminates only these symbols."""
+        solved = {symbol: value for symbol, value in self.solved.items() if symbol in symbols}
+        return self if solved == self.solved else self._with(solved=solved)
 
     def is_integer(self, expr: Expr) -> bool:
         """Say whether an expression is plainly an integer everywhere."""
@@ -129,7 +149,7 @@ class Region:
             return all(map(self.is_integer, expr.args))
         if expr.is_Pow:
             return bool(expr.exp.is_Integer and expr.exp > 0 and self.is_integer(expr.base))
-        return expr in self.integers or bool(expr.is_integer)
+        return expr in self.integers or isinstance(expr, sp.floor | sp.ceiling) or bool(expr.is_integer)
 
     # Signs that are plain without z3.
 
@@ -139,8 +159,11 @@ class Region:
             return ANY if expr is S.NaN else frozenset({sign_of_number(expr)})
         if (signs := self._plain.get(expr)) is None:
             self._plain[expr] = ANY  # bounds on atoms ask again, and must come to an end
-            if not expr.has(*BRANCHING) and (split := self._factors(expr)):
-                signs = flipped(product((self._plain_factor(f), n) for f, n in split[1]), split[0])
+            try:
+                if not expr.has(*BRANCHING) and (split := self._factors(expr)):
+                    signs = flipped(product((self._plain_factor(f), n) for f, n in split[1]), split[0])
+            finally:
+                del self._plain[expr]
             self._plain[expr] = signs = signs or ANY
         return signs
 
@@ -194,6 +217,8 @@ class Region:
 
     def meet(self, expr: Expr, signs: Signs) -> Region | None:
         """Return the part where an expression has these signs, or None if it is empty."""
+        if signs == ANY:
+            return self
         if (expr, signs) not in self._parts:
             self._parts[expr, signs] = self._meet(expr, signs)
         return self._parts[expr, signs]
@@ -353,6 +378,14 @@ class Region:
         if a.is_infinite or b.is_infinite:
             return a is S.NegativeInfinity or b is S.Infinity
         return self.holds(b - a, NONNEGATIVE)
+
+    def ordered(self, a: Expr, b: Expr) -> bool:
+        """Return True only if a ≤ b and False only if a ≥ b, so that a tie forces no split."""
+        if not (a.is_infinite or b.is_infinite) and a != b:
+            signs = self.plain_signs(b - a)
+            if 1 not in signs and -1 in signs:
+                return False
+        return self.at_most(a, b)
 
     def decide(self, condition: Boolean) -> bool:
         """Say whether a SymPy condition holds."""

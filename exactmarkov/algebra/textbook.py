@@ -37,7 +37,7 @@ def tidy(expr: Expr, region: Region) -> Expr:
     if expr.is_Number or (expr.is_Symbol and not region.solved):
         return expr
     expr = region.reduce(expr)
-    if expr.has(S.Infinity) and (expr.is_Add or expr.is_Mul):
+    if expr.is_Number:
         return expr
     expr = _inside_functions(expr, region)
     field = Field([expr], region)
@@ -209,7 +209,7 @@ class Writer:
         for written, power in sums:
             sign = self.region.known_sign(written) or 0
             product.constant *= (sign or 1) ** abs(power)
-            product.times(written * (sign or 1), power, settled=sign != 0)
+            product.times(written * (sign or 1), power, sign != 0 or S.One in written.args)
             self._spelled[written], self._spelled[-written] = written, -written
         return product.written()
 

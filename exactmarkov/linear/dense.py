@@ -11,12 +11,22 @@ from exactmarkov.linear.system import Rows, Solution, Vectors
 Matrix = list[list[Element]]
 
 
+def _filled(rows: Rows) -> Matrix:
+    first = next(iter(rows))
+    zero = rows[first][first] * 0
+    return [[row.get(j, zero) for j in rows] for row in rows.values()]
+
+
+def determinant(rows: Rows) -> RationalFunction:
+    """Return the determinant of a matrix of rational functions, up to its denominators and sign."""
+    whole = [[entry.p for entry in cleared(row)[1]] for row in _filled(rows)]
+    return RationalFunction.of(_bareiss(whole)[1])
+
+
 def solve(rows: Rows, rights: Vectors) -> Solution:
     """Solve a system without regard to its zeros."""
     order = list(rows)
-    zero = rows[order[0]][order[0]] * 0
-    matrix = [[row.get(j, zero) for j in order] for row in rows.values()]
-    scaled, scale = solve_lists(matrix, [rights[i] for i in order])
+    scaled, scale = solve_lists(_filled(rows), [rights[i] for i in order])
     return Solution(dict(zip(order, scaled, strict=True)), scale)
 
 

@@ -1,0 +1,80 @@
+"""Expressions in a few integer variables, evaluated quickly at many points."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+from sympy import Basic, Symbol
+
+from exactmarkov.algebra.reader import substitute
+
+Point = tuple[Any, ...]
+
+_OPERATIONS: dict[type, Callable[..., Any]] = {
+    sp.Add: lambda *xs: sum(xs),
+    sp.Mul: lambda *xs: math.prod(xs),
+    sp.Min: min,
+    sp.Max: max,
+    sp.Abs: abs,
+    sp.Mod: operator.mod,
+    sp.floor: math.floor,
+    sp.ceiling: math.ceil,
+    sp.Tuple: lambda *xs: xs,
+    sp.And: lambda *xs: all(xs),
+    sp.Or: lambda *xs: any(xs),
+    sp.Not: operator.not_,
+    sp.Lt: operator.lt,
+    sp.Le: operator.le,
+    sp.Gt: operator.gt,
+    sp.Ge: operator.ge,
+    sp.Eq: operator.eq,
+    sp.Ne: operator.ne,
+}
+
+
+def in_python(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Point], Any] | None:
+    """Return a function to ints, Fractions, bools or tuples, if the expression needs no more."""
+    if expr in variables:
+        return operator.itemgetter(variables.index(expr))
+    if expr.is_Rational or expr in (sp.true, sp.false, sp.oo, -sp.oo):
+        value = (expr.p if expr.q == 1 else Fraction(expr.p, expr.q)) if expr.is_Rational else float(expr) if expr.is_Number else bool(expr)
+        return lambda _: value
+    if expr.is_Pow and expr.exp.is_Integer and (base := in_python(expr.base, variables)):
+        exponent = int(expr.exp)
+        return lambda point: (base(point) if exponent > 0 else Fraction(base(point))) ** exponent
+    if isinstance(expr, sp.Piecewise):
+        pairs = [(in_python(v, variables), in_python(c, variables)) for v, c in expr.args]
+        known = [(v, c) for v, c in pairs if v and c]
+        complete = len(known) == len(pairs) and expr.args[-1][1] is sp.true
+        return (lambda point: next(v(point) for v, c in known if c(point))) if complete else None
+    operation = _OPERATIONS.get(type(expr))
+    parts = [part for argument in expr.args if operation and (part := in_python(argument, variables))]
+    if operation is None or len(parts) < len(expr.args):
+        return None
+    return lambda point: operation(*[part(point) for part in parts])
+
+
+def in_sympy(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Point], Any]:
+    """Return a function to SymPy values, which remembers those it has given."""
+    used = [place for place, variable in enumerate(variables) if expr.has(variable)]
+    quick = in_python(expr, variables) if isinstance(expr, sp.Expr) else None
+    known: dict[Point, Any] = {}
+
+    def value(point: Point) -> Any:
+        key = tuple([point[place] for place in used])
+        if key not in known:
+            try:
+                if quick and all(type(x) is int for x in key):
+                    number = quick(point)
+                    known[key] = sp.Rational.from_coprime_ints(number.numerator, number.denominator)
+                else:
+                    values = {variables[p]: sp.sympify(point[p], strict=True) for p in used}
+                    known[key] = substitute(expr, values)
+            except (ZeroDivisionError, TypeError, AttributeError):
+                known[key] = sp.nan
+        return known[key]
+
+    return value

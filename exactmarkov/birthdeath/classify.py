@@ -1,0 +1,204 @@
+"""Recurrence, explosion and zero rate of a birth-death model, from four series."""
+
+import math
+from collections.abc import Callable, Hashable
+from functools import partial
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov import questions
+from exactmarkov.algebra.conditions import narrowed
+from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.textbook import tidy
+from exactmarkov.birthdeath.line import Block, Line, blocks, reaches
+from exactmarkov.birthdeath.structure import located, main_block, spanned
+from exactmarkov.errors import UndecidedError, UndefinedError
+from exactmarkov.model.birth_death import BirthDeath
+from exactmarkov.model.domain import Premises
+from exactmarkov.model.finite import Finite
+from exactmarkov.results.classification import NULL_RECURRENT, POSITIVE_RECURRENT, TRANSIENT, Classification, Ground, Nature
+from exactmarkov.results.entries import Indexed
+from exactmarkov.results.series import Series
+from exactmarkov.series import accumulate
+from exactmarkov.series.asymptotics import limit
+from exactmarkov.series.formula import Formula
+from exactmarkov.series.sequence import Seq
+
+
+def recurrence(model: BirthDeath, block: Block, region: Region, of_jumps: bool = False) -> str:
+    """Classify the states of a block, or those of the embedded chain."""
+    if not block.closed:
+        return TRANSIENT
+    if not (block.infinite and block.is_class):
+        return POSITIVE_RECURRENT
+    line = Line(model, block.first, block.last, region)
+    if line.escapes():
+        return TRANSIENT
+    finite = accumulate.test(line.flows() if of_jumps else line.masses(), region).converges
+    return POSITIVE_RECURRENT if finite else NULL_RECURRENT
+
+
+def runs_off(model: BirthDeath, region: Region) -> bool:
+    """Say whether paths in the last block can tend to infinity."""
+    tail = blocks(model, region)[-1]
+    return tail.infinite and (Line(model, tail.first, tail.last, region).escapes() if tail.is_class else tail.exits_up)
+
+
+def _explosion_terms(model: BirthDeath, region: Region) -> Seq:
+    tail = blocks(model, region)[-1]
+    line = Line(model, tail.first, tail.last, region)
+    return line.explosion_terms() if tail.is_class else line.part(model.rates(region).up).map(lambda up: 1 / up)
+
+
+def explodes(model: BirthDeath, region: Region) -> bool:
+    """Say whether the paths that tend to infinity get there in a finite time (Reuter's criterion)."""
+    if model.discrete or not runs_off(model, region):
+        return False
+    tail = blocks(model, region)[-1]
+    if not accumulate.test(model.rates(region).up.between(tail.first, tail.last, region).map(lambda up: 1 / up), region).converges:
+        return False  # each term of Reuter's series is at least 1/up
+    return accumulate.test(_explosion_terms(model, region), region).converges
+
+
+def far_average(model: BirthDeath, rewards: Seq | None, region: Region) -> Expr:
+    """Return the reward (by default, the transitions) per unit time of a path that stays far out.
+
+    That is the limit of the reward. With a period, the remainders take turns as in a finite ring.
+    """
+    rates = model.rates(region)
+    values = (rewards or rates.outflow(region)).pieces[-1].terms
+    up, down = (seq.pieces[-1].terms for seq in rates)
+    period = math.lcm(len(values), len(up), len(down))
+
+    def limits(terms: tuple[Expr, ...]) -> list[Expr]:
+        return [limit(terms[r % len(terms)], region) for r in range(period)]
+
+    ends = limits(values)
+    if all(end == ends[0] for end in ends):
+        return ends[0]
+    if period == 2 and rewards is None:  # the parity changes at each jump
+        return S.Zero if 0 in ends else 2 / (1 / ends[0] + 1 / ends[1])
+    ups, downs = limits(up), limits(down)
+    if any(x.is_infinite for x in (*ends, *ups, *downs)) or 0 in ups:
+        raise UndecidedError("the rates have different limits along their period, and some are 0 or infinite")
+    weights: list[dict[int, Expr]] = [{} for _ in range(period)]
+    for r, row in enumerate(weights):
+        for step, weight in ((1, ups[r]), (-1, downs[r])):
+            if weight != 0:
+                row[(r + step) % period] = row.get((r + step) % period, S.Zero) + weight
+    ring = Finite(states=tuple(range(period)), weights=weights, discrete=False, domain=region, premises=Premises())
+    return sp.Add(*(p * end for p, end in zip(questions.stationary(ring).values(), ends, strict=True)))
+
+
+def nature(model: BirthDeath, block: Block, region: Region) -> Nature:
+    """Return the four verdicts on the states of a block and the paths from them."""
+    kind = recurrence(model, block, region)
+    if model.discrete:
+        return Nature(kind, kind)
+    jumps, tail = recurrence(model, block, region, of_jumps=True), blocks(model, region)[-1]
+    if not (tail.infinite and reaches(model, block, tail, region)):
+        return Nature(kind, jumps)
+    if explodes(model, region):
+        return Nature(kind, jumps, irregular=True)
+    far = recurrence(model, tail, region)
+    if far == POSITIVE_RECURRENT or not (tail.closed or runs_off(model, region)):
+        return Nature(kind, jumps)
+    slow = recurrence(model, tail, region, of_jumps=True) == POSITIVE_RECURRENT or far_average(model, None, region) == 0
+    return Nature(kind, jumps, zero_rate=slow)
+
+
+@questions.classify.register
+def _classify(model: BirthDeath, state: Hashable | None) -> Classification:
+    place, domain = located(model, state)
+    natures = domain.cases(lambda region: nature(model, main_block(model, place, region), region))
+    return Classification(domain, natures, partial(grounds, model, place))
+
+
+def _tail(model: BirthDeath, region: Region) -> Line:
+    block = main_block(model, None, region)
+    return Line(model, block.first, block.last, region)
+
+
+def _resistances(model: BirthDeath, region: Region) -> Seq:
+    return _tail(model, region).resistances(S.Infinity)
+
+
+def _masses(model: BirthDeath, region: Region) -> Seq:
+    return _tail(model, region).masses()
+
+
+def _flows(model: BirthDeath, region: Region) -> Seq:
+    return _tail(model, region).flows()
+
+
+def _holding_times(model: BirthDeath, region: Region) -> Seq:
+    line = _tail(model, region)
+    if line.first == line.last:
+        raise UndefinedError("the process ends in an absorbing state, where ν is 0")
+    total = tidy(accumulate.total(line.flows(), region), region)
+    return line.masses().map(lambda w: w / total)
+
+
+Terms = Callable[[BirthDeath, Region], Seq]
+_NAMES: dict[Terms, tuple[str, str]] = {
+    _resistances: ("Σ 1/(λ_j w_j)", r"\sum_j 1/(\lambda_j w_j)"),
+    _masses: ("Σ w_j", r"\sum_j w_j"),
+    _flows: ("Σ w_j ν_j", r"\sum_j w_j \nu_j"),
+    _holding_times: ("Σ π_j/ν_j", r"\sum_j \pi_j/\nu_j"),
+    _explosion_terms: ("Σ w_j Σ_{k≥j} 1/(λ_k w_k)", r"\sum_j w_j \sum_{k \geq j} 1/(\lambda_k w_k)"),
+}
+
+
+def _entries(terms: Terms, model: BirthDeath, region: Region) -> Indexed:
+    cases = region.cases(lambda part: terms(model, part))
+    general = min(cases, key=lambda case: len(case.region.solved)).value
+    return Indexed(Formula(region, cases, general.first, general.last), model.coordinates)
+
+
+def _series(terms: Terms, model: BirthDeath, region: Region, domain: Region | None = None) -> Series:
+    return Series(*_NAMES[terms], partial(_entries, terms, model, region), domain or region)
+
+
+def grounds(model: BirthDeath, place: Expr | None, verdict: Nature, region: Region) -> list[Ground]:
+    """Return the argument for a verdict that holds all over a region."""
+    part, block = region.cases(lambda part: main_block(model, place, part))[-1]
+    tail = blocks(model, part)[-1]
+    found = []
+
+    def add(statement: str, terms: Terms) -> None:
+        found.append(Ground(statement, _series(terms, model, region)))
+
+    if not (block.closed and block.infinite and block.is_class):
+        fate = "is finite and closed" if block.closed else "can be left for good"
+        found.append(Ground(f"the class {spanned(block)} {fate}" if block.is_class else f"each state of {spanned(block)} is " + ("absorbing" if block.closed else "left for good")))
+    elif verdict.recurrence == TRANSIENT:
+        add("transient", _resistances)
+    else:
+        add("recurrent", _resistances)
+        if verdict.zero_rate and verdict.embedded_recurrence == POSITIVE_RECURRENT:
+            add("the embedded chain is positive recurrent", _flows)
+            add("but the mean time between transitions is infinite", _holding_times)
+            return found
+        add("positive" if verdict.recurrence == POSITIVE_RECURRENT else "null", _masses)
+        if verdict.embedded_recurrence != verdict.recurrence:
+            add(f"the embedded chain is {verdict.embedded_recurrence}", _flows)
+    if verdict.irregular or (not model.discrete and block == tail and verdict.recurrence == TRANSIENT and (block.closed or block.exits_up)):
+        series = _series(_explosion_terms, model, region)
+        if not tail.is_class:
+            series = Series("Σ 1/λ_j", r"\sum_j 1/\lambda_j", partial(_entries, _explosion_terms, model, region), region)
+        found.append(Ground("irregular" if verdict.irregular else "regular", series))
+    if verdict.zero_rate:
+        found.append(Ground("zero rate: paths stay far out, where the holding rate tends to 0"))
+    return found
+
+
+@questions.holding_time_series.register
+def _holding_time_series(model: BirthDeath) -> Series:
+    def settled(region: Region) -> bool:
+        return recurrence(model, main_block(model, None, region), region, of_jumps=True) == POSITIVE_RECURRENT
+
+    region = narrowed(model.domain, settled)
+    if region is None:
+        raise UndefinedError("Σ π_j/ν_j needs a stationary law π, and the embedded chain is not positive recurrent; see classify()")
+    return _series(_holding_times, model, region, model.domain)

@@ -1,0 +1,266 @@
+"""Hitting probabilities, times and total rewards of a birth-death model, as minimal solutions.
+
+Between two stops, with S and T the resistances from a state to the left and to the right, the
+path leaves to the right with probability S/(S + T), and Green's function is w_j·S·T/(S + T).
+An end that cannot be left has infinite resistance; infinity itself is an end that pays nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov import questions
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.piecewise import answer
+from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.textbook import tidy
+from exactmarkov.birthdeath.classify import explodes
+from exactmarkov.birthdeath.line import Block, Line, block_at, blocks
+from exactmarkov.birthdeath.structure import members, singled_out
+from exactmarkov.errors import UndefinedError
+from exactmarkov.model.birth_death import BirthDeath
+from exactmarkov.model.description import Start
+from exactmarkov.questions import Passage
+from exactmarkov.results.entries import Indexed, Listed
+from exactmarkov.results.mapping import StateMap
+from exactmarkov.series import accumulate
+from exactmarkov.series.formula import Formula
+from exactmarkov.series.pieces import sequence
+from exactmarkov.series.sequence import Seq
+
+
+class Stop(NamedTuple):
+    """States at which a path ends, and what it is then worth."""
+
+    first: Expr
+    last: Expr
+    value: Expr
+
+
+class _Resistances(NamedTuple):
+    left: Seq | None
+    right: Seq | None
+    across: Expr
+
+
+@dataclass(frozen=True)
+class Walk:
+    """The mean of the reward that a path earns, plus the value of where it ends."""
+
+    model: BirthDeath
+    region: Region
+    stops: list[Stop]
+    reward: Callable[[Block], Seq] | None = None
+    at_infinity: Expr = S.Zero
+
+    def value(self, state: Expr) -> Expr:
+        """Return the mean from one state."""
+        region, state = self.region, self.region.reduce(state)
+        block = block_at(self.model, state, region)
+        for stop in self.stops:
+            first, last = region.reduce(stop.first), region.reduce(stop.last)
+            if region.at_most(state + 1, first):
+                if block.is_class or not block.exits_down:
+                    block = self._clipped(block, first - 1, above=True)
+            elif region.at_most(last + 1, state):
+                if block.is_class or not block.exits_up:
+                    block = self._clipped(block, last + 1, above=False)
+            else:
+                return stop.value
+        return self._in_class(block, state) if block.is_class else self._in_run(block, state)
+
+    def _clipped(self, block: Block, end: Expr, above: bool) -> Block:
+        if above and not self.region.at_most(block.last, end):
+            return block._replace(last=end, exits_up=block.is_class or block.exits_up)
+        if not above and not self.region.at_most(end, block.first):
+            return block._replace(first=end, exits_down=block.is_class or block.exits_down)
+        return block
+
+    def _beyond(self, block: Block, above: bool) -> Expr:
+        if above and block.infinite:
+            return self.at_infinity
+        return self.value(block.last + 1 if above else block.first - 1)
+
+    def _in_run(self, block: Block, state: Expr) -> Expr:
+        if block.closed:
+            return self._for_ever(block._replace(first=state, last=state))
+        beyond = self._beyond(block, block.exits_up)
+        if self.reward is None or beyond.is_infinite:
+            return beyond
+        passed = block._replace(first=state) if block.exits_up else block._replace(last=state)
+        outflow = self.model.rates(self.region)[0 if block.exits_up else 1]
+        times = self.reward(passed).combine(outflow, lambda r, rate: r / rate, self.region)
+        return _plus(beyond, accumulate.total(times, self.region))
+
+    def _for_ever(self, block: Block) -> Expr:
+        """Return the total reward in a recurrent class: 0 or infinite."""
+        if self.reward is None:
+            return S.Zero
+        rewards = self.reward(block)
+        terms = [term for piece in rewards.pieces for term in piece.terms if term != 0]
+        if not terms:
+            return S.Zero
+        if (signs := set(map(self.region.known_sign, terms))) in ({1}, {-1}):
+            return S.Infinity * signs.pop()
+        masses = Line(self.model, block.first, block.last, self.region).masses()
+        if sign := self.region.sign(accumulate.total(masses.times(rewards, self.region), self.region)):
+            return S.Infinity * sign
+        if block.first == block.last:
+            return S.Zero
+        raise UndefinedError("the total has no value: gains and losses go on for ever")
+
+    def _resistances(self, block: Block) -> _Resistances:
+        region, first, last = self.region, block.first, block.last
+        line = Line(self.model, first, last, region)
+        left = right = None
+        exit_down = 1 / self.model.rates(region).down.at(first, region) if block.exits_down else S.Infinity
+        if block.exits_down:
+            inner = line.resistances(last - 1)
+            below = accumulate.sums_below(inner, region) if inner.pieces else Seq.single(S.Zero, first, last)
+            left = below.map(lambda term: term + exit_down)
+        if not (block.exits_up or line.escapes()):
+            return _Resistances(left, None, S.Infinity)
+        edges = line.resistances(last)
+        right = line.part(accumulate.sums_from(edges, region))
+        return _Resistances(left, right, exit_down + accumulate.total(edges, region) if left else S.Infinity)
+
+    def _in_class(self, block: Block, state: Expr) -> Expr:
+        region = self.region
+        escapes = Line(self.model, block.first, block.last, region).escapes()
+        if block.closed and not escapes:
+            return self._for_ever(block)
+        below = self._beyond(block, above=False) if block.exits_down else S.Zero
+        above = self._beyond(block, above=True) if block.exits_up or escapes else S.Zero
+        if below.is_infinite or above.is_infinite:
+            return _plus(below, above)
+        both = block.exits_down and (block.exits_up or escapes)
+        if self.reward is None and (not both or below == above):
+            return below if block.exits_down else above
+        left, right, across = region.remember(("resistances", self.model, block), lambda: self._resistances(block))
+        s, t = (S.One if side is None else side.at(state, region) for side in (left, right))
+        ending = (below * t + above * s) / across if both else below + above
+        if self.reward is None:
+            return ending
+        paid = Line(self.model, block.first, block.last, region).masses().times(self.reward(block), region)
+        halves = []
+        for side, first, last in ((left, block.first, state), (right, state + 1, block.last)):
+            part = paid.between(first, last, region)
+            halves.append(accumulate.total(part if side is None else part.times(side, region), region))
+        if halves[1].is_infinite:
+            return halves[1]
+        return ending + (t * halves[0] + s * halves[1]) / (across if both else 1)
+
+    def profile(self, block: Block) -> Seq:
+        """Return the values all along a block that holds no stop, where there is no reward."""
+        region = self.region
+        escapes = block.is_class and Line(self.model, block.first, block.last, region).escapes()
+        if not (block.is_class and block.exits_down and (block.exits_up or escapes)):
+            return Seq.single(self.value(block.first), block.first, block.last)
+        left, right, across = region.remember(("resistances", self.model, block), lambda: self._resistances(block))
+        assert left is not None and right is not None
+        below, above = self._beyond(block, above=False), self._beyond(block, above=True)
+        return left.combine(right, lambda s, t: (below * t + above * s) / across, region)
+
+    def mean(self, start: dict[Expr, Expr]) -> Expr:
+        """Return the mean over a start."""
+        values = [(weight, self.value(state)) for state, weight in start.items()]
+        return _plus(*(value if value.is_infinite else weight * value for weight, value in values))
+
+
+def _plus(*terms: Expr) -> Expr:
+    infinite = {term for term in terms if term.is_infinite}
+    if len(infinite) > 1:
+        raise UndefinedError("the total has no value: gains and losses are both infinite")
+    return infinite.pop() if infinite else sp.Add(*terms)
+
+
+def _points(places: object, value: Expr) -> list[Stop]:
+    return [Stop(place, place, value) for place in places]  # type: ignore[attr-defined]
+
+
+def _one(block: Block) -> Seq:
+    return Seq.single(S.One, block.first, block.last)
+
+
+def by_start(model: BirthDeath, passage: Passage, name: str, compute: Callable[[Region, dict[Expr, Expr]], Expr]) -> Expr | StateMap:
+    """Return the answer for a start, or the mapping from each start."""
+    if (start := passage.start) is not None:
+        return answer(passage.region, lambda region: compute(region, start))
+    state = sp.Dummy("i")
+    every = passage.region.between(state, S.Zero, model.capacity) or passage.region
+    expr = answer(every, lambda region: compute(region, {state: S.One}))
+    formula = Formula.of(expr.xreplace({state: K}), S.Zero, model.capacity, passage.region)
+    return StateMap(Indexed(formula, model.coordinates), passage.region, name)
+
+
+def chances(model: BirthDeath, passage: Passage, region: Region) -> Walk:
+    """Return the walk whose value is the probability of hitting the target."""
+    return Walk(model, region, _points(passage.target, S.One) + _points(passage.avoid, S.Zero))
+
+
+@questions.hitting_probability.register
+def _hitting_probability(model: BirthDeath, passage: Passage) -> Expr | StateMap:
+    return by_start(model, passage, "h", lambda region, start: chances(model, passage, region).mean(start))
+
+
+@questions.mean_hitting_time.register
+def _mean_hitting_time(model: BirthDeath, passage: Passage, conditional: bool) -> Expr | StateMap:
+    def plain(region: Region, start: dict[Expr, Expr]) -> Expr:
+        stops = _points(passage.target, S.Zero) + _points(passage.avoid, S.Infinity)
+        return Walk(model, region, stops, _one, S.Infinity).mean(start)
+
+    def given_a_hit(region: Region, start: dict[Expr, Expr]) -> Expr:
+        hits = chances(model, passage, region)
+        if (chance := tidy(hits.mean(start), region)) == 0:
+            raise UndefinedError("the target cannot be reached from this start, so there is nothing to condition on")
+        time = replace(hits, stops=[stop._replace(value=S.Zero) for stop in hits.stops], reward=hits.profile).mean(start)
+        return time if time.is_infinite else time / chance
+
+    return by_start(model, passage, "m", given_a_hit if conditional else plain)
+
+
+@questions.total_reward.register
+def _total_reward(model: BirthDeath, passage: Passage, reward: object) -> Expr | StateMap:
+    expr, domain = model.function(reward, passage.region)
+
+    def compute(region: Region, start: dict[Expr, Expr]) -> Expr:
+        stops = _points(passage.target, S.Zero)
+        return Walk(model, region, stops, lambda block: sequence(expr, block.first, block.last, region)).mean(start)
+
+    return by_start(model, passage._replace(region=domain), "v", compute)
+
+
+@questions.mean_explosion_time.register
+def _mean_explosion_time(model: BirthDeath, passage: Passage) -> Expr | StateMap:
+    def compute(region: Region, start: dict[Expr, Expr]) -> Expr:
+        return Walk(model, region, [], _one).mean(start) if explodes(model, region) else S.Infinity
+
+    return by_start(model, passage, "m", compute)
+
+
+@questions.mean_absorption_time.register
+def _mean_absorption_time(model: BirthDeath, passage: Passage) -> Expr | StateMap:
+    def compute(region: Region, start: dict[Expr, Expr]) -> Expr:
+        stops = [Stop(block.first, block.last, S.Zero) for block in blocks(model, region) if block.closed]
+        return Walk(model, region, stops, _one, S.Infinity).mean(start)
+
+    return by_start(model, passage, "m", compute)
+
+
+def entering(model: BirthDeath, block: Block, start: dict[Expr, Expr], region: Region) -> Expr:
+    """Return the probability of ever being in a block."""
+    return Walk(model, region, [Stop(block.first, block.last, S.One)]).mean(start)
+
+
+@questions.absorption_probabilities.register
+def _absorption_probabilities(model: BirthDeath, start: Start) -> StateMap:
+    cases = start.region.cases(lambda region: [c for b in blocks(model, region) if b.closed for c in singled_out(b)])
+    general = min(cases, key=lambda case: len(case.region.solved)).value
+    labels = tuple(next(iter(members(block))) if block.first == block.last else members(block) for block in general)
+    values = tuple(answer(start.region, lambda r, b=block: entering(model, b, start.weights, r)) for block in general)  # type: ignore[misc]
+    return StateMap(Listed(labels, values, start.region), start.region, "h")

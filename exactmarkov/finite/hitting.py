@@ -1,0 +1,138 @@
+"""Hitting, absorption and total rewards in a finite model."""
+
+from collections.abc import Iterable
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov import questions
+from exactmarkov.algebra.field import Element
+from exactmarkov.algebra.piecewise import answer, simplified
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.reader import Reader
+from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
+from exactmarkov.errors import UndefinedError
+from exactmarkov.finite.equations import Solved, class_entries, earned
+from exactmarkov.finite.graph import graph
+from exactmarkov.finite.longrun import class_law
+from exactmarkov.finite.structure import members, named
+from exactmarkov.model.description import Start, require
+from exactmarkov.model.finite import Finite
+from exactmarkov.questions import Passage
+from exactmarkov.results.entries import Listed, added
+from exactmarkov.results.mapping import StateMap
+
+
+def _chances(model: Finite, passage: Passage, wanted: Iterable[int] | None) -> tuple[dict[int, Element], set[int], set[int]]:
+    """Return the probabilities strictly between 0 and 1, and the states where it is above 0, and 1."""
+    target, generator = set(passage.target), model.generator
+    possible = graph(model).leading_to(target, passage.avoid)
+    sure = possible - graph(model).leading_to(set(generator.rows) - possible, target)
+
+    def direct(i: int) -> Element:
+        return sum((w for j, w in generator.rows[i].items() if j in sure), generator.zero)
+
+    return earned(generator.on(possible - sure), direct, wanted), possible, sure
+
+
+@questions.hitting_probability.register
+def _hitting_probability(model: Finite, passage: Passage) -> Expr | StateMap:
+    values, _, sure = _chances(model, passage, passage.start)
+    solved = Solved(model.generator, values, lambda i: sp.Integer(i in sure))
+    return solved.by_start(model, passage.start, passage.region, "h")
+
+
+@questions.mean_hitting_time.register
+def _mean_hitting_time(model: Finite, passage: Passage, conditional: bool) -> Expr | StateMap:
+    generator, target = model.generator, set(passage.target)
+    chances, possible, sure = _chances(model, passage, None if conditional else ())
+    inside = (possible if conditional else sure) - target
+    times = earned(generator.on(inside), lambda i: chances.get(i, generator.one), passage.start)
+    if not conditional:
+        solved = Solved(generator, times, lambda i: S.Zero if i in target else S.Infinity)
+        return solved.by_start(model, passage.start, passage.region, "m")
+    if passage.start is None:
+        places = sorted(possible)
+        values = [generator.write(times[i] / chances.get(i, 1)) if i in times else S.Zero for i in places]
+        labels = tuple(model.states[i] for i in places)
+        return StateMap(Listed(labels, tuple(values), passage.region, model.coordinates), passage.region, "m")
+    if possible.isdisjoint(passage.start):
+        raise UndefinedError("the target cannot be reached from this start, so there is nothing to condition on")
+    top = Solved(generator, times, lambda i: S.Zero).by_start(model, passage.start, passage.region, "")
+    bottom = Solved(generator, chances, lambda i: sp.Integer(i in sure)).by_start(model, passage.start, passage.region, "")
+    return simplified(top / bottom, passage.region)  # type: ignore[operator]
+
+
+@questions.total_reward.register
+def _total_reward(model: Finite, passage: Passage, reward: object) -> Expr | StateMap:
+    rewards, region = model.function(reward, passage.region)
+    generator, target = model.generator_with(set(rewards), region), set(passage.target)
+    endless: dict[int, list[list[int]]] = {}  # the closed classes that pay for ever, by who can reach them
+    idle = set(target)
+    for places in graph(model).closed:
+        if target.isdisjoint(places):
+            idle.update(places)
+            if any(generator(rewards[i]) for i in places):
+                for i in graph(model).leading_to(places, target):
+                    endless.setdefault(i, []).append(places)
+    inside = set(generator.rows) - idle - set(endless)
+    values = earned(generator.on(inside), lambda i: generator(rewards[i]), passage.start)
+
+    def infinity(classes: list[list[int]], part: Region) -> Expr:
+        signs = {_drift(model, places, rewards, part) for places in classes}
+        if signs not in ({1}, {-1}):
+            raise UndefinedError(f"the total has no value: gains and losses go on for ever in {named(model, classes)}")
+        return S.Infinity * signs.pop()
+
+    def fixed(i: int) -> Expr:
+        return answer(region, lambda part: infinity(endless[i], part)) if i in endless else S.Zero
+
+    return Solved(generator, values, fixed).by_start(model, passage.start, region, "v")
+
+
+def _drift(model: Finite, places: list[int], rewards: list[Expr], region: Region) -> int:
+    signs = {region.known_sign(rewards[i]) for i in places} - {0}
+    if signs in ({1}, {-1}):
+        return signs.pop() or 0
+    law = class_law(model, places)
+    return region.sign(added(model.generator.field.expr(law[i]) * rewards[i] for i in places))
+
+
+def discounted_reward(model: Finite, reward: object, discount: object, passage: Passage) -> Expr | StateMap:
+    """Solve v = r + β·P·v, or for a process (α - Q)·v = r."""
+    rewards, region = model.function(reward, passage.region)
+    value = Reader(region.symbols, [discount]).formula(discount)
+    if value == int(model.discrete):
+        return questions.total_reward(model, passage, reward)
+    complaint = f"the discount {text(value)} must be " + ("a factor from 0 to 1" if model.discrete else "a positive rate")
+    region = require(region.declare(value.free_symbols), value, NONNEGATIVE, complaint)
+    region = require(region, 1 - value if model.discrete else value, POSITIVE, complaint)
+    generator = model.generator_with({*rewards, value}, region)
+    scale, loss = (generator(value), 1 - generator(value)) if model.discrete else (generator.one, generator(value))
+    rows = {
+        i: {j: w * scale - loss * (i == j) for j, w in row.items() if scale or i == j}
+        for i, row in generator.rows.items()
+    }
+    values = earned(rows, lambda i: generator(rewards[i]), passage.start)
+    return Solved(generator, values, lambda i: S.Zero).by_start(model, passage.start, region, "v")
+
+
+@questions.absorption_probabilities.register
+def _absorption_probabilities(model: Finite, start: Start) -> StateMap:
+    generator, landing = class_entries(model, start)
+    closed = graph(model).closed
+    labels = tuple(model.states[ps[0]] if len(ps) == 1 else members(model, ps) for ps in closed)
+    totals = (sum((landing.get(i, 0) for i in places), generator.zero) for places in closed)
+    return StateMap(Listed(labels, tuple(map(generator.write, totals)), start.region), start.region, "h")
+
+
+@questions.mean_absorption_time.register
+def _mean_absorption_time(model: Finite, passage: Passage) -> Expr | StateMap:
+    recurrent = [i for places in graph(model).closed for i in places]
+    return _mean_hitting_time(model, passage._replace(target=recurrent), False)
+
+
+@questions.mean_explosion_time.register
+def _mean_explosion_time(model: Finite, passage: Passage) -> Expr | StateMap:
+    return Solved(model.generator, {}, lambda i: S.Infinity).by_start(model, passage.start, passage.region, "m")

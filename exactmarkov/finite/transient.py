@@ -1,0 +1,101 @@
+"""A finite model at a given time: Pⁿ and e^{Qt}, as values or as closed forms in n and t."""
+
+from collections.abc import Callable, Iterable
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov import limits, questions
+from exactmarkov.algebra.region import Region
+from exactmarkov.finite.equations import Weights, listed
+from exactmarkov.finite.graph import graph
+from exactmarkov.linear.spectrum import Pencil, power_times
+from exactmarkov.linear.system import Rows, Vectors, reachable, transposed
+from exactmarkov.model.description import Start
+from exactmarkov.model.finite import Finite, Generator
+from exactmarkov.questions import Passage
+from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.hitting_time import HittingTime
+from exactmarkov.series.transforms import FREQUENCY, inverse, original_at
+
+
+def motion(model: Finite, generator: Generator, inside: Iterable[int]) -> Rows:
+    """Return P or Q on some states."""
+    rows = generator.on(inside)
+    return {i: row | {i: row[i] + 1} for i, row in rows.items()} if model.discrete else rows
+
+
+def _evolved(model: Finite, generator: Generator, rows: Rows, vectors: Vectors, time: Expr, region: Region) -> Callable[[list[int]], dict[int, list[Expr]]]:
+    """Return a function that gives some rows of Mⁿ·V or e^{Mt}·V."""
+    if model.discrete and time.is_Integer:
+        powered = power_times(rows, vectors, int(time))
+        return lambda wanted: {i: list(map(generator.write, powered[i])) for i in wanted}
+    pencil = Pencil(rows, generator.field, FREQUENCY)
+    known: dict[Expr, Expr] = {}
+
+    def original(transform: Expr) -> Expr:
+        if transform not in known:
+            known[transform] = inverse(transform, time, model.discrete, region)
+        return known[transform]
+
+    return lambda wanted: {i: [original(pencil.expr(x)) for x in xs] for i, xs in pencil.solve(vectors, wanted).items()}
+
+
+def _forward(model: Finite, time: Expr, start: Start, inside: set[int], wanted: list[int]) -> dict[int, Expr]:
+    generator = model.generator_with(start.weights.values(), start.region)
+    vectors = {i: [generator(start.weights.get(i, S.Zero))] for i in inside}
+    rows = transposed(motion(model, generator, inside))
+    return {i: values[0] for i, values in _evolved(model, generator, rows, vectors, time, start.region)(wanted).items()}
+
+
+@questions.distribution.register
+def _distribution(model: Finite, time: Expr, start: Start) -> Distribution:
+    inside = reachable(graph(model).successors, start.weights)
+    values = _forward(model, time, start, inside, sorted(inside))
+    entries = listed(model, (values.get(i, S.Zero) for i in range(len(model.states))), start.region)
+    return Distribution(entries, start.region, model.law_name)
+
+
+@questions.probability.register
+def _probability(model: Finite, time: Expr, start: Start, end: int) -> Expr:
+    inside = reachable(graph(model).successors, start.weights) & graph(model).leading_to([end])
+    return _forward(model, time, start, inside, [end])[end] if inside else S.Zero
+
+
+def transition_matrix(model: Finite, time: Expr, region: Region) -> sp.ImmutableMatrix:
+    """Return Pⁿ or e^{Qt}."""
+    generator, everything = model.generator, list(range(len(model.states)))
+    limits.require(len(everything), limits.MATRIX_STATES, "the size of a matrix")
+    identity = {i: [generator.one * int(i == j) for j in everything] for i in everything}
+    rows = _evolved(model, generator, motion(model, generator, everything), identity, time, region)(everything)
+    return sp.ImmutableMatrix([rows[i] for i in everything])
+
+
+def _transform(model: Finite, generator: Generator, inside: set[int], right: Vectors, start: Weights) -> Expr:
+    """Return start·(s·I - M)⁻¹·right on some states."""
+    if not (wanted := [i for i in start if i in inside]):
+        return S.Zero
+    pencil = Pencil(motion(model, generator, inside), generator.field, FREQUENCY)
+    solved = pencil.solve(right, wanted)
+    return sp.Add(*(start[i] * pencil.expr(solved[i][0]) for i in wanted))
+
+
+def accumulated_reward(model: Finite, reward: object, time: Expr, start: Start) -> Expr:
+    """Return the mean reward of the steps before n, or of the time before t."""
+    rewards, region = model.function(reward, start.region)
+    generator = model.generator_with(set(rewards), region)
+    inside = reachable(graph(model).successors, start.weights)
+    right = {i: [generator(rewards[i])] for i in inside}
+    transform = _transform(model, generator, inside, right, start.weights)
+    return original_at(transform / (FREQUENCY - int(model.discrete)), time, model.discrete, region)
+
+
+@questions.hitting_time.register
+def _hitting_time(model: Finite, passage: Passage) -> HittingTime:
+    generator, target, start = model.generator, set(passage.target), passage.start or {}
+    onward = {i: row for i, row in graph(model).successors.items() if i not in target}
+    inside = reachable(onward, start) & graph(model).leading_to(target, passage.avoid) - target
+    right = {i: [sum((generator.rows[i].get(j, 0) for j in target), generator.zero)] for i in inside}
+    at_once = sp.Add(*(weight for i, weight in start.items() if i in target))
+    transform = passage.region.reduce(at_once + _transform(model, generator, inside, right, start))
+    return HittingTime(transform, model.discrete, passage.region, at_once)

@@ -1,0 +1,258 @@
+"""The description of a birth-death model on 0, 1, …, with an infinite or a symbolic capacity."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+
+from exactmarkov import limits
+from exactmarkov.algebra import names
+from exactmarkov.algebra.compiled import in_sympy
+from exactmarkov.algebra.conditions import cubes_where
+from exactmarkov.algebra.field import factored, is_zero
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.reader import Reader, substitute
+from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.textbook import tidy
+from exactmarkov.errors import InvalidModelError, UnknownStateError
+from exactmarkov.model import validation
+from exactmarkov.model.description import Description, require
+from exactmarkov.model.domain import Premises, Values
+from exactmarkov.model.finite import Finite
+from exactmarkov.model.functions import on_integers, state_symbol, with_overrides
+from exactmarkov.series.pieces import counts, sequence
+from exactmarkov.series.sequence import Piece, Seq
+from exactmarkov.series.signs import failure, runs
+from exactmarkov.series.terms import along, at
+
+
+class Rates(NamedTuple):
+    """The weights up and down on all the states; each formula is 0, or positive all along its piece."""
+
+    up: Seq
+    down: Seq
+
+    def outflow(self, region: Region) -> Seq:
+        """Return up + down."""
+        return self.up.combine(self.down, sp.Add, region)
+
+
+def locate_integer(state: object, capacity: Expr, region: Region) -> tuple[Expr, Region]:
+    """Read one of 0, …, capacity; a new symbol ranges over all of them."""
+    span = "0, 1, 2, …" + ("" if capacity is S.Infinity else f", {text(capacity)}")
+    unknown = UnknownStateError(f"{state!r} is not a state; the states are {span}")
+    try:
+        place = Reader(region.symbols, [state]).formula(state)
+        region = region.declare(place.free_symbols, NONNEGATIVE, integer=True)
+        if not region.is_integer(place):
+            raise unknown
+        for gap in (place,) if capacity is S.Infinity else (place, capacity - place):
+            region = require(region, gap, NONNEGATIVE, "")
+    except InvalidModelError:
+        raise unknown from None
+    return place, region
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BirthDeath(Description):
+    """Steps of one up and down, with weights that are expressions in K."""
+
+    up: Expr
+    down: Expr
+    capacity: Expr
+
+    @property
+    def labels(self) -> sp.Range:
+        """The states."""
+        return sp.Range(self.capacity + 1)
+
+    def rates(self, region: Region) -> Rates:
+        """Return the weights as sequences."""
+        return region.remember((self.up, self.down, self.capacity), lambda: self._rates(region))
+
+    def _rates(self, region: Region) -> Rates:
+        last = region.reduce(self.capacity)
+        up = _zeros_apart(sequence(self.up, S.Zero, last - 1, region), region)
+        down = _zeros_apart(sequence(self.down, S.One, last, region), region)
+        top = up if last is S.Infinity else up.then(Seq.single(S.Zero, last, last))
+        return Rates(top, Seq.single(S.Zero, S.Zero, S.Zero).then(down))
+
+    def locate(self, state: object, region: Region) -> tuple[Expr, Region]:
+        """Read a state, a number or a symbol."""
+        return locate_integer(state, self.capacity, region)
+
+    def state(self, place: Expr) -> int | Expr:
+        """Return the label of a place."""
+        return int(place) if place.is_Integer else place
+
+    def is_concrete(self, place: Expr) -> bool:
+        """Say whether a place is a number."""
+        return bool(place.is_Integer)
+
+    def reduced(self, place: Expr, region: Region) -> Expr:
+        """Use a region's equations on a place."""
+        return region.reduce(place)
+
+    def same(self, a: Expr, b: Expr, region: Region) -> bool:
+        """Say whether two places are one."""
+        return region.vanishes(a - b)
+
+    def moves(self, place: Expr, region: Region) -> dict[Expr, Expr]:
+        """Return the weights up and down from a state."""
+        up, down = (seq.at(place, region) for seq in self.rates(region))
+        return {place + step: weight for step, weight in ((1, up), (-1, down)) if weight != 0}
+
+    def function(self, value: object, region: Region) -> tuple[Expr, Region]:
+        """Read a function of the state as an expression in K, and declare its new symbols."""
+        expr = on_integers(value, region.symbols, self.coordinates, lambda state: self.locate(state, region)[0])
+        return expr, region.declare(counts(expr), integer=True).declare(expr.free_symbols - {K})
+
+    def substituted(self, values: Values, premises: Premises) -> Description:
+        """Return the model with values in the place of parameters."""
+        up, down, capacity = (substitute(e, values) for e in (self.up, self.down, self.capacity))
+        return validated(up, down, capacity, self.discrete, premises, self.coordinates)
+
+    def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
+        """Return the model with the weights from each state multiplied by a function of it."""
+        if isinstance(factor, list | tuple) or (isinstance(factor, Mapping) and ... not in factor):
+            raise InvalidModelError("give the rates as an expression in the state, or as a dict with ...: value for all other states")
+        expr, _ = self.function(factor, self.domain)
+        return validated(self.up * expr, self.down * expr, self.capacity, discrete, premises, self.coordinates)
+
+
+def read_birth_death(up: Any, down: Any, capacity: object, state: object, discrete: bool, assume: object) -> Description:
+    """Read the arguments of `birth_death`."""
+    tables = [dict(given) if isinstance(given, Mapping) else {...: given} for given in (up, down)]
+    raw = [item for table in tables for pair in table.items() for item in pair]
+    reader = Reader([], [*raw, capacity, state, *(assume if isinstance(assume, list | tuple) else [assume])])
+    last = reader.formula(capacity)
+    read = [{key if key is ... else reader.formula(key): reader.formula(v) for key, v in table.items()} for table in tables]
+    keys = {key for table in read for key in table if key is not ...}
+    sizes = last.free_symbols.union(*(key.free_symbols for key in keys))
+    premises = Premises(reader.condition(assume), frozenset(sizes))
+    if state is None:
+        values = [value for table in read for value in table.values()]
+        symbol = state_symbol(values, sizes | premises.assumption.free_symbols, "say which with state=")
+    elif not (symbol := reader.formula(state)).is_Symbol:
+        raise InvalidModelError(f"state= takes the name of the state, such as 'k', not {state!r}")
+    reader.refuse_hidden_products(names.STATE_NAMES if symbol is None else ())
+    exprs = []
+    for table, needed in zip(read, ((0, last), (1, last + 1)), strict=True):
+        if ... not in table:
+            validation.refuse_missing(range(needed[0], int(needed[1]) if last.is_Integer else len(table) + 2), table)
+        table = {key: value.xreplace({symbol: K}) for key, value in table.items()}  # noqa: PLW2901
+        default = table.pop(..., S.Zero)
+        for key in table:
+            if key.is_number and not (key.is_Integer and key >= 0 and (not last.is_number or key <= last)):
+                raise InvalidModelError(f"a rate is given for {text(key)}, which is not a state")
+        exprs.append(with_overrides(table, default))
+    coordinates = () if symbol is None else (symbol,)
+    return validated(exprs[0], exprs[1], last, discrete, premises, coordinates, validation.has_decimals(raw))
+
+
+def validated(
+    up: Expr, down: Expr, capacity: Expr, discrete: bool, premises: Premises, coordinates: tuple[Symbol, ...] = (), decimals: bool = False
+) -> Description:
+    """Check the weights at every state. A numeric capacity gives a finite model."""
+    premises = premises._replace(integers=premises.integers | capacity.free_symbols | counts(up) | counts(down))
+    region = premises.region([up, down, capacity])
+    capacity = region.reduce(capacity)
+    if capacity is not S.Infinity and (not region.is_integer(capacity) or capacity.is_negative):
+        raise InvalidModelError(f"the capacity must be a whole number, a symbol or oo, not {text(capacity)}")
+    if capacity.is_Integer:
+        return listed(up, down, int(capacity), discrete, premises, coordinates, decimals)
+    if capacity is not S.Infinity:
+        region = require(region, capacity - 1, NONNEGATIVE, f"the capacity {text(capacity)} is not positive")
+    fields = {"up": up, "down": down, "capacity": capacity, "discrete": discrete, "premises": premises, "coordinates": coordinates}
+    model = BirthDeath(domain=region, **fields)
+    cases = region.cases(lambda part: _fault(model, part, decimals))
+    if not any(fault for _, fault in cases):
+        return model
+    domain = region.either(cubes_where(region, [Case(part, fault is None) for part, fault in cases]))
+    if domain is None:
+        raise InvalidModelError(str(cases[0].value))
+    return BirthDeath(domain=domain, **fields)
+
+
+def listed(
+    up: Expr, down: Expr, last: int, discrete: bool, premises: Premises, coordinates: tuple[Symbol, ...], decimals: bool = False
+) -> Finite:
+    """Write out the states 0, …, last."""
+    limits.require(last + 1, limits.STATES, "the number of states")
+    steps = [(1, in_sympy(up, [K])), (-1, in_sympy(down, [K]))]
+    weights = [{k + step: rate((k,)) for step, rate in steps if 0 <= k + step <= last} for k in range(last + 1)]
+    return Finite.validated(range(last + 1), weights, discrete, premises, coordinates, validation.Written({}, decimals))
+
+
+def _zeros_apart(seq: Seq, region: Region) -> Seq:
+    """Give each state at which a formula vanishes, for all values of the parameters, its own piece."""
+    pieces: list[Piece] = []
+    for piece in seq.pieces:
+        terms = tuple(S.Zero if _is_zero(term, region) else term for term in piece.terms)
+        rest = Seq((piece._replace(terms=terms),))
+        for zero in _zeros(rest.pieces[0], region):
+            if rest.pieces and region.at_most(rest.first, zero) and region.at_most(zero, rest.last):
+                pieces += [*rest.between(rest.first, zero - 1, region).pieces, Piece(zero, zero, (S.Zero,))]
+                rest = rest.between(zero + 1, rest.last, region)
+        pieces += rest.pieces
+    return Seq.joined(pieces)
+
+
+def _is_zero(expr: Expr, region: Region) -> bool:
+    try:
+        return not expr.has(S.NaN, S.ComplexInfinity) and is_zero(expr, region)
+    except ZeroDivisionError:
+        return False
+
+
+def _zeros(piece: Piece, region: Region) -> list[Expr]:
+    first, last, terms = piece
+    moving = [term for term in terms if term.has(K) and along(region, first, last).known_sign(term) is None]
+    if not moving:
+        return []
+    candidates = {first}
+    for factor in (f for term in moving for f, n in factored(term)[1].items() if n > 0 and f.free_symbols == {K}):
+        start = int(first) if first.is_Integer else 0
+        candidates |= {sp.Integer(index) for index, sign in runs(factor, start, last if last.is_number else S.Infinity) if sign == 0}
+    ordered = [first, *sorted(candidates - {first}), *([] if last is S.Infinity else [last])]
+    return [index for index in dict.fromkeys(ordered) if piece.term(index) != 0 and _is_zero(at(piece.term(index), index), region)]
+
+
+def _fault(model: BirthDeath, region: Region, decimals: bool) -> str | None:
+    """Say what is wrong with the weights on a part of the region, if anything."""
+    # A weight that vanishes only under an equation between real parameters changes the graph.
+    plain = region.keeping_equations(region.integers | set(model.domain.solved))
+    rates = model.rates(plain)
+    noun = "probability" if model.discrete else "rate"
+    checks = [(rates.up, f"the {noun} up is negative or has no value"), (rates.down, f"the {noun} down is negative or has no value")]
+    if model.discrete:
+        outflow = rates.outflow(region)
+        checks.append((_zeros_apart(outflow.map(lambda total: 1 - total), plain), "the probabilities up and down sum to more than 1"))
+        for first, _, (total, *_) in outflow.pieces if decimals else ():
+            entries = [seq.piece_at(first, region).terms[0] for seq in rates]
+            validation.refuse_rounded(first, total, entries, "write them as fractions")
+    for seq, complaint in checks:
+        for piece in seq.pieces:
+            for remainder, (term, first, last) in enumerate(_strands(piece)):
+                index = None if term == 0 else failure(term, first, last, region)
+                if index is S.Infinity:
+                    return f"{complaint} at all large states: see {_shown(piece.terms[remainder], model)}"
+                if index is not None:
+                    state = len(piece.terms) * index + remainder
+                    return f"{complaint} at state {text(state)}: see {_shown(piece.terms[remainder], model)}"
+    return None
+
+
+def _strands(piece: Piece) -> list[tuple[Expr, Expr, Expr]]:
+    wide = len(piece.terms) > 1 and not (piece.first.is_number and piece.last.is_number)
+    return list((Piece(piece.first if piece.first.is_number else S.One, S.Infinity, piece.terms) if wide else piece).strands())
+
+
+def _shown(term: Expr, model: BirthDeath) -> str:
+    return text(term if term.has(S.NaN, S.ComplexInfinity) else tidy(term, along(model.domain)))

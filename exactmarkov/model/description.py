@@ -1,0 +1,153 @@
+"""What every kind of model description provides, and the reading of a question's arguments."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+
+from exactmarkov.algebra.conditions import narrowed
+from exactmarkov.algebra.field import is_zero
+from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.reader import Reader
+from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.signs import NONNEGATIVE, Signs
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.model.domain import Premises, Values
+
+#: A state as the solvers know it: a position in a finite model, an expression in a countable one.
+Place = Any
+
+
+class Start(NamedTuple):
+    """The probability of starting at each place, and the region that its symbols lie in."""
+
+    weights: dict[Place, Expr]
+    region: Region
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Description(ABC):
+    """A valid model: on all of `domain` its entries are positive and its graph is the same."""
+
+    discrete: bool
+    domain: Region
+    premises: Premises
+    coordinates: tuple[Symbol, ...] = ()  # the names that the user gave to the state
+
+    @property
+    @abstractmethod
+    def labels(self) -> Any:
+        """The states, as the user sees them."""
+
+    @abstractmethod
+    def locate(self, state: object, region: Region) -> tuple[Place, Region]:
+        """Return the place of a state, and the region with any symbol in it declared."""
+
+    @abstractmethod
+    def moves(self, place: Place, region: Region) -> dict[Place, Expr]:
+        """Return the weights from a place to the others."""
+
+    @abstractmethod
+    def substituted(self, values: Values, premises: Premises) -> Description:
+        """Return the model with values in the place of parameters, validated afresh."""
+
+    @abstractmethod
+    def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
+        """Return the model whose weights from each state are multiplied by a function of it."""
+
+    @property
+    def law_name(self) -> str:
+        """The letter for a distribution: π for a chain and p for a process."""
+        return "π" if self.discrete or Symbol("p") in self.domain.symbols else "p"
+
+    def state(self, place: Place) -> Hashable:
+        """Return the label of a place."""
+        return place  # type: ignore[no-any-return]
+
+    def is_concrete(self, place: Place) -> bool:
+        """Say whether a place is free of symbols."""
+        return True
+
+    def reduced(self, place: Place, region: Region) -> Place:
+        """Use a region's equations on a place."""
+        return place
+
+    def same(self, a: Place, b: Place, region: Region) -> bool:
+        """Say whether two places are one."""
+        return bool(a == b)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: self.__dict__[name] for name in self.__dataclass_fields__}  # no FLINT caches
+
+    def derived(self, **changes: Any) -> Self:
+        """Return a model that is known to be valid on this one's domain."""
+        fields = self.__getstate__() | {"premises": Premises.inherited(self.domain)} | changes
+        return type(self)(**fields)
+
+    def is_state(self, value: object) -> bool:
+        """Say whether a value is one of the labels."""
+        return False
+
+    def places(self, states: object, region: Region) -> tuple[list[Place], Region]:
+        """Read a state, or a set or list of states."""
+        several = isinstance(states, Iterable) and not isinstance(states, str | tuple | sp.Tuple)
+        members = list(states) if several and not self.is_state(states) else [states]  # type: ignore[call-overload]
+        if isinstance(states, set | frozenset):
+            members.sort(key=label)
+        places = []
+        for member in members:
+            place, region = self.locate(member, region)
+            places.append(place)
+        return list(dict.fromkeys(places)), region
+
+    def start(self, start: object, region: Region) -> Start:
+        """Read a state, a mapping from states to probabilities, or a distribution."""
+        if isinstance(start, list | set) or hasattr(start, "shape") and start.shape != () and not hasattr(start, "items"):
+            raise InvalidModelError("give the start as one state, or as a dict {state: probability}")
+        if not hasattr(start, "items"):
+            place, region = self.locate(start, region)
+            return Start({place: S.One}, region)
+        given = list(getattr(start, "finite_items", start.items)())
+        reader = Reader(region.symbols, [value for _, value in given])
+        weights: dict[Place, Expr] = {}
+        for state, value in given:
+            place, region = self.locate(state, region)
+            weights[place] = weights.get(place, S.Zero) + reader.formula(value)
+        if not hasattr(start, "finite_items"):
+            for place, weight in weights.items():
+                name = f"the probability of starting at {label(self.state(place))}"
+                region = require(region.declare(weight.free_symbols), weight, NONNEGATIVE, f"{name} is negative")
+            if not is_zero(region.reduce((total := sp.Add(*weights.values())) - 1), region):
+                raise InvalidModelError(f"the starting probabilities sum to {text(total)}, not 1")
+        region = region.declare(set().union(*(weight.free_symbols for weight in weights.values())))
+        return Start({place: weight for place, weight in weights.items() if weight != 0}, region)
+
+    def time(self, at: object, region: Region) -> tuple[Expr, Region]:
+        """Read a number of steps or a time; a symbol in it ranges over all of them."""
+        return read_time(at, self.discrete, region)
+
+
+def read_time(at: object, discrete: bool, region: Region) -> tuple[Expr, Region]:
+    """Read a number of steps or a time."""
+    time = Reader(region.symbols, [at]).formula(at)
+    if time.is_infinite:
+        raise InvalidModelError("the time must be finite; for the long run, ask for limit(start)")
+    region = region.declare(time.free_symbols, NONNEGATIVE, integer=discrete)
+    if discrete and not region.is_integer(time):
+        raise InvalidModelError(f"a chain takes whole steps, and {text(time)} is not a whole number")
+    return time, require(region, time, NONNEGATIVE, f"the time {text(time)} is negative")
+
+
+def require(region: Region, expr: Expr, signs: Signs, otherwise: str) -> Region:
+    """Narrow a region to where an expression has these signs; refuse if that is nowhere."""
+    if region.plain_signs(expr) <= signs:
+        return region
+    part = narrowed(region, lambda r: r.holds(expr, signs))
+    if part is None:
+        raise InvalidModelError(otherwise)
+    return part

@@ -1,0 +1,152 @@
+"""The description of a finite model, and its weights as elements of a field."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+from flint import fmpq
+from sympy import Expr, S
+
+from exactmarkov import limits
+from exactmarkov.algebra.field import Element, Field
+from exactmarkov.algebra.reader import substitute
+from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.textbook import Writer, tidy
+from exactmarkov.linear.system import Rows
+from exactmarkov.model import validation
+from exactmarkov.model.description import Description
+from exactmarkov.model.domain import Premises, Values
+from exactmarkov.model.functions import on_labels, unknown_state
+
+
+class Generator:
+    """The matrix Q, or P - I, over a field that also holds some other expressions."""
+
+    def __init__(self, weights: list[dict[int, Expr]], region: Region, others: Iterable[Expr] = ()) -> None:
+        symbolic = {w for row in weights for w in row.values() if not w.is_Rational}
+        self._reduced = {w: region.reduce(w) for w in (*symbolic, *others)}
+        self.field = field = Field(self._reduced.values(), region)
+        self.write = Writer(field, region)
+        self.zero, self.one = field(S.Zero), field(S.One)
+        self.laws: dict[int, dict[int, Element]] = {}  # of closed classes, by their first states
+        self.rows: Rows = {}
+        for i, row in enumerate(weights):
+            if symbolic or field.generators:
+                entries = {j: self(w) for j, w in row.items()}
+            else:
+                entries = {j: fmpq(w.p, w.q) for j, w in row.items()}
+            entries[i] = -sum(entries.values(), self.zero)
+            self.rows[i] = entries
+
+    def __call__(self, expr: Expr) -> Element:
+        """Convert a weight, a rational, or one of the other expressions."""
+        return self.field(expr if expr.is_Rational else self._reduced[expr])
+
+    def on(self, inside: Iterable[int]) -> Rows:
+        """Return the square block on some states."""
+        inside = set(inside)
+        if len(inside) == len(self.rows):
+            return self.rows
+        return {i: {j: w for j, w in self.rows[i].items() if j in inside} for i in sorted(inside)}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Finite(Description):
+    """Finitely many labelled states; `weights[i][j]` is positive, and absent for i = j."""
+
+    states: tuple[Hashable, ...]
+    weights: list[dict[int, Expr]]
+
+    @classmethod
+    def validated(
+        cls,
+        states: Iterable[Hashable],
+        weights: list[dict[int, Expr]],
+        discrete: bool,
+        premises: Premises,
+        coordinates: tuple[sp.Symbol, ...] = (),
+        written: validation.Written = validation.NOTHING_WRITTEN,
+    ) -> Finite:
+        """Check the entries, and find the domain on which they make a model."""
+        symbolic = {w for row in weights for w in row.values() if not w.is_Rational}
+        region = premises.region([*symbolic, *written.diagonal.values(), *written.loops.values()])
+        states = tuple(states)
+        weights = validation.without_zeros(states, weights, symbolic, region)
+        model = cls(states=states, weights=weights, discrete=discrete, domain=region, premises=premises, coordinates=coordinates)
+        generator = model.generator_with(written.diagonal.values())
+        outflow = [generator.field.expr(-row[i]) for i, row in generator.rows.items()]
+        domain = validation.domain(states, weights, outflow, discrete, written, region)
+        return model if domain is region else cls(**model.__getstate__() | {"domain": domain})
+
+    @property
+    def labels(self) -> tuple[Hashable, ...]:
+        """The states, in order."""
+        return self.states
+
+    @cached_property
+    def index(self) -> dict[Hashable, int]:
+        """The position of each state."""
+        return {state: i for i, state in enumerate(self.states)}
+
+    @cached_property
+    def generator(self) -> Generator:
+        """Q, or P - I."""
+        return Generator(self.weights, self.domain)
+
+    def generator_with(self, others: Iterable[Expr], region: Region | None = None) -> Generator:
+        """Return the generator over a field that also holds some other expressions."""
+        others = [expr for expr in others if not expr.is_Rational]
+        return Generator(self.weights, region or self.domain, others) if others else self.generator
+
+    @cached_property
+    def matrix(self) -> sp.ImmutableMatrix:
+        """P or Q."""
+        limits.require(len(self.states), limits.MATRIX_STATES, "the size of a matrix")
+        rows = [[S.Zero] * len(self.states) for _ in self.states]
+        for i, row in enumerate(self.weights):
+            for j, weight in row.items():
+                rows[i][j] = tidy(weight, self.domain) if self.domain.solved else weight
+            rows[i][i] = self.generator.write(self.generator.rows[i][i] + int(self.discrete))
+        return sp.ImmutableMatrix(rows)
+
+    def is_state(self, value: object) -> bool:
+        """Say whether a value is one of the labels."""
+        return isinstance(value, Hashable) and value in self.index
+
+    def locate(self, state: object, region: Region) -> tuple[int, Region]:
+        """Return the position of a state."""
+        try:
+            return self.index[state], region
+        except (KeyError, TypeError):
+            raise unknown_state(state, self.states) from None
+
+    def state(self, place: int) -> Hashable:
+        """Return the label at a position."""
+        return self.states[place]
+
+    def moves(self, place: int, region: Region) -> dict[int, Expr]:
+        """Return the weights from a state to the others."""
+        return self.weights[place]
+
+    def function(self, value: object, region: Region) -> tuple[list[Expr], Region]:
+        """Read a function of the state, and declare its new symbols."""
+        values = on_labels(value, self.states, region.symbols, self.coordinates)
+        return values, region.declare(set().union(*(v.free_symbols for v in set(values))))
+
+    def substituted(self, values: Values, premises: Premises) -> Finite:
+        """Return the model with values in the place of parameters."""
+        distinct = {w for row in self.weights for w in row.values()}
+        new = {w: substitute(w, values) for w in distinct}
+        weights = [{j: new[w] for j, w in row.items()} for row in self.weights]
+        return Finite.validated(self.states, weights, self.discrete, premises, self.coordinates)
+
+    def scaled(self, factor: object, discrete: bool, premises: Premises) -> Finite:
+        """Return the model with the weights from each state multiplied by a function of it."""
+        if hasattr(factor, "keys") and ... not in factor.keys():  # noqa: SIM118
+            validation.refuse_missing([s for s, row in zip(self.states, self.weights, strict=True) if row], factor.keys())
+        factors, region = self.function(factor, self.domain)
+        weights = [{j: tidy(w * f, region) for j, w in row.items()} for row, f in zip(self.weights, factors, strict=True)]
+        return Finite.validated(self.states, weights, discrete, premises, self.coordinates)

@@ -1,0 +1,229 @@
+"""Rules such as "k -> k + 1 if k < 5", and the bounds on the states that they act on."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra import names
+from exactmarkov.algebra.compiled import in_python, in_sympy
+from exactmarkov.algebra.field import coefficients_in
+from exactmarkov.algebra.grammar import quoted
+from exactmarkov.algebra.parser import Rule, parse
+from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.reader import Reader, substitute
+from exactmarkov.algebra.signs import NONNEGATIVE, SIGNS, flipped
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.model.domain import Premises, Values
+from exactmarkov.model.validation import has_decimals
+
+Point = tuple[int, ...]
+Bounds = tuple[Expr, Expr]
+
+
+class Move(NamedTuple):
+    """One rule, in the model's coordinates. With `spread`, one move for each value of that symbol."""
+
+    text: str
+    guard: Boolean
+    target: tuple[Expr, ...]
+    weight: Expr
+    spread: Symbol | None = None
+    over: Boolean = S.true
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Moves on the integer points that satisfy `where`."""
+
+    coordinates: tuple[Symbol, ...]
+    moves: tuple[Move, ...]
+    where: Boolean
+    decimals: bool = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: self.__dict__[name] for name in self.__dataclass_fields__}
+
+    def substituted(self, values: Values) -> Rules:
+        """Put values in the place of parameters."""
+        moves = tuple(
+            m._replace(guard=m.guard.xreplace(values), target=tuple(substitute(t, values) for t in m.target), weight=substitute(m.weight, values), over=m.over.xreplace(values))
+            for m in self.moves
+        )
+        return replace(self, moves=moves, where=self.where.xreplace(values), decimals=False)
+
+    @cached_property
+    def sizes(self) -> frozenset[Symbol]:
+        """The parameters that bear on which states and moves there are."""
+        parts = [self.where, *(part for m in self.moves for part in (m.guard, m.over, *m.target))]
+        return frozenset(set().union(*(p.free_symbols for p in parts)) - {*self.coordinates, *(m.spread for m in self.moves)})
+
+    @cached_property
+    def box(self) -> list[Bounds]:
+        """The least and the greatest value of each coordinate."""
+        return bounds(self.where, self.coordinates)
+
+    def label(self, point: Point) -> Any:
+        """Return the state at a point: a number, or a tuple if there are several coordinates."""
+        return point if len(self.coordinates) > 1 else point[0]
+
+    def points(self) -> Iterator[Point]:
+        """Yield the states of a finite box, in lexicographic order."""
+        return filter(self.inside, itertools.product(*(range(low, high + 1) for low, high in self.box)))
+
+    def volume(self) -> Expr:
+        """Return the number of points in the box."""
+        return math.prod((sp.Max(high - low + 1, 0) for low, high in self.box), start=S.One)
+
+    @cached_property
+    def inside(self) -> Any:
+        """The test of whether a point is a state."""
+        return _function(self.where, self.coordinates)
+
+    @cached_property
+    def _compiled(self) -> list[tuple[Any, ...]]:
+        compiled = []
+        for move in self.moves:
+            variables = [*self.coordinates, *([move.spread] if move.spread else [])]
+            functions = (_function(part, variables) for part in (move.guard & move.over, sp.Tuple(*move.target)))
+            compiled.append((move, *functions, in_sympy(move.weight, variables)))
+        return compiled
+
+    def weights(self, point: Point) -> dict[Point, Expr]:
+        """Return the weight from a state to each state, itself too if a rule says so."""
+        found: dict[Point, Expr] = {}
+        for move, applies, target, weight in self._compiled:
+            for extended in [point] if move.spread is None else self._spread(move, point):
+                try:
+                    end = target(extended) if applies(extended) else None
+                except ZeroDivisionError:
+                    end = (math.nan,)
+                if end is not None and not all(type(x) is int for x in end):
+                    if not all(x == x and x % 1 == 0 for x in end):  # noqa: PLR0124
+                        raise InvalidModelError(f"{quoted(move.text)} leads from {label(self.label(point))} to a state that is not whole")
+                    end = tuple(map(int, end))
+                if end is not None and self.inside(end) and (value := weight(extended)) is not S.Zero:
+                    found[end] = found[end] + value if end in found else value
+        return found
+
+    def _spread(self, move: Move, point: Point) -> list[Point]:
+        here = dict(zip(self.coordinates, map(sp.Integer, point), strict=True))
+        landing = self.where.xreplace(dict(zip(self.coordinates, move.target, strict=True)))
+        ((low, high),) = bounds((move.over & move.guard & landing).xreplace(here), [move.spread])
+        if low <= high and not (low.is_Integer and high.is_Integer):
+            raise InfiniteFanError(move.text)
+        return [(*point, m) for m in range(low, high + 1)] if low <= high else []
+
+
+class InfiniteFanError(Exception):
+    """A rule gives a state infinitely many moves."""
+
+
+def _function(expr: sp.Basic, variables: Any) -> Any:
+    return in_python(expr, list(variables)) or in_sympy(expr, list(variables))
+
+
+def bounds(condition: Boolean, variables: Any) -> list[Bounds]:
+    """Return a box around the integer points of a condition, from its linear inequalities."""
+    box = {v: [S.NegativeInfinity, S.Infinity] for v in variables}
+    if condition is S.false:
+        return [(S.One, S.Zero) for _ in variables]
+    facts = []
+    for part in sp.And.make_args(condition):
+        if type(part) in SIGNS and not part.has(S.Infinity, S.NegativeInfinity):
+            signs, gap = SIGNS[type(part)], part.lhs - part.rhs
+            facts += [(gap * side, 0 not in signs) for side in (1, -1) if flipped(signs, side) <= NONNEGATIVE]
+    for _ in range(len(box) + 1):
+        for gap, strict in facts:  # gap ≥ 0, or gap > 0
+            slopes = {v: parts[1] for v in box if (parts := coefficients_in(gap, v)) and len(parts) == 2}
+            rest = sp.expand(gap - sp.Add(*(slope * v for v, slope in slopes.items())))
+            if rest.has(*box) or not all(slope.is_Rational for slope in slopes.values()):
+                continue
+            for v, slope in slopes.items():
+                most = rest + sp.Add(*(c * box[u][int(bool(c > 0))] for u, c in slopes.items() if u != v))
+                if not most.has(S.Infinity):
+                    edge = most / abs(slope)  # v·sign(slope) ≥ -edge
+                    reach = (edge - strict) if edge.free_symbols else sp.ceiling(edge) - 1 if strict else sp.floor(edge)
+                    side = int(bool(slope < 0))
+                    new = reach if side else -reach
+                    old = box[v][side]
+                    box[v][side] = new if old.is_infinite else (sp.Min if side else sp.Max)(old, new)
+    return [(low, high) for low, high in box.values()]
+
+
+def read_rules(rules: object, where: object, assume: object) -> tuple[Rules, Premises]:
+    """Read the arguments of `from_rules`."""
+    if not isinstance(rules, Mapping) or not rules:
+        raise InvalidModelError("give the rules as a dict, such as {'k -> k + 1': 'λ', 'k -> k - 1': 'μ'}")
+    parsed = {}
+    for key in rules:
+        if not isinstance(key, str) or not isinstance(rule := parse(key), Rule):
+            raise InvalidModelError(f"{key!r} is not a rule, such as 'k -> k + 1 if k < 5'")
+        parsed[key] = rule
+    extra = [part for given in (where, assume) for part in (given if isinstance(given, list | tuple) else [given])]
+    reader = Reader([], [*rules.values(), *extra])
+    adopted = {key: Rule(*(reader.adopt(part, key) for part in rule)) for key, rule in parsed.items()}
+    region = reader.condition(where)
+    coordinates = _coordinates(adopted, region)
+    moves = tuple(_move(key, rule, reader.formula(rules[key]), coordinates) for key, rule in adopted.items())
+    premises = Premises(reader.condition(assume))
+    reader.refuse_hidden_products()
+    lows = [low for low, _ in bounds(region, coordinates)]
+    unbounded = {v for part in region.atoms(sp.Lt, sp.Gt, sp.Le, sp.Ge) if part.has(S.NegativeInfinity) for v in part.free_symbols}
+    region = sp.And(*(p for p in sp.And.make_args(region) if not p.has(S.Infinity, S.NegativeInfinity)))
+    region &= sp.And(*(v >= 0 for v, low in zip(coordinates, lows, strict=True) if low.is_infinite and v not in unbounded))
+    read = Rules(coordinates, moves, region, has_decimals(rules.values()))
+    return read, premises._replace(integers=read.sizes)
+
+
+def _entries(side: sp.Basic) -> tuple[Expr, ...]:
+    return tuple(side) if isinstance(side, sp.Tuple) else (side,)
+
+
+def _coordinates(rules: dict[str, Rule], where: Boolean) -> tuple[Symbol, ...]:
+    """Name each coordinate by the first rule that names it, or else by `where`."""
+    patterns = [_entries(rule.source) for rule in rules.values()]
+    width = len(patterns[0])
+    for key, rule in rules.items():
+        if not all(len(_entries(side)) == width and all(isinstance(e, Expr) for e in _entries(side)) for side in rule[:2]):
+            raise InvalidModelError(f"in {quoted(key)} both sides must be states with {width} coordinate(s), as in the first rule")
+    found: list[Symbol | None] = []
+    for place in range(width):
+        named = [p[place] for p in patterns if p[place].is_Symbol and p[place] not in found]
+        bounded = [name for name in named if name.name in names.STATE_NAMES and where.has(name)]
+        usual = [name for name in named if name.name in names.STATE_NAMES]
+        found.append(next(iter(bounded + usual + named), None))
+    spare = sorted((s for s in where.free_symbols if s not in found), key=lambda s: (s.name not in names.STATE_NAMES, names.order(s)))
+    return tuple(name or (spare.pop(0) if spare else sp.Dummy("k")) for name in found)
+
+
+def _move(key: str, rule: Rule, weight: Expr, coordinates: tuple[Symbol, ...]) -> Move:
+    """Match a rule's pattern to the coordinates: a name stands for its coordinate, anything else is a test."""
+    renamed: dict[Symbol, Expr] = {}
+    tests = []
+    for entry, coordinate in zip(_entries(rule.source), coordinates, strict=True):
+        own = [s for s in entry.free_symbols - set(renamed) if s in coordinates or s.name in names.STATE_NAMES]
+        if entry.is_Symbol and entry not in renamed and not own and not entry.name[0].isupper() and entry in rule.target.free_symbols:
+            own = [entry]
+        if len(own) == 1 and not (offset := entry - own[0]).has(own[0]):
+            renamed[own[0]] = coordinate - offset
+        elif own:
+            raise InvalidModelError(f"in {quoted(key)} the left side should be names or numbers, not {text(entry)}")
+        else:
+            tests.append(sp.Eq(coordinate, entry.xreplace(renamed)))
+    spread = None
+    if rule.spread is not S.true:
+        fresh = sorted((rule.spread.free_symbols & rule.target.free_symbols) - set(renamed) - set(coordinates), key=lambda s: (s.name[0].isupper(), names.order(s)))
+        if not fresh:
+            raise InvalidModelError(f"in {quoted(key)} 'for' must bound a new name that the right side uses, as in 'k -> k + m for m >= 1'")
+        spread = fresh[0]
+    target = tuple(entry.xreplace(renamed) for entry in _entries(rule.target))
+    return Move(key, sp.And(*tests, rule.guard.xreplace(renamed)), target, weight.xreplace(renamed), spread, rule.spread.xreplace(renamed))

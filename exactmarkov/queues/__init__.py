@@ -1,0 +1,1 @@
+"""Queues in Kendall's notation, built from the model classes."""

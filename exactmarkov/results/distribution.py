@@ -1,0 +1,171 @@
+"""Probability distributions over the states, and measures that need not have a finite total."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.conditions import narrowed
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.piecewise import answer, simplified
+from exactmarkov.algebra.reader import Reader
+from exactmarkov.algebra.signs import ANY, NONNEGATIVE, NONPOSITIVE
+from exactmarkov.errors import UndefinedError
+from exactmarkov.results.entries import Listed, added
+from exactmarkov.results.mapping import StateMap
+
+
+def _itself(total: Expr) -> Expr:
+    return total
+
+
+class Distribution(StateMap):
+    """A read-only mapping from every state to its probability. What it returns holds under `condition`.
+
+    Examples
+    --------
+    >>> law = MarkovProcess.birth_death("λ", "k*μ").stationary()
+    >>> law
+    p(j) = e^(−λ/μ)·(λ/μ)^j/j!   for j ≥ 0
+    >>> law[0], law.mean()
+    (exp(-lamda/mu), lamda/mu)
+    """
+
+    def finite_items(self) -> Iterable[tuple[Hashable, Expr]]:
+        """Return the (state, probability) pairs, if there are finitely many."""
+        return self.entries.finite_items()
+
+    def expect(self, function: object) -> Expr:
+        """Return the mean of an expression in the state, or of a dict by state (0 elsewhere).
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 2).stationary().expect("k^2")
+        3
+        """
+        return self._rounded(self.entries.sums([function], _itself))
+
+    def mean(self) -> Expr:
+        """Return the mean of the state.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("λ", "μ").stationary().mean()
+        lamda/(-lamda + mu)
+        """
+        return self.expect(K)
+
+    def moment(self, order: int) -> Expr:
+        """Return the mean of a power of the state.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, "k").stationary().moment(3)
+        5
+        """
+        return self.expect(K ** Reader().formula(order))
+
+    def variance(self) -> Expr:
+        """Return the variance of the state.
+
+        Examples
+        --------
+        >>> MarkovChain.birth_death("1 - k/N", "k/N", capacity="N").stationary().variance()
+        N/4
+        """
+        return self._rounded(self.entries.sums([K**2, K], lambda two, one: two if two.is_infinite else two - one**2))
+
+    def probability(self, event: object) -> Expr:
+        """Return the probability of a condition on the state, or of a set of states.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("λ", "μ").stationary().probability("k > 3")
+        lamda**4/mu**4
+        """
+        return self.expect(self.entries.indicator(event))
+
+    def pgf(self, z: object) -> Expr:
+        """Return the probability generating function; a symbol z ranges over [0, 1] at least.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 2).stationary().pgf("z")
+        1/(2 - z)
+        """
+        known = self.entries.region
+        value = Reader(known.symbols, [z]).formula(z)
+        new = value.free_symbols - set(known.symbols)
+        region = known.declare(new, ANY)
+        if isinstance(self.entries, Listed):
+            return self._rounded(self.entries.sums([value**K], _itself, region))
+        if new:
+            region = region.meet_all([(value, NONNEGATIVE), (value - 1, NONPOSITIVE)]) or region
+
+        def compute(part: sp.Basic) -> Expr:
+            if part.vanishes(value):
+                return self.entries.get(0)
+            return S.One if part.vanishes(value - 1) else self.entries.sums([value**K], _itself, part)
+
+        return self._rounded(answer(region, compute))
+
+    def total_variation(self, other: Distribution) -> Expr:
+        """Return the total variation distance to another distribution on finitely many states.
+
+        Examples
+        --------
+        >>> weather = MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4})
+        >>> weather.distribution(1, "S").total_variation(weather.stationary())
+        2/15
+        """
+        mine, theirs = dict(self.finite_items()), dict(other.finite_items())
+        region = self.entries.region.declare(other.entries.region.symbols)
+
+        def magnitude(gap: Expr) -> Expr:
+            gap = simplified(gap, region)
+            if gap.is_Piecewise:
+                return sp.Piecewise(*((magnitude(value), when) for value, when in gap.args))
+            factors = ((factor, region.known_sign(factor)) for factor in sp.Mul.make_args(gap))
+            return sp.Mul(*(sp.Abs(f, evaluate=False) if sign is None else sign * f for f, sign in factors))
+
+        gaps = [magnitude(mine.get(s, S.Zero) - theirs.get(s, S.Zero)) for s in mine | theirs]
+        hidden = {node: sp.Dummy() for gap in gaps for node in gap.atoms(sp.Abs)}
+        total = simplified(added(gaps).xreplace(hidden) / 2, region.declare(hidden.values()))
+        return total.xreplace({dummy: node for node, dummy in hidden.items()})
+
+
+class Measure(StateMap):
+    """A solution of the balance equations, which need not be a steady state.
+
+    Examples
+    --------
+    >>> MarkovProcess.birth_death("λ", "μ").invariant_measure()
+    w(j) = (λ/μ)^j   for j ≥ 0
+    """
+
+    def total(self) -> Expr:
+        """Return the sum over all states, `oo` where it diverges.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 3).invariant_measure().total()
+        3/2
+        """
+        return self._rounded(self.entries.sums([1], _itself))
+
+    def normalized(self) -> Distribution:
+        """Divide by the total, where that is finite. For an irregular process this is no steady state.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 3).invariant_measure().normalized()[0]
+        2/3
+        """
+        total = self.entries.sums([1], _itself)
+        region = narrowed(self.entries.region, lambda part: part.resolve(total) is not S.Infinity)
+        if region is None:
+            raise UndefinedError("the measure cannot be normalised: its total diverges")
+        finite = simplified(total, region)
+        return Distribution(self.entries.mapped(lambda value: value / finite, region), self._domain, "π")

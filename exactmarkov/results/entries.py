@@ -1,0 +1,330 @@
+"""What stands behind a result by state: a list of values, or a formula in the state."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import sympy as sp
+from flint import fmpq
+from sympy import Expr, S, Symbol
+
+from exactmarkov.algebra.conditions import where
+from exactmarkov.algebra.field import coefficients_in
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.numbers import rational
+from exactmarkov.algebra.piecewise import simplified
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.reader import substitute
+from exactmarkov.algebra.region import Case, Region
+from exactmarkov.errors import InvalidModelError, UnknownStateError
+from exactmarkov.model.birth_death import locate_integer
+from exactmarkov.model.description import Description
+from exactmarkov.model.domain import Values
+from exactmarkov.model.functions import at_labels, on_integers, on_labels, read_expression, unknown_state
+from exactmarkov.results.shown import Style, some
+from exactmarkov.series import accumulate
+from exactmarkov.series.convergence import FINITE, Test
+from exactmarkov.series.formula import Formula
+from exactmarkov.series.pieces import counts, sequence
+from exactmarkov.series.sequence import Seq
+
+#: The variable of a generating function that is known beforehand.
+Z = sp.Dummy("z", dummy_index=7_300_000_000_005)
+Combine = Callable[..., Expr]
+_ONE_LINE = 72
+
+
+def added(terms: Iterable[Expr]) -> Expr:
+    """Add; long fractions add much faster in FLINT."""
+    terms = list(terms)
+    total = sum((fmpq(t.p, t.q) for t in terms if t.is_Rational), fmpq(0))
+    return sp.Add(rational(total), *(term for term in terms if not term.is_Rational))
+
+
+class Entries(ABC):
+    """A value for each state, valid on `region`."""
+
+    region: Region
+
+    @abstractmethod
+    def states(self) -> Iterator[Hashable]:
+        """Yield the states in order."""
+
+    @abstractmethod
+    def size(self) -> int:
+        """Return the number of states, if it is a number."""
+
+    @abstractmethod
+    def get(self, state: object) -> Expr:
+        """Return the value at a state, or at a symbol."""
+
+    @abstractmethod
+    def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
+        """Return `combine` of Σ f(state)·value(state) for each function f."""
+
+    @abstractmethod
+    def indicator(self, event: object) -> object:
+        """Return the function that is 1 on a set of states, or where a condition holds."""
+
+    @abstractmethod
+    def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Entries:
+        """Apply a function to each value."""
+
+    @abstractmethod
+    def weighted(self, factor: Expr) -> Entries:
+        """Multiply each value by an expression in K."""
+
+    @abstractmethod
+    def rebound(self, values: Values, region: Region) -> Entries:
+        """Put values in the place of parameters."""
+
+    @abstractmethod
+    def tests(self) -> list[Case[Test]]:
+        """Test the series of the values."""
+
+    @abstractmethod
+    def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
+        """Write the values."""
+
+    @abstractmethod
+    def as_sum(self, style: Style) -> str:
+        """Write the series of the values."""
+
+    def finite_items(self) -> Iterable[tuple[Hashable, Expr]]:
+        """Return the states that may have a non-zero value, with their values."""
+        self.size()
+        return [(state, self.get(state)) for state in self.states()]
+
+
+@dataclass(frozen=True)
+class Listed(Entries):
+    """Values one by one. With `rest`, a countable model, its other states have the value 0."""
+
+    labels: tuple[Hashable, ...]
+    values: tuple[Expr, ...]
+    region: Region
+    coordinates: tuple[Symbol, ...] = ()
+    rest: Description | None = None
+
+    @cached_property
+    def _table(self) -> dict[Hashable, Expr]:
+        return dict(zip(self.labels, self.values, strict=True))
+
+    def states(self) -> Iterator[Hashable]:
+        """Yield the states in order."""
+        return iter(self.labels)
+
+    def size(self) -> int:
+        """Return the number of states."""
+        return len(self.labels)
+
+    def get(self, state: object) -> Expr:
+        """Return the value at a state, or a Piecewise over the states for a symbol."""
+        if isinstance(state, Hashable) and state in self._table:
+            return self._table[state]
+        if isinstance(state, Expr) and not state.is_number and all(isinstance(s, int) for s in self.labels):
+            branches = [(value, sp.Eq(state, label)) for label, value in self._table.items()]
+            return sp.Piecewise(*branches, *([(0, True)] if self.rest else []))
+        if self.rest is None:
+            raise unknown_state(state, self.labels)
+        self.rest.locate(state, self.rest.domain)
+        return S.Zero
+
+    def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
+        """Return `combine` of Σ f(state)·value(state) for each function f."""
+        region, totals = region or self.region, []
+        for function in functions:
+            if self.rest and isinstance(function, Mapping):
+                function = {s: v for s, v in function.items() if s is ... or s in self._table or self.get(s)}  # noqa: PLW2901
+            factors = on_labels(function, self.labels, region.symbols, self.coordinates)
+            region = region.declare(set().union(*(f.free_symbols for f in set(factors))))
+            totals.append(added(f * value for f, value in zip(factors, self.values, strict=True)))
+        return simplified(combine(*totals), region)
+
+    def indicator(self, event: object) -> object:
+        """Return the function that is 1 on a set of states, or where a condition holds."""
+        if isinstance(event, Hashable) and event in self._table:
+            return {event: 1}
+        if isinstance(event, str | sp.Basic) and not isinstance(event, sp.Number):
+            condition, symbols = read_expression(event, self.region.symbols, self.coordinates, condition=True)
+            truths = at_labels(condition, symbols, self.labels)
+            return [sp.Piecewise((1, truth), (0, True)) for truth in truths]
+        return _members(event)
+
+    def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Listed:
+        """Apply a function to each value."""
+        return replace(self, values=tuple(simplified(function(v), region) for v in self.values), region=region)
+
+    def weighted(self, factor: Expr) -> Listed:
+        """Multiply each value by an expression in K."""
+        pairs = zip(self.values, at_labels(factor, [K], self.labels), strict=True)
+        return replace(self, values=tuple(simplified(value * f, self.region) for value, f in pairs))
+
+    def rebound(self, values: Values, region: Region) -> Listed:
+        """Put values in the place of parameters."""
+        return self.mapped(lambda value: substitute(value, values), region)
+
+    def tests(self) -> list[Case[Test]]:
+        """Test the series of the values."""
+        return [Case(self.region, Test(True, FINITE))]
+
+    def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
+        """Write the values on one line if they fit, and otherwise one to a line."""
+        shown = [i if i is None else (style.label(self.labels[i]), show(self.values[i])) for i in some(range(len(self.labels)), style)]
+        colon, dots = style.pick(": ", r"\colon "), style.pick("…", r"\dots")
+        others = [style.words("0 elsewhere")] if self.rest else []
+        inline = style.pick(", ", r",\; ").join([dots if pair is None else colon.join(pair) for pair in shown] + others)
+        if len(inline) <= _ONE_LINE * (3 if style.is_latex else 1):
+            return [f"{name} = " + style.pick(f"({inline})", rf"\left({inline}\right)")]
+        return [dots if pair is None else f"{name}({pair[0]}) = {pair[1]}" for pair in shown] + others
+
+    def as_sum(self, style: Style) -> str:
+        """Write the series of the values."""
+        return " + ".join(style.pick("…", r"\dots") if v is None else style.formula(v) for v in some(self.values, style))
+
+
+def _members(event: object) -> dict[Any, int]:
+    several = isinstance(event, Iterable) and not isinstance(event, tuple)
+    return dict.fromkeys(event if several else [event], 1)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Indexed(Entries):
+    """A formula on a range of integers, and its generating function in `Z` if that is known."""
+
+    formula: Formula
+    coordinates: tuple[Symbol, ...] = ()
+    generating: Expr | None = None
+
+    @property
+    def region(self) -> Region:  # type: ignore[override]
+        """Where the formula holds."""
+        return self.formula.region
+
+    def states(self) -> Iterator[Hashable]:
+        """Yield the states in order, without end if there are infinitely many."""
+        first = int(self.formula.first)
+        return count(first) if self.formula.last is S.Infinity else iter(range(first, first + self.size()))
+
+    def size(self) -> int:
+        """Return the number of states, if it is a number."""
+        if not (size := self.formula.last - self.formula.first + 1).is_Integer:
+            raise InvalidModelError(
+                f"there are {text(size)} states, which cannot be listed; ask for one state, "
+                "for a symbol such as j, or use truncated or subs"
+            )
+        return int(size)
+
+    def _locate(self, state: object, region: Region) -> tuple[Expr, Region]:
+        place, region = locate_integer(state, self.formula.last, region)
+        if (place - self.formula.first).is_negative:
+            raise UnknownStateError(f"the terms start at {self.formula.first}, not at {state}")
+        return place, region
+
+    def get(self, state: object) -> Expr:
+        """Return the value at a state, or at a symbol."""
+        place, region = self._locate(state, self.region)
+        if place.is_Symbol and place not in self.region.symbols:
+            return self.formula.expr.xreplace({K: place})
+        return self.formula.answer(region, lambda seq, part: seq.at(place, part))
+
+    def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
+        """Return `combine` of Σ f(state)·value(state) for each function f."""
+        region = base = region or self.region
+        exprs = [on_integers(f, base.symbols, self.coordinates, lambda s: self._locate(s, base)[0]) for f in functions]
+        for expr in exprs:
+            region = region.declare(counts(expr), integer=True).declare(expr.free_symbols - {K})
+        if self.generating is not None and None not in (known := [self._from_generating(e) for e in exprs]):
+            return simplified(combine(*known), region)
+
+        def compute(seq: Seq, part: Region) -> Expr:
+            weighted = (seq.times(sequence(expr, seq.first, seq.last, part), part) for expr in exprs)
+            return combine(*(accumulate.total(terms, part) for terms in weighted))
+
+        return self.formula.answer(region, compute)
+
+    def _from_generating(self, expr: Expr) -> Expr | None:
+        assert self.generating is not None
+        if expr.is_Pow and expr.exp == K and not expr.base.has(K):
+            return self.generating.xreplace({Z: expr.base})
+        if (parts := coefficients_in(expr, K)) is None:
+            return None
+        total, derivative = S.Zero, self.generating
+        for part in parts:
+            total, derivative = total + part * derivative.xreplace({Z: S.One}), Z * derivative.diff(Z)
+        return total
+
+    def indicator(self, event: object) -> object:
+        """Return the function that is 1 on a set of states, or where a condition holds."""
+        if isinstance(event, str | sp.logic.boolalg.Boolean) and not isinstance(event, Expr):
+            condition, (symbol,) = read_expression(event, self.region.symbols, self.coordinates, condition=True)
+            return sp.Piecewise((1, condition.xreplace({symbol: K})), (0, True))
+        return _members(event)
+
+    def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Indexed:
+        """Apply a function to each value."""
+        cases = self.formula.on_cases(region, lambda seq, part: seq.map(lambda t: part.resolve(function(t))))
+        return Indexed(replace(self.formula, region=region, cases=cases), self.coordinates)
+
+    def weighted(self, factor: Expr) -> Indexed:
+        """Multiply each value by an expression in K."""
+        cases = self.formula.on_cases(self.region, lambda seq, r: seq.times(sequence(factor, seq.first, seq.last, r), r))
+        return Indexed(replace(self.formula, cases=cases), self.coordinates)
+
+    def rebound(self, values: Values, region: Region) -> Indexed:
+        """Put values in the place of parameters."""
+        old = self.formula
+        parts = (substitute(part, values) for part in (old.expr, old.first, old.last))
+        generating = None if self.generating is None else substitute(self.generating, values)
+        return Indexed(Formula.of(*parts, region), self.coordinates, generating)  # type: ignore[call-arg]
+
+    def tests(self) -> list[Case[Test]]:
+        """Test the series of the values."""
+        return self.formula.on_cases(self.region, accumulate.test)
+
+    @cached_property
+    def _index(self) -> Symbol:
+        used = {symbol.name for symbol in self.region.symbols}
+        return Symbol(next(name for name in ("j", "k", "i", "l", "j1") if name not in used))
+
+    def _branches(self) -> tuple[dict[int, Expr], list[tuple[Expr, Any]], Expr]:
+        """Return the first few states that stand apart, the other branches, and where those start."""
+        expr, first = self.formula.expr, self.formula.first
+        branches = list(expr.args) if expr.is_Piecewise else [(expr, S.true)]
+        if first.is_Integer and all(c.free_symbols <= {K} and not c.has(sp.Mod) for _, c in branches):
+            top = max([first, *(n for _, c in branches for n in c.atoms(sp.Integer))])
+            if top - first < 12:
+                chosen = [next(v for v, c in branches if c.xreplace({K: first + n})) for n in range(top - first + 2)]
+                start = first + next((n for n in range(len(chosen) - 1, 0, -1) if chosen[n - 1] != chosen[-1]), 0)
+                return {k: self.get(k) for k in range(first, start)}, [(chosen[-1], S.true)], start
+        return {}, [tuple(branch) for branch in branches], first
+
+    def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
+        """Write the states that stand apart, and then the formula for the rest."""
+        apart, branches, start = self._branches()
+        j, last = self._index, self.formula.last
+        rows = [f"{name}({k}) = {show(value)}" for k, value in apart.items()]
+        at_most, gap = style.pick(" ≤ ", r" \leq "), style.pick("   ", r" \quad ")
+        span = style.formula(sp.Ge(j, start)) if last is S.Infinity else at_most.join(map(style.formula, (start, j, last)))
+        for value, condition in branches:
+            when = style.formula(condition.xreplace({K: j}))
+            tail = style.words("for ") + span if len(branches) == 1 else style.words("otherwise") if condition is S.true else style.words("if ") + when
+            rows.append(f"{name}({style.formula(j)}) = {show(value.xreplace({K: j}))}{gap}{tail}")
+        return rows
+
+    def as_sum(self, style: Style) -> str:
+        """Write the series of the values."""
+        apart, branches, start = self._branches()
+        body = sp.Piecewise(*branches).xreplace({K: self._index})
+        tail = sp.Sum(sp.UnevaluatedExpr(body) if body.is_Piecewise else body, (self._index, start, self.formula.last))
+        return " + ".join(map(style.formula, [*(value for value in apart.values() if value != 0), tail]))
+
+
+def converging(entries: Entries) -> sp.logic.boolalg.Boolean:
+    """Return the condition under which the series of the values converges."""
+    return where(entries.region, [Case(part, test.converges) for part, test in entries.tests()])

@@ -1,0 +1,88 @@
+"""Printing that all results share: one description, written as text or as LaTeX."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import sympy as sp
+from sympy import Basic
+
+from exactmarkov.algebra import printing
+
+T = TypeVar("T")
+_LONGEST_NUMBER = 1_000  # bits; a longer number is shown by its leading digits
+_MOST_TERMS = 300
+_MOST_ROWS = 40
+
+
+class Style(NamedTuple):
+    """How to write formulas, states and words."""
+
+    is_latex: bool
+    formula: Callable[[Any], str]
+    label: Callable[[Any], str]
+    words: Callable[[str], str]
+
+    def pick(self, text: str, latex: str) -> str:
+        """Choose between two spellings."""
+        return latex if self.is_latex else text
+
+    def lines(self, rows: Sequence[str]) -> str:
+        """Stack rows, flush left."""
+        if not self.is_latex or len(rows) == 1:
+            return "\n".join(rows)
+        return r"\begin{aligned} " + r" \\ ".join(f"& {row}" for row in rows) + r" \end{aligned}"
+
+    def provided(self, condition: Basic) -> str:
+        """Write the condition that follows a formula, if there is one."""
+        return "" if condition is sp.true else self.words(", if ") + self.formula(condition)
+
+
+def _abridged(write: Callable[[Any], str], about: str, dots: str) -> Callable[[Any], str]:
+    def formula(value: Any) -> str:
+        if value.is_Rational and max(abs(value.p), value.q).bit_length() > _LONGEST_NUMBER:
+            return about + write(value.evalf(15))
+        nodes = sp.preorder_traversal(value)
+        return dots if any(node.is_Add and len(node.args) > _MOST_TERMS for node in nodes) else write(value)
+
+    return formula
+
+
+def _latex_words(words: str) -> str:
+    return rf"\text{{{printing.escaped(words)}}}"
+
+
+TEXT = Style(False, printing.text, printing.label, str)
+LATEX = Style(True, printing.latex, printing.latex_label, _latex_words)
+_GLANCE = TEXT._replace(formula=_abridged(printing.text, "≈ ", "(a long formula; ask for this state)"))
+_NOTEBOOK = LATEX._replace(formula=_abridged(printing.latex, r"\approx ", r"\cdots"))
+
+
+def some(items: Sequence[T], style: Style) -> list[T | None]:
+    """Return all the items, or for a glance at many, the first and the last around a None."""
+    if len(items) <= _MOST_ROWS or style in (TEXT, LATEX):
+        return list(items)
+    return [*items[:10], None, *items[-3:]]
+
+
+class Shown(ABC):
+    """A result. `repr` and Jupyter abridge what is huge; `text` and `latex` write everything."""
+
+    @abstractmethod
+    def written(self, style: Style) -> str:
+        """Write the result in a style."""
+
+    def __repr__(self) -> str:
+        return self.written(_GLANCE)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.written(_NOTEBOOK)}$"
+
+    def _text(self, printer: object) -> str:
+        return self.written(TEXT)
+
+    def _latex(self, printer: object) -> str:
+        return self.written(LATEX)

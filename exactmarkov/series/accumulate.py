@@ -1,0 +1,119 @@
+"""Totals, partial sums and running products of whole sequences."""
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.field import cancel
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.region import Region
+from exactmarkov.errors import UndefinedError
+from exactmarkov.series import convergence
+from exactmarkov.series.convergence import Test
+from exactmarkov.series.products import product_below
+from exactmarkov.series.sequence import Piece, Seq
+from exactmarkov.series.sums import evaluated, summed, summed_from, summed_up_to, unless_empty
+from exactmarkov.series.terms import at
+
+
+def test(seq: Seq, region: Region) -> Test:
+    """Test the series of a sequence; with a period, each remainder by itself."""
+    if not seq.pieces or seq.last is not S.Infinity:
+        return Test(True, convergence.FINITE)
+    results = []
+    for term in _tail_strands(seq):
+        results.append(convergence.test(term, region))
+        if not results[-1].converges:
+            return results[-1]
+    return next((result for result in results if result.name != convergence.FINITE), results[0])
+
+
+def _tail_strands(seq: Seq) -> list[Expr]:
+    return [term for term, _, _ in seq.pieces[-1]._replace(first=S.Zero).strands()]
+
+
+def total(seq: Seq, region: Region) -> Expr:
+    """Return the sum of a sequence, or ±∞."""
+    if not test(seq, region).converges:
+        diverging = [t for t in _tail_strands(seq) if not convergence.test(t, region).converges]
+        signs = {convergence.direction(term, region) for term in diverging}
+        if len(signs) > 1:
+            raise UndefinedError("the series has no value: its positive and negative terms both diverge")
+        return S.Infinity * signs.pop()
+    return sp.Add(*(_piece_total(piece, region) for piece in seq.pieces))
+
+
+def _piece_total(piece: Piece, region: Region) -> Expr:
+    return sp.Add(*(summed(*strand, region) for strand in piece.strands()))
+
+
+def _by_remainder(piece: Piece, region: Region, onwards: bool) -> tuple[Expr, ...]:
+    """Return formulas for the sum of a piece below K, or from K onwards."""
+    period, partial = len(piece.terms), summed_from if onwards else summed_up_to
+    strands = [partial(*strand, region) for strand in piece.strands()]
+    return tuple(
+        sp.Add(*(at(s, (K - r) / period + int(n < r)) for n, s in enumerate(strands))) for r in range(period)
+    )
+
+
+def sums_below(seq: Seq, region: Region) -> Seq:
+    """Return the sequence of the sums of the terms before K, on the same range and one more."""
+    pieces, carried = [], S.Zero
+    for piece in seq.pieces:
+        terms = (S.Zero,) if piece.first == piece.last else _by_remainder(piece, region, onwards=False)
+        pieces.append(piece._replace(terms=tuple(carried + term for term in terms)))
+        if piece.last is not S.Infinity:
+            carried += _piece_total(piece, region)
+    return _with_end(pieces, carried, region)
+
+
+def sums_from(seq: Seq, region: Region) -> Seq:
+    """Return the sequence of the tails from K of a convergent series, on the same range and one more."""
+    pieces, carried = [], S.Zero
+    for piece in reversed(seq.pieces):
+        single = piece.first == piece.last
+        terms = (_piece_total(piece, region),) if single else _by_remainder(piece, region, onwards=True)
+        pieces.append(piece._replace(terms=tuple(carried + term for term in terms)))
+        if piece is not seq.pieces[0]:
+            carried += _piece_total(piece, region)
+    return _with_end(pieces[::-1], S.Zero, region)
+
+
+def _with_end(pieces: list[Piece], value: Expr, region: Region) -> Seq:
+    """Add the index after the last, under the last formula if that is one for a range."""
+    first, last, terms = pieces[-1]
+    if last is S.Infinity:
+        return Seq.joined(pieces)
+    if first != last:
+        return Seq.joined([*pieces[:-1], Piece(first, last + 1, terms)])
+    return Seq.joined([*pieces, Piece(last + 1, last + 1, (value,))])
+
+
+def running_product(seq: Seq, region: Region) -> Seq:
+    """Return the sequence of the products of the terms before K, on the same range and one more."""
+    pieces, carried = [], S.One
+    for piece in seq.pieces:
+        if piece.first == piece.last:
+            terms, step = (S.One,), at(piece.term(piece.first), piece.first)
+        else:
+            terms, step = _products(piece, region), S.One
+            if piece.last is not S.Infinity:
+                step = evaluated(piece._replace(terms=terms).term(piece.last + 1), piece.last + 1, region)
+                step = unless_empty(step, S.One, piece.first, piece.last, region)
+        pieces.append(piece._replace(terms=tuple(carried * term for term in terms)))
+        carried = cancel(carried * step, region)
+    return _with_end(pieces, carried, region)
+
+
+def _products(piece: Piece, region: Region) -> tuple[Expr, ...]:
+    """Multiply over whole periods, and then over the part of one that is left."""
+    period, first = len(piece.terms), piece.first
+    if period == 1:
+        return (product_below(piece.terms[0], first, piece.last, region),)
+    next(piece.strands())  # refuses symbolic ends
+    steps = [at(piece.term(first + n), first + period * K + n) for n in range(period)]
+    whole = product_below(sp.Mul(*steps), S.Zero, sp.floor((piece.last - first) / period), region)
+    terms = {
+        int(first + n) % period: at(whole * sp.Mul(*steps[:n]), (K - first - n) / period)
+        for n in range(period)
+    }
+    return tuple(terms[r] for r in range(period))

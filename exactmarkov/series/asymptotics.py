@@ -1,0 +1,269 @@
+"""The leading term of an expression as k → ∞, on a region of the parameters.
+
+Expansions carry their error terms, so a leading term is returned only when it is proved to
+dominate them. Each comparison of exponents, and each coefficient that may vanish, splits the region.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import reduce
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.atoms import GAMMAS, split_gamma
+from exactmarkov.algebra.field import cancel, coefficients_in, factored
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.region import Region
+from exactmarkov.errors import UndecidedError
+from exactmarkov.series.growth import CONSTANT, Growth
+
+_DEPTHS = (1, 2, 3, 5)
+
+
+class Lead(NamedTuple):
+    """A function is asymptotic to coefficient·growth."""
+
+    coefficient: Expr
+    growth: Growth
+
+
+class _Expansion(NamedTuple):
+    terms: dict[Growth, Expr]
+    errors: frozenset[Growth] = frozenset()
+
+
+class _TooShallowError(Exception):
+    """The terms kept so far cancel."""
+
+
+def leading(expr: Expr, region: Region) -> Lead | None:
+    """Return the leading term, or None if the expression is eventually zero.
+
+    Examples
+    --------
+    >>> lead = leading(sp.sqrt(K + 1) - sp.sqrt(K), Region())
+    >>> lead.coefficient, lead.growth.expr()
+    (1/2, 1/sqrt(_k))
+    """
+    coefficient, factors = factored(region.reduce(expr))
+    growth = CONSTANT
+    for factor, power in factors.items() if coefficient else ():
+        if (lead := _of_factor(factor, region)) is None:
+            return None
+        coefficient, growth = coefficient * lead.coefficient**power, growth * lead.growth**power
+    return Lead(coefficient, growth) if coefficient != 0 else None
+
+
+def limit(expr: Expr, region: Region) -> Expr:
+    """Return the limit as k → ∞."""
+    lead = leading(expr, region)
+    if lead is None or (trend := lead.growth.trend(region.sign)) < 0:
+        return S.Zero
+    return lead.coefficient if trend == 0 else S.Infinity * region.sign(lead.coefficient)
+
+
+def eventual_sign(expr: Expr, region: Region) -> int:
+    """Return the sign for all large k."""
+    lead = leading(expr, region)
+    return 0 if lead is None else region.sign(lead.coefficient)
+
+
+def _of_factor(factor: Expr, region: Region) -> Lead | None:
+    if (parts := coefficients_in(factor, K)) is not None:
+        degrees = (n for n in reversed(range(len(parts))) if not region.vanishes(parts[n]))
+        degree = next(degrees, None)
+        return None if degree is None else Lead(parts[degree], Growth.powers(degree))
+    for depth in _DEPTHS:
+        expander = _Expander(region, depth)
+        try:
+            return expander.lead(expander.expand(factor))
+        except _TooShallowError:
+            continue
+    raise UndecidedError(f"cannot tell how {text(factor)} behaves for large k")
+
+
+class _Expander:
+    """Expands to a fixed number of terms in each series."""
+
+    def __init__(self, region: Region, depth: int) -> None:
+        self.region, self.depth = region, depth
+
+    def lead(self, x: _Expansion) -> Lead | None:
+        terms, sign = sorted(x.terms.items(), key=lambda term: term[0].key()), self.region.sign  # type: ignore[arg-type,return-value]
+        while terms:
+            (top, total), lower = terms[0], []
+            for growth, coefficient in terms[1:]:
+                order = (growth / top).trend(sign)
+                if order > 0:
+                    lower.append((top, total))
+                    top, total = growth, coefficient
+                elif order < 0:
+                    lower.append((growth, coefficient))
+                else:
+                    total += coefficient
+            if not self.region.vanishes(total):
+                if any((error / top).trend(sign) >= 0 for error in _sorted(x.errors)):
+                    raise _TooShallowError
+                return Lead(total, top)
+            terms = lower
+        if x.errors:
+            raise _TooShallowError
+        return None
+
+    def expand(self, expr: Expr) -> _Expansion:
+        if not expr.has(K):
+            return _constant(expr)
+        if expr == K:
+            return _Expansion({Growth.powers(1): S.One})
+        if expr.is_Add:
+            return self.add(map(self.expand, expr.args))
+        if expr.is_Mul:
+            return reduce(self.times, map(self.expand, expr.args))
+        if isinstance(expr, sp.exp):
+            return self.exp(self.expand(expr.exp))
+        if expr.is_Pow and expr.exp.has(K):
+            return self.exp(self.times(self.expand(expr.exp), self.log(self.expand(expr.base))))
+        if expr.is_Pow:
+            return self.power(self.expand(expr.base), expr.exp)
+        if isinstance(expr, sp.log):
+            return self.log(self.expand(expr.args[0]))
+        if isinstance(expr, sp.sinh | sp.cosh | sp.tanh):
+            return self.expand(expr.rewrite(sp.exp))
+        if isinstance(expr, sp.sin | sp.cos | sp.floor | sp.ceiling):
+            rounded = isinstance(expr, sp.floor | sp.ceiling)
+            main = self.expand(expr.args[0] if rounded else S.Zero)
+            return self.add([main, _Expansion({}, frozenset({CONSTANT}))])
+        if isinstance(expr, GAMMAS):
+            logs = (self.times(_constant(sp.Integer(n)), self.log_gamma(x)) for x, n in split_gamma(expr))
+            return self.exp(self.add(logs))
+        if isinstance(expr, sp.harmonic):
+            return self.harmonic(*(*expr.args, S.One)[:2])
+        if isinstance(expr, sp.zeta) and not expr.args[0].has(K):
+            order, start = expr.args
+            return self.expand(sp.zeta(order) - sp.harmonic(start - 1, order))
+        raise UndecidedError(f"cannot tell how {text(expr)} behaves for large k")
+
+    def add(self, parts: Iterable[_Expansion]) -> _Expansion:
+        sums: dict[Growth, list[Expr]] = {}
+        errors: set[Growth] = set()
+        for part in parts:
+            errors |= part.errors
+            for growth, coefficient in part.terms.items():
+                sums.setdefault(growth, []).append(coefficient)
+        for error in _sorted(errors):
+            if any(self.negligible(error, other) for other in errors - {error}):
+                errors.remove(error)
+        kept = (
+            (growth, cs[0] if len(cs) == 1 else cancel(sp.Add(*cs)))
+            for growth, cs in sums.items()
+            if not any(self.negligible(growth, error) for error in errors)
+        )
+        return _Expansion({growth: c for growth, c in kept if c != 0}, frozenset(errors))
+
+    def negligible(self, growth: Growth, error: Growth) -> bool:
+        """Say whether one order is plainly within another. This only saves work, so never splits."""
+
+        def plain(expr: Expr) -> int:
+            if (sign := self.region.known_sign(expr)) is None:
+                raise _TooShallowError
+            return sign
+
+        try:
+            return (growth / error).trend(plain) <= 0
+        except _TooShallowError:
+            return False
+
+    def times(self, x: _Expansion, y: _Expansion) -> _Expansion:
+        errors = {e * g for a, b in ((x, y), (y, x)) for e in a.errors for g in (*b.terms, *b.errors)}
+        rows = (_Expansion({g * h: c * d for h, d in y.terms.items()}) for g, c in x.terms.items())
+        return self.add([*rows, _Expansion({}, frozenset(errors))])
+
+    def series(self, small: _Expansion, coefficient: Callable[[int], Expr]) -> _Expansion:
+        """Put something that tends to 0 into a power series."""
+        power, parts = _constant(S.One), []
+        for n in range(self.depth):
+            parts.append(self.times(_constant(coefficient(n)), power))
+            power = self.times(power, small)
+        return self.add([*parts, _Expansion({}, frozenset({*power.terms, *power.errors}))])
+
+    def split(self, x: _Expansion) -> tuple[Lead, _Expansion]:
+        """Write x as lead·(1 + small)."""
+        if (lead := self.lead(x)) is None:
+            raise UndecidedError("a term has no value for large k")
+        scaled = self.times(x, _Expansion({CONSTANT / lead.growth: 1 / lead.coefficient}))
+        small = {g: c for g, c in scaled.terms.items() if g.trend(self.region.sign) < 0}
+        return lead, _Expansion(small, scaled.errors)
+
+    def power(self, x: _Expansion, exponent: Expr) -> _Expansion:
+        if exponent.is_Integer and 0 < exponent < 5:
+            return reduce(self.times, [x] * int(exponent))
+        lead, small = self.split(x)
+        if not exponent.is_Integer and self.region.sign(lead.coefficient) < 0:
+            raise UndecidedError("a root of a negative number is not real")
+        head = _Expansion({lead.growth**exponent: lead.coefficient**exponent})
+        tail = self.series(small, lambda n: sp.Mul(*((exponent - i) / (i + 1) for i in range(n))))
+        return self.times(head, tail)
+
+    def log(self, x: _Expansion) -> _Expansion:
+        lead, small = self.split(x)
+        if self.region.sign(lead.coefficient) < 0:
+            raise UndecidedError("the logarithm of a negative number is not real")
+        head = _Expansion({Growth.powers(*scale): c for scale, c in lead.growth.parts})
+        tail = self.series(small, lambda n: sp.Rational((-1) ** (n + 1), n) if n else S.Zero)
+        return self.add([head, _constant(self.log_of_constant(lead.coefficient)), tail])
+
+    def log_of_constant(self, value: Expr) -> Expr:
+        """Split a logarithm by factors, so that log 4 and 2·log 2 cancel."""
+        constant, factors = factored(value)
+        logs = [n * sp.log(p) for p, n in sp.factorrat(abs(constant), limit=1000).items()]
+        for factor, n in factors.items():
+            base, exponent = factor.as_base_exp()
+            logs.append(n * exponent * sp.log(base * self.region.sign(base)))
+        return sp.Add(*logs)
+
+    def exp(self, x: _Expansion) -> _Expansion:
+        if any(error.trend(self.region.sign) >= 0 for error in _sorted(x.errors)):
+            raise _TooShallowError
+        trends = {growth: growth.trend(self.region.sign) for growth in _sorted(x.terms)}
+        large = Growth.of({g.as_scale(): c for g, c in x.terms.items() if trends[g] > 0})
+        constant = sp.Add(*(c for g, c in x.terms.items() if trends[g] == 0))
+        small = _Expansion({g: c for g, c in x.terms.items() if trends[g] < 0}, x.errors)
+        head = _Expansion({large: sp.exp(sp.expand(constant, log=False))})
+        return self.times(head, self.series(small, lambda n: 1 / sp.factorial(n)))
+
+    def large(self, x: Expr, main: Expr, error: Expr) -> _Expansion:
+        """Expand a formula that holds for large x, with an error of the order of x^error."""
+        lead = leading(x, self.region)
+        if lead is None or lead.growth.trend(self.region.sign) <= 0 or self.region.sign(lead.coefficient) < 0:
+            raise UndecidedError(f"cannot tell how a function of {text(x)} behaves for large k")
+        return self.add([self.expand(main), _Expansion({}, frozenset({lead.growth**error}))])
+
+    def log_gamma(self, x: Expr) -> _Expansion:
+        """Use Stirling's series."""
+        if not x.has(K):
+            return _constant(sp.log(sp.gamma(x)))
+        main = (x - S.Half) * sp.log(x) - x + sp.log(2 * sp.pi) / 2
+        steps = range(2, 2 * self.depth, 2)
+        main += sp.Add(*(sp.bernoulli(n) / (n * (n - 1)) / x ** (n - 1) for n in steps))
+        return self.large(x, main, sp.Integer(1 - 2 * self.depth))
+
+    def harmonic(self, x: Expr, s: Expr) -> _Expansion:
+        """Use the Euler-Maclaurin formula."""
+        at_one = self.region.vanishes(s - 1)
+        main = sp.log(x) + S.EulerGamma if at_one else sp.zeta(s) + x ** (1 - s) / (1 - s)
+        main += x**-s / 2
+        for n in range(2, 2 * self.depth, 2):
+            main -= sp.bernoulli(n) / sp.factorial(n) * sp.rf(s, n - 1) * x ** (1 - s - n)
+        return self.large(x, main, 1 - s - 2 * self.depth)
+
+
+def _constant(value: Expr) -> _Expansion:
+    return _Expansion({CONSTANT: value} if value != 0 else {})
+
+
+def _sorted(growths: Iterable[Growth]) -> list[Growth]:
+    return sorted(growths, key=Growth.key)  # type: ignore[arg-type]

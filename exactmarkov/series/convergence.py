@@ -1,0 +1,140 @@
+"""Whether a series converges absolutely, from the ratio of successive terms.
+
+The ratio test comes first; on its boundary Raabe's test, on that one's Gauss's and Bertrand's.
+Each comparison splits the region, so every boundary gets a verdict of its own.
+"""
+
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.atoms import GAMMAS
+from exactmarkov.algebra.field import cancel
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.region import Region
+from exactmarkov.errors import UndecidedError
+from exactmarkov.series.asymptotics import eventual_sign, leading, limit
+from exactmarkov.series.growth import Growth
+from exactmarkov.series.terms import along, at, kernels, ratio, unbound
+
+GEOMETRIC, RATIO, RAABE = "geometric series", "ratio test", "Raabe's test"
+GAUSS, BERTRAND, COMPARISON, FINITE = "Gauss's test", "Bertrand's test", "comparison test", "finite sum"
+
+_LADDER = [Growth.powers(-1), Growth.powers(-1, -1), Growth.powers(-1, -1, -1)]
+
+
+class Test(NamedTuple):
+    """The outcome of a convergence test, with its reasons.
+
+    `limit` is what the test compares with 1: the limit of the ratio, or Raabe's or Bertrand's
+    limit. The tail of a convergent series, or the partial sum of a divergent one, is of the
+    order of `span` times the term.
+    """
+
+    converges: bool
+    name: str
+    limit: Expr = S.Zero
+    span: Expr = S.One
+
+
+def test(term: Expr, region: Region) -> Test:
+    """Test Σ term.
+
+    Examples
+    --------
+    >>> test(1/(K * sp.log(K)), Region())[:2]
+    (False, "Bertrand's test")
+    """
+    term = region.reduce(term)
+    if term == 0:
+        return Test(True, FINITE)
+    parts = _comparable(term, region)
+    results = [_by_ratio(part, region) for part in parts]
+    diverging = [(part, result) for part, result in zip(parts, results, strict=True) if not result.converges]
+    if len({_sign(part, region) for part, _ in diverging} if len(diverging) > 1 else ()) > 1:
+        raise UndecidedError(f"cannot tell whether the parts of Σ {text(term)} cancel")
+    result = diverging[0][1] if diverging else results[0]
+    return result._replace(name=COMPARISON) if len(parts) > 1 or term.has(sp.Sum) else result
+
+
+def direction(term: Expr, region: Region) -> int:
+    """Return the sign of the infinity that a divergent series tends to."""
+    parts = _comparable(region.reduce(term), region)
+    return next(_sign(part, region) for part in parts if not _by_ratio(part, region).converges)
+
+
+def _sign(part: Expr, region: Region) -> int:
+    products = {product: S.One for product in part.atoms(sp.Product)}  # of positive factors
+    return eventual_sign(part.xreplace(products), region)
+
+
+def _comparable(term: Expr, region: Region) -> list[Expr]:
+    """Split a term into parts that have a ratio, with each sum inside replaced by its order."""
+    if not any(operation.has(K) for operation in term.atoms(sp.Sum, sp.Product)):
+        return [term]
+    parts = []
+    for part in kernels(term, region):
+        factors = []
+        for factor in sp.Mul.make_args(part):
+            base, exponent = factor.as_base_exp()
+            factors.append(_order(base, region) ** exponent if isinstance(base, sp.Sum) and base.has(K) else factor)
+        parts.append(sp.Mul(*factors))
+    return parts
+
+
+def _order(partial: Expr, region: Region) -> Expr:
+    term, first, last = unbound(partial)
+    if partial.function.has(K):
+        raise UndecidedError(f"cannot tell how {text(partial)} behaves for large k")
+    parts = _comparable(term, region)
+    if len(parts) > 1:
+        raise UndecidedError(f"cannot tell how {text(partial)} behaves for large k")
+    result = _by_ratio(parts[0], region)
+    if first.has(K):
+        return at(parts[0] * result.span, first)
+    return S.One if result.converges else at(parts[0] * result.span, last)
+
+
+def _by_ratio(term: Expr, region: Region) -> Test:
+    quotient = ratio(term, region)
+    value = limit(quotient, region)
+    if value.is_infinite or (value != 0 and region.sign(value) < 0):
+        side = 1 if value.is_infinite else region.sign(-value - 1)
+    else:
+        side = region.sign(value - 1)
+    if side or not quotient.has(K):
+        result = Test(side < 0, RATIO if quotient.has(K) else GEOMETRIC, value, S.One if side else K)
+    elif region.sign(value) < 0:
+        raise UndecidedError(f"the terms of Σ {text(term)} alternate in sign")
+    else:
+        result = _on_the_boundary(quotient - 1, region, not term.has(sp.Product, *GAMMAS))
+    if not result.converges and _vanishes(term, region):
+        return Test(True, FINITE)
+    return result
+
+
+def _vanishes(term: Expr, region: Region) -> bool:
+    constant = cancel(term, along(region)).as_independent(K, as_Add=False)[0]
+    plain = [f for f in sp.Mul.make_args(constant) if f.is_rational_function() and not (f.is_Pow and f.exp < 0)]
+    return region.vanishes(sp.Mul(*plain))
+
+
+def _on_the_boundary(excess: Expr, region: Region, explicit: bool) -> Test:
+    """Compare ratio - 1 with -1/k, then what is left with -1/(k log k), and so on."""
+    for level, rung in enumerate(_LADDER):
+        name = BERTRAND if level else COMPARISON if explicit else RAABE
+        lead = leading(excess, region)
+        order = -1 if lead is None else (lead.growth / rung).trend(region.sign)
+        if lead is None or order < 0:
+            if level == 1 and not excess.has(sp.log):
+                return Test(False, COMPARISON if explicit else GAUSS, S.One, 1 / rung.expr())
+            return Test(False, name, S.One if level > 1 else S.Zero, 1 / rung.expr())
+        if order > 0:
+            sign = region.sign(lead.coefficient)
+            return Test(sign < 0, BERTRAND if level else RAABE, -sign * S.Infinity, 1 / lead.growth.expr())
+        if side := region.sign(lead.coefficient + 1):
+            return Test(side < 0, name, -lead.coefficient, 1 / rung.expr())
+        excess += rung.expr()
+    raise UndecidedError("the series lies on the boundary of the ratio, Raabe and Bertrand tests")

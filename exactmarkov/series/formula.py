@@ -1,0 +1,56 @@
+"""A sequence over a whole region of the parameters: one `Seq` for each of its cases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import sympy as sp
+from sympy import Expr
+
+from exactmarkov.algebra.conditions import path
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.piecewise import joined, outcome
+from exactmarkov.algebra.region import Case, Region
+from exactmarkov.series.pieces import sequence
+from exactmarkov.series.sequence import Seq
+
+T = TypeVar("T")
+_INDEX = sp.Dummy("j", dummy_index=7_300_000_000_004)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Terms from `first` to `last`, where the cases partition `region`."""
+
+    region: Region
+    cases: list[Case[Seq]]
+    first: Expr
+    last: Expr
+
+    @classmethod
+    def of(cls, expr: Expr, first: Expr, last: Expr, region: Region) -> Formula:
+        """Split an expression in K."""
+        cases = region.cases(lambda part: sequence(expr, part.reduce(first), part.reduce(last), part))
+        return cls(region, cases, first, last)
+
+    def on_cases(self, region: Region, compute: Callable[[Seq, Region], T]) -> list[Case[T]]:
+        """Run a computation on each case, within a region that is narrower or has more symbols."""
+        results = []
+        for case in self.cases:
+            part = region if len(self.cases) == 1 else region.meet_all(path(self.region, case.region))
+            if part is not None:
+                results += part.cases(lambda r, seq=case.value: compute(seq.reduced(r), r))  # type: ignore[misc]
+        return results
+
+    def answer(self, region: Region, compute: Callable[[Seq, Region], Expr]) -> Expr:
+        """Return the result of a computation as one expression in textbook form."""
+        return joined(region, self.on_cases(region, lambda seq, r: outcome(r, lambda: compute(seq, r))))
+
+    @cached_property
+    def expr(self) -> Expr:
+        """The term as one expression in K."""
+        indexed = self.region.between(_INDEX, self.first, self.last) or self.region
+        return self.answer(indexed, lambda seq, r: seq.spelled_out().at(_INDEX, r)).xreplace({_INDEX: K})

@@ -1,0 +1,155 @@
+"""An expression with min, max, conditions or a period, as a sequence of plain formulas."""
+
+import math
+from collections.abc import Iterator
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+from sympy.core.relational import Relational
+
+from exactmarkov import limits
+from exactmarkov.algebra.field import coefficients_in, factored
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.region import BRANCHING, Region
+from exactmarkov.algebra.signs import SIGNS
+from exactmarkov.errors import UndecidedError
+from exactmarkov.series.sequence import Piece, Seq
+from exactmarkov.series.signs import runs
+from exactmarkov.series.terms import along, at
+
+_LONGEST_PERIOD = 60
+
+
+def sequence(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
+    """Split an expression in K into pieces without branches.
+
+    Examples
+    --------
+    >>> [tuple(piece) for piece in sequence(sp.Min(K, 2), S.Zero, S.Infinity, Region()).pieces]
+    [(0, 2, (_k,)), (3, oo, (2,))]
+    """
+    if last - first == -1:
+        return Seq(())
+    expr = region.resolve(region.reduce(expr))
+    periods = {atom: period for atom in sp.preorder_traversal(expr) if (period := _period(atom))}
+    if periods:
+        return _interleaved(expr, periods, first, last, region)
+    switch = next(_switches(expr), None)
+    if switch is None:
+        return Seq.single(expr, first, last)
+    pieces: list[Piece] = []
+    for start, end, (sign,) in _signs(_gap(switch), switch, first, last, region).pieces:
+        pieces += sequence(expr.xreplace({switch: _branch(switch, int(sign))}), start, end, region).pieces
+    return Seq.joined(pieces)
+
+
+def counts(expr: Expr) -> set[Symbol]:
+    """Return the parameters that are compared with the state itself, as c is in min(k, c)."""
+    found = set()
+    for switch in _switches(expr, innermost=False):
+        for factor in factored(_gap(switch))[1]:
+            parts = coefficients_in(factor, K)
+            if parts and len(parts) == 2 and parts[1].is_Integer:
+                terms = (term.as_coeff_Mul()[1] for term in sp.Add.make_args(parts[0]))
+                found |= {term for term in terms if term.is_Symbol}
+    return found
+
+
+def _period(atom: sp.Basic) -> int | None:
+    """Return the period of Mod(k, 2) or (-1)^k, or of the fractional part in floor(k/2)."""
+    if isinstance(atom, sp.Mod) and atom.args[1].is_Integer:
+        inner, modulus = atom.args[0], int(atom.args[1])
+    elif isinstance(atom, sp.floor | sp.ceiling):
+        inner, modulus = atom.args[0], 1
+    elif atom.is_Pow and atom.base.is_Rational and atom.base < 0:
+        inner, modulus = atom.exp, 2
+    elif isinstance(atom, sp.sin | sp.cos):
+        inner, modulus = sp.expand(atom.args[0] / sp.pi), 2
+    else:
+        return None
+    parts = coefficients_in(inner, K) if inner.free_symbols == {K} else None
+    if parts is None or not all(part.is_Rational for part in parts):
+        return None
+    return abs(modulus) * math.lcm(*(part.q for part in parts[1:]))
+
+
+def _interleaved(expr: Expr, periods: dict[Expr, int], first: Expr, last: Expr, region: Region) -> Seq:
+    period = math.lcm(*periods.values())
+    limits.require(period, _LONGEST_PERIOD, "the period of a rate")
+
+    def on_strand(atom: Expr, r: int) -> Expr:
+        if isinstance(atom, sp.floor | sp.ceiling):
+            return atom.args[0] + at(atom - atom.args[0], r)
+        return (-atom.base) ** atom.exp * (-1) ** at(atom.exp, r) if atom.is_Pow else at(atom, r)
+
+    total = Seq.single(S.Zero, first, last)
+    for r in range(period):
+        strand = sequence(expr.xreplace({atom: on_strand(atom, r) for atom in periods}), first, last, region)
+        mask = Seq((Piece(first, last, tuple(sp.Integer(n == r) for n in range(period))),))
+        total = total.combine(strand.times(mask, region), sp.Add, region)
+    return total
+
+
+def _switches(expr: Expr, innermost: bool = True) -> Iterator[sp.Basic]:
+    """Yield the comparisons, minima and the like that depend on K, the innermost first."""
+    for node in sp.postorder_traversal(expr):
+        is_switch = isinstance(node, (Relational, *BRANCHING)) and not isinstance(node, sp.Piecewise)
+        if is_switch and node.has(K) and (innermost or not any(a.has(*BRANCHING) for a in node.args)):
+            yield node
+
+
+def _gap(switch: sp.Basic) -> Expr:
+    if isinstance(switch, sp.Abs):
+        return switch.args[0]
+    if isinstance(switch, sp.Min | sp.Max):
+        a, b, *_ = sorted(switch.args, key=lambda argument: not argument.has(K))
+        return a - b
+    return switch.args[0] - switch.args[1]
+
+
+def _branch(switch: sp.Basic, sign: int) -> sp.Basic:
+    """Return what a switch becomes where its gap has a sign."""
+    if isinstance(switch, sp.Abs):
+        return switch.args[0] * (sign or 1)
+    if isinstance(switch, sp.KroneckerDelta):
+        return sp.Integer(sign == 0)
+    if isinstance(switch, sp.Min | sp.Max):
+        a, b, *rest = sorted(switch.args, key=lambda argument: not argument.has(K))
+        return switch.func(a if (sign > 0) == isinstance(switch, sp.Max) else b, *rest)
+    return S.true if sign in SIGNS[type(switch)] else S.false
+
+
+def _signs(gap: Expr, switch: sp.Basic, first: Expr, last: Expr, region: Region) -> Seq:
+    """Return the sequence of the signs of a gap; a tie in min or max joins the run before it."""
+    constant, factors = factored(gap)
+    indexed = along(region, first, last)
+    total = Seq.single(sp.sign(constant), first, last)
+    for factor, power in factors.items():
+        if not factor.has(K) or (sign := indexed.known_sign(factor)) is not None:
+            steps = [(first, sign if factor.has(K) else region.sign(factor))]
+        else:
+            steps = _steps(factor, region)
+        if isinstance(switch, sp.Min | sp.Max):
+            steps = [step for step in steps if step[1]] or steps
+        starts = [S.NegativeInfinity, *(start for start, _ in steps[1:]), S.Infinity]
+        pieces = (Piece(a, b - 1, (sp.Integer(s) ** abs(power),)) for a, b, (_, s) in zip(starts, starts[1:], steps, strict=False))
+        total = total.times(Seq(tuple(pieces)), region)
+    return total
+
+
+def _steps(factor: Expr, region: Region) -> list[tuple[Expr, int]]:
+    """Return (start, sign) for each run of one sign of an irreducible factor."""
+    parts = coefficients_in(factor, K)
+    if parts and len(parts) == 2:
+        if (slope := region.sign(parts[1])) == 0:
+            return [(S.Zero, region.sign(parts[0]))]
+        root = -parts[0] / parts[1]
+        low, high = (root, root) if region.is_integer(root) else (sp.ceiling(root), sp.floor(root))
+        return [(S.Zero, -slope), (low, 0), (high + 1, slope)]
+    if factor.free_symbols != {K}:
+        raise UndecidedError(
+            f"cannot tell at which state {text(factor)} changes sign; give its parameters values"
+        )
+    start = 0 if at(factor, 0).is_finite else 1
+    return [(sp.Integer(index), sign) for index, sign in runs(factor, start)]

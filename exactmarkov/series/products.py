@@ -1,0 +1,83 @@
+"""Products of positive terms in closed form: powers, factorials and their kin."""
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.field import Field, cancel, coefficients_in
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.textbook import tidy
+from exactmarkov.series.sums import summed_up_to
+from exactmarkov.series.terms import along, at, fresh_index
+
+_LONGEST_TELESCOPE = 3
+
+
+def product_below(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
+    """Return term(first)·…·term(K - 1), for K from `first` to `last` + 1.
+
+    Examples
+    --------
+    >>> tidy(product_below(2/(K + 1), S.Zero, S.Infinity, Region()), along(Region()))
+    2**_k/factorial(_k)
+    """
+    indexed = along(region, first, last)
+    field = Field([term], indexed)
+    constant, factors = field.factors(field.normal(field(term)))
+    closed, rest = S.One, {}
+    by_exponent: dict[Expr, Expr] = {}
+    for poly, power in factors:
+        factor = field.polynomial(poly)
+        base, exponent = factor.as_base_exp()
+        if not factor.has(K):
+            constant *= factor**power
+        elif not base.has(K):
+            closed *= base ** (power * summed_up_to(exponent, first, last, region))
+        elif exponent != 1 and not exponent.has(K) and indexed.known_sign(base) == 1:
+            share, shape = (exponent * power).as_coeff_Mul()
+            key = shape / share.q
+            by_exponent[key] = by_exponent.get(key, S.One) * base**share.p
+        elif (linear := _linear(factor, first, indexed)) is not None:
+            constant *= linear[0] ** power
+            closed *= linear[1] ** power
+        else:
+            rest[factor] = power
+    for exponent, base in by_exponent.items():
+        closed *= tidy(product_below(base, first, last, region), along(region, first, last + 1)) ** exponent
+    scale, telescoped = _telescoped(rest, first)
+    constant, left = cancel(constant * scale), sp.Mul(*(factor**n for factor, n in rest.items()))
+    if left != 1:
+        body = tidy(constant * left, indexed)
+        index = fresh_index(body, K)
+        return closed * telescoped * sp.Product(body.xreplace({K: index}), (index, first, K - 1))
+    return closed * telescoped * constant ** (K - first)
+
+
+def _linear(factor: Expr, first: Expr, indexed: Region) -> tuple[Expr, Expr] | None:
+    """Return the constant and the quotient of gamma functions that a linear factor gives."""
+    parts = coefficients_in(factor, K)
+    if parts is None or len(parts) != 2 or not indexed.known_sign(parts[1]):
+        return None
+    shift = cancel(parts[0] / parts[1])
+    sign = indexed.known_sign(K + shift)
+    if sign == -1:
+        return -parts[1], sp.gamma(1 - shift - first) / sp.gamma(1 - shift - K)
+    if sign == 1 or (shift.is_number and shift.is_integer is False):
+        return parts[1], sp.gamma(K + shift) / sp.gamma(first + shift)
+    return None
+
+
+def _telescoped(factors: dict[Expr, int], first: Expr) -> tuple[Expr, Expr]:
+    """Take out the pairs f(K + h)/f(K); return the constant that they leave, and their product."""
+    scale, closed = S.One, S.One
+    for low in factors:
+        for high in factors:
+            for step in range(1, _LONGEST_TELESCOPE + 1) if factors[low] * factors[high] < 0 else ():
+                if not (multiple := cancel(high / at(low, K + step))).has(K):
+                    power = min(factors[high], -factors[low], key=abs)
+                    factors[high] -= power
+                    factors[low] += power
+                    scale *= multiple**power
+                    closed *= sp.Mul(*(at(low, K + n) / at(low, first + n) for n in range(step))) ** power
+                    break
+    return scale, closed

@@ -1,0 +1,126 @@
+"""Sums of z^k times a rational function or a power: geometric, harmonic, zeta and logarithmic."""
+
+from collections.abc import Callable
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.field import Field, cancel, coefficients_in, factored, is_zero
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.region import Region
+from exactmarkov.series.telescoping import reduction
+from exactmarkov.series.terms import along, at, ratio
+
+_LONGEST_PREFIX = 200
+
+
+def _geometric_part(term: Expr, region: Region) -> tuple[Expr, Expr, Expr]:
+    """Write a term as (its powers z^K)·rest, and return the powers, z and the rest."""
+    factors = sp.Mul.make_args(cancel(term, along(region)))
+    powers = sp.Mul(*(factor for factor in factors if factor.as_base_exp()[1].has(K)))
+    z = ratio(powers, region)
+    if not z.has(K) and region.vanishes(z - 1):
+        z = S.One
+    return powers, z, sp.Mul(*(factor for factor in factors if not factor.as_base_exp()[1].has(K)))
+
+
+def rational_sum(
+    term: Expr, first: Expr, last: Expr, region: Region, leftover: Callable[[Expr], Expr]
+) -> Expr | None:
+    """Sum z^K times a rational function, by partial fractions."""
+    powers, z, rest = _geometric_part(term, region)
+    if z.has(K) or not rest.is_rational_function(K) or (split := _partial_fractions(rest)) is None:
+        return None
+    poly, fractions = split
+    reduced = reduction(poly, z, S.One, region)
+    ends = at(powers, first), S.Zero if last is S.Infinity else at(powers, last)
+    total = reduced.boundary(first, last, *ends)
+    for coefficient, shift, order in fractions:
+        part = _reciprocals(z, shift, sp.Integer(order), first, last, region)
+        if part is None:
+            if last is S.Infinity and z == 1:
+                return None
+            total += leftover(coefficient * powers / (K + shift) ** order)
+        else:
+            total += coefficient * ends[0] * part
+    return total
+
+
+def power_sum(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
+    """Sum z^K·(K + a)^-s times a polynomial, for any s."""
+    powers, z, rest = _geometric_part(term, region)
+    roots = {p.base for p in rest.atoms(sp.Pow) if p.base.has(K) and not p.exp.is_Integer}
+    parts = coefficients_in(root := roots.pop(), K) if len(roots) == 1 else None
+    if z.has(K) or parts is None or len(parts) != 2 or region.known_sign(parts[1]) != 1:
+        return None
+    exponents = [f.as_base_exp() for f in sp.Mul.make_args(rest)]
+    exponent = sp.Add(*(e for base, e in exponents if base == root))
+    shift = parts[0] / parts[1]
+    others = sp.Mul(*(base**e for base, e in exponents if base != root))
+    if (poly := coefficients_in(at(others, K - shift), K)) is None:
+        return None
+    total = S.Zero
+    for degree, coefficient in enumerate(poly):
+        if coefficient != 0:
+            if (part := _reciprocals(z, shift, -exponent - degree, first, last, region)) is None:
+                return None
+            total += coefficient * part
+    return total * parts[1] ** exponent * at(powers, first)
+
+
+def _partial_fractions(expr: Expr) -> tuple[Expr, list[tuple[Expr, Expr, int]]] | None:
+    """Return the polynomial part and each (c, a, s) of c/(K + a)^s, if all poles are rational."""
+    fractions = []
+    for factor, power in factored(expr)[1].items():
+        if power < 0 and factor.has(K):
+            parts = coefficients_in(factor, K)
+            if parts is None or len(parts) != 2:
+                return None
+            shift = cancel(parts[0] / parts[1])
+            field = Field([expr, shift, K])
+            slot, pole = field.slot(K), -field(shift)
+            regular = field(expr) * (field(K) - pole) ** -power
+            for n in range(-power):
+                fractions.append((field.expr(regular.at(slot, pole)), shift, -power - n))
+                regular = regular.derivative(slot) / (n + 1)
+    fractions = [fraction for fraction in fractions if fraction[0] != 0]
+    return cancel(expr - sp.Add(*(c / (K + a) ** s for c, a, s in fractions))), fractions
+
+
+def _reciprocals(z: Expr, shift: Expr, s: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
+    """Return Σ z^(K - first)/(K + shift)^s. For z = s = 1, drop the part that grows as log k."""
+    low, high = sp.expand(first + shift), sp.expand(last + shift)
+    sign = along(region, first, last).known_sign(K + shift)
+    if z == 1 and sign == -1 and s.is_Integer:
+        return (-1) ** s * (_harmonic(-low, s) - _harmonic(-high - 1, s))
+    if sign != 1:
+        return None
+    if z == 1:
+        if last is not S.Infinity:
+            return _harmonic(high, s) - _harmonic(low - 1, s)
+        if s == 1:
+            return -_harmonic(low - 1, s)
+        return sp.zeta(s) - _harmonic(low - 1, s) if low.is_Rational or region.is_integer(low) else sp.zeta(s, low)
+    if last is not S.Infinity or not first.is_number:
+        return None
+    if not (low.is_Rational and low < _LONGEST_PREFIX and (low.q == 1 or (low.q == 2 and s == 1))):
+        return sp.lerchphi(z, s, low)
+    if low.q == 2:
+        start, whole = S.Half, 2 * sp.atanh(sp.sqrt(z)) / sp.sqrt(z)
+    else:
+        start, whole = S.One, (-sp.log(cancel(1 - z)) if s == 1 else sp.polylog(s, z, evaluate=z.is_number and s == 2)) / z
+    prefix = sp.Add(*(z**n / (start + n) ** s for n in range(low - start)))
+    return (whole - prefix) / z ** (low - start)
+
+
+def _harmonic(x: Expr, s: Expr) -> Expr:
+    """Return 1 + 1/2^s + … + 1/x^s, continued to fractions."""
+    if not x.is_Rational or x > _LONGEST_PREFIX:
+        return sp.harmonic(x) if is_zero(s - 1) else sp.harmonic(x, s)
+    start = x - sp.ceiling(x)  # in (-1, 0]
+    steps = sp.Add(*((start + n + 1) ** -s for n in range(x - start)))
+    if start == 0:
+        return steps
+    if s == 1:
+        return steps + sp.expand_func(sp.harmonic(start + 1)) - 1 / (start + 1)
+    return steps + sp.zeta(s) - ((2**s - 1) * sp.zeta(s) if start.q == 2 else sp.zeta(s, start + 1))

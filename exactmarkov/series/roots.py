@@ -1,0 +1,101 @@
+"""Sums over the roots of an irreducible polynomial, which substitute and evaluate at once."""
+
+from typing import Any
+
+import flint
+import mpmath
+import sympy as sp
+from flint import fmpq, fmpq_poly
+from sympy import Expr, S, Symbol
+
+from exactmarkov.algebra.field import Field, coefficients_in
+from exactmarkov.algebra.numbers import rational
+
+
+def flint_poly(expr: Expr, x: Symbol) -> fmpq_poly | None:
+    """Convert a polynomial in x, if its coefficients are rational."""
+    parts = coefficients_in(expr, x)
+    if parts is None or not all(part.is_Rational for part in parts):
+        return None
+    return fmpq_poly([fmpq(part.p, part.q) for part in parts])
+
+
+def numeric_roots(expr: Expr, x: Symbol) -> list[Any]:
+    """Return the roots of a polynomial without parameters, at mpmath's working precision."""
+    if (poly := flint_poly(expr, x)) is None:
+        parts = [part._to_mpmath(mpmath.mp.prec) for part in reversed(coefficients_in(expr, x) or [])]
+        return list(mpmath.polyroots(parts, maxsteps=500, extraprec=2 * mpmath.mp.prec))
+    with flint.ctx.workprec(mpmath.mp.prec):
+        return [mpmath.mpc(root.mid()) for root, count in poly.complex_roots() for _ in range(count)]
+
+
+class RootSum(sp.RootSum):  # type: ignore[misc]
+    """A real `RootSum` that never turns into Cardano's radicals.
+
+    Examples
+    --------
+    >>> from sympy.abc import n, x
+    >>> perrin = RootSum(x**3 - x - 1, sp.Lambda(x, x**n), x)
+    >>> perrin.subs(n, 20)
+    277
+    """
+
+    def __new__(cls, expr: Expr, func: sp.Lambda, x: Symbol) -> Any:
+        """Build the sum, or its value if that is rational."""
+        if (expr.free_symbols | func.free_symbols) <= {x} and func.expr.is_rational_function(*func.variables):
+            value = _trace(expr, func(x), x)
+            if value is not None:
+                return value
+        return cls._new(sp.PurePoly(expr, x), func, False)
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return tuple(self.args)
+
+    def doit(self, **hints: object) -> Expr:
+        """Stay as it is."""
+        return self
+
+    def _eval_is_extended_real(self) -> bool:
+        return True
+
+    def _eval_derivative(self, symbol: Symbol) -> Expr:
+        (root,), body = self.fun.variables, self.fun.expr
+        zero = self.poly.as_expr(root)
+        slope = body.diff(symbol) - body.diff(root) * zero.diff(symbol) / zero.diff(root)
+        return RootSum(zero, sp.Lambda(root, slope), root)
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        if self.free_symbols:
+            return None
+        function = sp.lambdify(self.fun.variables, self.fun.expr, "mpmath")
+        previous = mpmath.inf
+        for doubling in range(8):  # the terms may cancel to many digits
+            with mpmath.workprec((prec + 30) << doubling):
+                value = mpmath.re(mpmath.fsum(map(function, numeric_roots(self.expr, self.poly.gen))))
+                if abs(value - previous) <= mpmath.ldexp(abs(value), -prec - 4):
+                    return sp.Float(value, precision=prec)
+                previous = value
+        return None
+
+
+def _trace(zero: Expr, body: Expr, x: Symbol) -> Expr | None:
+    """Σ g(root) is the residue at infinity of g·f'/f: one reduction modulo f."""
+    if body.has(S.NaN, S.ComplexInfinity):
+        return S.NaN
+    field, modulus = Field([body, x]), flint_poly(zero, x)
+    if modulus is None or len(field.generators) > 1:
+        return None
+    try:
+        element = field(body)
+    except ZeroDivisionError:
+        return S.NaN
+    top, bottom = (_dense(poly.to_dict()) for poly in (element.p, element.q))
+    common, inverse, _ = (bottom % modulus).xgcd(modulus)
+    if common != 1:
+        return S.NaN
+    remainder = top % modulus * inverse * modulus.derivative() % modulus
+    return rational(remainder[modulus.degree() - 1] / modulus.leading_coefficient())
+
+
+def _dense(terms: dict[Any, Any]) -> fmpq_poly:
+    return fmpq_poly([terms.get((n,), 0) for n in range(max(terms, default=(0,))[0] + 1)])

@@ -1,0 +1,163 @@
+"""Sequences given by a few formulas in K, each on a range of indices."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr
+
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.region import Region
+from exactmarkov.errors import NoClosedFormError
+from exactmarkov.series.sums import evaluated
+from exactmarkov.series.terms import at
+
+
+class Piece(NamedTuple):
+    """The terms from `first` to `last`; `terms[r]` serves the indices that leave remainder r.
+
+    With symbolic ends a piece may be empty (last = first - 1) on part of its region.
+    """
+
+    first: Expr
+    last: Expr
+    terms: tuple[Expr, ...]
+
+    def term(self, index: Expr) -> Expr:
+        """Return the formula in K that serves an index."""
+        period = len(self.terms)
+        if period == 1 or index.is_Integer:
+            return self.terms[0 if period == 1 else int(index) % period]
+        branches = [(term, sp.Eq(sp.Mod(index, period), r)) for r, term in enumerate(self.terms)]
+        return sp.Piecewise(*branches[:-1], (self.terms[-1], True))
+
+    def strands(self) -> Iterator[tuple[Expr, Expr, Expr]]:
+        """Yield (term, first, last) for each remainder, with the index counting periods."""
+        period = len(self.terms)
+        if period > 1 and not (self.first.is_number and self.last.is_number):
+            raise NoClosedFormError(
+                "periodic rates on a range with a symbolic end have no single formula; "
+                "give the size a value with subs"
+            )
+        for r, term in enumerate(self.terms):
+            if period == 1:
+                yield term, self.first, self.last
+            else:
+                ends = sp.ceiling((self.first - r) / period), sp.floor((self.last - r) / period)
+                yield at(term, period * K + r), *ends
+
+
+@dataclass(frozen=True)
+class Seq:
+    """A sequence on consecutive pieces, valid on some region of the parameters."""
+
+    pieces: tuple[Piece, ...]
+
+    @classmethod
+    def single(cls, term: Expr, first: Expr, last: Expr) -> Seq:
+        """Return the sequence with one formula."""
+        return cls.joined([Piece(first, last, (term,))])
+
+    @classmethod
+    def joined(cls, pieces: list[Piece]) -> Seq:
+        """Drop the empty pieces, and merge neighbours with the same formulas."""
+        kept: list[Piece] = []
+        for first, last, terms in pieces:
+            if last - first == -1:
+                continue
+            if first == last and first.is_Integer:
+                terms = (terms[int(first) % len(terms)],)
+            if len(set(terms)) == 1:
+                terms = terms[:1]
+            if kept and kept[-1].terms == terms:
+                first = kept.pop().first
+            kept.append(Piece(first, last, terms))
+        return cls(tuple(kept))
+
+    @property
+    def first(self) -> Expr:
+        """The first index."""
+        return self.pieces[0].first
+
+    @property
+    def last(self) -> Expr:
+        """The last index, or ∞."""
+        return self.pieces[-1].last
+
+    def map(self, function: Callable[[Expr], Expr]) -> Seq:
+        """Apply a function to each formula."""
+        return Seq.joined([p._replace(terms=tuple(map(function, p.terms))) for p in self.pieces])
+
+    def reduced(self, region: Region) -> Seq:
+        """Use the equations that hold on a smaller region."""
+        if not region.solved:
+            return self
+        ends = [Piece(region.reduce(a), region.reduce(b), terms) for a, b, terms in self.pieces]
+        return Seq.joined(ends).map(region.reduce)
+
+    def shifted(self, by: int) -> Seq:
+        """Return the sequence whose term K is this one's term K + by."""
+        pieces = []
+        for first, last, terms in self.pieces:
+            turned = (terms[(r + by) % len(terms)] for r in range(len(terms)))
+            pieces.append(Piece(first - by, last - by, tuple(at(term, K + by) for term in turned)))
+        return Seq(tuple(pieces))
+
+    def then(self, other: Seq) -> Seq:
+        """Append a sequence that starts where this one ends."""
+        return Seq.joined([*self.pieces, *other.pieces])
+
+    def between(self, first: Expr, last: Expr, region: Region) -> Seq:
+        """Return the part from `first` to `last`, a range (possibly empty) within this one's."""
+        pieces = []
+        for piece in self.pieces:
+            if piece is not self.pieces[-1] and region.ordered(piece.last + 1, first):
+                continue
+            start = pieces[-1].last + 1 if pieces else first
+            if piece is self.pieces[-1] or region.ordered(last, piece.last):
+                pieces.append(Piece(start, last, piece.terms))
+                break
+            pieces.append(Piece(start, piece.last, piece.terms))
+        return Seq.joined(pieces)
+
+    def combine(self, other: Seq, function: Callable[[Expr, Expr], Expr], region: Region) -> Seq:
+        """Apply a function to the terms of two sequences, on the range of this one."""
+        pieces = []
+        for piece in self.pieces:
+            for first, last, terms in other.between(piece.first, piece.last, region).pieces:
+                period = math.lcm(len(piece.terms), len(terms))
+                pairs = [(piece.terms[r % len(piece.terms)], terms[r % len(terms)]) for r in range(period)]
+                if first == last and first.is_Integer:
+                    pairs = [pairs[int(first) % period]]
+                pieces.append(Piece(first, last, tuple(function(*pair) for pair in pairs)))
+        return Seq.joined(pieces)
+
+    def times(self, other: Seq, region: Region) -> Seq:
+        """Multiply term by term."""
+        return self.combine(other, operator.mul, region)
+
+    def piece_at(self, index: Expr, region: Region) -> Piece:
+        """Return the piece that holds an index."""
+        return next((p for p in self.pieces[:-1] if region.at_most(index, p.last)), self.pieces[-1])
+
+    def at(self, index: Expr, region: Region) -> Expr:
+        """Return the term at an index, a number or a symbol."""
+        piece = self.piece_at(index, region)
+        index = region.reduce(index)
+        return evaluated(region.reduce(region.resolve(piece.term(index))), index, region)
+
+    def spelled_out(self, longest: int = 3) -> Seq:
+        """Give each index of a short piece a piece of its own, so that a neighbour may take it over."""
+        pieces = []
+        for piece in self.pieces:
+            count = piece.last - piece.first + 1
+            if count.is_Integer and count <= longest:
+                pieces += [Piece(piece.first + n, piece.first + n, piece.terms) for n in range(count)]
+            else:
+                pieces.append(piece)
+        return Seq(tuple(pieces))

@@ -1,0 +1,130 @@
+"""The sum of one formula over one range: a closed form where one is known, else an exact Sum.
+
+An infinite sum must have been proved to converge before it comes here.
+"""
+
+from collections.abc import Callable
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov import limits
+from exactmarkov.algebra.atoms import GAMMAS
+from exactmarkov.algebra.field import cancel, factored
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.piecewise import agrees
+from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.signs import ZERO
+from exactmarkov.algebra.textbook import tidy
+from exactmarkov.series import convergence
+from exactmarkov.series.hypergeometric import hypergeometric_sum
+from exactmarkov.series.numeric import InfiniteSum
+from exactmarkov.series.reciprocals import power_sum, rational_sum
+from exactmarkov.series.terms import along, at, fresh_index, kernels, ratio, unbound
+
+_WRITTEN_OUT = 12  # up to this many terms are added one by one, without looking for a formula
+
+
+def summed(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
+    """Return Σ term for K from `first` to `last`, where last ≥ first - 1.
+
+    Examples
+    --------
+    >>> summed(K / 2**K, S.Zero, S.Infinity, Region())
+    2
+    """
+    term, first, last = map(region.reduce, (term, first, last))
+    count = sp.expand(last - first + 1)
+    if term == 0 or count == 0:
+        return S.Zero
+    if count.is_Integer and count <= _WRITTEN_OUT:
+        return _one_by_one(term, first, count, region)
+    parts = list(kernels(term, region))
+    if last is S.Infinity and len(parts) > 1 and not all(convergence.test(p, region).converges for p in parts):
+        return _unevaluated(term, first, last, region)
+    totals = [_of_kernel(part, first, last, region) for part in parts]
+    if count.is_Integer and any(total.has(sp.Sum) for total in totals):
+        limits.require(count, limits.DEGREE, "the number of terms in a sum without a formula")
+        return _one_by_one(term, first, count, region)
+    return unless_empty(sp.Add(*totals), S.Zero, first, last, region)
+
+
+def unless_empty(formula: Expr, neutral: Expr, first: Expr, last: Expr, region: Region) -> Expr:
+    """Return a formula for a range, having split off the empty range if it is wrong there."""
+    empty = None if last is S.Infinity else region.meet(last - first + 1, ZERO)
+    if empty is None or agrees(formula, neutral, empty) or region.at_most(first, last):
+        return formula
+    return neutral
+
+
+def summed_up_to(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
+    """Return term(first) + … + term(K - 1), for K from `first` to `last` + 1."""
+    return _with_free_end(lambda end, inner: summed(term, first, end - 1, inner), first, last + 1, region)
+
+
+def summed_from(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
+    """Return term(K) + … + term(last), for K from `first` to `last` + 1."""
+    return _with_free_end(lambda end, inner: summed(term, end, last, inner), first, last + 1, region)
+
+
+def _with_free_end(compute: Callable[[Expr, Region], Expr], low: Expr, high: Expr, region: Region) -> Expr:
+    end = sp.Dummy("k", dummy_index=len(region.symbols))
+    return compute(end, region.between(end, low, high) or region).xreplace({end: K})
+
+
+def evaluated(term: Expr, index: Expr, region: Region) -> Expr:
+    """Return a term at an index, summing afresh each sum or product whose range that fixes."""
+    moving = {node for node in term.atoms(sp.Sum, sp.Product) if node.has(K)}
+    if not moving:
+        value = at(term, index)
+        if value.has(S.NaN, S.ComplexInfinity) and term.has(*GAMMAS):  # as k·Γ(k) at 0
+            return at(tidy(term, along(region)), index)
+        return value
+    changes = {}
+    for node in moving:
+        body, first, last = unbound(node.xreplace({K: index}))
+        if isinstance(node, sp.Sum):
+            changes[node] = summed(body, first, last, region)
+        elif (count := sp.expand(last - first + 1)).is_Integer:
+            limits.require(count, limits.DEGREE, "the number of factors in a product")
+            changes[node] = sp.Mul(*(at(body, first + n) for n in range(count)))
+        else:
+            changes[node] = node.xreplace({K: index})
+    return at(term.xreplace(changes), index)
+
+
+def _one_by_one(term: Expr, first: Expr, count: Expr, region: Region) -> Expr:
+    return sp.Add(*(evaluated(term, first + n, region) for n in range(count)))
+
+
+def _of_kernel(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
+    def leftover(part: Expr) -> Expr:
+        return _unevaluated(part, first, last, region)
+
+    if any(node.has(K) for node in term.atoms(sp.Sum, sp.Product)):
+        return leftover(term)
+    quotient = ratio(term, region)
+    if not quotient.is_rational_function(K):
+        total = power_sum(term, first, last, region)
+    elif any(node.has(K) for node in term.atoms(*GAMMAS)):
+        total = hypergeometric_sum(term, first, last, region, leftover)
+    else:
+        total = rational_sum(term, first, last, region, leftover)
+    if total is None or total.has(S.NaN, S.ComplexInfinity):
+        return leftover(term)
+    below = [f for f, n in factored(total)[1].items() if n < 0 and f.is_rational_function()]
+    return leftover(term) if any(map(region.vanishes, below)) else total
+
+
+def _unevaluated(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
+    """Write a Sum with its constant factors in front, so that equal sums are recognised."""
+    indexed = along(region, first, last)
+    factors = sp.Mul.make_args(cancel(term, indexed))
+    inside = sp.Mul(*(f for f in factors if f.has(K)))
+    if inside.has(*GAMMAS):  # N! belongs with 1/(N - k)!
+        inside *= sp.Mul(*(f for f in factors if not f.has(K) and isinstance(f.as_base_exp()[0], sp.gamma) and not f.is_number and f.free_symbols <= inside.free_symbols))
+    body = tidy(inside, indexed)
+    index = fresh_index(body, first, last)
+    kind = InfiniteSum if last is S.Infinity else sp.Sum
+    outside = sp.Mul(*factors) / inside
+    return outside * kind(body.xreplace({K: index}), (index, first, last))

@@ -1,0 +1,73 @@
+"""Taking a term apart: its ratio, its kernels, and the indices of sums inside it."""
+
+from collections.abc import Iterator
+from itertools import chain, count
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+
+from exactmarkov.algebra.field import Field, cancel
+from exactmarkov.algebra.fraction import RationalFunction
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.reader import substitute
+from exactmarkov.algebra.region import Region
+
+
+def at(term: Expr, index: Expr | int) -> Expr:
+    """Put a value in the place of K."""
+    return substitute(term, {K: sp.sympify(index)})
+
+
+def along(region: Region, first: Expr = S.Zero, last: Expr = S.Infinity) -> Region:
+    """Return the region with K in a range, for questions of sign that must not split."""
+    return region.between(K, first, last) or region
+
+
+def fresh_index(*exprs: Expr) -> Symbol:
+    """Return an index for a Sum or Product whose name occurs in none of the expressions."""
+    used = {s.name for expr in exprs for s in expr.atoms(Symbol) if s != K}
+    if any(expr.has(K) for expr in exprs[1:]):
+        used.add("k")
+    candidates = chain("kmlrs", (f"m{n}" for n in count(1)))
+    return Symbol(next(name for name in candidates if name not in used), integer=True)
+
+
+def unbound(operation: Expr) -> tuple[Expr, Expr, Expr]:
+    """Return the term of a Sum or Product, in K, and its first and last index."""
+    index, first, last = operation.limits[-1]
+    inner = operation.limits[:-1]
+    body = operation.func(operation.function, *inner) if inner else operation.function
+    return body.xreplace({index: K}), first, last
+
+
+def ratio(term: Expr, region: Region) -> Expr:
+    """Return term(K + 1)/term(K), factored."""
+    quotient = S.One
+    for factor in sp.Mul.make_args(term):
+        base, exponent = factor.as_base_exp()
+        if isinstance(base, sp.Product) and base.has(K):
+            body, _, last = unbound(base)
+            steps = sp.expand(at(last, K + 1) - last)
+            quotient *= sp.Mul(*(at(body, last + n + 1) for n in range(steps))) ** exponent
+        elif factor.has(K):
+            quotient *= at(factor, K + 1) / factor
+    return cancel(quotient, along(region))
+
+
+def kernels(term: Expr, region: Region) -> Iterator[Expr]:
+    """Split a term into a sum, each part one product of powers, factorials and the like in K."""
+    field = Field([term], along(region))
+    slots = [s for s, g in enumerate(field.generators) if g != K and g.has(K)]
+    if not slots:
+        yield term
+        return
+    element = field.normal(field(term))
+    if len({tuple(m[s] for s in slots) for m in element.q.monoms()}) > 1:
+        yield term
+        return
+    groups: dict[tuple[int, ...], dict[tuple[int, ...], int]] = {}
+    for monomial, coefficient in element.p.terms():
+        groups.setdefault(tuple(int(monomial[s]) for s in slots), {})[monomial] = coefficient
+    for key in sorted(groups):
+        constant, factors = field.factors(RationalFunction.reduced(field.context.from_dict(groups[key]), element.q))
+        yield sp.Mul(constant, *(field.polynomial(factor) ** n for factor, n in factors))

@@ -1,0 +1,126 @@
+"""Sample paths. Each jump is drawn with its exact probability, from a seeded generator."""
+
+import math
+import random
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate
+from typing import Any
+
+from sympy import Add, Expr
+
+from exactmarkov import limits
+from exactmarkov.algebra.printing import text
+from exactmarkov.errors import InvalidModelError, TooLargeError
+from exactmarkov.model.description import Description, Place
+from exactmarkov.model.domain import parameters
+from exactmarkov.results.numeric import optional
+from exactmarkov.results.shown import Shown, Style, some
+
+_MOST_JUMPS = 2_000_000
+_DIGITS = 60  # for probabilities that are not rational
+_INSTANT = 1_000  # jumps in a row that take no time in floating point: an explosion
+
+
+@dataclass(frozen=True, repr=False)
+class SamplePath(Shown, Sequence[Hashable]):
+    """The states that a path visits, with the step or time at which each is entered.
+
+    Examples
+    --------
+    >>> path = MarkovChain([[0, 1], [1, 0]]).sample_path(3, 0, seed=1)
+    >>> path, path.at(2)
+    (0 → 1 → 0 → 1, 0)
+    """
+
+    states: tuple[Hashable, ...]
+    times: tuple[float, ...]
+    until: float
+    discrete: bool
+    exploded: bool = False  # whether infinitely many jumps came before `until`
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.states[index]
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def at(self, time: float) -> Hashable:
+        """Return the state at a step or time."""
+        if not 0 <= time <= (self.times[-1] if self.exploded else self.until):
+            raise InvalidModelError(f"the path does not reach the time {time}")
+        return self.states[bisect_right(self.times, time) - 1]
+
+    def plot(self, axes: Any = None) -> Any:
+        """Draw the state against time with matplotlib, and return the axes."""
+        axes = axes or optional("matplotlib.pyplot").subplots()[1]
+        numeric = all(isinstance(state, int) for state in self.states)
+        heights = list(self.states) if numeric else [str(state).replace("$", r"\$") for state in self.states]
+        if self.discrete:
+            axes.plot(self.times, heights, "o:")
+        else:
+            end = self.times[-1] if self.exploded else self.until
+            axes.step([*self.times, end], [*heights, heights[-1]], where="post")
+        axes.set(xlabel="step n" if self.discrete else "time t", ylabel="state")
+        if numeric:
+            axes.yaxis.get_major_locator().set_params(integer=True)
+        return axes
+
+    def written(self, style: Style) -> str:
+        """Write the states in order, with a process's times of entry."""
+        steps = (
+            style.pick("…", r"\cdots") if i is None else style.label(self.states[i]) + ("" if self.discrete or not i else f" ({self.times[i]:.3g})")
+            for i in some(range(len(self)), style)
+        )
+        return style.pick(" → ", r" \to ").join(steps) + style.words(", exploding") * self.exploded
+
+
+class _Choice:
+    """Draws among outcomes in proportion to exact weights."""
+
+    def __init__(self, weights: dict[Place, Expr]) -> None:
+        exact = [Fraction(w.p, w.q) if w.is_Rational else Fraction(str(w.evalf(_DIGITS))) for w in weights.values()]
+        scale = math.lcm(*(weight.denominator for weight in exact))
+        self.outcomes, self.total = list(weights), sum(exact)
+        self.bounds = list(accumulate(int(weight * scale) for weight in exact))
+
+    def draw(self, generator: random.Random) -> Place:
+        return self.outcomes[bisect_right(self.bounds, generator.randrange(self.bounds[-1]))]
+
+
+def sample_path(model: Description, until: object, start: object, seed: int | None) -> SamplePath:
+    """Simulate a model up to a step or time."""
+    horizon, region = model.time(until, model.domain)
+    weights, region = model.start(start, region)
+    if free := parameters(region):
+        raise InvalidModelError(f"a path needs numbers: give {', '.join(map(text, free))} values with subs")
+    limits.require(horizon * model.discrete, _MOST_JUMPS, "the number of steps of a path")
+    generator = random.Random(seed)
+    end = int(horizon) if model.discrete else float(horizon)
+    times, places, instant = [], [], 0
+    for time, place in _visits(model, _Choice(weights).draw(generator), generator):
+        instant = instant + 1 if times and time == times[-1] else 0
+        if time > end or instant > _INSTANT:
+            break
+        times.append(time)
+        places.append(place)
+        if len(times) > _MOST_JUMPS + 1:
+            raise TooLargeError(f"the path makes more than {_MOST_JUMPS:,} jumps by time {time:.6g}; it may be exploding")
+    return SamplePath(tuple(map(model.state, places)), tuple(times), end, model.discrete, instant > _INSTANT)
+
+
+def _visits(model: Description, place: Place, generator: random.Random) -> Iterator[tuple[float, Place]]:
+    choices: dict[Place, _Choice] = {}
+    time: float = 0
+    while True:
+        yield time, place
+        if place not in choices:
+            moves = {end: model.domain.reduce(w) for end, w in model.moves(place, model.domain).items()}
+            choices[place] = _Choice(moves | {place: 1 - Add(*moves.values())} if model.discrete else moves)
+        choice = choices[place]
+        if not choice.total:
+            return
+        time += 1 if model.discrete else float(Fraction(generator.expovariate(1)) / choice.total)
+        place = choice.draw(generator)
