@@ -6,7 +6,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.chart import Bounds
-from exactmarkov.algebra.field import Field, factored
+from exactmarkov.algebra.field import Field, factored, is_zero
 from exactmarkov.algebra.signs import (
     NEGATIVE,
     NONNEGATIVE,
@@ -98,23 +98,23 @@ def same_sign(factor: Expr, signs: Callable[[Expr], Signs]) -> Expr | None:
     if signs(above) != POSITIVE or signs(below) != POSITIVE:
         return None
     constant, atoms = factored(-a * above / (b * below))
-    powers = [(atom.as_base_exp(), n) for atom, n in atoms.items()]
-    if any(signs(base) != POSITIVE for (base, _), _ in powers):
+    powers = [(*atom.as_base_exp(), n) for atom, n in atoms.items()]
+    if any(signs(base) != POSITIVE for base, _, _ in powers):
         return None
-    exponents = [(base, *(exponent * n).as_coeff_Mul()) for (base, exponent), n in powers]
-    shapes = {shape for _, _, shape in exponents}
-    scale = sp.ilcm(1, *(c.q for _, c, _ in exponents))
-    if len(shapes) != 1 or scale > 12 or any(base is S.Exp1 for base, _, _ in exponents):
-        only_exp = constant == 1 and all(base is S.Exp1 for base, _, _ in exponents)
-        return sp.Add(*(c * shape for _, c, shape in exponents)) if only_exp else None
-    base = sp.Mul(*(base ** (c * scale) for base, c, _ in exponents))
-    if shapes == {1}:
-        return constant**scale * base - 1 if scale > 1 else None
-    if constant == 1:
-        return (base - 1) * shapes.pop()
-    if base.is_Rational and (power := sp.log(constant, base)).is_Rational:
-        return (base - 1) * (shapes.pop() / scale + power)
-    return None
+    fixed = [(base, exponent * n) for base, exponent, n in powers if exponent.is_Rational and base is not S.Exp1]
+    moving = [(base, *(e * n).as_coeff_Mul()) for base, e, n in powers if (base, e * n) not in fixed]
+    rest = sp.Mul(constant, *(base**exponent for base, exponent in fixed))
+    if not moving:
+        scale = sp.ilcm(1, *(exponent.q for _, exponent in fixed))
+        return sp.Mul(constant**scale, *(b ** (e * scale) for b, e in fixed)) - 1 if 1 < scale <= 12 else None
+    if all(base is S.Exp1 for base, _, _ in moving):
+        return sp.Add(*(c * shape for _, c, shape in moving)) if rest == 1 else None
+    if len({shape for _, _, shape in moving}) > 1 or any(base is S.Exp1 for base, _, _ in moving):
+        return None
+    unit = abs(moving[0][1])
+    base = sp.Mul(*(base ** (c / unit) for base, c, _ in moving))
+    shift = next((n for n in sorted(range(-6, 7), key=abs) if is_zero(base**n - rest)), None)
+    return None if shift is None else (base - 1) * (unit * moving[0][2] + shift)
 
 
 def atoms_of(expr: Expr) -> tuple[Field, list[Expr]]:

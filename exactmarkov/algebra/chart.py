@@ -26,6 +26,7 @@ from exactmarkov.algebra.signs import (
     Signs,
     flipped,
     product,
+    sign_of_number,
 )
 
 
@@ -66,7 +67,7 @@ class Chart:
         image = expr.xreplace(self.images)
         ring = Field([image])
         if not ring.generators:
-            return frozenset({int(image > 0 and 1) if image >= 0 else -1})
+            return frozenset({sign_of_number(image)})
         element = ring(image)
         quick = product([(self._signs(ring, element.p), 1), (self._signs(ring, element.q), -1)])
         if len(quick) == 1:

@@ -1,6 +1,6 @@
 """Unions of regions as conditions in their simplest form."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import sympy as sp
@@ -9,9 +9,12 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Case, Cube, Region
 from exactmarkov.algebra.signs import ANY, NONZERO, ZERO, Fact, Signs, relation
+from exactmarkov.algebra.size import size
 from exactmarkov.errors import ParameterDependentError
 
 T = TypeVar("T")
+Box = dict[sp.Expr, Signs]
+_MOST_SHARED = 6  # with more deciding expressions, each part is described by its own
 
 
 def path(base: Region, part: Region) -> Cube:
@@ -27,42 +30,44 @@ def path(base: Region, part: Region) -> Cube:
 def cover(base: Region, inside: Sequence[Region], outside: Sequence[Region]) -> list[Cube]:
     """Return few, short cubes that hold on all of `inside` and nowhere on `outside`.
 
-    Each part's own facts are dropped or widened while they keep clear of `outside`. What
-    belongs to neither list may fall either way.
+    Each part lies in a box: the signs that the deciding expressions have on it. Boxes are
+    merged, and then their facts dropped, while they keep clear of `outside`. What belongs to
+    neither list may fall either way.
     """
+    if not outside or not inside:
+        return [()] if inside else []
+    paths = {region: dict(path(base, region)) for region in (*inside, *outside)}
+    exprs = list(dict.fromkeys(expr for facts in paths.values() for expr in facts))
+    shared = exprs if 1 < len(inside) and len(exprs) <= _MOST_SHARED else []
 
-    def clear(cube: Cube) -> bool:
-        return not any(region.meet_all(cube) for region in outside)
+    def clear(box: Box) -> bool:
+        doubtful = (r for r in outside if all(paths[r].get(e, ANY) & s for e, s in box.items()))
+        return not any(region.meet_all(box.items()) for region in doubtful)
 
-    def covered(cube: Cube, regions: Sequence[Region]) -> set[Region]:
-        return {region for region in regions if all(implies(region, fact) for fact in cube)}
+    def boxed(region: Region) -> Box:
+        known = {expr: _signs_on(region, expr) for expr in shared if expr not in paths[region]}
+        return {expr: signs for expr, signs in (paths[region] | known).items() if signs != ANY}
 
-    left = sorted(inside, key=lambda region: sum(s == ZERO for _, s in path(base, region)))
-    cubes: list[Cube] = []
+    boxes = {region: boxed(region) for region in inside}
+    left = sorted(inside, key=lambda region: list(paths[region].values()).count(ZERO))
+    cubes = []
     while left:
-        first, *left = left
-        cube = path(base, first)
-        for fact in sorted(cube, key=lambda fact: (fact[1] != ZERO, -sp.count_ops(fact[0]))):
-            if clear(shorter := tuple(other for other in cube if other != fact)):
-                cube = shorter
-        for position in range(len(cube)):
-            for wider in _widenings(cube, position):
-                if len(covered(wider, left)) > len(covered(cube, left)) and clear(wider):
-                    cube = wider
-        cubes.append(cube)
-        done = covered(cube, left)
-        left = [region for region in left if region not in done]
-    for cube in list(cubes):
-        others = [other for other in cubes if other is not cube]
-        if others and set().union(*(covered(other, inside) for other in others)) == set(inside):
-            cubes = others
+        box = boxes[left[0]]
+        for other in left[1:]:
+            union = {e: s | boxes[other][e] for e, s in box.items() if s | boxes[other].get(e, ANY) != ANY}
+            box = union if clear(union) else box
+        for expr in sorted(box, key=lambda e: (e in paths[left[0]], box[e] == ZERO, -size(e))):
+            shorter = {e: signs for e, signs in box.items() if e != expr}
+            box = shorter if clear(shorter) else box
+        cubes.append(tuple(box.items()))
+        left = [r for r in left[1:] if not all(boxes[r].get(e, ANY) <= s or implies(r, (e, s)) for e, s in box.items())]
     return cubes
 
 
-def _widenings(cube: Cube, position: int) -> Iterator[Cube]:
-    expr, signs = cube[position]
-    for sign in sorted(ANY - signs, key=abs) if len(signs) == 1 else ():
-        yield *cube[:position], (expr, signs | {sign}), *cube[position + 1 :]
+def _signs_on(region: Region, expr: sp.Expr) -> Signs:
+    if region.reduce(expr).has(sp.nan, sp.zoo):
+        return ANY
+    return frozenset(sign for sign in region.plain_signs(expr) if region.meet(expr, frozenset({sign})))
 
 
 def implies(region: Region, fact: Fact) -> bool:
@@ -73,9 +78,21 @@ def implies(region: Region, fact: Fact) -> bool:
     return not any(region.meet(expr, part) for part in parts)
 
 
-def as_condition(cubes: Sequence[Cube]) -> Boolean:
+def as_condition(cubes: Sequence[Cube], base: Region) -> Boolean:
     """Write cubes as a SymPy condition."""
-    return sp.Or(*(sp.And(*map(relation, cube)) for cube in cubes))
+    return sp.Or(*(sp.And(*(relation(_whole(fact, base)) for fact in cube)) for cube in cubes))
+
+
+def _whole(fact: Fact, base: Region) -> Fact:
+    """Between integers, write j > 0 as j ≥ 1, and N ≥ i + 1 as N > i."""
+    expr, signs = fact
+    if signs in (ZERO, NONZERO) or not base.is_integer(expr):
+        return fact
+    side = max(signs) or -1
+    weak = expr if 0 in signs else expr - side
+    if len(expr.free_symbols) > 1 and (weak + side).as_coeff_Add()[0] == 0:
+        return weak + side, signs - ZERO
+    return weak, signs | ZERO
 
 
 def cubes_where(base: Region, cases: Sequence[Case[bool]]) -> list[Cube]:
@@ -86,7 +103,7 @@ def cubes_where(base: Region, cases: Sequence[Case[bool]]) -> list[Cube]:
 
 def where(base: Region, cases: Sequence[Case[bool]]) -> Boolean:
     """Return the condition, relative to `base`, under which a case's value is true."""
-    return as_condition(cubes_where(base, cases))
+    return as_condition(cubes_where(base, cases), base)
 
 
 def narrowed(base: Region, test: Callable[[Region], bool]) -> Region | None:
@@ -118,7 +135,7 @@ def describe(region: Region, within: Region | None = None) -> Boolean:
         if rest and implies(rest, fact):
             facts.remove(fact)
     clauses = [clause for clause in region.clauses if clause not in base.clauses]
-    return sp.And(as_condition([tuple(facts)]), *map(as_condition, clauses))
+    return sp.And(*(as_condition(cubes, region) for cubes in ([tuple(facts)], *clauses)))
 
 
 def plain(base: Region, cases: Sequence[Case[T]], what: str, show: Callable[[T], str] = str) -> T:

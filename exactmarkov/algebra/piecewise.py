@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.conditions import as_condition, cover
+from exactmarkov.algebra.conditions import as_condition, cover, path
 from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.region import Case, Region
-from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE
-from exactmarkov.algebra.size import size
+from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.errors import UndefinedError
 
@@ -30,17 +29,17 @@ def outcome(region: Region, compute: Callable[[], Expr]) -> Expr | UndefinedErro
     if value is S.NaN:
         return UndefinedError("the quantity does not exist for these parameters")
     infinite = [term for term in sp.Add.make_args(value) if term.as_coeff_Mul(rational=False)[0].is_infinite]
-    signs = {region.sign(term.xreplace({S.Infinity: 1, S.NegativeInfinity: -1})) for term in infinite}
+    signs = {region.sign(term.xreplace({S.Infinity: S.One, S.NegativeInfinity: S.NegativeOne})) for term in infinite}
     if len(signs) > 1:
         return UndefinedError("the positive and the negative part are both infinite")
     return S.Infinity * signs.pop() if signs else value
 
 
-def joined(region: Region, cases: Sequence[Case[Expr | UndefinedError]]) -> Expr:
+def joined(region: Region, cases: Sequence[Case[Expr | UndefinedError]], like: Expr = S.One) -> Expr:
     """Put each value in textbook form, and join them. Where there is none, there is no branch."""
     if all(isinstance(value, UndefinedError) for _, value in cases):
         raise cases[0].value
-    values = [Case(part, S.NaN if isinstance(v, UndefinedError) else tidy(v, part)) for part, v in cases]
+    values = [Case(part, S.NaN if isinstance(v, UndefinedError) else tidy(v, part, like)) for part, v in cases]
     return piecewise(region, values)
 
 
@@ -51,23 +50,39 @@ def simplified(expr: Expr, region: Region) -> Expr:
 
 def piecewise(base: Region, cases: Sequence[Case[Expr]]) -> Expr:
     """Join cases that partition a region; a formula takes over the cases where it is right too."""
-    if len(cases) == 1:
+    if len({value for _, value in cases}) == 1:
         return cases[0].value
-    groups: dict[Expr, list[Region]] = {}
-    for region, value in sorted(cases, key=lambda case: _generality(base, case)):
-        home = next((formula for formula in groups if agrees(formula, value, region)), value)
-        groups.setdefault(home, []).append(region)
-    formulas = sorted(groups, key=lambda formula: (formula is S.NaN, formula.is_infinite is True))
-    branches = []
-    for position, formula in enumerate(formulas):
-        later = [region for other in formulas[position + 1 :] for region in groups[other]]
-        branches.append((formula, as_condition(cover(base, groups[formula], later))))
+    ordered = sorted(cases, key=lambda case: (len(case.region.solved), case.value.is_number))
+    leaves = _refined(base, ordered)
+    formulas: dict[Expr, list[Region]] = {}  # each with the parts on which it is right
+    for region, value in leaves:
+        if not any(region in right for right in formulas.values()):
+            formulas[value] = [r for r, other in leaves if agrees(value, other, r)]
+    for formula in reversed(list(formulas)):
+        if all(any(r in right for f, right in formulas.items() if f != formula) for r in formulas[formula]):
+            del formulas[formula]
+    order = sorted(formulas, key=lambda formula: (formula is S.NaN, formula.is_infinite is True))
+    branches, live = [], [region for region, _ in leaves]
+    for position, formula in enumerate(order):
+        later = {region for other in order[position + 1 :] for region in formulas[other]}
+        own = [region for region in live if region in formulas[formula] and region not in later]
+        cubes = cover(base, own, [region for region in live if region not in formulas[formula]])
+        branches.append((formula, as_condition(cubes, base)))
+        live = [region for region in live if region not in own]
     return sp.Piecewise(*(branch for branch in branches if branch[0] is not S.NaN))
 
 
-def _generality(base: Region, case: Case[Expr]) -> tuple[int, int, int]:
-    equations = len(case.region.solved) - len(base.solved)
-    return equations, -len(case.value.free_symbols), -size(case.value)
+def _refined(base: Region, cases: Sequence[Case[Expr]]) -> list[Case[Expr]]:
+    """Split the cases of particular states or sizes as the general ones are split by the real parameters."""
+    facts = {e: s for r, _ in cases for e, s in path(base, r) if s == NONZERO and not e.free_symbols & base.integers}
+    leaves = []
+    for region, value in cases:
+        parts = [region]
+        if (region.solved.keys() - base.solved.keys()) & base.integers and len(facts) <= 3:
+            for expr in facts:
+                parts = [half for part in parts for signs in (NONZERO, ZERO) if (half := part.meet(expr, signs))]
+        leaves += [Case(part, value) for part in parts or [region]]
+    return sorted(leaves, key=lambda case: len(case.region.solved))
 
 
 def agrees(formula: Expr, value: Expr, region: Region) -> bool:

@@ -11,6 +11,7 @@ from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
 from exactmarkov.algebra import names
+from exactmarkov.algebra.signs import goes_left
 
 _TIME = sp.Symbol("t")
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -281,6 +282,7 @@ class _Text(_Sums, StrPrinter):  # type: ignore[misc]
         return f"Σ_{{{self._print(root)}: {zero} = 0}} {self.parenthesize(body, PRECEDENCE['Add'])}"
 
     def _print_Relational(self, expr: Any) -> str:
+        expr = _turned(expr)
         sign = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}.get(expr.rel_op, expr.rel_op)
         return f"{self._print(expr.lhs)} {sign} {self._print(expr.rhs)}"
 
@@ -300,6 +302,11 @@ class _Text(_Sums, StrPrinter):  # type: ignore[misc]
         cells = [[self._print(entry) for entry in row] for row in matrix.tolist()]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         return "\n".join("[" + "  ".join(map(str.rjust, row, widths)) + "]" for row in cells)
+
+
+def _turned(relation: Any) -> Any:
+    """Undo the order that SymPy's Piecewise gives to the sides of an inequality."""
+    return relation.reversed if not isinstance(relation, sp.Eq) and goes_left(relation.rhs, relation.lhs) else relation
 
 
 def _clauses(condition: Any) -> list[Any]:
@@ -349,6 +356,9 @@ class _Latex(_Sums, LatexPrinter):  # type: ignore[misc]
     def _print_Mul(self, expr: Expr) -> str:
         negative, above, below = _fraction(expr)
         return "-" * negative + self._quotient(above, below)
+
+    def _print_Relational(self, expr: Any) -> str:
+        return str(super()._print_Relational(_turned(expr)))
 
     def _print_RisingFactorial(self, expr: Expr, exp: str | None = None) -> str:
         start, count = map(self._print, expr.args)

@@ -88,9 +88,21 @@ class Product:
         return min(product, exponent, key=size)
 
     def _bases(self) -> list[tuple[Factors, Expr]]:
-        """Gather the bases whose exponents are proportional: λ^j·μ^-j is (λ/μ)^j."""
+        """Gather the bases whose exponents are proportional: λ^j·μ^-j is (λ/μ)^j.
+
+        The exponents are taken whole or term by term, whichever is shorter.
+        """
+        whole = self._gathered(list(self._exponents.items()))
+        merged: dict[frozenset[tuple[Expr, int]], Expr] = {}
+        terms = [(base, term) for base, exponent in self._exponents.items() for term in sp.Add.make_args(exponent)]
+        for base, exponent in self._gathered(terms) if len(terms) > len(self._exponents) else whole:
+            merged[frozenset(base.items())] = merged.get(frozenset(base.items()), S.Zero) + exponent
+        split = [(dict(sorted(base, key=sp.default_sort_key)), exponent) for base, exponent in merged.items()]
+        return min(whole, split, key=lambda bases: sum(1 + len(base) + size(exponent) for base, exponent in bases))
+
+    def _gathered(self, powers: list[tuple[Expr, Expr]]) -> list[tuple[Factors, Expr]]:
         groups: dict[Expr, dict[Expr, Rational]] = {}
-        for base, exponent in self._exponents.items():
+        for base, exponent in powers:
             share, shape = exponent.as_content_primitive()
             if shape.could_extract_minus_sign():
                 share, shape = -share, -shape
@@ -109,6 +121,9 @@ class Product:
     def _absorbing(self, base: Factors, exponent: Expr) -> Expr:
         """Write one power, moving factors into its exponent where that shortens the product."""
         written = sp.Mul(*(self._spell(f) ** n for f, n in base.items()))
+        if any(f.is_Add and n == 1 for f, n in base.items()) and any(f.is_Symbol and n == -1 for f, n in base.items()):
+            spread = sp.expand(written)  # (μ - λ)/μ is 1 - λ/μ
+            written = spread if S.One in spread.args and len(spread.args) == 2 and size(spread) <= size(written) else written
         shifts = [0, 1, -1, 2, -2, *(self._factors.get(f, 0) // n for f, n in base.items())]
         if not self._region.known_sign(written) or written == -1:
             shifts = [shift for shift in shifts if shift >= 0 and written != -1] or [0]

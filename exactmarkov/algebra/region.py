@@ -252,8 +252,24 @@ class Region:
             expr, signs = expr - min(signs), signs | ZERO
             if not (signs := signs & self.plain_signs(expr)):
                 return None
+        if whole and signs in (NONNEGATIVE, NONPOSITIVE) and self._is_pinned(expr, signs):
+            signs = ZERO
+        told = (expr, signs) if whole and signs == ZERO and told[1] != ZERO and self.reduce(original) == original else told
         region = self._with(facts=(*self.facts, told))._solving(expr, signs)._absorbing(expr, signs)
         return region and region._checked(expr, signs)
+
+    def _is_pinned(self, expr: Expr, signs: Signs) -> bool:
+        """Say whether an integer that has a weak sign can only be 0, by facts outside the chart."""
+        if not any(s != NONZERO and f.free_symbols & expr.free_symbols for f, s in self.loose):
+            return False
+        return not self._may_hold([*_connected(self.facts, expr.free_symbols), (expr, signs - ZERO)])
+
+    def _may_hold(self, facts: list[Fact]) -> bool:
+        tight = [
+            (f - min(s), s | ZERO) if s in (POSITIVE, NEGATIVE) and self.is_integer(f) else (f, s)
+            for f, s in facts
+        ]
+        return smt.may_hold(tight, self.integers, lambda atom: bounds(atom, self.plain_signs))
 
     def _solving(self, expr: Expr, signs: Signs) -> Region:
         """Solve an equation for one symbol: a real one if possible, and the last in order."""
@@ -295,13 +311,8 @@ class Region:
         related = _connected(self.facts, expr.free_symbols)
         symbols = set().union(*(f.free_symbols for f, _ in related))
         doubtful = any(s != NONZERO and f.free_symbols & symbols for f, s in self.loose)
-        if doubtful:
-            tight = [
-                (f - min(s), s | ZERO) if s in (POSITIVE, NEGATIVE) and self.is_integer(f) else (f, s)
-                for f, s in related
-            ]
-            if not smt.may_hold(tight, self.integers, lambda atom: bounds(atom, self.plain_signs)):
-                return None
+        if doubtful and not self._may_hold(related):
+            return None
         if not self.clauses:
             return self
         region: Region | None = self._with(clauses=())

@@ -6,6 +6,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.names import STATE_NAMES
 from exactmarkov.errors import UndecidedError
 
 Signs = frozenset[int]
@@ -53,6 +54,16 @@ def sign_of_number(number: Expr) -> int:
     return int(sp.sign(value))
 
 
+def goes_left(side: Expr, other: Expr) -> bool:
+    """Say whether one side of a comparison reads better on the left than the other."""
+
+    def rank(expr: Expr) -> tuple[object, ...]:
+        first = min((symbol.name for symbol in expr.free_symbols), default="")
+        return expr.is_number, len(sp.Add.make_args(expr)), first not in STATE_NAMES, first
+
+    return rank(side) < rank(other)
+
+
 def relation(fact: Fact) -> Boolean:
     """Write a fact as a textbook would: `2p - 1 < 0` as p < 1/2, and `2μ - λ > 0` as λ < 2μ."""
     expr, signs = fact
@@ -60,11 +71,7 @@ def relation(fact: Fact) -> Boolean:
     right = -sp.Add(*(term for term in terms if term.could_extract_minus_sign()))
     left = expr + right
 
-    def rank(side: Expr) -> tuple[object, ...]:
-        first = min((symbol.name for symbol in side.free_symbols), default="")
-        return side.is_number, len(sp.Add.make_args(side)), len(side.free_symbols), first
-
-    if rank(right) < rank(left):
+    if goes_left(right, left):
         left, right, signs = right, left, flipped(signs)
     if right.is_number:
         scale, left = left.as_content_primitive()

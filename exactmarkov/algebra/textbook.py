@@ -25,8 +25,10 @@ _FACTOR_UP_TO = 120  # terms; nobody reads a longer polynomial, and factoring it
 _RESPELL_UP_TO = 30
 
 
-def tidy(expr: Expr, region: Region) -> Expr:
+def tidy(expr: Expr, region: Region, like: Expr = S.One) -> Expr:
     """Return an expression in textbook form, using the signs that hold on a region.
+
+    Powers keep the way up, as λ/μ or μ/λ, that they have in the expression or in `like`.
 
     Examples
     --------
@@ -41,7 +43,7 @@ def tidy(expr: Expr, region: Region) -> Expr:
         return expr
     expr = _inside_functions(expr, region)
     field = Field([expr], region)
-    written = Writer(field, region, expr)(field(expr))
+    written = Writer(field, region, sp.Tuple(expr, like))(field(expr))
     return expr if size(expr) + 2 < size(written) else written
 
 
@@ -51,6 +53,8 @@ def _inside_functions(expr: Expr, region: Region) -> Expr:
         return expr if tuple(parts) == expr.args else expr.func(*parts)
     if expr.is_Pow and not expr.base.is_Atom and not expr.base.is_rational_function():
         return tidy(expr.base, region) ** expr.exp
+    if isinstance(expr, sp.log) and region.known_sign(expr) == -1:
+        return -sp.log(tidy(1 / expr.args[0], region))
     if isinstance(expr, sp.log | sp.besseli | sp.polylog | sp.LambertW | sp.atanh):
         return expr.func(*(tidy(argument, region) for argument in expr.args))
     return expr
@@ -102,7 +106,7 @@ class Writer:
         if len(self._groups(element.q)) == 1 and len(groups := self._groups(element.p)) > 1:
             below = RationalFunction.of(element.q)
             by_powers = sp.Add(*(self.product(group / below) for group in groups))
-            best = by_powers if self._cost(by_powers) <= self._cost(best) else best
+            best = by_powers if self._cost(by_powers) < self._cost(best) else best
         if len(element.q) == 1 and len(element.p) <= 8:
             best = min(best, sp.Add(*map(self.product, self._terms(element))), key=size)
         if size(best) > 10 and len(element.p) <= _RESPELL_UP_TO:

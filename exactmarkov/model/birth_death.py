@@ -213,7 +213,7 @@ def _is_zero(expr: Expr, region: Region) -> bool:
 
 def _zeros(piece: Piece, region: Region) -> list[Expr]:
     first, last, terms = piece
-    moving = [term for term in terms if term.has(K) and along(region, first, last).known_sign(term) is None]
+    moving = [term for term in terms if term.has(K) and not along(region, first, last).known_sign(term)]
     if not moving:
         return []
     candidates = {first}

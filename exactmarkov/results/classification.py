@@ -122,7 +122,7 @@ class Classification(Shown):
         for nature in natures:
             cubes = cubes_where(self._domain, [Case(r, other == nature) for r, other in self._natures])
             region = self._domain.either(cubes) or self._domain
-            cases.append(ClassificationCase(as_condition(cubes), *nature, self._grounds(nature, region)))
+            cases.append(ClassificationCase(as_condition(cubes, region), *nature, self._grounds(nature, region)))
         return cases
 
     def where(self, **wanted: str | bool) -> Boolean:
@@ -150,4 +150,8 @@ class Classification(Shown):
 
     def written(self, style: Style) -> str:
         """Write each case with its grounds."""
-        return style.lines([row for case in self.cases for row in case.rows(style)])
+        rows = [row for case in self.cases for row in case.rows(style)]
+        if any("w_j" in series.name for case in self.cases for series in case.evidence):
+            formula = style.pick("w_j = λ_0⋯λ_{j−1}/(μ_1⋯μ_j)", r"w_j = \frac{\lambda_0 \cdots \lambda_{j-1}}{\mu_1 \cdots \mu_j}")
+            rows.append(style.words("with ") + formula + style.words(", from the weights up (λ) and down (μ) in the class"))
+        return style.lines(rows)

@@ -105,7 +105,8 @@ def _by_ratio(term: Expr, region: Region) -> Test:
     else:
         side = region.sign(value - 1)
     if side or not quotient.has(K):
-        result = Test(side < 0, RATIO if quotient.has(K) else GEOMETRIC, value, S.One if side else K)
+        name = RATIO if quotient.has(K) else GEOMETRIC if side else "its terms do not tend to 0"
+        result = Test(side < 0, name, value, S.One if side else K)
     elif region.sign(value) < 0:
         raise UndecidedError(f"the terms of Σ {text(term)} alternate in sign")
     else:

@@ -14,8 +14,10 @@ from exactmarkov.algebra.conditions import path
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import joined, outcome
 from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.textbook import tidy
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Seq
+from exactmarkov.series.terms import along
 
 T = TypeVar("T")
 _INDEX = sp.Dummy("j", dummy_index=7_300_000_000_004)
@@ -47,7 +49,14 @@ class Formula:
 
     def answer(self, region: Region, compute: Callable[[Seq, Region], Expr]) -> Expr:
         """Return the result of a computation as one expression in textbook form."""
-        return joined(region, self.on_cases(region, lambda seq, r: outcome(r, lambda: compute(seq, r))))
+        return joined(region, self.on_cases(region, lambda seq, r: outcome(r, lambda: compute(seq, r))), self._main)
+
+    @cached_property
+    def _main(self) -> Expr:
+        """The general term, whose powers show which way up an answer should write them."""
+        region, seq = min(self.cases, key=lambda case: len(case.region.solved))
+        term = max((term for piece in seq.pieces for term in piece.terms), key=lambda term: term.has(K))
+        return tidy(term.as_independent(K, as_Add=False)[1], along(region))
 
     @cached_property
     def expr(self) -> Expr:

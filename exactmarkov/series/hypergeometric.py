@@ -9,7 +9,6 @@ from sympy import Expr, S
 from exactmarkov.algebra.field import cancel, coefficients_in, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.region import Region
-from exactmarkov.algebra.signs import NONZERO
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.series.telescoping import reduction
 from exactmarkov.series.terms import along, at, ratio
@@ -79,7 +78,7 @@ def _whole(shape: _Ratio, first: Expr, last: Expr, region: Region) -> Expr | Non
     p, q = shape.sides()
     backs = [b + first - 1 for b in shape.below if (b + first).is_Integer and 0 < b + first < _LONGEST_PREFIX]
     back = int(min(backs)) if backs else None
-    if back is not None and not all(region.always(at(p, first - n - 1), NONZERO) for n in range(back)):
+    if back is not None and any(region.vanishes(at(p, first - n - 1)) for n in range(back)):
         back = None
     if back is not None and (last is S.Infinity or any((a + last).is_Integer for a in shape.above)):
         start = first - back

@@ -41,6 +41,18 @@ def sequence(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
     pieces: list[Piece] = []
     for start, end, (sign,) in _signs(_gap(switch), switch, first, last, region).pieces:
         pieces += sequence(expr.xreplace({switch: _branch(switch, int(sign))}), start, end, region).pieces
+    return _without_lone_pieces(Seq.joined(pieces))
+
+
+def _without_lone_pieces(seq: Seq) -> Seq:
+    """Give a single index to a neighbouring piece whose formula has the same value there."""
+    pieces = list(seq.pieces)
+    for n, (first, last, terms) in enumerate(pieces):
+        for neighbour in [*pieces[n + 1 : n + 2], *pieces[max(n - 1, 0) : n]] if first == last else ():
+            value = at(neighbour.term(first), first)
+            if value == at(terms[0], first) and value.is_finite is not False and value is not S.NaN:
+                pieces[n] = Piece(first, last, neighbour.terms)
+                break
     return Seq.joined(pieces)
 
 

@@ -45,12 +45,11 @@ def product_below(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     for exponent, base in by_exponent.items():
         closed *= tidy(product_below(base, first, last, region), along(region, first, last + 1)) ** exponent
     scale, telescoped = _telescoped(rest, first)
-    constant, left = cancel(constant * scale), sp.Mul(*(factor**n for factor, n in rest.items()))
-    if left != 1:
-        body = tidy(constant * left, indexed)
+    if any(rest.values()):
+        body = tidy(term, indexed)
         index = fresh_index(body, K)
-        return closed * telescoped * sp.Product(body.xreplace({K: index}), (index, first, K - 1))
-    return closed * telescoped * constant ** (K - first)
+        return sp.Product(body.xreplace({K: index}), (index, first, K - 1))
+    return closed * telescoped * cancel(constant * scale) ** (K - first)
 
 
 def _linear(factor: Expr, first: Expr, indexed: Region) -> tuple[Expr, Expr] | None:

@@ -14,7 +14,7 @@ from exactmarkov.algebra.field import cancel, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import agrees
 from exactmarkov.algebra.region import Region
-from exactmarkov.algebra.signs import ZERO
+from exactmarkov.algebra.signs import NONNEGATIVE, ZERO
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.series import convergence
 from exactmarkov.series.hypergeometric import hypergeometric_sum
@@ -22,6 +22,7 @@ from exactmarkov.series.numeric import InfiniteSum
 from exactmarkov.series.reciprocals import power_sum, rational_sum
 from exactmarkov.series.terms import along, at, fresh_index, kernels, ratio, unbound
 
+_FEW = 4  # a symbolic range that is never longer than this is split by its length
 _WRITTEN_OUT = 12  # up to this many terms are added one by one, without looking for a formula
 
 
@@ -43,6 +44,9 @@ def summed(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     if last is S.Infinity and len(parts) > 1 and not all(convergence.test(p, region).converges for p in parts):
         return _unevaluated(term, first, last, region)
     totals = [_of_kernel(part, first, last, region) for part in parts]
+    if last is not S.Infinity and not count.is_Integer and any(total.has(sp.Sum) for total in totals) and region.loose:
+        few = region.always(_FEW - count, NONNEGATIVE)
+        count = next((sp.Integer(n) for n in range(_FEW + 1) if few and region.at_most(count, sp.Integer(n))), count)
     if count.is_Integer and any(total.has(sp.Sum) for total in totals):
         limits.require(count, limits.DEGREE, "the number of terms in a sum without a formula")
         return _one_by_one(term, first, count, region)

@@ -6,6 +6,7 @@ from itertools import chain, count
 import sympy as sp
 from sympy import Expr, S, Symbol
 
+from exactmarkov.algebra.atoms import GAMMAS
 from exactmarkov.algebra.field import Field, cancel
 from exactmarkov.algebra.fraction import RationalFunction
 from exactmarkov.algebra.names import K
@@ -49,6 +50,8 @@ def ratio(term: Expr, region: Region) -> Expr:
             body, _, last = unbound(base)
             steps = sp.expand(at(last, K + 1) - last)
             quotient *= sp.Mul(*(at(body, last + n + 1) for n in range(steps))) ** exponent
+        elif base.has(K) and not exponent.has(K) and not exponent.is_Integer and base.has(sp.Product, *GAMMAS):
+            quotient *= ratio(base, region) ** exponent
         elif factor.has(K):
             quotient *= at(factor, K + 1) / factor
     return cancel(quotient, along(region))
