@@ -18,12 +18,18 @@ from exactmarkov.model.domain import Premises
 from exactmarkov.questions import Passage
 
 
-def passage(model: Description, target: object = (), start: object = None, avoid: object = None) -> Passage:
+def passage(
+    model: Description, target: object = (), start: object = None, avoid: object = None
+) -> Passage:
     """Read the arguments of a question about hitting."""
-    ends, region = model.places([] if target == () and not model.is_state(target) else target, model.domain)
+    ends, region = model.places(
+        [] if target == () and not model.is_state(target) else target, model.domain
+    )
     stops, region = model.places([] if avoid is None else avoid, region)
     if both := [place for place in stops if place in ends]:
-        raise InvalidModelError(f"state {model.state(both[0])!r} is both a target and to be avoided")
+        raise InvalidModelError(
+            f"state {model.state(both[0])!r} is both a target and to be avoided"
+        )
     weights, region = (None, region) if start is None else model.start(start, region)
     return Passage(ends, stops, weights, region)
 
@@ -59,7 +65,12 @@ def path_probability(model: Description, path: Sequence[Hashable]) -> Expr:
     return answer(region, lambda part: sp.Mul(*(step(a, b, part) for a, b in pairwise(places))))
 
 
-def _after_leaving(model: Description, state: Hashable, ask: Callable[[Passage], Expr], finish: Callable[[Expr, Expr], Expr]) -> Expr:
+def _after_leaving(
+    model: Description,
+    state: Hashable,
+    ask: Callable[[Passage], Expr],
+    finish: Callable[[Expr, Expr], Expr],
+) -> Expr:
     """Ask about the way back from where a state is left for, and combine that with its outflow."""
     place, domain = model.locate(state, model.domain)
 
@@ -67,7 +78,9 @@ def _after_leaving(model: Description, state: Hashable, ask: Callable[[Passage],
         here = model.reduced(place, region)
         moves, total = model.moves(here, region), outflow(model, here, region)
         start = {end: weight / total for end, weight in moves.items()}
-        return finish(region.resolve(ask(Passage([here], [], start, region))) if moves else S.Zero, total)
+        return finish(
+            region.resolve(ask(Passage([here], [], start, region))) if moves else S.Zero, total
+        )
 
     return answer(domain, compute)
 
@@ -78,7 +91,9 @@ def return_probability(model: Description, state: Hashable) -> Expr:
     def finish(back: Expr, total: Expr) -> Expr:
         return 1 - total * (1 - back) if model.discrete or total == 0 else back
 
-    return _after_leaving(model, state, lambda way: questions.hitting_probability(model, way), finish)
+    return _after_leaving(
+        model, state, lambda way: questions.hitting_probability(model, way), finish
+    )
 
 
 def mean_return_time(model: Description, state: Hashable) -> Expr:
@@ -86,10 +101,16 @@ def mean_return_time(model: Description, state: Hashable) -> Expr:
 
     def finish(back: Expr, total: Expr) -> Expr:
         if not model.discrete and total == 0:
-            raise UndefinedError(f"state {state!r} is absorbing: it is never left, so it is never entered again")
-        return back if back.is_infinite else 1 + total * back if model.discrete else 1 / total + back
+            raise UndefinedError(
+                f"state {state!r} is absorbing: it is never left, so it is never entered again"
+            )
+        return (
+            back if back.is_infinite else 1 + total * back if model.discrete else 1 / total + back
+        )
 
-    return _after_leaving(model, state, lambda way: questions.mean_hitting_time(model, way, False), finish)
+    return _after_leaving(
+        model, state, lambda way: questions.mean_hitting_time(model, way, False), finish
+    )
 
 
 def expected_time_in(model: Description, state: Hashable, start: object) -> Expr:
@@ -119,19 +140,32 @@ def expected_visits(model: Description, state: Hashable, start: object) -> Expr:
 def sampled(model: Description, delta: object) -> Description:
     """Return the chain I + δQ."""
     step = Reader(model.domain.symbols, [delta]).formula(delta)
-    require(model.domain.declare(step.free_symbols), step, POSITIVE, f"the time step {text(step)} is not positive")
+    require(
+        model.domain.declare(step.free_symbols),
+        step,
+        POSITIVE,
+        f"the time step {text(step)} is not positive",
+    )
     try:
         return model.scaled({...: step}, True, Premises.inherited(model.domain))
     except InvalidModelError:
         top = questions.max_holding_rate(model)
     if top is S.Infinity:
-        raise InvalidModelError("the holding rates are unbounded, so no time step δ has δ·ν ≤ 1 at every state; truncated(m) bounds them")
-    raise InvalidModelError(f"the time step {text(step)} is too large: δ must be at most {text(1 / top)}, one over the largest holding rate")
+        raise InvalidModelError(
+            "the holding rates are unbounded, so no time step δ has δ·ν ≤ 1 at every state; truncated(m) bounds them"
+        )
+    raise InvalidModelError(
+        f"the time step {text(step)} is too large: δ must be at most {text(1 / top)}, one over the largest holding rate"
+    )
 
 
 def uniformized(model: Description, rate: object) -> Description:
     """Return the chain I + Q/rate."""
-    speed = questions.max_holding_rate(model) if rate is None else Reader(model.domain.symbols, [rate]).formula(rate)
+    speed = (
+        questions.max_holding_rate(model)
+        if rate is None
+        else Reader(model.domain.symbols, [rate]).formula(rate)
+    )
     if rate is None and speed.has(sp.Max, sp.Piecewise):
         raise ParameterDependentError(
             f"the largest holding rate is {text(speed)}, so which states have a self-loop depends on the "
@@ -140,5 +174,7 @@ def uniformized(model: Description, rate: object) -> Description:
     if rate is not None and speed.is_number and not speed.is_positive:
         raise InvalidModelError(f"the rate {text(speed)} is not positive")
     if speed is S.Infinity:
-        raise InvalidModelError("the holding rates are unbounded, so no rate is at least all of them; truncated(m) bounds them")
+        raise InvalidModelError(
+            "the holding rates are unbounded, so no rate is at least all of them; truncated(m) bounds them"
+        )
     return sampled(model, 1 / speed if speed != 0 else S.One)

@@ -20,13 +20,19 @@ def moves(model: Description, place: Place, region: Region) -> dict[Place, Expr]
     if len(cases) == 1:
         return cases[0].value
     ends = dict.fromkeys(end for _, found in cases for end in found)
-    return {end: answer(region, lambda part, e=end: model.moves(place, part).get(e, S.Zero)) for end in ends}  # type: ignore[misc]
+    return {
+        end: answer(region, lambda part, e=end: model.moves(place, part).get(e, S.Zero))
+        for end in ends
+    }  # type: ignore[misc]
 
 
 def window(model: Description, places: list[Place], region: Region) -> Finite:
     """Return the finite model on some places, without the moves that leave them."""
     index = {place: i for i, place in enumerate(places)}
-    weights = [{index[end]: w for end, w in moves(model, p, region).items() if end in index} for p in places]
+    weights = [
+        {index[end]: w for end, w in moves(model, p, region).items() if end in index}
+        for p in places
+    ]
     return Finite(
         states=tuple(map(model.state, places)),
         weights=weights,
@@ -53,5 +59,11 @@ def nearby_distribution(model: Description, time: Expr, start: Start) -> Distrib
         limits.require(len(seen), limits.MATRIX_STATES, "the number of states that can be reached")
     places = sorted(seen)
     finite = window(model, places, start.region)
-    law = questions.distribution(finite, time, Start({places.index(p): w for p, w in start.weights.items()}, start.region))
-    return Distribution(Listed(finite.states, tuple(law.values()), start.region, model.coordinates, model), start.region, model.law_name)
+    law = questions.distribution(
+        finite, time, Start({places.index(p): w for p, w in start.weights.items()}, start.region)
+    )
+    return Distribution(
+        Listed(finite.states, tuple(law.values()), start.region, model.coordinates, model),
+        start.region,
+        model.law_name,
+    )

@@ -57,7 +57,11 @@ class SamplePath(Shown, Sequence[Hashable]):
         """Draw the state against time with matplotlib, and return the axes."""
         axes = axes or optional("matplotlib.pyplot").subplots()[1]
         numeric = all(isinstance(state, int) for state in self.states)
-        heights = list(self.states) if numeric else [str(state).replace("$", r"\$") for state in self.states]
+        heights = (
+            list(self.states)
+            if numeric
+            else [str(state).replace("$", r"\$") for state in self.states]
+        )
         if self.discrete:
             axes.plot(self.times, heights, "o:")
         else:
@@ -71,7 +75,10 @@ class SamplePath(Shown, Sequence[Hashable]):
     def written(self, style: Style) -> str:
         """Write the states in order, with a process's times of entry."""
         steps = (
-            style.pick("…", r"\cdots") if i is None else style.label(self.states[i]) + ("" if self.discrete or not i else f" ({self.times[i]:.3g})")
+            style.pick("…", r"\cdots")
+            if i is None
+            else style.label(self.states[i])
+            + ("" if self.discrete or not i else f" ({self.times[i]:.3g})")
             for i in some(range(len(self)), style)
         )
         return style.pick(" → ", r" \to ").join(steps) + style.words(", exploding") * self.exploded
@@ -81,7 +88,10 @@ class _Choice:
     """Draws among outcomes in proportion to exact weights."""
 
     def __init__(self, weights: dict[Place, Expr]) -> None:
-        exact = [Fraction(w.p, w.q) if w.is_Rational else Fraction(str(w.evalf(_DIGITS))) for w in weights.values()]
+        exact = [
+            Fraction(w.p, w.q) if w.is_Rational else Fraction(str(w.evalf(_DIGITS)))
+            for w in weights.values()
+        ]
         scale = math.lcm(*(weight.denominator for weight in exact))
         self.outcomes, self.total = list(weights), sum(exact)
         self.bounds = list(accumulate(int(weight * scale) for weight in exact))
@@ -95,7 +105,9 @@ def sample_path(model: Description, until: object, start: object, seed: int | No
     horizon, region = model.time(until, model.domain)
     weights, region = model.start(start, region)
     if free := parameters(region):
-        raise InvalidModelError(f"a path needs numbers: give {', '.join(map(text, free))} values with subs")
+        raise InvalidModelError(
+            f"a path needs numbers: give {', '.join(map(text, free))} values with subs"
+        )
     limits.require(horizon * model.discrete, _MOST_JUMPS, "the number of steps of a path")
     generator = random.Random(seed)
     end = int(horizon) if model.discrete else float(horizon)
@@ -107,18 +119,28 @@ def sample_path(model: Description, until: object, start: object, seed: int | No
         times.append(time)
         places.append(place)
         if len(times) > _MOST_JUMPS + 1:
-            raise TooLargeError(f"the path makes more than {_MOST_JUMPS:,} jumps by time {time:.6g}; it may be exploding")
-    return SamplePath(tuple(map(model.state, places)), tuple(times), end, model.discrete, instant > _INSTANT)
+            raise TooLargeError(
+                f"the path makes more than {_MOST_JUMPS:,} jumps by time {time:.6g}; it may be exploding"
+            )
+    return SamplePath(
+        tuple(map(model.state, places)), tuple(times), end, model.discrete, instant > _INSTANT
+    )
 
 
-def _visits(model: Description, place: Place, generator: random.Random) -> Iterator[tuple[float, Place]]:
+def _visits(
+    model: Description, place: Place, generator: random.Random
+) -> Iterator[tuple[float, Place]]:
     choices: dict[Place, _Choice] = {}
     time: float = 0
     while True:
         yield time, place
         if place not in choices:
-            moves = {end: model.domain.reduce(w) for end, w in model.moves(place, model.domain).items()}
-            choices[place] = _Choice(moves | {place: 1 - Add(*moves.values())} if model.discrete else moves)
+            moves = {
+                end: model.domain.reduce(w) for end, w in model.moves(place, model.domain).items()
+            }
+            choices[place] = _Choice(
+                moves | {place: 1 - Add(*moves.values())} if model.discrete else moves
+            )
         choice = choices[place]
         if not choice.total:
             return

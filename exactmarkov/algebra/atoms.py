@@ -38,7 +38,9 @@ def split_power(
     base, exponent = (S.Exp1, power.exp) if isinstance(power, sp.exp) else power.args
     constant, rest = sp.expand(exponent, power_exp=False, log=False).as_coeff_Add()
     whole = 0 if base is S.Exp1 else int(sp.floor(constant))
-    pieces = [term.as_coeff_Mul() for term in (constant - whole, *sp.Add.make_args(rest)) if term != 0]
+    pieces = [
+        term.as_coeff_Mul() for term in (constant - whole, *sp.Add.make_args(rest)) if term != 0
+    ]
     divides = whole < 0 or any(c < 0 for c, _ in pieces)
     if divides and rest != 0 and facts is not None and not facts.known_sign(base):
         return S.One, [(Power(base, exponent), S.One)]  # 0^(n - 1) is not 0^n/0
@@ -51,7 +53,9 @@ def split_power(
     return base**whole, members
 
 
-def _primes(base: Expr, facts: Facts | None, integral: bool, factored: Factoriser) -> dict[Expr, int]:
+def _primes(
+    base: Expr, facts: Facts | None, integral: bool, factored: Factoriser
+) -> dict[Expr, int]:
     """Factor a base as far as (ab)^x = a^x·b^x is sure to hold."""
     constant, factors = base, {}
     if not base.is_Rational:

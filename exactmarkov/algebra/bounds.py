@@ -101,12 +101,22 @@ def same_sign(factor: Expr, signs: Callable[[Expr], Signs]) -> Expr | None:
     powers = [(*atom.as_base_exp(), n) for atom, n in atoms.items()]
     if any(signs(base) != POSITIVE for base, _, _ in powers):
         return None
-    fixed = [(base, exponent * n) for base, exponent, n in powers if exponent.is_Rational and base is not S.Exp1]
-    moving = [(base, *(e * n).as_coeff_Mul()) for base, e, n in powers if (base, e * n) not in fixed]
+    fixed = [
+        (base, exponent * n)
+        for base, exponent, n in powers
+        if exponent.is_Rational and base is not S.Exp1
+    ]
+    moving = [
+        (base, *(e * n).as_coeff_Mul()) for base, e, n in powers if (base, e * n) not in fixed
+    ]
     rest = sp.Mul(constant, *(base**exponent for base, exponent in fixed))
     if not moving:
         scale = sp.ilcm(1, *(exponent.q for _, exponent in fixed))
-        return sp.Mul(constant**scale, *(b ** (e * scale) for b, e in fixed)) - 1 if 1 < scale <= 12 else None
+        return (
+            sp.Mul(constant**scale, *(b ** (e * scale) for b, e in fixed)) - 1
+            if 1 < scale <= 12
+            else None
+        )
     if all(base is S.Exp1 for base, _, _ in moving):
         return sp.Add(*(c * shape for _, c, shape in moving)) if rest == 1 else None
     if len({shape for _, _, shape in moving}) > 1 or any(base is S.Exp1 for base, _, _ in moving):

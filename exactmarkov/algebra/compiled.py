@@ -40,7 +40,13 @@ def in_python(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Point], Any
     if expr in variables:
         return operator.itemgetter(variables.index(expr))
     if expr.is_Rational or expr in (sp.true, sp.false, sp.oo, -sp.oo):
-        value = (expr.p if expr.q == 1 else Fraction(expr.p, expr.q)) if expr.is_Rational else float(expr) if expr.is_Number else bool(expr)
+        value = (
+            (expr.p if expr.q == 1 else Fraction(expr.p, expr.q))
+            if expr.is_Rational
+            else float(expr)
+            if expr.is_Number
+            else bool(expr)
+        )
         return lambda _: value
     if expr.is_Pow and expr.exp.is_Integer and (base := in_python(expr.base, variables)):
         exponent = int(expr.exp)
@@ -51,7 +57,9 @@ def in_python(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Point], Any
         complete = len(known) == len(pairs) and expr.args[-1][1] is sp.true
         return (lambda point: next(v(point) for v, c in known if c(point))) if complete else None
     operation = _OPERATIONS.get(type(expr))
-    parts = [part for argument in expr.args if operation and (part := in_python(argument, variables))]
+    parts = [
+        part for argument in expr.args if operation and (part := in_python(argument, variables))
+    ]
     if operation is None or len(parts) < len(expr.args):
         return None
     return lambda point: operation(*[part(point) for part in parts])

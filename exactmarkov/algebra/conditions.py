@@ -54,20 +54,30 @@ def cover(base: Region, inside: Sequence[Region], outside: Sequence[Region]) -> 
     while left:
         box = boxes[left[0]]
         for other in left[1:]:
-            union = {e: s | boxes[other][e] for e, s in box.items() if s | boxes[other].get(e, ANY) != ANY}
+            union = {
+                e: s | boxes[other][e]
+                for e, s in box.items()
+                if s | boxes[other].get(e, ANY) != ANY
+            }
             box = union if clear(union) else box
         for expr in sorted(box, key=lambda e: (e in paths[left[0]], box[e] == ZERO, -size(e))):
             shorter = {e: signs for e, signs in box.items() if e != expr}
             box = shorter if clear(shorter) else box
         cubes.append(tuple(box.items()))
-        left = [r for r in left[1:] if not all(boxes[r].get(e, ANY) <= s or implies(r, (e, s)) for e, s in box.items())]
+        left = [
+            r
+            for r in left[1:]
+            if not all(boxes[r].get(e, ANY) <= s or implies(r, (e, s)) for e, s in box.items())
+        ]
     return cubes
 
 
 def _signs_on(region: Region, expr: sp.Expr) -> Signs:
     if region.reduce(expr).has(sp.nan, sp.zoo):
         return ANY
-    return frozenset(sign for sign in region.plain_signs(expr) if region.meet(expr, frozenset({sign})))
+    return frozenset(
+        sign for sign in region.plain_signs(expr) if region.meet(expr, frozenset({sign}))
+    )
 
 
 def implies(region: Region, fact: Fact) -> bool:
@@ -140,10 +150,14 @@ def describe(region: Region, within: Region | None = None) -> Boolean:
 
 def plain(base: Region, cases: Sequence[Case[T]], what: str, show: Callable[[T], str] = str) -> T:
     """Return the one value of all the cases, or say how it depends on the parameters."""
-    values = [value for n, (_, value) in enumerate(cases) if all(value != c.value for c in cases[:n])]
+    values = [
+        value for n, (_, value) in enumerate(cases) if all(value != c.value for c in cases[:n])
+    ]
     if len(values) == 1:
         return values[0]
-    listed = (f"{show(v)} if {text(where(base, [Case(r, x == v) for r, x in cases]))}" for v in values)
+    listed = (
+        f"{show(v)} if {text(where(base, [Case(r, x == v) for r, x in cases]))}" for v in values
+    )
     raise ParameterDependentError(
         f"{what} depends on the parameters: {'; '.join(listed)}. Narrow them with assuming or subs"
     )

@@ -115,7 +115,9 @@ class Field:
             return sum(rest, first) if expr.is_Add else math.prod(rest, start=first)
         if expr.is_Pow and expr.exp.is_Integer:
             base, exponent = self(expr.base), int(expr.exp)
-            limits.require(_terms_of_power(base, abs(exponent)), limits.TERMS, "the size of a power")
+            limits.require(
+                _terms_of_power(base, abs(exponent)), limits.TERMS, "the size of a power"
+            )
             return base**exponent
         if expr in self._powers:
             cofactor, members = self._powers[expr]
@@ -189,7 +191,11 @@ class Field:
 
 
 def _is_shiftable(expr: Expr) -> bool:
-    return isinstance(expr, sp.harmonic) and not expr.is_number and all(s.is_Integer for s in expr.args[1:])
+    return (
+        isinstance(expr, sp.harmonic)
+        and not expr.is_number
+        and all(s.is_Integer for s in expr.args[1:])
+    )
 
 
 def _generator_order(generator: Expr) -> tuple[Any, ...]:

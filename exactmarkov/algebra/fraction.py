@@ -54,7 +54,9 @@ class RationalFunction:
         other = self._coerce(other)
         if self.q == other.q:
             total = self.p + other.p
-            return RationalFunction(total, self.q) if self.q.is_one() else self.reduced(total, self.q)
+            return (
+                RationalFunction(total, self.q) if self.q.is_one() else self.reduced(total, self.q)
+            )
         common = self.q.gcd(other.q)
         mine, theirs = self.q / common, other.q / common
         total = self.p * theirs + other.p * mine

@@ -28,7 +28,14 @@ _RELATIONS = {
     "<": sp.Lt,
     ">": sp.Gt,
 }
-_SPELLINGS = {"ln": "log", "ceil": "ceiling", "min": "Min", "max": "Max", "abs": "Abs", "mod": "Mod"}
+_SPELLINGS = {
+    "ln": "log",
+    "ceil": "ceiling",
+    "min": "Min",
+    "max": "Max",
+    "abs": "Abs",
+    "mod": "Mod",
+}
 _CONSTANTS = {"e": S.Exp1, "pi": S.Pi}
 _PLAIN_NUMBER = re.compile(r"\s*([0-9]{1,900})(?:/([1-9][0-9]{0,900}))?\s*")
 

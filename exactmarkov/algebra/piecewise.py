@@ -28,18 +28,28 @@ def outcome(region: Region, compute: Callable[[], Expr]) -> Expr | UndefinedErro
         return error
     if value is S.NaN:
         return UndefinedError("the quantity does not exist for these parameters")
-    infinite = [term for term in sp.Add.make_args(value) if term.as_coeff_Mul(rational=False)[0].is_infinite]
-    signs = {region.sign(term.xreplace({S.Infinity: S.One, S.NegativeInfinity: S.NegativeOne})) for term in infinite}
+    infinite = [
+        term for term in sp.Add.make_args(value) if term.as_coeff_Mul(rational=False)[0].is_infinite
+    ]
+    signs = {
+        region.sign(term.xreplace({S.Infinity: S.One, S.NegativeInfinity: S.NegativeOne}))
+        for term in infinite
+    }
     if len(signs) > 1:
         return UndefinedError("the positive and the negative part are both infinite")
     return S.Infinity * signs.pop() if signs else value
 
 
-def joined(region: Region, cases: Sequence[Case[Expr | UndefinedError]], like: Expr = S.One) -> Expr:
+def joined(
+    region: Region, cases: Sequence[Case[Expr | UndefinedError]], like: Expr = S.One
+) -> Expr:
     """Put each value in textbook form, and join them. Where there is none, there is no branch."""
     if all(isinstance(value, UndefinedError) for _, value in cases):
         raise cases[0].value
-    values = [Case(part, S.NaN if isinstance(v, UndefinedError) else tidy(v, part, like)) for part, v in cases]
+    values = [
+        Case(part, S.NaN if isinstance(v, UndefinedError) else tidy(v, part, like))
+        for part, v in cases
+    ]
     return piecewise(region, values)
 
 
@@ -59,7 +69,10 @@ def piecewise(base: Region, cases: Sequence[Case[Expr]]) -> Expr:
         if not any(region in right for right in formulas.values()):
             formulas[value] = [r for r, other in leaves if agrees(value, other, r)]
     for formula in reversed(list(formulas)):
-        if all(any(r in right for f, right in formulas.items() if f != formula) for r in formulas[formula]):
+        if all(
+            any(r in right for f, right in formulas.items() if f != formula)
+            for r in formulas[formula]
+        ):
             del formulas[formula]
     order = sorted(formulas, key=lambda formula: (formula is S.NaN, formula.is_infinite is True))
     branches, live = [], [region for region, _ in leaves]
@@ -74,13 +87,23 @@ def piecewise(base: Region, cases: Sequence[Case[Expr]]) -> Expr:
 
 def _refined(base: Region, cases: Sequence[Case[Expr]]) -> list[Case[Expr]]:
     """Split the cases of particular states or sizes as the general ones are split by the real parameters."""
-    facts = {e: s for r, _ in cases for e, s in path(base, r) if s == NONZERO and not e.free_symbols & base.integers}
+    facts = {
+        e: s
+        for r, _ in cases
+        for e, s in path(base, r)
+        if s == NONZERO and not e.free_symbols & base.integers
+    }
     leaves = []
     for region, value in cases:
         parts = [region]
         if (region.solved.keys() - base.solved.keys()) & base.integers and len(facts) <= 3:
             for expr in facts:
-                parts = [half for part in parts for signs in (NONZERO, ZERO) if (half := part.meet(expr, signs))]
+                parts = [
+                    half
+                    for part in parts
+                    for signs in (NONZERO, ZERO)
+                    if (half := part.meet(expr, signs))
+                ]
         leaves += [Case(part, value) for part in parts or [region]]
     return sorted(leaves, key=lambda case: len(case.region.solved))
 

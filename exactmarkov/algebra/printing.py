@@ -52,7 +52,8 @@ def latex(value: Any) -> str:
 def escaped(words: str) -> str:
     """Make user's text safe for LaTeX's text mode."""
     return "".join(
-        f"${_latex_name(names.GREEK[c])}$" if c in names.GREEK else _ESCAPES.get(c, c) for c in words
+        f"${_latex_name(names.GREEK[c])}$" if c in names.GREEK else _ESCAPES.get(c, c)
+        for c in words
     )
 
 
@@ -128,7 +129,13 @@ def _rank(factor: Expr) -> tuple[int, Any]:
 
 def _is_decay(power: Expr) -> bool:
     """Say whether a power is one such as 2^-n, which reads better as (1/2)^n."""
-    return bool(power.is_Pow and power.base.is_Integer and power.base > 1 and _is_minus(power.exp) and not power.is_number)
+    return bool(
+        power.is_Pow
+        and power.base.is_Integer
+        and power.base > 1
+        and _is_minus(power.exp)
+        and not power.is_number
+    )
 
 
 def _fraction(expr: Expr) -> tuple[bool, list[Expr], list[Expr]]:
@@ -138,7 +145,9 @@ def _fraction(expr: Expr) -> tuple[bool, list[Expr], list[Expr]]:
     for factor in sorted(factors, key=_rank):
         if len(factors) == 1 and _is_decay(factor):
             above.append(sp.Pow(1 / factor.base, -factor.exp, evaluate=False))
-        elif factor.is_Pow and _is_minus(factor.exp) and (factor.exp.is_Rational or len(factors) > 1):
+        elif (
+            factor.is_Pow and _is_minus(factor.exp) and (factor.exp.is_Rational or len(factors) > 1)
+        ):
             below.append(factor.base if factor.exp == -1 else sp.Pow(factor.base, -factor.exp))
         else:
             above.append(factor)
@@ -166,7 +175,9 @@ class _Sums:
             return str(self._quotient([whole], [sp.Integer(denominator)]))
         words = []
         for term in _terms(expr):
-            words += [self.minus, self._print(-term)] if _is_minus(term) else ["+", self._print(term)]
+            words += (
+                [self.minus, self._print(-term)] if _is_minus(term) else ["+", self._print(term)]
+            )
         return (self.minus if words[0] != "+" else "") + " ".join(words[1:])
 
 
@@ -176,7 +187,11 @@ class _Text(_Sums, StrPrinter):  # type: ignore[misc]
 
     def _print_Symbol(self, expr: sp.Symbol) -> str:
         stem, subscript = names.parts(expr.name)
-        lowered = subscript.translate(_LOWERED) if subscript.isdigit() else "_" * bool(subscript) + subscript
+        lowered = (
+            subscript.translate(_LOWERED)
+            if subscript.isdigit()
+            else "_" * bool(subscript) + subscript
+        )
         return names.LETTERS.get(stem, stem) + lowered
 
     _print_Dummy = _print_Symbol
@@ -205,15 +220,33 @@ class _Text(_Sums, StrPrinter):  # type: ignore[misc]
         """Print an operand of ^ or !, in brackets unless it is one word."""
         written = self._print(expr)
         call = expr.is_Function and not isinstance(expr, sp.exp | sp.factorial | sp.rf)
-        return str(written if call or (expr.is_Atom and re.fullmatch(r"[\w∞]+", written)) else f"({written})")
+        return str(
+            written
+            if call or (expr.is_Atom and re.fullmatch(r"[\w∞]+", written))
+            else f"({written})"
+        )
 
     def _run(self, factors: list[Expr]) -> str:
         written = ""
         for previous, factor in zip([S.One, *factors], factors, strict=False):
-            word = f"({self._print(factor)})" if factor.is_Add or factor.is_Piecewise else self._print(factor)
-            letters = re.match(r"[A-Za-z]{2}|[\d√Σ∏]", word) or re.search(r"[A-Za-z]$", written) and word[0].isascii() and word[0] != "("
-            opened = previous.as_base_exp()[1].is_Rational is not True or not factor.as_base_exp()[1].is_Rational
-            apart = letters or opened or previous.is_Function or re.search(r"[A-Za-z]{2}$|_\w+$|√\d+$", written)
+            word = (
+                f"({self._print(factor)})"
+                if factor.is_Add or factor.is_Piecewise
+                else self._print(factor)
+            )
+            letters = re.match(r"[A-Za-z]{2}|[\d√Σ∏]", word) or (
+                re.search(r"[A-Za-z]$", written) and word[0].isascii() and word[0] != "("
+            )
+            opened = (
+                previous.as_base_exp()[1].is_Rational is not True
+                or not factor.as_base_exp()[1].is_Rational
+            )
+            apart = (
+                letters
+                or opened
+                or previous.is_Function
+                or re.search(r"[A-Za-z]{2}$|_\w+$|√\d+$", written)
+            )
             surd = previous.is_Integer and word[0] == "√"
             written += ("·" if written and apart and not surd else "") + word
         return written or "1"
@@ -223,7 +256,9 @@ class _Text(_Sums, StrPrinter):  # type: ignore[misc]
             return f"({self._quotient(above[:-1], below)})·{self._print(above[-1])}"
         if not below:
             return self._run(above)
-        return f"{self._run(above)}/" + (f"({self._run(below)})" if len(below) > 1 else self._run(below))
+        return f"{self._run(above)}/" + (
+            f"({self._run(below)})" if len(below) > 1 else self._run(below)
+        )
 
     def _print_Mul(self, expr: Expr) -> str:
         negative, above, below = _fraction(expr)
@@ -249,7 +284,14 @@ class _Text(_Sums, StrPrinter):  # type: ignore[misc]
 
     def _print_Function(self, expr: Expr) -> str:
         name = type(expr).__name__
-        short = {"binomial": "C", "harmonic": "H", "gamma": "Γ", "zeta": "ζ", "digamma": "ψ", "Mod": "mod"}
+        short = {
+            "binomial": "C",
+            "harmonic": "H",
+            "gamma": "Γ",
+            "zeta": "ζ",
+            "digamma": "ψ",
+            "Mod": "mod",
+        }
         return f"{short.get(name, name)}({self.stringify(expr.args, ', ')})"
 
     def _print_Min(self, expr: Expr) -> str:
@@ -264,12 +306,16 @@ class _Text(_Sums, StrPrinter):  # type: ignore[misc]
         return f"I_{self._tight(expr.order)}({self._print(expr.argument)})"
 
     def _print_hyper(self, expr: Expr) -> str:
-        lists = "; ".join(self.stringify(part, ", ") for part in (expr.ap, expr.bq, [expr.argument]))
+        lists = "; ".join(
+            self.stringify(part, ", ") for part in (expr.ap, expr.bq, [expr.argument])
+        )
         return f"{len(expr.ap)}F{len(expr.bq)}".translate(_LOWERED) + f"({lists})"
 
     def _print_Sum(self, expr: Expr) -> str:
         (index, first, last), sign = expr.limits[-1], "Σ" if isinstance(expr, sp.Sum) else "∏"
-        body = expr.function if len(expr.limits) == 1 else expr.func(expr.function, *expr.limits[:-1])
+        body = (
+            expr.function if len(expr.limits) == 1 else expr.func(expr.function, *expr.limits[:-1])
+        )
         index, first = self._print(index), self._print(first)
         span = f"{index}≥{first}" if last is S.Infinity else f"{index}={first}..{self._print(last)}"
         return f"{sign}_{{{span}}} {self.parenthesize(body, PRECEDENCE['Add'])}"
@@ -287,14 +333,18 @@ class _Text(_Sums, StrPrinter):  # type: ignore[misc]
         return f"{self._print(expr.lhs)} {sign} {self._print(expr.rhs)}"
 
     def _print_And(self, expr: Any) -> str:
-        parts = [f"({self._print(p)})" if isinstance(p, sp.And | sp.Or) else self._print(p) for p in _clauses(expr)]
+        parts = [
+            f"({self._print(p)})" if isinstance(p, sp.And | sp.Or) else self._print(p)
+            for p in _clauses(expr)
+        ]
         return (" and " if isinstance(expr, sp.And) else " or ").join(parts)
 
     _print_Or = _print_And
 
     def _print_Piecewise(self, expr: Any) -> str:
         return "; ".join(
-            f"{self._print(value)} " + ("otherwise" if when is S.true else f"if {self._print(when)}")
+            f"{self._print(value)} "
+            + ("otherwise" if when is S.true else f"if {self._print(when)}")
             for value, when in expr.args
         )
 
@@ -306,11 +356,22 @@ class _Text(_Sums, StrPrinter):  # type: ignore[misc]
 
 def _turned(relation: Any) -> Any:
     """Undo the order that SymPy's Piecewise gives to the sides of an inequality."""
-    return relation.reversed if not isinstance(relation, sp.Eq) and goes_left(relation.rhs, relation.lhs) else relation
+    return (
+        relation.reversed
+        if not isinstance(relation, sp.Eq) and goes_left(relation.rhs, relation.lhs)
+        else relation
+    )
 
 
 def _clauses(condition: Any) -> list[Any]:
-    return sorted(condition.args, key=lambda c: (isinstance(c, sp.And | sp.Or), not isinstance(c, sp.Eq), sp.default_sort_key(c)))
+    return sorted(
+        condition.args,
+        key=lambda c: (
+            isinstance(c, sp.And | sp.Or),
+            not isinstance(c, sp.Eq),
+            sp.default_sort_key(c),
+        ),
+    )
 
 
 def _latex_name(stem: str) -> str:
@@ -318,7 +379,9 @@ def _latex_name(stem: str) -> str:
         return "\\" + stem.replace("amda", "ambda")
     if len(stem) == 1 and stem.isalpha():
         return stem
-    return rf"\mathit{{{stem}}}" if stem.isalnum() and stem.isascii() else rf"\text{{{escaped(stem)}}}"
+    return (
+        rf"\mathit{{{stem}}}" if stem.isalnum() and stem.isascii() else rf"\text{{{escaped(stem)}}}"
+    )
 
 
 class _Latex(_Sums, LatexPrinter):  # type: ignore[misc]
@@ -370,7 +433,10 @@ class _Latex(_Sums, LatexPrinter):  # type: ignore[misc]
         return rf"\sum_{{{self._print(root)} \,:\, {zero} = 0}} {self._run([body])}"
 
     def _print_And(self, expr: Any) -> str:
-        parts = [rf"\left({self._print(p)}\right)" if isinstance(p, sp.And | sp.Or) else self._print(p) for p in _clauses(expr)]
+        parts = [
+            rf"\left({self._print(p)}\right)" if isinstance(p, sp.And | sp.Or) else self._print(p)
+            for p in _clauses(expr)
+        ]
         return (r" \text{ and } " if isinstance(expr, sp.And) else r" \text{ or } ").join(parts)
 
     _print_Or = _print_And

@@ -94,11 +94,22 @@ class Product:
         """
         whole = self._gathered(list(self._exponents.items()))
         merged: dict[frozenset[tuple[Expr, int]], Expr] = {}
-        terms = [(base, term) for base, exponent in self._exponents.items() for term in sp.Add.make_args(exponent)]
+        terms = [
+            (base, term)
+            for base, exponent in self._exponents.items()
+            for term in sp.Add.make_args(exponent)
+        ]
         for base, exponent in self._gathered(terms) if len(terms) > len(self._exponents) else whole:
             merged[frozenset(base.items())] = merged.get(frozenset(base.items()), S.Zero) + exponent
-        split = [(dict(sorted(base, key=sp.default_sort_key)), exponent) for base, exponent in merged.items()]
-        return min(whole, split, key=lambda bases: sum(1 + len(base) + size(exponent) for base, exponent in bases))
+        split = [
+            (dict(sorted(base, key=sp.default_sort_key)), exponent)
+            for base, exponent in merged.items()
+        ]
+        return min(
+            whole,
+            split,
+            key=lambda bases: sum(1 + len(base) + size(exponent) for base, exponent in bases),
+        )
 
     def _gathered(self, powers: list[tuple[Expr, Expr]]) -> list[tuple[Factors, Expr]]:
         groups: dict[Expr, dict[Expr, Rational]] = {}
@@ -115,15 +126,23 @@ class Product:
             unit = Rational(top, math.lcm(*(share.q for share in shares.values())))
             if all(share < 0 for share in shares.values()):
                 unit = -unit
-            bases.append(({base: int(share / unit) for base, share in shares.items()}, unit * shape))
+            bases.append(
+                ({base: int(share / unit) for base, share in shares.items()}, unit * shape)
+            )
         return bases
 
     def _absorbing(self, base: Factors, exponent: Expr) -> Expr:
         """Write one power, moving factors into its exponent where that shortens the product."""
         written = sp.Mul(*(self._spell(f) ** n for f, n in base.items()))
-        if any(f.is_Add and n == 1 for f, n in base.items()) and any(f.is_Symbol and n == -1 for f, n in base.items()):
+        if any(f.is_Add and n == 1 for f, n in base.items()) and any(
+            f.is_Symbol and n == -1 for f, n in base.items()
+        ):
             spread = sp.expand(written)  # (μ - λ)/μ is 1 - λ/μ
-            written = spread if S.One in spread.args and len(spread.args) == 2 and size(spread) <= size(written) else written
+            written = (
+                spread
+                if S.One in spread.args and len(spread.args) == 2 and size(spread) <= size(written)
+                else written
+            )
         shifts = [0, 1, -1, 2, -2, *(self._factors.get(f, 0) // n for f, n in base.items())]
         if not self._region.known_sign(written) or written == -1:
             shifts = [shift for shift in shifts if shift >= 0 and written != -1] or [0]
@@ -159,15 +178,21 @@ class Product:
         below = {f: -n for f, n in base.items() if n < 0}
         if all(f.is_Rational for f in below):
             return
-        gap = sp.Mul(*(f**n for f, n in below.items())) - sp.Mul(*(f**n for f, n in base.items() if n > 0))
+        gap = sp.Mul(*(f**n for f, n in below.items())) - sp.Mul(
+            *(f**n for f, n in base.items() if n > 0)
+        )
         field = Field([gap])
         gap = field.expr(field(gap))
         power = self._factors.get(gap, 0) or self._factors.get(-gap, 0)
         symbolic = {f: n for f, n in below.items() if not f.is_Rational}
-        if power and all(self._factors.get(f, 0) * power <= -n * power**2 for f, n in symbolic.items()):
+        if power and all(
+            self._factors.get(f, 0) * power <= -n * power**2 for f, n in symbolic.items()
+        ):
             constant, factors = self._divided({gap: 1} | {f: -n for f, n in below.items()}, power)
             factors[1 - written] = power
-            if size(self._plain(constant, factors)) <= size(self._plain(self.constant, self._factors)):
+            if size(self._plain(constant, factors)) <= size(
+                self._plain(self.constant, self._factors)
+            ):
                 self.constant, self._factors = constant, factors
 
     def _factorials(self) -> list[Expr]:
@@ -192,7 +217,12 @@ class Product:
                 rest.remove(x - y + 1)
                 others[:] = rest
                 return sp.binomial(x - 1, min(y - 1, x - y, key=size))
-            if not whole(x) and whole(x - y) and (y - x).could_extract_minus_sign() and not any(map(whole, y.free_symbols)):
+            if (
+                not whole(x)
+                and whole(x - y)
+                and (y - x).could_extract_minus_sign()
+                and not any(map(whole, y.free_symbols))
+            ):
                 others[:] = rest
                 return sp.rf(y, x - y)
         return None

@@ -81,7 +81,9 @@ class Reader:
         if not result.is_Rational:
             if result.has(S.NaN, S.ComplexInfinity):
                 raise InvalidModelError(f"{quoted(str(value))} has no value (NaN)")
-            if result.has(S.ImaginaryUnit) or (result.is_number and result.is_extended_real is False):
+            if result.has(S.ImaginaryUnit) or (
+                result.is_number and result.is_extended_real is False
+            ):
                 raise InvalidModelError(f"{quoted(str(value))} is complex, not real")
             if result.has(AppliedUndef, sp.Indexed):
                 raise InvalidModelError(f"{quoted(str(value))} holds an unknown function")
@@ -119,7 +121,6 @@ class Reader:
 
 def _plain(number: sp.Float) -> object:
     """Return a SymPy Float as the float, or else the long decimal, that it was made from."""
-
 
     return float(number) if number._prec <= 53 else Decimal(str(number))
 

@@ -149,7 +149,11 @@ class Region:
             return all(map(self.is_integer, expr.args))
         if expr.is_Pow:
             return bool(expr.exp.is_Integer and expr.exp > 0 and self.is_integer(expr.base))
-        return expr in self.integers or isinstance(expr, sp.floor | sp.ceiling) or bool(expr.is_integer)
+        return (
+            expr in self.integers
+            or isinstance(expr, sp.floor | sp.ceiling)
+            or bool(expr.is_integer)
+        )
 
     # Signs that are plain without z3.
 
@@ -161,7 +165,9 @@ class Region:
             self._plain[expr] = ANY  # bounds on atoms ask again, and must come to an end
             try:
                 if not expr.has(*BRANCHING) and (split := self._factors(expr)):
-                    signs = flipped(product((self._plain_factor(f), n) for f, n in split[1]), split[0])
+                    signs = flipped(
+                        product((self._plain_factor(f), n) for f, n in split[1]), split[0]
+                    )
             finally:
                 del self._plain[expr]
             self._plain[expr] = signs = signs or ANY
@@ -254,7 +260,11 @@ class Region:
                 return None
         if whole and signs in (NONNEGATIVE, NONPOSITIVE) and self._is_pinned(expr, signs):
             signs = ZERO
-        told = (expr, signs) if whole and signs == ZERO and told[1] != ZERO and self.reduce(original) == original else told
+        told = (
+            (expr, signs)
+            if whole and signs == ZERO and told[1] != ZERO and self.reduce(original) == original
+            else told
+        )
         region = self._with(facts=(*self.facts, told))._solving(expr, signs)._absorbing(expr, signs)
         return region and region._checked(expr, signs)
 
@@ -262,7 +272,9 @@ class Region:
         """Say whether an integer that has a weak sign can only be 0, by facts outside the chart."""
         if not any(s != NONZERO and f.free_symbols & expr.free_symbols for f, s in self.loose):
             return False
-        return not self._may_hold([*_connected(self.facts, expr.free_symbols), (expr, signs - ZERO)])
+        return not self._may_hold(
+            [*_connected(self.facts, expr.free_symbols), (expr, signs - ZERO)]
+        )
 
     def _may_hold(self, facts: list[Fact]) -> bool:
         tight = [
@@ -282,7 +294,9 @@ class Region:
             if parts and len(parts) == 2 and self.known_sign(parts[1]):
                 value = cancel(-parts[0] / parts[1])
                 if symbol not in self.integers or self.is_integer(value):
-                    solved = {s: cancel(e.xreplace({symbol: value})) for s, e in self.solved.items()}
+                    solved = {
+                        s: cancel(e.xreplace({symbol: value})) for s, e in self.solved.items()
+                    }
                     return self._with(solved=solved | {symbol: value})
         return self
 
@@ -462,7 +476,9 @@ class Region:
 
 def _own_signs(symbol: Symbol) -> Signs:
     """Read a symbol's assumptions; one that says nothing of its sign or realness is positive."""
-    if not symbol.is_real or (symbol.is_integer and symbol.assumptions0.keys().isdisjoint({"negative", "positive"})):
+    if not symbol.is_real or (
+        symbol.is_integer and symbol.assumptions0.keys().isdisjoint({"negative", "positive"})
+    ):
         return POSITIVE
     excluded = {-1: symbol.is_negative, 0: symbol.is_zero, 1: symbol.is_positive}
     return frozenset(sign for sign, possible in excluded.items() if possible is not False)

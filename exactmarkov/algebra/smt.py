@@ -20,7 +20,9 @@ def may_hold(
 ) -> bool:
     """Return False only if z3 proves that no point satisfies all the facts."""
     facts = list(facts)
-    if any(p.exp.is_Integer and abs(p.exp) > _LARGEST_DEGREE for f, _ in facts for p in f.atoms(sp.Pow)):
+    if any(
+        p.exp.is_Integer and abs(p.exp) > _LARGEST_DEGREE for f, _ in facts for p in f.atoms(sp.Pow)
+    ):
         return True
     if not _Problem((), bounds).satisfiable(facts):
         return False
@@ -29,7 +31,9 @@ def may_hold(
 
 
 class _Problem:
-    def __init__(self, integers: Collection[Symbol], bounds: Callable[[Expr], Bounds | None]) -> None:
+    def __init__(
+        self, integers: Collection[Symbol], bounds: Callable[[Expr], Bounds | None]
+    ) -> None:
         import z3
 
         self.z3, self.integers, self.bounds = z3, integers, bounds
@@ -53,7 +57,9 @@ class _Problem:
             return reduce(mul, map(self.term, expr.args))
         if expr.is_Pow and expr.exp.is_Rational:
             base = expr.base if expr.exp.is_Integer else sp.root(expr.base, expr.exp.q)
-            power = reduce(mul, [self.term(base) if expr.exp.is_Integer else self.atom(base)] * abs(expr.exp.p))
+            power = reduce(
+                mul, [self.term(base) if expr.exp.is_Integer else self.atom(base)] * abs(expr.exp.p)
+            )
             if expr.exp > 0:
                 return power
             self.solver.add(power != 0)

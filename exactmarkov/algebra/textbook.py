@@ -91,8 +91,12 @@ class Writer:
         """Return the size of a spelling, with a penalty for what a textbook avoids."""
         if not self._special:
             return size(expr)
-        flipped = sum(p.base in self._upside_down and not p.exp.is_Rational for p in expr.atoms(sp.Pow))
-        growing = sum(not e.exp.could_extract_minus_sign() for e in expr.atoms(sp.exp) if not e.is_number)
+        flipped = sum(
+            p.base in self._upside_down and not p.exp.is_Rational for p in expr.atoms(sp.Pow)
+        )
+        growing = sum(
+            not e.exp.could_extract_minus_sign() for e in expr.atoms(sp.exp) if not e.is_number
+        )
         return float(size(expr) + 6 * flipped + 2 * growing)
 
     def __call__(self, element: Element) -> Expr:
@@ -274,7 +278,10 @@ class Writer:
             head, rest = poly.as_coeff_Add()
             scale, factors = factored(rest)
             if head and (len(factors) > 1 or any(n > 1 for n in factors.values())):
-                spelled = [min(self._spell(f), -self._spell(-f), key=_plainness) ** n for f, n in factors.items()]
+                spelled = [
+                    min(self._spell(f), -self._spell(-f), key=_plainness) ** n
+                    for f, n in factors.items()
+                ]
                 yield head + sp.Mul(scale, *spelled)
 
 

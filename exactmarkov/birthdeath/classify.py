@@ -17,7 +17,14 @@ from exactmarkov.errors import UndecidedError, UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
-from exactmarkov.results.classification import NULL_RECURRENT, POSITIVE_RECURRENT, TRANSIENT, Classification, Ground, Nature
+from exactmarkov.results.classification import (
+    NULL_RECURRENT,
+    POSITIVE_RECURRENT,
+    TRANSIENT,
+    Classification,
+    Ground,
+    Nature,
+)
 from exactmarkov.results.entries import Indexed
 from exactmarkov.results.series import Series
 from exactmarkov.series import accumulate
@@ -42,13 +49,19 @@ def recurrence(model: BirthDeath, block: Block, region: Region, of_jumps: bool =
 def runs_off(model: BirthDeath, region: Region) -> bool:
     """Say whether paths in the last block can tend to infinity."""
     tail = blocks(model, region)[-1]
-    return tail.infinite and (Line(model, tail.first, tail.last, region).escapes() if tail.is_class else tail.exits_up)
+    return tail.infinite and (
+        Line(model, tail.first, tail.last, region).escapes() if tail.is_class else tail.exits_up
+    )
 
 
 def _explosion_terms(model: BirthDeath, region: Region) -> Seq:
     tail = blocks(model, region)[-1]
     line = Line(model, tail.first, tail.last, region)
-    return line.explosion_terms() if tail.is_class else line.part(model.rates(region).up).map(lambda up: 1 / up)
+    return (
+        line.explosion_terms()
+        if tail.is_class
+        else line.part(model.rates(region).up).map(lambda up: 1 / up)
+    )
 
 
 def explodes(model: BirthDeath, region: Region) -> bool:
@@ -56,7 +69,9 @@ def explodes(model: BirthDeath, region: Region) -> bool:
     if model.discrete or not runs_off(model, region):
         return False
     tail = blocks(model, region)[-1]
-    if not accumulate.test(model.rates(region).up.between(tail.first, tail.last, region).map(lambda up: 1 / up), region).converges:
+    if not accumulate.test(
+        model.rates(region).up.between(tail.first, tail.last, region).map(lambda up: 1 / up), region
+    ).converges:
         return False  # each term of Reuter's series is at least 1/up
     return accumulate.test(_explosion_terms(model, region), region).converges
 
@@ -81,14 +96,24 @@ def far_average(model: BirthDeath, rewards: Seq | None, region: Region) -> Expr:
         return S.Zero if 0 in ends else 2 / (1 / ends[0] + 1 / ends[1])
     ups, downs = limits(up), limits(down)
     if any(x.is_infinite for x in (*ends, *ups, *downs)) or 0 in ups:
-        raise UndecidedError("the rates have different limits along their period, and some are 0 or infinite")
+        raise UndecidedError(
+            "the rates have different limits along their period, and some are 0 or infinite"
+        )
     weights: list[dict[int, Expr]] = [{} for _ in range(period)]
     for r, row in enumerate(weights):
         for step, weight in ((1, ups[r]), (-1, downs[r])):
             if weight != 0:
                 row[(r + step) % period] = row.get((r + step) % period, S.Zero) + weight
-    ring = Finite(states=tuple(range(period)), weights=weights, discrete=False, domain=region, premises=Premises())
-    return sp.Add(*(p * end for p, end in zip(questions.stationary(ring).values(), ends, strict=True)))
+    ring = Finite(
+        states=tuple(range(period)),
+        weights=weights,
+        discrete=False,
+        domain=region,
+        premises=Premises(),
+    )
+    return sp.Add(
+        *(p * end for p, end in zip(questions.stationary(ring).values(), ends, strict=True))
+    )
 
 
 def nature(model: BirthDeath, block: Block, region: Region) -> Nature:
@@ -104,7 +129,10 @@ def nature(model: BirthDeath, block: Block, region: Region) -> Nature:
     far = recurrence(model, tail, region)
     if far == POSITIVE_RECURRENT or not (tail.closed or runs_off(model, region)):
         return Nature(kind, jumps)
-    slow = recurrence(model, tail, region, of_jumps=True) == POSITIVE_RECURRENT or far_average(model, None, region) == 0
+    slow = (
+        recurrence(model, tail, region, of_jumps=True) == POSITIVE_RECURRENT
+        or far_average(model, None, region) == 0
+    )
     return Nature(kind, jumps, zero_rate=slow)
 
 
@@ -146,7 +174,10 @@ _NAMES: dict[Terms, tuple[str, str]] = {
     _masses: ("Σ w_j", r"\sum_j w_j"),
     _flows: ("Σ w_j ν_j", r"\sum_j w_j \nu_j"),
     _holding_times: ("Σ π_j/ν_j", r"\sum_j \pi_j/\nu_j"),
-    _explosion_terms: ("Σ w_j Σ_{k≥j} 1/(λ_k w_k)", r"\sum_j w_j \sum_{k \geq j} 1/(\lambda_k w_k)"),
+    _explosion_terms: (
+        "Σ w_j Σ_{k≥j} 1/(λ_k w_k)",
+        r"\sum_j w_j \sum_{k \geq j} 1/(\lambda_k w_k)",
+    ),
 }
 
 
@@ -156,7 +187,9 @@ def _entries(terms: Terms, model: BirthDeath, region: Region) -> Indexed:
     return Indexed(Formula(region, cases, general.first, general.last), model.coordinates)
 
 
-def _series(terms: Terms, model: BirthDeath, region: Region, domain: Region | None = None) -> Series:
+def _series(
+    terms: Terms, model: BirthDeath, region: Region, domain: Region | None = None
+) -> Series:
     return Series(*_NAMES[terms], partial(_entries, terms, model, region), domain or region)
 
 
@@ -171,7 +204,14 @@ def grounds(model: BirthDeath, place: Expr | None, verdict: Nature, region: Regi
 
     if not (block.closed and block.infinite and block.is_class):
         fate = "is finite and closed" if block.closed else "can be left for good"
-        found.append(Ground(f"the class {spanned(block)} {fate}" if block.is_class else f"each state of {spanned(block)} is " + ("absorbing" if block.closed else "left for good")))
+        found.append(
+            Ground(
+                f"the class {spanned(block)} {fate}"
+                if block.is_class
+                else f"each state of {spanned(block)} is "
+                + ("absorbing" if block.closed else "left for good")
+            )
+        )
     elif verdict.recurrence == TRANSIENT:
         add("transient", _resistances)
     else:
@@ -183,10 +223,20 @@ def grounds(model: BirthDeath, place: Expr | None, verdict: Nature, region: Regi
         add("positive" if verdict.recurrence == POSITIVE_RECURRENT else "null", _masses)
         if verdict.embedded_recurrence != verdict.recurrence:
             add(f"the embedded chain is {verdict.embedded_recurrence}", _flows)
-    if verdict.irregular or (not model.discrete and block == tail and verdict.recurrence == TRANSIENT and (block.closed or block.exits_up)):
+    if verdict.irregular or (
+        not model.discrete
+        and block == tail
+        and verdict.recurrence == TRANSIENT
+        and (block.closed or block.exits_up)
+    ):
         series = _series(_explosion_terms, model, region)
         if not tail.is_class:
-            series = Series("Σ 1/λ_j", r"\sum_j 1/\lambda_j", partial(_entries, _explosion_terms, model, region), region)
+            series = Series(
+                "Σ 1/λ_j",
+                r"\sum_j 1/\lambda_j",
+                partial(_entries, _explosion_terms, model, region),
+                region,
+            )
         found.append(Ground("irregular" if verdict.irregular else "regular", series))
     if verdict.zero_rate:
         found.append(Ground("zero rate: paths stay far out, where the holding rate tends to 0"))
@@ -196,9 +246,14 @@ def grounds(model: BirthDeath, place: Expr | None, verdict: Nature, region: Regi
 @questions.holding_time_series.register
 def _holding_time_series(model: BirthDeath) -> Series:
     def settled(region: Region) -> bool:
-        return recurrence(model, main_block(model, None, region), region, of_jumps=True) == POSITIVE_RECURRENT
+        return (
+            recurrence(model, main_block(model, None, region), region, of_jumps=True)
+            == POSITIVE_RECURRENT
+        )
 
     region = narrowed(model.domain, settled)
     if region is None:
-        raise UndefinedError("Σ π_j/ν_j needs a stationary law π, and the embedded chain is not positive recurrent; see classify()")
+        raise UndefinedError(
+            "Σ π_j/ν_j needs a stationary law π, and the embedded chain is not positive recurrent; see classify()"
+        )
     return _series(_holding_times, model, region, model.domain)

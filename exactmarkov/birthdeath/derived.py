@@ -25,10 +25,14 @@ from exactmarkov.series.terms import at
 def _embedded(model: BirthDeath) -> BirthDeath:
     def share(region: Region, side: int) -> Seq:
         rates = model.rates(region)
-        return rates[side].combine(rates.outflow(region), lambda rate, total: rate if rate == 0 else rate / total, region)
+        return rates[side].combine(
+            rates.outflow(region), lambda rate, total: rate if rate == 0 else rate / total, region
+        )
 
     up, down = (
-        Formula(model.domain, model.domain.cases(lambda r, s=side: share(r, s)), S.Zero, model.capacity).expr  # type: ignore[misc]
+        Formula(
+            model.domain, model.domain.cases(lambda r, s=side: share(r, s)), S.Zero, model.capacity
+        ).expr  # type: ignore[misc]
         for side in (0, 1)
     )
     return model.derived(up=up, down=down, discrete=True)
@@ -48,15 +52,24 @@ def _truncated(model: BirthDeath, last: object) -> Description:
 @questions.time_reversed.register
 def _time_reversed(model: BirthDeath) -> BirthDeath:
     if questions.is_reversible(model) is not True:
-        raise UndefinedError("some states are left for good, so they have no place in a steady state that could run backwards")
+        raise UndefinedError(
+            "some states are left for good, so they have no place in a steady state that could run backwards"
+        )
     return model
 
 
 @questions.max_holding_rate.register
 def _max_holding_rate(model: BirthDeath) -> Expr:
     def compute(region: Region) -> Expr:
-        pieces = [p for p in model.rates(region).outflow(region).pieces if region.at_most(p.first, p.last)]
-        best, *others = [peak for piece in pieces for strand in piece.strands() for peak in _peaks(*strand, region)]
+        pieces = [
+            p for p in model.rates(region).outflow(region).pieces if region.at_most(p.first, p.last)
+        ]
+        best, *others = [
+            peak
+            for piece in pieces
+            for strand in piece.strands()
+            for peak in _peaks(*strand, region)
+        ]
         for other in others:
             best = other if region.ordered(best, other) else best
         return best
@@ -71,5 +84,7 @@ def _peaks(term: Expr, first: Expr, last: Expr, region: Region) -> list[Expr]:
         return ends
     moving = sp.Mul(*(f**n for f, n in factored(at(term, K + 1) - term)[1].items() if f.has(K)))
     if moving.free_symbols != {K} or not (first.is_Integer and last.is_number):
-        raise UndecidedError(f"cannot tell where {text(term)} is largest; give its parameters values with subs")
+        raise UndecidedError(
+            f"cannot tell where {text(term)} is largest; give its parameters values with subs"
+        )
     return ends + [at(term, start) for start, _ in runs(moving, int(first), last - 1)]

@@ -37,12 +37,16 @@ class Block(NamedTuple):
 
 def blocks(model: BirthDeath, region: Region) -> list[Block]:
     """Return the blocks in order."""
-    return region.remember(("blocks", model.up, model.down, model.capacity), lambda: _blocks(model, region))
+    return region.remember(
+        ("blocks", model.up, model.down, model.capacity), lambda: _blocks(model, region)
+    )
 
 
 def _blocks(model: BirthDeath, region: Region) -> list[Block]:
     up, down = (seq.map(lambda term: Integer(term != 0)) for seq in model.rates(region))
-    edges = up.between(S.Zero, up.last - 1, region).combine(down.shifted(1), lambda u, d: u + 2 * d, region)
+    edges = up.between(S.Zero, up.last - 1, region).combine(
+        down.shifted(1), lambda u, d: u + 2 * d, region
+    )
     if any(len(piece.terms) > 1 for piece in edges.pieces):
         raise NoClosedFormError(
             "a rate vanishes periodically, which cuts the states into infinitely many finite "
@@ -71,7 +75,9 @@ def reaches(model: BirthDeath, source: Block, goal: Block, region: Region) -> bo
     """Say whether the states of one block lead into another."""
     every = blocks(model, region)
     i, j = every.index(source), every.index(goal)
-    return all(block.exits_up for block in every[i:j]) and all(block.exits_down for block in every[j + 1 : i + 1])
+    return all(block.exits_up for block in every[i:j]) and all(
+        block.exits_down for block in every[j + 1 : i + 1]
+    )
 
 
 class Line(NamedTuple):
@@ -109,7 +115,9 @@ class Line(NamedTuple):
     def resistances(self, last: Expr) -> Seq:
         """Return 1/(w·up) on the edges up from the states as far as `last`."""
         masses = self.masses().between(self.first, last, self.region)
-        return masses.combine(self.model.rates(self.region).up, lambda w, up: self._plain(1 / (w * up)), self.region)
+        return masses.combine(
+            self.model.rates(self.region).up, lambda w, up: self._plain(1 / (w * up)), self.region
+        )
 
     def flows(self) -> Seq:
         """Return w·ν, the invariant measure of the jumps."""
@@ -117,8 +125,13 @@ class Line(NamedTuple):
 
     def escapes(self) -> bool:
         """Say whether paths can run off to infinity."""
-        return self.last is S.Infinity and accumulate.test(self.resistances(self.last), self.region).converges
+        return (
+            self.last is S.Infinity
+            and accumulate.test(self.resistances(self.last), self.region).converges
+        )
 
     def explosion_terms(self) -> Seq:
         """Return w_j·Σ_{k≥j} 1/(w_k·up_k), the terms of Reuter's series, where paths escape."""
-        return self.masses().times(accumulate.sums_from(self.resistances(self.last), self.region), self.region)
+        return self.masses().times(
+            accumulate.sums_from(self.resistances(self.last), self.region), self.region
+        )

@@ -10,7 +10,14 @@ from exactmarkov.algebra.conditions import cubes_where
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.textbook import tidy
-from exactmarkov.birthdeath.classify import explodes, far_average, grounds, nature, recurrence, runs_off
+from exactmarkov.birthdeath.classify import (
+    explodes,
+    far_average,
+    grounds,
+    nature,
+    recurrence,
+    runs_off,
+)
 from exactmarkov.birthdeath.line import Block, Line, blocks
 from exactmarkov.birthdeath.passage import entering
 from exactmarkov.birthdeath.structure import cycle, singled_out, spanned
@@ -28,7 +35,11 @@ from exactmarkov.series.sequence import Piece, Seq
 
 def _padded(model: BirthDeath, seq: Seq, region: Region) -> Seq:
     """Extend a sequence on a class to all the states, with zeros."""
-    after = [] if seq.last is S.Infinity else [Piece(seq.last + 1, region.reduce(model.capacity), (S.Zero,))]
+    after = (
+        []
+        if seq.last is S.Infinity
+        else [Piece(seq.last + 1, region.reduce(model.capacity), (S.Zero,))]
+    )
     return Seq.joined([Piece(S.Zero, seq.first - 1, (S.Zero,)), *seq.pieces, *after])
 
 
@@ -51,8 +62,14 @@ def _where_defined(model: BirthDeath, domain: Region, compute: Callable[[Region]
     good = [Case(region, value) for region, value in cases if isinstance(value, Seq)]
     if not good:
         raise next(value for _, value in cases if isinstance(value, MarkovError))
-    cubes = [()] if len(good) == len(cases) else cubes_where(domain, [Case(r, isinstance(v, Seq)) for r, v in cases])
-    return Indexed(Formula(domain.either(cubes) or domain, good, S.Zero, model.capacity), model.coordinates)
+    cubes = (
+        [()]
+        if len(good) == len(cases)
+        else cubes_where(domain, [Case(r, isinstance(v, Seq)) for r, v in cases])
+    )
+    return Indexed(
+        Formula(domain.either(cubes) or domain, good, S.Zero, model.capacity), model.coordinates
+    )
 
 
 class _NoSteadyStateError(UndefinedError):
@@ -63,9 +80,18 @@ def _explained(model: BirthDeath, region: Region) -> UndefinedError:
     """Say why there is no stationary distribution, with the series that shows it."""
     part, verdict = region.cases(lambda r: nature(model, blocks(model, r)[-1], r))[0]
     found = grounds(model, None, verdict, part)
-    series = next((g.series for g in reversed(found) if g.series and (verdict.irregular or "regular" not in g.statement)), None)
+    series = next(
+        (
+            g.series
+            for g in reversed(found)
+            if g.series and (verdict.irregular or "regular" not in g.statement)
+        ),
+        None,
+    )
     kind = "chain" if model.discrete else "process"
-    message = f"there is no stationary distribution: the {kind} is {verdict.headline()}" + (f", as {series}" if series else "")
+    message = f"there is no stationary distribution: the {kind} is {verdict.headline()}" + (
+        f", as {series}" if series else ""
+    )
     if verdict.irregular:
         message += ". Even if invariant_measure() can be normalised, it is no steady state"
     return UndefinedError(message)
@@ -92,7 +118,9 @@ def _stationary(model: BirthDeath) -> Distribution:
         return _law(model, _only(found, "positive recurrent"), region)
 
     try:
-        return Distribution(_where_defined(model, model.domain, compute), model.domain, model.law_name)
+        return Distribution(
+            _where_defined(model, model.domain, compute), model.domain, model.law_name
+        )
     except _NoSteadyStateError:
         raise _explained(model, model.domain) from None
 
@@ -114,7 +142,9 @@ def _stationary_distributions(model: BirthDeath) -> list[Distribution]:
 
 def _closed_class(model: BirthDeath, region: Region) -> Block:
     if not (closed := [block for block in blocks(model, region) if block.closed]):
-        raise UndefinedError("no class is closed, so the balance equations have no non-negative solution but 0")
+        raise UndefinedError(
+            "no class is closed, so the balance equations have no non-negative solution but 0"
+        )
     return _only(closed, "closed")
 
 
@@ -136,7 +166,9 @@ def _long_run(model: BirthDeath, start: Start, averaged: bool) -> Distribution:
                 if not averaged and cycle(model, block.first, block.last, region) == 2:
                     _require_balance(block, start, region)
                 shares.append(share)
-                total = total.combine(_law(model, block, region), lambda a, b, c=share: a + c * b, region)  # type: ignore[misc]
+                total = total.combine(
+                    _law(model, block, region), lambda a, b, c=share: a + c * b, region
+                )  # type: ignore[misc]
         if tidy(sp.Add(*shares), region) != 1:
             raise UndefinedError(
                 "probability escapes to infinity, so the long run is no distribution: each state "
@@ -149,10 +181,16 @@ def _long_run(model: BirthDeath, start: Start, averaged: bool) -> Distribution:
 
 def _require_balance(block: Block, start: Start, region: Region) -> None:
     """A class of period 2 has a limit only if it is entered as often in step as out of step."""
-    inside = all(region.at_most(block.first, k) and region.at_most(k, block.last) for k in start.weights)
+    inside = all(
+        region.at_most(block.first, k) and region.at_most(k, block.last) for k in start.weights
+    )
     if not inside or (len(start.weights) > 1 and not all(k.is_Integer for k in start.weights)):
-        raise NoClosedFormError(f"cannot tell in which phase the class {spanned(block)} of period 2 is entered; ask for time_average(start)")
-    if len(start.weights) == 1 or not region.vanishes(sp.Add(*(w * (-1) ** k for k, w in start.weights.items()))):
+        raise NoClosedFormError(
+            f"cannot tell in which phase the class {spanned(block)} of period 2 is entered; ask for time_average(start)"
+        )
+    if len(start.weights) == 1 or not region.vanishes(
+        sp.Add(*(w * (-1) ** k for k, w in start.weights.items()))
+    ):
         raise UndefinedError(
             f"the distribution oscillates and has no limit: the class {spanned(block)} has period 2. "
             "time_average(start) gives the long-run share of time"
@@ -164,10 +202,16 @@ def _per_unit_time(model: BirthDeath, rewards: Seq | None, region: Region) -> Ex
     closed = [block for block in blocks(model, region) if block.closed]
     tail = blocks(model, region)[-1]
     fates = closed + [tail] * (runs_off(model, region) and not tail.closed)
-    if rewards is None and all(block.first == block.last or not block.is_class for block in closed) and fates == closed:
+    if (
+        rewards is None
+        and all(block.first == block.last or not block.is_class for block in closed)
+        and fates == closed
+    ):
         return S.Zero
     if len(fates) > 1 or not (fates[0].is_class or fates[0].exits_up):
-        raise NotUniqueError(f"the long run depends on where the path ends up: in {' or '.join(map(spanned, fates))}")
+        raise NotUniqueError(
+            f"the long run depends on where the path ends up: in {' or '.join(map(spanned, fates))}"
+        )
     if explodes(model, region):
         if rewards is None:
             return S.Infinity
@@ -192,4 +236,7 @@ def _transition_rate(model: BirthDeath) -> Expr:
 @questions.average_reward.register
 def _average_reward(model: BirthDeath, reward: object) -> Expr:
     expr, domain = model.function(reward, model.domain)
-    return answer(domain, lambda r: _per_unit_time(model, sequence(expr, S.Zero, r.reduce(model.capacity), r), r))
+    return answer(
+        domain,
+        lambda r: _per_unit_time(model, sequence(expr, S.Zero, r.reduce(model.capacity), r), r),
+    )

@@ -108,7 +108,9 @@ class Walk:
         if (signs := set(map(self.region.known_sign, terms))) in ({1}, {-1}):
             return S.Infinity * signs.pop()
         masses = Line(self.model, block.first, block.last, self.region).masses()
-        if sign := self.region.sign(accumulate.total(masses.times(rewards, self.region), self.region)):
+        if sign := self.region.sign(
+            accumulate.total(masses.times(rewards, self.region), self.region)
+        ):
             return S.Infinity * sign
         if block.first == block.last:
             return S.Zero
@@ -118,16 +120,24 @@ class Walk:
         region, first, last = self.region, block.first, block.last
         line = Line(self.model, first, last, region)
         left = right = None
-        exit_down = 1 / self.model.rates(region).down.at(first, region) if block.exits_down else S.Infinity
+        exit_down = (
+            1 / self.model.rates(region).down.at(first, region) if block.exits_down else S.Infinity
+        )
         if block.exits_down:
             inner = line.resistances(last - 1)
-            below = accumulate.sums_below(inner, region) if inner.pieces else Seq.single(S.Zero, first, last)
+            below = (
+                accumulate.sums_below(inner, region)
+                if inner.pieces
+                else Seq.single(S.Zero, first, last)
+            )
             left = below.map(lambda term: term + exit_down)
         if not (block.exits_up or line.escapes()):
             return _Resistances(left, None, S.Infinity)
         edges = line.resistances(last)
         right = line.part(accumulate.sums_from(edges, region))
-        return _Resistances(left, right, exit_down + accumulate.total(edges, region) if left else S.Infinity)
+        return _Resistances(
+            left, right, exit_down + accumulate.total(edges, region) if left else S.Infinity
+        )
 
     def _in_class(self, block: Block, state: Expr) -> Expr:
         region = self.region
@@ -141,16 +151,24 @@ class Walk:
         both = block.exits_down and (block.exits_up or escapes)
         if self.reward is None and (not both or below == above):
             return below if block.exits_down else above
-        left, right, across = region.remember(("resistances", self.model, block), lambda: self._resistances(block))
+        left, right, across = region.remember(
+            ("resistances", self.model, block), lambda: self._resistances(block)
+        )
         s, t = (S.One if side is None else side.at(state, region) for side in (left, right))
         ending = (below * t + above * s) / across if both else below + above
         if self.reward is None:
             return ending
-        paid = Line(self.model, block.first, block.last, region).masses().times(self.reward(block), region)
+        paid = (
+            Line(self.model, block.first, block.last, region)
+            .masses()
+            .times(self.reward(block), region)
+        )
         halves = []
         for side, first, last in ((left, block.first, state), (right, state + 1, block.last)):
             part = paid.between(first, last, region)
-            halves.append(accumulate.total(part if side is None else part.times(side, region), region))
+            halves.append(
+                accumulate.total(part if side is None else part.times(side, region), region)
+            )
         if halves[1].is_infinite:
             return halves[1]
         return ending + (t * halves[0] + s * halves[1]) / (across if both else 1)
@@ -161,7 +179,9 @@ class Walk:
         escapes = block.is_class and Line(self.model, block.first, block.last, region).escapes()
         if not (block.is_class and block.exits_down and (block.exits_up or escapes)):
             return Seq.single(self.value(block.first), block.first, block.last)
-        left, right, across = region.remember(("resistances", self.model, block), lambda: self._resistances(block))
+        left, right, across = region.remember(
+            ("resistances", self.model, block), lambda: self._resistances(block)
+        )
         assert left is not None and right is not None
         below, above = self._beyond(block, above=False), self._beyond(block, above=True)
         return left.combine(right, lambda s, t: (below * t + above * s) / across, region)
@@ -187,7 +207,12 @@ def _one(block: Block) -> Seq:
     return Seq.single(S.One, block.first, block.last)
 
 
-def by_start(model: BirthDeath, passage: Passage, name: str, compute: Callable[[Region, dict[Expr, Expr]], Expr]) -> Expr | StateMap:
+def by_start(
+    model: BirthDeath,
+    passage: Passage,
+    name: str,
+    compute: Callable[[Region, dict[Expr, Expr]], Expr],
+) -> Expr | StateMap:
     """Return the answer for a start, or the mapping from each start."""
     if (start := passage.start) is not None:
         return answer(passage.region, lambda region: compute(region, start))
@@ -205,7 +230,9 @@ def chances(model: BirthDeath, passage: Passage, region: Region) -> Walk:
 
 @questions.hitting_probability.register
 def _hitting_probability(model: BirthDeath, passage: Passage) -> Expr | StateMap:
-    return by_start(model, passage, "h", lambda region, start: chances(model, passage, region).mean(start))
+    return by_start(
+        model, passage, "h", lambda region, start: chances(model, passage, region).mean(start)
+    )
 
 
 @questions.mean_hitting_time.register
@@ -217,8 +244,12 @@ def _mean_hitting_time(model: BirthDeath, passage: Passage, conditional: bool) -
     def given_a_hit(region: Region, start: dict[Expr, Expr]) -> Expr:
         hits = chances(model, passage, region)
         if (chance := tidy(hits.mean(start), region)) == 0:
-            raise UndefinedError("the target cannot be reached from this start, so there is nothing to condition on")
-        time = replace(hits, stops=[stop._replace(value=S.Zero) for stop in hits.stops], reward=hits.profile).mean(start)
+            raise UndefinedError(
+                "the target cannot be reached from this start, so there is nothing to condition on"
+            )
+        time = replace(
+            hits, stops=[stop._replace(value=S.Zero) for stop in hits.stops], reward=hits.profile
+        ).mean(start)
         return time if time.is_infinite else time / chance
 
     return by_start(model, passage, "m", given_a_hit if conditional else plain)
@@ -230,7 +261,9 @@ def _total_reward(model: BirthDeath, passage: Passage, reward: object) -> Expr |
 
     def compute(region: Region, start: dict[Expr, Expr]) -> Expr:
         stops = _points(passage.target, S.Zero)
-        return Walk(model, region, stops, lambda block: sequence(expr, block.first, block.last, region)).mean(start)
+        return Walk(
+            model, region, stops, lambda block: sequence(expr, block.first, block.last, region)
+        ).mean(start)
 
     return by_start(model, passage._replace(region=domain), "v", compute)
 
@@ -246,7 +279,9 @@ def _mean_explosion_time(model: BirthDeath, passage: Passage) -> Expr | StateMap
 @questions.mean_absorption_time.register
 def _mean_absorption_time(model: BirthDeath, passage: Passage) -> Expr | StateMap:
     def compute(region: Region, start: dict[Expr, Expr]) -> Expr:
-        stops = [Stop(block.first, block.last, S.Zero) for block in blocks(model, region) if block.closed]
+        stops = [
+            Stop(block.first, block.last, S.Zero) for block in blocks(model, region) if block.closed
+        ]
         return Walk(model, region, stops, _one, S.Infinity).mean(start)
 
     return by_start(model, passage, "m", compute)
@@ -259,8 +294,16 @@ def entering(model: BirthDeath, block: Block, start: dict[Expr, Expr], region: R
 
 @questions.absorption_probabilities.register
 def _absorption_probabilities(model: BirthDeath, start: Start) -> StateMap:
-    cases = start.region.cases(lambda region: [c for b in blocks(model, region) if b.closed for c in singled_out(b)])
+    cases = start.region.cases(
+        lambda region: [c for b in blocks(model, region) if b.closed for c in singled_out(b)]
+    )
     general = min(cases, key=lambda case: len(case.region.solved)).value
-    labels = tuple(next(iter(members(block))) if block.first == block.last else members(block) for block in general)
-    values = tuple(answer(start.region, lambda r, b=block: entering(model, b, start.weights, r)) for block in general)  # type: ignore[misc]
+    labels = tuple(
+        next(iter(members(block))) if block.first == block.last else members(block)
+        for block in general
+    )
+    values = tuple(
+        answer(start.region, lambda r, b=block: entering(model, b, start.weights, r))
+        for block in general
+    )  # type: ignore[misc]
     return StateMap(Listed(labels, values, start.region), start.region, "h")

@@ -38,8 +38,13 @@ def singled_out(block: Block) -> list[Block]:
     if block.is_class:
         return [block]
     if not (count := block.last - block.first + 1).is_Integer:
-        raise NoClosedFormError(f"each state of {spanned(block)} is a class by itself, so the classes cannot be listed")
-    return [block._replace(first=block.first + n, last=block.first + n, is_class=True) for n in range(count)]
+        raise NoClosedFormError(
+            f"each state of {spanned(block)} is a class by itself, so the classes cannot be listed"
+        )
+    return [
+        block._replace(first=block.first + n, last=block.first + n, is_class=True)
+        for n in range(count)
+    ]
 
 
 def _chosen(model: BirthDeath, what: str, keep: Callable[[Block, Region], bool]) -> list[Block]:
@@ -54,25 +59,40 @@ def _chosen(model: BirthDeath, what: str, keep: Callable[[Block, Region], bool])
 
 
 def _is_recurrent(model: BirthDeath, block: Block, region: Region) -> bool:
-    return block.closed and not (block.is_class and Line(model, block.first, block.last, region).escapes())
+    return block.closed and not (
+        block.is_class and Line(model, block.first, block.last, region).escapes()
+    )
 
 
 def _states(found: list[Block]) -> Any:
     sets = [members(block) for block in found]
     if all(isinstance(part, frozenset) for part in sets):
         return [state for part in sets for state in sorted(part)]
-    return sp.Union(*(sp.FiniteSet(*part) if isinstance(part, frozenset) else part for part in sets), evaluate=len(sets) == 1)
+    return sp.Union(
+        *(sp.FiniteSet(*part) if isinstance(part, frozenset) else part for part in sets),
+        evaluate=len(sets) == 1,
+    )
 
 
 @questions.classes.register
 def _classes(model: BirthDeath, recurrent: bool) -> list[Any]:
-    found = _chosen(model, "the list of classes", lambda b, region: not recurrent or _is_recurrent(model, b, region))
+    found = _chosen(
+        model,
+        "the list of classes",
+        lambda b, region: not recurrent or _is_recurrent(model, b, region),
+    )
     return [members(one) for block in found for one in singled_out(block)]
 
 
 @questions.transient_states.register
 def _transient_states(model: BirthDeath) -> Any:
-    return _states(_chosen(model, "the set of transient states", lambda b, region: not _is_recurrent(model, b, region)))
+    return _states(
+        _chosen(
+            model,
+            "the set of transient states",
+            lambda b, region: not _is_recurrent(model, b, region),
+        )
+    )
 
 
 @questions.absorbing_states.register
@@ -107,7 +127,9 @@ def main_block(model: BirthDeath, state: sp.Expr | None, region: Region) -> Bloc
     if every[-1].infinite and (every[-1].is_class or not closed):
         return every[-1]
     if len(closed) > 1 or not closed[0].is_class:
-        raise NotUniqueError(f"there are several closed classes, in {', '.join(map(spanned, closed))}; name a state")
+        raise NotUniqueError(
+            f"there are several closed classes, in {', '.join(map(spanned, closed))}; name a state"
+        )
     return closed[0]
 
 
@@ -120,7 +142,9 @@ def cycle(model: BirthDeath, first: sp.Expr, last: sp.Expr, region: Region) -> i
     """Return the period of the class from `first` to `last`, or 0 if no path returns."""
     if not model.discrete:
         return 1
-    for start, end, terms in model.rates(region).outflow(region).between(first, last, region).pieces:
+    for start, end, terms in (
+        model.rates(region).outflow(region).between(first, last, region).pieces
+    ):
         totals = [at(term, start) if start == end else term for term in terms]
         if not all(is_zero(total - 1, region) for total in totals) and region.at_most(start, end):
             return 1
@@ -134,7 +158,9 @@ def _period(model: BirthDeath, state: Hashable | None) -> int:
     def compute(region: Region) -> int:
         block = main_block(model, place, region)
         first = block.first if place is None else place
-        return cycle(model, *((block.first, block.last) if block.is_class else (first, first)), region)
+        return cycle(
+            model, *((block.first, block.last) if block.is_class else (first, first)), region
+        )
 
     if not (period := plain(domain, domain.cases(compute), "the period")):
         raise UndefinedError("no path returns to this state, so it has no period")

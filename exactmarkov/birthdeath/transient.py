@@ -65,7 +65,11 @@ def _law(model: BirthDeath, time: Expr, region: Region) -> _Law | None:
     if model.discrete:
         if a != 0 or mu != 0:
             return None
-        return _Law(S.One, lambda m, n: _binomial(time, n, theta, 1 - theta), lambda i: Z**i * (1 - theta + theta * Z) ** time)
+        return _Law(
+            S.One,
+            lambda m, n: _binomial(time, n, theta, 1 - theta),
+            lambda i: Z**i * (1 - theta + theta * Z) ** time,
+        )
     if a == 0:
         stay = sp.exp(-mu * time)
         mean = theta * time if mu == 0 else theta / mu * (1 - stay)
@@ -74,7 +78,11 @@ def _law(model: BirthDeath, time: Expr, region: Region) -> _Law | None:
     if model.capacity is not S.Infinity:  # each of N units switches on at rate -a and off at rate μ
         fade, size = sp.exp((a - mu) * time), region.reduce(model.capacity)
         on, stay = neat(-a * (1 - fade) / (mu - a)), neat((mu * fade - a) / (mu - a))
-        return _Law(stay, lambda i, n: _binomial(size - i, n, on, neat(1 - on)), lambda i: (1 - stay + stay * Z) ** i * (1 - on + on * Z) ** (size - i))
+        return _Law(
+            stay,
+            lambda i, n: _binomial(size - i, n, on, neat(1 - on)),
+            lambda i: (1 - stay + stay * Z) ** i * (1 - on + on * Z) ** (size - i),
+        )
     if region.vanishes(a - mu):
         lost = grown = a * time / (1 + a * time)
     else:
@@ -117,33 +125,52 @@ def _from_state(model: BirthDeath, law: _Law, i: Expr, region: Region) -> Seq:
     for m in map(sp.Integer, range(i + 1)):
         term = part(m)
         lone = term.has(sp.KroneckerDelta)
-        zeros = zeros.combine(on(at(term, m) if lone else term, m, m if lone else last), sp.Add, region)
+        zeros = zeros.combine(
+            on(at(term, m) if lone else term, m, m if lone else last), sp.Add, region
+        )
     return zeros
 
 
 @questions.distribution.register
 def _distribution(model: BirthDeath, time: Expr, start: Start) -> Distribution:
     laws = start.region.cases(lambda region: _law(model, time, region))
-    if (model.discrete and time.is_Integer and all(k.is_Integer for k in start.weights)) or any(law is None for _, law in laws):
+    if (model.discrete and time.is_Integer and all(k.is_Integer for k in start.weights)) or any(
+        law is None for _, law in laws
+    ):
         return nearby_distribution(model, time, start)
 
     def compute(region: Region) -> Seq:
-        law, total = _law(model, time, region), Seq.single(S.Zero, S.Zero, region.reduce(model.capacity))
+        law, total = (
+            _law(model, time, region),
+            Seq.single(S.Zero, S.Zero, region.reduce(model.capacity)),
+        )
         assert law is not None
         for state, weight in start.weights.items():
-            total = total.combine(_from_state(model, law, region.reduce(state), region), lambda a, b, w=weight: a + w * b, region)  # type: ignore[misc]
+            total = total.combine(
+                _from_state(model, law, region.reduce(state), region),
+                lambda a, b, w=weight: a + w * b,
+                region,
+            )  # type: ignore[misc]
         return total
 
     formula = Formula(start.region, start.region.cases(compute), S.Zero, model.capacity)
     with_z = start.region.declare([Z])
-    pgfs = [Case(r.declare([Z]), sp.Add(*(w * law.generating(k) for k, w in start.weights.items()))) for r, law in laws if law]
-    return Distribution(Indexed(formula, model.coordinates, joined(with_z, pgfs)), start.region, model.law_name)
+    pgfs = [
+        Case(r.declare([Z]), sp.Add(*(w * law.generating(k) for k, w in start.weights.items())))
+        for r, law in laws
+        if law
+    ]
+    return Distribution(
+        Indexed(formula, model.coordinates, joined(with_z, pgfs)), start.region, model.law_name
+    )
 
 
 def _ceiling(model: BirthDeath, places: list[Expr]) -> int | None:
     """Return a state that lies above some others, and from which no path comes down."""
     cases = model.domain.cases(lambda region: blocks(model, region)[-1])
-    if all(p.is_Integer for p in places) and all(b.infinite and not b.is_class and b.exits_up and b.first.is_Integer for _, b in cases):
+    if all(p.is_Integer for p in places) and all(
+        b.infinite and not b.is_class and b.exits_up and b.first.is_Integer for _, b in cases
+    ):
         return int(max(*places, *(block.first for _, block in cases))) + 1
     return None
 
@@ -152,7 +179,12 @@ def _ceiling(model: BirthDeath, places: list[Expr]) -> int | None:
 def _probability(model: BirthDeath, time: Expr, start: Start, end: Expr) -> Expr:
     if (top := _ceiling(model, [end, *start.weights])) is not None:
         finite = window(model, list(map(sp.Integer, range(top + 1))), start.region)
-        return questions.probability(finite, time, Start({int(k): w for k, w in start.weights.items()}, start.region), int(end))
+        return questions.probability(
+            finite,
+            time,
+            Start({int(k): w for k, w in start.weights.items()}, start.region),
+            int(end),
+        )
     return _distribution(model, time, start)[end]
 
 
@@ -162,9 +194,14 @@ def _hitting_time(model: BirthDeath, passage: questions.Passage) -> HittingTime:
     start = passage.start or {}
     if not all(p.is_Integer for p in (*places, *start)) or model.capacity is not S.Infinity:
         raise questions.no_method("the law of a hitting time")
-    top = max(places) if places and max(places) >= max(start) else _ceiling(model, [*places, *start])
+    top = (
+        max(places) if places and max(places) >= max(start) else _ceiling(model, [*places, *start])
+    )
     if top is None:
         raise questions.no_method("the law of a hitting time from above")
     finite = window(model, list(map(sp.Integer, range(top + 1))), passage.region)
     as_positions = [list(map(int, group)) for group in (passage.target, passage.avoid)]
-    return questions.hitting_time(finite, questions.Passage(*as_positions, {int(k): w for k, w in start.items()}, passage.region))  # type: ignore[call-arg]
+    return questions.hitting_time(
+        finite,
+        questions.Passage(*as_positions, {int(k): w for k, w in start.items()}, passage.region),
+    )  # type: ignore[call-arg]

@@ -16,7 +16,9 @@ from exactmarkov.linear.system import reachable
 from exactmarkov.model.finite import Finite
 
 
-def _made(model: Finite, states: Sequence[Hashable], rows: Iterable[dict[int, Element]], **changes: object) -> Finite:
+def _made(
+    model: Finite, states: Sequence[Hashable], rows: Iterable[dict[int, Element]], **changes: object
+) -> Finite:
     write = model.generator.write
     written = ({j: write(w) for j, w in row.items() if j != i} for i, row in enumerate(rows))
     weights = [{j: w for j, w in row.items() if w != 0} for row in written]
@@ -26,13 +28,18 @@ def _made(model: Finite, states: Sequence[Hashable], rows: Iterable[dict[int, El
 def restricted(model: Finite, order: list[int]) -> Finite:
     """Keep some states, in a new order, and the moves between them."""
     new = {old: place for place, old in enumerate(order)}
-    weights: list[dict[int, Expr]] = [{new[j]: w for j, w in model.weights[i].items() if j in new} for i in order]
+    weights: list[dict[int, Expr]] = [
+        {new[j]: w for j, w in model.weights[i].items() if j in new} for i in order
+    ]
     return model.derived(states=tuple(model.states[i] for i in order), weights=weights)
 
 
 @questions.embedded.register
 def _embedded(model: Finite) -> Finite:
-    rows = ({j: w / -row[i] for j, w in row.items() if j != i} for i, row in model.generator.rows.items())
+    rows = (
+        {j: w / -row[i] for j, w in row.items() if j != i}
+        for i, row in model.generator.rows.items()
+    )
     return _made(model, model.states, rows, discrete=True)
 
 
@@ -42,7 +49,9 @@ def _truncated(model: Finite, last: object) -> Finite:
         return restricted(model, list(range(model.index[last] + 1)))  # type: ignore[index]
     points = [state if isinstance(state, tuple) else (state,) for state in model.states]
     if not isinstance(last, int) or not all(isinstance(x, int) for point in points for x in point):
-        raise InvalidModelError(f"{last!r} is not a state, nor a bound on states that are whole numbers")
+        raise InvalidModelError(
+            f"{last!r} is not a state, nor a bound on states that are whole numbers"
+        )
     if not (kept := [i for i, point in enumerate(points) if max(point) <= last]):  # type: ignore[type-var,operator]
         raise InvalidModelError(f"no state is at most {last}")
     return restricted(model, kept)
@@ -57,25 +66,39 @@ def _time_reversed(model: Finite) -> Finite:
         )
     law = {i: p for places in graph(model).closed for i, p in class_law(model, places).items()}
     rows, before = model.generator.rows, graph(model).predecessors
-    return _made(model, model.states, ({j: law[j] * rows[j][i] / law[i] for j in before[i]} for i in rows))
+    return _made(
+        model, model.states, ({j: law[j] * rows[j][i] / law[i] for j in before[i]} for i in rows)
+    )
 
 
 def canonical_form(model: Finite) -> Finite:
     """Put the transient states first, and then each closed class."""
-    return restricted(model, graph(model).transient + [i for places in graph(model).closed for i in places])
+    return restricted(
+        model, graph(model).transient + [i for places in graph(model).closed for i in places]
+    )
 
 
 def lumped(model: Finite, partition: Iterable[object]) -> Finite:
     """Merge each part into one state, if all its states have the same weight to every other part."""
-    parts = [model.places(list(part) if isinstance(part, tuple) and not model.is_state(part) else part, model.domain)[0] for part in partition]
+    parts = [
+        model.places(
+            list(part) if isinstance(part, tuple) and not model.is_state(part) else part,
+            model.domain,
+        )[0]
+        for part in partition
+    ]
     home: dict[int, int] = {}
     for number, part in enumerate(parts):
         for i in part:
             if home.setdefault(i, number) != number:
-                raise InvalidModelError(f"state {model.states[i]!r} is in two parts of the partition")
+                raise InvalidModelError(
+                    f"state {model.states[i]!r} is in two parts of the partition"
+                )
     if not all(parts) or len(home) < len(model.states):
         missing = [state for i, state in enumerate(model.states) if i not in home]
-        raise InvalidModelError(f"state {missing[0]!r} is in no part of the partition" if missing else "a part is empty")
+        raise InvalidModelError(
+            f"state {missing[0]!r} is in no part of the partition" if missing else "a part is empty"
+        )
     generator, labels = model.generator, [members(model, part) for part in parts]
 
     def sums(i: int) -> dict[int, Element]:
@@ -105,7 +128,16 @@ def censored(model: Finite, states: object) -> Finite:
         raise InvalidModelError("a model needs at least one state")
     hidden = reachable(graph(model).successors, kept) - set(kept)
     if lost := sorted(hidden - graph(model).leading_to(kept)):
-        raise UndefinedError(f"from state {model.states[lost[0]]!r} the model never returns to the states that are watched")
+        raise UndefinedError(
+            f"from state {model.states[lost[0]]!r} the model never returns to the states that are watched"
+        )
     generator, new = model.generator, {old: place for place, old in enumerate(kept)}
-    rows = (entries(generator, hidden, {j: generator.rows[i][j] for j in model.weights[i]}) for i in kept)
-    return _made(model, [model.states[i] for i in kept], ({new[j]: w for j, w in row.items()} for row in rows))
+    rows = (
+        entries(generator, hidden, {j: generator.rows[i][j] for j in model.weights[i]})
+        for i in kept
+    )
+    return _made(
+        model,
+        [model.states[i] for i in kept],
+        ({new[j]: w for j, w in row.items()} for row in rows),
+    )

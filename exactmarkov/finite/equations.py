@@ -28,12 +28,18 @@ class Solved(NamedTuple):
 
     def expr(self, place: int) -> Expr:
         """Return the value at a state in textbook form."""
-        return self.generator.write(self.values[place]) if place in self.values else self.fixed(place)
+        return (
+            self.generator.write(self.values[place]) if place in self.values else self.fixed(place)
+        )
 
-    def by_start(self, model: Finite, start: Weights | None, region: Region, name: str) -> Expr | StateMap:
+    def by_start(
+        self, model: Finite, start: Weights | None, region: Region, name: str
+    ) -> Expr | StateMap:
         """Return the mean over a start, or the mapping from each start."""
         if start is None:
-            return StateMap(listed(model, map(self.expr, range(len(model.states))), region), region, name)
+            return StateMap(
+                listed(model, map(self.expr, range(len(model.states))), region), region, name
+            )
         if len(start) == 1:
             return self.expr(next(iter(start)))
         return simplified(added(weight * self.expr(i) for i, weight in start.items()), region)
@@ -44,14 +50,18 @@ def listed(model: Finite, values: Iterable[Expr], region: Region) -> Listed:
     return Listed(model.states, tuple(values), region, model.coordinates)
 
 
-def earned(rows: Rows, reward: Callable[[int], Element], wanted: Iterable[int] | None = None) -> dict[int, Element]:
+def earned(
+    rows: Rows, reward: Callable[[int], Element], wanted: Iterable[int] | None = None
+) -> dict[int, Element]:
     """Solve Q·x = -reward on a block of the generator that every path leaves."""
     wanted = list(rows) if wanted is None else [i for i in wanted if i in rows]
     solution = solve(rows, {i: [-reward(i)] for i in rows}, wanted)
     return {i: solution.row(i)[0] for i in wanted}
 
 
-def entries(generator: Generator, inside: Iterable[int], start: dict[int, Element]) -> dict[int, Element]:
+def entries(
+    generator: Generator, inside: Iterable[int], start: dict[int, Element]
+) -> dict[int, Element]:
     """Return the probability of first leaving a set of states to each state outside it."""
     rows = generator.on(inside)
     times = earned(transposed(rows), lambda i: start.get(i, generator.zero))
@@ -67,4 +77,6 @@ def class_entries(model: Finite, start: Start) -> tuple[Generator, dict[int, Ele
     """Return the probability of entering the closed classes at each state."""
     generator = model.generator_with(start.weights.values(), start.region)
     inside = reachable(graph(model).successors, start.weights).intersection(graph(model).transient)
-    return generator, entries(generator, inside, {i: generator(w) for i, w in start.weights.items()})
+    return generator, entries(
+        generator, inside, {i: generator(w) for i, w in start.weights.items()}
+    )

@@ -33,7 +33,12 @@ class Graph:
     def closed(self) -> list[list[int]]:
         """The classes that cannot be left."""
         sets = ((members, set(members)) for members in self.classes)
-        return [ms for ms, inside in sets if len(ms) == len(self.successors) or all(inside.issuperset(self.successors[i]) for i in ms)]
+        return [
+            ms
+            for ms, inside in sets
+            if len(ms) == len(self.successors)
+            or all(inside.issuperset(self.successors[i]) for i in ms)
+        ]
 
     @cached_property
     def transient(self) -> list[int]:
@@ -53,7 +58,10 @@ class Graph:
         if not ends:
             return ends
         blocked = stops - ends
-        return reachable({j: row for j, row in self.predecessors.items() if j not in blocked}, ends) - blocked
+        return (
+            reachable({j: row for j, row in self.predecessors.items() if j not in blocked}, ends)
+            - blocked
+        )
 
     def phases(self, members: list[int]) -> tuple[int, dict[int, int]]:
         """Return the gcd of a class's cycle lengths without self-loops, and each state's level."""

@@ -24,7 +24,9 @@ from exactmarkov.results.entries import Listed, added
 from exactmarkov.results.mapping import StateMap
 
 
-def _chances(model: Finite, passage: Passage, wanted: Iterable[int] | None) -> tuple[dict[int, Element], set[int], set[int]]:
+def _chances(
+    model: Finite, passage: Passage, wanted: Iterable[int] | None
+) -> tuple[dict[int, Element], set[int], set[int]]:
     """Return the probabilities strictly between 0 and 1, and the states where it is above 0, and 1."""
     target, generator = set(passage.target), model.generator
     possible = graph(model).leading_to(target, passage.avoid)
@@ -54,13 +56,23 @@ def _mean_hitting_time(model: Finite, passage: Passage, conditional: bool) -> Ex
         return solved.by_start(model, passage.start, passage.region, "m")
     if passage.start is None:
         places = sorted(possible)
-        values = [generator.write(times[i] / chances.get(i, 1)) if i in times else S.Zero for i in places]
+        values = [
+            generator.write(times[i] / chances.get(i, 1)) if i in times else S.Zero for i in places
+        ]
         labels = tuple(model.states[i] for i in places)
-        return StateMap(Listed(labels, tuple(values), passage.region, model.coordinates), passage.region, "m")
+        return StateMap(
+            Listed(labels, tuple(values), passage.region, model.coordinates), passage.region, "m"
+        )
     if possible.isdisjoint(passage.start):
-        raise UndefinedError("the target cannot be reached from this start, so there is nothing to condition on")
-    top = Solved(generator, times, lambda i: S.Zero).by_start(model, passage.start, passage.region, "")
-    bottom = Solved(generator, chances, lambda i: sp.Integer(i in sure)).by_start(model, passage.start, passage.region, "")
+        raise UndefinedError(
+            "the target cannot be reached from this start, so there is nothing to condition on"
+        )
+    top = Solved(generator, times, lambda i: S.Zero).by_start(
+        model, passage.start, passage.region, ""
+    )
+    bottom = Solved(generator, chances, lambda i: sp.Integer(i in sure)).by_start(
+        model, passage.start, passage.region, ""
+    )
     return simplified(top / bottom, passage.region)  # type: ignore[operator]
 
 
@@ -68,7 +80,9 @@ def _mean_hitting_time(model: Finite, passage: Passage, conditional: bool) -> Ex
 def _total_reward(model: Finite, passage: Passage, reward: object) -> Expr | StateMap:
     rewards, region = model.function(reward, passage.region)
     generator, target = model.generator_with(set(rewards), region), set(passage.target)
-    endless: dict[int, list[list[int]]] = {}  # the closed classes that pay for ever, by who can reach them
+    endless: dict[
+        int, list[list[int]]
+    ] = {}  # the closed classes that pay for ever, by who can reach them
     idle = set(target)
     for places in graph(model).closed:
         if target.isdisjoint(places):
@@ -82,7 +96,9 @@ def _total_reward(model: Finite, passage: Passage, reward: object) -> Expr | Sta
     def infinity(classes: list[list[int]], part: Region) -> Expr:
         signs = {_drift(model, places, rewards, part) for places in classes}
         if signs not in ({1}, {-1}):
-            raise UndefinedError(f"the total has no value: gains and losses go on for ever in {named(model, classes)}")
+            raise UndefinedError(
+                f"the total has no value: gains and losses go on for ever in {named(model, classes)}"
+            )
         return S.Infinity * signs.pop()
 
     def fixed(i: int) -> Expr:
@@ -99,17 +115,25 @@ def _drift(model: Finite, places: list[int], rewards: list[Expr], region: Region
     return region.sign(added(model.generator.field.expr(law[i]) * rewards[i] for i in places))
 
 
-def discounted_reward(model: Finite, reward: object, discount: object, passage: Passage) -> Expr | StateMap:
+def discounted_reward(
+    model: Finite, reward: object, discount: object, passage: Passage
+) -> Expr | StateMap:
     """Solve v = r + β·P·v, or for a process (α - Q)·v = r."""
     rewards, region = model.function(reward, passage.region)
     value = Reader(region.symbols, [discount]).formula(discount)
     if value == int(model.discrete):
         return questions.total_reward(model, passage, reward)
-    complaint = f"the discount {text(value)} must be " + ("a factor from 0 to 1" if model.discrete else "a positive rate")
+    complaint = f"the discount {text(value)} must be " + (
+        "a factor from 0 to 1" if model.discrete else "a positive rate"
+    )
     region = require(region.declare(value.free_symbols), value, NONNEGATIVE, complaint)
     region = require(region, 1 - value if model.discrete else value, POSITIVE, complaint)
     generator = model.generator_with({*rewards, value}, region)
-    scale, loss = (generator(value), 1 - generator(value)) if model.discrete else (generator.one, generator(value))
+    scale, loss = (
+        (generator(value), 1 - generator(value))
+        if model.discrete
+        else (generator.one, generator(value))
+    )
     rows = {
         i: {j: w * scale - loss * (i == j) for j, w in row.items() if scale or i == j}
         for i, row in generator.rows.items()
@@ -124,7 +148,9 @@ def _absorption_probabilities(model: Finite, start: Start) -> StateMap:
     closed = graph(model).closed
     labels = tuple(model.states[ps[0]] if len(ps) == 1 else members(model, ps) for ps in closed)
     totals = (sum((landing.get(i, 0) for i in places), generator.zero) for places in closed)
-    return StateMap(Listed(labels, tuple(map(generator.write, totals)), start.region), start.region, "h")
+    return StateMap(
+        Listed(labels, tuple(map(generator.write, totals)), start.region), start.region, "h"
+    )
 
 
 @questions.mean_absorption_time.register
@@ -135,4 +161,6 @@ def _mean_absorption_time(model: Finite, passage: Passage) -> Expr | StateMap:
 
 @questions.mean_explosion_time.register
 def _mean_explosion_time(model: Finite, passage: Passage) -> Expr | StateMap:
-    return Solved(model.generator, {}, lambda i: S.Infinity).by_start(model, passage.start, passage.region, "m")
+    return Solved(model.generator, {}, lambda i: S.Infinity).by_start(
+        model, passage.start, passage.region, "m"
+    )

@@ -23,7 +23,9 @@ from exactmarkov.results.entries import Listed
 from exactmarkov.results.series import Series
 
 
-def class_law(model: Finite, places: list[int], generator: Generator | None = None) -> dict[int, Element]:
+def class_law(
+    model: Finite, places: list[int], generator: Generator | None = None
+) -> dict[int, Element]:
     """Return the stationary law of a closed class."""
     generator = generator or model.generator
     if places[0] not in generator.laws:
@@ -33,8 +35,12 @@ def class_law(model: Finite, places: list[int], generator: Generator | None = No
     return generator.laws[places[0]]
 
 
-def _entries(model: Finite, generator: Generator, values: dict[int, Element], region: Region) -> Listed:
-    written = (generator.write(values[i]) if i in values else S.Zero for i in range(len(model.states)))
+def _entries(
+    model: Finite, generator: Generator, values: dict[int, Element], region: Region
+) -> Listed:
+    written = (
+        generator.write(values[i]) if i in values else S.Zero for i in range(len(model.states))
+    )
     return listed(model, written, region)
 
 
@@ -80,10 +86,16 @@ def _long_run(model: Finite, start: Start, averaged: bool) -> Distribution:
             region = region if averaged else _where_settled(model, generator, places, start, region)
             values |= {i: mass * p for i, p in class_law(model, places, generator).items()}
     entries = _entries(model, generator, values, region)
-    return Distribution(entries if region is start.region else entries.mapped(lambda v: v, region), start.region, model.law_name)
+    return Distribution(
+        entries if region is start.region else entries.mapped(lambda v: v, region),
+        start.region,
+        model.law_name,
+    )
 
 
-def _where_settled(model: Finite, generator: Generator, places: list[int], start: Start, region: Region) -> Region:
+def _where_settled(
+    model: Finite, generator: Generator, places: list[int], start: Start, region: Region
+) -> Region:
     """Return where the mass that enters a periodic class is spread evenly over its phases.
 
     Mass that enters phase φ at time T stays in step with φ - T, so time is tracked modulo the period.
@@ -91,10 +103,14 @@ def _where_settled(model: Finite, generator: Generator, places: list[int], start
     period, phase = cycle(model, places)
     if period == 1:
         return region
-    inside = reachable(graph(model).successors, start.weights) & graph(model).leading_to(places) - set(places)
+    inside = reachable(graph(model).successors, start.weights) & graph(model).leading_to(
+        places
+    ) - set(places)
     steps = {i: generator.rows[i] | {i: generator.rows[i][i] + 1} for i in inside}
     rows = {
-        i * period + t: {j * period + (t + 1) % period: w for j, w in row.items() if j in inside and w}
+        i * period + t: {
+            j * period + (t + 1) % period: w for j, w in row.items() if j in inside and w
+        }
         | {i * period + t: -generator.one}
         for i, row in steps.items()
         for t in range(period)
@@ -103,7 +119,9 @@ def _where_settled(model: Finite, generator: Generator, places: list[int], start
     masses = [generator.zero] * period
     for i in phase.keys() & start.weights.keys():
         masses[phase[i]] += initial[i * period]
-    for node, visits in earned(transposed(rows), lambda node: initial.get(node, generator.zero)).items():
+    for node, visits in earned(
+        transposed(rows), lambda node: initial.get(node, generator.zero)
+    ).items():
         i, t = divmod(node, period)
         for j in phase.keys() & steps[i].keys():
             masses[(phase[j] - t - 1) % period] += visits * steps[i][j]
@@ -141,11 +159,17 @@ def _max_holding_rate(model: Finite) -> Expr:
 @questions.holding_time_series.register
 def _holding_time_series(model: Finite) -> Series:
     if len(places := only_class(model)) == 1:
-        raise UndefinedError(f"the process ends in the absorbing state {model.states[places[0]]!r}, where ν is 0")
+        raise UndefinedError(
+            f"the process ends in the absorbing state {model.states[places[0]]!r}, where ν is 0"
+        )
     return Series("Σ π_j/ν_j", r"\sum_j \pi_j/\nu_j", partial(_holding_terms, model), model.domain)
 
 
 def _holding_terms(model: Finite) -> Listed:
     """Use π_j/ν_j = p_j/Σ p_k·ν_k."""
     rate = _transition_rate(model)
-    return listed(model, (simplified(p / rate, model.domain) for p in _stationary(model).values()), model.domain)
+    return listed(
+        model,
+        (simplified(p / rate, model.domain) for p in _stationary(model).values()),
+        model.domain,
+    )

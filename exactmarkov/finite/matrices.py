@@ -20,7 +20,9 @@ def _green(model: Finite, inside: list[int]) -> Square:
     """Return the mean time in each state before some states are left, and zeros outside them."""
     generator, size = model.generator, len(model.states)
     limits.require(size, limits.MATRIX_STATES, "the size of a matrix")
-    solution = solve(generator.on(inside), {i: [-generator.one * int(i == j) for j in inside] for i in inside})
+    solution = solve(
+        generator.on(inside), {i: [-generator.one * int(i == j) for j in inside] for i in inside}
+    )
     square = [[generator.zero] * size for _ in range(size)]
     for i in inside:
         for j, value in zip(inside, solution.row(i), strict=True):
@@ -35,7 +37,9 @@ def _written(model: Finite, square: Square) -> sp.ImmutableMatrix:
 def fundamental_matrix(model: Finite) -> sp.ImmutableMatrix:
     """Return (I - P_T)⁻¹ or (-Q_T)⁻¹ on the transient states."""
     if not (transient := graph(model).transient):
-        raise UndefinedError("the model has no transient states; for an ergodic one, ask for deviation_matrix()")
+        raise UndefinedError(
+            "the model has no transient states; for an ergodic one, ask for deviation_matrix()"
+        )
     square = _green(model, transient)
     return _written(model, [[square[i][j] for j in transient] for i in transient])
 
@@ -48,12 +52,21 @@ def _deviation(model: Finite) -> Square:
     square = _green(model, inside)
     parts = []
     for places in closed:
-        ending = earned(generator.on(inside), lambda i, a=places[0]: generator.rows[i].get(a, generator.zero))  # type: ignore[misc]
+        ending = earned(
+            generator.on(inside), lambda i, a=places[0]: generator.rows[i].get(a, generator.zero)
+        )  # type: ignore[misc]
         parts.append((ending | {places[0]: generator.one}, class_law(model, places)))
     for _ in range(2):  # multiply by I - Π on the left, then transpose and do so on the right
         means = [[sum(p * square[i][j] for i, p in law.items()) for j in every] for _, law in parts]
         square = [
-            [square[i][j] - sum(ending.get(i, 0) * mean[j] for (ending, _), mean in zip(parts, means, strict=True)) for i in every]
+            [
+                square[i][j]
+                - sum(
+                    ending.get(i, 0) * mean[j]
+                    for (ending, _), mean in zip(parts, means, strict=True)
+                )
+                for i in every
+            ]
             for j in every
         ]
         parts = [(law, ending) for ending, law in parts]
@@ -69,15 +82,21 @@ def mean_first_passage_matrix(model: Finite) -> sp.ImmutableMatrix:
     """Return the mean hitting time from each state to each, with a zero diagonal."""
     every = list(range(len(model.states)))
     if len(graph(model).classes) > 1:
-        columns = [mean_hitting_time(model, Passage([j], [], None, model.domain), False) for j in every]
+        columns = [
+            mean_hitting_time(model, Passage([j], [], None, model.domain), False) for j in every
+        ]
         return sp.ImmutableMatrix([list(column.values()) for column in columns]).T
     deviation, law = _deviation(model), class_law(model, every)
-    return _written(model, [[(deviation[j][j] - deviation[i][j]) / law[j] for j in every] for i in every])
+    return _written(
+        model, [[(deviation[j][j] - deviation[i][j]) / law[j] for j in every] for i in every]
+    )
 
 
 def kemeny_constant(model: Finite) -> Expr:
     """Return Σ_j π_j·m_ij, the trace of the deviation matrix."""
     if len(graph(model).classes) > 1:
-        raise UndefinedError("Kemeny's constant needs an irreducible model, where it is the same from every start")
+        raise UndefinedError(
+            "Kemeny's constant needs an irreducible model, where it is the same from every start"
+        )
     deviation = _deviation(model)
     return model.generator.write(sum(row[i] for i, row in enumerate(deviation)))

@@ -43,7 +43,11 @@ def _roots(poly: Expr, region: Region) -> list[Expr]:
     if len(parts) == 3:
         c, b, a = parts
         gap = b * b - 4 * a * c
-        surd = sp.I * square_root(-gap, region) if region.known_sign(gap) == -1 else square_root(gap, region)
+        surd = (
+            sp.I * square_root(-gap, region)
+            if region.known_sign(gap) == -1
+            else square_root(gap, region)
+        )
         return [tidy(-b / (2 * a), region) + sign * surd / (2 * a) for sign in (1, -1)]
     if not all(part.is_Rational for part in parts):
         raise NoClosedFormError(
@@ -57,10 +61,20 @@ def _roots(poly: Expr, region: Region) -> list[Expr]:
 def eigenvalues(model: Finite) -> dict[Expr, int]:
     """Map each eigenvalue of P or Q to its multiplicity, the trivial one first."""
     values: Counter[Expr] = Counter()
-    for poly, count in sorted(_factors(model).items(), key=lambda pair: sp.default_sort_key(pair[0])):
+    for poly, count in sorted(
+        _factors(model).items(), key=lambda pair: sp.default_sort_key(pair[0])
+    ):
         for root in _roots(poly, model.domain):
             values[root] += count
-    return dict(sorted(values.items(), key=lambda pair: (pair[0] != int(model.discrete), -pair[0] if pair[0].is_Rational else sp.oo)))
+    return dict(
+        sorted(
+            values.items(),
+            key=lambda pair: (
+                pair[0] != int(model.discrete),
+                -pair[0] if pair[0].is_Rational else sp.oo,
+            ),
+        )
+    )
 
 
 def spectral_gap(model: Finite) -> Expr:
@@ -76,15 +90,30 @@ def spectral_gap(model: Finite) -> Expr:
         with mpmath.workdps(200):
             polys = [max(polys, key=lambda poly: max(map(size, numeric_roots(poly, FREQUENCY))))]
         if len(roots := _roots(polys[0], model.domain)) > 2:
-            top = max(roots, key=lambda root: size(mpmath.mpc(root.eval_approx(30, return_mpmath=True))))
-            return 1 - sp.Abs(top, evaluate=top.is_real) if model.discrete else -sp.re(top, evaluate=top.is_real)
+            top = max(
+                roots, key=lambda root: size(mpmath.mpc(root.eval_approx(30, return_mpmath=True)))
+            )
+            return (
+                1 - sp.Abs(top, evaluate=top.is_real)
+                if model.discrete
+                else -sp.re(top, evaluate=top.is_real)
+            )
 
     def sizes(poly: Expr, region: Region) -> list[Expr]:
         parts = coefficients_in(poly, FREQUENCY) or []
-        if len(parts) == 3 and not region.holds(parts[1] ** 2 - 4 * parts[0] * parts[2], NONNEGATIVE):
-            return [square_root(parts[0] / parts[2], region) if model.discrete else -parts[1] / parts[2] / 2]
+        if len(parts) == 3 and not region.holds(
+            parts[1] ** 2 - 4 * parts[0] * parts[2], NONNEGATIVE
+        ):
+            return [
+                square_root(parts[0] / parts[2], region)
+                if model.discrete
+                else -parts[1] / parts[2] / 2
+            ]
         roots = _roots(poly, region)
-        return [root if not model.discrete or region.holds(root, NONNEGATIVE) else -root for root in roots]
+        return [
+            root if not model.discrete or region.holds(root, NONNEGATIVE) else -root
+            for root in roots
+        ]
 
     def gap(region: Region) -> Expr:
         top, *others = [size for poly in polys for size in sizes(poly, region)]

@@ -13,7 +13,13 @@ from exactmarkov.algebra.region import Case, Region
 from exactmarkov.errors import NotUniqueError, UndefinedError
 from exactmarkov.finite.graph import graph
 from exactmarkov.model.finite import Finite
-from exactmarkov.results.classification import POSITIVE_RECURRENT, TRANSIENT, Classification, Ground, Nature
+from exactmarkov.results.classification import (
+    POSITIVE_RECURRENT,
+    TRANSIENT,
+    Classification,
+    Ground,
+    Nature,
+)
 
 
 def members(model: Finite, places: list[int]) -> frozenset[Hashable]:
@@ -23,13 +29,19 @@ def members(model: Finite, places: list[int]) -> frozenset[Hashable]:
 
 def named(model: Finite, classes: list[list[int]]) -> str:
     """Write some classes for a message."""
-    shown = [label(members(model, places[:6])).replace("}", ", …}" if len(places) > 6 else "}") for places in classes[:4]]
+    shown = [
+        label(members(model, places[:6])).replace("}", ", …}" if len(places) > 6 else "}")
+        for places in classes[:4]
+    ]
     return ", ".join(shown) + ", …" * (len(classes) > 4)
 
 
 @questions.classes.register
 def _classes(model: Finite, recurrent: bool) -> list[frozenset[Hashable]]:
-    return [members(model, places) for places in (graph(model).closed if recurrent else graph(model).classes)]
+    return [
+        members(model, places)
+        for places in (graph(model).closed if recurrent else graph(model).classes)
+    ]
 
 
 @questions.transient_states.register
@@ -47,7 +59,9 @@ def main_class(model: Finite, state: Hashable | None) -> list[int]:
     if state is not None:
         return graph(model).class_of(model.locate(state, model.domain)[0])
     if len(closed := graph(model).closed) > 1:
-        raise NotUniqueError(f"there are {len(closed)} closed classes, {named(model, closed)}; name a state")
+        raise NotUniqueError(
+            f"there are {len(closed)} closed classes, {named(model, closed)}; name a state"
+        )
     return closed[0]
 
 
@@ -90,7 +104,9 @@ def _is_reversible(model: Finite) -> Any:
                 if j not in mass:
                     mass[j] = mass[i] * rows[i][j] / rows[j][i]
                     order.append(j)
-                elif i < j and (gap := field.normal(mass[i] * rows[i][j] / (mass[j] * rows[j][i]) - 1)):
+                elif i < j and (
+                    gap := field.normal(mass[i] * rows[i][j] / (mass[j] * rows[j][i]) - 1)
+                ):
                     gaps.append(field.expr(gap))
                     if model.domain.known_sign(gaps[-1]):
                         return False
@@ -103,8 +119,12 @@ def _classify(model: Finite, state: Hashable | None) -> Classification:
     places = main_class(model, state)
     closed = places in graph(model).closed
     kind = POSITIVE_RECURRENT if closed else TRANSIENT
-    reason = f"the class {named(model, [places])} " + ("is finite and closed" if closed else "can be left for good")
-    return Classification(model.domain, [Case(model.domain, Nature(kind, kind))], partial(_grounds, reason))
+    reason = f"the class {named(model, [places])} " + (
+        "is finite and closed" if closed else "can be left for good"
+    )
+    return Classification(
+        model.domain, [Case(model.domain, Nature(kind, kind))], partial(_grounds, reason)
+    )
 
 
 def _grounds(reason: str, nature: Nature, region: Region) -> list[Ground]:

@@ -25,7 +25,9 @@ def motion(model: Finite, generator: Generator, inside: Iterable[int]) -> Rows:
     return {i: row | {i: row[i] + 1} for i, row in rows.items()} if model.discrete else rows
 
 
-def _evolved(model: Finite, generator: Generator, rows: Rows, vectors: Vectors, time: Expr, region: Region) -> Callable[[list[int]], dict[int, list[Expr]]]:
+def _evolved(
+    model: Finite, generator: Generator, rows: Rows, vectors: Vectors, time: Expr, region: Region
+) -> Callable[[list[int]], dict[int, list[Expr]]]:
     """Return a function that gives some rows of Mⁿ·V or e^{Mt}·V."""
     if model.discrete and time.is_Integer:
         powered = power_times(rows, vectors, int(time))
@@ -38,14 +40,23 @@ def _evolved(model: Finite, generator: Generator, rows: Rows, vectors: Vectors, 
             known[transform] = inverse(transform, time, model.discrete, region)
         return known[transform]
 
-    return lambda wanted: {i: [original(pencil.expr(x)) for x in xs] for i, xs in pencil.solve(vectors, wanted).items()}
+    return lambda wanted: {
+        i: [original(pencil.expr(x)) for x in xs] for i, xs in pencil.solve(vectors, wanted).items()
+    }
 
 
-def _forward(model: Finite, time: Expr, start: Start, inside: set[int], wanted: list[int]) -> dict[int, Expr]:
+def _forward(
+    model: Finite, time: Expr, start: Start, inside: set[int], wanted: list[int]
+) -> dict[int, Expr]:
     generator = model.generator_with(start.weights.values(), start.region)
     vectors = {i: [generator(start.weights.get(i, S.Zero))] for i in inside}
     rows = transposed(motion(model, generator, inside))
-    return {i: values[0] for i, values in _evolved(model, generator, rows, vectors, time, start.region)(wanted).items()}
+    return {
+        i: values[0]
+        for i, values in _evolved(model, generator, rows, vectors, time, start.region)(
+            wanted
+        ).items()
+    }
 
 
 @questions.distribution.register
@@ -67,11 +78,15 @@ def transition_matrix(model: Finite, time: Expr, region: Region) -> sp.Immutable
     generator, everything = model.generator, list(range(len(model.states)))
     limits.require(len(everything), limits.MATRIX_STATES, "the size of a matrix")
     identity = {i: [generator.one * int(i == j) for j in everything] for i in everything}
-    rows = _evolved(model, generator, motion(model, generator, everything), identity, time, region)(everything)
+    rows = _evolved(model, generator, motion(model, generator, everything), identity, time, region)(
+        everything
+    )
     return sp.ImmutableMatrix([rows[i] for i in everything])
 
 
-def _transform(model: Finite, generator: Generator, inside: set[int], right: Vectors, start: Weights) -> Expr:
+def _transform(
+    model: Finite, generator: Generator, inside: set[int], right: Vectors, start: Weights
+) -> Expr:
     """Return start·(s·I - M)⁻¹·right on some states."""
     if not (wanted := [i for i in start if i in inside]):
         return S.Zero
@@ -95,7 +110,9 @@ def _hitting_time(model: Finite, passage: Passage) -> HittingTime:
     generator, target, start = model.generator, set(passage.target), passage.start or {}
     onward = {i: row for i, row in graph(model).successors.items() if i not in target}
     inside = reachable(onward, start) & graph(model).leading_to(target, passage.avoid) - target
-    right = {i: [sum((generator.rows[i].get(j, 0) for j in target), generator.zero)] for i in inside}
+    right = {
+        i: [sum((generator.rows[i].get(j, 0) for j in target), generator.zero)] for i in inside
+    }
     at_once = sp.Add(*(weight for i, weight in start.items() if i in target))
     transform = passage.region.reduce(at_once + _transform(model, generator, inside, right, start))
     return HittingTime(transform, model.discrete, passage.region, at_once)

@@ -28,8 +28,17 @@ class Base(Shown):
     _discrete: ClassVar[bool]
     _model: Description
 
-    def __init__(self, matrix: Any, states: Iterable[Hashable] | None = None, *, columns: bool = False, assume: object = None) -> None:
-        object.__setattr__(self, "_model", from_table(matrix, states, columns, self._discrete, assume))
+    def __init__(
+        self,
+        matrix: Any,
+        states: Iterable[Hashable] | None = None,
+        *,
+        columns: bool = False,
+        assume: object = None,
+    ) -> None:
+        object.__setattr__(
+            self, "_model", from_table(matrix, states, columns, self._discrete, assume)
+        )
 
     @classmethod
     def _of(cls, model: Description) -> Self:
@@ -41,7 +50,15 @@ class Base(Shown):
         raise AttributeError("a model is immutable; subs and assuming give new ones")
 
     @classmethod
-    def birth_death(cls, up: object, down: object, capacity: object = sp.oo, state: object = None, *, assume: object = None) -> Self:
+    def birth_death(
+        cls,
+        up: object,
+        down: object,
+        capacity: object = sp.oo,
+        state: object = None,
+        *,
+        assume: object = None,
+    ) -> Self:
         """Build the model on 0, …, capacity that steps up and down by one.
 
         `up` and `down` are expressions in the state, or dicts with `...` for all other states.
@@ -55,7 +72,14 @@ class Base(Shown):
         return cls._of(read_birth_death(up, down, capacity, state, cls._discrete, assume))
 
     @classmethod
-    def from_rules(cls, rules: Mapping[str, object], where: object = None, start: object = None, *, assume: object = None) -> Self:
+    def from_rules(
+        cls,
+        rules: Mapping[str, object],
+        where: object = None,
+        start: object = None,
+        *,
+        assume: object = None,
+    ) -> Self:
         """Build a model from rules for its moves.
 
         `where` bounds the state (by default each coordinate is at least 0), and moves that leave

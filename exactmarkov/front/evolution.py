@@ -41,7 +41,9 @@ class Evolution(Base):
         18/25
         """
         time, begin = self._timed(at, start)
-        return questions.probability(self._model, time, begin, self._model.locate(end, begin.region)[0])
+        return questions.probability(
+            self._model, time, begin, self._model.locate(end, begin.region)[0]
+        )
 
     def transition_matrix(self, at: object = 1) -> sp.ImmutableMatrix:
         """Return Pⁿ or e^{Qt}.
@@ -64,7 +66,9 @@ class Evolution(Base):
         """
         return common.path_probability(self._model, path)
 
-    def sample_path(self, until: object, start: object, seed: int | None = None) -> simulation.SamplePath:
+    def sample_path(
+        self, until: object, start: object, seed: int | None = None
+    ) -> simulation.SamplePath:
         """Simulate a path up to a step or time. The same seed gives the same path.
 
         Examples

@@ -21,7 +21,9 @@ class Hitting(Base):
     a mapping from each start.
     """
 
-    def hitting_probability(self, target: object, start: object = None, avoid: object = None) -> Any:
+    def hitting_probability(
+        self, target: object, start: object = None, avoid: object = None
+    ) -> Any:
         """Return the probability of ever reaching the target, before any state in `avoid`.
 
         Examples
@@ -29,9 +31,13 @@ class Hitting(Base):
         >>> MarkovProcess.birth_death("k*λ", "k*μ").hitting_probability(0, start="i")
         Piecewise(((mu/lamda)**i, lamda > mu), (1, True))
         """
-        return questions.hitting_probability(self._model, common.passage(self._model, target, start, avoid))
+        return questions.hitting_probability(
+            self._model, common.passage(self._model, target, start, avoid)
+        )
 
-    def mean_hitting_time(self, target: object, start: object = None, conditional: bool = False, avoid: object = None) -> Any:
+    def mean_hitting_time(
+        self, target: object, start: object = None, conditional: bool = False, avoid: object = None
+    ) -> Any:
         """Return the mean time to the target: `oo` if it can be missed, unless `conditional` on a hit.
 
         A path that meets a state in `avoid` first has missed the target.
@@ -41,7 +47,9 @@ class Hitting(Base):
         >>> MarkovChain.birth_death(0.5, 0.5).mean_hitting_time("N", start=0)
         N*(N + 1)
         """
-        return questions.mean_hitting_time(self._model, common.passage(self._model, target, start, avoid), conditional)
+        return questions.mean_hitting_time(
+            self._model, common.passage(self._model, target, start, avoid), conditional
+        )
 
     def hitting_time(self, target: object, start: object) -> HittingTime:
         """Return the law of the time to the target.
@@ -93,7 +101,9 @@ class Hitting(Base):
         >>> MarkovChain({("play", "win"): 0.1, ("play", "lose"): 0.3}).absorption_probabilities("play")
         h = (win: 1/4, lose: 3/4)
         """
-        return questions.absorption_probabilities(self._model, self._model.start(start, self._model.domain))
+        return questions.absorption_probabilities(
+            self._model, self._model.start(start, self._model.domain)
+        )
 
     def mean_absorption_time(self, start: object = None) -> Any:
         """Return the mean time to enter any closed class.
@@ -124,7 +134,9 @@ class Hitting(Base):
         >>> MarkovChain({(0, 1): "a", (1, 0): "b"}).mean_first_passage_matrix().tolist()
         [[0, 1/a], [1/b, 0]]
         """
-        return matrices.mean_first_passage_matrix(questions.finite(self._model, "the first-passage matrix"))
+        return matrices.mean_first_passage_matrix(
+            questions.finite(self._model, "the first-passage matrix")
+        )
 
     def kemeny_constant(self) -> Expr:
         """Return Σ_j π_j·m_ij with m_ii = 0, which is the same for every start i.
@@ -144,7 +156,9 @@ class Hitting(Base):
         >>> MarkovProcess.birth_death(0, "k*μ").total_reward("k", 0, start="n")
         n/mu
         """
-        return questions.total_reward(self._model, common.passage(self._model, target, start), reward)
+        return questions.total_reward(
+            self._model, common.passage(self._model, target, start), reward
+        )
 
     def discounted_reward(self, reward: object, discount: object, start: object = None) -> Any:
         """Return the mean discounted reward; `discount` is a factor for a chain, a rate for a process.
@@ -155,4 +169,6 @@ class Hitting(Base):
         c/(lamda + r)
         """
         model = questions.finite(self._model, "a discounted reward")
-        return hitting.discounted_reward(model, reward, discount, common.passage(model, start=start))
+        return hitting.discounted_reward(
+            model, reward, discount, common.passage(model, start=start)
+        )

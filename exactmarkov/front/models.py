@@ -74,11 +74,21 @@ class MarkovProcess(Structure, Evolution, Hitting):
         [[-2, 2], [1, -1]]
         """
         if not isinstance(chain, MarkovChain):
-            raise InvalidModelError("the embedded chain must be a MarkovChain, such as MarkovChain(P)")
+            raise InvalidModelError(
+                "the embedded chain must be a MarkovChain, such as MarkovChain(P)"
+            )
         model = chain._model
-        own = list(rates.values()) if isinstance(rates, dict) else rates if isinstance(rates, list | tuple) else [rates]
+        own = (
+            list(rates.values())
+            if isinstance(rates, dict)
+            else rates
+            if isinstance(rates, list | tuple)
+            else [rates]
+        )
         condition = Reader(model.domain.symbols, own).condition(assume)
-        return cls._of(model.scaled(rates, False, Premises.inherited(model.domain).adding(condition)))
+        return cls._of(
+            model.scaled(rates, False, Premises.inherited(model.domain).adding(condition))
+        )
 
     def embedded(self) -> MarkovChain:
         """Return the chain of the process's jumps.

@@ -19,10 +19,16 @@ _SHOWN_AS_MATRIX = 12
 def summary(model: Description, style: Style) -> str:
     """Write a model, with its domain where that says more than that the parameters are positive."""
     domain = model.domain
-    usual = Region().declare(set(domain.symbols) - domain.integers).declare(domain.integers, integer=True)
+    usual = (
+        Region()
+        .declare(set(domain.symbols) - domain.integers)
+        .declare(domain.integers, integer=True)
+    )
     condition = describe(domain, within=usual)
     rows = _rows(model, style)
-    return style.lines(rows if condition is S.true else [*rows, style.words("where ") + style.formula(condition)])
+    return style.lines(
+        rows if condition is S.true else [*rows, style.words("where ") + style.formula(condition)]
+    )
 
 
 def _kind(model: Description) -> str:
@@ -37,22 +43,48 @@ def _rows(model: Description, style: Style) -> list[str]:
 @_rows.register
 def _finite(model: Finite, style: Style) -> list[str]:
     if (size := len(model.states)) > _SHOWN_AS_MATRIX:
-        labels = (style.pick("…", r"\dots") if s is None else style.label(s[0]) for s in some([(s,) for s in model.states], style))
+        labels = (
+            style.pick("…", r"\dots") if s is None else style.label(s[0])
+            for s in some([(s,) for s in model.states], style)
+        )
         edges = sum(map(len, model.weights))
-        return [style.words(f"Markov {_kind(model)} with {size:,} states and {edges:,} transitions: ") + ", ".join(labels)]
+        return [
+            style.words(f"Markov {_kind(model)} with {size:,} states and {edges:,} transitions: ")
+            + ", ".join(labels)
+        ]
     labels_, name = list(map(style.label, model.states)), "P" if model.discrete else "Q"
-    cells = [[name, *labels_], *([label, *map(style.formula, row)] for label, row in zip(labels_, model.matrix.tolist(), strict=True))]
+    cells = [
+        [name, *labels_],
+        *(
+            [label, *map(style.formula, row)]
+            for label, row in zip(labels_, model.matrix.tolist(), strict=True)
+        ),
+    ]
     if style.is_latex:
         head, *body = (" & ".join(row) for row in cells)
-        return [rf"\begin{{array}}{{c|{'c' * size}}} {head} \\ \hline " + r" \\ ".join(body) + r" \end{array}"]
+        return [
+            rf"\begin{{array}}{{c|{'c' * size}}} {head} \\ \hline "
+            + r" \\ ".join(body)
+            + r" \end{array}"
+        ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    table = [row[0].ljust(widths[0]) + " │ " + "  ".join(map(str.rjust, row[1:], widths[1:])) for row in cells]
+    table = [
+        row[0].ljust(widths[0]) + " │ " + "  ".join(map(str.rjust, row[1:], widths[1:]))
+        for row in cells
+    ]
     return [f"Markov {_kind(model)} with {size} state{'s' * (size > 1)}", *table]
 
 
 @_rows.register
 def _birth_death(model: BirthDeath, style: Style) -> list[str]:
     k = model.coordinates[0] if model.coordinates else sp.Symbol("k")
-    span = "0, 1, 2, " + style.pick("…", r"\dots") + ("" if model.capacity is S.Infinity else ", " + style.formula(model.capacity))
-    weights = [style.words(f"{name}: ") + style.formula(expr.xreplace({K: k})) for name, expr in (("up", model.up), ("down", model.down))]
+    span = (
+        "0, 1, 2, "
+        + style.pick("…", r"\dots")
+        + ("" if model.capacity is S.Infinity else ", " + style.formula(model.capacity))
+    )
+    weights = [
+        style.words(f"{name}: ") + style.formula(expr.xreplace({K: k}))
+        for name, expr in (("up", model.up), ("down", model.down))
+    ]
     return [style.words(f"birth–death {_kind(model)} on ") + span, *weights]

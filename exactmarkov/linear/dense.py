@@ -56,12 +56,18 @@ def _bareiss(rows: list[list[fmpz_mpoly]]) -> tuple[list[list[fmpz_mpoly]], fmpz
     """Eliminate with exact divisions by the previous pivot, so that each entry is a minor."""
     size, previous = len(rows), None
     for step in range(size):
-        best = min((i for i in range(step, size) if rows[i][step] != 0), key=lambda i: len(rows[i][step]))
+        best = min(
+            (i for i in range(step, size) if rows[i][step] != 0), key=lambda i: len(rows[i][step])
+        )
         rows[step], rows[best] = rows[best], rows[step]
         pivot, tail = rows[step][step], rows[step][step + 1 :]
         for row in rows[step + 1 :]:
-            crossed = [pivot * a - row[step] * b for a, b in zip(row[step + 1 :], tail, strict=True)]
-            row[step + 1 :] = crossed if previous is None else [entry / previous for entry in crossed]
+            crossed = [
+                pivot * a - row[step] * b for a, b in zip(row[step + 1 :], tail, strict=True)
+            ]
+            row[step + 1 :] = (
+                crossed if previous is None else [entry / previous for entry in crossed]
+            )
         previous = pivot
     determinant = rows[-1][size - 1]
     solved = {size - 1: rows[-1][size:]}

@@ -39,7 +39,10 @@ def lumped(rows: Rows, rights: Vectors) -> Lumped | None:
             return None
     for _ in range(_ROUNDS):
         finer = _grouped(
-            {i: (home[i], *sorted([(home[j], code) for j, code in row])) for i, row in coded.items()}
+            {
+                i: (home[i], *sorted([(home[j], code) for j, code in row]))
+                for i, row in coded.items()
+            }
         )
         if len(set(finer.values())) > _WORTHWHILE * len(rows):
             return None

@@ -39,7 +39,9 @@ def peeled(rows: Rows, rights: Vectors) -> Peeled | None:
             for j, entry in row.items():
                 if j != i:
                     target[j] = target[j] - factor * entry if j in target else -factor * entry
-            result.rights[user] = [a - factor * b for a, b in zip(result.rights[user], right, strict=True)]
+            result.rights[user] = [
+                a - factor * b for a, b in zip(result.rights[user], right, strict=True)
+            ]
     return result
 
 

@@ -44,7 +44,9 @@ def forms(sample: Element) -> Forms:
     marker = RationalFunction.of(outer.gen(slot))
 
     def scalar(entry: Element) -> RationalFunction:
-        return RationalFunction(entry.p.project_to_context(outer), entry.q.project_to_context(outer))
+        return RationalFunction(
+            entry.p.project_to_context(outer), entry.q.project_to_context(outer)
+        )
 
     def pack(entries: list[Element], place: int) -> RationalFunction:
         terms = (math.prod([scalar(x), marker**n]) for n, x in enumerate(entries, place) if x)

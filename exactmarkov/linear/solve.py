@@ -50,7 +50,9 @@ def solve(rows: Rows, rights: Vectors, wanted: Iterable[int] | None = None) -> S
     return Solution({i: [x * scale for x in xs] for i, xs in known.items()} | scaled, scale)
 
 
-def _restricted(rows: Rows, rights: Vectors, block: list[int], known: Vectors) -> tuple[Rows, Vectors]:
+def _restricted(
+    rows: Rows, rights: Vectors, block: list[int], known: Vectors
+) -> tuple[Rows, Vectors]:
     """Return a block's own system, with the known unknowns moved to the right."""
     inner, moved = {}, {}
     for i in block:

@@ -63,12 +63,18 @@ class Pencil:
     def _shifted(self, block: list[int]) -> Rows:
         inside = set(block)
         return {
-            i: {j: self._s * (i == j) - self._lift(x) for j, x in self.rows[i].items() if j in inside}
+            i: {
+                j: self._s * (i == j) - self._lift(x)
+                for j, x in self.rows[i].items()
+                if j in inside
+            }
             for i in block
         }
 
     def _from_poly(self, poly: fmpq_poly) -> RationalFunction:
-        top = self.field.context.from_dict({(n,): c for n, c in enumerate(poly.numer().coeffs()) if c})
+        top = self.field.context.from_dict(
+            {(n,): c for n, c in enumerate(poly.numer().coeffs()) if c}
+        )
         return RationalFunction(top, self.field.context.constant(poly.denom()))
 
     def determinants(self) -> list[RationalFunction]:
@@ -94,7 +100,8 @@ class Pencil:
         below = self._from_poly(poly)
         return {
             i: [
-                self._from_poly(fmpq_poly([layer[place[i], c] for layer in reversed(layers)])) / below
+                self._from_poly(fmpq_poly([layer[place[i], c] for layer in reversed(layers)]))
+                / below
                 for c in range(start.ncols())
             ]
             for i in wanted

@@ -38,7 +38,11 @@ def plan(rows: Rows) -> Plan:
             del missing[i]
             continue
         new = [j for j in rows[i] if j not in fixed]
-        unknown = max(new, key=lambda j: sum(missing.get(e, 0) == 2 for e in columns[j])) if count > 1 else new[0]
+        unknown = (
+            max(new, key=lambda j: sum(missing.get(e, 0) == 2 for e in columns[j]))
+            if count > 1
+            else new[0]
+        )
         if count == 1:
             result.steps.append((i, unknown))
             del missing[i]

@@ -110,7 +110,9 @@ class BirthDeath(Description):
 
     def function(self, value: object, region: Region) -> tuple[Expr, Region]:
         """Read a function of the state as an expression in K, and declare its new symbols."""
-        expr = on_integers(value, region.symbols, self.coordinates, lambda state: self.locate(state, region)[0])
+        expr = on_integers(
+            value, region.symbols, self.coordinates, lambda state: self.locate(state, region)[0]
+        )
         return expr, region.declare(counts(expr), integer=True).declare(expr.free_symbols - {K})
 
     def substituted(self, values: Values, premises: Premises) -> Description:
@@ -121,73 +123,124 @@ class BirthDeath(Description):
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
         """Return the model with the weights from each state multiplied by a function of it."""
         if isinstance(factor, list | tuple) or (isinstance(factor, Mapping) and ... not in factor):
-            raise InvalidModelError("give the rates as an expression in the state, or as a dict with ...: value for all other states")
+            raise InvalidModelError(
+                "give the rates as an expression in the state, or as a dict with ...: value for all other states"
+            )
         expr, _ = self.function(factor, self.domain)
-        return validated(self.up * expr, self.down * expr, self.capacity, discrete, premises, self.coordinates)
+        return validated(
+            self.up * expr, self.down * expr, self.capacity, discrete, premises, self.coordinates
+        )
 
 
-def read_birth_death(up: Any, down: Any, capacity: object, state: object, discrete: bool, assume: object) -> Description:
+def read_birth_death(
+    up: Any, down: Any, capacity: object, state: object, discrete: bool, assume: object
+) -> Description:
     """Read the arguments of `birth_death`."""
     tables = [dict(given) if isinstance(given, Mapping) else {...: given} for given in (up, down)]
     raw = [item for table in tables for pair in table.items() for item in pair]
-    reader = Reader([], [*raw, capacity, state, *(assume if isinstance(assume, list | tuple) else [assume])])
+    reader = Reader(
+        [], [*raw, capacity, state, *(assume if isinstance(assume, list | tuple) else [assume])]
+    )
     last = reader.formula(capacity)
-    read = [{key if key is ... else reader.formula(key): reader.formula(v) for key, v in table.items()} for table in tables]
+    read = [
+        {key if key is ... else reader.formula(key): reader.formula(v) for key, v in table.items()}
+        for table in tables
+    ]
     keys = {key for table in read for key in table if key is not ...}
     sizes = last.free_symbols.union(*(key.free_symbols for key in keys))
     premises = Premises(reader.condition(assume), frozenset(sizes))
     if state is None:
         values = [value for table in read for value in table.values()]
-        symbol = state_symbol(values, sizes | premises.assumption.free_symbols, "say which with state=")
+        symbol = state_symbol(
+            values, sizes | premises.assumption.free_symbols, "say which with state="
+        )
     elif not (symbol := reader.formula(state)).is_Symbol:
         raise InvalidModelError(f"state= takes the name of the state, such as 'k', not {state!r}")
     reader.refuse_hidden_products(names.STATE_NAMES if symbol is None else ())
     exprs = []
     for table, needed in zip(read, ((0, last), (1, last + 1)), strict=True):
         if ... not in table:
-            validation.refuse_missing(range(needed[0], int(needed[1]) if last.is_Integer else len(table) + 2), table)
-        table = {key: value.xreplace({symbol: K}) for key, value in table.items()}  # noqa: PLW2901
+            validation.refuse_missing(
+                range(needed[0], int(needed[1]) if last.is_Integer else len(table) + 2), table
+            )
+        table = {key: value.xreplace({symbol: K}) for key, value in table.items()}
         default = table.pop(..., S.Zero)
         for key in table:
-            if key.is_number and not (key.is_Integer and key >= 0 and (not last.is_number or key <= last)):
+            if key.is_number and not (
+                key.is_Integer and key >= 0 and (not last.is_number or key <= last)
+            ):
                 raise InvalidModelError(f"a rate is given for {text(key)}, which is not a state")
         exprs.append(with_overrides(table, default))
     coordinates = () if symbol is None else (symbol,)
-    return validated(exprs[0], exprs[1], last, discrete, premises, coordinates, validation.has_decimals(raw))
+    return validated(
+        exprs[0], exprs[1], last, discrete, premises, coordinates, validation.has_decimals(raw)
+    )
 
 
 def validated(
-    up: Expr, down: Expr, capacity: Expr, discrete: bool, premises: Premises, coordinates: tuple[Symbol, ...] = (), decimals: bool = False
+    up: Expr,
+    down: Expr,
+    capacity: Expr,
+    discrete: bool,
+    premises: Premises,
+    coordinates: tuple[Symbol, ...] = (),
+    decimals: bool = False,
 ) -> Description:
     """Check the weights at every state. A numeric capacity gives a finite model."""
-    premises = premises._replace(integers=premises.integers | capacity.free_symbols | counts(up) | counts(down))
+    premises = premises._replace(
+        integers=premises.integers | capacity.free_symbols | counts(up) | counts(down)
+    )
     region = premises.region([up, down, capacity])
     capacity = region.reduce(capacity)
     if capacity is not S.Infinity and (not region.is_integer(capacity) or capacity.is_negative):
-        raise InvalidModelError(f"the capacity must be a whole number, a symbol or oo, not {text(capacity)}")
+        raise InvalidModelError(
+            f"the capacity must be a whole number, a symbol or oo, not {text(capacity)}"
+        )
     if capacity.is_Integer:
         return listed(up, down, int(capacity), discrete, premises, coordinates, decimals)
     if capacity is not S.Infinity:
-        region = require(region, capacity - 1, NONNEGATIVE, f"the capacity {text(capacity)} is not positive")
-    fields = {"up": up, "down": down, "capacity": capacity, "discrete": discrete, "premises": premises, "coordinates": coordinates}
+        region = require(
+            region, capacity - 1, NONNEGATIVE, f"the capacity {text(capacity)} is not positive"
+        )
+    fields = {
+        "up": up,
+        "down": down,
+        "capacity": capacity,
+        "discrete": discrete,
+        "premises": premises,
+        "coordinates": coordinates,
+    }
     model = BirthDeath(domain=region, **fields)
     cases = region.cases(lambda part: _fault(model, part, decimals))
     if not any(fault for _, fault in cases):
         return model
-    domain = region.either(cubes_where(region, [Case(part, fault is None) for part, fault in cases]))
+    domain = region.either(
+        cubes_where(region, [Case(part, fault is None) for part, fault in cases])
+    )
     if domain is None:
         raise InvalidModelError(str(cases[0].value))
     return BirthDeath(domain=domain, **fields)
 
 
 def listed(
-    up: Expr, down: Expr, last: int, discrete: bool, premises: Premises, coordinates: tuple[Symbol, ...], decimals: bool = False
+    up: Expr,
+    down: Expr,
+    last: int,
+    discrete: bool,
+    premises: Premises,
+    coordinates: tuple[Symbol, ...],
+    decimals: bool = False,
 ) -> Finite:
     """Write out the states 0, …, last."""
     limits.require(last + 1, limits.STATES, "the number of states")
     steps = [(1, in_sympy(up, [K])), (-1, in_sympy(down, [K]))]
-    weights = [{k + step: rate((k,)) for step, rate in steps if 0 <= k + step <= last} for k in range(last + 1)]
-    return Finite.validated(range(last + 1), weights, discrete, premises, coordinates, validation.Written({}, decimals))
+    weights = [
+        {k + step: rate((k,)) for step, rate in steps if 0 <= k + step <= last}
+        for k in range(last + 1)
+    ]
+    return Finite.validated(
+        range(last + 1), weights, discrete, premises, coordinates, validation.Written({}, decimals)
+    )
 
 
 def _zeros_apart(seq: Seq, region: Region) -> Seq:
@@ -198,7 +251,10 @@ def _zeros_apart(seq: Seq, region: Region) -> Seq:
         rest = Seq((piece._replace(terms=terms),))
         for zero in _zeros(rest.pieces[0], region):
             if rest.pieces and region.at_most(rest.first, zero) and region.at_most(zero, rest.last):
-                pieces += [*rest.between(rest.first, zero - 1, region).pieces, Piece(zero, zero, (S.Zero,))]
+                pieces += [
+                    *rest.between(rest.first, zero - 1, region).pieces,
+                    Piece(zero, zero, (S.Zero,)),
+                ]
                 rest = rest.between(zero + 1, rest.last, region)
         pieces += rest.pieces
     return Seq.joined(pieces)
@@ -213,15 +269,30 @@ def _is_zero(expr: Expr, region: Region) -> bool:
 
 def _zeros(piece: Piece, region: Region) -> list[Expr]:
     first, last, terms = piece
-    moving = [term for term in terms if term.has(K) and not along(region, first, last).known_sign(term)]
+    moving = [
+        term for term in terms if term.has(K) and not along(region, first, last).known_sign(term)
+    ]
     if not moving:
         return []
     candidates = {first}
-    for factor in (f for term in moving for f, n in factored(term)[1].items() if n > 0 and f.free_symbols == {K}):
+    for factor in (
+        f
+        for term in moving
+        for f, n in factored(term)[1].items()
+        if n > 0 and f.free_symbols == {K}
+    ):
         start = int(first) if first.is_Integer else 0
-        candidates |= {sp.Integer(index) for index, sign in runs(factor, start, last if last.is_number else S.Infinity) if sign == 0}
+        candidates |= {
+            sp.Integer(index)
+            for index, sign in runs(factor, start, last if last.is_number else S.Infinity)
+            if sign == 0
+        }
     ordered = [first, *sorted(candidates - {first}), *([] if last is S.Infinity else [last])]
-    return [index for index in dict.fromkeys(ordered) if piece.term(index) != 0 and _is_zero(at(piece.term(index), index), region)]
+    return [
+        index
+        for index in dict.fromkeys(ordered)
+        if piece.term(index) != 0 and _is_zero(at(piece.term(index), index), region)
+    ]
 
 
 def _fault(model: BirthDeath, region: Region, decimals: bool) -> str | None:
@@ -230,10 +301,18 @@ def _fault(model: BirthDeath, region: Region, decimals: bool) -> str | None:
     plain = region.keeping_equations(region.integers | set(model.domain.solved))
     rates = model.rates(plain)
     noun = "probability" if model.discrete else "rate"
-    checks = [(rates.up, f"the {noun} up is negative or has no value"), (rates.down, f"the {noun} down is negative or has no value")]
+    checks = [
+        (rates.up, f"the {noun} up is negative or has no value"),
+        (rates.down, f"the {noun} down is negative or has no value"),
+    ]
     if model.discrete:
         outflow = rates.outflow(region)
-        checks.append((_zeros_apart(outflow.map(lambda total: 1 - total), plain), "the probabilities up and down sum to more than 1"))
+        checks.append(
+            (
+                _zeros_apart(outflow.map(lambda total: 1 - total), plain),
+                "the probabilities up and down sum to more than 1",
+            )
+        )
         for first, _, (total, *_) in outflow.pieces if decimals else ():
             entries = [seq.piece_at(first, region).terms[0] for seq in rates]
             validation.refuse_rounded(first, total, entries, "write them as fractions")
@@ -251,7 +330,13 @@ def _fault(model: BirthDeath, region: Region, decimals: bool) -> str | None:
 
 def _strands(piece: Piece) -> list[tuple[Expr, Expr, Expr]]:
     wide = len(piece.terms) > 1 and not (piece.first.is_number and piece.last.is_number)
-    return list((Piece(piece.first if piece.first.is_number else S.One, S.Infinity, piece.terms) if wide else piece).strands())
+    return list(
+        (
+            Piece(piece.first if piece.first.is_number else S.One, S.Infinity, piece.terms)
+            if wide
+            else piece
+        ).strands()
+    )
 
 
 def _shown(term: Expr, model: BirthDeath) -> str:

@@ -107,8 +107,12 @@ class Description(ABC):
 
     def start(self, start: object, region: Region) -> Start:
         """Read a state, a mapping from states to probabilities, or a distribution."""
-        if isinstance(start, list | set) or hasattr(start, "shape") and start.shape != () and not hasattr(start, "items"):
-            raise InvalidModelError("give the start as one state, or as a dict {state: probability}")
+        if isinstance(start, list | set) or (
+            hasattr(start, "shape") and start.shape != () and not hasattr(start, "items")
+        ):
+            raise InvalidModelError(
+                "give the start as one state, or as a dict {state: probability}"
+            )
         if not hasattr(start, "items"):
             place, region = self.locate(start, region)
             return Start({place: S.One}, region)
@@ -121,7 +125,9 @@ class Description(ABC):
         if not hasattr(start, "finite_items"):
             for place, weight in weights.items():
                 name = f"the probability of starting at {label(self.state(place))}"
-                region = require(region.declare(weight.free_symbols), weight, NONNEGATIVE, f"{name} is negative")
+                region = require(
+                    region.declare(weight.free_symbols), weight, NONNEGATIVE, f"{name} is negative"
+                )
             if not is_zero(region.reduce((total := sp.Add(*weights.values())) - 1), region):
                 raise InvalidModelError(f"the starting probabilities sum to {text(total)}, not 1")
         region = region.declare(set().union(*(weight.free_symbols for weight in weights.values())))
@@ -139,7 +145,9 @@ def read_time(at: object, discrete: bool, region: Region) -> tuple[Expr, Region]
         raise InvalidModelError("the time must be finite; for the long run, ask for limit(start)")
     region = region.declare(time.free_symbols, NONNEGATIVE, integer=discrete)
     if discrete and not region.is_integer(time):
-        raise InvalidModelError(f"a chain takes whole steps, and {text(time)} is not a whole number")
+        raise InvalidModelError(
+            f"a chain takes whole steps, and {text(time)} is not a whole number"
+        )
     return time, require(region, time, NONNEGATIVE, f"the time {text(time)} is negative")
 
 

@@ -31,8 +31,12 @@ class Premises(NamedTuple):
 
     def region(self, exprs: Iterable[sp.Basic]) -> Region:
         """Declare the symbols of some expressions, and apply the assumption."""
-        symbols = self.assumption.free_symbols.union(*(expr.free_symbols for expr in exprs)) - {names.K}
-        region = Region().declare(symbols - self.integers).declare(symbols & self.integers, integer=True)
+        symbols = self.assumption.free_symbols.union(*(expr.free_symbols for expr in exprs)) - {
+            names.K
+        }
+        region = (
+            Region().declare(symbols - self.integers).declare(symbols & self.integers, integer=True)
+        )
         narrowed = assuming(region, self.assumption)
         if narrowed is None:
             raise InvalidModelError(
@@ -55,9 +59,14 @@ class Premises(NamedTuple):
             integers |= value.free_symbols
         kept = []
         for part in sp.And.make_args(self.assumption):
-            closed = part.xreplace({e: e.weak for e in part.atoms(sp.Lt, sp.Gt)} | dict.fromkeys(part.atoms(sp.Ne), sp.true))
+            closed = part.xreplace(
+                {e: e.weak for e in part.atoms(sp.Lt, sp.Gt)}
+                | dict.fromkeys(part.atoms(sp.Ne), sp.true)
+            )
             options = (_substituted(condition, values) for condition in (part, closed))
-            possible = next((c for c in options if assuming(Region().declare(c.free_symbols), c)), None)
+            possible = next(
+                (c for c in options if assuming(Region().declare(c.free_symbols), c)), None
+            )
             if possible is None:
                 raise InvalidModelError(f"{spelled(values)} is against the assumption {text(part)}")
             kept.append(possible)
@@ -82,7 +91,9 @@ def parameters(region: Region) -> tuple[Symbol, ...]:
     return tuple(sorted(set(region.symbols) - fixed, key=names.order))
 
 
-def read_values(region: Region, given: Mapping[object, object] | None, named: Mapping[str, object]) -> Values:
+def read_values(
+    region: Region, given: Mapping[object, object] | None, named: Mapping[str, object]
+) -> Values:
     """Read the arguments of `subs`: parameters by name or Symbol, with their values."""
     if given is not None and not isinstance(given, Mapping):
         raise InvalidModelError("give values by name, as subs(p='1/2') or subs({'λ': 2})")

@@ -25,7 +25,9 @@ from exactmarkov.model.functions import on_labels, unknown_state
 class Generator:
     """The matrix Q, or P - I, over a field that also holds some other expressions."""
 
-    def __init__(self, weights: list[dict[int, Expr]], region: Region, others: Iterable[Expr] = ()) -> None:
+    def __init__(
+        self, weights: list[dict[int, Expr]], region: Region, others: Iterable[Expr] = ()
+    ) -> None:
         symbolic = {w for row in weights for w in row.values() if not w.is_Rational}
         self._reduced = {w: region.reduce(w) for w in (*symbolic, *others)}
         self.field = field = Field(self._reduced.values(), region)
@@ -75,7 +77,14 @@ class Finite(Description):
         region = premises.region([*symbolic, *written.diagonal.values(), *written.loops.values()])
         states = tuple(states)
         weights = validation.without_zeros(states, weights, symbolic, region)
-        model = cls(states=states, weights=weights, discrete=discrete, domain=region, premises=premises, coordinates=coordinates)
+        model = cls(
+            states=states,
+            weights=weights,
+            discrete=discrete,
+            domain=region,
+            premises=premises,
+            coordinates=coordinates,
+        )
         generator = model.generator_with(written.diagonal.values())
         outflow = [generator.field.expr(-row[i]) for i, row in generator.rows.items()]
         domain = validation.domain(states, weights, outflow, discrete, written, region)
@@ -146,7 +155,12 @@ class Finite(Description):
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Finite:
         """Return the model with the weights from each state multiplied by a function of it."""
         if hasattr(factor, "keys") and ... not in factor.keys():  # noqa: SIM118
-            validation.refuse_missing([s for s, row in zip(self.states, self.weights, strict=True) if row], factor.keys())
+            validation.refuse_missing(
+                [s for s, row in zip(self.states, self.weights, strict=True) if row], factor.keys()
+            )
         factors, region = self.function(factor, self.domain)
-        weights = [{j: tidy(w * f, region) for j, w in row.items()} for row, f in zip(self.weights, factors, strict=True)]
+        weights = [
+            {j: tidy(w * f, region) for j, w in row.items()}
+            for row, f in zip(self.weights, factors, strict=True)
+        ]
         return Finite.validated(self.states, weights, discrete, premises, self.coordinates)

@@ -24,11 +24,17 @@ def from_rules(rules: Rules, start: object, discrete: bool, premises: Premises) 
     origin = None if start is None else _origins(rules, start)
     if not rules.sizes:
         bounded = rules.volume().is_Integer
-        if origin is not None and (reached := _reached(rules, origin, limits.STATES if bounded else _EXPLORED)):
+        if origin is not None and (
+            reached := _reached(rules, origin, limits.STATES if bounded else _EXPLORED)
+        ):
             return _listed(rules, reached, discrete, premises)
         if bounded:
-            limits.require(rules.volume(), 20 * limits.STATES, "the number of points within the bounds")
-            return _listed(rules, {point: rules.weights(point) for point in rules.points()}, discrete, premises)
+            limits.require(
+                rules.volume(), 20 * limits.STATES, "the number of points within the bounds"
+            )
+            return _listed(
+                rules, {point: rules.weights(point) for point in rules.points()}, discrete, premises
+            )
     if (model := _as_birth_death(rules, discrete, premises)) is not None:
         return model
     raise NoClosedFormError(
@@ -39,11 +45,15 @@ def from_rules(rules: Rules, start: object, discrete: bool, premises: Premises) 
 
 def _origins(rules: Rules, start: object) -> list[Point]:
     several = isinstance(start, Iterable) and not isinstance(start, tuple | str)
-    points = [state if isinstance(state, tuple) else (state,) for state in (start if several else [start])]  # type: ignore[attr-defined]
+    points = [
+        state if isinstance(state, tuple) else (state,) for state in (start if several else [start])
+    ]  # type: ignore[attr-defined]
     for point in points:
         whole = len(point) == len(rules.coordinates) and all(hasattr(x, "__index__") for x in point)
         if not whole or rules.inside(tuple(map(int, point))) in (False, S.false):
-            raise InvalidModelError(f"the start {label(point if len(point) > 1 else point[0])} is not a state of these rules")
+            raise InvalidModelError(
+                f"the start {label(point if len(point) > 1 else point[0])} is not a state of these rules"
+            )
     return [tuple(map(int, point)) for point in points]
 
 
@@ -64,7 +74,9 @@ def _reached(rules: Rules, origin: list[Point], most: int) -> dict[Point, dict[P
     return None if waiting else rows
 
 
-def _listed(rules: Rules, rows: dict[Point, dict[Point, Expr]], discrete: bool, premises: Premises) -> Finite:
+def _listed(
+    rules: Rules, rows: dict[Point, dict[Point, Expr]], discrete: bool, premises: Premises
+) -> Finite:
     if not rows:
         raise InvalidModelError("no state satisfies where=")
     limits.require(len(rows), limits.STATES, "the number of states")
@@ -72,23 +84,42 @@ def _listed(rules: Rules, rows: dict[Point, dict[Point, Expr]], discrete: bool, 
     weights = [{index[end]: w for end, w in rows[point].items()} for point in index]
     loops = {i: row.pop(i) for i, row in enumerate(weights) if i in row}
     written = Written({}, rules.decimals, loops if discrete else {})
-    return Finite.validated(map(rules.label, index), weights, discrete, premises, rules.coordinates, written)
+    return Finite.validated(
+        map(rules.label, index), weights, discrete, premises, rules.coordinates, written
+    )
 
 
 def _as_birth_death(rules: Rules, discrete: bool, premises: Premises) -> Description | None:
     """Recognise steps of one on 0, 1, …, also where they are written as max(k - 1, 0)."""
-    if len(rules.coordinates) > 1 or rules.box[0][0] != 0 or any(move.spread for move in rules.moves):
+    if (
+        len(rules.coordinates) > 1
+        or rules.box[0][0] != 0
+        or any(move.spread for move in rules.moves)
+    ):
         return None
     (k,), capacity = rules.coordinates, rules.box[0][1]
-    if any(part.free_symbols & {k} and len(part.atoms(sp.Function)) + isinstance(part, sp.Or | sp.Ne) for part in sp.And.make_args(rules.where)):
+    if any(
+        part.free_symbols & {k} and len(part.atoms(sp.Function)) + isinstance(part, sp.Or | sp.Ne)
+        for part in sp.And.make_args(rules.where)
+    ):
         return None
     steps = {1: S.Zero, -1: S.Zero, 0: S.Zero}
     for move in rules.moves:
         (target,) = move.target
         if isinstance(target, sp.Min | sp.Max) and {0, capacity} & set(target.args):
-            target = target.func(*(set(target.args) - {0 if isinstance(target, sp.Max) else capacity}))
-        pinned = {k: part.rhs for part in sp.And.make_args(move.guard) if isinstance(part, sp.Eq) and part.lhs == k}
+            target = target.func(
+                *(set(target.args) - {0 if isinstance(target, sp.Max) else capacity})
+            )
+        pinned = {
+            k: part.rhs
+            for part in sp.And.make_args(move.guard)
+            if isinstance(part, sp.Eq) and part.lhs == k
+        }
         if (step := sp.expand((target - k).xreplace(pinned))) not in steps:
             return None
-        steps[step] += sp.Piecewise((move.weight.xreplace({k: K}), move.guard.xreplace({k: K})), (0, True))
-    return birth_death.validated(steps[1], steps[-1], capacity, discrete, premises, rules.coordinates, rules.decimals)
+        steps[step] += sp.Piecewise(
+            (move.weight.xreplace({k: K}), move.guard.xreplace({k: K})), (0, True)
+        )
+    return birth_death.validated(
+        steps[1], steps[-1], capacity, discrete, premises, rules.coordinates, rules.decimals
+    )

@@ -20,12 +20,17 @@ def state_symbol(exprs: Iterable[Basic], taken: Iterable[Symbol], way_on: str) -
     symbols = set().union(*(expr.free_symbols for expr in exprs)) - {*taken, K}
     found = sorted((s for s in symbols if s.name in names.STATE_NAMES), key=names.order)
     if len(found) > 1:
-        raise InvalidModelError(f"{' and '.join(map(text, found))} could each be the state; {way_on}")
+        raise InvalidModelError(
+            f"{' and '.join(map(text, found))} could each be the state; {way_on}"
+        )
     return found[0] if found else None
 
 
 def read_expression(
-    value: object, parameters: Sequence[Symbol], coordinates: Sequence[Symbol], condition: bool = False
+    value: object,
+    parameters: Sequence[Symbol],
+    coordinates: Sequence[Symbol],
+    condition: bool = False,
 ) -> tuple[Any, tuple[Symbol, ...]]:
     """Read an expression or a condition in the state; return it and the symbols for the state."""
     reader = Reader([*parameters, *coordinates], [value])
@@ -44,7 +49,10 @@ def with_overrides(table: Mapping[Any, Expr], default: Expr) -> Expr:
 
 
 def on_integers(
-    value: object, parameters: Sequence[Symbol], coordinates: Sequence[Symbol], locate: Callable[[object], Expr]
+    value: object,
+    parameters: Sequence[Symbol],
+    coordinates: Sequence[Symbol],
+    locate: Callable[[object], Expr],
 ) -> Expr:
     """Read a function on the integers as an expression in K; a dict is 0 where it is silent."""
 
@@ -59,10 +67,15 @@ def on_integers(
 
 
 def on_labels(
-    value: object, states: Sequence[Hashable], parameters: Sequence[Symbol], coordinates: Sequence[Symbol]
+    value: object,
+    states: Sequence[Hashable],
+    parameters: Sequence[Symbol],
+    coordinates: Sequence[Symbol],
 ) -> list[Expr]:
     """Read a function on finitely many states as the list of its values."""
-    if isinstance(value, list | tuple) or (getattr(value, "ndim", 0) and not hasattr(value, "items")):
+    if isinstance(value, list | tuple) or (
+        getattr(value, "ndim", 0) and not hasattr(value, "items")
+    ):
         if len(value) != len(states):  # type: ignore[arg-type]
             raise InvalidModelError(f"there are {len(value)} values for {len(states)} states")  # type: ignore[arg-type]
         value = dict(zip(states, value, strict=True))  # type: ignore[call-overload]

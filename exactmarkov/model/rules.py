@@ -55,7 +55,12 @@ class Rules:
     def substituted(self, values: Values) -> Rules:
         """Put values in the place of parameters."""
         moves = tuple(
-            m._replace(guard=m.guard.xreplace(values), target=tuple(substitute(t, values) for t in m.target), weight=substitute(m.weight, values), over=m.over.xreplace(values))
+            m._replace(
+                guard=m.guard.xreplace(values),
+                target=tuple(substitute(t, values) for t in m.target),
+                weight=substitute(m.weight, values),
+                over=m.over.xreplace(values),
+            )
             for m in self.moves
         )
         return replace(self, moves=moves, where=self.where.xreplace(values), decimals=False)
@@ -64,7 +69,10 @@ class Rules:
     def sizes(self) -> frozenset[Symbol]:
         """The parameters that bear on which states and moves there are."""
         parts = [self.where, *(part for m in self.moves for part in (m.guard, m.over, *m.target))]
-        return frozenset(set().union(*(p.free_symbols for p in parts)) - {*self.coordinates, *(m.spread for m in self.moves)})
+        return frozenset(
+            set().union(*(p.free_symbols for p in parts))
+            - {*self.coordinates, *(m.spread for m in self.moves)}
+        )
 
     @cached_property
     def box(self) -> list[Bounds]:
@@ -77,7 +85,9 @@ class Rules:
 
     def points(self) -> Iterator[Point]:
         """Yield the states of a finite box, in lexicographic order."""
-        return filter(self.inside, itertools.product(*(range(low, high + 1) for low, high in self.box)))
+        return filter(
+            self.inside, itertools.product(*(range(low, high + 1) for low, high in self.box))
+        )
 
     def volume(self) -> Expr:
         """Return the number of points in the box."""
@@ -93,7 +103,10 @@ class Rules:
         compiled = []
         for move in self.moves:
             variables = [*self.coordinates, *([move.spread] if move.spread else [])]
-            functions = (_function(part, variables) for part in (move.guard & move.over, sp.Tuple(*move.target)))
+            functions = (
+                _function(part, variables)
+                for part in (move.guard & move.over, sp.Tuple(*move.target))
+            )
             compiled.append((move, *functions, in_sympy(move.weight, variables)))
         return compiled
 
@@ -107,10 +120,16 @@ class Rules:
                 except ZeroDivisionError:
                     end = (math.nan,)
                 if end is not None and not all(type(x) is int for x in end):
-                    if not all(x == x and x % 1 == 0 for x in end):  # noqa: PLR0124
-                        raise InvalidModelError(f"{quoted(move.text)} leads from {label(self.label(point))} to a state that is not whole")
+                    if not all(x == x and x % 1 == 0 for x in end):
+                        raise InvalidModelError(
+                            f"{quoted(move.text)} leads from {label(self.label(point))} to a state that is not whole"
+                        )
                     end = tuple(map(int, end))
-                if end is not None and self.inside(end) and (value := weight(extended)) is not S.Zero:
+                if (
+                    end is not None
+                    and self.inside(end)
+                    and (value := weight(extended)) is not S.Zero
+                ):
                     found[end] = found[end] + value if end in found else value
         return found
 
@@ -140,46 +159,85 @@ def bounds(condition: Boolean, variables: Any) -> list[Bounds]:
     for part in sp.And.make_args(condition):
         if type(part) in SIGNS and not part.has(S.Infinity, S.NegativeInfinity):
             signs, gap = SIGNS[type(part)], part.lhs - part.rhs
-            facts += [(gap * side, 0 not in signs) for side in (1, -1) if flipped(signs, side) <= NONNEGATIVE]
+            facts += [
+                (gap * side, 0 not in signs)
+                for side in (1, -1)
+                if flipped(signs, side) <= NONNEGATIVE
+            ]
     for _ in range(len(box) + 1):
         for gap, strict in facts:  # gap ≥ 0, or gap > 0
-            slopes = {v: parts[1] for v in box if (parts := coefficients_in(gap, v)) and len(parts) == 2}
+            slopes = {
+                v: parts[1] for v in box if (parts := coefficients_in(gap, v)) and len(parts) == 2
+            }
             rest = sp.expand(gap - sp.Add(*(slope * v for v, slope in slopes.items())))
             if rest.has(*box) or not all(slope.is_Rational for slope in slopes.values()):
                 continue
             for v, slope in slopes.items():
-                most = rest + sp.Add(*(c * box[u][int(bool(c > 0))] for u, c in slopes.items() if u != v))
+                most = rest + sp.Add(
+                    *(c * box[u][int(bool(c > 0))] for u, c in slopes.items() if u != v)
+                )
                 if not most.has(S.Infinity):
                     edge = most / abs(slope)  # v·sign(slope) ≥ -edge
-                    reach = (edge - strict) if edge.free_symbols else sp.ceiling(edge) - 1 if strict else sp.floor(edge)
+                    reach = (
+                        (edge - strict)
+                        if edge.free_symbols
+                        else sp.ceiling(edge) - 1
+                        if strict
+                        else sp.floor(edge)
+                    )
                     side = int(bool(slope < 0))
                     new = reach if side else -reach
                     old = box[v][side]
-                    box[v][side] = new if old.is_infinite else (sp.Min if side else sp.Max)(old, new)
+                    box[v][side] = (
+                        new if old.is_infinite else (sp.Min if side else sp.Max)(old, new)
+                    )
     return [(low, high) for low, high in box.values()]
 
 
 def read_rules(rules: object, where: object, assume: object) -> tuple[Rules, Premises]:
     """Read the arguments of `from_rules`."""
     if not isinstance(rules, Mapping) or not rules:
-        raise InvalidModelError("give the rules as a dict, such as {'k -> k + 1': 'λ', 'k -> k - 1': 'μ'}")
+        raise InvalidModelError(
+            "give the rules as a dict, such as {'k -> k + 1': 'λ', 'k -> k - 1': 'μ'}"
+        )
     parsed = {}
     for key in rules:
         if not isinstance(key, str) or not isinstance(rule := parse(key), Rule):
             raise InvalidModelError(f"{key!r} is not a rule, such as 'k -> k + 1 if k < 5'")
         parsed[key] = rule
-    extra = [part for given in (where, assume) for part in (given if isinstance(given, list | tuple) else [given])]
+    extra = [
+        part
+        for given in (where, assume)
+        for part in (given if isinstance(given, list | tuple) else [given])
+    ]
     reader = Reader([], [*rules.values(), *extra])
-    adopted = {key: Rule(*(reader.adopt(part, key) for part in rule)) for key, rule in parsed.items()}
+    adopted = {
+        key: Rule(*(reader.adopt(part, key) for part in rule)) for key, rule in parsed.items()
+    }
     region = reader.condition(where)
     coordinates = _coordinates(adopted, region)
-    moves = tuple(_move(key, rule, reader.formula(rules[key]), coordinates) for key, rule in adopted.items())
+    moves = tuple(
+        _move(key, rule, reader.formula(rules[key]), coordinates) for key, rule in adopted.items()
+    )
     premises = Premises(reader.condition(assume))
     reader.refuse_hidden_products()
     lows = [low for low, _ in bounds(region, coordinates)]
-    unbounded = {v for part in region.atoms(sp.Lt, sp.Gt, sp.Le, sp.Ge) if part.has(S.NegativeInfinity) for v in part.free_symbols}
-    region = sp.And(*(p for p in sp.And.make_args(region) if not p.has(S.Infinity, S.NegativeInfinity)))
-    region &= sp.And(*(v >= 0 for v, low in zip(coordinates, lows, strict=True) if low.is_infinite and v not in unbounded))
+    unbounded = {
+        v
+        for part in region.atoms(sp.Lt, sp.Gt, sp.Le, sp.Ge)
+        if part.has(S.NegativeInfinity)
+        for v in part.free_symbols
+    }
+    region = sp.And(
+        *(p for p in sp.And.make_args(region) if not p.has(S.Infinity, S.NegativeInfinity))
+    )
+    region &= sp.And(
+        *(
+            v >= 0
+            for v, low in zip(coordinates, lows, strict=True)
+            if low.is_infinite and v not in unbounded
+        )
+    )
     read = Rules(coordinates, moves, region, has_decimals(rules.values()))
     return read, premises._replace(integers=read.sizes)
 
@@ -193,15 +251,23 @@ def _coordinates(rules: dict[str, Rule], where: Boolean) -> tuple[Symbol, ...]:
     patterns = [_entries(rule.source) for rule in rules.values()]
     width = len(patterns[0])
     for key, rule in rules.items():
-        if not all(len(_entries(side)) == width and all(isinstance(e, Expr) for e in _entries(side)) for side in rule[:2]):
-            raise InvalidModelError(f"in {quoted(key)} both sides must be states with {width} coordinate(s), as in the first rule")
+        if not all(
+            len(_entries(side)) == width and all(isinstance(e, Expr) for e in _entries(side))
+            for side in rule[:2]
+        ):
+            raise InvalidModelError(
+                f"in {quoted(key)} both sides must be states with {width} coordinate(s), as in the first rule"
+            )
     found: list[Symbol | None] = []
     for place in range(width):
         named = [p[place] for p in patterns if p[place].is_Symbol and p[place] not in found]
         bounded = [name for name in named if name.name in names.STATE_NAMES and where.has(name)]
         usual = [name for name in named if name.name in names.STATE_NAMES]
         found.append(next(iter(bounded + usual + named), None))
-    spare = sorted((s for s in where.free_symbols if s not in found), key=lambda s: (s.name not in names.STATE_NAMES, names.order(s)))
+    spare = sorted(
+        (s for s in where.free_symbols if s not in found),
+        key=lambda s: (s.name not in names.STATE_NAMES, names.order(s)),
+    )
     return tuple(name or (spare.pop(0) if spare else sp.Dummy("k")) for name in found)
 
 
@@ -210,20 +276,44 @@ def _move(key: str, rule: Rule, weight: Expr, coordinates: tuple[Symbol, ...]) -
     renamed: dict[Symbol, Expr] = {}
     tests = []
     for entry, coordinate in zip(_entries(rule.source), coordinates, strict=True):
-        own = [s for s in entry.free_symbols - set(renamed) if s in coordinates or s.name in names.STATE_NAMES]
-        if entry.is_Symbol and entry not in renamed and not own and not entry.name[0].isupper() and entry in rule.target.free_symbols:
+        own = [
+            s
+            for s in entry.free_symbols - set(renamed)
+            if s in coordinates or s.name in names.STATE_NAMES
+        ]
+        if (
+            entry.is_Symbol
+            and entry not in renamed
+            and not own
+            and not entry.name[0].isupper()
+            and entry in rule.target.free_symbols
+        ):
             own = [entry]
         if len(own) == 1 and not (offset := entry - own[0]).has(own[0]):
             renamed[own[0]] = coordinate - offset
         elif own:
-            raise InvalidModelError(f"in {quoted(key)} the left side should be names or numbers, not {text(entry)}")
+            raise InvalidModelError(
+                f"in {quoted(key)} the left side should be names or numbers, not {text(entry)}"
+            )
         else:
             tests.append(sp.Eq(coordinate, entry.xreplace(renamed)))
     spread = None
     if rule.spread is not S.true:
-        fresh = sorted((rule.spread.free_symbols & rule.target.free_symbols) - set(renamed) - set(coordinates), key=lambda s: (s.name[0].isupper(), names.order(s)))
+        fresh = sorted(
+            (rule.spread.free_symbols & rule.target.free_symbols) - set(renamed) - set(coordinates),
+            key=lambda s: (s.name[0].isupper(), names.order(s)),
+        )
         if not fresh:
-            raise InvalidModelError(f"in {quoted(key)} 'for' must bound a new name that the right side uses, as in 'k -> k + m for m >= 1'")
+            raise InvalidModelError(
+                f"in {quoted(key)} 'for' must bound a new name that the right side uses, as in 'k -> k + m for m >= 1'"
+            )
         spread = fresh[0]
     target = tuple(entry.xreplace(renamed) for entry in _entries(rule.target))
-    return Move(key, sp.And(*tests, rule.guard.xreplace(renamed)), target, weight.xreplace(renamed), spread, rule.spread.xreplace(renamed))
+    return Move(
+        key,
+        sp.And(*tests, rule.guard.xreplace(renamed)),
+        target,
+        weight.xreplace(renamed),
+        spread,
+        rule.spread.xreplace(renamed),
+    )

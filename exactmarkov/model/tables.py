@@ -26,7 +26,9 @@ class Table(NamedTuple):
     rows: list[dict[int, Any]]
 
 
-def from_table(data: Any, states: Iterable[Hashable] | None, columns: bool, discrete: bool, assume: object) -> Finite:
+def from_table(
+    data: Any, states: Iterable[Hashable] | None, columns: bool, discrete: bool, assume: object
+) -> Finite:
     """Read a matrix, a dict of edges or a graph."""
     table = _table(data, None if states is None else _labels(states))
     if columns:
@@ -37,7 +39,9 @@ def from_table(data: Any, states: Iterable[Hashable] | None, columns: bool, disc
         table = Table(table.states, flipped)
     weights, premises, decimals = _read(table, assume)
     diagonal = {i: row.pop(i) for i, row in enumerate(weights) if i in row}
-    return Finite.validated(table.states, weights, discrete, premises, written=Written(diagonal, decimals))
+    return Finite.validated(
+        table.states, weights, discrete, premises, written=Written(diagonal, decimals)
+    )
 
 
 def random_walk(graph: Any, assume: object) -> Finite:
@@ -45,15 +49,21 @@ def random_walk(graph: Any, assume: object) -> Finite:
     if hasattr(graph, "is_directed"):
         table = _from_graph(graph, None, default=1)
     else:
-        edges = [(*edge, w) for edge, w in graph.items()] if isinstance(graph, Mapping) else list(graph)
-        if odd := [edge for edge in edges if not isinstance(edge, tuple | list) or len(edge) not in (2, 3)]:
+        edges = (
+            [(*edge, w) for edge, w in graph.items()] if isinstance(graph, Mapping) else list(graph)
+        )
+        if odd := [
+            edge for edge in edges if not isinstance(edge, tuple | list) or len(edge) not in (2, 3)
+        ]:
             raise InvalidModelError(f"{odd[0]!r} is not an edge (a, b) or (a, b, weight)")
         table = _from_triples([(*edge, 1)[:3] for edge in edges], None, both_ways=True)
     weights, premises, _ = _read(table, assume)
     region = premises.region(w for row in weights for w in row.values())
     for i, row in enumerate(weights):
         for weight in row.values():
-            region = require(region, weight, NONNEGATIVE, f"an edge at {table.states[i]!r} has a negative weight")
+            region = require(
+                region, weight, NONNEGATIVE, f"an edge at {table.states[i]!r} has a negative weight"
+            )
         total = sp.Add(*row.values())
         weights[i] = {j: tidy(w / total, region) for j, w in row.items() if j != i and w != 0}
     return Finite.validated(table.states, weights, True, Premises.inherited(region))
@@ -73,9 +83,13 @@ def _read(table: Table, assume: object) -> tuple[list[dict[int, Expr]], Premises
         for j, value in row.items():
             try:
                 parallel = isinstance(value, _Parallel)
-                weights[i][j] = sp.Add(*map(reader.formula, value)) if parallel else reader.formula(value)
+                weights[i][j] = (
+                    sp.Add(*map(reader.formula, value)) if parallel else reader.formula(value)
+                )
             except (InvalidModelError, TooLargeError) as error:
-                raise type(error)(f"the entry from {table.states[i]!r} to {table.states[j]!r}: {error}") from None
+                raise type(error)(
+                    f"the entry from {table.states[i]!r} to {table.states[j]!r}: {error}"
+                ) from None
     premises = Premises(reader.condition(assume))
     reader.refuse_hidden_products()
     return weights, premises, has_decimals(raw)
@@ -119,14 +133,22 @@ def _table(data: Any, states: list[Hashable] | None) -> Table:
         return table
     if isinstance(data, Mapping):
         return _from_mapping(data, states)
-    rows = data.tolist() if isinstance(data, sp.MatrixBase) else data.__array__() if hasattr(data, "__array__") else data
+    rows = (
+        data.tolist()
+        if isinstance(data, sp.MatrixBase)
+        else data.__array__()
+        if hasattr(data, "__array__")
+        else data
+    )
     if not _is_row(rows) or not all(map(_is_row, rows)):
         raise InvalidModelError(
             "give a square matrix as a list of rows, or the edges as a dict such as {('a', 'b'): 0.2}"
         )
     for i, row in enumerate(rows):
         if len(row) != len(rows):
-            raise InvalidModelError(f"the matrix has {len(rows)} rows, but row {i + 1} has {len(row)} entries; it must be square")
+            raise InvalidModelError(
+                f"the matrix has {len(rows)} rows, but row {i + 1} has {len(row)} entries; it must be square"
+            )
     return _square(rows, len(rows), len(rows), states)
 
 
@@ -143,7 +165,9 @@ def _square(rows: Any, height: int, width: int, states: list[Hashable] | None) -
         raise InvalidModelError(f"there are {len(states)} states for a matrix with {height} rows")
     indexed: list[dict[int, Any]] = [{i: S.Zero} for i in range(height)]
     for i, row in enumerate(rows):
-        indexed[i] = {j: x for j, x in enumerate(row) if j == i or not (isinstance(x, int | float) and x == 0)}
+        indexed[i] = {
+            j: x for j, x in enumerate(row) if j == i or not (isinstance(x, int | float) and x == 0)
+        }
         if indexed[i][i] is None or indexed[i][i] is ...:
             del indexed[i][i]
     return Table(list(range(height)) if states is None else states, indexed)
@@ -155,15 +179,21 @@ def _from_frame(frame: Any, states: list[Hashable] | None) -> Table:
         index = columns  # only the columns have labels
     elif set(columns) != set(index):
         if len(columns) == len(index) and set(map(str, columns)) == set(map(str, index)):
-            columns = [next(state for state in index if str(state) == str(name)) for name in columns]
+            columns = [
+                next(state for state in index if str(state) == str(name)) for name in columns
+            ]
         else:
-            odd = next(state for state in [*index, *columns] if (state in index) != (state in columns))
+            odd = next(
+                state for state in [*index, *columns] if (state in index) != (state in columns)
+            )
             raise InvalidModelError(f"the frame has {odd!r} as a row or a column, but not as both")
     order = states if states is not None and set(states) == set(index) else index
     cells = {name: frame.iloc[:, j].to_numpy() for j, name in enumerate(columns)}
     place = {state: i for i, state in enumerate(index)}
     if len(frame.index) != len(columns):
-        raise InvalidModelError(f"the matrix is {len(frame.index)} × {len(columns)}; it must be square")
+        raise InvalidModelError(
+            f"the matrix is {len(frame.index)} × {len(columns)}; it must be square"
+        )
     rows = [[cells[b][place[a]] for b in order] for a in order]
     return _square(rows, len(rows), len(rows), states or order)
 
@@ -174,7 +204,9 @@ def _from_mapping(data: Mapping[Any, Any], states: list[Hashable] | None) -> Tab
         rows: dict[int, dict[int, Any]] = {}
         for a, row in data.items():
             if not isinstance(row, Mapping):
-                raise InvalidModelError(f"the row of state {a!r} should be a dict, such as {{'b': 0.2}}")
+                raise InvalidModelError(
+                    f"the row of state {a!r} should be a dict, such as {{'b': 0.2}}"
+                )
             i = index.setdefault(a, len(index))
             rows[i] = {index.setdefault(b, len(index)): value for b, value in row.items()}
         return _indexed(index, rows, states)
@@ -191,7 +223,9 @@ def _from_mapping(data: Mapping[Any, Any], states: list[Hashable] | None) -> Tab
     return _indexed(index, rows, states)
 
 
-def _indexed(index: dict[Hashable, int], rows: dict[int, dict[int, Any]], states: list[Hashable] | None) -> Table:
+def _indexed(
+    index: dict[Hashable, int], rows: dict[int, dict[int, Any]], states: list[Hashable] | None
+) -> Table:
     if states is not None and len(index) > len(states):
         raise unknown_state(list(index)[len(states)], states)
     return Table([_plain(state) for state in index], [rows.get(i, {}) for i in range(len(index))])
@@ -208,7 +242,9 @@ def _from_triples(edges: Iterable[Any], states: list[Hashable] | None, both_ways
 def _from_graph(graph: Any, states: list[Hashable] | None, default: int | None) -> Table:
     edges = []
     for a, b, data in graph.edges(data=True):
-        value = next((data[key] for key in ("weight", "probability", "rate") if key in data), default)
+        value = next(
+            (data[key] for key in ("weight", "probability", "rate") if key in data), default
+        )
         if value is None:
             raise InvalidModelError(
                 f"the edge from {a!r} to {b!r} has no 'weight'; for the walk on a plain graph, "

@@ -37,24 +37,32 @@ def has_decimals(values: Iterable[object]) -> bool:
     """Say whether any raw entry is a float, or text with a decimal point or a per cent sign."""
     values = list(values)
     kinds = set(map(type, values))
-    if any(issubclass(k, Real | Decimal | sp.Float) and not issubclass(k, AnyRational) for k in kinds):
+    if any(
+        issubclass(k, Real | Decimal | sp.Float) and not issubclass(k, AnyRational) for k in kinds
+    ):
         return True
     return str in kinds and any("." in v or "%" in v for v in values if isinstance(v, str))
 
 
-def without_zeros(states: Sequence[Hashable], weights: Weights, symbolic: set[Expr], region: Region) -> Weights:
+def without_zeros(
+    states: Sequence[Hashable], weights: Weights, symbolic: set[Expr], region: Region
+) -> Weights:
     """Drop the entries that are identically zero, and refuse those that have no value."""
     zeros = {S.Zero}
     for weight in sorted(symbolic, key=size):
         try:
             reduced = region.reduce(weight)
-            valid = not reduced.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit)
+            valid = not reduced.has(
+                S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit
+            )
             if valid and (is_zero(reduced, region) or region.plain_signs(weight) == ZERO):
                 zeros.add(weight)
         except ZeroDivisionError:
             valid = False
         if not valid:
-            raise InvalidModelError(f"the entry {_edge(states, weights, weight)} has no finite real value")
+            raise InvalidModelError(
+                f"the entry {_edge(states, weights, weight)} has no finite real value"
+            )
     if len(zeros) == 1:
         return [{j: w for j, w in row.items() if w is not S.Zero} for row in weights]
     return [{j: w for j, w in row.items() if w not in zeros} for row in weights]
@@ -66,37 +74,69 @@ def _edge(states: Sequence[Hashable], weights: Weights, weight: Expr) -> str:
 
 
 def domain(
-    states: Sequence[Hashable], weights: Weights, outflow: list[Expr], discrete: bool, written: Written, region: Region
+    states: Sequence[Hashable],
+    weights: Weights,
+    outflow: list[Expr],
+    discrete: bool,
+    written: Written,
+    region: Region,
 ) -> Region:
     """Return the part of a region on which every entry is positive and every row is right."""
     noun = "probability" if discrete else "rate"
     doubtful = {w for row in weights for w in row.values() if not (w.is_Rational and w.p > 0)}
-    for weight in sorted(doubtful, key=lambda w: (not w.is_Rational, size(w), sp.default_sort_key(w))):
+    for weight in sorted(
+        doubtful, key=lambda w: (not w.is_Rational, size(w), sp.default_sort_key(w))
+    ):
         if region.plain_signs(weight) != POSITIVE:
-            cause = "is negative" if weight.is_number else "is negative or zero wherever the rest is valid"
-            region = require(region, weight, POSITIVE, f"the {noun} {_edge(states, weights, weight)}, {text(weight)}, {cause}")
+            cause = (
+                "is negative"
+                if weight.is_number
+                else "is negative or zero wherever the rest is valid"
+            )
+            region = require(
+                region,
+                weight,
+                POSITIVE,
+                f"the {noun} {_edge(states, weights, weight)}, {text(weight)}, {cause}",
+            )
     for i, entry in written.diagonal.items():
         if not is_zero(region.reduce(entry) + outflow[i] - int(discrete), region):
             total = tidy(entry + sp.Add(*weights[i].values()), region)
             cause = _cause(i, total, weights, written.diagonal, discrete, region)
-            raise InvalidModelError(f"the row of state {states[i]!r} sums to {text(total)}, not {int(discrete)}; {cause}")
+            raise InvalidModelError(
+                f"the row of state {states[i]!r} sums to {text(total)}, not {int(discrete)}; {cause}"
+            )
     firsts = {total: i for i, total in reversed(list(enumerate(outflow)))} if discrete else {}
     for total, i in sorted(firsts.items(), key=lambda pair: pair[1]):
         if total != 1 and not (total.is_Rational and total < 1) and not is_zero(total - 1, region):
             cause = _rounding(weights[i].values()) or _too_much(total, written.diagonal.get(i))
-            region = require(region, 1 - total, POSITIVE, f"the probabilities of leaving state {states[i]!r} sum to {text(tidy(total, region))}, more than 1; {cause}")
+            region = require(
+                region,
+                1 - total,
+                POSITIVE,
+                f"the probabilities of leaving state {states[i]!r} sum to {text(tidy(total, region))}, more than 1; {cause}",
+            )
     for i, total in enumerate(outflow if discrete and written.decimals else ()):
         if i not in written.diagonal and i not in written.loops:
             refuse_rounded(states[i], total, weights[i].values(), "write the self-loop too")
     for i, loop in written.loops.items():
         complaint = f"the probabilities of the rules at state {states[i]!r} are negative or sum to more than 1"
-        region = require(require(region, loop, NONNEGATIVE, complaint), 1 - outflow[i] - loop, NONNEGATIVE, complaint)
+        region = require(
+            require(region, loop, NONNEGATIVE, complaint),
+            1 - outflow[i] - loop,
+            NONNEGATIVE,
+            complaint,
+        )
     return region
 
 
 def refuse_rounded(state: object, total: Expr, entries: Collection[Expr], otherwise: str) -> None:
     """Refuse probabilities that leave a self-loop only because they were rounded."""
-    if total.is_Rational and 9 * total.q < 10 * total.p < 10 * total.q and (cause := _rounding(entries)):
+    if (
+        total.is_Rational
+        and 9 * total.q < 10 * total.p < 10 * total.q
+        and (cause := _rounding(entries))
+    ):
         raise InvalidModelError(
             f"the probabilities of leaving state {state!r} sum to {text(total)}; {cause}. "
             f"If the numbers are exact, {otherwise}"
@@ -107,7 +147,9 @@ def _rounding(entries: Collection[Expr]) -> str | None:
     if not all(entry.is_Rational for entry in entries) or sum(map(unrounded, entries)) != 1:
         return None
     rounded = [entry for entry in dict.fromkeys(entries) if unrounded(entry) != entry]
-    return "these look rounded: write " + ", ".join(f"{unrounded(e)} for {float(e)}" for e in rounded)
+    return "these look rounded: write " + ", ".join(
+        f"{unrounded(e)} for {float(e)}" for e in rounded
+    )
 
 
 def _too_much(total: Expr, diagonal: Expr | None) -> str:
@@ -118,15 +160,23 @@ def _too_much(total: Expr, diagonal: Expr | None) -> str:
     return "is a transition counted twice? If these are rates, use MarkovProcess"
 
 
-def _cause(i: int, total: Expr, weights: Weights, diagonal: dict[int, Expr], discrete: bool, region: Region) -> str:
+def _cause(
+    i: int, total: Expr, weights: Weights, diagonal: dict[int, Expr], discrete: bool, region: Region
+) -> str:
     """Guess why a row has the wrong sum."""
     full = [row | {j: diagonal[j]} for j, row in enumerate(weights) if j in diagonal]
     rows = {cancel(region.reduce(sp.Add(*row.values()))) for row in full}
-    columns = {cancel(region.reduce(sp.Add(*(row.get(j, 0) for row in full)))) for j in range(len(weights))}
+    columns = {
+        cancel(region.reduce(sp.Add(*(row.get(j, 0) for row in full)))) for j in range(len(weights))
+    }
     if len(full) == len(weights) and columns == {int(discrete)}:
         return "the columns do, but rows are 'from' here: pass columns=True"
     if rows == {int(not discrete)} and any(weights):
-        other = "a generator, so use MarkovProcess" if discrete else "a transition matrix, so use MarkovChain"
+        other = (
+            "a generator, so use MarkovProcess"
+            if discrete
+            else "a transition matrix, so use MarkovChain"
+        )
         return f"every row sums to {int(not discrete)}: this is {other}"
     if not discrete:
         return f"the diagonal must be minus the sum of the other rates, {text(-sp.Add(*weights[i].values()))}, or be left out"
@@ -137,7 +187,11 @@ def _cause(i: int, total: Expr, weights: Weights, diagonal: dict[int, Expr], dis
     if rounding := _rounding([*weights[i].values(), diagonal[i]]):
         return rounding
     if total.is_number:
-        return "is a transition or self-loop missing?" if total < 1 else "is a transition counted twice, or are these unnormalised weights?"
+        return (
+            "is a transition or self-loop missing?"
+            if total < 1
+            else "is a transition counted twice, or are these unnormalised weights?"
+        )
     if region.meet(total - 1, ZERO):
         return f'if that is meant to be 1, say assume="{text(total)} = 1"; or should one entry be 1 minus the others?'
     return "should one entry be 1 minus the others?"
@@ -148,4 +202,6 @@ def refuse_missing(needed: Iterable[Hashable], given: Iterable[Hashable]) -> Non
     given = set(given)
     for state in needed:
         if state not in given:
-            raise InvalidModelError(f"no value is given for state {state!r}; add it, or add ...: value for all other states")
+            raise InvalidModelError(
+                f"no value is given for state {state!r}; add it, or add ...: value for all other states"
+            )

@@ -1,6 +1,5 @@
 """Kendall's notation: arrivals/service/servers/room/population."""
 
-
 import sympy as sp
 
 from exactmarkov.algebra.reader import Reader
@@ -9,7 +8,9 @@ from exactmarkov.model.domain import Premises
 from exactmarkov.queues.markovian import Queue, Station
 
 
-def queue(notation: str, arrival: object = "λ", service: object = "μ", *, assume: object = None) -> Queue:
+def queue(
+    notation: str, arrival: object = "λ", service: object = "μ", *, assume: object = None
+) -> Queue:
     """Build the queue M/M/c/K/N: c servers, room for K in all, and N potential customers.
 
     Each of c, K and N is a number, a symbol or ∞; K and N may be left out. With a finite
@@ -25,10 +26,16 @@ def queue(notation: str, arrival: object = "λ", service: object = "μ", *, assu
     """
     parts = [part.strip() for part in notation.split("/")] if isinstance(notation, str) else []
     if not 3 <= len(parts) <= 5:
-        raise InvalidModelError(f"{notation!r} is not Kendall's notation, such as 'M/M/1' or 'M/M/c/K'")
+        raise InvalidModelError(
+            f"{notation!r} is not Kendall's notation, such as 'M/M/1' or 'M/M/c/K'"
+        )
     if [part.upper() for part in parts[:2]] != ["M", "M"]:
-        raise NoClosedFormError(f"there is no method for {notation}; arrivals and service must both be M")
-    reader = Reader([], [arrival, service, *(assume if isinstance(assume, list | tuple) else [assume])])
+        raise NoClosedFormError(
+            f"there is no method for {notation}; arrivals and service must both be M"
+        )
+    reader = Reader(
+        [], [arrival, service, *(assume if isinstance(assume, list | tuple) else [assume])]
+    )
     sizes = [reader.formula(part) for part in [*parts[2:], "oo", "oo"][:3]]
     station = Station(reader.formula(arrival), reader.formula(service), *sizes)
     premises = Premises(reader.condition(assume), frozenset(sp.Tuple(*sizes).free_symbols))

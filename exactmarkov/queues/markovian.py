@@ -36,7 +36,9 @@ class Station(NamedTuple):
 
     def offered(self) -> Expr:
         """Return the rate at which customers come when K are present."""
-        return self.arrival if self.population is S.Infinity else (self.population - K) * self.arrival
+        return (
+            self.arrival if self.population is S.Infinity else (self.population - K) * self.arrival
+        )
 
     def busy(self) -> Expr:
         """Return the number of servers at work when K are present."""
@@ -51,16 +53,25 @@ class Station(NamedTuple):
         """Add what the notation implies: c ≤ K ≤ N, and stability."""
         for name, size in zip(self._fields[2:], self[2:], strict=True):
             if size.is_number and not (size is S.Infinity or (size.is_Integer and size > 0)):
-                raise InvalidModelError(f"the {name} must be a positive whole number, a symbol or ∞, not {text(size)}")
+                raise InvalidModelError(
+                    f"the {name} must be a positive whole number, a symbol or ∞, not {text(size)}"
+                )
         given = given._replace(integers=given.integers | sp.Tuple(*self[2:]).free_symbols)
         region = given.region(self)
         for name, rate in zip(self._fields[:2], self[:2], strict=True):
-            region = require(region, rate, POSITIVE, f"the {name} rate {text(rate)} is not positive")
+            region = require(
+                region, rate, POSITIVE, f"the {name} rate {text(rate)} is not positive"
+            )
         if self.room is not S.Infinity and self.servers is not S.Infinity:
             complaint = f"room for {text(self.room)} counts those in service, so it cannot be less than {text(self.servers)} servers"
             region = require(region, self.room - self.servers + 1, POSITIVE, complaint)
         if self.room is not S.Infinity and self.population is not S.Infinity:
-            region = require(region, self.population - self.room + 1, POSITIVE, "the room is larger than the population; write ∞ for it")
+            region = require(
+                region,
+                self.population - self.room + 1,
+                POSITIVE,
+                "the room is larger than the population; write ∞ for it",
+            )
         if self.capacity() is S.Infinity and self.servers is not S.Infinity:
             try:
                 region = require(region, self.servers * self.service - self.arrival, POSITIVE, "")
@@ -91,7 +102,9 @@ class Queue(Shown):
     def of(cls, station: Station, premises: Premises) -> Queue:
         """Build the process of a station."""
         down = station.busy() * station.service
-        model = birth_death.validated(station.offered(), down, station.capacity(), False, station.premises(premises))
+        model = birth_death.validated(
+            station.offered(), down, station.capacity(), False, station.premises(premises)
+        )
         return cls(station, premises, MarkovProcess._of(model))
 
     @property
@@ -107,7 +120,10 @@ class Queue(Shown):
     def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> Queue:
         """Put values in the place of parameters."""
         given = domain.read_values(self.process._model.domain, values, named)
-        return Queue.of(Station(*(substitute(part, given) for part in self._station)), self._premises.after(given))
+        return Queue.of(
+            Station(*(substitute(part, given) for part in self._station)),
+            self._premises.after(given),
+        )
 
     def assuming(self, condition: object) -> Queue:
         """Narrow the domain."""
@@ -136,7 +152,11 @@ class Queue(Shown):
         if station.population is S.Infinity:
             return self.stationary()
         rate = self._law.expect(station.offered())
-        return replace(self.stationary(), entries=self._law.entries.weighted(station.offered() / rate), name="a")
+        return replace(
+            self.stationary(),
+            entries=self._law.entries.weighted(station.offered() / rate),
+            name="a",
+        )
 
     def mean_number(self) -> Expr:
         """Return L, the mean number present."""
@@ -149,12 +169,18 @@ class Queue(Shown):
     def throughput(self) -> Expr:
         """Return the number of customers served per unit time."""
         station = self._station
-        return station.arrival if station.capacity() is S.Infinity else self._law.expect(self._admitted())
+        return (
+            station.arrival
+            if station.capacity() is S.Infinity
+            else self._law.expect(self._admitted())
+        )
 
     def _per_customer(self, count: Expr) -> Expr:
         """Apply Little's law."""
         station = self._station
-        return self._ratio(count, station.arrival if station.capacity() is S.Infinity else self._admitted())
+        return self._ratio(
+            count, station.arrival if station.capacity() is S.Infinity else self._admitted()
+        )
 
     def mean_sojourn_time(self) -> Expr:
         """Return W, the mean time in the system of those admitted."""
@@ -195,6 +221,18 @@ class Queue(Shown):
         sizes = list(station[2:])
         while len(sizes) > 1 and sizes[-1] is S.Infinity:
             sizes.pop()
-        rates = style.words(" queue with arrival rate ") + style.formula(station.arrival) + style.words(" and service rate ") + style.formula(station.service)
-        condition = describe(model.domain, within=Premises(integers=model.domain.integers).region(station))
-        return style.words("M/M/") + "/".join(map(style.formula, sizes)) + rates + style.provided(condition)
+        rates = (
+            style.words(" queue with arrival rate ")
+            + style.formula(station.arrival)
+            + style.words(" and service rate ")
+            + style.formula(station.service)
+        )
+        condition = describe(
+            model.domain, within=Premises(integers=model.domain.integers).region(station)
+        )
+        return (
+            style.words("M/M/")
+            + "/".join(map(style.formula, sizes))
+            + rates
+            + style.provided(condition)
+        )

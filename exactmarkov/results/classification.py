@@ -60,7 +60,9 @@ class ClassificationCase(Shown):
     def rows(self, style: Style) -> list[str]:
         """Write the verdict, and its grounds beneath it."""
         nature = Nature(self.recurrence, self.embedded_recurrence, self.irregular, self.zero_rate)
-        when = "" if self.condition is S.true else style.words(" if ") + style.formula(self.condition)
+        when = (
+            "" if self.condition is S.true else style.words(" if ") + style.formula(self.condition)
+        )
         rows = [style.words(nature.headline()) + when]
         for statement, series in self.grounds:
             shown = "" if series is None else style.words(": ") + series.written(style)
@@ -117,12 +119,20 @@ class Classification(Shown):
     @cached_property
     def cases(self) -> list[ClassificationCase]:
         """The parts of the domain with different verdicts."""
-        natures = sorted({n for _, n in self._natures}, key=lambda n: (*map(_RECURRENCES.index, n[:2]), *n[2:]))
+        natures = sorted(
+            {n for _, n in self._natures}, key=lambda n: (*map(_RECURRENCES.index, n[:2]), *n[2:])
+        )
         cases = []
         for nature in natures:
-            cubes = cubes_where(self._domain, [Case(r, other == nature) for r, other in self._natures])
+            cubes = cubes_where(
+                self._domain, [Case(r, other == nature) for r, other in self._natures]
+            )
             region = self._domain.either(cubes) or self._domain
-            cases.append(ClassificationCase(as_condition(cubes, region), *nature, self._grounds(nature, region)))
+            cases.append(
+                ClassificationCase(
+                    as_condition(cubes, region), *nature, self._grounds(nature, region)
+                )
+            )
         return cases
 
     def where(self, **wanted: str | bool) -> Boolean:
@@ -138,13 +148,20 @@ class Classification(Shown):
         for field, value in wanted.items():
             if field not in Nature._fields:
                 raise InvalidModelError(f"{field} is not one of {', '.join(Nature._fields)}")
-            choices = (*_RECURRENCES, "recurrent") if field.endswith("recurrence") else (True, False)
+            choices = (
+                (*_RECURRENCES, "recurrent") if field.endswith("recurrence") else (True, False)
+            )
             if value not in choices:
-                raise InvalidModelError(f"{field} is one of {', '.join(map(repr, choices))}, not {value!r}")
+                raise InvalidModelError(
+                    f"{field} is one of {', '.join(map(repr, choices))}, not {value!r}"
+                )
 
         def fits(nature: Nature) -> bool:
             found = ((getattr(nature, field), value) for field, value in wanted.items())
-            return all(have == value or (value == "recurrent" and have != TRANSIENT) for have, value in found)
+            return all(
+                have == value or (value == "recurrent" and have != TRANSIENT)
+                for have, value in found
+            )
 
         return where(self._domain, [Case(region, fits(nature)) for region, nature in self._natures])
 
@@ -152,6 +169,13 @@ class Classification(Shown):
         """Write each case with its grounds."""
         rows = [row for case in self.cases for row in case.rows(style)]
         if any("w_j" in series.name for case in self.cases for series in case.evidence):
-            formula = style.pick("w_j = λ_0⋯λ_{j−1}/(μ_1⋯μ_j)", r"w_j = \frac{\lambda_0 \cdots \lambda_{j-1}}{\mu_1 \cdots \mu_j}")
-            rows.append(style.words("with ") + formula + style.words(", from the weights up (λ) and down (μ) in the class"))
+            formula = style.pick(
+                "w_j = λ_0⋯λ_{j−1}/(μ_1⋯μ_j)",
+                r"w_j = \frac{\lambda_0 \cdots \lambda_{j-1}}{\mu_1 \cdots \mu_j}",
+            )
+            rows.append(
+                style.words("with ")
+                + formula
+                + style.words(", from the weights up (λ) and down (μ) in the class")
+            )
         return style.lines(rows)

@@ -75,7 +75,9 @@ class Distribution(StateMap):
         >>> MarkovChain.birth_death("1 - k/N", "k/N", capacity="N").stationary().variance()
         N/4
         """
-        return self._rounded(self.entries.sums([K**2, K], lambda two, one: two if two.is_infinite else two - one**2))
+        return self._rounded(
+            self.entries.sums([K**2, K], lambda two, one: two if two.is_infinite else two - one**2)
+        )
 
     def probability(self, event: object) -> Expr:
         """Return the probability of a condition on the state, or of a set of states.
@@ -107,7 +109,9 @@ class Distribution(StateMap):
         def compute(part: sp.Basic) -> Expr:
             if part.vanishes(value):
                 return self.entries.get(0)
-            return S.One if part.vanishes(value - 1) else self.entries.sums([value**K], _itself, part)
+            return (
+                S.One if part.vanishes(value - 1) else self.entries.sums([value**K], _itself, part)
+            )
 
         return self._rounded(answer(region, compute))
 
@@ -128,7 +132,9 @@ class Distribution(StateMap):
             if gap.is_Piecewise:
                 return sp.Piecewise(*((magnitude(value), when) for value, when in gap.args))
             factors = ((factor, region.known_sign(factor)) for factor in sp.Mul.make_args(gap))
-            return sp.Mul(*(sp.Abs(f, evaluate=False) if sign is None else sign * f for f, sign in factors))
+            return sp.Mul(
+                *(sp.Abs(f, evaluate=False) if sign is None else sign * f for f, sign in factors)
+            )
 
         gaps = [magnitude(mine.get(s, S.Zero) - theirs.get(s, S.Zero)) for s in mine | theirs]
         hidden = {node: sp.Dummy() for gap in gaps for node in gap.atoms(sp.Abs)}
@@ -168,4 +174,6 @@ class Measure(StateMap):
         if region is None:
             raise UndefinedError("the measure cannot be normalised: its total diverges")
         finite = simplified(total, region)
-        return Distribution(self.entries.mapped(lambda value: value / finite, region), self._domain, "π")
+        return Distribution(
+            self.entries.mapped(lambda value: value / finite, region), self._domain, "π"
+        )

@@ -25,7 +25,13 @@ from exactmarkov.errors import InvalidModelError, UnknownStateError
 from exactmarkov.model.birth_death import locate_integer
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Values
-from exactmarkov.model.functions import at_labels, on_integers, on_labels, read_expression, unknown_state
+from exactmarkov.model.functions import (
+    at_labels,
+    on_integers,
+    on_labels,
+    read_expression,
+    unknown_state,
+)
 from exactmarkov.results.shown import Style, some
 from exactmarkov.series import accumulate
 from exactmarkov.series.convergence import FINITE, Test
@@ -127,7 +133,11 @@ class Listed(Entries):
         """Return the value at a state, or a Piecewise over the states for a symbol."""
         if isinstance(state, Hashable) and state in self._table:
             return self._table[state]
-        if isinstance(state, Expr) and not state.is_number and all(isinstance(s, int) for s in self.labels):
+        if (
+            isinstance(state, Expr)
+            and not state.is_number
+            and all(isinstance(s, int) for s in self.labels)
+        ):
             branches = [(value, sp.Eq(state, label)) for label, value in self._table.items()]
             return sp.Piecewise(*branches, *([(0, True)] if self.rest else []))
         if self.rest is None:
@@ -140,7 +150,9 @@ class Listed(Entries):
         region, totals = region or self.region, []
         for function in functions:
             if self.rest and isinstance(function, Mapping):
-                function = {s: v for s, v in function.items() if s is ... or s in self._table or self.get(s)}  # noqa: PLW2901
+                function = {
+                    s: v for s, v in function.items() if s is ... or s in self._table or self.get(s)
+                }
             factors = on_labels(function, self.labels, region.symbols, self.coordinates)
             region = region.declare(set().union(*(f.free_symbols for f in set(factors))))
             totals.append(added(f * value for f, value in zip(factors, self.values, strict=True)))
@@ -151,14 +163,18 @@ class Listed(Entries):
         if isinstance(event, Hashable) and event in self._table:
             return {event: 1}
         if isinstance(event, str | sp.Basic) and not isinstance(event, sp.Number):
-            condition, symbols = read_expression(event, self.region.symbols, self.coordinates, condition=True)
+            condition, symbols = read_expression(
+                event, self.region.symbols, self.coordinates, condition=True
+            )
             truths = at_labels(condition, symbols, self.labels)
             return [sp.Piecewise((1, truth), (0, True)) for truth in truths]
         return _members(event)
 
     def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Listed:
         """Apply a function to each value."""
-        return replace(self, values=tuple(simplified(function(v), region) for v in self.values), region=region)
+        return replace(
+            self, values=tuple(simplified(function(v), region) for v in self.values), region=region
+        )
 
     def weighted(self, factor: Expr) -> Listed:
         """Multiply each value by an expression in K."""
@@ -175,17 +191,27 @@ class Listed(Entries):
 
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write the values on one line if they fit, and otherwise one to a line."""
-        shown = [i if i is None else (style.label(self.labels[i]), show(self.values[i])) for i in some(range(len(self.labels)), style)]
+        shown = [
+            i if i is None else (style.label(self.labels[i]), show(self.values[i]))
+            for i in some(range(len(self.labels)), style)
+        ]
         colon, dots = style.pick(": ", r"\colon "), style.pick("…", r"\dots")
         others = [style.words("0 elsewhere")] if self.rest else []
-        inline = style.pick(", ", r",\; ").join([dots if pair is None else colon.join(pair) for pair in shown] + others)
+        inline = style.pick(", ", r",\; ").join(
+            [dots if pair is None else colon.join(pair) for pair in shown] + others
+        )
         if len(inline) <= _ONE_LINE * (3 if style.is_latex else 1):
             return [f"{name} = " + style.pick(f"({inline})", rf"\left({inline}\right)")]
-        return [dots if pair is None else f"{name}({pair[0]}) = {pair[1]}" for pair in shown] + others
+        return [
+            dots if pair is None else f"{name}({pair[0]}) = {pair[1]}" for pair in shown
+        ] + others
 
     def as_sum(self, style: Style) -> str:
         """Write the series of the values."""
-        return " + ".join(style.pick("…", r"\dots") if v is None else style.formula(v) for v in some(self.values, style))
+        return " + ".join(
+            style.pick("…", r"\dots") if v is None else style.formula(v)
+            for v in some(self.values, style)
+        )
 
 
 def _members(event: object) -> dict[Any, int]:
@@ -209,7 +235,11 @@ class Indexed(Entries):
     def states(self) -> Iterator[Hashable]:
         """Yield the states in order, without end if there are infinitely many."""
         first = int(self.formula.first)
-        return count(first) if self.formula.last is S.Infinity else iter(range(first, first + self.size()))
+        return (
+            count(first)
+            if self.formula.last is S.Infinity
+            else iter(range(first, first + self.size()))
+        )
 
     def size(self) -> int:
         """Return the number of states, if it is a number."""
@@ -236,14 +266,21 @@ class Indexed(Entries):
     def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
         """Return `combine` of Σ f(state)·value(state) for each function f."""
         region = base = region or self.region
-        exprs = [on_integers(f, base.symbols, self.coordinates, lambda s: self._locate(s, base)[0]) for f in functions]
+        exprs = [
+            on_integers(f, base.symbols, self.coordinates, lambda s: self._locate(s, base)[0])
+            for f in functions
+        ]
         for expr in exprs:
             region = region.declare(counts(expr), integer=True).declare(expr.free_symbols - {K})
-        if self.generating is not None and None not in (known := [self._from_generating(e) for e in exprs]):
+        if self.generating is not None and None not in (
+            known := [self._from_generating(e) for e in exprs]
+        ):
             return simplified(combine(*known), region)
 
         def compute(seq: Seq, part: Region) -> Expr:
-            weighted = (seq.times(sequence(expr, seq.first, seq.last, part), part) for expr in exprs)
+            weighted = (
+                seq.times(sequence(expr, seq.first, seq.last, part), part) for expr in exprs
+            )
             return combine(*(accumulate.total(terms, part) for terms in weighted))
 
         return self.formula.answer(region, compute)
@@ -256,24 +293,33 @@ class Indexed(Entries):
             return None
         total, derivative = S.Zero, self.generating
         for part in parts:
-            total, derivative = total + part * derivative.xreplace({Z: S.One}), Z * derivative.diff(Z)
+            total, derivative = (
+                total + part * derivative.xreplace({Z: S.One}),
+                Z * derivative.diff(Z),
+            )
         return total
 
     def indicator(self, event: object) -> object:
         """Return the function that is 1 on a set of states, or where a condition holds."""
         if isinstance(event, str | sp.logic.boolalg.Boolean) and not isinstance(event, Expr):
-            condition, (symbol,) = read_expression(event, self.region.symbols, self.coordinates, condition=True)
+            condition, (symbol,) = read_expression(
+                event, self.region.symbols, self.coordinates, condition=True
+            )
             return sp.Piecewise((1, condition.xreplace({symbol: K})), (0, True))
         return _members(event)
 
     def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Indexed:
         """Apply a function to each value."""
-        cases = self.formula.on_cases(region, lambda seq, part: seq.map(lambda t: part.resolve(function(t))))
+        cases = self.formula.on_cases(
+            region, lambda seq, part: seq.map(lambda t: part.resolve(function(t)))
+        )
         return Indexed(replace(self.formula, region=region, cases=cases), self.coordinates)
 
     def weighted(self, factor: Expr) -> Indexed:
         """Multiply each value by an expression in K."""
-        cases = self.formula.on_cases(self.region, lambda seq, r: seq.times(sequence(factor, seq.first, seq.last, r), r))
+        cases = self.formula.on_cases(
+            self.region, lambda seq, r: seq.times(sequence(factor, seq.first, seq.last, r), r)
+        )
         return Indexed(replace(self.formula, cases=cases), self.coordinates)
 
     def rebound(self, values: Values, region: Region) -> Indexed:
@@ -296,11 +342,18 @@ class Indexed(Entries):
         """Return the first few states that stand apart, the other branches, and where those start."""
         expr, first = self.formula.expr, self.formula.first
         branches = list(expr.args) if expr.is_Piecewise else [(expr, S.true)]
-        if first.is_Integer and all(c.free_symbols <= {K} and not c.has(sp.Mod) for _, c in branches):
+        if first.is_Integer and all(
+            c.free_symbols <= {K} and not c.has(sp.Mod) for _, c in branches
+        ):
             top = max([first, *(n for _, c in branches for n in c.atoms(sp.Integer))])
             if top - first < 12:
-                chosen = [next(v for v, c in branches if c.xreplace({K: first + n})) for n in range(top - first + 2)]
-                start = first + next((n for n in range(len(chosen) - 1, 0, -1) if chosen[n - 1] != chosen[-1]), 0)
+                chosen = [
+                    next(v for v, c in branches if c.xreplace({K: first + n}))
+                    for n in range(top - first + 2)
+                ]
+                start = first + next(
+                    (n for n in range(len(chosen) - 1, 0, -1) if chosen[n - 1] != chosen[-1]), 0
+                )
                 return {k: self.get(k) for k in range(first, start)}, [(chosen[-1], S.true)], start
         return {}, [tuple(branch) for branch in branches], first
 
@@ -310,10 +363,20 @@ class Indexed(Entries):
         j, last = self._index, self.formula.last
         rows = [f"{name}({k}) = {show(value)}" for k, value in apart.items()]
         at_most, gap = style.pick(" ≤ ", r" \leq "), style.pick("   ", r" \quad ")
-        span = style.formula(sp.Ge(j, start)) if last is S.Infinity else at_most.join(map(style.formula, (start, j, last)))
+        span = (
+            style.formula(sp.Ge(j, start))
+            if last is S.Infinity
+            else at_most.join(map(style.formula, (start, j, last)))
+        )
         for value, condition in branches:
             when = style.formula(condition.xreplace({K: j}))
-            tail = style.words("for ") + span if len(branches) == 1 else style.words("otherwise") if condition is S.true else style.words("if ") + when
+            tail = (
+                style.words("for ") + span
+                if len(branches) == 1
+                else style.words("otherwise")
+                if condition is S.true
+                else style.words("if ") + when
+            )
             rows.append(f"{name}({style.formula(j)}) = {show(value.xreplace({K: j}))}{gap}{tail}")
         return rows
 
@@ -321,8 +384,13 @@ class Indexed(Entries):
         """Write the series of the values."""
         apart, branches, start = self._branches()
         body = sp.Piecewise(*branches).xreplace({K: self._index})
-        tail = sp.Sum(sp.UnevaluatedExpr(body) if body.is_Piecewise else body, (self._index, start, self.formula.last))
-        return " + ".join(map(style.formula, [*(value for value in apart.values() if value != 0), tail]))
+        tail = sp.Sum(
+            sp.UnevaluatedExpr(body) if body.is_Piecewise else body,
+            (self._index, start, self.formula.last),
+        )
+        return " + ".join(
+            map(style.formula, [*(value for value in apart.values() if value != 0), tail])
+        )
 
 
 def converging(entries: Entries) -> sp.logic.boolalg.Boolean:

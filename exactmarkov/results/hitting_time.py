@@ -45,7 +45,9 @@ class HittingTime(Shown):
     def _value(self, s: Expr, region: Region) -> Expr:
         field = Field([self._transform, s, FREQUENCY])
         try:
-            return tidy(field.expr(field(self._transform).at(field.slot(FREQUENCY), field(s))), region)
+            return tidy(
+                field.expr(field(self._transform).at(field.slot(FREQUENCY), field(s))), region
+            )
         except ZeroDivisionError:
             raise UndefinedError("the transform diverges at this point") from None
 
@@ -72,28 +74,42 @@ class HittingTime(Shown):
         self._only(True, "pgf", "laplace(s)")
         value = Reader(self._region.symbols, [z]).formula(z)
         if value.is_number and abs(value) > 1:
-            raise InvalidModelError("the generating function is given for |z| ≤ 1; a symbol gives its formula")
-        return self._at_once if value == 0 else self._value(1 / value, self._region.declare(value.free_symbols, ANY))
+            raise InvalidModelError(
+                "the generating function is given for |z| ≤ 1; a symbol gives its formula"
+            )
+        return (
+            self._at_once
+            if value == 0
+            else self._value(1 / value, self._region.declare(value.free_symbols, ANY))
+        )
 
     def laplace(self, s: object) -> Expr:
         """Return E[e^(-sT); T < ∞], for a process and s ≥ 0."""
         self._only(False, "Laplace transform", "pgf(z)")
         value = Reader(self._region.symbols, [s]).formula(s)
         if value.is_number and value < 0:
-            raise InvalidModelError("the Laplace transform is given for s ≥ 0; a symbol gives its formula")
+            raise InvalidModelError(
+                "the Laplace transform is given for s ≥ 0; a symbol gives its formula"
+            )
         return self._value(value, self._region.declare(value.free_symbols, NONNEGATIVE))
 
     def moment(self, order: int) -> Expr:
         """Return E[T^order], which is `oo` if the target can be missed."""
         if not isinstance(order, int | sp.Integer) or not 0 <= order <= 200:
-            raise InvalidModelError(f"the order of a moment is a whole number from 0 to 200, not {order}")
+            raise InvalidModelError(
+                f"the order of a moment is a whole number from 0 to 200, not {order}"
+            )
         if order and self.probability() != 1:
             return S.Infinity
         field = Field([self._transform, FREQUENCY])
         element, slot = field(self._transform), field.slot(FREQUENCY)
         for _ in range(order):
             element = -element.derivative(slot) * (field(FREQUENCY) if self._discrete else 1)
-        return tidy(field.expr(element.at(slot, int(self._discrete))), self._region) if order else S.One
+        return (
+            tidy(field.expr(element.at(slot, int(self._discrete))), self._region)
+            if order
+            else S.One
+        )
 
     def mean(self) -> Expr:
         """Return E[T]."""

@@ -58,11 +58,20 @@ class StateMap(Shown, Mapping[Any, Expr]):
         return True
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(self.entries, Indexed) and isinstance(other, StateMap) and isinstance(other.entries, Indexed):
+        if (
+            isinstance(self.entries, Indexed)
+            and isinstance(other, StateMap)
+            and isinstance(other.entries, Indexed)
+        ):
             mine, theirs = self.entries.formula, other.entries.formula
-            return bool((mine.expr, mine.last, self.condition) == (theirs.expr, theirs.last, other.condition))
+            return bool(
+                (mine.expr, mine.last, self.condition)
+                == (theirs.expr, theirs.last, other.condition)
+            )
         try:
-            return isinstance(other, Mapping) and len(self) == len(other) and dict(self) == dict(other)
+            return (
+                isinstance(other, Mapping) and len(self) == len(other) and dict(self) == dict(other)
+            )
         except InvalidModelError:  # one of them is infinite
             return False
 
@@ -101,17 +110,25 @@ class StateMap(Shown, Mapping[Any, Expr]):
 
     def _rebound(self, values: Values, free: Iterable[Symbol] = ()) -> Self:
         domain = rebound(self._domain, values, free)
-        region = domain if self.entries.region is self._domain else rebound(self.entries.region, values, free)
+        region = (
+            domain
+            if self.entries.region is self._domain
+            else rebound(self.entries.region, values, free)
+        )
         if domain is None:
             raise UndefinedError(
                 f"{spelled(values)} is outside the domain, {text(describe(self._domain))}; "
                 "on its boundary, substitute into the model and ask again"
             )
         if region is None:
-            raise UndefinedError(f"this result holds only if {text(self.condition)}, and not for {spelled(values)}")
+            raise UndefinedError(
+                f"this result holds only if {text(self.condition)}, and not for {spelled(values)}"
+            )
         return replace(self, entries=self.entries.rebound(values, region), _domain=domain)
 
-    def in_terms_of(self, definitions: Mapping[Any, object] | None = None, /, **named: object) -> Self:
+    def in_terms_of(
+        self, definitions: Mapping[Any, object] | None = None, /, **named: object
+    ) -> Self:
         """Rewrite with new parameters, each of which replaces one old one.
 
         Examples
@@ -143,7 +160,9 @@ class StateMap(Shown, Mapping[Any, Expr]):
         """
         if symbols := self.vector.free_symbols:
             listed = ", ".join(map(text, sorted(symbols, key=names.order)))
-            raise InvalidModelError(f"the values depend on {listed}; give values with subs, or use function()")
+            raise InvalidModelError(
+                f"the values depend on {listed}; give values with subs, or use function()"
+            )
         return optional("numpy").array([float(value.evalf(20)) for value in self.values()])
 
     def to_pandas(self, exact: bool = False) -> Any:
@@ -156,7 +175,9 @@ class StateMap(Shown, Mapping[Any, Expr]):
         """
         pandas = optional("pandas")
         values = list(self.vector) if exact else self.to_numpy()
-        return pandas.Series(values, index=pandas.Index(list(self), tupleize_cols=False), name=self.name)
+        return pandas.Series(
+            values, index=pandas.Index(list(self), tupleize_cols=False), name=self.name
+        )
 
     def function(self, *parameters: str | Symbol) -> Callable[..., Any]:
         """Return a fast function from the parameters (floats or arrays) to the values in state order.
@@ -170,7 +191,9 @@ class StateMap(Shown, Mapping[Any, Expr]):
         """
         parameters = parameters or tuple(sorted(self.entries.region.symbols, key=names.order))
         if isinstance(self.entries, Listed):
-            return numeric([sp.Piecewise((value, self.condition)) for value in self.values()], *parameters)
+            return numeric(
+                [sp.Piecewise((value, self.condition)) for value in self.values()], *parameters
+            )
         state = sp.Dummy("j")
         return numeric(sp.Piecewise((self[state], self.condition)), state, *parameters)
 
@@ -186,7 +209,10 @@ class StateMap(Shown, Mapping[Any, Expr]):
 def _inverted(new: Symbol, meaning: Expr, region: Region) -> Values:
     """Solve new = meaning for one old parameter, a real one of the numerator if possible."""
     top, bottom = cancel(meaning).as_numer_denom()
-    for old in sorted(meaning.free_symbols, key=lambda s: (s in region.integers, not top.has(s), bottom.has(s), names.order(s))):
+    for old in sorted(
+        meaning.free_symbols,
+        key=lambda s: (s in region.integers, not top.has(s), bottom.has(s), names.order(s)),
+    ):
         parts = coefficients_in(top - new * bottom, old)
         if parts and len(parts) == 2:
             return {old: cancel(-parts[0] / parts[1])}

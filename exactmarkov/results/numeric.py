@@ -13,7 +13,21 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.errors import InvalidModelError, MarkovError
 
-_IN_NUMPY = (sp.Piecewise, sp.exp, sp.log, sp.sin, sp.cos, sp.acos, sp.sinh, sp.cosh, sp.atanh, sp.Abs, sp.Mod, sp.floor, sp.ceiling)
+_IN_NUMPY = (
+    sp.Piecewise,
+    sp.exp,
+    sp.log,
+    sp.sin,
+    sp.cos,
+    sp.acos,
+    sp.sinh,
+    sp.cosh,
+    sp.atanh,
+    sp.Abs,
+    sp.Mod,
+    sp.floor,
+    sp.ceiling,
+)
 
 
 class MissingPackageError(MarkovError, ImportError):
@@ -25,7 +39,9 @@ def optional(package: str) -> ModuleType:
     try:
         return import_module(package)
     except ImportError:
-        raise MissingPackageError(f"this needs {package}; install it with: pip install {package}") from None
+        raise MissingPackageError(
+            f"this needs {package}; install it with: pip install {package}"
+        ) from None
 
 
 def numeric(answer: Any, *parameters: str | Symbol) -> Callable[..., Any]:
@@ -40,7 +56,13 @@ def numeric(answer: Any, *parameters: str | Symbol) -> Callable[..., Any]:
     array([1., 3.])
     """
     numpy = optional("numpy")
-    shape = answer.shape if isinstance(answer, sp.MatrixBase) else (len(answer),) if isinstance(answer, list) else ()
+    shape = (
+        answer.shape
+        if isinstance(answer, sp.MatrixBase)
+        else (len(answer),)
+        if isinstance(answer, list)
+        else ()
+    )
     exprs = [sp.sympify(expr, strict=True) for expr in (answer if shape else [answer])]
     symbols = sorted(set().union(*(expr.free_symbols for expr in exprs)), key=names.order)
     variables = list(map(Reader(symbols).named, parameters)) or symbols
@@ -50,7 +72,9 @@ def numeric(answer: Any, *parameters: str | Symbol) -> Callable[..., Any]:
 
     def function(*values: Any) -> Any:
         if len(values) != len(variables):
-            raise InvalidModelError(f"give {len(variables)} values, for {', '.join(map(text, variables))}")
+            raise InvalidModelError(
+                f"give {len(variables)} values, for {', '.join(map(text, variables))}"
+            )
         arrays = numpy.broadcast_arrays(*(numpy.asarray(v, dtype=float) for v in values), 0.0)
         with numpy.errstate(all="ignore"):
             results = [f(*arrays[:-1]) + arrays[-1] for f in functions]
@@ -67,7 +91,9 @@ def _compiled(expr: sp.Expr, variables: list[Symbol], numpy: Any) -> Callable[..
         return float(sp.re(expr.subs(point).doit().evalf(17)))
 
     slow = numpy.vectorize(exactly, otypes=[float])
-    special = expr.has(sp.Sum, sp.Product, sp.RootSum) or not all(isinstance(f, _IN_NUMPY) for f in expr.atoms(sp.Function))
+    special = expr.has(sp.Sum, sp.Product, sp.RootSum) or not all(
+        isinstance(f, _IN_NUMPY) for f in expr.atoms(sp.Function)
+    )
     if special or not variables:
         return slow  # type: ignore[no-any-return]
     quick = sp.lambdify(variables, expr, "numpy", dummify=True)

@@ -67,6 +67,10 @@ class Series(Shown):
             verdict = style.words(" converges" if self.converges else " diverges")
         else:
             verdict = style.words(" converges exactly if ") + style.formula(self.converges)
-        defined = "" if self.condition is S.true else style.words(", given ") + style.formula(self.condition)
+        defined = (
+            ""
+            if self.condition is S.true
+            else style.words(", given ") + style.formula(self.condition)
+        )
         head = f"{style.pick(self.name, self._latex_name)} = {self.entries.as_sum(style)}"
         return head + verdict + style.words(f" ({self.test})") + defined

@@ -43,7 +43,11 @@ def _abridged(write: Callable[[Any], str], about: str, dots: str) -> Callable[[A
         if value.is_Rational and max(abs(value.p), value.q).bit_length() > _LONGEST_NUMBER:
             return about + write(value.evalf(15))
         nodes = sp.preorder_traversal(value)
-        return dots if any(node.is_Add and len(node.args) > _MOST_TERMS for node in nodes) else write(value)
+        return (
+            dots
+            if any(node.is_Add and len(node.args) > _MOST_TERMS for node in nodes)
+            else write(value)
+        )
 
     return formula
 
@@ -54,7 +58,9 @@ def _latex_words(words: str) -> str:
 
 TEXT = Style(False, printing.text, printing.label, str)
 LATEX = Style(True, printing.latex, printing.latex_label, _latex_words)
-_GLANCE = TEXT._replace(formula=_abridged(printing.text, "≈ ", "(a long formula; ask for this state)"))
+_GLANCE = TEXT._replace(
+    formula=_abridged(printing.text, "≈ ", "(a long formula; ask for this state)")
+)
 _NOTEBOOK = LATEX._replace(formula=_abridged(printing.latex, r"\approx ", r"\cdots"))
 
 

@@ -37,7 +37,9 @@ def total(seq: Seq, region: Region) -> Expr:
         diverging = [t for t in _tail_strands(seq) if not convergence.test(t, region).converges]
         signs = {convergence.direction(term, region) for term in diverging}
         if len(signs) > 1:
-            raise UndefinedError("the series has no value: its positive and negative terms both diverge")
+            raise UndefinedError(
+                "the series has no value: its positive and negative terms both diverge"
+            )
         return S.Infinity * signs.pop()
     return sp.Add(*(_piece_total(piece, region) for piece in seq.pieces))
 
@@ -51,7 +53,8 @@ def _by_remainder(piece: Piece, region: Region, onwards: bool) -> tuple[Expr, ..
     period, partial = len(piece.terms), summed_from if onwards else summed_up_to
     strands = [partial(*strand, region) for strand in piece.strands()]
     return tuple(
-        sp.Add(*(at(s, (K - r) / period + int(n < r)) for n, s in enumerate(strands))) for r in range(period)
+        sp.Add(*(at(s, (K - r) / period + int(n < r)) for n, s in enumerate(strands)))
+        for r in range(period)
     )
 
 
@@ -59,7 +62,9 @@ def sums_below(seq: Seq, region: Region) -> Seq:
     """Return the sequence of the sums of the terms before K, on the same range and one more."""
     pieces, carried = [], S.Zero
     for piece in seq.pieces:
-        terms = (S.Zero,) if piece.first == piece.last else _by_remainder(piece, region, onwards=False)
+        terms = (
+            (S.Zero,) if piece.first == piece.last else _by_remainder(piece, region, onwards=False)
+        )
         pieces.append(piece._replace(terms=tuple(carried + term for term in terms)))
         if piece.last is not S.Infinity:
             carried += _piece_total(piece, region)
@@ -71,7 +76,9 @@ def sums_from(seq: Seq, region: Region) -> Seq:
     pieces, carried = [], S.Zero
     for piece in reversed(seq.pieces):
         single = piece.first == piece.last
-        terms = (_piece_total(piece, region),) if single else _by_remainder(piece, region, onwards=True)
+        terms = (
+            (_piece_total(piece, region),) if single else _by_remainder(piece, region, onwards=True)
+        )
         pieces.append(piece._replace(terms=tuple(carried + term for term in terms)))
         if piece is not seq.pieces[0]:
             carried += _piece_total(piece, region)
@@ -97,7 +104,9 @@ def running_product(seq: Seq, region: Region) -> Seq:
         else:
             terms, step = _products(piece, region), S.One
             if piece.last is not S.Infinity:
-                step = evaluated(piece._replace(terms=terms).term(piece.last + 1), piece.last + 1, region)
+                step = evaluated(
+                    piece._replace(terms=terms).term(piece.last + 1), piece.last + 1, region
+                )
                 step = unless_empty(step, S.One, piece.first, piece.last, region)
         pieces.append(piece._replace(terms=tuple(carried * term for term in terms)))
         carried = cancel(carried * step, region)

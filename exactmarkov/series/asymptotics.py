@@ -138,7 +138,10 @@ class _Expander:
             main = self.expand(expr.args[0] if rounded else S.Zero)
             return self.add([main, _Expansion({}, frozenset({CONSTANT}))])
         if isinstance(expr, GAMMAS):
-            logs = (self.times(_constant(sp.Integer(n)), self.log_gamma(x)) for x, n in split_gamma(expr))
+            logs = (
+                self.times(_constant(sp.Integer(n)), self.log_gamma(x))
+                for x, n in split_gamma(expr)
+            )
             return self.exp(self.add(logs))
         if isinstance(expr, sp.harmonic):
             return self.harmonic(*(*expr.args, S.One)[:2])
@@ -178,7 +181,9 @@ class _Expander:
             return False
 
     def times(self, x: _Expansion, y: _Expansion) -> _Expansion:
-        errors = {e * g for a, b in ((x, y), (y, x)) for e in a.errors for g in (*b.terms, *b.errors)}
+        errors = {
+            e * g for a, b in ((x, y), (y, x)) for e in a.errors for g in (*b.terms, *b.errors)
+        }
         rows = (_Expansion({g * h: c * d for h, d in y.terms.items()}) for g, c in x.terms.items())
         return self.add([*rows, _Expansion({}, frozenset(errors))])
 
@@ -238,7 +243,11 @@ class _Expander:
     def large(self, x: Expr, main: Expr, error: Expr) -> _Expansion:
         """Expand a formula that holds for large x, with an error of the order of x^error."""
         lead = leading(x, self.region)
-        if lead is None or lead.growth.trend(self.region.sign) <= 0 or self.region.sign(lead.coefficient) < 0:
+        if (
+            lead is None
+            or lead.growth.trend(self.region.sign) <= 0
+            or self.region.sign(lead.coefficient) < 0
+        ):
             raise UndecidedError(f"cannot tell how a function of {text(x)} behaves for large k")
         return self.add([self.expand(main), _Expansion({}, frozenset({lead.growth**error}))])
 

@@ -20,7 +20,12 @@ from exactmarkov.series.growth import Growth
 from exactmarkov.series.terms import along, at, kernels, ratio, unbound
 
 GEOMETRIC, RATIO, RAABE = "geometric series", "ratio test", "Raabe's test"
-GAUSS, BERTRAND, COMPARISON, FINITE = "Gauss's test", "Bertrand's test", "comparison test", "finite sum"
+GAUSS, BERTRAND, COMPARISON, FINITE = (
+    "Gauss's test",
+    "Bertrand's test",
+    "comparison test",
+    "finite sum",
+)
 
 _LADDER = [Growth.powers(-1), Growth.powers(-1, -1), Growth.powers(-1, -1, -1)]
 
@@ -52,7 +57,9 @@ def test(term: Expr, region: Region) -> Test:
         return Test(True, FINITE)
     parts = _comparable(term, region)
     results = [_by_ratio(part, region) for part in parts]
-    diverging = [(part, result) for part, result in zip(parts, results, strict=True) if not result.converges]
+    diverging = [
+        (part, result) for part, result in zip(parts, results, strict=True) if not result.converges
+    ]
     if len({_sign(part, region) for part, _ in diverging} if len(diverging) > 1 else ()) > 1:
         raise UndecidedError(f"cannot tell whether the parts of Σ {text(term)} cancel")
     result = diverging[0][1] if diverging else results[0]
@@ -66,7 +73,7 @@ def direction(term: Expr, region: Region) -> int:
 
 
 def _sign(part: Expr, region: Region) -> int:
-    products = {product: S.One for product in part.atoms(sp.Product)}  # of positive factors
+    products = dict.fromkeys(part.atoms(sp.Product), S.One)  # of positive factors
     return eventual_sign(part.xreplace(products), region)
 
 
@@ -79,7 +86,11 @@ def _comparable(term: Expr, region: Region) -> list[Expr]:
         factors = []
         for factor in sp.Mul.make_args(part):
             base, exponent = factor.as_base_exp()
-            factors.append(_order(base, region) ** exponent if isinstance(base, sp.Sum) and base.has(K) else factor)
+            factors.append(
+                _order(base, region) ** exponent
+                if isinstance(base, sp.Sum) and base.has(K)
+                else factor
+            )
         parts.append(sp.Mul(*factors))
     return parts
 
@@ -118,7 +129,11 @@ def _by_ratio(term: Expr, region: Region) -> Test:
 
 def _vanishes(term: Expr, region: Region) -> bool:
     constant = cancel(term, along(region)).as_independent(K, as_Add=False)[0]
-    plain = [f for f in sp.Mul.make_args(constant) if f.is_rational_function() and not (f.is_Pow and f.exp < 0)]
+    plain = [
+        f
+        for f in sp.Mul.make_args(constant)
+        if f.is_rational_function() and not (f.is_Pow and f.exp < 0)
+    ]
     return region.vanishes(sp.Mul(*plain))
 
 
@@ -134,7 +149,9 @@ def _on_the_boundary(excess: Expr, region: Region, explicit: bool) -> Test:
             return Test(False, name, S.One if level > 1 else S.Zero, 1 / rung.expr())
         if order > 0:
             sign = region.sign(lead.coefficient)
-            return Test(sign < 0, BERTRAND if level else RAABE, -sign * S.Infinity, 1 / lead.growth.expr())
+            return Test(
+                sign < 0, BERTRAND if level else RAABE, -sign * S.Infinity, 1 / lead.growth.expr()
+            )
         if side := region.sign(lead.coefficient + 1):
             return Test(side < 0, name, -lead.coefficient, 1 / rung.expr())
         excess += rung.expr()

@@ -35,31 +35,43 @@ class Formula:
     @classmethod
     def of(cls, expr: Expr, first: Expr, last: Expr, region: Region) -> Formula:
         """Split an expression in K."""
-        cases = region.cases(lambda part: sequence(expr, part.reduce(first), part.reduce(last), part))
+        cases = region.cases(
+            lambda part: sequence(expr, part.reduce(first), part.reduce(last), part)
+        )
         return cls(region, cases, first, last)
 
     def on_cases(self, region: Region, compute: Callable[[Seq, Region], T]) -> list[Case[T]]:
         """Run a computation on each case, within a region that is narrower or has more symbols."""
         results = []
         for case in self.cases:
-            part = region if len(self.cases) == 1 else region.meet_all(path(self.region, case.region))
+            part = (
+                region if len(self.cases) == 1 else region.meet_all(path(self.region, case.region))
+            )
             if part is not None:
                 results += part.cases(lambda r, seq=case.value: compute(seq.reduced(r), r))  # type: ignore[misc]
         return results
 
     def answer(self, region: Region, compute: Callable[[Seq, Region], Expr]) -> Expr:
         """Return the result of a computation as one expression in textbook form."""
-        return joined(region, self.on_cases(region, lambda seq, r: outcome(r, lambda: compute(seq, r))), self._main)
+        return joined(
+            region,
+            self.on_cases(region, lambda seq, r: outcome(r, lambda: compute(seq, r))),
+            self._main,
+        )
 
     @cached_property
     def _main(self) -> Expr:
         """The general term, whose powers show which way up an answer should write them."""
         region, seq = min(self.cases, key=lambda case: len(case.region.solved))
-        term = max((term for piece in seq.pieces for term in piece.terms), key=lambda term: term.has(K))
+        term = max(
+            (term for piece in seq.pieces for term in piece.terms), key=lambda term: term.has(K)
+        )
         return tidy(term.as_independent(K, as_Add=False)[1], along(region))
 
     @cached_property
     def expr(self) -> Expr:
         """The term as one expression in K."""
         indexed = self.region.between(_INDEX, self.first, self.last) or self.region
-        return self.answer(indexed, lambda seq, r: seq.spelled_out().at(_INDEX, r)).xreplace({_INDEX: K})
+        return self.answer(indexed, lambda seq, r: seq.spelled_out().at(_INDEX, r)).xreplace(
+            {_INDEX: K}
+        )

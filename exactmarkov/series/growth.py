@@ -73,7 +73,9 @@ class Growth:
 
     def trend(self, sign: Sign) -> int:
         """Return 1 if this tends to ∞, -1 if it tends to 0, and 0 if it is constant."""
-        parts = sorted(self.parts, key=sp.default_sort_key) if len(self.parts) > 1 else list(self.parts)
+        parts = (
+            sorted(self.parts, key=sp.default_sort_key) if len(self.parts) > 1 else list(self.parts)
+        )
         while parts:
             (top, total), lower = parts[0], []
             for scale, coefficient in parts[1:]:

@@ -52,7 +52,9 @@ def hypergeometric_sum(
         if coefficient != 0:
             moved = _linear_factors(ratio(kernel * falling, region), region)
             part = moved and _whole(moved, start, last, region)
-            if part is None or (degree and last is not S.Infinity and not region.at_most(start, last)):
+            if part is None or (
+                degree and last is not S.Infinity and not region.at_most(start, last)
+            ):
                 return reduced.boundary(first, last, *ends) + leftover(reduced.remainder * kernel)
             total += coefficient * at(kernel * falling, start) * part
         remainder, falling = remainder - coefficient * falling, falling * (K - start)
@@ -76,7 +78,11 @@ def _linear_factors(quotient: Expr, region: Region) -> _Ratio | None:
 def _whole(shape: _Ratio, first: Expr, last: Expr, region: Region) -> Expr | None:
     """Return the sum divided by its first term, by extending it to its natural ends."""
     p, q = shape.sides()
-    backs = [b + first - 1 for b in shape.below if (b + first).is_Integer and 0 < b + first < _LONGEST_PREFIX]
+    backs = [
+        b + first - 1
+        for b in shape.below
+        if (b + first).is_Integer and 0 < b + first < _LONGEST_PREFIX
+    ]
     back = int(min(backs)) if backs else None
     if back is not None and any(region.vanishes(at(p, first - n - 1)) for n in range(back)):
         back = None
@@ -121,7 +127,9 @@ def _beyond(shape: _Ratio, start: Expr, last: Expr, region: Region) -> Expr | No
     return sp.Add(*(at(term, last + n + 1) for n in range(min(gaps))))
 
 
-def _known(above: list[Expr], below: list[Expr], z: Expr, ends: bool, region: Region) -> Expr | None:
+def _known(
+    above: list[Expr], below: list[Expr], z: Expr, ends: bool, region: Region
+) -> Expr | None:
     """Return pFq(above; below; z) in simpler functions, if it is one of the classical cases."""
     if not above and not below:
         return sp.exp(z)
@@ -135,7 +143,10 @@ def _known(above: list[Expr], below: list[Expr], z: Expr, ends: bool, region: Re
             return sp.gamma(b) * z ** ((1 - b) / 2) * sp.besseli(b - 1, x)
     if len(above) == 2 and len(below) == 1 and region.vanishes(z - 1):
         (a, b), (c,) = above, below
-        for arguments in ((c, c - a - b, c - a, c - b), (1 - c + a, 1 - c + b, 1 - c, 1 - c + a + b)):
+        for arguments in (
+            (c, c - a - b, c - a, c - b),
+            (1 - c + a, 1 - c + b, 1 - c, 1 - c + a + b),
+        ):
             if all(region.known_sign(x) == 1 for x in arguments) and (ends or arguments[0] == c):
                 w, x, y, v = (sp.gamma(argument) for argument in arguments)
                 return w * x / (y * v)

@@ -84,9 +84,13 @@ def _from_where(term: Expr, first: int) -> int:
 def _numeric(expr: Expr, first: int) -> Callable[[Any], Any]:
     """Compile an expression in K; running sums and products inside it keep their last value."""
     inner = [node for node in expr.atoms(sp.Sum, sp.Product) if node.has(K)]
-    inner = [node for node in inner if not any(other != node and other.has(node) for other in inner)]
+    inner = [
+        node for node in inner if not any(other != node and other.has(node) for other in inner)
+    ]
     slots = {node: sp.Dummy() for node in inner}
-    fixed = {node: node.evalf(mpmath.mp.dps) for node in expr.atoms(sp.Sum) if not node.free_symbols}
+    fixed = {
+        node: node.evalf(mpmath.mp.dps) for node in expr.atoms(sp.Sum) if not node.free_symbols
+    }
     function = sp.lambdify([K, *slots.values()], expr.xreplace(slots | fixed), "mpmath")
     running = [_running(node, first) for node in inner]
     return lambda index: function(mpmath.mpf(index), *(value(index) for value in running))

@@ -40,7 +40,9 @@ def sequence(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
         return Seq.single(expr, first, last)
     pieces: list[Piece] = []
     for start, end, (sign,) in _signs(_gap(switch), switch, first, last, region).pieces:
-        pieces += sequence(expr.xreplace({switch: _branch(switch, int(sign))}), start, end, region).pieces
+        pieces += sequence(
+            expr.xreplace({switch: _branch(switch, int(sign))}), start, end, region
+        ).pieces
     return _without_lone_pieces(Seq.joined(pieces))
 
 
@@ -48,7 +50,9 @@ def _without_lone_pieces(seq: Seq) -> Seq:
     """Give a single index to a neighbouring piece whose formula has the same value there."""
     pieces = list(seq.pieces)
     for n, (first, last, terms) in enumerate(pieces):
-        for neighbour in [*pieces[n + 1 : n + 2], *pieces[max(n - 1, 0) : n]] if first == last else ():
+        for neighbour in (
+            [*pieces[n + 1 : n + 2], *pieces[max(n - 1, 0) : n]] if first == last else ()
+        ):
             value = at(neighbour.term(first), first)
             if value == at(terms[0], first) and value.is_finite is not False and value is not S.NaN:
                 pieces[n] = Piece(first, last, neighbour.terms)
@@ -86,7 +90,9 @@ def _period(atom: sp.Basic) -> int | None:
     return abs(modulus) * math.lcm(*(part.q for part in parts[1:]))
 
 
-def _interleaved(expr: Expr, periods: dict[Expr, int], first: Expr, last: Expr, region: Region) -> Seq:
+def _interleaved(
+    expr: Expr, periods: dict[Expr, int], first: Expr, last: Expr, region: Region
+) -> Seq:
     period = math.lcm(*periods.values())
     limits.require(period, _LONGEST_PERIOD, "the period of a rate")
 
@@ -97,7 +103,9 @@ def _interleaved(expr: Expr, periods: dict[Expr, int], first: Expr, last: Expr, 
 
     total = Seq.single(S.Zero, first, last)
     for r in range(period):
-        strand = sequence(expr.xreplace({atom: on_strand(atom, r) for atom in periods}), first, last, region)
+        strand = sequence(
+            expr.xreplace({atom: on_strand(atom, r) for atom in periods}), first, last, region
+        )
         mask = Seq((Piece(first, last, tuple(sp.Integer(n == r) for n in range(period))),))
         total = total.combine(strand.times(mask, region), sp.Add, region)
     return total
@@ -106,8 +114,14 @@ def _interleaved(expr: Expr, periods: dict[Expr, int], first: Expr, last: Expr, 
 def _switches(expr: Expr, innermost: bool = True) -> Iterator[sp.Basic]:
     """Yield the comparisons, minima and the like that depend on K, the innermost first."""
     for node in sp.postorder_traversal(expr):
-        is_switch = isinstance(node, (Relational, *BRANCHING)) and not isinstance(node, sp.Piecewise)
-        if is_switch and node.has(K) and (innermost or not any(a.has(*BRANCHING) for a in node.args)):
+        is_switch = isinstance(node, (Relational, *BRANCHING)) and not isinstance(
+            node, sp.Piecewise
+        )
+        if (
+            is_switch
+            and node.has(K)
+            and (innermost or not any(a.has(*BRANCHING) for a in node.args))
+        ):
             yield node
 
 
@@ -145,7 +159,10 @@ def _signs(gap: Expr, switch: sp.Basic, first: Expr, last: Expr, region: Region)
         if isinstance(switch, sp.Min | sp.Max):
             steps = [step for step in steps if step[1]] or steps
         starts = [S.NegativeInfinity, *(start for start, _ in steps[1:]), S.Infinity]
-        pieces = (Piece(a, b - 1, (sp.Integer(s) ** abs(power),)) for a, b, (_, s) in zip(starts, starts[1:], steps, strict=False))
+        pieces = (
+            Piece(a, b - 1, (sp.Integer(s) ** abs(power),))
+            for a, b, (_, s) in zip(starts, starts[1:], steps, strict=False)
+        )
         total = total.times(Seq(tuple(pieces)), region)
     return total
 

@@ -43,7 +43,10 @@ def product_below(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
         else:
             rest[factor] = power
     for exponent, base in by_exponent.items():
-        closed *= tidy(product_below(base, first, last, region), along(region, first, last + 1)) ** exponent
+        closed *= (
+            tidy(product_below(base, first, last, region), along(region, first, last + 1))
+            ** exponent
+        )
     scale, telescoped = _telescoped(rest, first)
     if any(rest.values()):
         body = tidy(term, indexed)
@@ -71,12 +74,16 @@ def _telescoped(factors: dict[Expr, int], first: Expr) -> tuple[Expr, Expr]:
     scale, closed = S.One, S.One
     for low in factors:
         for high in factors:
-            for step in range(1, _LONGEST_TELESCOPE + 1) if factors[low] * factors[high] < 0 else ():
+            for step in (
+                range(1, _LONGEST_TELESCOPE + 1) if factors[low] * factors[high] < 0 else ()
+            ):
                 if not (multiple := cancel(high / at(low, K + step))).has(K):
                     power = min(factors[high], -factors[low], key=abs)
                     factors[high] -= power
                     factors[low] += power
                     scale *= multiple**power
-                    closed *= sp.Mul(*(at(low, K + n) / at(low, first + n) for n in range(step))) ** power
+                    closed *= (
+                        sp.Mul(*(at(low, K + n) / at(low, first + n) for n in range(step))) ** power
+                    )
                     break
     return scale, closed

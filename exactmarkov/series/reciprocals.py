@@ -87,7 +87,9 @@ def _partial_fractions(expr: Expr) -> tuple[Expr, list[tuple[Expr, Expr, int]]] 
     return cancel(expr - sp.Add(*(c / (K + a) ** s for c, a, s in fractions))), fractions
 
 
-def _reciprocals(z: Expr, shift: Expr, s: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
+def _reciprocals(
+    z: Expr, shift: Expr, s: Expr, first: Expr, last: Expr, region: Region
+) -> Expr | None:
     """Return Σ z^(K - first)/(K + shift)^s. For z = s = 1, drop the part that grows as log k."""
     low, high = sp.expand(first + shift), sp.expand(last + shift)
     sign = along(region, first, last).known_sign(K + shift)
@@ -100,7 +102,11 @@ def _reciprocals(z: Expr, shift: Expr, s: Expr, first: Expr, last: Expr, region:
             return _harmonic(high, s) - _harmonic(low - 1, s)
         if s == 1:
             return -_harmonic(low - 1, s)
-        return sp.zeta(s) - _harmonic(low - 1, s) if low.is_Rational or region.is_integer(low) else sp.zeta(s, low)
+        return (
+            sp.zeta(s) - _harmonic(low - 1, s)
+            if low.is_Rational or region.is_integer(low)
+            else sp.zeta(s, low)
+        )
     if last is not S.Infinity or not first.is_number:
         return None
     if not (low.is_Rational and low < _LONGEST_PREFIX and (low.q == 1 or (low.q == 2 and s == 1))):
@@ -108,7 +114,15 @@ def _reciprocals(z: Expr, shift: Expr, s: Expr, first: Expr, last: Expr, region:
     if low.q == 2:
         start, whole = S.Half, 2 * sp.atanh(sp.sqrt(z)) / sp.sqrt(z)
     else:
-        start, whole = S.One, (-sp.log(cancel(1 - z)) if s == 1 else sp.polylog(s, z, evaluate=z.is_number and s == 2)) / z
+        start, whole = (
+            S.One,
+            (
+                -sp.log(cancel(1 - z))
+                if s == 1
+                else sp.polylog(s, z, evaluate=z.is_number and s == 2)
+            )
+            / z,
+        )
     prefix = sp.Add(*(z**n / (start + n) ** s for n in range(low - start)))
     return (whole - prefix) / z ** (low - start)
 

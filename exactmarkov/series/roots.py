@@ -23,10 +23,14 @@ def flint_poly(expr: Expr, x: Symbol) -> fmpq_poly | None:
 def numeric_roots(expr: Expr, x: Symbol) -> list[Any]:
     """Return the roots of a polynomial without parameters, at mpmath's working precision."""
     if (poly := flint_poly(expr, x)) is None:
-        parts = [part._to_mpmath(mpmath.mp.prec) for part in reversed(coefficients_in(expr, x) or [])]
+        parts = [
+            part._to_mpmath(mpmath.mp.prec) for part in reversed(coefficients_in(expr, x) or [])
+        ]
         return list(mpmath.polyroots(parts, maxsteps=500, extraprec=2 * mpmath.mp.prec))
     with flint.ctx.workprec(mpmath.mp.prec):
-        return [mpmath.mpc(root.mid()) for root, count in poly.complex_roots() for _ in range(count)]
+        return [
+            mpmath.mpc(root.mid()) for root, count in poly.complex_roots() for _ in range(count)
+        ]
 
 
 class RootSum(sp.RootSum):  # type: ignore[misc]
@@ -42,7 +46,9 @@ class RootSum(sp.RootSum):  # type: ignore[misc]
 
     def __new__(cls, expr: Expr, func: sp.Lambda, x: Symbol) -> Any:
         """Build the sum, or its value if that is rational."""
-        if (expr.free_symbols | func.free_symbols) <= {x} and func.expr.is_rational_function(*func.variables):
+        if (expr.free_symbols | func.free_symbols) <= {x} and func.expr.is_rational_function(
+            *func.variables
+        ):
             value = _trace(expr, func(x), x)
             if value is not None:
                 return value
@@ -71,7 +77,9 @@ class RootSum(sp.RootSum):  # type: ignore[misc]
         previous = mpmath.inf
         for doubling in range(8):  # the terms may cancel to many digits
             with mpmath.workprec((prec + 30) << doubling):
-                value = mpmath.re(mpmath.fsum(map(function, numeric_roots(self.expr, self.poly.gen))))
+                value = mpmath.re(
+                    mpmath.fsum(map(function, numeric_roots(self.expr, self.poly.gen)))
+                )
                 if abs(value - previous) <= mpmath.ldexp(abs(value), -prec - 4):
                     return sp.Float(value, precision=prec)
                 previous = value

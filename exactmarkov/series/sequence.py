@@ -131,7 +131,10 @@ class Seq:
         for piece in self.pieces:
             for first, last, terms in other.between(piece.first, piece.last, region).pieces:
                 period = math.lcm(len(piece.terms), len(terms))
-                pairs = [(piece.terms[r % len(piece.terms)], terms[r % len(terms)]) for r in range(period)]
+                pairs = [
+                    (piece.terms[r % len(piece.terms)], terms[r % len(terms)])
+                    for r in range(period)
+                ]
                 if first == last and first.is_Integer:
                     pairs = [pairs[int(first) % period]]
                 pieces.append(Piece(first, last, tuple(function(*pair) for pair in pairs)))
@@ -157,7 +160,9 @@ class Seq:
         for piece in self.pieces:
             count = piece.last - piece.first + 1
             if count.is_Integer and count <= longest:
-                pieces += [Piece(piece.first + n, piece.first + n, piece.terms) for n in range(count)]
+                pieces += [
+                    Piece(piece.first + n, piece.first + n, piece.terms) for n in range(count)
+                ]
             else:
                 pieces.append(piece)
         return Seq(tuple(pieces))

@@ -126,7 +126,9 @@ def _change_of_sign(factor: Expr, first: Expr, last: Expr, region: Region) -> Ex
     for step in range(1, 4):
         if along(region, first, last).always(factor, flipped(POSITIVE, sign)):
             return None
-        if region.at_most(first + step, last) and not region.holds(sign * at(factor, first + step), POSITIVE):
+        if region.at_most(first + step, last) and not region.holds(
+            sign * at(factor, first + step), POSITIVE
+        ):
             return first + step
     raise UndecidedError(
         f"cannot tell where {text(factor)} keeps its sign for every k; "
@@ -136,7 +138,9 @@ def _change_of_sign(factor: Expr, first: Expr, last: Expr, region: Region) -> Ex
 
 def is_monotone(term: Expr, first: Expr, last: Expr, region: Region) -> bool:
     """Say whether a term plainly never turns, at each point of the region."""
-    if not term.is_rational_function(K) and not term.has(*GAMMAS, sp.harmonic, sp.floor, sp.ceiling):
+    if not term.is_rational_function(K) and not term.has(
+        *GAMMAS, sp.harmonic, sp.floor, sp.ceiling
+    ):
         real = region.declare([_X], NONNEGATIVE)
         slope = term.diff(K).xreplace({K: _X + first})
         if _keeps_sign(slope, _X, real):

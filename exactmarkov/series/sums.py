@@ -41,12 +41,28 @@ def summed(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     if count.is_Integer and count <= _WRITTEN_OUT:
         return _one_by_one(term, first, count, region)
     parts = list(kernels(term, region))
-    if last is S.Infinity and len(parts) > 1 and not all(convergence.test(p, region).converges for p in parts):
+    if (
+        last is S.Infinity
+        and len(parts) > 1
+        and not all(convergence.test(p, region).converges for p in parts)
+    ):
         return _unevaluated(term, first, last, region)
     totals = [_of_kernel(part, first, last, region) for part in parts]
-    if last is not S.Infinity and not count.is_Integer and any(total.has(sp.Sum) for total in totals) and region.loose:
+    if (
+        last is not S.Infinity
+        and not count.is_Integer
+        and any(total.has(sp.Sum) for total in totals)
+        and region.loose
+    ):
         few = region.always(_FEW - count, NONNEGATIVE)
-        count = next((sp.Integer(n) for n in range(_FEW + 1) if few and region.at_most(count, sp.Integer(n))), count)
+        count = next(
+            (
+                sp.Integer(n)
+                for n in range(_FEW + 1)
+                if few and region.at_most(count, sp.Integer(n))
+            ),
+            count,
+        )
     if count.is_Integer and any(total.has(sp.Sum) for total in totals):
         limits.require(count, limits.DEGREE, "the number of terms in a sum without a formula")
         return _one_by_one(term, first, count, region)
@@ -63,15 +79,21 @@ def unless_empty(formula: Expr, neutral: Expr, first: Expr, last: Expr, region: 
 
 def summed_up_to(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     """Return term(first) + … + term(K - 1), for K from `first` to `last` + 1."""
-    return _with_free_end(lambda end, inner: summed(term, first, end - 1, inner), first, last + 1, region)
+    return _with_free_end(
+        lambda end, inner: summed(term, first, end - 1, inner), first, last + 1, region
+    )
 
 
 def summed_from(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     """Return term(K) + … + term(last), for K from `first` to `last` + 1."""
-    return _with_free_end(lambda end, inner: summed(term, end, last, inner), first, last + 1, region)
+    return _with_free_end(
+        lambda end, inner: summed(term, end, last, inner), first, last + 1, region
+    )
 
 
-def _with_free_end(compute: Callable[[Expr, Region], Expr], low: Expr, high: Expr, region: Region) -> Expr:
+def _with_free_end(
+    compute: Callable[[Expr, Region], Expr], low: Expr, high: Expr, region: Region
+) -> Expr:
     end = sp.Dummy("k", dummy_index=len(region.symbols))
     return compute(end, region.between(end, low, high) or region).xreplace({end: K})
 
@@ -126,7 +148,16 @@ def _unevaluated(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     factors = sp.Mul.make_args(cancel(term, indexed))
     inside = sp.Mul(*(f for f in factors if f.has(K)))
     if inside.has(*GAMMAS):  # N! belongs with 1/(N - k)!
-        inside *= sp.Mul(*(f for f in factors if not f.has(K) and isinstance(f.as_base_exp()[0], sp.gamma) and not f.is_number and f.free_symbols <= inside.free_symbols))
+        inside *= sp.Mul(
+            *(
+                f
+                for f in factors
+                if not f.has(K)
+                and isinstance(f.as_base_exp()[0], sp.gamma)
+                and not f.is_number
+                and f.free_symbols <= inside.free_symbols
+            )
+        )
     body = tidy(inside, indexed)
     index = fresh_index(body, first, last)
     kind = InfiniteSum if last is S.Infinity else sp.Sum

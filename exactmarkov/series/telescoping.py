@@ -45,5 +45,7 @@ def reduction(poly: Expr, p: Expr, q: Expr, region: Region) -> Reduction:
         if 0 < len(image) <= len(parts):
             scale = cancel(parts[len(image) - 1] / image[-1])
             x += scale * K**power
-            parts[: len(image)] = [cancel(a - scale * b) for a, b in zip(parts, image, strict=False)]
+            parts[: len(image)] = [
+                cancel(a - scale * b) for a, b in zip(parts, image, strict=False)
+            ]
     return Reduction(x, sp.Add(*(c * K**n for n, c in enumerate(parts))), p, q)

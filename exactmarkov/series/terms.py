@@ -50,7 +50,12 @@ def ratio(term: Expr, region: Region) -> Expr:
             body, _, last = unbound(base)
             steps = sp.expand(at(last, K + 1) - last)
             quotient *= sp.Mul(*(at(body, last + n + 1) for n in range(steps))) ** exponent
-        elif base.has(K) and not exponent.has(K) and not exponent.is_Integer and base.has(sp.Product, *GAMMAS):
+        elif (
+            base.has(K)
+            and not exponent.has(K)
+            and not exponent.is_Integer
+            and base.has(sp.Product, *GAMMAS)
+        ):
             quotient *= ratio(base, region) ** exponent
         elif factor.has(K):
             quotient *= at(factor, K + 1) / factor
@@ -72,5 +77,7 @@ def kernels(term: Expr, region: Region) -> Iterator[Expr]:
     for monomial, coefficient in element.p.terms():
         groups.setdefault(tuple(int(monomial[s]) for s in slots), {})[monomial] = coefficient
     for key in sorted(groups):
-        constant, factors = field.factors(RationalFunction.reduced(field.context.from_dict(groups[key]), element.q))
+        constant, factors = field.factors(
+            RationalFunction.reduced(field.context.from_dict(groups[key]), element.q)
+        )
         yield sp.Mul(constant, *(field.polynomial(factor) ** n for factor, n in factors))

@@ -50,7 +50,11 @@ class InverseTransform(sp.Function):  # type: ignore[misc]
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         transform, time, discrete = self.args
         body, at = printer._print(transform.expr), printer._print(time)
-        written = rf"\left[s^{{-{at} - 1}}\right] {body}" if discrete else rf"\mathcal{{L}}^{{-1}}\left[{body}\right]({at})"
+        written = (
+            rf"\left[s^{{-{at} - 1}}\right] {body}"
+            if discrete
+            else rf"\mathcal{{L}}^{{-1}}\left[{body}\right]({at})"
+        )
         return written if exp is None else rf"\left({written}\right)^{{{exp}}}"
 
 
@@ -110,7 +114,9 @@ class _Residues:
     def __init__(self, transform: Expr, discrete: bool, region: Region) -> None:
         transform = region.reduce(transform)
         used = {symbol.name for symbol in region.symbols}
-        self.root = Symbol(next(n for n in ("x", "r", "u", "xi", "x0") if n not in used), complex=True)
+        self.root = Symbol(
+            next(n for n in ("x", "r", "u", "xi", "x0") if n not in used), complex=True
+        )
         self.discrete = discrete
         self.field = field = Field([transform, FREQUENCY, self.root, _TIME])
         self.s, self.x = field.slot(FREQUENCY), field.slot(self.root)
@@ -143,14 +149,18 @@ class _Residues:
             basis *= ((time - order) / place if self.discrete else time) / (order + 1)
         self.parts.append((poly, self._at_surds(weight, poly) if len(poly) == 3 else [weight]))
 
-    def _at_surds(self, weight: RationalFunction, poly: list[RationalFunction]) -> list[RationalFunction]:
+    def _at_surds(
+        self, weight: RationalFunction, poly: list[RationalFunction]
+    ) -> list[RationalFunction]:
         """Return A and B such that the weight at (-b + √Δ)/2a is A + B·√Δ."""
         c, b, a = poly
         gap, shifted = b * b - 4 * a * c, weight.at(self.x, (self.field(self.root) - b) / (2 * a))
         halves = []
         for side in (shifted.p, shifted.q):
             parts = list(map(RationalFunction.of, coefficients(side, self.x)))
-            halves.append([sum((p * gap**n for n, p in enumerate(parts[r::2])), a * 0) for r in (0, 1)])
+            halves.append(
+                [sum((p * gap**n for n, p in enumerate(parts[r::2])), a * 0) for r in (0, 1)]
+            )
         (p, q), (u, v) = halves
         norm = u * u - v * v * gap
         return [(p * u - q * v * gap) / norm, (q * u - p * v) / norm]
@@ -164,7 +174,12 @@ class _Residues:
         below = [weight.q for poly, ws in self.parts if len(poly) < 4 for weight in ws]
         below += [weight.q for weight in self.early]
         below += [(p[1] * p[1] - 4 * p[0] * p[2]).p for p, _ in self.parts if len(p) == 3]
-        factors = (self.field.polynomial(f) for poly in below if not poly.is_constant() for f, _ in poly.factor()[1])
+        factors = (
+            self.field.polynomial(f)
+            for poly in below
+            if not poly.is_constant()
+            for f, _ in poly.factor()[1]
+        )
         return [factor for factor in dict.fromkeys(factors) if not factor.is_number]
 
     def original(self, region: Region) -> Expr:
@@ -172,18 +187,31 @@ class _Residues:
         write = Writer(self.field, region)
         terms = [self._term(poly, weights, write, region) for poly, weights in self.parts]
         formula = sp.Add(*terms)
-        if len(self.field.generators) > 3 and all(len(p) == 2 for p, _ in self.parts) and size(formula) < _SHORT:
+        if (
+            len(self.field.generators) > 3
+            and all(len(p) == 2 for p, _ in self.parts)
+            and size(formula) < _SHORT
+        ):
             formula = min(tidy(formula, region), formula, key=size)
         if not self.early:
             return formula
-        first = [tidy(formula.xreplace({_TIME: sp.Integer(n)}) + write(extra), region) for n, extra in enumerate(self.early)]
+        first = [
+            tidy(formula.xreplace({_TIME: sp.Integer(n)}) + write(extra), region)
+            for n, extra in enumerate(self.early)
+        ]
         special = [(value, sp.Eq(_TIME, n)) for n, value in enumerate(first) if value != first[0]]
         return sp.Piecewise((formula, _TIME >= len(first)), *special, (first[0], True))
 
     def _grown(self, rate: Expr) -> Expr:
         return rate**_TIME if self.discrete else sp.exp(rate * _TIME)
 
-    def _term(self, poly: list[RationalFunction], weights: list[RationalFunction], write: Writer, region: Region) -> Expr:
+    def _term(
+        self,
+        poly: list[RationalFunction],
+        weights: list[RationalFunction],
+        write: Writer,
+        region: Region,
+    ) -> Expr:
         if len(poly) == 2:
             rate = write(-poly[0] / poly[1])
             if not self.discrete and rate.is_Add:
@@ -192,7 +220,9 @@ class _Residues:
         if len(poly) > 3:
             zero = sp.Add(*(self.field.expr(c) * self.root**n for n, c in enumerate(poly)))
             constant, body = write.product(weights[0]).as_independent(self.root, as_Add=False)
-            return constant * RootSum(zero, sp.Lambda(self.root, body * self._grown(self.root)), self.root)
+            return constant * RootSum(
+                zero, sp.Lambda(self.root, body * self._grown(self.root)), self.root
+            )
         c, b, a = poly
         gap = self.field.expr(b * b - 4 * a * c)
         sign = region.sign(gap)
@@ -225,7 +255,9 @@ def original_at(transform: Expr, time: Expr, discrete: bool, region: Region) -> 
     limits.require(time, limits.DEGREE, "the number of a term that is worked out one by one")
     field = Field([transform, FREQUENCY])
     element, slot = field(transform), field.slot(FREQUENCY)
-    top, (*lower, lead) = (list(map(RationalFunction.of, coefficients(p, slot))) for p in (element.p, element.q))
+    top, (*lower, lead) = (
+        list(map(RationalFunction.of, coefficients(p, slot))) for p in (element.p, element.q)
+    )
     rest, term = top + [lead * 0] * (len(lower) - len(top)), lead * 0
     for _ in range(time + 1 if lower else 0):
         term = rest[-1] / lead

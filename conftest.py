@@ -1,0 +1,26 @@
+"""Settings for all tests: the names that docstring examples use, and seeded property tests."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import exactmarkov
+
+os.environ["MPLBACKEND"] = "Agg"
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=30,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _public_names(request, doctest_namespace):
+    doctest_namespace.clear()
+    if request.node.path.suffix == ".py":  # pages of the manual import what they use
+        doctest_namespace.update({name: getattr(exactmarkov, name) for name in exactmarkov.__all__})
