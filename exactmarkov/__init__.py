@@ -16,6 +16,7 @@ from exactmarkov.errors import (
     UndefinedError,
 )
 from exactmarkov.front.models import MarkovChain, MarkovProcess
+from exactmarkov.io.files import read
 from exactmarkov.queues.kendall import queue
 from exactmarkov.queues.markovian import Queue
 from exactmarkov.results.classification import Classification
@@ -48,5 +49,6 @@ __all__ = [
     "latex",
     "numeric",
     "queue",
+    "read",
     "text",
 ]

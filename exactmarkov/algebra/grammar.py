@@ -1,6 +1,8 @@
 """The one grammar for formulas, conditions and rules, as a mathematician types them."""
 
-from lark import Lark, Tree
+from typing import Any, TypeAlias
+
+import lark
 from lark.exceptions import UnexpectedInput
 
 from exactmarkov import limits
@@ -63,7 +65,8 @@ NAME: /([Α-Ωα-ωµϵϑϕϱ]|[A-Za-z][A-Za-z0-9]*)[0-9₀-₉]*(_[A-Za-z0-9]+)
 %ignore /\s+/
 """
 
-_PARSER = Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True)
+Tree: TypeAlias = lark.Tree[Any]
+_PARSER = lark.Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True)
 
 
 def quoted(text: str) -> str:
@@ -86,7 +89,7 @@ def syntax_tree(text: str) -> Tree:
         raise InvalidModelError(f"cannot read {quoted(text)}: {cause}") from None
     level, depth = [tree], 0
     while level:
-        level = [child for node in level for child in node.children if isinstance(child, Tree)]
+        level = [child for node in level for child in node.children if isinstance(child, lark.Tree)]
         depth += 1
         limits.require(depth, limits.NESTING, "the nesting of a formula")
     return tree

@@ -10,13 +10,13 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import sympy as sp
-from lark import Token, Tree
+from lark import Token
 from sympy import Basic, Expr, S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
-from exactmarkov.algebra.grammar import quoted, syntax_tree
+from exactmarkov.algebra.grammar import Tree, quoted, syntax_tree
 from exactmarkov.algebra.numbers import decimal
 from exactmarkov.errors import InvalidModelError
 
@@ -247,7 +247,7 @@ def parse(text: str) -> Any:
     Examples
     --------
     >>> parse("2λ/(1−ρ²)"), parse("20%"), parse("0 <= k < N")
-    (2*lamda/(1 - rho**2), 1/5, (k >= 0) & (k < N))
+    (2*lamda/(1 - rho**2), 1/5, (0 <= k) & (k < N))
     """
     if plain := _PLAIN_NUMBER.fullmatch(text):
         return sp.Rational(int(plain[1]), int(plain[2] or 1))

@@ -1,6 +1,7 @@
 """Formulas as terminal text and as LaTeX, in a textbook's order: 1 − ρ, never −ρ + 1."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
@@ -61,6 +62,8 @@ def label(state: object) -> str:
     """Write a state as plain text."""
     if isinstance(state, frozenset):
         return "{" + ", ".join(sorted(map(label, state), key=lambda s: (len(s), s))) + "}"
+    if isinstance(state, sp.Range):
+        return _range(state, text, "{%s}", "…")
     if isinstance(state, tuple):
         return "(" + ", ".join(map(label, state)) + ")"
     return text(state) if isinstance(state, Basic) else str(state)
@@ -71,11 +74,19 @@ def latex_label(state: object) -> str:
     if isinstance(state, frozenset):
         members = sorted(state, key=lambda member: (len(label(member)), label(member)))
         return r"\{" + ", ".join(map(latex_label, members)) + r"\}"
+    if isinstance(state, sp.Range):
+        return _range(state, latex, r"\{%s\}", r"\dots")
     if isinstance(state, tuple):
         return "(" + ", ".join(map(latex_label, state)) + ")"
     if isinstance(state, int | Basic) and not isinstance(state, bool):
         return latex(sp.sympify(state, strict=True))
     return rf"\text{{{escaped(str(state))}}}"
+
+
+def _range(states: sp.Range, write: Callable[[Any], str], braces: str, dots: str) -> str:
+    first, stop, _ = states.args
+    rest = [write(first + 1), dots] if stop is S.Infinity else [dots, write(stop - 1)]
+    return braces % ", ".join([write(first), *rest])
 
 
 def _is_minus(term: Expr) -> bool:
@@ -86,7 +97,7 @@ def _terms(expr: Expr) -> list[Expr]:
     """Order a sum: rising powers after a leading constant, and a positive term first."""
     terms = expr.as_ordered_terms() if len(expr.args) < 200 else list(expr.args)
     constant = expr.as_coeff_Add()[0]
-    if constant > 0 and not _is_linear(expr):
+    if constant > 0 and (not _is_linear(expr) or any(map(_is_minus, terms))):
         rest = [term for term in terms if term != constant]
         terms = [constant, *sorted(rest, key=_degree)]
     if all(_degree(term) < 0 for term in terms):
@@ -108,7 +119,9 @@ def _is_linear(expr: Expr) -> bool:
 def _common_denominator(expr: Expr) -> int:
     """Return d if a sum reads best as (…)/d."""
     denominators = {term.as_coeff_Mul()[0].as_numer_denom()[1] for term in expr.args}
-    plain = all(len(_fraction(term.as_coeff_Mul()[1])[2]) == 0 for term in expr.args)
+    parts = [term.as_coeff_Mul()[1] for term in expr.args]
+    tall = any(_is_tall(factor) for part in parts for factor in sp.Mul.make_args(part))
+    plain = not tall and not any(_fraction(part)[2] for part in parts)
     return int(denominators.pop()) if len(denominators) == 1 and plain else 1
 
 
@@ -143,7 +156,7 @@ def _fraction(expr: Expr) -> tuple[bool, list[Expr], list[Expr]]:
     constant, factors = expr.as_coeff_mul()
     above, below = [], []
     for factor in sorted(factors, key=_rank):
-        if len(factors) == 1 and _is_decay(factor):
+        if _is_decay(factor) and all(f is factor or f.is_Add or f.is_number for f in factors):
             above.append(sp.Pow(1 / factor.base, -factor.exp, evaluate=False))
         elif (
             factor.is_Pow and _is_minus(factor.exp) and (factor.exp.is_Rational or len(factors) > 1)
@@ -155,11 +168,16 @@ def _fraction(expr: Expr) -> tuple[bool, list[Expr], list[Expr]]:
     return bool(constant < 0), [top] * (top != 1) + above, [bottom] * (bottom != 1) + below
 
 
+def _is_tall(factor: Expr) -> bool:
+    """Say whether a factor is too tall to stand above a fraction bar, as (2/3)^j or a sum is."""
+    if factor.is_Pow and not factor.exp.is_Rational:
+        return bool(factor.base.as_numer_denom()[1] != 1 or _is_decay(factor))
+    return isinstance(factor, sp.Sum | sp.Product | sp.RootSum)
+
+
 def _leads_with_fraction(above: list[Expr], below: list[Expr]) -> bool:
     """Say whether to write (5/12)(2/3)^j and not 5(2/3)^j/12."""
-    last = above[-1] if above else S.One
-    tall = last.is_Pow and not last.exp.is_Rational and last.base.as_numer_denom()[1] != 1
-    return bool(below) and (tall or isinstance(last, sp.Sum | sp.Product | sp.RootSum))
+    return bool(below and above and _is_tall(above[-1]))
 
 
 class _Sums:

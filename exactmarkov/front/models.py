@@ -10,6 +10,7 @@ from sympy import Expr
 from exactmarkov import common, questions
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.errors import InvalidModelError
+from exactmarkov.front.drawing import Drawing
 from exactmarkov.front.evolution import Evolution
 from exactmarkov.front.hitting import Hitting
 from exactmarkov.front.structure import Structure
@@ -18,7 +19,7 @@ from exactmarkov.model.tables import random_walk
 from exactmarkov.results.series import Series
 
 
-class MarkovChain(Structure, Evolution, Hitting):
+class MarkovChain(Structure, Evolution, Hitting, Drawing):
     """A Markov chain in discrete time.
 
     `matrix` is P, with rows as "from" (nested lists, a SymPy matrix, a NumPy or SciPy array or a
@@ -48,10 +49,10 @@ class MarkovChain(Structure, Evolution, Hitting):
         return cls._of(random_walk(graph, assume))
 
 
-class MarkovProcess(Structure, Evolution, Hitting):
+class MarkovProcess(Structure, Evolution, Hitting, Drawing):
     """A Markov process in continuous time.
 
-    `matrix` is the generator Q, or the rates as edges, in any of the forms that `MarkovChain` takes.
+    `matrix` is the generator Q, or the rates as edges, in any form that `MarkovChain` takes.
 
     Examples
     --------
@@ -146,12 +147,12 @@ class MarkovProcess(Structure, Evolution, Hitting):
         Examples
         --------
         >>> MarkovProcess.birth_death("λ", "μ").transition_rate()
-        Piecewise((lamda + mu, lamda >= mu), (2*lamda, True))
+        Piecewise((2*lamda, lamda < mu), (lamda + mu, True))
         """
         return questions.transition_rate(self._model)
 
     def holding_time_series(self) -> Series:
-        """Return Σ π_j/ν_j, the mean time between transitions, where the embedded chain has a law π.
+        """Return Σ π_j/ν_j, the mean time between transitions, with π the embedded chain's law.
 
         Examples
         --------

@@ -1,0 +1,7 @@
+"""Diagrams and plots of a model."""
+
+from exactmarkov.front.base import Base
+
+
+class Drawing(Base):
+    """Diagrams and plots."""

@@ -1,0 +1,1 @@
+"""Documents, diagrams and plots."""
