@@ -5,6 +5,7 @@ exp(-2a) and exp(a/2) are powers of one generator, (λ/μ)^(k+1) is λ·λ^k/(μ
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 import sympy as sp
@@ -99,6 +100,20 @@ def split_gamma(call: Expr) -> list[tuple[Expr, int]]:
 
 def gamma_family(argument: Expr) -> tuple[Expr, int]:
     """Split an argument of Γ into a whole number and the rest."""
-    constant, rest = sp.expand(argument).as_coeff_Add()
+    expanded = sp.expand(argument)
+    if is_rational_function(expanded) and any(p.base.is_Add for p in expanded.atoms(sp.Pow)):
+        expanded = _divided(expanded)
+    constant, rest = expanded.as_coeff_Add()
     whole = int(sp.floor(constant))
     return rest + constant - whole, whole
+
+
+@lru_cache(maxsize=1000)
+def _divided(fraction: Expr) -> Expr:
+    """Write as quotient plus remainder, which shows that (2λ + μ)/(λ + μ) is λ/(λ + μ) + 1."""
+    top, bottom = sp.fraction(sp.cancel(fraction))
+    if not bottom.is_Add:
+        return sp.expand(top / bottom)
+    backwards = list(sp.ordered(fraction.free_symbols))[::-1]
+    (quotient,), remainder = sp.reduced(top, [bottom], *backwards)
+    return quotient + remainder / bottom

@@ -29,7 +29,8 @@ def bounds(atom: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
         middle = sp.Rational(value)
         return Bounds(middle - abs(middle) / 10**_DIGITS, middle + abs(middle) / 10**_DIGITS)
     if atom.is_Pow or isinstance(atom, sp.exp):
-        return _of_power(*atom.as_base_exp(), signs)
+        base, exponent = atom.as_base_exp()
+        return _of_power(base, exponent, signs)
     x = atom.args[0]
     if isinstance(atom, sp.gamma):
         return Bounds(S.Zero) if signs(x) == POSITIVE else None
@@ -47,16 +48,21 @@ def bounds(atom: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
         return Bounds(S.NegativeOne, 1 + sp.Rational(1, 10**_DIGITS), attained=True)
     if isinstance(atom, sp.Sum | sp.Product):
         return Bounds(S.Zero, attained=True) if signs(atom.function) == POSITIVE else None
-    positive_series = {
-        sp.hyper: lambda: (*atom.ap, *atom.bq, atom.argument),
-        sp.besseli: lambda: (atom.order + 1, atom.argument),
-        sp.zeta: lambda: (x - 1, *atom.args[1:]),
-        sp.polylog: lambda: atom.args[1:],
-        sp.lerchphi: lambda: atom.args[::2],
-    }.get(atom.func)
-    if positive_series and all(signs(part) == POSITIVE for part in positive_series()):
-        return Bounds(S.Zero)
-    return None
+    parts = _positive_if(atom)
+    return Bounds(S.Zero) if parts and all(signs(part) == POSITIVE for part in parts) else None
+
+
+def _positive_if(atom: Expr) -> tuple[Expr, ...]:
+    """Return what must be positive for a special function to be a series of positive terms."""
+    if isinstance(atom, sp.hyper):
+        return *atom.ap, *atom.bq, atom.argument
+    if isinstance(atom, sp.besseli):
+        return atom.order + 1, atom.argument
+    if isinstance(atom, sp.zeta):
+        return atom.args[0] - 1, *atom.args[1:]
+    if isinstance(atom, sp.polylog):
+        return atom.args[1:]
+    return atom.args[::2] if isinstance(atom, sp.lerchphi) else ()
 
 
 def _of_power(base: Expr, exponent: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
@@ -98,7 +104,7 @@ def same_sign(factor: Expr, signs: Callable[[Expr], Signs]) -> Expr | None:
     if signs(above) != POSITIVE or signs(below) != POSITIVE:
         return None
     constant, atoms = factored(-a * above / (b * below))
-    powers = [(*atom.as_base_exp(), n) for atom, n in atoms.items()]
+    powers: list[tuple[Expr, ...]] = [(*atom.as_base_exp(), n) for atom, n in atoms.items()]
     if any(signs(base) != POSITIVE for base, _, _ in powers):
         return None
     fixed = [

@@ -92,7 +92,7 @@ class Region:
         """Compute once for this region, and for those of its parts that add no equation."""
         if key not in self._memo:
             self._memo[key] = compute()
-        return self._memo[key]  # type: ignore[no-any-return]
+        return self._memo[key]
 
     def _with(self, **changes: object) -> Region:
         settled = {expr: signs for expr, signs in self._plain.items() if len(signs) == 1}
@@ -111,8 +111,8 @@ class Region:
             if span <= NONNEGATIVE or span <= NONPOSITIVE:
                 side = max(span) or -1
                 edge = sp.Integer(side if whole and 0 not in span else 0)
-                ends = (edge, None) if side > 0 else (None, edge)
-                chart = chart.declare(symbol, Bounds(*ends, attained=whole or 0 in span))
+                lower, upper = (edge, None) if side > 0 else (None, edge)
+                chart = chart.declare(symbol, Bounds(lower, upper, whole or 0 in span))
                 facts += ((symbol - edge, span | ZERO if whole else span),)
             region = replace(
                 region,
@@ -402,7 +402,19 @@ class Region:
         """Say whether a ≤ b; either may be infinite."""
         if a.is_infinite or b.is_infinite:
             return a is S.NegativeInfinity or b is S.Infinity
-        return self.holds(b - a, NONNEGATIVE)
+        return self.holds(*self._unrounded(b - a))
+
+    def _unrounded(self, gap: Expr) -> Fact:
+        """Say that a gap is at least 0, if possible without its floor or ceiling."""
+        rounded = gap.atoms(sp.floor, sp.ceiling)
+        if len(rounded) == 1 and self.is_integer(gap):
+            (atom,) = rounded
+            side = gap.coeff(atom)
+            if side in (1, -1) and not (rest := gap - side * atom).has(atom):
+                exact = rest + side * atom.args[0]
+                downwards = (side == 1) == isinstance(atom, sp.floor)
+                return (exact, NONNEGATIVE) if downwards else (exact + 1, POSITIVE)
+        return gap, NONNEGATIVE
 
     def ordered(self, a: Expr, b: Expr) -> bool:
         """Return True only if a ≤ b and False only if a ≥ b, so that a tie forces no split."""

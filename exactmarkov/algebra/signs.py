@@ -67,6 +67,8 @@ def goes_left(side: Expr, other: Expr) -> bool:
 def relation(fact: Fact) -> Boolean:
     """Write a fact as a textbook would: `2p - 1 < 0` as p < 1/2, and `2μ - λ > 0` as λ < 2μ."""
     expr, signs = fact
+    if isinstance(expr, sp.Mod) and expr.args[1] == 2 and signs in (POSITIVE, NONZERO):
+        return sp.Eq(expr, 1)
     terms = sp.Add.make_args(expr)
     right = -sp.Add(*(term for term in terms if term.could_extract_minus_sign()))
     left = expr + right

@@ -74,7 +74,11 @@ class _Problem:
         self.atoms[expr] = x
         if expr.is_Pow and expr.exp.is_Rational and expr.exp.p == 1 and expr.exp.q <= 6:
             self.solver.add(x >= 0, reduce(mul, [x] * expr.exp.q) == self.term(expr.base))
-        elif not expr.is_Symbol and (known := self.bounds(expr)):
+        elif isinstance(expr, sp.floor | sp.ceiling):
+            gap = self.term(expr.args[0]) - x
+            gap = gap if isinstance(expr, sp.floor) else -gap
+            self.solver.add(gap >= 0, gap < 1)
+        if not expr.is_Symbol and (known := self.bounds(expr)):
             if known.lower is not None and known.upper is not None:
                 self.solver.add((x - self.term(known.lower)) * (x - self.term(known.upper)) <= 0)
                 self.solver.add(x != self.term(known.upper))

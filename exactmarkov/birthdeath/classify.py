@@ -1,7 +1,7 @@
 """Recurrence, explosion and zero rate of a birth-death model, from four series."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 import sympy as sp
@@ -9,6 +9,7 @@ from sympy import Expr, S
 
 from exactmarkov import questions
 from exactmarkov.algebra.conditions import narrowed
+from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.birthdeath.line import Block, Line, blocks, reaches
@@ -54,25 +55,27 @@ def runs_off(model: BirthDeath, region: Region) -> bool:
     )
 
 
+def _birth_times(model: BirthDeath, region: Region) -> Seq:
+    """Return 1/up on the last block. Each term of Reuter's series is at least this."""
+    tail = blocks(model, region)[-1]
+    return model.rates(region).up.between(tail.first, tail.last, region).map(lambda up: 1 / up)
+
+
+def _births_are_quick(model: BirthDeath, region: Region) -> bool:
+    return accumulate.test(_birth_times(model, region), region).converges
+
+
 def _explosion_terms(model: BirthDeath, region: Region) -> Seq:
     tail = blocks(model, region)[-1]
-    line = Line(model, tail.first, tail.last, region)
-    return (
-        line.explosion_terms()
-        if tail.is_class
-        else line.part(model.rates(region).up).map(lambda up: 1 / up)
-    )
+    if not tail.is_class:
+        return _birth_times(model, region)
+    return Line(model, tail.first, tail.last, region).explosion_terms()
 
 
 def explodes(model: BirthDeath, region: Region) -> bool:
-    """Say whether the paths that tend to infinity get there in a finite time (Reuter's criterion)."""
-    if model.discrete or not runs_off(model, region):
+    """Say whether paths that tend to infinity get there in a finite time (Reuter's criterion)."""
+    if model.discrete or not runs_off(model, region) or not _births_are_quick(model, region):
         return False
-    tail = blocks(model, region)[-1]
-    if not accumulate.test(
-        model.rates(region).up.between(tail.first, tail.last, region).map(lambda up: 1 / up), region
-    ).converges:
-        return False  # each term of Reuter's series is at least 1/up
     return accumulate.test(_explosion_terms(model, region), region).converges
 
 
@@ -86,23 +89,38 @@ def far_average(model: BirthDeath, rewards: Seq | None, region: Region) -> Expr:
     up, down = (seq.pieces[-1].terms for seq in rates)
     period = math.lcm(len(values), len(up), len(down))
 
-    def limits(terms: tuple[Expr, ...]) -> list[Expr]:
+    def limits(terms: Sequence[Expr]) -> list[Expr]:
         return [limit(terms[r % len(terms)], region) for r in range(period)]
 
     ends = limits(values)
     if all(end == ends[0] for end in ends):
         return ends[0]
-    if period == 2 and rewards is None:  # the parity changes at each jump
-        return S.Zero if 0 in ends else 2 / (1 / ends[0] + 1 / ends[1])
-    ups, downs = limits(up), limits(down)
-    if any(x.is_infinite for x in (*ends, *ups, *downs)) or 0 in ups:
+    if rewards is not None:
+        shares = _ring(limits(up), limits(down), region)
+        return sp.Add(*(share * end for share, end in zip(shares, ends, strict=True)))
+    if period == 2:  # the parity changes at each jump
+        shares = [S.Half, S.Half]
+    else:
+        rises = limits([up[r % len(up)] / values[r % len(values)] for r in range(period)])
+        shares = _ring(rises, [1 - rise for rise in rises], region)
+    if 0 in ends:
+        return S.Zero
+    return 1 / sp.Add(
+        *(p / end for p, end in zip(shares, ends, strict=True) if end is not S.Infinity)
+    )
+
+
+def _ring(ups: list[Expr], downs: list[Expr], region: Region) -> list[Expr]:
+    """Return the stationary law of the remainders, given the limits of their weights."""
+    if 0 in ups or S.Infinity in (*ups, *downs):
         raise UndecidedError(
             "the rates have different limits along their period, and some are 0 or infinite"
         )
+    period = len(ups)
     weights: list[dict[int, Expr]] = [{} for _ in range(period)]
     for r, row in enumerate(weights):
         for step, weight in ((1, ups[r]), (-1, downs[r])):
-            if weight != 0:
+            if not is_zero(weight):
                 row[(r + step) % period] = row.get((r + step) % period, S.Zero) + weight
     ring = Finite(
         states=tuple(range(period)),
@@ -111,9 +129,7 @@ def far_average(model: BirthDeath, rewards: Seq | None, region: Region) -> Expr:
         domain=region,
         premises=Premises(),
     )
-    return sp.Add(
-        *(p * end for p, end in zip(questions.stationary(ring).values(), ends, strict=True))
-    )
+    return list(questions.stationary(ring).values())
 
 
 def nature(model: BirthDeath, block: Block, region: Region) -> Nature:
@@ -174,6 +190,7 @@ _NAMES: dict[Terms, tuple[str, str]] = {
     _masses: ("Σ w_j", r"\sum_j w_j"),
     _flows: ("Σ w_j ν_j", r"\sum_j w_j \nu_j"),
     _holding_times: ("Σ π_j/ν_j", r"\sum_j \pi_j/\nu_j"),
+    _birth_times: ("Σ 1/λ_j", r"\sum_j 1/\lambda_j"),
     _explosion_terms: (
         "Σ w_j Σ_{k≥j} 1/(λ_k w_k)",
         r"\sum_j w_j \sum_{k \geq j} 1/(\lambda_k w_k)",
@@ -229,15 +246,10 @@ def grounds(model: BirthDeath, place: Expr | None, verdict: Nature, region: Regi
         and verdict.recurrence == TRANSIENT
         and (block.closed or block.exits_up)
     ):
-        series = _series(_explosion_terms, model, region)
-        if not tail.is_class:
-            series = Series(
-                "Σ 1/λ_j",
-                r"\sum_j 1/\lambda_j",
-                partial(_entries, _explosion_terms, model, region),
-                region,
-            )
-        found.append(Ground("irregular" if verdict.irregular else "regular", series))
+        quick = region.cases(partial(_births_are_quick, model))
+        needs_reuter = tail.is_class and any(case.value for case in quick)
+        terms = _explosion_terms if needs_reuter else _birth_times
+        add("irregular" if verdict.irregular else "regular", terms)
     if verdict.zero_rate:
         found.append(Ground("zero rate: paths stay far out, where the holding rate tends to 0"))
     return found
@@ -254,6 +266,7 @@ def _holding_time_series(model: BirthDeath) -> Series:
     region = narrowed(model.domain, settled)
     if region is None:
         raise UndefinedError(
-            "Σ π_j/ν_j needs a stationary law π, and the embedded chain is not positive recurrent; see classify()"
+            "Σ π_j/ν_j needs a stationary law π, and the embedded chain is not positive "
+            "recurrent; see classify()"
         )
     return _series(_holding_times, model, region, model.domain)

@@ -1,6 +1,7 @@
 """Stationary laws, limits and long-run rates of a birth-death model."""
 
 from collections.abc import Callable
+from functools import partial
 
 import sympy as sp
 from sympy import Expr, S
@@ -8,7 +9,7 @@ from sympy import Expr, S
 from exactmarkov import questions
 from exactmarkov.algebra.conditions import cubes_where
 from exactmarkov.algebra.piecewise import answer
-from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.region import Case, Cube, Region
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.birthdeath.classify import (
     explodes,
@@ -43,10 +44,11 @@ def _padded(model: BirthDeath, seq: Seq, region: Region) -> Seq:
     return Seq.joined([Piece(S.Zero, seq.first - 1, (S.Zero,)), *seq.pieces, *after])
 
 
-def _law(model: BirthDeath, block: Block, region: Region) -> Seq:
+def _law(model: BirthDeath, block: Block, region: Region, share: Expr = S.One) -> Seq:
+    """Spread a share of the probability over a positive recurrent class."""
     masses = Line(model, block.first, block.last, region).masses()
     total = tidy(accumulate.total(masses, region), region)
-    return _padded(model, masses.map(lambda w: w / total), region)
+    return _padded(model, masses.map(lambda w: share * w / total), region)
 
 
 def _where_defined(model: BirthDeath, domain: Region, compute: Callable[[Region], Seq]) -> Indexed:
@@ -62,7 +64,7 @@ def _where_defined(model: BirthDeath, domain: Region, compute: Callable[[Region]
     good = [Case(region, value) for region, value in cases if isinstance(value, Seq)]
     if not good:
         raise next(value for _, value in cases if isinstance(value, MarkovError))
-    cubes = (
+    cubes: list[Cube] = (
         [()]
         if len(good) == len(cases)
         else cubes_where(domain, [Case(r, isinstance(v, Seq)) for r, v in cases])
@@ -81,11 +83,7 @@ def _explained(model: BirthDeath, region: Region) -> UndefinedError:
     part, verdict = region.cases(lambda r: nature(model, blocks(model, r)[-1], r))[0]
     found = grounds(model, None, verdict, part)
     series = next(
-        (
-            g.series
-            for g in reversed(found)
-            if g.series and (verdict.irregular or "regular" not in g.statement)
-        ),
+        (g.series for g in reversed(found) if g.series and g.statement != "regular"),
         None,
     )
     kind = "chain" if model.discrete else "process"
@@ -104,8 +102,8 @@ def _settled(model: BirthDeath, region: Region) -> list[Block]:
 def _only(found: list[Block], what: str) -> Block:
     if len(found) > 1 or not found[0].is_class:
         raise NotUniqueError(
-            f"there are several {what} classes, in {', '.join(map(spanned, found))}, each with a law "
-            "of its own; ask for stationary_distributions(), or for limit(start)"
+            f"there are several {what} classes, in {', '.join(map(spanned, found))}, "
+            "each with a law of its own; ask for stationary_distributions(), or for limit(start)"
         )
     return found[0]
 
@@ -130,13 +128,13 @@ def _stationary_distributions(model: BirthDeath) -> list[Distribution]:
     def classes(region: Region) -> list[Block]:
         return [one for block in _settled(model, region) for one in singled_out(block)]
 
-    def law(region: Region, number: int) -> Seq:
+    def law(number: int, region: Region) -> Seq:
         if number >= len(found := classes(region)):
             raise _NoSteadyStateError
         return _law(model, found[number], region)
 
     most = max(len(found) for _, found in model.domain.cases(classes))
-    laws = (_where_defined(model, model.domain, lambda r, n=n: law(r, n)) for n in range(most))  # type: ignore[misc]
+    laws = (_where_defined(model, model.domain, partial(law, n)) for n in range(most))
     return [Distribution(entries, model.domain, model.law_name) for entries in laws]
 
 
@@ -166,9 +164,7 @@ def _long_run(model: BirthDeath, start: Start, averaged: bool) -> Distribution:
                 if not averaged and cycle(model, block.first, block.last, region) == 2:
                     _require_balance(block, start, region)
                 shares.append(share)
-                total = total.combine(
-                    _law(model, block, region), lambda a, b, c=share: a + c * b, region
-                )  # type: ignore[misc]
+                total = total.combine(_law(model, block, region, share), sp.Add, region)
         if tidy(sp.Add(*shares), region) != 1:
             raise UndefinedError(
                 "probability escapes to infinity, so the long run is no distribution: each state "
@@ -186,14 +182,15 @@ def _require_balance(block: Block, start: Start, region: Region) -> None:
     )
     if not inside or (len(start.weights) > 1 and not all(k.is_Integer for k in start.weights)):
         raise NoClosedFormError(
-            f"cannot tell in which phase the class {spanned(block)} of period 2 is entered; ask for time_average(start)"
+            f"cannot tell in which phase the class {spanned(block)} of period 2 is entered; "
+            "ask for time_average(start)"
         )
     if len(start.weights) == 1 or not region.vanishes(
         sp.Add(*(w * (-1) ** k for k, w in start.weights.items()))
     ):
         raise UndefinedError(
-            f"the distribution oscillates and has no limit: the class {spanned(block)} has period 2. "
-            "time_average(start) gives the long-run share of time"
+            f"the distribution oscillates and has no limit: the class {spanned(block)} has "
+            "period 2. time_average(start) gives the long-run share of time"
         )
 
 

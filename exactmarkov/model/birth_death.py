@@ -28,12 +28,12 @@ from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import on_integers, state_symbol, with_overrides
 from exactmarkov.series.pieces import counts, sequence
 from exactmarkov.series.sequence import Piece, Seq
-from exactmarkov.series.signs import failure, runs
+from exactmarkov.series.signs import failure, named_state, runs
 from exactmarkov.series.terms import along, at
 
 
 class Rates(NamedTuple):
-    """The weights up and down on all the states; each formula is 0, or positive all along its piece."""
+    """The weights up and down on all the states; each formula is 0, or positive on its piece."""
 
     up: Seq
     down: Seq
@@ -124,7 +124,8 @@ class BirthDeath(Description):
         """Return the model with the weights from each state multiplied by a function of it."""
         if isinstance(factor, list | tuple) or (isinstance(factor, Mapping) and ... not in factor):
             raise InvalidModelError(
-                "give the rates as an expression in the state, or as a dict with ...: value for all other states"
+                "give the rates as an expression in the state, "
+                "or as a dict with ...: value for all other states"
             )
         expr, _ = self.function(factor, self.domain)
         return validated(
@@ -142,7 +143,7 @@ def read_birth_death(
         [], [*raw, capacity, state, *(assume if isinstance(assume, list | tuple) else [assume])]
     )
     last = reader.formula(capacity)
-    read = [
+    read: list[dict[Expr, Expr]] = [
         {key if key is ... else reader.formula(key): reader.formula(v) for key, v in table.items()}
         for table in tables
     ]
@@ -244,7 +245,7 @@ def listed(
 
 
 def _zeros_apart(seq: Seq, region: Region) -> Seq:
-    """Give each state at which a formula vanishes, for all values of the parameters, its own piece."""
+    """Give each state where a formula vanishes, whatever the parameters, its own piece."""
     pieces: list[Piece] = []
     for piece in seq.pieces:
         terms = tuple(S.Zero if _is_zero(term, region) else term for term in piece.terms)
@@ -299,7 +300,10 @@ def _fault(model: BirthDeath, region: Region, decimals: bool) -> str | None:
     """Say what is wrong with the weights on a part of the region, if anything."""
     # A weight that vanishes only under an equation between real parameters changes the graph.
     plain = region.keeping_equations(region.integers | set(model.domain.solved))
-    rates = model.rates(plain)
+    try:
+        rates = model.rates(plain)
+    except InvalidModelError as error:
+        return str(error)
     noun = "probability" if model.discrete else "rate"
     checks = [
         (rates.up, f"the {noun} up is negative or has no value"),
@@ -318,25 +322,12 @@ def _fault(model: BirthDeath, region: Region, decimals: bool) -> str | None:
             validation.refuse_rounded(first, total, entries, "write them as fractions")
     for seq, complaint in checks:
         for piece in seq.pieces:
-            for remainder, (term, first, last) in enumerate(_strands(piece)):
+            for remainder, (term, first, last) in enumerate(piece.covering_strands()):
                 index = None if term == 0 else failure(term, first, last, region)
-                if index is S.Infinity:
-                    return f"{complaint} at all large states: see {_shown(piece.terms[remainder], model)}"
                 if index is not None:
-                    state = len(piece.terms) * index + remainder
-                    return f"{complaint} at state {text(state)}: see {_shown(piece.terms[remainder], model)}"
+                    state = named_state(len(piece.terms) * index + remainder)
+                    return f"{complaint} at {state}: see {_shown(piece.terms[remainder], model)}"
     return None
-
-
-def _strands(piece: Piece) -> list[tuple[Expr, Expr, Expr]]:
-    wide = len(piece.terms) > 1 and not (piece.first.is_number and piece.last.is_number)
-    return list(
-        (
-            Piece(piece.first if piece.first.is_number else S.One, S.Infinity, piece.terms)
-            if wide
-            else piece
-        ).strands()
-    )
 
 
 def _shown(term: Expr, model: BirthDeath) -> str:

@@ -72,7 +72,7 @@ def sums_below(seq: Seq, region: Region) -> Seq:
 
 
 def sums_from(seq: Seq, region: Region) -> Seq:
-    """Return the sequence of the tails from K of a convergent series, on the same range and one more."""
+    """Return the tails from K of a convergent series, on the same range and one more."""
     pieces, carried = [], S.Zero
     for piece in reversed(seq.pieces):
         single = piece.first == piece.last

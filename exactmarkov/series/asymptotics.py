@@ -1,7 +1,8 @@
 """The leading term of an expression as k → ∞, on a region of the parameters.
 
 Expansions carry their error terms, so a leading term is returned only when it is proved to
-dominate them. Each comparison of exponents, and each coefficient that may vanish, splits the region.
+dominate them. Each comparison of exponents, and each coefficient that may vanish, splits the
+region.
 """
 
 from __future__ import annotations
@@ -93,7 +94,7 @@ class _Expander:
         self.region, self.depth = region, depth
 
     def lead(self, x: _Expansion) -> Lead | None:
-        terms, sign = sorted(x.terms.items(), key=lambda term: term[0].key()), self.region.sign  # type: ignore[arg-type,return-value]
+        terms, sign = [(g, x.terms[g]) for g in _sorted(x.terms)], self.region.sign
         while terms:
             (top, total), lower = terms[0], []
             for growth, coefficient in terms[1:]:
@@ -168,7 +169,7 @@ class _Expander:
         return _Expansion({growth: c for growth, c in kept if c != 0}, frozenset(errors))
 
     def negligible(self, growth: Growth, error: Growth) -> bool:
-        """Say whether one order is plainly within another. This only saves work, so never splits."""
+        """Say whether one order is plainly within another. It saves work, and never splits."""
 
         def plain(expr: Expr) -> int:
             if (sign := self.region.known_sign(expr)) is None:
@@ -275,4 +276,4 @@ def _constant(value: Expr) -> _Expansion:
 
 
 def _sorted(growths: Iterable[Growth]) -> list[Growth]:
-    return sorted(growths, key=Growth.key)  # type: ignore[arg-type]
+    return sorted(growths, key=Growth.key)

@@ -20,13 +20,10 @@ from exactmarkov.series.growth import Growth
 from exactmarkov.series.terms import along, at, kernels, ratio, unbound
 
 GEOMETRIC, RATIO, RAABE = "geometric series", "ratio test", "Raabe's test"
-GAUSS, BERTRAND, COMPARISON, FINITE = (
-    "Gauss's test",
-    "Bertrand's test",
-    "comparison test",
-    "finite sum",
-)
+GAUSS, BERTRAND = "Gauss's test", "Bertrand's test"
+COMPARISON, FINITE = "comparison test", "finite sum"
 
+_FAR = sp.Integer(100)  # from here on, (k/(k - 3))^a may be taken apart
 _LADDER = [Growth.powers(-1), Growth.powers(-1, -1), Growth.powers(-1, -1, -1)]
 
 
@@ -109,7 +106,7 @@ def _order(partial: Expr, region: Region) -> Expr:
 
 
 def _by_ratio(term: Expr, region: Region) -> Test:
-    quotient = ratio(term, region)
+    quotient = ratio(term, region, _FAR)
     value = limit(quotient, region)
     if value.is_infinite or (value != 0 and region.sign(value) < 0):
         side = 1 if value.is_infinite else region.sign(-value - 1)

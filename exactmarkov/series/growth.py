@@ -67,7 +67,7 @@ class Growth:
                 factors.append(sp.exp(coefficient * Growth.powers(*scale).expr()))
         return sp.Mul(*factors)
 
-    def key(self) -> object:
+    def key(self) -> list[tuple[object, ...]]:
         """Sort orders of growth the same way in every run."""
         return sorted(sp.default_sort_key((scale, c)) for scale, c in self.parts)
 

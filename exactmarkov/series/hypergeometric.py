@@ -100,6 +100,8 @@ def _whole(shape: _Ratio, first: Expr, last: Expr, region: Region) -> Expr | Non
     if last is not S.Infinity or not first.is_number:
         return None
     above, below = ([tidy(x + first, region) for x in xs] for xs in (shape.above, shape.below))
+    if not all(b.is_number or region.known_sign(b) == 1 for b in below):
+        return None  # the function has poles where a lower parameter is 0, -1, …
     return sp.hyper([S.One, *above], below, tidy(shape.z, region))
 
 

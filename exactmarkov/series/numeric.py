@@ -1,23 +1,26 @@
 """Infinite sums without a closed form, as exact objects that evaluate to any number of digits."""
 
-from collections.abc import Callable, Iterator
-from itertools import count, islice
+import math
 from typing import Any
 
 import mpmath
 import sympy as sp
-from sympy import Expr, S
+from sympy import Expr
 
+from exactmarkov.algebra.atoms import GAMMAS
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Region
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series import convergence
-from exactmarkov.series.signs import runs
-from exactmarkov.series.terms import at, kernels, ratio, unbound
+from exactmarkov.series.running import compiled
+from exactmarkov.series.signs import settled_from
+from exactmarkov.series.terms import kernels, ratio, unbound
 
 _GUARD_BITS = 40
-_MOST_TERMS = 200_000
+_MOST_TERMS = 400_000
+_HIGHEST_ROOT = 6
+_FARTHEST = 500  # the largest log log k in an integral
 _NO_PARAMETERS = Region()
 
 
@@ -58,83 +61,96 @@ def _value(total: Expr, prec: int) -> Any:
 
 
 def _part(term: Expr, first: int, prec: int) -> Any:
-    """Add terms until Kummer's bound on the tail is small enough.
-
-    If k·t(k) - (k + 1)·t(k + 1) ≥ t(k) from n on, the tail from n is at most n·t(n).
-    """
     test = convergence.test(term, _NO_PARAMETERS)
     if test.span != 1 and test.limit.is_finite:
         return _slowly(term, first, prec)
-    safe = first if term.has(sp.Sum) else _from_where(term, first)
-    total, previous = mpmath.mpf(0), mpmath.inf
-    for index, value in zip(range(first, first + _MOST_TERMS), _terms(term, first), strict=False):
-        falling = abs(value) * index <= abs(previous) * (index - 2)
-        if index > safe and falling and index * abs(value) < mpmath.ldexp(abs(total), -prec - 8):
+    return _quickly(term, first, prec)
+
+
+def _too_slow(term: Expr) -> UndecidedError:
+    return UndecidedError(f"Σ {text(term)} converges too slowly to give these digits")
+
+
+def _quickly(term: Expr, first: int, prec: int) -> Any:
+    """Add terms until Kummer's bound on the tail is small enough.
+
+    If k·|t(k)| - (k + 1)·|t(k + 1)| ≥ |t(k)| from n on, the tail from n is at most n·|t(n)|.
+    Where that cannot be proved, it must be seen to hold up to twice as far as it is needed.
+    """
+    safe, function = _kummer_holds_from(term, first), compiled(term)
+    total, previous, since = mpmath.mpf(0), mpmath.inf, first
+    tolerance = mpmath.ldexp(1, -prec - 8)
+    for index in range(first, first + _MOST_TERMS):
+        value = function(index)
+        size = index * abs(value)
+        if size > previous * (index - 2) or size >= abs(total) * tolerance:
+            since = index
+        elif index > (2 * since - first + 50 if safe is None else safe):
             return total
-        total, previous = total + value, value
-    raise UndecidedError(f"Σ {text(term)} converges too slowly to give these digits")
+        total, previous = total + value, abs(value)
+    raise _too_slow(term)
 
 
-def _from_where(term: Expr, first: int) -> int:
-    quotient = ratio(term, _NO_PARAMETERS)
-    sides = (K - 1 - (K + 1) * quotient, K - 1 + (K + 1) * quotient)
-    return max(runs(side, max(first, 1) + 1)[-1][0] for side in sides)
-
-
-def _numeric(expr: Expr, first: int) -> Callable[[Any], Any]:
-    """Compile an expression in K; running sums and products inside it keep their last value."""
-    inner = [node for node in expr.atoms(sp.Sum, sp.Product) if node.has(K)]
-    inner = [
-        node for node in inner if not any(other != node and other.has(node) for other in inner)
-    ]
-    slots = {node: sp.Dummy() for node in inner}
-    fixed = {
-        node: node.evalf(mpmath.mp.dps) for node in expr.atoms(sp.Sum) if not node.free_symbols
-    }
-    function = sp.lambdify([K, *slots.values()], expr.xreplace(slots | fixed), "mpmath")
-    running = [_running(node, first) for node in inner]
-    return lambda index: function(mpmath.mpf(index), *(value(index) for value in running))
-
-
-def _running(node: Expr, first: int) -> Callable[[int], Any]:
-    body, low, high = unbound(node)
-    if high is S.Infinity or low.has(K) or node.function.has(K):
-        return lambda index: at(node, index).doit()._to_mpmath(mpmath.mp.prec)
-    term, adding = _numeric(body, int(low)), isinstance(node, sp.Sum)
-    values = [mpmath.mpf(0 if adding else 1)]
-
-    def value(index: int) -> Any:
-        needed = int(at(high, index) - low) + 1
-        while len(values) <= needed:
-            step = term(int(low) + len(values) - 1)
-            values.append(values[-1] + step if adding else values[-1] * step)
-        return values[needed]
-
-    return value
-
-
-def _terms(term: Expr, first: int) -> Iterator[Any]:
-    return map(_numeric(term, first), count(first))
+def _kummer_holds_from(term: Expr, first: int) -> int | None:
+    if any(node.has(K) for node in term.atoms(sp.Sum)):
+        return None
+    step = (K + 1) * ratio(term, _NO_PARAMETERS)
+    try:
+        return max(settled_from(K - 1 + side, max(first, 1) + 1) for side in (step, -step))
+    except UndecidedError:
+        return None
 
 
 def _slowly(term: Expr, first: int, prec: int) -> Any:
-    """Sum terms that fall like a power, twice over; the two values must agree."""
-    values = []
-    for length in (prec, 2 * prec):
-        with mpmath.workprec(4 * length):
-            head = list(islice(_terms(term, first), length))
-            if term.has(sp.Product, sp.Sum):
-                values.append(mpmath.levin(method="levin", variant="u").update(head)[0])
-                continue
-        values.append(mpmath.fsum(head) + _euler_maclaurin(_numeric(term, first), first + length))
-    if not mpmath.almosteq(*values, rel_eps=mpmath.ldexp(1, -prec)):
-        raise UndecidedError(f"Σ {text(term)} converges too slowly to give these digits")
-    return values[-1]
+    """Sum terms that fall like a power twice over, at two precisions; the values must agree."""
+    elementary = not any(node.has(K) for node in term.atoms(sp.Product, sp.Sum, *GAMMAS))
+    method = _euler_maclaurin if elementary else _extrapolated
+    previous = method(term, first, prec + _GUARD_BITS // 2)
+    for bits in (prec + _GUARD_BITS, 2 * prec + _GUARD_BITS):
+        value = method(term, first, bits)
+        if abs(value - previous) <= mpmath.ldexp(abs(value), -prec - 4):
+            return value
+        previous = value
+    raise _too_slow(term)
 
 
-def _euler_maclaurin(function: Callable[[Any], Any], start: int) -> Any:
-    def stretched(u: Any) -> Any:
-        return function(start * mpmath.exp(u)) * start * mpmath.exp(u)
+def _extrapolated(term: Expr, first: int, bits: int) -> Any:
+    """Fit the tail from n by n·t(n) times a polynomial in a root of 1/n (Sidi's W-algorithm)."""
+    powers = [p.exp for p in term.atoms(sp.Pow) if p.base.free_symbols and p.exp.is_Rational]
+    root = min(math.lcm(*(exponent.q for exponent in powers)), _HIGHEST_ROOT)
+    points = (root + 1) * bits // 10 + 10
+    with mpmath.workprec(bits + points * (7 + root)):
+        function, total = compiled(term), mpmath.mpf(0)
+        start = max(first, 0) + bits // 2
+        nodes, tops, bottoms = [], [], []
+        for index in range(first, start + 4 * points):
+            value = function(index)
+            if index >= start and (index - start) % 4 == 0:
+                nodes.append(1 / mpmath.root(index, root))
+                bottoms.append(1 / (index * value))
+                tops.append(total * bottoms[-1])
+            total += value
+        weights = [1 / mpmath.fprod(x - y for y in nodes if y is not x) for x in nodes]
+        return mpmath.fdot(weights, tops) / mpmath.fdot(weights, bottoms)
 
-    integral = mpmath.quad(stretched, [0, *(4**n for n in range(8))])
-    return mpmath.sumem(function, [start, mpmath.inf], integral=integral)
+
+def _euler_maclaurin(term: Expr, first: int, bits: int) -> Any:
+    """Add the first terms, and integrate the rest; log log k stretches even Bertrand's tails."""
+    with mpmath.workprec(bits):
+        function, start = compiled(term), max(first, 0) + 2 * bits
+        head = mpmath.fsum(map(function, range(first, start)))
+
+        def stretched(v: Any) -> Any:
+            with mpmath.extraprec(int(2 * v) + 10):
+                u = mpmath.exp(v)
+                x = start * mpmath.exp(u - 1)
+                return function(x) * x * u
+
+        ends = [0, 1]
+        while abs(stretched(ends[-1])) > mpmath.ldexp(abs(head), -bits):
+            if ends[-1] > _FARTHEST:
+                raise _too_slow(term)
+            ends.append(ends[-1] + max(1, ends[-1] // 2))
+        integral = mpmath.quad(stretched, ends, method="gauss-legendre")
+        tolerance = mpmath.ldexp(abs(head), -bits)
+        return head + mpmath.sumem(function, [start, mpmath.inf], tolerance, integral=integral)

@@ -15,7 +15,7 @@ from exactmarkov.algebra.region import BRANCHING, Region
 from exactmarkov.algebra.signs import SIGNS
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.sequence import Piece, Seq
-from exactmarkov.series.signs import runs
+from exactmarkov.series.signs import require_value, runs
 from exactmarkov.series.terms import along, at
 
 _LONGEST_PERIOD = 60
@@ -29,6 +29,14 @@ def sequence(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
     >>> [tuple(piece) for piece in sequence(sp.Min(K, 2), S.Zero, S.Infinity, Region()).pieces]
     [(0, 2, (_k,)), (3, oo, (2,))]
     """
+    seq = _split(expr, first, last, region)
+    for piece in seq.pieces:
+        for remainder, strand in enumerate(piece.covering_strands()):
+            require_value(*strand, region, len(piece.terms), remainder)
+    return seq
+
+
+def _split(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
     if last - first == -1:
         return Seq(())
     expr = region.resolve(region.reduce(expr))
@@ -39,8 +47,9 @@ def sequence(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
     if switch is None:
         return Seq.single(expr, first, last)
     pieces: list[Piece] = []
-    for start, end, (sign,) in _signs(_gap(switch), switch, first, last, region).pieces:
-        pieces += sequence(
+    ties = not isinstance(switch, sp.Min | sp.Max)
+    for start, end, (sign,) in signs_of(_gap(switch), first, last, region, ties).pieces:
+        pieces += _split(
             expr.xreplace({switch: _branch(switch, int(sign))}), start, end, region
         ).pieces
     return _without_lone_pieces(Seq.joined(pieces))
@@ -103,7 +112,7 @@ def _interleaved(
 
     total = Seq.single(S.Zero, first, last)
     for r in range(period):
-        strand = sequence(
+        strand = _split(
             expr.xreplace({atom: on_strand(atom, r) for atom in periods}), first, last, region
         )
         mask = Seq((Piece(first, last, tuple(sp.Integer(n == r) for n in range(period))),))
@@ -146,17 +155,19 @@ def _branch(switch: sp.Basic, sign: int) -> sp.Basic:
     return S.true if sign in SIGNS[type(switch)] else S.false
 
 
-def _signs(gap: Expr, switch: sp.Basic, first: Expr, last: Expr, region: Region) -> Seq:
-    """Return the sequence of the signs of a gap; a tie in min or max joins the run before it."""
+def signs_of(gap: Expr, first: Expr, last: Expr, region: Region, ties: bool = True) -> Seq:
+    """Return the sequence of the signs of a term; without `ties`, a 0 joins the run before it."""
     constant, factors = factored(gap)
     indexed = along(region, first, last)
     total = Seq.single(sp.sign(constant), first, last)
     for factor, power in factors.items():
-        if not factor.has(K) or (sign := indexed.known_sign(factor)) is not None:
-            steps = [(first, sign if factor.has(K) else region.sign(factor))]
+        if not factor.has(K):
+            steps = [(first, region.sign(factor))]
+        elif (sign := indexed.known_sign(factor)) is not None:
+            steps = [(first, sign)]
         else:
             steps = _steps(factor, region)
-        if isinstance(switch, sp.Min | sp.Max):
+        if not ties:
             steps = [step for step in steps if step[1]] or steps
         starts = [S.NegativeInfinity, *(start for start, _ in steps[1:]), S.Infinity]
         pieces = (
@@ -173,12 +184,32 @@ def _steps(factor: Expr, region: Region) -> list[tuple[Expr, int]]:
     if parts and len(parts) == 2:
         if (slope := region.sign(parts[1])) == 0:
             return [(S.Zero, region.sign(parts[0]))]
-        root = -parts[0] / parts[1]
-        low, high = (root, root) if region.is_integer(root) else (sp.ceiling(root), sp.floor(root))
-        return [(S.Zero, -slope), (low, 0), (high + 1, slope)]
+        return _crossing(-parts[0] / parts[1], slope, region)
     if factor.free_symbols != {K}:
+        return _steps_of_power(factor, region)
+    start = 0 if at(factor, 0).is_finite else 1
+    return [(sp.Integer(index), sign) for index, sign in runs(factor, start)]
+
+
+def _crossing(root: Expr, slope: int, region: Region) -> list[tuple[Expr, int]]:
+    low, high = (root, root) if region.is_integer(root) else (sp.ceiling(root), sp.floor(root))
+    return [(S.Zero, -slope), (low, 0), (high + 1, slope)]
+
+
+def _steps_of_power(factor: Expr, region: Region) -> list[tuple[Expr, int]]:
+    """Return the runs of a·K^p + b or of a·q^K + b."""
+    offset, moving = factor.as_independent(K, as_Add=True)
+    scale, power = sp.factor_terms(moving).as_independent(K, as_Add=False)
+    base, exponent = power.as_base_exp()
+    rate = exponent if base == K else exponent / K * sp.log(base)
+    if rate.has(K) or (base == K and region.sign(rate) <= 0):
         raise UndecidedError(
             f"cannot tell at which state {text(factor)} changes sign; give its parameters values"
         )
-    start = 0 if at(factor, 0).is_finite else 1
-    return [(sp.Integer(index), sign) for index, sign in runs(factor, start)]
+    if not (side := region.sign(scale)) or not (trend := region.sign(rate)):
+        return [(S.Zero, region.sign(at(factor, 1)))]
+    level = -offset / scale
+    if region.sign(level) < (0 if base == K else 1):
+        return [(S.Zero, side)]
+    root = level ** (1 / rate) if base == K else sp.log(level) / rate
+    return _crossing(root, side * trend, region)

@@ -32,7 +32,11 @@ def product_below(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
         if not factor.has(K):
             constant *= factor**power
         elif not base.has(K):
-            closed *= base ** (power * summed_up_to(exponent, first, last, region))
+            total = summed_up_to(exponent, first, last, region)
+            if total.has(sp.Sum) or not exponent.is_rational_function(K):
+                rest[factor] = power
+            else:
+                closed *= base ** (power * total)
         elif exponent != 1 and not exponent.has(K) and indexed.known_sign(base) == 1:
             share, shape = (exponent * power).as_coeff_Mul()
             key = shape / share.q

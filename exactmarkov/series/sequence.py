@@ -51,6 +51,13 @@ class Piece(NamedTuple):
                 ends = sp.ceiling((self.first - r) / period), sp.floor((self.last - r) / period)
                 yield at(term, period * K + r), *ends
 
+    def covering_strands(self) -> Iterator[tuple[Expr, Expr, Expr]]:
+        """Yield the strands; with a period and a symbolic end, those of a range that holds it."""
+        if len(self.terms) == 1 or (self.first.is_number and self.last.is_number):
+            return self.strands()
+        first = self.first if self.first.is_number else sp.S.One
+        return Piece(first, sp.S.Infinity, self.terms).strands()
+
 
 @dataclass(frozen=True)
 class Seq:
@@ -114,7 +121,7 @@ class Seq:
 
     def between(self, first: Expr, last: Expr, region: Region) -> Seq:
         """Return the part from `first` to `last`, a range (possibly empty) within this one's."""
-        pieces = []
+        pieces: list[Piece] = []
         for piece in self.pieces:
             if piece is not self.pieces[-1] and region.ordered(piece.last + 1, first):
                 continue
@@ -155,7 +162,7 @@ class Seq:
         return evaluated(region.reduce(region.resolve(piece.term(index))), index, region)
 
     def spelled_out(self, longest: int = 3) -> Seq:
-        """Give each index of a short piece a piece of its own, so that a neighbour may take it over."""
+        """Give each index of a short piece its own piece, so that a neighbour may take it over."""
         pieces = []
         for piece in self.pieces:
             count = piece.last - piece.first + 1

@@ -6,14 +6,23 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.atoms import GAMMAS
-from exactmarkov.algebra.field import Field, factored
+from exactmarkov.algebra.field import factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Region
-from exactmarkov.algebra.signs import NONNEGATIVE, NONPOSITIVE, POSITIVE, flipped, sign_of_number
+from exactmarkov.algebra.signs import (
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Signs,
+    flipped,
+    sign_of_number,
+)
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.series.asymptotics import eventual_sign
-from exactmarkov.series.terms import along, at
+from exactmarkov.series.terms import along, at, kernels
 
 _X = sp.Dummy("x")  # K as a real number
 _DERIVATIVES = 12
@@ -39,42 +48,71 @@ def runs(term: Expr, first: int, last: Expr = S.Infinity) -> list[tuple[int, int
     return result
 
 
+def settled_from(term: Expr, first: int) -> int:
+    """Return an index from which a term without parameters has a value of one sign."""
+    return max({first} | _cuts(term, first, S.Infinity, _DERIVATIVES)) + 1
+
+
 def _sign_at(term: Expr, index: int) -> int:
     value = at(term, index)
     if value.has(S.NaN, S.ComplexInfinity, S.Infinity) or value.is_real is False:
-        raise InvalidModelError(f"{text(term)} has no real value at state {index}")
+        raise _without_value(term, sp.Integer(index))
     return sign_of_number(value)
 
 
+def _without_value(term: Expr, index: Expr) -> InvalidModelError:
+    return InvalidModelError(f"{text(term)} has no real value at {named_state(index)}")
+
+
+def named_state(index: Expr) -> str:
+    """Write an index for a message; ∞ stands for all large ones."""
+    return "all large states" if index is S.Infinity else f"state {text(index)}"
+
+
 def _cuts(term: Expr, first: int, last: Expr, effort: int) -> set[int]:
-    """Return indices such that the term has no zero between neighbours that are more than 1 apart."""
+    """Return indices such that no zero or pole lies between neighbours more than 1 apart."""
     reals = _NO_PARAMETERS.declare([_X])
     cuts: set[int] = set()
     for factor in factored(term)[1]:
         if not factor.has(K) or reals.known_sign(factor.xreplace({K: _X + first})):
             continue
-        polynomial = factor.is_polynomial(K)
         if effort == 0 or factor.has(sp.sin, sp.cos, sp.floor, sp.ceiling, sp.Mod, sp.Sum):
             raise UndecidedError(f"cannot tell the sign of {text(factor)} for every k")
-        bends = _cuts(_slope(factor), first, last, effort - (not polynomial))
-        ends = [sp.Integer(n) for n in sorted({first, first + 1} | bends) if n <= last]
+        left = effort - (not factor.is_polynomial(K))
+        bends = {first}.union(*(_cuts(part, first, last, left) for part in _simpler(factor)))
+        near = sorted({bend + step for bend in bends for step in (-1, 0, 1)})
+        ends = [sp.Integer(n) for n in near if first <= n <= last]
         cuts |= {int(end) for end in ends}
         for low, high in pairwise([*ends, last]):
             cuts |= _bracket(factor, int(low), high)
     return cuts
 
 
-def _slope(factor: Expr) -> Expr:
-    """Differentiate after dividing by the exponential part of one term, which then has less."""
-    field = Field([factor])
+def _simpler(factor: Expr) -> list[Expr]:
+    """Return expressions between whose zeros an irreducible factor has one zero at most.
+
+    A sum is divided by one of its parts, less that part's logarithms, and then differentiated;
+    so each round removes a part or lowers a power of a logarithm.
+    """
     if not factor.is_Add:
-        base = factor.args[0]
-        return base - 1 if isinstance(factor, sp.log) else base
-    powers = [f for f in sp.Mul.make_args(factor.args[0]) if f.as_base_exp()[1].has(K)]
-    scaled = factor / sp.Mul(*powers)
-    if any(isinstance(g, (*GAMMAS, sp.harmonic)) for g in field.generators):
-        return at(scaled, K + 1) - scaled
-    return scaled.diff(K)
+        base = factor.args[0] if factor.args else S.One
+        return [base - 1 if isinstance(factor, sp.log) else base]
+    if factor.is_polynomial(K):
+        return [factor.diff(K)]
+    part = max(kernels(factor, _NO_PARAMETERS), key=lambda p: sum(_logarithms(p).values()))
+    divisor = part / sp.Mul(*(base**n for base, n in _logarithms(part).items()))
+    scaled = factor / divisor
+    discrete = any(node.has(K) for node in factor.atoms(*GAMMAS, sp.harmonic))
+    return [divisor, at(scaled, K + 1) - scaled if discrete else scaled.diff(K)]
+
+
+def _logarithms(part: Expr) -> dict[Expr, int]:
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(part))
+    return {
+        base: int(n)
+        for base, n in powers
+        if isinstance(base, sp.log | sp.harmonic) and base.has(K) and n.is_Integer
+    }
 
 
 def _bracket(factor: Expr, low: int, high: Expr) -> set[int]:
@@ -98,20 +136,96 @@ def _bracket(factor: Expr, low: int, high: Expr) -> set[int]:
 def failure(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
     """Return an index at which a term is not positive (∞ for "all large ones"), or None."""
     indexed = region.between(K, first, last)
-    if indexed is None or indexed.plain_signs(term) == POSITIVE or not region.at_most(first, last):
+    if indexed is None:
+        return None
+    factors = {} if term.has(S.NaN, S.ComplexInfinity) else factored(region.reduce(term))[1]
+    doubtful = {f: n for f, n in factors.items() if f.has(K) and not indexed.known_sign(f)}
+    plain = not doubtful and indexed.plain_signs(term) == POSITIVE
+    if plain or not region.at_most(first, last):
         return None
     if not region.holds(at(term, first), POSITIVE):
         return first
-    for factor, power in factored(region.reduce(term))[1].items():
-        if factor.has(K) and len(indexed.plain_signs(factor)) > 1:
-            if factor.free_symbols == {K} and first.is_Integer:
-                found = runs(factor, int(first), last if last.is_number else S.Infinity)
-                changes = [sp.Integer(start) for start, sign in found[1:] if power % 2 or sign == 0]
-                if changes and region.at_most(changes[0], last):
-                    return changes[0]
-            elif (index := _change_of_sign(factor, first, last, region)) is not None:
+    numeric = [f for f in doubtful if f.free_symbols == {K} and first.is_Integer]
+    suspects = (
+        *(_change_of_sign(f, first, last, region) for f in doubtful if f not in numeric),
+        _first_change(sp.Mul(*(f ** doubtful[f] for f in numeric)), first, last, region),
+    )
+    found = [index for index in suspects if index is not None]
+    for index in found:  # two factors may change sign together
+        if index is S.Infinity:
+            if eventual_sign(term, region) <= 0:
                 return index
+        elif not region.holds(at(term, index), POSITIVE):
+            return index
+    if found:
+        raise _unsure(term)
     return None
+
+
+def _first_change(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
+    """Return the first index in range at which a term without parameters has another sign."""
+    if not term.has(K):
+        return None
+    found = runs(sp.Mul(*term.as_numer_denom()), int(first), last if last.is_number else S.Infinity)
+    changes = [sp.Integer(start) for start, _ in found[1:]]
+    return changes[0] if changes and region.at_most(changes[0], last) else None
+
+
+def _unsure(term: Expr) -> UndecidedError:
+    return UndecidedError(
+        f"cannot tell where {text(term)} keeps its sign for every k; "
+        "narrow the parameters with assume="
+    )
+
+
+def require_value(
+    term: Expr, first: Expr, last: Expr, region: Region, period: int = 1, remainder: int = 0
+) -> None:
+    """Refuse a term that divides by 0, or takes a root or logarithm that is not real.
+
+    The index K stands for the state period·K + remainder.
+    """
+    indexed = along(region, first, last)
+    for node in sp.postorder_traversal(term):
+        allowed = _allowed_argument(node)
+        if allowed is None or node.free_symbols - {K, *region.symbols}:
+            continue
+        argument = node.args[0]
+        if indexed.plain_signs(argument) <= allowed or not region.at_most(first, last):
+            continue
+        if (index := _outside(argument, allowed, first, last, region)) is not None:
+            raise _without_value(at(node, (K - remainder) / period), period * index + remainder)
+
+
+def _allowed_argument(node: sp.Basic) -> Signs | None:
+    """Return the signs that the first argument of a power or a logarithm may have."""
+    if not (isinstance(node, sp.Pow | sp.log) and node.args[0].has(K)):
+        return None
+    if isinstance(node, sp.log):
+        return POSITIVE
+    if node.exp.is_Integer:
+        return NONZERO if node.exp < 0 else None
+    if node.exp.has(K):
+        return None
+    return POSITIVE if node.exp.could_extract_minus_sign() else NONNEGATIVE
+
+
+def _outside(term: Expr, allowed: Signs, first: Expr, last: Expr, region: Region) -> Expr | None:
+    """Return an index at which a term does not have an allowed sign, or None."""
+    if term.free_symbols == {K} and first.is_Integer:
+        found = runs(term, int(first), last if last.is_number else S.Infinity)
+        index = next((sp.Integer(start) for start, sign in found if sign not in allowed), None)
+        return index if index is not None and region.at_most(index, last) else None
+    for end in (first, last):
+        if end is not S.Infinity and not region.holds(at(term, end), allowed):
+            return end
+    if allowed == NONZERO:  # where it matters, `failure` looks for poles between the ends
+        return None
+    inside = (first + 1, last - 1) if ZERO <= allowed else (first, last)
+    index = failure(term, *inside, region)
+    if index is not None and index is not S.Infinity and region.holds(at(term, index), allowed):
+        raise _unsure(term)
+    return index
 
 
 def _change_of_sign(factor: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
@@ -130,10 +244,7 @@ def _change_of_sign(factor: Expr, first: Expr, last: Expr, region: Region) -> Ex
             sign * at(factor, first + step), POSITIVE
         ):
             return first + step
-    raise UndecidedError(
-        f"cannot tell where {text(factor)} keeps its sign for every k; "
-        "narrow the parameters with assume="
-    )
+    raise _unsure(factor)
 
 
 def is_monotone(term: Expr, first: Expr, last: Expr, region: Region) -> bool:

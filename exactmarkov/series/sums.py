@@ -48,24 +48,12 @@ def summed(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     ):
         return _unevaluated(term, first, last, region)
     totals = [_of_kernel(part, first, last, region) for part in parts]
-    if (
-        last is not S.Infinity
-        and not count.is_Integer
-        and any(total.has(sp.Sum) for total in totals)
-        and region.loose
-    ):
-        few = region.always(_FEW - count, NONNEGATIVE)
-        count = next(
-            (
-                sp.Integer(n)
-                for n in range(_FEW + 1)
-                if few and region.at_most(count, sp.Integer(n))
-            ),
-            count,
-        )
-    if count.is_Integer and any(total.has(sp.Sum) for total in totals):
-        limits.require(count, limits.DEGREE, "the number of terms in a sum without a formula")
-        return _one_by_one(term, first, count, region)
+    if last is not S.Infinity and any(total.has(sp.Sum) for total in totals):
+        if not count.is_Integer and region.loose and region.always(_FEW - count, NONNEGATIVE):
+            count = next(n for n in sp.Range(_FEW + 1) if n == _FEW or region.at_most(count, n))
+        if count.is_Integer:
+            limits.require(count, limits.DEGREE, "the number of terms in a sum without a formula")
+            return _one_by_one(term, first, count, region)
     return unless_empty(sp.Add(*totals), S.Zero, first, last, region)
 
 
@@ -86,9 +74,14 @@ def summed_up_to(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
 
 def summed_from(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     """Return term(K) + … + term(last), for K from `first` to `last` + 1."""
-    return _with_free_end(
-        lambda end, inner: summed(term, end, last, inner), first, last + 1, region
-    )
+
+    def tail(end: Expr, inner: Region) -> Expr:
+        total = summed(term, end, last, inner)
+        # One Sum of positive terms shows its order of growth, which parts that cancel would hide.
+        hidden = last is S.Infinity and total.has(sp.Sum)
+        return _unevaluated(term, end, last, inner) if hidden else total
+
+    return _with_free_end(tail, first, last + 1, region)
 
 
 def _with_free_end(
@@ -107,7 +100,7 @@ def evaluated(term: Expr, index: Expr, region: Region) -> Expr:
             return at(tidy(term, along(region)), index)
         return value
     changes = {}
-    for node in moving:
+    for node in sp.ordered(moving):
         body, first, last = unbound(node.xreplace({K: index}))
         if isinstance(node, sp.Sum):
             changes[node] = summed(body, first, last, region)

@@ -41,8 +41,8 @@ def unbound(operation: Expr) -> tuple[Expr, Expr, Expr]:
     return body.xreplace({index: K}), first, last
 
 
-def ratio(term: Expr, region: Region) -> Expr:
-    """Return term(K + 1)/term(K), factored."""
+def ratio(term: Expr, region: Region, first: Expr = S.Zero) -> Expr:
+    """Return term(K + 1)/term(K), factored, for K from `first` on."""
     quotient = S.One
     for factor in sp.Mul.make_args(term):
         base, exponent = factor.as_base_exp()
@@ -56,10 +56,10 @@ def ratio(term: Expr, region: Region) -> Expr:
             and not exponent.is_Integer
             and base.has(sp.Product, *GAMMAS)
         ):
-            quotient *= ratio(base, region) ** exponent
+            quotient *= ratio(base, region, first) ** exponent
         elif factor.has(K):
             quotient *= at(factor, K + 1) / factor
-    return cancel(quotient, along(region))
+    return cancel(quotient, along(region, first))
 
 
 def kernels(term: Expr, region: Region) -> Iterator[Expr]:
