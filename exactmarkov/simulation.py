@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
+from numbers import Integral, Real
 from typing import Any
 
 from sympy import Add, Expr
@@ -49,7 +50,8 @@ class SamplePath(Shown, Sequence[Hashable]):
 
     def at(self, time: float) -> Hashable:
         """Return the state at a step or time."""
-        if not 0 <= time <= (self.times[-1] if self.exploded else self.until):
+        end = self.times[-1] if self.exploded else self.until
+        if not isinstance(time, Real) or not 0 <= float(time) <= end:
             raise InvalidModelError(f"the path does not reach the time {time}")
         return self.states[bisect_right(self.times, time) - 1]
 
@@ -109,9 +111,12 @@ def sample_path(model: Description, until: object, start: object, seed: int | No
             f"a path needs numbers: give {', '.join(map(text, free))} values with subs"
         )
     limits.require(horizon * model.discrete, _MOST_JUMPS, "the number of steps of a path")
-    generator = random.Random(seed)
+    if seed is not None and not isinstance(seed, Integral):
+        raise InvalidModelError(f"the seed {seed!r} is not a whole number")
+    generator = random.Random(None if seed is None else int(seed))
     end = int(horizon) if model.discrete else float(horizon)
-    times, places, instant = [], [], 0
+    times: list[float] = []
+    places, instant = [], 0
     for time, place in _visits(model, _Choice(weights).draw(generator), generator):
         instant = instant + 1 if times and time == times[-1] else 0
         if time > end or instant > _INSTANT:
@@ -120,7 +125,8 @@ def sample_path(model: Description, until: object, start: object, seed: int | No
         places.append(place)
         if len(times) > _MOST_JUMPS + 1:
             raise TooLargeError(
-                f"the path makes more than {_MOST_JUMPS:,} jumps by time {time:.6g}; it may be exploding"
+                f"the path makes more than {_MOST_JUMPS:,} jumps by time {time:.6g}; "
+                "it may be exploding"
             )
     return SamplePath(
         tuple(map(model.state, places)), tuple(times), end, model.discrete, instant > _INSTANT

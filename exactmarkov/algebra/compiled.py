@@ -35,19 +35,20 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
 }
 
 
+def _constant(expr: Basic) -> int | Fraction | float | None:
+    if expr.is_Rational:
+        return expr.p if expr.q == 1 else Fraction(expr.p, expr.q)
+    if expr in (sp.oo, -sp.oo):
+        return float(expr)
+    return bool(expr) if expr in (sp.true, sp.false) else None
+
+
 def in_python(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Point], Any] | None:
     """Return a function to ints, Fractions, bools or tuples, if the expression needs no more."""
     if expr in variables:
         return operator.itemgetter(variables.index(expr))
-    if expr.is_Rational or expr in (sp.true, sp.false, sp.oo, -sp.oo):
-        value = (
-            (expr.p if expr.q == 1 else Fraction(expr.p, expr.q))
-            if expr.is_Rational
-            else float(expr)
-            if expr.is_Number
-            else bool(expr)
-        )
-        return lambda _: value
+    if (constant := _constant(expr)) is not None:
+        return lambda _: constant
     if expr.is_Pow and expr.exp.is_Integer and (base := in_python(expr.base, variables)):
         exponent = int(expr.exp)
         return lambda point: (base(point) if exponent > 0 else Fraction(base(point))) ** exponent

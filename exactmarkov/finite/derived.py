@@ -1,6 +1,8 @@
 """Finite models made from others: embedded, reversed, lumped, censored, reordered, truncated."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any
 
 from sympy import Expr
 
@@ -44,15 +46,15 @@ def _embedded(model: Finite) -> Finite:
 
 
 @questions.truncated.register
-def _truncated(model: Finite, last: object) -> Finite:
-    if model.is_state(last) and not isinstance(last, int):
-        return restricted(model, list(range(model.index[last] + 1)))  # type: ignore[index]
-    points = [state if isinstance(state, tuple) else (state,) for state in model.states]
-    if not isinstance(last, int) or not all(isinstance(x, int) for point in points for x in point):
+def _truncated(model: Finite, last: Any) -> Finite:
+    points: list[Any] = [s if isinstance(s, tuple) else (s,) for s in model.states]
+    if not all(isinstance(x, Integral) for point in [*points, (last,)] for x in point):
+        if model.is_state(last):
+            return restricted(model, list(range(model.index[last] + 1)))
         raise InvalidModelError(
             f"{last!r} is not a state, nor a bound on states that are whole numbers"
         )
-    if not (kept := [i for i, point in enumerate(points) if max(point) <= last]):  # type: ignore[type-var,operator]
+    if not (kept := [i for i, point in enumerate(points) if max(point) <= last]):
         raise InvalidModelError(f"no state is at most {last}")
     return restricted(model, kept)
 
@@ -79,13 +81,18 @@ def canonical_form(model: Finite) -> Finite:
 
 
 def lumped(model: Finite, partition: Iterable[object]) -> Finite:
-    """Merge each part into one state, if all its states have the same weight to every other part."""
+    """Merge each part into one state, if its states all have the same weight to each other part.
+
+    The new states are frozensets, or the keys if the partition is a dict.
+    """
+    if not isinstance(partition, Iterable) or isinstance(partition, str):
+        raise InvalidModelError("give the partition as a list of sets, such as [{0, 1}, {2}]")
     parts = [
         model.places(
             list(part) if isinstance(part, tuple) and not model.is_state(part) else part,
             model.domain,
         )[0]
-        for part in partition
+        for part in (partition.values() if isinstance(partition, Mapping) else partition)
     ]
     home: dict[int, int] = {}
     for number, part in enumerate(parts):
@@ -99,7 +106,10 @@ def lumped(model: Finite, partition: Iterable[object]) -> Finite:
         raise InvalidModelError(
             f"state {missing[0]!r} is in no part of the partition" if missing else "a part is empty"
         )
-    generator, labels = model.generator, [members(model, part) for part in parts]
+    generator = model.generator
+    labels = (
+        list(partition) if isinstance(partition, Mapping) else [members(model, p) for p in parts]
+    )
 
     def sums(i: int) -> dict[int, Element]:
         totals: dict[int, Element] = {}
@@ -111,11 +121,13 @@ def lumped(model: Finite, partition: Iterable[object]) -> Finite:
     for i, number in home.items():
         mine, first = sums(i), rows[number]
         for n in sorted(mine.keys() | first.keys()):
-            a, b = first.get(n, generator.zero), mine.get(n, generator.zero)
+            a: Element = first.get(n, generator.zero)
+            b: Element = mine.get(n, generator.zero)
             if generator.field.normal(a - b):
                 raise UndefinedError(
-                    f"the model is not lumpable: into {label(labels[n])}, state {model.states[parts[number][0]]!r} "
-                    f"has {text(generator.write(a))} but state {model.states[i]!r} has {text(generator.write(b))}"
+                    f"the model is not lumpable: into {label(labels[n])}, "
+                    f"state {model.states[parts[number][0]]!r} has {text(generator.write(a))} "
+                    f"but state {model.states[i]!r} has {text(generator.write(b))}"
                 )
     return _made(model, labels, rows, coordinates=())
 
@@ -129,7 +141,8 @@ def censored(model: Finite, states: object) -> Finite:
     hidden = reachable(graph(model).successors, kept) - set(kept)
     if lost := sorted(hidden - graph(model).leading_to(kept)):
         raise UndefinedError(
-            f"from state {model.states[lost[0]]!r} the model never returns to the states that are watched"
+            f"from state {model.states[lost[0]]!r} the model never returns "
+            "to the states that are watched"
         )
     generator, new = model.generator, {old: place for place, old in enumerate(kept)}
     rows = (

@@ -51,7 +51,7 @@ class Graph:
         return next(members for members in self.classes if state in members)
 
     def leading_to(self, ends: Iterable[int], stops: Iterable[int] = ()) -> set[int]:
-        """Return the states with a path to one of the ends that passes through none of the stops."""
+        """Return the states with a path to an end that passes through none of the stops."""
         ends, stops = set(ends), set(stops)
         if ends and len(self.classes) == 1 and stops <= ends:
             return set(self.successors)

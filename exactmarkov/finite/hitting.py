@@ -27,7 +27,7 @@ from exactmarkov.results.mapping import StateMap
 def _chances(
     model: Finite, passage: Passage, wanted: Iterable[int] | None
 ) -> tuple[dict[int, Element], set[int], set[int]]:
-    """Return the probabilities strictly between 0 and 1, and the states where it is above 0, and 1."""
+    """Return the chances between 0 and 1, the states with a chance, and those that are sure."""
     target, generator = set(passage.target), model.generator
     possible = graph(model).leading_to(target, passage.avoid)
     sure = possible - graph(model).leading_to(set(generator.rows) - possible, target)
@@ -80,9 +80,7 @@ def _mean_hitting_time(model: Finite, passage: Passage, conditional: bool) -> Ex
 def _total_reward(model: Finite, passage: Passage, reward: object) -> Expr | StateMap:
     rewards, region = model.function(reward, passage.region)
     generator, target = model.generator_with(set(rewards), region), set(passage.target)
-    endless: dict[
-        int, list[list[int]]
-    ] = {}  # the closed classes that pay for ever, by who can reach them
+    endless: dict[int, list[list[int]]] = {}  # the classes that pay for ever, by who reaches them
     idle = set(target)
     for places in graph(model).closed:
         if target.isdisjoint(places):
@@ -90,21 +88,26 @@ def _total_reward(model: Finite, passage: Passage, reward: object) -> Expr | Sta
             if any(generator(rewards[i]) for i in places):
                 for i in graph(model).leading_to(places, target):
                     endless.setdefault(i, []).append(places)
-    inside = set(generator.rows) - idle - set(endless)
+    inside = set(generator.rows) - idle
     values = earned(generator.on(inside), lambda i: generator(rewards[i]), passage.start)
+    until_class = Solved(generator, values, lambda i: S.Zero)
 
-    def infinity(classes: list[list[int]], part: Region) -> Expr:
-        signs = {_drift(model, places, rewards, part) for places in classes}
+    def total(i: int, part: Region) -> Expr:
+        paying = [ps for ps in endless[i] if not all(part.vanishes(rewards[j]) for j in ps)]
+        signs = {_drift(model, places, rewards, part) for places in paying}
+        if not signs:
+            return until_class.expr(i)
         if signs not in ({1}, {-1}):
             raise UndefinedError(
-                f"the total has no value: gains and losses go on for ever in {named(model, classes)}"
+                f"the total has no value: gains and losses go on for ever in {named(model, paying)}"
             )
         return S.Infinity * signs.pop()
 
     def fixed(i: int) -> Expr:
-        return answer(region, lambda part: infinity(endless[i], part)) if i in endless else S.Zero
+        return answer(region, lambda part: total(i, part)) if i in endless else S.Zero
 
-    return Solved(generator, values, fixed).by_start(model, passage.start, region, "v")
+    bounded = {i: value for i, value in values.items() if i not in endless}
+    return Solved(generator, bounded, fixed).by_start(model, passage.start, region, "v")
 
 
 def _drift(model: Finite, places: list[int], rewards: list[Expr], region: Region) -> int:

@@ -54,8 +54,9 @@ def only_class(model: Finite) -> list[int]:
     closed = graph(model).closed
     if len(closed) > 1:
         raise NotUniqueError(
-            f"there are {len(closed)} positive recurrent classes, {named(model, closed)}, each with "
-            "a stationary law of its own; ask for stationary_distributions(), or for limit(start)"
+            f"there are {len(closed)} positive recurrent classes, {named(model, closed)}, "
+            "each with a stationary law of its own; "
+            "ask for stationary_distributions(), or for limit(start)"
         )
     return closed[0]
 
@@ -80,7 +81,8 @@ def _invariant_measure(model: Finite) -> Measure:
 @questions.long_run.register
 def _long_run(model: Finite, start: Start, averaged: bool) -> Distribution:
     generator, landing = class_entries(model, start)
-    region, values = start.region, {}
+    region = start.region
+    values: dict[int, Element] = {}
     for places in graph(model).closed:
         if mass := sum((landing.get(i, 0) for i in places), generator.zero):
             region = region if averaged else _where_settled(model, generator, places, start, region)
@@ -98,7 +100,7 @@ def _where_settled(
 ) -> Region:
     """Return where the mass that enters a periodic class is spread evenly over its phases.
 
-    Mass that enters phase φ at time T stays in step with φ - T, so time is tracked modulo the period.
+    Mass that enters phase φ at time T stays in step with φ - T, so time counts modulo the period.
     """
     period, phase = cycle(model, places)
     if period == 1:

@@ -52,9 +52,8 @@ def _deviation(model: Finite) -> Square:
     square = _green(model, inside)
     parts = []
     for places in closed:
-        ending = earned(
-            generator.on(inside), lambda i, a=places[0]: generator.rows[i].get(a, generator.zero)
-        )  # type: ignore[misc]
+        direct = {i: generator.rows[i].get(places[0], generator.zero) for i in inside}
+        ending = earned(generator.on(inside), direct.__getitem__)
         parts.append((ending | {places[0]: generator.one}, class_law(model, places)))
     for _ in range(2):  # multiply by I - Π on the left, then transpose and do so on the right
         means = [[sum(p * square[i][j] for i, p in law.items()) for j in every] for _, law in parts]

@@ -1,12 +1,13 @@
 """Eigenvalues and the spectral gap of a finite model."""
 
 from collections import Counter
+from typing import Any
 
 import mpmath
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import coefficients_in
+from exactmarkov.algebra.field import coefficients_in, factored
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Region
@@ -18,10 +19,12 @@ from exactmarkov.finite.structure import cycle
 from exactmarkov.finite.transient import motion
 from exactmarkov.linear.spectrum import Pencil
 from exactmarkov.model.finite import Finite
+from exactmarkov.series.families import Root, known_roots
 from exactmarkov.series.roots import numeric_roots
 from exactmarkov.series.transforms import FREQUENCY, square_root
 
 _X = sp.Symbol("x")
+_DIGITS = 200  # to which numeric eigenvalues are compared
 
 
 def _factors(model: Finite) -> Counter[Expr]:
@@ -36,89 +39,118 @@ def _factors(model: Finite) -> Counter[Expr]:
     return factors
 
 
+def _parts(poly: Expr) -> list[Expr]:
+    return coefficients_in(poly, FREQUENCY) or []
+
+
 def _roots(poly: Expr, region: Region) -> list[Expr]:
-    parts = coefficients_in(poly, FREQUENCY) or []
+    """Return the roots of an irreducible factor, by formulas that need no cases."""
+    parts = _parts(poly)
     if len(parts) == 2:
         return [tidy(-parts[0] / parts[1], region)]
     if len(parts) == 3:
         c, b, a = parts
-        gap = b * b - 4 * a * c
-        surd = (
-            sp.I * square_root(-gap, region)
-            if region.known_sign(gap) == -1
-            else square_root(gap, region)
-        )
-        return [tidy(-b / (2 * a), region) + sign * surd / (2 * a) for sign in (1, -1)]
-    if not all(part.is_Rational for part in parts):
+        constant, factors = factored((b * b - 4 * a * c) / (2 * a) ** 2)
+        outside = tidy(sp.Mul(*(f ** (n // 2) for f, n in factors.items())), region)
+        inside = sp.Mul(constant, *(f for f, n in factors.items() if n % 2))
+        unit = sp.I if region.known_sign(inside) == -1 else S.One
+        surd = unit * outside * square_root(inside * unit**2, region)
+        return [tidy(-b / (2 * a), region) + sign * surd for sign in (1, -1)]
+    if known := known_roots(parts, region):
+        return [real + sp.I * imaginary for real, imaginary in known]
+    unit, pure = _without_unit(parts, region)
+    return [unit * sp.CRootOf._new(pure, index) for index in range(len(parts) - 1)]
+
+
+def _without_unit(parts: list[Expr], region: Region) -> tuple[Expr, sp.PurePoly]:
+    """Return a unit, and the polynomial with rational coefficients of the roots divided by it."""
+    unit = tidy(parts[-2] / parts[-1], region).as_content_primitive()[1] or S.One
+    unit = unit if region.known_sign(unit) == 1 else -unit
+    scaled = [tidy(c / parts[-1] / unit**k, region) for k, c in enumerate(reversed(parts))]
+    if not all(c.is_Rational for c in scaled) or region.known_sign(unit) != 1:
+        poly = sp.Add(*(c * _X**n for n, c in enumerate(parts)))
         raise NoClosedFormError(
-            f"some eigenvalues are the roots of {text(poly)}, which has no readable formula; "
-            "give the parameters rational values with subs"
+            f"some eigenvalues are the roots x of {text(poly)}, which have no readable formula; "
+            "with rational entries they are given as CRootOf"
         )
-    pure = sp.PurePoly(poly.xreplace({FREQUENCY: _X}), _X)
-    return [sp.CRootOf._new(pure, index) for index in range(len(parts) - 1)]
+    return unit, sp.PurePoly(scaled, _X).clear_denoms(convert=True)[1].primitive()[1]
 
 
 def eigenvalues(model: Finite) -> dict[Expr, int]:
     """Map each eigenvalue of P or Q to its multiplicity, the trivial one first."""
     values: Counter[Expr] = Counter()
-    for poly, count in sorted(
-        _factors(model).items(), key=lambda pair: sp.default_sort_key(pair[0])
-    ):
+    factors = _factors(model)
+    for poly in sorted(factors, key=sp.default_sort_key):
         for root in _roots(poly, model.domain):
-            values[root] += count
-    return dict(
-        sorted(
-            values.items(),
-            key=lambda pair: (
-                pair[0] != int(model.discrete),
-                -pair[0] if pair[0].is_Rational else sp.oo,
-            ),
-        )
-    )
+            values[root] += factors[poly]
+    order = sorted(values, key=lambda x: (x != int(model.discrete), -x if x.is_Rational else sp.oo))
+    return {value: values[value] for value in order}
 
 
 def spectral_gap(model: Finite) -> Expr:
-    """Return 1 - max |λ| for a chain, or -max Re λ for a process, over the non-trivial eigenvalues."""
-    closed = graph(model).closed
+    """Return 1 - max |λ| for a chain, or -max Re λ for a process, over the other eigenvalues."""
+    closed, trivial = graph(model).closed, int(model.discrete)
     if len(closed) > 1 or cycle(model, closed[0])[0] > 1:
         return S.Zero
-    polys = [poly for poly in _factors(model) if poly != FREQUENCY - int(model.discrete)]
+    polys = [poly for poly in _factors(model) if poly != FREQUENCY - trivial]
     if not polys:
         return S.One if model.discrete else S.Infinity
     if all(poly.free_symbols == {FREQUENCY} for poly in polys):
-        size = abs if model.discrete else mpmath.re
-        with mpmath.workdps(200):
-            polys = [max(polys, key=lambda poly: max(map(size, numeric_roots(poly, FREQUENCY))))]
-        if len(roots := _roots(polys[0], model.domain)) > 2:
-            top = max(
-                roots, key=lambda root: size(mpmath.mpc(root.eval_approx(30, return_mpmath=True)))
-            )
-            return (
-                1 - sp.Abs(top, evaluate=top.is_real)
-                if model.discrete
-                else -sp.re(top, evaluate=top.is_real)
-            )
-
-    def sizes(poly: Expr, region: Region) -> list[Expr]:
-        parts = coefficients_in(poly, FREQUENCY) or []
-        if len(parts) == 3 and not region.holds(
-            parts[1] ** 2 - 4 * parts[0] * parts[2], NONNEGATIVE
-        ):
-            return [
-                square_root(parts[0] / parts[2], region)
-                if model.discrete
-                else -parts[1] / parts[2] / 2
-            ]
-        roots = _roots(poly, region)
-        return [
-            root if not model.discrete or region.holds(root, NONNEGATIVE) else -root
-            for root in roots
+        polys = [
+            max(polys, key=lambda poly: _measure(_slowest(poly, model.discrete), model.discrete))
         ]
 
     def gap(region: Region) -> Expr:
-        top, *others = [size for poly in polys for size in sizes(poly, region)]
+        top, *others = [size for poly in polys for size in _sizes(poly, model.discrete, region)]
         for other in others:
             top = other if region.ordered(top, other) else top
-        return int(model.discrete) - top
+        return trivial - top
 
+    if len(polys) == 1 and polys[0].free_symbols == {FREQUENCY} and len(_parts(polys[0])) > 3:
+        return gap(model.domain)  # no cases, and respelling a CRootOf would isolate its roots
     return answer(model.domain, gap)
+
+
+def _measure(root: Any, discrete: bool) -> Any:
+    with mpmath.workdps(_DIGITS):
+        return abs(root) if discrete else root.real
+
+
+def _slowest(poly: Expr, discrete: bool) -> Any:
+    """Return the numeric root that decays most slowly."""
+    with mpmath.workdps(_DIGITS):
+        return max(numeric_roots(poly, FREQUENCY), key=lambda root: _measure(root, discrete))
+
+
+def _sizes(poly: Expr, discrete: bool, region: Region) -> list[Expr]:
+    """Return |λ|, or for a process Re λ, for some roots among which is the largest."""
+    parts = _parts(poly)
+    if len(parts) == 3 and not region.holds(parts[1] ** 2 - 4 * parts[0] * parts[2], NONNEGATIVE):
+        return [square_root(parts[0] / parts[2], region) if discrete else -parts[1] / parts[2] / 2]
+    if len(parts) <= 3:
+        roots = list(map(Root, _roots(poly, region)))
+    elif not (roots := known_roots(parts, region) or []):
+        unit, pure = _without_unit(parts, region)
+        return [unit * _largest_size(pure, discrete)]
+    if not discrete:
+        return list(dict.fromkeys(real for real, _ in roots))
+    return list(dict.fromkeys(_modulus(root, region) for root in roots))
+
+
+def _modulus(root: Root, region: Region) -> Expr:
+    if root.imaginary != 0:
+        return sp.sqrt(sp.trigsimp(sp.expand(root.real**2 + root.imaginary**2)))
+    return root.real if region.holds(root.real, NONNEGATIVE) else -root.real
+
+
+def _largest_size(pure: sp.PurePoly, discrete: bool) -> Expr:
+    """Return the largest |λ| or Re λ over the roots of an irreducible rational polynomial."""
+    poly = pure.as_expr(FREQUENCY)
+    top = _slowest(poly, discrete)
+    if top.imag == 0:  # CRootOf counts the real roots first, upwards, so nothing is isolated
+        with mpmath.workdps(_DIGITS):
+            place = sum(x.imag == 0 and x.real < top.real for x in numeric_roots(poly, FREQUENCY))
+        return sp.CRootOf._new(pure, place) * (-1 if discrete and top.real < 0 else 1)
+    roots = (sp.CRootOf._new(pure, index) for index in range(pure.degree()))
+    nearest = min(roots, key=lambda root: abs(root.eval_approx(30, return_mpmath=True) - top))
+    return (sp.Abs if discrete else sp.re)(nearest, evaluate=False)

@@ -85,7 +85,7 @@ def _period(model: Finite, state: Hashable | None) -> int:
 
 
 def cyclic_classes(model: Finite, state: Hashable | None) -> list[frozenset[Hashable]]:
-    """Return the parts of a class that are visited in turn, starting with that of its first state."""
+    """Return the parts of a class that are visited in turn, from that of its first state."""
     period, phase = cycle(model, main_class(model, state))
     return [members(model, [i for i in phase if phase[i] == r]) for r in range(period or 1)]
 

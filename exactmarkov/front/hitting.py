@@ -38,7 +38,7 @@ class Hitting(Base):
     def mean_hitting_time(
         self, target: object, start: object = None, conditional: bool = False, avoid: object = None
     ) -> Any:
-        """Return the mean time to the target: `oo` if it can be missed, unless `conditional` on a hit.
+        """Return the mean time to the target: `oo` if it can be missed, unless `conditional`.
 
         A path that meets a state in `avoid` first has missed the target.
 
@@ -98,7 +98,8 @@ class Hitting(Base):
 
         Examples
         --------
-        >>> MarkovChain({("play", "win"): 0.1, ("play", "lose"): 0.3}).absorption_probabilities("play")
+        >>> game = MarkovChain({("play", "win"): 0.1, ("play", "lose"): 0.3})
+        >>> game.absorption_probabilities("play")
         h = (win: 1/4, lose: 3/4)
         """
         return questions.absorption_probabilities(
@@ -161,7 +162,7 @@ class Hitting(Base):
         )
 
     def discounted_reward(self, reward: object, discount: object, start: object = None) -> Any:
-        """Return the mean discounted reward; `discount` is a factor for a chain, a rate for a process.
+        """Return the mean reward, discounted by a factor in a chain or at a rate in a process.
 
         Examples
         --------

@@ -98,6 +98,8 @@ class Structure(Base):
     def eigenvalues(self) -> dict[Expr, int]:
         """Map each eigenvalue of P or Q to its multiplicity.
 
+        Where two formulas agree at particular parameters, their multiplicities add up.
+
         Examples
         --------
         >>> MarkovChain({(0, 1): "a", (1, 0): "b"}).eigenvalues()
@@ -122,7 +124,8 @@ class Structure(Base):
 
         Examples
         --------
-        >>> MarkovProcess.birth_death("k*λ + θ", "k*μ").classify().where(recurrence="null recurrent")
+        >>> immigration = MarkovProcess.birth_death("k*λ + θ", "k*μ")
+        >>> immigration.classify().where(recurrence="null recurrent")
         Eq(lamda, mu) & (lamda >= theta)
         """
         return questions.classify(self._model, state)

@@ -57,7 +57,8 @@ def _bareiss(rows: list[list[fmpz_mpoly]]) -> tuple[list[list[fmpz_mpoly]], fmpz
     size, previous = len(rows), None
     for step in range(size):
         best = min(
-            (i for i in range(step, size) if rows[i][step] != 0), key=lambda i: len(rows[i][step])
+            (i for i in range(step, size) if not rows[i][step].is_zero()),
+            key=lambda i: len(rows[i][step]),
         )
         rows[step], rows[best] = rows[best], rows[step]
         pivot, tail = rows[step][step], rows[step][step + 1 :]

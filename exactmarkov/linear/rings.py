@@ -1,6 +1,5 @@
 """The few operations in which numbers and rational functions differ."""
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -49,7 +48,7 @@ def forms(sample: Element) -> Forms:
         )
 
     def pack(entries: list[Element], place: int) -> RationalFunction:
-        terms = (math.prod([scalar(x), marker**n]) for n, x in enumerate(entries, place) if x)
+        terms = (scalar(x) * marker**n for n, x in enumerate(entries, place) if x)
         return sum(terms, marker * 0)
 
     def unpack(form: RationalFunction) -> list[Element]:

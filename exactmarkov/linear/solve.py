@@ -54,7 +54,8 @@ def _restricted(
     rows: Rows, rights: Vectors, block: list[int], known: Vectors
 ) -> tuple[Rows, Vectors]:
     """Return a block's own system, with the known unknowns moved to the right."""
-    inner, moved = {}, {}
+    inner: Rows = {}
+    moved: Vectors = {}
     for i in block:
         inner[i], moved[i] = {}, rights[i]
         for j, entry in rows[i].items():

@@ -2,12 +2,13 @@
 
 import math
 
-from flint import fmpq, fmpq_mat, fmpq_poly
+from flint import fmpq, fmpq_mat, fmpq_poly, fmpz_mpoly
 from sympy import Expr, Symbol
 
 from exactmarkov import limits
 from exactmarkov.algebra.field import Element, Field
 from exactmarkov.algebra.fraction import RationalFunction
+from exactmarkov.algebra.numbers import rational
 from exactmarkov.linear import dense
 from exactmarkov.linear.solve import solve
 from exactmarkov.linear.system import Rows, Vectors, components
@@ -55,10 +56,19 @@ class Pencil:
     def __init__(self, rows: Rows, field: Field, s: Symbol) -> None:
         self.rows, self.rational = rows, _is_rational(rows)
         self.field = Field([*field.generators, s])
-        self._s, self._from = self.field(s), field
+        self._s, self._images = self.field(s), list(map(self.field, field.generators))
 
     def _lift(self, entry: Element) -> RationalFunction:
-        return self.field(self._from.expr(entry))
+        if isinstance(entry, fmpq):
+            return self.field(rational(entry))
+        return self._lift_poly(entry.p) / self._lift_poly(entry.q)
+
+    def _lift_poly(self, poly: fmpz_mpoly) -> RationalFunction:
+        total = self._s * 0
+        for powers, coefficient in poly.to_dict().items():
+            factors = (x ** int(n) for x, n in zip(self._images, powers, strict=True) if n)
+            total += math.prod(factors, start=self._s**0 * int(coefficient))
+        return total
 
     def _shifted(self, block: list[int]) -> Rows:
         inside = set(block)
@@ -91,7 +101,7 @@ class Pencil:
             lifted = {i: list(map(self._lift, right)) for i, right in rights.items()}
             solution = solve(self._shifted(list(self.rows)), lifted, wanted)
             return {i: solution.row(i) for i in wanted}
-        # Horner's rule on the characteristic polynomial gives the numerators, from the top degree down.
+        # Horner's rule on the characteristic polynomial gives the numerators, top degree first.
         matrix, start = _matrix(self.rows), fmpq_mat([rights[i] for i in self.rows])
         poly, place = matrix.charpoly(), {i: n for n, i in enumerate(self.rows)}
         layers = [start]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy as sp
@@ -88,7 +88,7 @@ class Finite(Description):
         generator = model.generator_with(written.diagonal.values())
         outflow = [generator.field.expr(-row[i]) for i, row in generator.rows.items()]
         domain = validation.domain(states, weights, outflow, discrete, written, region)
-        return model if domain is region else cls(**model.__getstate__() | {"domain": domain})
+        return model if domain is region else replace(model, domain=domain)
 
     @property
     def labels(self) -> tuple[Hashable, ...]:

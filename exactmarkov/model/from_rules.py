@@ -1,6 +1,7 @@
 """The structure that rules have: finitely many states, or birth and death."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import sympy as sp
 from sympy import Expr, S
@@ -13,7 +14,7 @@ from exactmarkov.model import birth_death
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.rules import InfiniteFanError, Point, Rules
+from exactmarkov.model.rules import InfiniteFanError, Point, Rules, linear
 from exactmarkov.model.validation import Written
 
 _EXPLORED = 100_000  # states reached from a start before an unbounded model counts as infinite
@@ -43,17 +44,17 @@ def from_rules(rules: Rules, start: object, discrete: bool, premises: Premises) 
     )
 
 
-def _origins(rules: Rules, start: object) -> list[Point]:
+def _origins(rules: Rules, start: Any) -> list[Point]:
     several = isinstance(start, Iterable) and not isinstance(start, tuple | str)
-    points = [
-        state if isinstance(state, tuple) else (state,) for state in (start if several else [start])
-    ]  # type: ignore[attr-defined]
+    states = list(start) if several else [start]
+    if not states:
+        raise InvalidModelError("the start names no state; leave it out to keep all of them")
+    points = [state if isinstance(state, tuple) else (state,) for state in states]
     for point in points:
         whole = len(point) == len(rules.coordinates) and all(hasattr(x, "__index__") for x in point)
         if not whole or rules.inside(tuple(map(int, point))) in (False, S.false):
-            raise InvalidModelError(
-                f"the start {label(point if len(point) > 1 else point[0])} is not a state of these rules"
-            )
+            state = label(point if len(point) != 1 else point[0])
+            raise InvalidModelError(f"the start {state} is not a state of these rules")
     return [tuple(map(int, point)) for point in points]
 
 
@@ -98,10 +99,7 @@ def _as_birth_death(rules: Rules, discrete: bool, premises: Premises) -> Descrip
     ):
         return None
     (k,), capacity = rules.coordinates, rules.box[0][1]
-    if any(
-        part.free_symbols & {k} and len(part.atoms(sp.Function)) + isinstance(part, sp.Or | sp.Ne)
-        for part in sp.And.make_args(rules.where)
-    ):
+    if any(part.has(k) and not linear(part, [k]) for part in sp.And.make_args(rules.where)):
         return None
     steps = {1: S.Zero, -1: S.Zero, 0: S.Zero}
     for move in rules.moves:
@@ -110,11 +108,8 @@ def _as_birth_death(rules: Rules, discrete: bool, premises: Premises) -> Descrip
             target = target.func(
                 *(set(target.args) - {0 if isinstance(target, sp.Max) else capacity})
             )
-        pinned = {
-            k: part.rhs
-            for part in sp.And.make_args(move.guard)
-            if isinstance(part, sp.Eq) and part.lhs == k
-        }
+        tests = sp.And.make_args(move.guard)
+        pinned = {t.lhs: t.rhs for t in tests if isinstance(t, sp.Eq) and t.lhs == k}
         if (step := sp.expand((target - k).xreplace(pinned))) not in steps:
             return None
         steps[step] += sp.Piecewise(

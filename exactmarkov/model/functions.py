@@ -67,18 +67,17 @@ def on_integers(
 
 
 def on_labels(
-    value: object,
+    value: Any,
     states: Sequence[Hashable],
     parameters: Sequence[Symbol],
     coordinates: Sequence[Symbol],
 ) -> list[Expr]:
     """Read a function on finitely many states as the list of its values."""
-    if isinstance(value, list | tuple) or (
-        getattr(value, "ndim", 0) and not hasattr(value, "items")
-    ):
-        if len(value) != len(states):  # type: ignore[arg-type]
-            raise InvalidModelError(f"there are {len(value)} values for {len(states)} states")  # type: ignore[arg-type]
-        value = dict(zip(states, value, strict=True))  # type: ignore[call-overload]
+    is_array = getattr(value, "ndim", 0) > 0 and not hasattr(value, "items")
+    if is_array or isinstance(value, list | tuple):
+        if len(value) != len(states):
+            raise InvalidModelError(f"there are {len(value)} values for {len(states)} states")
+        value = dict(zip(states, value, strict=True))
     if not hasattr(value, "items"):
         return at_labels(*read_expression(value, parameters, coordinates), states)
     table = dict(value.items())

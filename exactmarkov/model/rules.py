@@ -30,7 +30,7 @@ Bounds = tuple[Expr, Expr]
 
 
 class Move(NamedTuple):
-    """One rule, in the model's coordinates. With `spread`, one move for each value of that symbol."""
+    """One rule in the model's coordinates; with `spread`, a move for each value of that symbol."""
 
     text: str
     guard: Boolean
@@ -96,7 +96,16 @@ class Rules:
     @cached_property
     def inside(self) -> Any:
         """The test of whether a point is a state."""
-        return _function(self.where, self.coordinates)
+        test = _function(self.where, self.coordinates)
+
+        def is_inside(point: Point) -> Any:
+            try:
+                return test(point)
+            except ZeroDivisionError:
+                state = label(self.label(point))
+                raise InvalidModelError(f"where= has no value at {state}") from None
+
+        return is_inside
 
     @cached_property
     def _compiled(self) -> list[tuple[Any, ...]]:
@@ -116,22 +125,24 @@ class Rules:
         for move, applies, target, weight in self._compiled:
             for extended in [point] if move.spread is None else self._spread(move, point):
                 try:
-                    end = target(extended) if applies(extended) else None
+                    if not applies(extended):
+                        continue
+                    end = target(extended)
                 except ZeroDivisionError:
                     end = (math.nan,)
-                if end is not None and not all(type(x) is int for x in end):
-                    if not all(x == x and x % 1 == 0 for x in end):
-                        raise InvalidModelError(
-                            f"{quoted(move.text)} leads from {label(self.label(point))} to a state that is not whole"
-                        )
-                    end = tuple(map(int, end))
-                if (
-                    end is not None
-                    and self.inside(end)
-                    and (value := weight(extended)) is not S.Zero
-                ):
+                if not all(type(x) is int for x in end):
+                    end = self._whole(end, move, point)
+                if self.inside(end) and (value := weight(extended)) is not S.Zero:
                     found[end] = found[end] + value if end in found else value
         return found
+
+    def _whole(self, end: tuple[Any, ...], move: Move, point: Point) -> Point:
+        if not all(x % 1 == 0 for x in end):
+            raise InvalidModelError(
+                f"{quoted(move.text)} leads from {label(self.label(point))} "
+                "to a state that is not whole"
+            )
+        return tuple(map(int, end))
 
     def _spread(self, move: Move, point: Point) -> list[Point]:
         here = dict(zip(self.coordinates, map(sp.Integer, point), strict=True))
@@ -151,47 +162,88 @@ def _function(expr: sp.Basic, variables: Any) -> Any:
 
 
 def bounds(condition: Boolean, variables: Any) -> list[Bounds]:
-    """Return a box around the integer points of a condition, from its linear inequalities."""
-    box = {v: [S.NegativeInfinity, S.Infinity] for v in variables}
+    """Return a box around the integer points of a condition.
+
+    Examples
+    --------
+    >>> from sympy.abc import i, j
+    >>> bounds((i >= 0) & (abs(j) < 2) & (i + j <= 3), [i, j])
+    [(0, 5), (-2, 2)]
+    """
     if condition is S.false:
         return [(S.One, S.Zero) for _ in variables]
-    facts = []
-    for part in sp.And.make_args(condition):
-        if type(part) in SIGNS and not part.has(S.Infinity, S.NegativeInfinity):
-            signs, gap = SIGNS[type(part)], part.lhs - part.rhs
-            facts += [
-                (gap * side, 0 not in signs)
-                for side in (1, -1)
-                if flipped(signs, side) <= NONNEGATIVE
-            ]
+    box = {v: [S.NegativeInfinity, S.Infinity] for v in variables}
+    facts = [fact for part in sp.And.make_args(condition) for fact in _facts(part, list(box))]
     for _ in range(len(box) + 1):
-        for gap, strict in facts:  # gap ≥ 0, or gap > 0
-            slopes = {
-                v: parts[1] for v in box if (parts := coefficients_in(gap, v)) and len(parts) == 2
-            }
-            rest = sp.expand(gap - sp.Add(*(slope * v for v, slope in slopes.items())))
-            if rest.has(*box) or not all(slope.is_Rational for slope in slopes.values()):
-                continue
+        for slopes, rest, strict in facts:
             for v, slope in slopes.items():
-                most = rest + sp.Add(
-                    *(c * box[u][int(bool(c > 0))] for u, c in slopes.items() if u != v)
-                )
-                if not most.has(S.Infinity):
-                    edge = most / abs(slope)  # v·sign(slope) ≥ -edge
-                    reach = (
-                        (edge - strict)
-                        if edge.free_symbols
-                        else sp.ceiling(edge) - 1
-                        if strict
-                        else sp.floor(edge)
-                    )
+                others = (c * box[u][int(bool(c > 0))] for u, c in slopes.items() if u != v)
+                if not (most := rest + sp.Add(*others)).has(S.Infinity):
                     side = int(bool(slope < 0))
-                    new = reach if side else -reach
+                    new = _last_integer(most / abs(slope), strict) * (1 if side else -1)
                     old = box[v][side]
-                    box[v][side] = (
-                        new if old.is_infinite else (sp.Min if side else sp.Max)(old, new)
-                    )
+                    box[v][side] = new if old.is_infinite else (sp.Max, sp.Min)[side](old, new)
     return [(low, high) for low, high in box.values()]
+
+
+def _last_integer(edge: Expr, strict: bool) -> Expr:
+    """Return the greatest integer up to an edge, or below it; sizes are integers."""
+    sizes = {symbol: sp.Dummy(integer=True) for symbol in edge.free_symbols}
+    if edge.xreplace(sizes).is_integer:
+        return edge - int(strict)
+    return sp.ceiling(edge) - 1 if strict else sp.floor(edge)
+
+
+class Linear(NamedTuple):
+    """The inequality Σ slope·variable + rest ≥ 0, or > 0."""
+
+    slopes: dict[Symbol, Expr]
+    rest: Expr
+    strict: bool
+
+
+def linear(part: Boolean, variables: list[Symbol]) -> list[Linear]:
+    """Return the inequalities that a relation amounts to, or none if it is not linear."""
+    if type(part) not in SIGNS or part.has(S.Infinity, S.NegativeInfinity):
+        return []
+    signs, gap = SIGNS[type(part)], part.lhs - part.rhs
+    slopes = {v: cs[1] for v in variables if (cs := coefficients_in(gap, v)) and len(cs) == 2}
+    rest = sp.expand(gap - sp.Add(*(slope * v for v, slope in slopes.items())))
+    if rest.has(*variables) or not all(slope.is_Rational for slope in slopes.values()):
+        return []
+    return [
+        Linear({v: side * slope for v, slope in slopes.items()}, side * rest, 0 not in signs)
+        for side in (1, -1)
+        if flipped(signs, side) <= NONNEGATIVE
+    ]
+
+
+def _facts(part: Boolean, variables: list[Symbol]) -> list[Linear]:
+    """Return linear inequalities that follow from a condition."""
+    if (facts := linear(part, variables)) or not part.has(*variables):
+        return facts
+    if isinstance(part, sp.Or):
+        boxes = zip(*(bounds(branch, variables) for branch in part.args), strict=True)
+        hull = [(sp.Min(*(a for a, _ in box)), sp.Max(*(b for _, b in box))) for box in boxes]
+        sides = [(v >= low, v <= high) for v, (low, high) in zip(variables, hull, strict=True)]
+        return [fact for pair in sides for side in pair for fact in linear(side, variables)]
+    if not isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+        return []
+    # In a sum of terms that are never negative, such as |i| + j², each is at most the total.
+    real = {v: sp.Dummy(real=True) for v in variables}
+    total, terms = (part.lts - part.gts).as_independent(*variables, as_Add=True)
+    if not all(term.xreplace(real).is_nonnegative for term in sp.Add.make_args(terms)):
+        return []
+    for term in sp.Add.make_args(terms):
+        factor, body = term.as_coeff_Mul()
+        if isinstance(body, sp.Abs):
+            inner, most = body.args[0], -total / factor
+        elif body.is_Pow and body.exp.is_even and body.exp > 0 and total.is_nonpositive:
+            inner, most = body.base, sp.ceiling(sp.root(-total / factor, body.exp))
+        else:
+            continue
+        facts += [fact for side in (1, -1) for fact in linear(side * inner <= most, variables)]
+    return facts
 
 
 def read_rules(rules: object, where: object, assume: object) -> tuple[Rules, Premises]:
@@ -256,7 +308,8 @@ def _coordinates(rules: dict[str, Rule], where: Boolean) -> tuple[Symbol, ...]:
             for side in rule[:2]
         ):
             raise InvalidModelError(
-                f"in {quoted(key)} both sides must be states with {width} coordinate(s), as in the first rule"
+                f"in {quoted(key)} both sides must be states with {width} coordinate(s), "
+                "as in the first rule"
             )
     found: list[Symbol | None] = []
     for place in range(width):
@@ -272,7 +325,7 @@ def _coordinates(rules: dict[str, Rule], where: Boolean) -> tuple[Symbol, ...]:
 
 
 def _move(key: str, rule: Rule, weight: Expr, coordinates: tuple[Symbol, ...]) -> Move:
-    """Match a rule's pattern to the coordinates: a name stands for its coordinate, anything else is a test."""
+    """Match a rule's left side: a name stands for its coordinate, and anything else is a test."""
     renamed: dict[Symbol, Expr] = {}
     tests = []
     for entry, coordinate in zip(_entries(rule.source), coordinates, strict=True):
@@ -305,7 +358,8 @@ def _move(key: str, rule: Rule, weight: Expr, coordinates: tuple[Symbol, ...]) -
         )
         if not fresh:
             raise InvalidModelError(
-                f"in {quoted(key)} 'for' must bound a new name that the right side uses, as in 'k -> k + m for m >= 1'"
+                f"in {quoted(key)} 'for' must bound a new name that the right side uses, "
+                "as in 'k -> k + m for m >= 1'"
             )
         spread = fresh[0]
     target = tuple(entry.xreplace(renamed) for entry in _entries(rule.target))

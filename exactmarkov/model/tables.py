@@ -8,6 +8,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
+from exactmarkov.algebra.printing import label
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.textbook import tidy
@@ -49,14 +50,7 @@ def random_walk(graph: Any, assume: object) -> Finite:
     if hasattr(graph, "is_directed"):
         table = _from_graph(graph, None, default=1)
     else:
-        edges = (
-            [(*edge, w) for edge, w in graph.items()] if isinstance(graph, Mapping) else list(graph)
-        )
-        if odd := [
-            edge for edge in edges if not isinstance(edge, tuple | list) or len(edge) not in (2, 3)
-        ]:
-            raise InvalidModelError(f"{odd[0]!r} is not an edge (a, b) or (a, b, weight)")
-        table = _from_triples([(*edge, 1)[:3] for edge in edges], None, both_ways=True)
+        table = _from_triples(_edges(graph), None, both_ways=True)
     weights, premises, _ = _read(table, assume)
     region = premises.region(w for row in weights for w in row.values())
     for i, row in enumerate(weights):
@@ -67,6 +61,31 @@ def random_walk(graph: Any, assume: object) -> Finite:
         total = sp.Add(*row.values())
         weights[i] = {j: tidy(w / total, region) for j, w in row.items() if j != i and w != 0}
     return Finite.validated(table.states, weights, True, Premises.inherited(region))
+
+
+def _edges(given: Any) -> list[tuple[Any, ...]]:
+    """Read edges, a dict of their weights, or a dict of neighbours, as (a, b, weight)."""
+    if not isinstance(given, Iterable) or isinstance(given, str):
+        raise InvalidModelError("give a networkx graph, or a list of edges such as [('a', 'b')]")
+    if isinstance(given, Mapping) and all(isinstance(v, list | set) for v in given.values()):
+        pairs: dict[frozenset[Hashable], tuple[Any, ...]] = {}
+        for a, near in given.items():
+            for edge in (_checked_edge((a, b)) for b in _ordered(near)):
+                pairs.setdefault(frozenset(edge), edge)  # each end lists the other
+        given = pairs.values()
+    elif isinstance(given, Mapping):
+        given = [(*e, w) if isinstance(e, tuple) else e for e, w in given.items()]
+    return [(*_checked_edge(edge), 1)[:3] for edge in given]
+
+
+def _ordered(states: list[Any] | set[Any]) -> list[Any]:
+    return sorted(states, key=label) if isinstance(states, set) else states
+
+
+def _checked_edge(edge: Any) -> tuple[Any, ...]:
+    if not _is_row(edge) or len(edge) not in (2, 3):
+        raise InvalidModelError(f"{edge!r} is not an edge (a, b) or (a, b, weight)")
+    return (*_labels(edge[:1]), *_labels(edge[1:2]), *edge[2:])
 
 
 def _read(table: Table, assume: object) -> tuple[list[dict[int, Expr]], Premises, bool]:
@@ -127,27 +146,24 @@ def _table(data: Any, states: list[Hashable] | None) -> Table:
         return _from_frame(data, states)
     if hasattr(data, "tocoo"):
         sparse = data.tocsr().tocoo()
-        table = _square([], *sparse.shape, states)
+        table = _square([], sparse.shape[0], sparse.shape[1], states)
         for i, j, value in zip(sparse.row.tolist(), sparse.col.tolist(), sparse.data, strict=True):
             table.rows[i][j] = value
         return table
     if isinstance(data, Mapping):
         return _from_mapping(data, states)
-    rows = (
-        data.tolist()
-        if isinstance(data, sp.MatrixBase)
-        else data.__array__()
-        if hasattr(data, "__array__")
-        else data
-    )
+    rows = data.tolist() if isinstance(data, sp.MatrixBase) else data
+    rows = rows.__array__() if hasattr(rows, "__array__") else rows
     if not _is_row(rows) or not all(map(_is_row, rows)):
         raise InvalidModelError(
-            "give a square matrix as a list of rows, or the edges as a dict such as {('a', 'b'): 0.2}"
+            "give a square matrix as a list of rows, "
+            "or the edges as a dict such as {('a', 'b'): 0.2}"
         )
     for i, row in enumerate(rows):
         if len(row) != len(rows):
             raise InvalidModelError(
-                f"the matrix has {len(rows)} rows, but row {i + 1} has {len(row)} entries; it must be square"
+                f"the matrix has {len(rows)} rows, but row {i + 1} has {len(row)} entries; "
+                "it must be square"
             )
     return _square(rows, len(rows), len(rows), states)
 
@@ -177,6 +193,8 @@ def _from_frame(frame: Any, states: list[Hashable] | None) -> Table:
     index, columns = _labels(frame.index), _labels(frame.columns)
     if index == list(range(len(index))) and set(columns) != set(index):
         index = columns  # only the columns have labels
+    elif columns == list(range(len(index))) and set(map(str, columns)) != set(map(str, index)):
+        columns = index
     elif set(columns) != set(index):
         if len(columns) == len(index) and set(map(str, columns)) == set(map(str, index)):
             columns = [

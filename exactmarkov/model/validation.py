@@ -21,6 +21,8 @@ from exactmarkov.model.description import require
 
 Weights = list[dict[int, Expr]]
 
+_PERCENTAGES = "if these are percentages, write them as '20%' or 0.2"
+
 
 class Written(NamedTuple):
     """What the user wrote besides the weights, which bears on whether they are what was meant."""
@@ -104,7 +106,8 @@ def domain(
             total = tidy(entry + sp.Add(*weights[i].values()), region)
             cause = _cause(i, total, weights, written.diagonal, discrete, region)
             raise InvalidModelError(
-                f"the row of state {states[i]!r} sums to {text(total)}, not {int(discrete)}; {cause}"
+                f"the row of state {states[i]!r} sums to {text(total)}, "
+                f"not {int(discrete)}; {cause}"
             )
     firsts = {total: i for i, total in reversed(list(enumerate(outflow)))} if discrete else {}
     for total, i in sorted(firsts.items(), key=lambda pair: pair[1]):
@@ -114,13 +117,17 @@ def domain(
                 region,
                 1 - total,
                 POSITIVE,
-                f"the probabilities of leaving state {states[i]!r} sum to {text(tidy(total, region))}, more than 1; {cause}",
+                f"the probabilities of leaving state {states[i]!r} sum to "
+                f"{text(tidy(total, region))}, more than 1; {cause}",
             )
     for i, total in enumerate(outflow if discrete and written.decimals else ()):
         if i not in written.diagonal and i not in written.loops:
             refuse_rounded(states[i], total, weights[i].values(), "write the self-loop too")
     for i, loop in written.loops.items():
-        complaint = f"the probabilities of the rules at state {states[i]!r} are negative or sum to more than 1"
+        complaint = (
+            f"the probabilities of the rules at state {states[i]!r} "
+            "are negative or sum to more than 1"
+        )
         region = require(
             require(region, loop, NONNEGATIVE, complaint),
             1 - outflow[i] - loop,
@@ -156,7 +163,7 @@ def _too_much(total: Expr, diagonal: Expr | None) -> str:
     if diagonal is not None:
         return f"its self-loop, {text(diagonal)}, is negative"
     if total.is_Rational and 5 < total <= 100:
-        return "if these are percentages, write them as '20%' or 0.2; if they are rates, use MarkovProcess"
+        return f"{_PERCENTAGES}; if they are rates, use MarkovProcess"
     return "is a transition counted twice? If these are rates, use MarkovProcess"
 
 
@@ -179,11 +186,12 @@ def _cause(
         )
         return f"every row sums to {int(not discrete)}: this is {other}"
     if not discrete:
-        return f"the diagonal must be minus the sum of the other rates, {text(-sp.Add(*weights[i].values()))}, or be left out"
+        right = text(-sp.Add(*weights[i].values()))
+        return f"the diagonal must be minus the sum of the other rates, {right}, or be left out"
     if total == 0 and not weights[i]:
         return "if the state is absorbing, put 1 on the diagonal"
     if total.is_Rational and abs(total - 100) <= 1:
-        return "if these are percentages, write them as '20%' or 0.2"
+        return _PERCENTAGES
     if rounding := _rounding([*weights[i].values(), diagonal[i]]):
         return rounding
     if total.is_number:
@@ -193,7 +201,10 @@ def _cause(
             else "is a transition counted twice, or are these unnormalised weights?"
         )
     if region.meet(total - 1, ZERO):
-        return f'if that is meant to be 1, say assume="{text(total)} = 1"; or should one entry be 1 minus the others?'
+        return (
+            f'if that is meant to be 1, say assume="{text(total)} = 1"; '
+            "or should one entry be 1 minus the others?"
+        )
     return "should one entry be 1 minus the others?"
 
 
@@ -203,5 +214,6 @@ def refuse_missing(needed: Iterable[Hashable], given: Iterable[Hashable]) -> Non
     for state in needed:
         if state not in given:
             raise InvalidModelError(
-                f"no value is given for state {state!r}; add it, or add ...: value for all other states"
+                f"no value is given for state {state!r}; add it, "
+                "or add ...: value for all other states"
             )

@@ -1,6 +1,7 @@
 """The law of a hitting time."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 import sympy as sp
 from sympy import Expr, S
@@ -67,6 +68,8 @@ class HittingTime(Shown):
 
     def cdf(self, x: object) -> Expr:
         """Return P(T ≤ x)."""
+        if self._discrete and (value := Reader(self._region.symbols, [x]).formula(x)).is_number:
+            x = sp.floor(value)
         return self._original(self._transform / (FREQUENCY - int(self._discrete)), x)
 
     def pgf(self, z: object) -> Expr:
@@ -95,7 +98,7 @@ class HittingTime(Shown):
 
     def moment(self, order: int) -> Expr:
         """Return E[T^order], which is `oo` if the target can be missed."""
-        if not isinstance(order, int | sp.Integer) or not 0 <= order <= 200:
+        if not isinstance(order, Integral) or not 0 <= order <= 200:
             raise InvalidModelError(
                 f"the order of a moment is a whole number from 0 to 200, not {order}"
             )

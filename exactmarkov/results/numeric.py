@@ -1,10 +1,12 @@
 """Exact answers as fast floating-point functions, for plots and sweeps."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+import mpmath
 import sympy as sp
 from sympy import Symbol
 
@@ -12,6 +14,9 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.errors import InvalidModelError, MarkovError
+from exactmarkov.series.roots import numeric_roots
+
+_DIGITS = 60  # for sums over roots; half of them may be lost to cancellation
 
 _IN_NUMPY = (
     sp.Piecewise,
@@ -45,8 +50,9 @@ def optional(package: str) -> ModuleType:
 
 
 def numeric(answer: Any, *parameters: str | Symbol) -> Callable[..., Any]:
-    """Return an answer (an expression, a list or a matrix) as a function of floats or arrays.
+    """Return an answer as a function of floats or arrays.
 
+    The answer is an expression, a list, a matrix or a result with finitely many states.
     The parameters are given by name, and by default are all of them in alphabetical order.
 
     Examples
@@ -56,53 +62,99 @@ def numeric(answer: Any, *parameters: str | Symbol) -> Callable[..., Any]:
     array([1., 3.])
     """
     numpy = optional("numpy")
-    shape = (
-        answer.shape
-        if isinstance(answer, sp.MatrixBase)
-        else (len(answer),)
-        if isinstance(answer, list)
-        else ()
-    )
-    exprs = [sp.sympify(expr, strict=True) for expr in (answer if shape else [answer])]
+    shape, exprs = _flattened(answer)
     symbols = sorted(set().union(*(expr.free_symbols for expr in exprs)), key=names.order)
     variables = list(map(Reader(symbols).named, parameters)) or symbols
     if missing := [symbol for symbol in symbols if symbol not in variables]:
         raise InvalidModelError(f"the answer also depends on {', '.join(map(text, missing))}")
     functions = [_compiled(expr, variables, numpy) for expr in exprs]
 
-    def function(*values: Any) -> Any:
-        if len(values) != len(variables):
+    def function(*values: Any, **named: Any) -> Any:
+        given = dict(zip(variables, values, strict=False))
+        given |= {Reader(variables).named(name): value for name, value in named.items()}
+        if len(values) + len(named) != len(variables) or set(given) != set(variables):
             raise InvalidModelError(
                 f"give {len(variables)} values, for {', '.join(map(text, variables))}"
             )
-        arrays = numpy.broadcast_arrays(*(numpy.asarray(v, dtype=float) for v in values), 0.0)
+        try:
+            floats = [numpy.asarray(given[v], dtype=float) for v in variables]
+            *arrays, zeros = numpy.broadcast_arrays(*floats, 0.0)
+        except (TypeError, ValueError) as error:
+            raise InvalidModelError(f"give numbers, or arrays of one shape: {error}") from None
         with numpy.errstate(all="ignore"):
-            results = [f(*arrays[:-1]) + arrays[-1] for f in functions]
-        return numpy.reshape(results, shape + arrays[-1].shape)[()]
+            results = [f(*arrays) + zeros for f in functions]
+        return numpy.reshape(results, shape + zeros.shape)[()]
 
     return function
+
+
+def _flattened(answer: Any) -> tuple[tuple[int, ...], list[sp.Expr]]:
+    """Return the shape of an answer, and its entries."""
+    if hasattr(answer, "finite_items"):
+        answer = [value for _, value in answer.finite_items()]
+    elif isinstance(answer, Mapping):
+        answer = list(answer.values())
+    shape = (len(answer),) if isinstance(answer, list | tuple) else ()
+    shape = answer.shape if isinstance(answer, sp.MatrixBase) else shape
+    entries = list(answer) if isinstance(answer, list | tuple | sp.MatrixBase) else [answer]
+    return shape, [x if isinstance(x, sp.Expr) else Reader().formula(x) for x in entries]
 
 
 def _compiled(expr: sp.Expr, variables: list[Symbol], numpy: Any) -> Callable[..., Any]:
     """Use NumPy for elementary formulas, and exact values for the rest and near cancellation."""
 
     def exactly(*values: float) -> float:
+        if not all(map(math.isfinite, values)):
+            return math.nan
         point = {v: Reader().formula(float(x)) for v, x in zip(variables, values, strict=True)}
-        return float(sp.re(expr.subs(point).doit().evalf(17)))
+        return float(sp.re(expr.subs(point).doit().evalf(17, maxn=1000)))
 
     slow = numpy.vectorize(exactly, otypes=[float])
-    special = expr.has(sp.Sum, sp.Product, sp.RootSum) or not all(
-        isinstance(f, _IN_NUMPY) for f in expr.atoms(sp.Function)
-    )
-    if special or not variables:
-        return slow  # type: ignore[no-any-return]
+    if not expr.free_symbols:
+        constant = float(expr.evalf(17))
+        return lambda *_: constant
+    elementary = all(isinstance(f, _IN_NUMPY) for f in expr.atoms(sp.Function))
+    sums = expr.atoms(sp.RootSum)
+    if not elementary or expr.has(sp.Sum, sp.Product, sp.CRootOf):
+        return slow
+    if sums:
+        fixed = not any(part.poly.free_symbols for part in sums) and not expr.has(sp.Piecewise)
+        return (
+            numpy.vectorize(_by_roots(expr, variables, exactly), otypes=[float]) if fixed else slow
+        )
     quick = sp.lambdify(variables, expr, "numpy", dummify=True)
 
     def guarded(*arrays: Any) -> Any:
-        value = numpy.array(quick(*arrays) + 0 * sum(arrays), dtype=float)
-        wide = quick(*(array.astype(numpy.longdouble) for array in arrays))
-        doubtful = ~numpy.isclose(value, wide, rtol=1e-10, atol=0, equal_nan=True)
+        try:
+            value = numpy.array(quick(*arrays) + 0 * sum(arrays), dtype=float)
+            wide = quick(*(array.astype(numpy.longdouble) for array in arrays))
+        except (TypeError, OverflowError):  # NumPy takes no root of an integer past 64 bits
+            return slow(*arrays)
+        doubtful = ~numpy.isclose(value, wide, rtol=1e-10, atol=0) | (abs(value) < 1e-12)
         value[doubtful] = slow(*(array[doubtful] for array in arrays))
         return value
 
     return guarded
+
+
+def _by_roots(
+    expr: sp.Expr, variables: list[Symbol], exactly: Callable[..., float]
+) -> Callable[..., float]:
+    """Find the roots in each sum once, and add over them with digits to spare."""
+    roots, written_out = {}, {}
+    with mpmath.workdps(_DIGITS):
+        for part in expr.atoms(sp.RootSum):
+            own = {sp.Dummy(): root for root in numeric_roots(part.expr, part.poly.gen)}
+            written_out[part] = sp.Add(*map(part.fun, own))
+            roots |= own
+    function = sp.lambdify([*variables, *roots], expr.xreplace(written_out), "mpmath", dummify=True)
+
+    def value(*values: float) -> float:
+        try:
+            with mpmath.workdps(_DIGITS):
+                result = float(mpmath.re(function(*map(mpmath.mpf, values), *roots.values())))
+        except ZeroDivisionError:
+            return exactly(*values)
+        return result if abs(result) > 10.0 ** (-_DIGITS // 2) else exactly(*values)
+
+    return value

@@ -28,9 +28,8 @@ def numeric_roots(expr: Expr, x: Symbol) -> list[Any]:
         ]
         return list(mpmath.polyroots(parts, maxsteps=500, extraprec=2 * mpmath.mp.prec))
     with flint.ctx.workprec(mpmath.mp.prec):
-        return [
-            mpmath.mpc(root.mid()) for root, count in poly.complex_roots() for _ in range(count)
-        ]
+        roots: Any = poly.complex_roots()
+        return [mpmath.mpc(root.mid()) for root, count in roots for _ in range(count)]
 
 
 class RootSum(sp.RootSum):  # type: ignore[misc]
@@ -99,7 +98,7 @@ def _trace(zero: Expr, body: Expr, x: Symbol) -> Expr | None:
         return S.NaN
     top, bottom = (_dense(poly.to_dict()) for poly in (element.p, element.q))
     common, inverse, _ = (bottom % modulus).xgcd(modulus)
-    if common != 1:
+    if not common.is_one():
         return S.NaN
     remainder = top % modulus * inverse * modulus.derivative() % modulus
     return rational(remainder[modulus.degree() - 1] / modulus.leading_coefficient())

@@ -5,6 +5,7 @@ The transform of a function f(t) is ∫ f(t)·e^(-st) dt, and that of a sequence
 exponentials, quadratic ones surds or cos and sin, and the others a sum over roots.
 """
 
+import itertools
 import math
 from typing import Any
 
@@ -13,20 +14,25 @@ from flint import fmpz_mpoly
 from sympy import Expr, S, Symbol
 
 from exactmarkov import limits
-from exactmarkov.algebra.field import Field, factored
+from exactmarkov.algebra.field import Field, cancel, factored
 from exactmarkov.algebra.fraction import RationalFunction, coefficients
-from exactmarkov.algebra.piecewise import piecewise
+from exactmarkov.algebra.piecewise import piecewise, simplified
+from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, ZERO, relation
 from exactmarkov.algebra.size import size
 from exactmarkov.algebra.textbook import Writer, tidy
+from exactmarkov.errors import UndecidedError
+from exactmarkov.series.euclid import Euclid
 from exactmarkov.series.roots import RootSum
 
 #: The variable of a transform.
 FREQUENCY = sp.Dummy("s", dummy_index=7_300_000_000_002)
 _TIME = sp.Dummy("t", dummy_index=7_300_000_000_003)
 _MOST_COINCIDENCES = 3  # with more ways for poles to meet, the cases are too many to list
-_SHORT = 60
+_SHORT = 60  # the size of a formula that is worth respelling
+_SHORT_POLYNOMIAL = 120  # characters; modulo a longer one, no summand becomes simpler
+_FEW_TERMS = 40  # in a polynomial whose discriminant is worked out
 
 
 class InverseTransform(sp.Function):  # type: ignore[misc]
@@ -84,51 +90,78 @@ def inverse(transform: Expr, time: Expr, discrete: bool, region: Region) -> Expr
     """
     if transform == 0:
         return S.Zero
+    if time == 0:  # the initial value is the coefficient of 1/s, for either kind of time
+        return original_at(transform, time, True, region)
     timed = region.declare([_TIME], NONNEGATIVE, integer=discrete)
-    general = _Residues(transform, discrete, timed)
+    value = _in_cases(transform, discrete, timed).xreplace({_TIME: time})
+    if not time.is_Atom and any(power.base == -1 for power in value.atoms(sp.Pow)):
+        return simplified(value, region)  # (-1)^(2n + 1)
+    return value
+
+
+def _in_cases(transform: Expr, discrete: bool, region: Region) -> Expr:
+    """Return the general formula, and beside it what holds where poles meet."""
+    general = _Residues(transform, discrete, region)
 
     def exact(part: Region) -> Expr:
-        lazy = sp.Lambda(FREQUENCY, part.reduce(transform))
+        lazy = sp.Lambda(FREQUENCY, cancel(part.reduce(transform)))
         return InverseTransform(lazy, _TIME, int(discrete), evaluate=False)
 
     def on_part(part: Region) -> Expr:
-        residues = general if part.solved == timed.solved else _Residues(transform, discrete, part)
-        if any(part.vanishes(factor) for factor in residues.coincidences()):
+        residues = general if part.solved == region.solved else _Residues(transform, discrete, part)
+        if any(map(part.vanishes, residues.coincidences())):
+            residues = _Residues(residues.with_double_roots(part), discrete, part)
+        if any(map(part.vanishes, residues.coincidences())) or residues.roots_may_meet(part):
             return exact(part)
         return residues.original(part)
 
-    risks = [f for f in general.coincidences() if timed.meet(f, ZERO)]
-    if len(risks) <= _MOST_COINCIDENCES and not general.has_symbolic_roots:
-        return piecewise(timed, timed.cases(on_part)).xreplace({_TIME: time})
-    apart = timed.meet_all((factor, NONZERO) for factor in risks) or timed
+    risks = [f for f in general.coincidences() if region.meet(f, ZERO)]
+    unsure = general.roots_may_meet(region)
+    if len(risks) <= _MOST_COINCIDENCES and not unsure:
+        return piecewise(region, region.cases(on_part))
+    apart = region.meet_all((factor, NONZERO) for factor in risks) or region
     condition = sp.And(*(relation((factor, NONZERO)) for factor in risks))
-    if general.has_symbolic_roots:
+    if unsure:
         condition &= sp.Ne(Discriminant(sp.Lambda(FREQUENCY, general.poles())), 0, evaluate=False)
     formula = piecewise(apart, [Case(r, value) for r, value in apart.cases(general.original)])
-    return sp.Piecewise((formula, condition), (exact(timed), True)).xreplace({_TIME: time})
+    return sp.Piecewise((formula, condition), (exact(region), True))
 
 
 class _Residues:
     """The residues of one transform, for general values of the parameters."""
 
     def __init__(self, transform: Expr, discrete: bool, region: Region) -> None:
-        transform = region.reduce(transform)
+        self.transform = transform = region.reduce(transform)
         used = {symbol.name for symbol in region.symbols}
-        self.root = Symbol(
-            next(n for n in ("x", "r", "u", "xi", "x0") if n not in used), complex=True
-        )
+        spare = itertools.chain(("x", "r", "u", "xi"), (f"x{n}" for n in itertools.count()))
+        self.root = Symbol(next(name for name in spare if name not in used), complex=True)
         self.discrete = discrete
         self.field = field = Field([transform, FREQUENCY, self.root, _TIME])
         self.s, self.x = field.slot(FREQUENCY), field.slot(self.root)
         element = field(transform)
+        self.factors = self._pole_factors(element.q)
+        if any(g.is_Pow and g.exp.is_Rational for g in field.generators):
+            element = self._with_hidden_repeats(element)
         self.early: list[RationalFunction] = []  # what a pole at 0 adds to the first few terms
         self.parts: list[tuple[list[RationalFunction], list[RationalFunction]]] = []
-        self.factors = [(f, int(n)) for f, n in element.q.factor()[1] if f.degrees()[self.s]]
         for factor, count in self.factors:
             self._add_pole(element, factor, count)
-        self.has_symbolic_roots = any(
-            len(poly) > 3 and not all(c.p.is_constant() for c in poly) for poly, _ in self.parts
-        )
+
+    def _pole_factors(self, poly: fmpz_mpoly) -> list[tuple[fmpz_mpoly, int]]:
+        return [(f, int(n)) for f, n in poly.factor()[1] if f.degrees()[self.s]]
+
+    def _distinct(self) -> fmpz_mpoly:
+        return math.prod((f for f, _ in self.factors), start=self.field.context.constant(1))
+
+    def _with_hidden_repeats(self, element: RationalFunction) -> RationalFunction:
+        """Rewrite a denominator that has repeated roots only because, say, (√2)² = 2."""
+        euclid, distinct = Euclid(self.field, self.s), RationalFunction.of(self._distinct())
+        if euclid.degree(euclid.gcd(distinct, distinct.derivative(self.s))) == 0:
+            return element
+        below = euclid.square_free(RationalFunction.of(element.q))
+        element = RationalFunction.of(element.p) / below
+        self.factors = self._pole_factors(element.q)
+        return element
 
     def _add_pole(self, element: RationalFunction, factor: fmpz_mpoly, count: int) -> None:
         s, x, time = (self.field(symbol) for symbol in (FREQUENCY, self.root, _TIME))
@@ -136,7 +169,7 @@ class _Residues:
         poly = list(map(RationalFunction.of, coefficients(factor, self.s)))
         place = -poly[0] / poly[1] if len(poly) == 2 else x
         regular = element * (pole / ((pole - pole.at(self.s, place)) / (s - place))) ** count
-        laurent = []
+        laurent: list[RationalFunction] = []
         for order in range(count):
             laurent.insert(0, regular.at(self.s, place))
             regular = regular.derivative(self.s) / (order + 1) if order + 1 < count else regular
@@ -167,20 +200,62 @@ class _Residues:
 
     def poles(self) -> Expr:
         """Return the product of the distinct factors, which is square-free unless poles meet."""
-        return sp.Mul(*(self.field.polynomial(factor) for factor, _ in self.factors))
+        factors = {self.field.polynomial(factor) for factor, _ in self.factors}
+        return sp.Mul(*factors | ({FREQUENCY} if self._divides_by_roots() else set()))
+
+    def _divides_by_roots(self) -> bool:
+        """Say whether a sum over roots holds n·x^(n - 1), which fails at x = 0."""
+        return self.discrete and any(n > 1 and f.degrees()[self.s] > 2 for f, n in self.factors)
+
+    def roots_may_meet(self, region: Region) -> bool:
+        """Say whether a factor of degree 3 or more is not proved to keep its roots apart."""
+        if all(len(p) <= 3 or all(c.p.is_constant() for c in p) for p, _ in self.parts):
+            high = [f for f, _ in self.factors if f.degrees()[self.s] > 2]
+            moving = [f for f, _ in self.factors if sum(f.degrees()) > f.degrees()[self.s]]
+            gaps = [f.resultant(g, self.s) for f in high for g in moving]
+        elif len(self.field.generators) > 6 or any(len(f) > _FEW_TERMS for f, _ in self.factors):
+            return True
+        else:
+            factors = [f for f, _ in self.factors]
+            if self._divides_by_roots() and self.field.context.gen(self.s) not in factors:
+                factors.append(self.field.context.gen(self.s))
+            gaps = [f.discriminant(self.s) for f in factors if f.degrees()[self.s] > 2]
+            gaps += [
+                f.resultant(g, self.s)
+                for f, g in itertools.combinations(factors, 2)
+                if max(f.degrees()[self.s], g.degrees()[self.s]) > 2
+            ]
+        return any(0 in region.plain_signs(self.field.polynomial(gap)) for gap in gaps)
+
+    def with_double_roots(self, region: Region) -> Expr:
+        """Return the transform with squares for the quadratics whose roots meet on a region."""
+        transform = self.field(self.transform)
+        for factor, count in self.factors:
+            pole = RationalFunction.of(factor)
+            if len(poly := pole.coefficients(self.s)) == 3:
+                c, b, a = poly
+                if region.vanishes(self.field.expr(b * b - 4 * a * c)):
+                    transform *= (pole / (pole - c + b * b / (4 * a))) ** count
+        return self.field.expr(transform)
 
     def coincidences(self) -> list[Expr]:
         """Return the factors in the parameters at whose zeros the general formula fails."""
         below = [weight.q for poly, ws in self.parts if len(poly) < 4 for weight in ws]
         below += [weight.q for weight in self.early]
         below += [(p[1] * p[1] - 4 * p[0] * p[2]).p for p, _ in self.parts if len(p) == 3]
-        factors = (
+        factors = dict.fromkeys(
             self.field.polynomial(f)
             for poly in below
             if not poly.is_constant()
             for f, _ in poly.factor()[1]
         )
-        return [factor for factor in dict.fromkeys(factors) if not factor.is_number]
+        for factor in factors:
+            if factor.is_number and not Region().known_sign(factor):
+                raise UndecidedError(
+                    f"two eigenvalues may be equal: {text(factor)} is not proved to differ from 0; "
+                    "write equal entries in the same way"
+                )
+        return [factor for factor in factors if not factor.is_number]
 
     def original(self, region: Region) -> Expr:
         """Return the sum of the residues."""
@@ -202,8 +277,15 @@ class _Residues:
         special = [(value, sp.Eq(_TIME, n)) for n, value in enumerate(first) if value != first[0]]
         return sp.Piecewise((formula, _TIME >= len(first)), *special, (first[0], True))
 
-    def _grown(self, rate: Expr) -> Expr:
-        return rate**_TIME if self.discrete else sp.exp(rate * _TIME)
+    def _grown(self, rate: Expr, region: Region) -> Expr:
+        if self.discrete:
+            return rate**_TIME
+        if not rate.is_Add:
+            return sp.exp(rate * _TIME)
+        if rate.is_rational_function() and not rate.is_number:
+            return tidy(sp.exp(rate * _TIME), region)
+        content, decay = (-rate).as_content_primitive()
+        return sp.exp(sp.Mul(-content, decay, _TIME))
 
     def _term(
         self,
@@ -213,29 +295,55 @@ class _Residues:
         region: Region,
     ) -> Expr:
         if len(poly) == 2:
-            rate = write(-poly[0] / poly[1])
-            if not self.discrete and rate.is_Add:
-                return write(weights[0]) * tidy(self._grown(rate), region)
-            return write(weights[0]) * self._grown(rate)
-        if len(poly) > 3:
-            zero = sp.Add(*(self.field.expr(c) * self.root**n for n, c in enumerate(poly)))
-            constant, body = write.product(weights[0]).as_independent(self.root, as_Add=False)
-            return constant * RootSum(
-                zero, sp.Lambda(self.root, body * self._grown(self.root)), self.root
-            )
+            return write(weights[0]) * self._grown(write(-poly[0] / poly[1]), region)
+        if len(poly) == 3:
+            return self._pair(poly, weights, write, region)
+        return self._root_sum(poly, weights[0], write, region)
+
+    def _root_sum(
+        self, poly: list[RationalFunction], weight: RationalFunction, write: Writer, region: Region
+    ) -> Expr:
+        """Sum over the roots, with the shortest of the summands that agree at all of them."""
+        x = self.field(self.root)
+        zero = sum((c * x**n for n, c in enumerate(poly)), x * 0)
+        spellings = [weight]
+        if len(str(zero.p)) < _SHORT_POLYNOMIAL and len(self.field.generators) <= 5:
+            euclid, slope = Euclid(self.field, self.x), zero.derivative(self.x)
+            spellings += [
+                euclid.reduced(weight, zero),
+                euclid.reduced(weight * slope, zero) / slope,
+            ]
+        shortest = min(spellings, key=lambda w: len(str(w.p)) + len(str(w.q)))
+        constant, body = write.product(shortest).as_independent(self.root, as_Add=False)
+        summand = sp.Lambda(self.root, body * self._grown(self.root, region))
+        return constant * RootSum(self.field.expr(zero), summand, self.root)
+
+    def _pair(
+        self,
+        poly: list[RationalFunction],
+        weights: list[RationalFunction],
+        write: Writer,
+        region: Region,
+    ) -> Expr:
+        """Write the two roots of a quadratic with surds if they are real, or else as a wave."""
         c, b, a = poly
-        gap = self.field.expr(b * b - 4 * a * c)
-        sign = region.sign(gap)
-        surd = square_root(gap * sign, region)
+        gap = b * b - 4 * a * c
+        sign = region.sign(self.field.expr(gap))
+        surd = square_root(self.field.expr(gap) * sign, region)
         middle, spread = write(-b / (2 * a)), write(1 / (2 * a)) * surd
-        even, odd = write(weights[0]), tidy(write(weights[1]) * surd, region)
+        even, odd = write(weights[0]), write(weights[1]) * surd
+        odd = min(write(weights[1] * gap * sign) / surd, tidy(odd, region), key=size)
         if sign > 0:
-            return sp.Add(*((even + e * odd) * self._grown(middle + e * spread) for e in (1, -1)))
+            pair = ((even + e * odd, middle + e * spread) for e in (1, -1))
+            return sp.Add(
+                *(min(w, tidy(w, region), key=size) * self._grown(x, region) for w, x in pair)
+            )
         if self.discrete:
-            middle, cosine = (modulus := square_root(write(c / a), region)), middle / modulus
-            spread = sp.acos(tidy(cosine, region)) * region.sign(self.field.expr(a))
+            modulus = square_root(write(c / a), region)
+            cosine = min(middle / modulus, tidy(middle / modulus, region), key=size)
+            middle, spread = modulus, sp.acos(cosine) * region.sign(self.field.expr(a))
         wave = 2 * even * sp.cos(spread * _TIME) - 2 * odd * sp.sin(spread * _TIME)
-        return self._grown(middle) * wave
+        return self._grown(middle, region) * wave
 
 
 def square_root(square: Expr, region: Region) -> Expr:
