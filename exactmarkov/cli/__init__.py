@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from exactmarkov.cli.report import report
 from exactmarkov.errors import MarkovError
+from exactmarkov.io.contents import Hints
 from exactmarkov.io.files import load
 from exactmarkov.render.formats import FORMATS
 
@@ -20,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     solve.add_argument("file", help="a model in TOML")
     options = parser.parse_args(arguments)
     try:
-        print(FORMATS["text"].document(report(load(options.file))))
+        print(FORMATS["text"].document(report(load(options.file, Hints()))))
     except MarkovError as error:
         print(f"exactmarkov: {error}", file=sys.stderr)
         return 1

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from exactmarkov.errors import MarkovError, NotUniqueError
 from exactmarkov.front.models import MarkovChain, MarkovProcess
-from exactmarkov.io.toml import ModelFile
+from exactmarkov.io.contents import ModelFile
 from exactmarkov.queues.markovian import Queue
 from exactmarkov.render.document import Block, Display, Heading, Label, say
 

@@ -1,26 +1,97 @@
-"""Opening a model file."""
+"""Opening a model file, and choosing its reader."""
 
+import io
+import re
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
+from typing import IO
 
-from exactmarkov.errors import InvalidModelError
-from exactmarkov.io.toml import Model, ModelFile, from_toml
+import chardet
+
+from exactmarkov import limits
+from exactmarkov.errors import InvalidModelError, TooLargeError
+from exactmarkov.io.contents import Hints, Model, ModelFile, listed
+from exactmarkov.io.latex import BEGIN, from_latex
+from exactmarkov.io.spreadsheet import from_spreadsheet
+from exactmarkov.io.toml import from_toml
+
+FILE_BYTES = 5_000_000
+
+_Reader = Callable[[str, Hints], ModelFile]
+_READERS: dict[str, _Reader] = {
+    ".toml": from_toml,
+    ".tex": from_latex,
+    ".csv": from_spreadsheet,
+    ".tsv": from_spreadsheet,
+}
+_TOML_KEY = re.compile(r"""^[ \t]*(?!sep=)([\w-]+|"[^"\n]*")[ \t]*=[ \t]*["'\[{]""", re.MULTILINE)
+#: A model is too short a text to tell more code pages apart: ½ and µ would become other letters.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
-def load(path: str | PathLike[str], kind: str | None = None) -> ModelFile:
-    """Read a model, with its title and notation."""
+def _text(stream: IO[bytes], encoding: str | None) -> str:
+    data = stream.read(FILE_BYTES + 1)
+    limits.require(len(data), FILE_BYTES, "the size of the file in bytes")
+    encoding = (
+        encoding
+        or chardet.detect(data, max_bytes=FILE_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    )
+    if encoding is None:
+        raise InvalidModelError("this is not text; save a workbook as CSV")
     try:
-        return from_toml(Path(path).read_text(encoding="utf-8-sig"), kind)
-    except (OSError, UnicodeError, InvalidModelError) as error:
-        raise InvalidModelError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+        return io.TextIOWrapper(io.BytesIO(data), encoding).read().removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise InvalidModelError(f"{error}; save the file as UTF-8, or name its encoding") from None
 
 
-def read(path: str | PathLike[str], kind: str | None = None) -> Model:
-    """Read a model from a file; `kind` is "chain" or "process", where the file does not say.
+def _reader(name: str, text: str) -> _Reader:
+    if reader := _READERS.get(Path(name).suffix.lower()):
+        return reader
+    if _TOML_KEY.search(text):
+        return from_toml
+    return from_latex if BEGIN.search(text) else from_spreadsheet
+
+
+def load_stream(
+    stream: IO[bytes], name: str, hints: Hints, encoding: str | None = None
+) -> ModelFile:
+    """Read a model with its title and notation; the name's suffix, or else the text, tells how."""
+    try:
+        text = _text(stream, encoding)
+        if not text.strip():
+            raise InvalidModelError("the file is empty")
+        return _reader(name, text)(text, hints)
+    except (InvalidModelError, TooLargeError) as error:
+        raise type(error)(f"{name}: {error}") from None
+
+
+def load(path: str | PathLike[str], hints: Hints, encoding: str | None = None) -> ModelFile:
+    """Read the file at a path, with its title and notation."""
+    try:
+        with Path(path).expanduser().open("rb") as stream:
+            return load_stream(stream, str(path), hints, encoding)
+    except OSError as error:
+        raise InvalidModelError(f"{path}: {error.strerror or error}") from None
+
+
+def read(
+    path: str | PathLike[str],
+    kind: str | None = None,
+    *,
+    assume: object = None,
+    columns: bool = False,
+    encoding: str | None = None,
+) -> Model:
+    """Read a model from TOML, from CSV or tab-separated text, or from a LaTeX matrix.
+
+    `kind` is "chain" or "process", where neither row sums nor a header tell. `assume` adds to the
+    file's assumptions, and `columns` says that a matrix's columns are "from". Unicode and
+    Windows-1252 are recognised; `encoding` names any other.
 
     Examples
     --------
     >>> read("examples/weather.toml").stationary()
     π = (sunny: 2/3, rainy: 1/3)
     """
-    return load(path, kind).model
+    return load(path, Hints(kind, listed(assume), columns), encoding).model

@@ -3,43 +3,19 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from datetime import date, time
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.front.models import MarkovChain, MarkovProcess
+from exactmarkov.io import kinds
+from exactmarkov.io.contents import Hints, Model, ModelFile, label, listed
+from exactmarkov.io.kinds import Kind
 from exactmarkov.queues.kendall import queue
-from exactmarkov.queues.markovian import Queue
 
-Model = MarkovChain | MarkovProcess | Queue
-Kind = type[MarkovChain] | type[MarkovProcess]
-KINDS: dict[str, Kind] = {"chain": MarkovChain, "process": MarkovProcess}
 FORMAT = 1
-
-
-class ModelFile(NamedTuple):
-    """A model, and how its file asks for it to be shown."""
-
-    model: Model
-    title: str = ""
-    in_terms_of: Mapping[str, Any] | None = None
-
-
-def label(name: Any) -> Any:
-    """Read a state from a file: a whole number, a tuple of them, or else text."""
-    if isinstance(name, list):
-        return tuple(map(label, name))
-    if not isinstance(name, str):
-        return name
-    name = name.strip()
-    if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name):
-        return int(name)
-    return (
-        tuple(map(label, name[1:-1].split(",")))
-        if re.fullmatch(r"\([^()]*,[^()]*\)", name)
-        else name
-    )
 
 
 def _checked(table: Any, name: str, allowed: set[str]) -> dict[str, Any]:
@@ -76,9 +52,7 @@ def _states(data: dict[str, Any]) -> list[Any] | None:
 
 
 def _matrix(kind: Kind, data: dict[str, Any]) -> Model:
-    return kind(
-        data["matrix"], _states(data), columns=data.get("columns", False), assume=data.get("assume")
-    )
+    return kind(data["matrix"], _states(data), columns=data["columns"], assume=data["assume"])
 
 
 def _edges(kind: Kind, data: dict[str, Any]) -> Model:
@@ -99,7 +73,7 @@ def _edges(kind: Kind, data: dict[str, Any]) -> Model:
                     f"the edge from {label(a)!r} to {label(b)!r} is given twice"
                 )
             edges[label(a), label(b)] = entry
-    return kind(edges, _states(data), assume=data.get("assume"))
+    return kind(edges, _states(data), columns=data["columns"], assume=data["assume"])
 
 
 def _birth_death(kind: Kind, data: dict[str, Any]) -> Model:
@@ -109,19 +83,21 @@ def _birth_death(kind: Kind, data: dict[str, Any]) -> Model:
             f"[birth_death] needs {min(missing)}; write 0 if there is no such move"
         )
     return kind.birth_death(
-        **{key: _by_state(value) for key, value in table.items()}, assume=data.get("assume")
+        **{key: _by_state(value) for key, value in table.items()}, assume=data["assume"]
     )
 
 
 def _rules(kind: Kind, data: dict[str, Any]) -> Model:
+    if not isinstance(data["rules"], dict):
+        raise InvalidModelError('rules must be a table; under [rules], write "k -> k + 1" = "λ"')
     return kind.from_rules(
-        data["rules"], data.get("where"), label(data.get("start")), assume=data.get("assume")
+        data["rules"], data.get("where"), label(data.get("start")), assume=data["assume"]
     )
 
 
 def _queue(kind: Kind, data: dict[str, Any]) -> Model:
     table = _checked(data["queue"], "[queue]", {"notation", "arrival", "service"})
-    return queue(table.pop("notation", ""), **table, assume=data.get("assume"))
+    return queue(table.pop("notation", ""), **table, assume=data["assume"])
 
 
 #: For each way to give a model: its reader, and the other keys that go with it.
@@ -139,7 +115,33 @@ def _number(digits: str) -> float | Decimal:
     return float(digits) if len(digits) <= 20 and "e" not in digits.lower() else Decimal(digits)
 
 
-def from_toml(text: str, kind: str | None = None) -> ModelFile:
+def _kind(data: dict[str, Any], hints: Hints) -> Kind:
+    implied = "process" if "holding_rates" in data or "queue" in data else None
+    if kind := kinds.stated(hints.kind, data.get("kind"), implied):
+        return kind
+    if "matrix" not in data:
+        raise InvalidModelError(
+            'the kind is missing; write kind = "chain" for probabilities, '
+            'or kind = "process" for rates'
+        )
+    return kinds.of_matrix([listed(row) for row in listed(data["matrix"])], data["columns"])
+
+
+def _refuse_stray(value: Any, key: str) -> None:
+    """Refuse the values of TOML that are no part of a model, and which Python takes for numbers."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            _refuse_stray(inner, name)
+    elif isinstance(value, list):
+        for inner in value:
+            _refuse_stray(inner, key)
+    elif isinstance(value, bool | date | time) and key.lower() not in ("columns", "title"):
+        raise InvalidModelError(
+            f"{key} holds {value}, which is neither a number nor text in quotes"
+        )
+
+
+def from_toml(text: str, hints: Hints) -> ModelFile:
     """Read a model file."""
     try:
         raw = tomllib.loads(text, parse_float=_number)
@@ -147,31 +149,29 @@ def from_toml(text: str, kind: str | None = None) -> ModelFile:
         raise InvalidModelError(
             f'this is not valid TOML: {error}. Formulas and fractions go in quotes, as "1/3"'
         ) from None
+    _refuse_stray(raw, "")
     data = _checked(raw, "the file", _ALWAYS.union(_WAYS, *(keys for _, keys in _WAYS.values())))
-    if data.get("format", FORMAT) != FORMAT:
+    if str(data.get("format", FORMAT)) != str(FORMAT):
         raise InvalidModelError(
-            f"the file has format {data['format']}, and this release reads format {FORMAT}; upgrade exactmarkov"
+            f"the file has format {data['format']!r}, and this release reads format {FORMAT}; "
+            "upgrade exactmarkov"
         )
     if len(ways := [way for way in _WAYS if way in data]) != 1:
         raise InvalidModelError(f"the file must have exactly one of: {', '.join(_WAYS)}")
     reader, keys = _WAYS[ways[0]]
     if unused := data.keys() - keys - _ALWAYS - set(ways):
         raise InvalidModelError(f"{min(unused)} does not go with {ways[0]}")
-    said = {str(name).lower() for name in (kind, data.get("kind")) if name is not None}
-    said |= {"process"} if "holding_rates" in data or "queue" in data else set()
-    if len(said) != 1 or not said <= KINDS.keys():
-        problem = (
-            f"the kind cannot be {' and '.join(sorted(said))}" if said else "the kind is missing"
-        )
-        raise InvalidModelError(
-            f'{problem}; write kind = "chain" for probabilities, or kind = "process" for rates'
-        )
+    data["assume"] = [*listed(data.get("assume")), *hints.assume]
+    if not isinstance(data.setdefault("columns", False), bool):
+        raise InvalidModelError("columns must be true or false, without quotes")
+    data["columns"] |= hints.columns
+    kind = _kind(data, hints)
     if "holding_rates" in data:
         chain = reader(MarkovChain, data)
         assert isinstance(chain, MarkovChain)
         model: Model = MarkovProcess.from_embedded(chain, _by_state(data["holding_rates"]))
     else:
-        model = reader(KINDS[said.pop()], data)
+        model = reader(kind, data)
     if not isinstance(data.get("in_terms_of", {}), dict):
         raise InvalidModelError('write new names as a table: in_terms_of = {rho = "λ/μ"}')
     return ModelFile(model, str(data.get("title", "")), data.get("in_terms_of"))

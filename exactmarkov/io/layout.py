@@ -1,0 +1,156 @@
+"""Finding a square matrix, and its labels, among the cells of a table."""
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+
+from exactmarkov import limits
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.io.cells import Cell, Matrix, Row, first
+from exactmarkov.io.contents import label
+from exactmarkov.io.numerals import is_number
+
+ROWS_ABOVE = 20  # a header is looked for this far down
+_TOTAL = re.compile(r"((row|column|grand) )?(totals?|sums?)|Σ", re.IGNORECASE)
+_FORMULA = re.compile(r"[-−(]\s*[^\d\s][^,]*|\d+\s*[-−+*/]\s*[^\d\s].*")
+
+
+def is_name(text: str) -> bool:
+    """Say whether a cell looks like the label of a state: a whole number, or words."""
+    return isinstance(label(text), int) or is_word(text)
+
+
+def is_word(text: str) -> bool:
+    """Say whether a cell looks like neither a number nor a formula."""
+    return not is_number(text) and not _FORMULA.fullmatch(text)
+
+
+def is_remark(row: Row) -> bool:
+    """Say whether a row is a line of words, such as a title or a source."""
+    return len(row) == 1 and is_word(first(row).text)
+
+
+def refuse_entries(above: Sequence[Row]) -> None:
+    """Refuse rows above a header that are part of a table rather than a title."""
+    for row in above:
+        if len(row) > 2 and any(is_number(cell.text) for cell in row.values()):
+            raise first(row).error("this row has entries, but stands above the header")
+
+
+def find_matrix(rows: Sequence[Row], width: int) -> Matrix:
+    """Find the matrix in rows that are not empty; the widest had `width` cells, empty or not."""
+    limits.require(len(rows), limits.MATRIX_STATES, "the number of rows of a matrix")
+    for at, header in enumerate(rows[: min(ROWS_ABOVE, len(rows) - 1)]):
+        if (names := _column_names(header, rows[at + 1 :])) is not None:
+            refuse_entries(rows[:at])
+            return _labelled(names, rows[at + 1 :])._replace(above=rows[:at])
+    filled = [at for at, row in enumerate(rows) if not is_remark(row)]
+    if not filled:
+        raise InvalidModelError("there is no matrix or edge list here, only lines of words")
+    return _plain(rows[filled[0] : filled[-1] + 1], width)._replace(above=rows[: filled[0]])
+
+
+def _folded(cell: Cell) -> Hashable:
+    return label(cell.text.casefold())
+
+
+def _column_names(header: Row, body: Sequence[Row]) -> Row | None:
+    """Return a row's labels by the column that each heads, if they label the rows below too."""
+    side = min((min(row) for row in body if len(row) > 1), default=min(body[0]))
+    labels = {_folded(row[side]) for row in body if side in row}
+    corner = header.get(side)
+    entries = {cell.text for row in body for cell in row.values() if cell.column > side}
+    if corner and _folded(corner) in labels and max(header) + 1 == max(map(max, body)):
+        names = {column + 1: cell for column, cell in header.items()}  # no corner, as R writes
+        if not is_word(corner.text) and len(names) != len(body):
+            return None
+    elif corner and (not is_word(corner.text) or corner.text in entries):
+        return None
+    else:
+        names = {column: cell for column, cell in header.items() if column > side}
+    shared = {cell.text for cell in names.values() if _folded(cell) in labels}
+    if any(is_word(text) and text not in entries for text in shared):
+        return names if len(names) > 1 else None
+    plausible = all(is_name(cell.text) or cell.text not in entries for cell in names.values())
+    return names if plausible and (len(shared) == len(names) > 1 or len(shared) > 2) else None
+
+
+def _distinct(cells: Iterable[Cell]) -> dict[Hashable, Cell]:
+    found: dict[Hashable, Cell] = {}
+    for cell in cells:
+        if (earlier := found.setdefault(label(cell.text), cell)) is not cell:
+            raise cell.error(f"the state {cell.text!r} is named twice, first at {earlier.place}")
+    return found
+
+
+def _labelled(names: Row, body: Sequence[Row]) -> Matrix:
+    """Read a matrix with labels on both sides; those of the rows give the spelling and order."""
+    known = {_folded(cell) for cell in names.values()}
+    rows = [
+        row
+        for row in body
+        if _folded(first(row)) in known or not (is_remark(row) or _TOTAL.fullmatch(first(row).text))
+    ]
+    for row in rows:
+        if min(row) >= min(names):
+            raise first(row).error("this row has no label")
+    states = _distinct(map(first, rows))
+    heads: dict[int, Hashable] = {}
+    for column, cell in names.items():
+        alike = [state for state, other in states.items() if _folded(other) == _folded(cell)]
+        if label(cell.text) in states or len(alike) == 1:
+            heads[column] = label(cell.text) if label(cell.text) in states else alike[0]
+        elif not _TOTAL.fullmatch(cell.text):
+            raise cell.error(f"the column {cell.text!r} has no row with the same label")
+    _distinct(names[column]._replace(text=states[state].text) for column, state in heads.items())
+    entries = {}
+    for (state, name), row in zip(states.items(), rows, strict=True):
+        if state not in heads.values():
+            raise name.error(f"the row {name.text!r} has no column with the same label")
+        for column, cell in row.items():
+            if column in heads:
+                entries[state, heads[column]] = cell
+            elif cell is not name and column not in names:
+                raise unheaded(cell)
+    return Matrix(list(states), [cell.line for cell in states.values()], entries)
+
+
+def unheaded(cell: Cell) -> InvalidModelError:
+    """Return the error for a cell in a column that has no header."""
+    return cell.error(
+        f"{cell.text!r} is in a column with no header; "
+        "where commas part the cells, a decimal comma needs quotes"
+    )
+
+
+def _are_labels(cells: Sequence[Cell]) -> bool:
+    read = [label(cell.text) for cell in cells]
+    counting = read in (list(range(len(read))), list(range(1, len(read) + 1)))
+    return counting or all(is_word(cell.text) for cell in cells)
+
+
+def _plain(rows: Sequence[Row], width: int) -> Matrix:
+    """Read a matrix with labels on one side, or on none."""
+    left, right = min(map(min, rows)), max(map(max, rows)) + 1
+    top, side = list(rows[0].values()), [row[left] for row in rows if left in row]
+    names = None
+    if len(top) == right - left == len(rows) - 1 and _are_labels(top):
+        names, rows = top, rows[1:]
+    elif width == len(rows):  # a state that is never entered has an empty column
+        left = 0
+    elif len(side) == len(rows) == right - left - 1 and _are_labels(side):
+        names, left = side, left + 1
+    elif right - left != len(rows) and not (left == 0 and right < len(rows) < width):
+        odd = next((row for row in rows if max(row) + 1 - left > len(rows)), rows[-1])
+        raise odd[max(odd)].error(
+            f"the matrix has {len(rows)} rows and {right - left} columns; it must be square, "
+            "with the same labels for rows and columns if it has both. An edge list needs the "
+            "header from, to, and probability or rate"
+        )
+    states = list(range(len(rows)) if names is None else _distinct(names))
+    entries = {
+        (state, states[column - left]): cell
+        for state, row in zip(states, rows, strict=True)
+        for column, cell in row.items()
+        if column >= left
+    }
+    return Matrix(states, [first(row).line for row in rows], entries)
