@@ -1,11 +1,13 @@
 """Eigenvalues and the spectral gap of a finite model."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import mpmath
 import sympy as sp
 from sympy import Expr, S
+from sympy.core.relational import Relational
 
 from exactmarkov.algebra.field import coefficients_in, factored
 from exactmarkov.algebra.piecewise import answer
@@ -13,7 +15,7 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.textbook import tidy
-from exactmarkov.errors import NoClosedFormError
+from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.finite.graph import graph
 from exactmarkov.finite.structure import cycle
 from exactmarkov.finite.transient import motion
@@ -100,15 +102,27 @@ def spectral_gap(model: Finite) -> Expr:
             max(polys, key=lambda poly: _measure(_slowest(poly, model.discrete), model.discrete))
         ]
 
+    return _least_gap(polys, model.discrete, model.domain)
+
+
+def _least_gap(polys: list[Expr], discrete: bool, domain: Region) -> Expr:
     def gap(region: Region) -> Expr:
-        top, *others = [size for poly in polys for size in _sizes(poly, model.discrete, region)]
+        top, *others = [size for poly in polys for size in _sizes(poly, discrete, region)]
         for other in others:
             top = other if region.ordered(top, other) else top
-        return trivial - top
+        return int(discrete) - top
 
     if len(polys) == 1 and polys[0].free_symbols == {FREQUENCY} and len(_parts(polys[0])) > 3:
-        return gap(model.domain)  # no cases, and respelling a CRootOf would isolate its roots
-    return answer(model.domain, gap)
+        return gap(domain)  # no cases, and respelling a CRootOf would isolate its roots
+    if len(polys) == 1:
+        return answer(domain, gap)
+    # A condition that holds a radical could not be evaluated where the radical is not real.
+    with suppress(UndecidedError):
+        joined = answer(domain, gap)
+        powers = (power for test in joined.atoms(Relational) for power in test.atoms(sp.Pow))
+        if all(p.exp.is_Integer or -1 not in domain.plain_signs(p.base) for p in powers):
+            return joined
+    return sp.Min(*(_least_gap([poly], discrete, domain) for poly in polys), evaluate=False)
 
 
 def _measure(root: Any, discrete: bool) -> Any:
@@ -125,9 +139,13 @@ def _slowest(poly: Expr, discrete: bool) -> Any:
 def _sizes(poly: Expr, discrete: bool, region: Region) -> list[Expr]:
     """Return |λ|, or for a process Re λ, for some roots among which is the largest."""
     parts = _parts(poly)
-    if len(parts) == 3 and not region.holds(parts[1] ** 2 - 4 * parts[0] * parts[2], NONNEGATIVE):
-        return [square_root(parts[0] / parts[2], region) if discrete else -parts[1] / parts[2] / 2]
-    if len(parts) <= 3:
+    if len(parts) == 3:
+        product, middle = parts[0] / parts[2], -parts[1] / parts[2] / 2
+        if not region.holds(middle**2 - product, NONNEGATIVE):
+            return [square_root(product, region) if discrete else middle]
+        spread = square_root(middle**2 - product, region)
+        return [(_modulus(Root(middle), region) if discrete else middle) + spread]
+    if len(parts) == 2:
         roots = list(map(Root, _roots(poly, region)))
     elif not (roots := known_roots(parts, region) or []):
         unit, pure = _without_unit(parts, region)

@@ -141,7 +141,8 @@ def _by_roots(
     expr: sp.Expr, variables: list[Symbol], exactly: Callable[..., float]
 ) -> Callable[..., float]:
     """Find the roots in each sum once, and add over them with digits to spare."""
-    roots, written_out = {}, {}
+    roots: dict[Symbol, Any] = {}
+    written_out = {}
     with mpmath.workdps(_DIGITS):
         for part in expr.atoms(sp.RootSum):
             own = {sp.Dummy(): root for root in numeric_roots(part.expr, part.poly.gen)}

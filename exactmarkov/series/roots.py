@@ -9,7 +9,9 @@ from flint import fmpq, fmpq_poly
 from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra.field import Field, coefficients_in
+from exactmarkov.algebra.fraction import RationalFunction
 from exactmarkov.algebra.numbers import rational
+from exactmarkov.series.euclid import Euclid
 
 
 def flint_poly(expr: Expr, x: Symbol) -> fmpq_poly | None:
@@ -44,7 +46,7 @@ class RootSum(sp.RootSum):  # type: ignore[misc]
     """
 
     def __new__(cls, expr: Expr, func: sp.Lambda, x: Symbol) -> Any:
-        """Build the sum, or its value if that is rational."""
+        """Build the sum, or its value if the summand is a rational function without parameters."""
         if (expr.free_symbols | func.free_symbols) <= {x} and func.expr.is_rational_function(
             *func.variables
         ):
@@ -89,11 +91,11 @@ def _trace(zero: Expr, body: Expr, x: Symbol) -> Expr | None:
     """Σ g(root) is the residue at infinity of g·f'/f: one reduction modulo f."""
     if body.has(S.NaN, S.ComplexInfinity):
         return S.NaN
-    field, modulus = Field([body, x]), flint_poly(zero, x)
-    if modulus is None or len(field.generators) > 1:
-        return None
+    field, modulus = Field([body, zero, x]), flint_poly(zero, x)
     try:
         element = field(body)
+        if modulus is None or len(field.generators) > 1:
+            return _irrational_trace(field, field(zero), element, x)
     except ZeroDivisionError:
         return S.NaN
     top, bottom = (_dense(poly.to_dict()) for poly in (element.p, element.q))
@@ -102,6 +104,20 @@ def _trace(zero: Expr, body: Expr, x: Symbol) -> Expr | None:
         return S.NaN
     remainder = top % modulus * inverse * modulus.derivative() % modulus
     return rational(remainder[modulus.degree() - 1] / modulus.leading_coefficient())
+
+
+def _irrational_trace(
+    field: Field, zero: RationalFunction, body: RationalFunction, x: Symbol
+) -> Expr | None:
+    """Reduce in Python, where FLINT has no arithmetic for the coefficients."""
+    if any(generator != x and generator.has(x) for generator in field.generators):
+        return None
+    slot = field.slot(x)
+    *lower, lead = zero.coefficients(slot)
+    remainder = Euclid(field, slot).reduced(body * zero.derivative(slot), zero).coefficients(slot)
+    return (
+        field.expr(field.normal(remainder[-1] / lead)) if len(remainder) == len(lower) else S.Zero
+    )
 
 
 def _dense(terms: dict[Any, Any]) -> fmpq_poly:
