@@ -1,57 +1,104 @@
-"""What `exactmarkov solve` says of a model: its structure, steady state and classification."""
+"""The findings on a model, as the sections of a document."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
-from exactmarkov.errors import MarkovError, NotUniqueError
-from exactmarkov.front.models import MarkovChain, MarkovProcess
-from exactmarkov.io.contents import ModelFile
-from exactmarkov.queues.markovian import Queue
-from exactmarkov.render.document import Block, Display, Heading, Label, say
+from sympy import Expr
 
+from exactmarkov.cli.findings import MEASURES, Findings, StateClass, Verdict
+from exactmarkov.cli.subject import Subject
+from exactmarkov.cli.wording import reworded
+from exactmarkov.errors import MarkovError, UndefinedError
+from exactmarkov.render.document import Block, Display, Heading, Label, Paragraph, say
+from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.shown import Shown, Style
 
-def report(file: ModelFile) -> list[Block]:
-    """Answer the standard questions; where one has no answer, say why."""
-    model = file.model.process if isinstance(file.model, Queue) else file.model
-    blocks: list[Block] = [Heading(file.title or "Model"), Display([file.model])]
-    sections: dict[str, Callable[[], Iterator[Block]]] = {
-        "Structure": lambda: _structure(model),
-        "Steady state": lambda: _steady_state(file),
-        "Classification": lambda: _classification(model),
-    }
-    for title, section in sections.items():
-        blocks.append(Heading(title))
-        try:
-            blocks.extend(section())
-        except MarkovError as error:
-            blocks.append(say(str(error)[0].upper() + str(error)[1:] + "."))
-    return blocks
+T = TypeVar("T")
+_MOST_CLASSES = 30
+_MOST_MEMBERS = 12
 
 
-def _structure(model: MarkovChain | MarkovProcess) -> Iterator[Block]:
-    if model.is_irreducible() is True:
-        period = f", with period {model.period()}" if isinstance(model, MarkovChain) else ""
-        yield say(f"Irreducible{period}.")
+class _Measure(Shown):
+    def __init__(self, name: str, value: Expr) -> None:
+        self._name, self._value = name, value
+
+    def written(self, style: Style) -> str:
+        return f"{style.words(self._name)} = {style.formula(self._value)}"
+
+
+def reason(error: MarkovError) -> Paragraph:
+    """Make a sentence of an error."""
+    message = reworded(error)
+    return say(message[0].upper() + message[1:] + "." * (message[-1] not in ".?"))
+
+
+def report(subject: Subject, found: Findings) -> list[Block]:
+    """Write the sections that follow the model; where a question has no answer, say why."""
+    blocks: list[Block] = [subject.naming("Write ", ".")] if subject.names else []
+    blocks += _section("Structure", found.classes, _structure)
+    if isinstance(found.laws, UndefinedError) and isinstance(found.verdicts, list):
+        absent = say("There is no stationary distribution, for the reason given below.")
+        blocks += [Heading("Steady state"), absent]
+    else:
+        blocks += _section("Steady state", found.laws, _steady_state)
+    blocks += _section("Classification", found.verdicts, _classification)
+    return blocks + (_section("Measures", found.measures, _measures) if found.measures else [])
+
+
+def _section(
+    title: str, answer: T | MarkovError, write: Callable[[T], Iterable[Block]]
+) -> list[Block]:
+    return [
+        Heading(title),
+        *([reason(answer)] if isinstance(answer, MarkovError) else write(answer)),
+    ]
+
+
+def _nature(each: StateClass) -> str:
+    kind = each.kind or "classified below"
+    if each.period is None:
+        return kind
+    return f"{kind}, " + ("aperiodic" if each.period == 1 else f"with period {each.period}")
+
+
+def _class(members: object) -> list[object]:
+    if isinstance(members, frozenset) and len(members) > _MOST_MEMBERS:
+        return ["The class of ", Label(min(members, key=repr)), f" ({len(members):,} states)"]
+    return ["The class ", Label(members)]
+
+
+def _structure(classes: list[StateClass]) -> Iterator[Block]:
+    if len(classes) == 1:
+        yield say(f"Irreducible: its one class is {_nature(classes[0])}.")
         return
-    for members in model.communicating_classes():
-        yield say("Class ", Label(members), ".")
+    yield say(f"Reducible, with {len(classes):,} communicating classes.")
+    for each in classes[:_MOST_CLASSES]:
+        yield say(*_class(each.members), f" is {_nature(each)}.")
+    if len(classes) > _MOST_CLASSES:
+        yield say(f"The other {len(classes) - _MOST_CLASSES:,} are not listed.")
 
 
-def _steady_state(file: ModelFile) -> Iterator[Block]:
-    try:
-        laws = [file.model.stationary()]
-    except NotUniqueError:
-        assert not isinstance(file.model, Queue)
-        laws = file.model.stationary_distributions()
-        yield say("Each positive recurrent class has its own stationary distribution.")
-    for name, meaning in (file.in_terms_of or {}).items():
-        yield say(f"With {name} = {meaning}:")
-    yield Display([law.in_terms_of(file.in_terms_of) for law in laws])
-
-
-def _classification(model: MarkovChain | MarkovProcess) -> Iterator[Block]:
-    try:
-        yield Display([model.classify()])
-    except NotUniqueError:
-        yield Display(
-            [model.classify(next(iter(members))) for members in model.recurrent_classes()]
+def _steady_state(laws: list[Distribution]) -> Iterator[Block]:
+    if len(laws) > 1:
+        yield say(
+            "Each positive recurrent class has its own stationary distribution, "
+            "and every mixture of these is stationary too."
         )
+    yield Display(laws)
+
+
+def _classification(verdicts: list[Verdict]) -> Iterator[Block]:
+    for members, classification in verdicts[:_MOST_CLASSES]:
+        if members is not None:
+            yield say(*_class(members), ":")
+        yield Display([classification])
+    if len(verdicts) > _MOST_CLASSES:
+        yield say(f"The other {len(verdicts) - _MOST_CLASSES:,} classes are not listed.")
+
+
+def _measures(measures: dict[str, Expr | MarkovError]) -> Iterator[Block]:
+    known = {name: x for name, x in measures.items() if not isinstance(x, MarkovError)}
+    yield Display([_Measure(MEASURES[name], value) for name, value in known.items()])
+    for name, value in measures.items():
+        if isinstance(value, MarkovError):
+            yield say(f"The {MEASURES[name]} is left out: {reworded(value)}.")

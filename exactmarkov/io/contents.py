@@ -24,6 +24,7 @@ class Hints(NamedTuple):
     kind: str | None = None
     assume: Sequence[object] = ()
     columns: bool = False
+    encoding: str | None = None
 
 
 def listed(value: object) -> list[Any]:

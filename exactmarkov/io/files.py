@@ -30,15 +30,22 @@ _TOML_KEY = re.compile(r"""^[ \t]*(?!sep=)([\w-]+|"[^"\n]*")[ \t]*=[ \t]*["'\[{]
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
-def _text(stream: IO[bytes], encoding: str | None) -> str:
-    data = stream.read(FILE_BYTES + 1)
-    limits.require(len(data), FILE_BYTES, "the size of the file in bytes")
-    encoding = (
-        encoding
-        or chardet.detect(data, max_bytes=FILE_BYTES, include_encodings=_ENCODINGS)["encoding"]
-    )
+def contents(source: str | PathLike[str] | IO[bytes]) -> bytes:
+    """Return the bytes of a file or a stream, up to the first that is past the limit."""
+    if not isinstance(source, str | PathLike):
+        return source.read(FILE_BYTES + 1)
+    try:
+        with Path(source).open("rb") as stream:
+            return contents(stream)
+    except OSError as error:
+        raise InvalidModelError(f"{source}: {error.strerror or error}") from None
+
+
+def _text(data: bytes, encoding: str | None) -> str:
     if encoding is None:
-        raise InvalidModelError("this is not text; save a workbook as CSV")
+        found = chardet.detect(data, max_bytes=FILE_BYTES, include_encodings=_ENCODINGS)
+        if (encoding := found["encoding"]) is None:
+            raise InvalidModelError("this is not text; save a workbook as CSV")
     try:
         return io.TextIOWrapper(io.BytesIO(data), encoding).read().removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
@@ -53,26 +60,15 @@ def _reader(name: str, text: str) -> _Reader:
     return from_latex if BEGIN.search(text) else from_spreadsheet
 
 
-def load_stream(
-    stream: IO[bytes], name: str, hints: Hints, encoding: str | None = None
-) -> ModelFile:
+def load(data: bytes, name: str, hints: Hints) -> ModelFile:
     """Read a model with its title and notation; the name's suffix, or else the text, tells how."""
     try:
-        text = _text(stream, encoding)
-        if not text.strip():
+        limits.require(len(data), FILE_BYTES, "the size of the file in bytes")
+        if not (text := _text(data, hints.encoding)).strip():
             raise InvalidModelError("the file is empty")
         return _reader(name, text)(text, hints)
     except (InvalidModelError, TooLargeError) as error:
         raise type(error)(f"{name}: {error}") from None
-
-
-def load(path: str | PathLike[str], hints: Hints, encoding: str | None = None) -> ModelFile:
-    """Read the file at a path, with its title and notation."""
-    try:
-        with Path(path).expanduser().open("rb") as stream:
-            return load_stream(stream, str(path), hints, encoding)
-    except OSError as error:
-        raise InvalidModelError(f"{path}: {error.strerror or error}") from None
 
 
 def read(
@@ -94,4 +90,4 @@ def read(
     >>> read("examples/weather.toml").stationary()
     π = (sunny: 2/3, rainy: 1/3)
     """
-    return load(path, Hints(kind, listed(assume), columns), encoding).model
+    return load(contents(path), str(path), Hints(kind, listed(assume), columns, encoding)).model

@@ -1,0 +1,75 @@
+"""`exactmarkov explain`: one question, worked as in a lecture."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from exactmarkov.cli.findings import attempt
+from exactmarkov.cli.options import chosen
+from exactmarkov.cli.output import add_format_option, as_json, chosen_format
+from exactmarkov.cli.question import Question, questions_of, read_question
+from exactmarkov.cli.records import record, subject_record
+from exactmarkov.cli.subject import Subject, moving
+from exactmarkov.render.document import Block, Display, Heading
+from exactmarkov.render.formats import FORMATS
+from exactmarkov.results.mapping import StateMap
+
+SUMMARY = "work a question step by step"
+EXAMPLES = (
+    "exactmarkov explain examples/weather.toml",
+    "exactmarkov explain examples/rattled.toml classify --format latex",
+    "exactmarkov explain examples/weather.toml probability sunny rainy n",
+    "exactmarkov explain examples/weather.toml distribution 2 sunny:1/2,rainy:1/2",
+    "exactmarkov explain examples/ruin.toml mean_hitting_time 0,4 start=2",
+)
+
+
+def add_options(parser: ArgumentParser) -> None:
+    """Add the question and its arguments."""
+    parser.add_argument(
+        "question",
+        metavar="QUESTION",
+        nargs="?",
+        default="stationary",
+        help="stationary (the default), classify, distribution, probability, transition_matrix, "
+        "hitting_probability, mean_hitting_time, mean_return_time, absorption_probabilities, "
+        "mean_absorption_time, transition_rate, period, ...",
+    )
+    parser.add_argument(
+        "arguments",
+        metavar="ARG",
+        nargs="*",
+        default=[],
+        help="a state, states as a,b, a start as a:1/3,b:2/3, or a time; in order or as name=value",
+    )
+    add_format_option(parser)
+
+
+def asked(subject: Subject, words: Sequence[str]) -> Question:
+    """Read a question that can be explained."""
+    model = moving(subject.model)
+    allowed = [name for name in questions_of(model.explain) if hasattr(model, name)]
+    return read_question(words, allowed, model, model.states)
+
+
+def worked(subject: Subject, question: Question) -> tuple[Any, list[Block]]:
+    """Return a derivation and its blocks, which end with the result in the file's new names."""
+    derivation = question.put_to(moving(subject.model).explain)
+    blocks: list[Block] = [Heading(derivation.title), *derivation.blocks]
+    if subject.renamed is not subject.model and isinstance(derivation.result, StateMap):
+        result = attempt(question.put_to, moving(subject.renamed))
+        if isinstance(result, StateMap) and repr(result) != repr(derivation.result):
+            blocks += [subject.naming("With ", ", this is"), Display([result])]
+    return derivation, blocks
+
+
+def run(options: Namespace) -> str:
+    """Work the question."""
+    subject = chosen(options)
+    question = asked(subject, [options.question, *options.arguments])
+    derivation, blocks = worked(subject, question)
+    if (name := chosen_format(options)) != "json":
+        return FORMATS[name].document(blocks)
+    written = {name: each.document(blocks) for name, each in FORMATS.items()}
+    answer = {"question": question.name, "result": record(derivation.result), "derivation": written}
+    return as_json(subject_record(subject) | answer)

@@ -1,0 +1,132 @@
+"""The standard questions about a model, each with its answer or the reason that it has none."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple, TypeVar
+
+from sympy import Expr, S
+
+from exactmarkov.cli.subject import moving
+from exactmarkov.errors import MarkovError, NotUniqueError
+from exactmarkov.front.models import MarkovChain, MarkovProcess
+from exactmarkov.io.contents import Model
+from exactmarkov.queues.markovian import Queue
+from exactmarkov.results.classification import TRANSIENT, Classification
+from exactmarkov.results.distribution import Distribution
+
+T = TypeVar("T")
+
+#: The measures of a queue, and what a course calls them.
+MEASURES = {
+    "utilization": "utilization of each server",
+    "throughput": "throughput",
+    "mean_number": "mean number present",
+    "mean_queue_length": "mean number waiting",
+    "mean_sojourn_time": "mean time in the system",
+    "mean_waiting_time": "mean wait",
+    "waiting_probability": "probability of waiting",
+    "blocking_probability": "probability of being turned away",
+    "mean_busy_period": "mean busy period",
+}
+
+
+class StateClass(NamedTuple):
+    """A communicating class; its kind is None if that varies, and its period if it has none."""
+
+    members: Any
+    kind: str | None
+    period: int | None
+
+    @property
+    def first(self) -> Hashable:
+        """One of the states."""
+        return _member(self.members)
+
+
+class Verdict(NamedTuple):
+    """A classification, and the class that it speaks of if the model has several."""
+
+    members: Any
+    classification: Classification
+
+
+class Findings(NamedTuple):
+    """All the answers."""
+
+    classes: list[StateClass] | MarkovError
+    laws: list[Distribution] | MarkovError
+    verdicts: list[Verdict] | MarkovError
+    measures: dict[str, Expr | MarkovError]
+
+
+def attempt(question: Callable[..., T], *arguments: object) -> T | MarkovError:
+    """Return the answer to a question, or the error that says why there is none."""
+    try:
+        return question(*arguments)
+    except MarkovError as error:
+        return error
+
+
+def findings(model: Model) -> Findings:
+    """Ask the standard questions."""
+    names = MEASURES if isinstance(model, Queue) else ()
+    return Findings(
+        attempt(_classes, moving(model)),
+        attempt(_laws, model),
+        attempt(_verdicts, moving(model)),
+        {name: attempt(getattr(model, name)) for name in names},
+    )
+
+
+def _member(members: Any) -> Hashable:
+    if isinstance(members, frozenset):
+        return min(members, key=repr)
+    return int(members.args[0]) if members.args[0].is_Integer else members.args[0]
+
+
+def _classes(model: MarkovChain | MarkovProcess) -> list[StateClass]:
+    found = []
+    absorbing = model.absorbing_states()
+    transient = set(model.transient_states()) if isinstance(model.states, tuple) else set()
+    for members in model.communicating_classes():
+        state = _member(members)
+        if state in transient:
+            kind = TRANSIENT
+        elif state in absorbing:
+            kind = "absorbing"
+        else:
+            kind = attempt(lambda at: model.classify(at).recurrence, state)  # type: ignore[assignment]
+        cycles = isinstance(model, MarkovChain) and kind != "absorbing"
+        period = attempt(model.period, state) if cycles else None
+        found.append(
+            StateClass(
+                members,
+                kind if isinstance(kind, str) else None,
+                period if isinstance(period, int) and period else None,
+            )
+        )
+    return found
+
+
+def _laws(model: Model) -> list[Distribution]:
+    try:
+        return [model.stationary()]
+    except NotUniqueError:
+        return moving(model).stationary_distributions()
+
+
+def _verdicts(model: MarkovChain | MarkovProcess) -> list[Verdict]:
+    """Classify the closed classes, and those that cannot be listed."""
+    if model.is_irreducible() in (True, S.true):
+        verdicts = [Verdict(None, model.classify())]
+    else:
+        classes = attempt(model.communicating_classes)
+        if isinstance(classes, MarkovError):
+            return [Verdict(None, model.classify())]
+        finite = isinstance(model.states, tuple)
+        verdicts = [
+            Verdict(members, model.classify(_member(members)))
+            for members in (model.recurrent_classes() if finite else classes)
+        ]
+    for verdict in verdicts:
+        repr(verdict.classification)  # its series are lazy, and may turn out to be undecided
+    return verdicts

@@ -1,0 +1,88 @@
+"""`exactmarkov notes`: a handout with the model, its diagram, classification and derivations."""
+
+import shlex
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from exactmarkov.cli.draw import add_diagram_options, drawn
+from exactmarkov.cli.explain import asked, worked
+from exactmarkov.cli.findings import Findings, attempt, findings
+from exactmarkov.cli.handout import fitted, handout
+from exactmarkov.cli.options import chosen
+from exactmarkov.cli.question import Question
+from exactmarkov.cli.report import reason, report
+from exactmarkov.cli.subject import Subject, moving
+from exactmarkov.errors import InvalidModelError, MarkovError, NoClosedFormError, TooLargeError
+from exactmarkov.render.document import Block, Heading
+from exactmarkov.results.classification import TRANSIENT
+from exactmarkov.results.shown import LATEX
+
+SUMMARY = "write a handout as a LaTeX document: model, diagram, classification, derivations"
+EXAMPLES = (
+    "exactmarkov notes examples/rattled.toml -o rattled.tex && pdflatex rattled.tex",
+    'exactmarkov notes examples/ruin.toml --classes --explain "hitting_probability 4"',
+)
+
+
+def add_options(parser: ArgumentParser) -> None:
+    """Add the choice of derivations, and the options of the picture."""
+    parser.add_argument(
+        "--explain",
+        metavar='"QUESTION [ARG ...]"',
+        action="append",
+        default=[],
+        help="work this question in place of the usual ones; may be repeated",
+    )
+    parser.add_argument("--format", choices=["latex"], help="a handout is always LaTeX")
+    add_diagram_options(parser)
+
+
+def _usual(subject: Subject, found: Findings) -> Iterator[Question]:
+    """Choose the questions that a course would work for such a model."""
+    classes = found.classes if isinstance(found.classes, list) else []
+    transient = [each for each in classes if each.kind == TRANSIENT]
+    if not isinstance(moving(subject.model).states, tuple):
+        yield Question("classify", {})
+    if len(classes) == 1 and (classes[0].period or 1) > 1:
+        yield Question("period", {})
+    if isinstance(found.laws, list) and len(found.laws) == 1:
+        yield Question("stationary", {})
+    if transient and len(transient) < len(classes):
+        if len(classes) - len(transient) > 1:
+            yield Question("absorption_probabilities", {"start": transient[0].first})
+        yield Question("mean_absorption_time", {})
+
+
+def _words(question: str) -> list[str]:
+    try:
+        return shlex.split(question) or [""]
+    except ValueError as error:
+        raise InvalidModelError(f"cannot read --explain {question!r}: {error}") from None
+
+
+def _picture(subject: Subject, options: Namespace) -> Block:
+    try:
+        return fitted(drawn(subject, options).tikz())
+    except (TooLargeError, NoClosedFormError) as error:
+        return reason(error)
+
+
+def run(options: Namespace) -> str:
+    """Write the handout. A usual question that cannot be worked is left out."""
+    if (options.output or "").lower().endswith(".pdf"):
+        raise InvalidModelError("a handout is LaTeX source; write it to a .tex file for pdflatex")
+    subject = chosen(options)
+    questions = [asked(subject, _words(question)) for question in options.explain]
+    found = findings(subject.renamed)
+    blocks: list[Block] = [
+        Heading("Model"),
+        fitted(rf"$\displaystyle {subject.model.written(LATEX)}$"),
+        _picture(subject, options),
+        *report(subject, found),
+    ]
+    derivations = [worked(subject, question) for question in questions] or [
+        attempt(worked, subject, question) for question in _usual(subject, found)
+    ]
+    for derivation in derivations:
+        blocks += [] if isinstance(derivation, MarkovError) else derivation[1]
+    return handout(subject.title or "A Markov model", blocks)

@@ -1,0 +1,62 @@
+"""The model that a command speaks of, with the new names that its file gives."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr, Symbol
+
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.reader import Reader, substitute
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.front.models import MarkovChain, MarkovProcess
+from exactmarkov.io.contents import Model, ModelFile
+from exactmarkov.model.domain import read_values
+from exactmarkov.queues.markovian import Queue
+from exactmarkov.render.document import Paragraph, say
+from exactmarkov.results.mapping import _inverted
+
+
+def moving(model: Model) -> MarkovChain | MarkovProcess:
+    """Return a chain or a process itself, and the process of a queue."""
+    return model.process if isinstance(model, Queue) else model
+
+
+class Subject(NamedTuple):
+    """A model as it was given, and the same model in terms of the new names."""
+
+    title: str
+    model: Model
+    names: Mapping[Symbol, Expr]
+    renamed: Model
+
+    def naming(self, opening: str, closing: str) -> Paragraph:
+        """Define the new names in a sentence."""
+        equations = [sp.Eq(name, meaning, evaluate=False) for name, meaning in self.names.items()]
+        parts = [part for equation in equations for part in (" and ", equation)]
+        return say(opening, *parts[1:], closing)
+
+
+def subject(file: ModelFile, settings: Mapping[str, str]) -> Subject:
+    """Put values in a file's model, and bring in each new name that still has a parameter."""
+    domain = moving(file.model)._model.domain
+    values = read_values(domain, None, settings)
+    model = renamed = file.model.subs(values) if values else file.model
+    reader = Reader(domain.symbols)
+    names: dict[Symbol, Expr] = {}
+    replaced: dict[Symbol, Expr] = {}
+    for name, given in (file.in_terms_of or {}).items():
+        new, meaning = reader.formula(name), reader.formula(given).xreplace(names)
+        if not new.is_Symbol or new in domain.symbols:
+            raise InvalidModelError(f"in_terms_of: {name} is not a new name; choose another")
+        if unknown := meaning.free_symbols - set(domain.symbols):
+            raise InvalidModelError(f"in_terms_of: {min(map(text, unknown))} is not a parameter")
+        names[new] = meaning = substitute(meaning, values)
+        region = moving(renamed)._model.domain
+        meaning = region.reduce(meaning.xreplace(replaced))
+        if meaning.free_symbols - names.keys():
+            signed = new if region.known_sign(meaning) == 1 else Symbol(new.name, real=True)
+            step = _inverted(signed, meaning, region)
+            renamed = renamed.subs(step)
+            replaced = {old: value.xreplace(step) for old, value in replaced.items()} | step
+    return Subject(file.title, model, names, renamed)
