@@ -10,16 +10,18 @@ from sympy import Expr
 from exactmarkov import common, questions
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.errors import InvalidModelError
+from exactmarkov.front.checking import Checking
 from exactmarkov.front.drawing import Drawing
 from exactmarkov.front.evolution import Evolution
 from exactmarkov.front.hitting import Hitting
 from exactmarkov.front.structure import Structure
+from exactmarkov.front.teaching import Teaching
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.tables import random_walk
 from exactmarkov.results.series import Series
 
 
-class MarkovChain(Structure, Evolution, Hitting, Drawing):
+class MarkovChain(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
     """A Markov chain in discrete time.
 
     `matrix` is P, with rows as "from" (nested lists, a SymPy matrix, a NumPy or SciPy array or a
@@ -49,7 +51,7 @@ class MarkovChain(Structure, Evolution, Hitting, Drawing):
         return cls._of(random_walk(graph, assume))
 
 
-class MarkovProcess(Structure, Evolution, Hitting, Drawing):
+class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
     """A Markov process in continuous time.
 
     `matrix` is the generator Q, or the rates as edges, in any form that `MarkovChain` takes.

@@ -76,7 +76,7 @@ FORMATS = {
     "latex": Format(
         LATEX,
         escaped,
-        lambda formula: f"${formula}$",
+        lambda formula: "$" + re.sub(r"\\text\{ (and|or) \}", r"\g<0> \\allowbreak", formula) + "$",
         lambda title: rf"\section*{{{title}}}",
         lambda rows: aligned(rows, "align*"),
         is_latex=True,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-_PAGE = 70  # the width of a page, in characters of print
+_PAGE = 64  # the width of a page, in characters of print
 _TOKEN = re.compile(
     r"\\(?:left|right)(?![a-z])|\\(?:begin|end)\{[a-z*]+\}|\\[A-Za-z]+|\\.|.", re.DOTALL
 )
@@ -18,6 +18,10 @@ def width(latex: str) -> float:
     if match := re.search(r"\\begin\{(cases|aligned)\}(.*)\\end\{\1\}", latex):
         inside = max(map(width, match[2].split(r"\\")))
         return inside + 3 + width(latex[: match.start()] + latex[match.end() :])
+    if match := re.search(r"\\begin\{pmatrix\}(.*?)\\end\{pmatrix\}", latex):
+        cells = [row.split("&") for row in match[1].split(r"\\")]
+        inside = sum(2 + max(map(width, column)) for column in zip(*cells, strict=False))
+        return inside + 2 + width(latex[: match.start()] + latex[match.end() :])
     if match := re.search(rf"\\(?:frac|binom){_GROUP}{_GROUP}", latex):
         inside = max(width(match[1]), width(match[2]))
         return inside + 0.6 + width(latex[: match.start()] + latex[match.end() :])
@@ -42,11 +46,13 @@ def _pieces(latex: str, marks: tuple[str, ...]) -> Iterator[str]:
     yield latex[start:].strip()
 
 
-def _broken(row: str) -> list[str]:
+def _sides(row: str) -> tuple[str, list[str]]:
     head, *sides = _pieces(row, ("=",))
-    if not sides or width(head) > _PAGE / 2:
-        head, sides = "", [row]
-    room, lines = _PAGE - width(head), [""]
+    return (head, sides) if sides and width(head) <= _PAGE / 2 else ("", [row])
+
+
+def _broken(head: str, sides: list[str], room: float) -> list[str]:
+    lines = [""]
     for side in sides:
         if lines[-1] and width(f"{lines[-1]} {side}") > room:
             lines.append("")
@@ -59,5 +65,7 @@ def _broken(row: str) -> list[str]:
 
 def aligned(rows: list[str], environment: str) -> str:
     """Set rows in an amsmath environment."""
-    body = " \\\\\n".join(f"  {line}" for row in rows for line in _broken(row))
+    split = list(map(_sides, rows))
+    room = _PAGE - max((width(head) for head, _ in split), default=0)
+    body = " \\\\\n".join(f"  {line}" for row in split for line in _broken(*row, room))
     return f"\\begin{{{environment}}}\n{body}\n\\end{{{environment}}}"

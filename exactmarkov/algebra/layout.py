@@ -1,0 +1,149 @@
+"""The order of terms and factors, which text and LaTeX share: 1 − ρ, never −ρ + 1."""
+
+from typing import Any
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.signs import goes_left
+
+_TIME = sp.Symbol("t")
+
+
+def enclosed(factors: list[Expr], position: int) -> bool:
+    """Say whether a factor needs brackets: a sum of terms, cases, or a Σ that others follow."""
+    factor = factors[position]
+    runs_on = isinstance(factor, sp.Sum | sp.Product | sp.RootSum) and position < len(factors) - 1
+    return bool(factor.is_Add or factor.is_Piecewise or runs_on)
+
+
+def turned(relation: Any) -> Any:
+    """Undo the order that SymPy's Piecewise gives to the sides of an inequality."""
+    return (
+        relation.reversed
+        if not isinstance(relation, sp.Eq) and goes_left(relation.rhs, relation.lhs)
+        else relation
+    )
+
+
+def clauses(condition: Any) -> list[Any]:
+    """Order the parts of a condition: equations first, and brackets last."""
+    return sorted(
+        condition.args,
+        key=lambda c: (
+            isinstance(c, sp.And | sp.Or),
+            not isinstance(c, sp.Eq),
+            sp.default_sort_key(c),
+        ),
+    )
+
+
+def is_minus(term: Expr) -> bool:
+    """Say whether a term has a negative coefficient."""
+    return bool(term.as_coeff_Mul()[0].is_negative)
+
+
+def _terms(expr: Expr) -> list[Expr]:
+    """Order a sum: rising powers after a leading constant, and a positive term first."""
+    terms = expr.as_ordered_terms() if len(expr.args) < 200 else list(expr.args)
+    constant = expr.as_coeff_Add()[0]
+    if constant > 0 and (not _is_linear(expr) or any(map(is_minus, terms))):
+        rest = [term for term in terms if term != constant]
+        terms = [constant, *sorted(rest, key=_degree)]
+    if all(_degree(term) < 0 for term in terms):
+        terms = terms[::-1]
+    if is_minus(terms[0]):
+        terms = sorted(terms, key=is_minus)
+    return list(terms)
+
+
+def _degree(term: Expr) -> float:
+    powers = [factor.as_base_exp()[1] for factor in sp.Mul.make_args(term) if not factor.is_number]
+    return sum(float(power) if power.is_Rational else 100 for power in powers)
+
+
+def _is_linear(expr: Expr) -> bool:
+    return all(term.is_Rational or term.as_coeff_Mul()[1].is_Symbol for term in expr.args)
+
+
+def _common_denominator(expr: Expr) -> int:
+    """Return d if a sum reads best as (…)/d."""
+    denominators = {term.as_coeff_Mul()[0].as_numer_denom()[1] for term in expr.args}
+    parts = [term.as_coeff_Mul()[1] for term in expr.args]
+    tall = any(_is_tall(factor) for part in parts for factor in sp.Mul.make_args(part))
+    plain = not tall and not any(fraction(part)[2] for part in parts)
+    return int(denominators.pop()) if len(denominators) == 1 and plain else 1
+
+
+def _rank(factor: Expr) -> tuple[int, Any]:
+    base, exponent = factor.as_base_exp()
+    if factor.is_number and exponent.is_Rational:
+        rank = 0
+    elif isinstance(factor, sp.Sum | sp.Product | sp.RootSum):
+        rank = 7
+    elif isinstance(factor, sp.binomial | sp.rf):
+        rank = 3
+    elif exponent.is_Rational:
+        rank = 3 if base == _TIME else 1 if base.is_Symbol else 2 if base.is_Add else 6
+    else:
+        rank = 4 if base is S.Exp1 else 5
+    return rank, sp.default_sort_key(base) if len(base.args) < 20 else ()
+
+
+def is_decay(power: Expr) -> bool:
+    """Say whether a power is one such as 2^-n, which reads better as (1/2)^n."""
+    return bool(
+        power.is_Pow
+        and power.base.is_Integer
+        and power.base > 1
+        and is_minus(power.exp)
+        and not power.is_number
+    )
+
+
+def fraction(expr: Expr) -> tuple[bool, list[Expr], list[Expr]]:
+    """Return whether a product is negative, and the factors above and below the line."""
+    constant, factors = expr.as_coeff_mul()
+    above, below = [], []
+    for factor in sorted(factors, key=_rank):
+        if is_decay(factor) and all(f is factor or f.is_Add or f.is_number for f in factors):
+            above.append(sp.Pow(1 / factor.base, -factor.exp, evaluate=False))
+        elif (
+            factor.is_Pow and is_minus(factor.exp) and (factor.exp.is_Rational or len(factors) > 1)
+        ):
+            below.append(factor.base if factor.exp == -1 else sp.Pow(factor.base, -factor.exp))
+        else:
+            above.append(factor)
+    top, bottom = abs(constant).as_numer_denom()
+    return bool(constant < 0), [top] * (top != 1) + above, [bottom] * (bottom != 1) + below
+
+
+def _is_tall(factor: Expr) -> bool:
+    """Say whether a factor is too tall to stand above a fraction bar, as (2/3)^j or a sum is."""
+    if factor.is_Pow and not factor.exp.is_Rational:
+        return bool(factor.base.as_numer_denom()[1] != 1 or is_decay(factor))
+    return isinstance(factor, sp.Sum | sp.Product | sp.RootSum)
+
+
+def leads_with_fraction(above: list[Expr], below: list[Expr]) -> bool:
+    """Say whether to write (5/12)(2/3)^j and not 5(2/3)^j/12."""
+    return bool(below and above and _is_tall(above[-1]))
+
+
+class Sums:
+    """The layout of sums that both printers share."""
+
+    minus: str
+    _print: Any
+    _quotient: Any
+
+    def _print_Add(self, expr: Expr, order: object = None) -> str:
+        if (denominator := _common_denominator(expr)) > 1:
+            whole = sp.Add(*(term * denominator for term in expr.args))
+            return str(self._quotient([whole], [sp.Integer(denominator)]))
+        words = []
+        for term in _terms(expr):
+            words += (
+                [self.minus, self._print(-term)] if is_minus(term) else ["+", self._print(term)]
+            )
+        return (self.minus if words[0] != "+" else "") + " ".join(words[1:])
