@@ -11,6 +11,8 @@ from typing import NamedTuple, Protocol
 import sympy as sp
 from sympy import Expr, Rational, S
 
+from exactmarkov.algebra.names import K
+
 GAMMAS = (sp.factorial, sp.gamma, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
 Factoriser = Callable[[Expr], tuple[Rational, dict[Expr, int]]]
 
@@ -38,7 +40,9 @@ def split_power(
     """Write a power as a plain cofactor times members of families."""
     base, exponent = (S.Exp1, power.exp) if isinstance(power, sp.exp) else power.args
     constant, rest = sp.expand(exponent, power_exp=False, log=False).as_coeff_Add()
-    whole = 0 if base is S.Exp1 else int(sp.floor(constant))
+    # 1/√(k!) is kept as it is, where 1/√2 becomes √2/2.
+    rounded = constant if base.has(K, *GAMMAS) else sp.floor(constant)
+    whole = 0 if base is S.Exp1 else int(rounded)
     pieces = [
         term.as_coeff_Mul() for term in (constant - whole, *sp.Add.make_args(rest)) if term != 0
     ]
@@ -60,8 +64,10 @@ def _primes(
     """Factor a base as far as (ab)^x = a^x·b^x is sure to hold."""
     constant, factors = base, {}
     if not base.is_Rational:
-        if facts is None or not is_rational_function(base):
+        if facts is None:
             return {base: 1}
+        if not is_rational_function(base):
+            return _positive_factors(base, facts, factored)
         constant, unsigned = factored(base)
         for factor, multiplicity in unsigned.items():
             sign = facts.known_sign(factor)
@@ -73,6 +79,18 @@ def _primes(
         return {base: 1}
     primes = sp.factorrat(constant, limit=1000)
     return factors | {sp.Integer(prime): int(count) for prime, count in primes.items()}
+
+
+def _positive_factors(base: Expr, facts: Facts, factored: Factoriser) -> dict[Expr, int]:
+    """Take apart a product with other atoms in it, if each of its factors is positive."""
+    powers = [f.args if f.is_Pow and f.exp.is_Integer else (f, 1) for f in sp.Mul.make_args(base)]
+    if powers == [(base, 1)] or any(facts.known_sign(factor) != 1 for factor, _ in powers):
+        return {base: 1}
+    result: dict[Expr, int] = {}
+    for factor, power in powers:
+        for prime, count in _primes(factor, facts, False, factored).items():
+            result[prime] = result.get(prime, 0) + count * int(power)
+    return result
 
 
 def is_rational_function(expr: Expr) -> bool:

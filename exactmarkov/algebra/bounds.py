@@ -1,5 +1,6 @@
 """What can be said of the size of an atom that is not a symbol: exp(a), q^k, log(k), √2."""
 
+import math
 from collections.abc import Callable
 
 import sympy as sp
@@ -117,7 +118,7 @@ def same_sign(factor: Expr, signs: Callable[[Expr], Signs]) -> Expr | None:
     ]
     rest = sp.Mul(constant, *(base**exponent for base, exponent in fixed))
     if not moving:
-        scale = sp.ilcm(1, *(exponent.q for _, exponent in fixed))
+        scale = math.lcm(*(exponent.q for _, exponent in fixed))
         return (
             sp.Mul(constant**scale, *(b ** (e * scale) for b, e in fixed)) - 1
             if 1 < scale <= 12

@@ -416,6 +416,20 @@ class Region:
                 return (exact, NONNEGATIVE) if downwards else (exact + 1, POSITIVE)
         return gap, NONNEGATIVE
 
+    def remainder(self, index: Expr, period: int) -> int:
+        """Return the remainder of an integer."""
+        offset, rest = self.reduce(index).as_coeff_Add()
+        if not offset.is_Integer:
+            offset, rest = S.Zero, offset + rest
+        if (left := sp.Mod(rest, period)).is_Integer:
+            return int(left + offset) % period
+        low = 0
+        while low + 2 < period and (side := self.sign(left - low - 1)) >= 0:
+            if side == 0:
+                return int(low + 1 + offset) % period
+            low += 2
+        return int(low + (low + 2 == period and not self.vanishes(left - low)) + offset) % period
+
     def ordered(self, a: Expr, b: Expr) -> bool:
         """Return True only if a ≤ b and False only if a ≥ b, so that a tie forces no split."""
         if not (a.is_infinite or b.is_infinite) and a != b:

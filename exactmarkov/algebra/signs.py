@@ -67,8 +67,12 @@ def goes_left(side: Expr, other: Expr) -> bool:
 def relation(fact: Fact) -> Boolean:
     """Write a fact as a textbook would: `2p - 1 < 0` as p < 1/2, and `2μ - λ > 0` as λ < 2μ."""
     expr, signs = fact
-    if isinstance(expr, sp.Mod) and expr.args[1] == 2 and signs in (POSITIVE, NONZERO):
-        return sp.Eq(expr, 1)
+    offset, atom = expr.as_coeff_Add()
+    whole = all(symbol.is_Dummy or symbol.is_integer for symbol in atom.free_symbols)
+    if isinstance(atom, sp.Mod) and atom.args[0].is_Symbol and atom.args[1].is_Integer and whole:
+        remainders = [r for r in range(atom.args[1]) if sp.sign(r + offset) in signs]
+        if len(remainders) == 1:
+            return sp.Eq(atom, remainders[0])
     terms = sp.Add.make_args(expr)
     right = -sp.Add(*(term for term in terms if term.could_extract_minus_sign()))
     left = expr + right

@@ -78,6 +78,9 @@ class _Problem:
             gap = self.term(expr.args[0]) - x
             gap = gap if isinstance(expr, sp.floor) else -gap
             self.solver.add(gap >= 0, gap < 1)
+        elif isinstance(expr, sp.Mod) and expr.args[1].is_Integer and self.integers:
+            times = self.z3.ToReal(self.z3.Int(f"{name}q"))
+            self.solver.add(x == self.term(expr.args[0]) - int(expr.args[1]) * times)
         if not expr.is_Symbol and (known := self.bounds(expr)):
             if known.lower is not None and known.upper is not None:
                 self.solver.add((x - self.term(known.lower)) * (x - self.term(known.upper)) <= 0)

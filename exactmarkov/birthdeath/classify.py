@@ -65,18 +65,18 @@ def _births_are_quick(model: BirthDeath, region: Region) -> bool:
     return accumulate.test(_birth_times(model, region), region).converges
 
 
-def _explosion_terms(model: BirthDeath, region: Region) -> Seq:
+def _explosion_terms(model: BirthDeath, region: Region, far: bool = False) -> Seq:
     tail = blocks(model, region)[-1]
     if not tail.is_class:
         return _birth_times(model, region)
-    return Line(model, tail.first, tail.last, region).explosion_terms()
+    return Line(model, tail.first, tail.last, region).explosion_terms(far)
 
 
 def explodes(model: BirthDeath, region: Region) -> bool:
     """Say whether paths that tend to infinity get there in a finite time (Reuter's criterion)."""
     if model.discrete or not runs_off(model, region) or not _births_are_quick(model, region):
         return False
-    return accumulate.test(_explosion_terms(model, region), region).converges
+    return accumulate.test(_explosion_terms(model, region, far=True), region).converges
 
 
 def far_average(model: BirthDeath, rewards: Seq | None, region: Region) -> Expr:

@@ -66,7 +66,7 @@ def _max_holding_rate(model: BirthDeath) -> Expr:
         best, *others = [
             peak
             for piece in pieces
-            for strand in piece.strands()
+            for strand in piece.strands(region)
             for peak in _peaks(*strand, region)
         ]
         for other in others:

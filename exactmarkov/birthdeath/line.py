@@ -1,5 +1,6 @@
 """A birth-death model cut into blocks where a weight vanishes, and the sequences of one class."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sympy import Expr, Integer, S
@@ -88,9 +89,9 @@ class Line(NamedTuple):
     last: Expr
     region: Region
 
-    def _kept(self, name: str, compute: object) -> Seq:
+    def _kept(self, name: str, compute: Callable[[], Seq]) -> Seq:
         key = name, self.model.up, self.model.down, self.model.capacity, self.first, self.last
-        return self.region.remember(key, compute)  # type: ignore[arg-type]
+        return self.region.remember(key, compute)
 
     def part(self, seq: Seq) -> Seq:
         """Restrict a sequence on all the states to these."""
@@ -130,8 +131,12 @@ class Line(NamedTuple):
             and accumulate.test(self.resistances(self.last), self.region).converges
         )
 
-    def explosion_terms(self) -> Seq:
-        """Return w_j·Σ_{k≥j} 1/(w_k·up_k), the terms of Reuter's series, where paths escape."""
-        return self.masses().times(
-            accumulate.sums_from(self.resistances(self.last), self.region), self.region
-        )
+    def explosion_terms(self, far: bool = False) -> Seq:
+        """Return w_j·Σ_{k≥j} 1/(w_k·up_k), the terms of Reuter's series, where paths escape.
+
+        With `far`, only those under the last formula, which settle its convergence.
+        """
+        resistances = self.resistances(self.last)
+        if far:
+            resistances = Seq(resistances.pieces[-1:])
+        return accumulate.sums_from(resistances, self.region).times(self.masses(), self.region)

@@ -45,13 +45,13 @@ def total(seq: Seq, region: Region) -> Expr:
 
 
 def _piece_total(piece: Piece, region: Region) -> Expr:
-    return sp.Add(*(summed(*strand, region) for strand in piece.strands()))
+    return sp.Add(*(summed(*strand, region) for strand in piece.strands(region)))
 
 
 def _by_remainder(piece: Piece, region: Region, onwards: bool) -> tuple[Expr, ...]:
     """Return formulas for the sum of a piece below K, or from K onwards."""
     period, partial = len(piece.terms), summed_from if onwards else summed_up_to
-    strands = [partial(*strand, region) for strand in piece.strands()]
+    strands = [partial(*strand, region) for strand in piece.strands(region)]
     return tuple(
         sp.Add(*(at(s, (K - r) / period + int(n < r)) for n, s in enumerate(strands)))
         for r in range(period)
@@ -100,13 +100,12 @@ def running_product(seq: Seq, region: Region) -> Seq:
     pieces, carried = [], S.One
     for piece in seq.pieces:
         if piece.first == piece.last:
-            terms, step = (S.One,), at(piece.term(piece.first), piece.first)
+            terms, step = (S.One,), at(piece.formula(piece.first, region), piece.first)
         else:
             terms, step = _products(piece, region), S.One
             if piece.last is not S.Infinity:
-                step = evaluated(
-                    piece._replace(terms=terms).term(piece.last + 1), piece.last + 1, region
-                )
+                end = piece.last + 1
+                step = evaluated(piece._replace(terms=terms).formula(end, region), end, region)
                 step = unless_empty(step, S.One, piece.first, piece.last, region)
         pieces.append(piece._replace(terms=tuple(carried * term for term in terms)))
         carried = cancel(carried * step, region)
@@ -118,11 +117,12 @@ def _products(piece: Piece, region: Region) -> tuple[Expr, ...]:
     period, first = len(piece.terms), piece.first
     if period == 1:
         return (product_below(piece.terms[0], first, piece.last, region),)
-    next(piece.strands())  # refuses symbolic ends
-    steps = [at(piece.term(first + n), first + period * K + n) for n in range(period)]
+    steps = [at(piece.formula(first + n, region), first + period * K + n) for n in range(period)]
     whole = product_below(sp.Mul(*steps), S.Zero, sp.floor((piece.last - first) / period), region)
     terms = {
-        int(first + n) % period: at(whole * sp.Mul(*steps[:n]), (K - first - n) / period)
+        region.remainder(first + n, period): at(
+            whole * sp.Mul(*steps[:n]), (K - first - n) / period
+        )
         for n in range(period)
     }
     return tuple(terms[r] for r in range(period))

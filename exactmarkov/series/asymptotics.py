@@ -21,6 +21,7 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Region
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.growth import CONSTANT, Growth
+from exactmarkov.series.terms import at
 
 _DEPTHS = (1, 2, 3, 5)
 
@@ -78,6 +79,22 @@ def _of_factor(factor: Expr, region: Region) -> Lead | None:
         degrees = (n for n in reversed(range(len(parts))) if not region.vanishes(parts[n]))
         degree = next(degrees, None)
         return None if degree is None else Lead(parts[degree], Growth.powers(degree))
+    if (slope := _slope_in_logarithms(factor)) != 1:
+        lead = _expanded(at(factor, K / slope), region)
+        if lead is None or lead.growth.is_of_powers():
+            return lead and Lead(lead.coefficient * slope ** lead.growth.as_scale()[0], lead.growth)
+    return _expanded(factor, region)
+
+
+def _slope_in_logarithms(expr: Expr) -> Expr:
+    """Return c if the logarithms are all of cK + d, whose series in 1/log K would never cancel."""
+    arguments = (coefficients_in(log.args[0], K) for log in expr.atoms(sp.log) - {sp.log(K)})
+    slopes = {parts[1] for parts in arguments if parts and len(parts) == 2}
+    slope = slopes.pop() if len(slopes) == 1 else S.One
+    return slope if slope.is_positive else S.One
+
+
+def _expanded(factor: Expr, region: Region) -> Lead | None:
     for depth in _DEPTHS:
         expander = _Expander(region, depth)
         try:

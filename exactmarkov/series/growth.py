@@ -50,10 +50,14 @@ class Growth:
     def __truediv__(self, other: Growth) -> Growth:
         return self * Growth(frozenset((scale, -c) for scale, c in other.parts))
 
+    def is_of_powers(self) -> bool:
+        """Say whether only powers of k and its logarithms occur."""
+        return all(scale in _UNIT_SCALES for scale, _ in self.parts)
+
     def as_scale(self) -> Scale:
         """Return the exponents of k and its logarithms, if nothing else occurs."""
         parts = dict(self.parts)
-        if not parts.keys() <= set(_UNIT_SCALES):
+        if not self.is_of_powers():
             raise UndecidedError("an exponential of an exponential grows too fast to compare")
         return *(parts.get(scale, S.Zero) for scale in _UNIT_SCALES), S.Zero
 

@@ -1,6 +1,7 @@
 """Infinite sums without a closed form, as exact objects that evaluate to any number of digits."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import mpmath
@@ -47,10 +48,12 @@ class InfiniteSum(sp.Sum):  # type: ignore[misc]
     def _eval_evalf(self, prec: int) -> Expr | None:
         if self.free_symbols:
             return None
-        with mpmath.workprec(prec + _GUARD_BITS):
-            return sp.Float(_value(self, prec), precision=prec)
+        bits = -(-prec // 64) * 64  # SymPy asks again with a few bits more
+        with mpmath.workprec(bits + _GUARD_BITS):
+            return sp.Float(_value(self, bits), precision=prec)
 
 
+@lru_cache(maxsize=1000)
 def _value(total: Expr, prec: int) -> Any:
     term, first, _ = unbound(total)
     test = convergence.test(term, _NO_PARAMETERS)
@@ -96,7 +99,9 @@ def _kummer_holds_from(term: Expr, first: int) -> int | None:
         return None
     step = (K + 1) * ratio(term, _NO_PARAMETERS)
     try:
-        return max(settled_from(K - 1 + side, max(first, 1) + 1) for side in (step, -step))
+        return max(
+            settled_from(K - 1 + side, max(first, 1) + 1, effort=1) for side in (step, -step)
+        )
     except UndecidedError:
         return None
 

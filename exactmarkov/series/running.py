@@ -13,6 +13,13 @@ from exactmarkov.series.terms import at, unbound
 Function = Callable[[Any], Any]
 
 
+def _gamma(x: Any) -> Any:
+    return mpmath.inf if mpmath.isint(x) and x <= 0 else mpmath.gamma(x)
+
+
+_WITH_POLES = {"gamma": _gamma, "factorial": lambda x: _gamma(x + 1)}  # so that 1/(-1)! is 0
+
+
 def compiled(term: Expr) -> Function:
     """Return a term without parameters as a function of K, at mpmath's present precision.
 
@@ -23,7 +30,7 @@ def compiled(term: Expr) -> Function:
     mpf('100.0')
     """
     slots = {node: sp.Dummy() for node in _outermost(term)}
-    function = sp.lambdify([K, *slots.values()], term.xreplace(slots), "mpmath")
+    function = sp.lambdify([K, *slots.values()], term.xreplace(slots), [_WITH_POLES, "mpmath"])
     inner = [_running(node) for node in slots]
     return lambda index: function(mpmath.mpf(index), *(value(index) for value in inner))
 

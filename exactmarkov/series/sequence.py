@@ -13,9 +13,10 @@ from sympy import Expr
 
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.region import Region
-from exactmarkov.errors import NoClosedFormError
 from exactmarkov.series.sums import evaluated
 from exactmarkov.series.terms import at
+
+_NO_PARAMETERS = Region()
 
 
 class Piece(NamedTuple):
@@ -36,20 +37,21 @@ class Piece(NamedTuple):
         branches = [(term, sp.Eq(sp.Mod(index, period), r)) for r, term in enumerate(self.terms)]
         return sp.Piecewise(*branches[:-1], (self.terms[-1], True))
 
-    def strands(self) -> Iterator[tuple[Expr, Expr, Expr]]:
+    def formula(self, index: Expr, region: Region) -> Expr:
+        """Return the formula in K that serves an index, splitting by its remainder."""
+        return self.terms[region.remainder(index, len(self.terms))]
+
+    def strands(self, region: Region = _NO_PARAMETERS) -> Iterator[tuple[Expr, Expr, Expr]]:
         """Yield (term, first, last) for each remainder, with the index counting periods."""
         period = len(self.terms)
-        if period > 1 and not (self.first.is_number and self.last.is_number):
-            raise NoClosedFormError(
-                "periodic rates on a range with a symbolic end have no single formula; "
-                "give the size a value with subs"
-            )
+        if period == 1:
+            yield self.terms[0], self.first, self.last
+            return
         for r, term in enumerate(self.terms):
-            if period == 1:
-                yield term, self.first, self.last
-            else:
-                ends = sp.ceiling((self.first - r) / period), sp.floor((self.last - r) / period)
-                yield at(term, period * K + r), *ends
+            first, last = self.first - r, self.last - r
+            first += -region.remainder(first, period) % period
+            last -= 0 if last.is_infinite else region.remainder(last, period)
+            yield at(term, period * K + r), first / period, last / period
 
     def covering_strands(self) -> Iterator[tuple[Expr, Expr, Expr]]:
         """Yield the strands; with a period and a symbolic end, those of a range that holds it."""
@@ -159,7 +161,7 @@ class Seq:
         """Return the term at an index, a number or a symbol."""
         piece = self.piece_at(index, region)
         index = region.reduce(index)
-        return evaluated(region.reduce(region.resolve(piece.term(index))), index, region)
+        return evaluated(region.reduce(region.resolve(piece.formula(index, region))), index, region)
 
     def spelled_out(self, longest: int = 3) -> Seq:
         """Give each index of a short piece its own piece, so that a neighbour may take it over."""

@@ -26,6 +26,7 @@ from exactmarkov.series.terms import along, at, kernels
 
 _X = sp.Dummy("x")  # K as a real number
 _DERIVATIVES = 12
+_MOST_TERMS = 60  # in a derivative; each round doubles its length
 _NO_PARAMETERS = Region()
 
 
@@ -40,7 +41,10 @@ def runs(term: Expr, first: int, last: Expr = S.Infinity) -> list[tuple[int, int
     >>> runs(2**K - 1000*K, 0)
     [(0, 1), (1, -1), (14, 1)]
     """
-    cuts = {first} | _cuts(term, first, last, _DERIVATIVES)
+    try:
+        cuts = {first} | _cuts(term, first, last, _DERIVATIVES)
+    except UndecidedError:
+        raise UndecidedError(f"cannot tell the sign of {text(term)} for every k") from None
     result: list[tuple[int, int]] = []
     for start in sorted(cuts | {cut + 1 for cut in cuts}):
         if start <= last and (sign := _sign_at(term, start)) not in [s for _, s in result[-1:]]:
@@ -48,9 +52,12 @@ def runs(term: Expr, first: int, last: Expr = S.Infinity) -> list[tuple[int, int
     return result
 
 
-def settled_from(term: Expr, first: int) -> int:
-    """Return an index from which a term without parameters has a value of one sign."""
-    return max({first} | _cuts(term, first, S.Infinity, _DERIVATIVES)) + 1
+def settled_from(term: Expr, first: int, effort: int) -> int:
+    """Return an index from which a term without parameters has a value of one sign.
+
+    `effort` is how many times something that is no polynomial may be differentiated.
+    """
+    return max({first} | _cuts(term, first, S.Infinity, effort)) + 1
 
 
 def _sign_at(term: Expr, index: int) -> int:
@@ -76,9 +83,10 @@ def _cuts(term: Expr, first: int, last: Expr, effort: int) -> set[int]:
     for factor in factored(term)[1]:
         if not factor.has(K) or reals.known_sign(factor.xreplace({K: _X + first})):
             continue
-        if effort == 0 or factor.has(sp.sin, sp.cos, sp.floor, sp.ceiling, sp.Mod, sp.Sum):
+        left = effort if factor.is_polynomial(K) else effort - 1
+        grown = left < effort < _DERIVATIVES and len(factor.args) > _MOST_TERMS
+        if left < 0 or grown or factor.has(sp.sin, sp.cos, sp.floor, sp.ceiling, sp.Mod, sp.Sum):
             raise UndecidedError(f"cannot tell the sign of {text(factor)} for every k")
-        left = effort - (not factor.is_polynomial(K))
         bends = {first}.union(*(_cuts(part, first, last, left) for part in _simpler(factor)))
         near = sorted({bend + step for bend in bends for step in (-1, 0, 1)})
         ends = [sp.Integer(n) for n in near if first <= n <= last]

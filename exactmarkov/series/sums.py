@@ -3,8 +3,6 @@
 An infinite sum must have been proved to converge before it comes here.
 """
 
-from collections.abc import Callable
-
 import sympy as sp
 from sympy import Expr, S
 
@@ -13,7 +11,7 @@ from exactmarkov.algebra.atoms import GAMMAS
 from exactmarkov.algebra.field import cancel, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import agrees
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.region import Region, Split
 from exactmarkov.algebra.signs import NONNEGATIVE, ZERO
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.series import convergence
@@ -67,28 +65,33 @@ def unless_empty(formula: Expr, neutral: Expr, first: Expr, last: Expr, region: 
 
 def summed_up_to(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     """Return term(first) + … + term(K - 1), for K from `first` to `last` + 1."""
-    return _with_free_end(
-        lambda end, inner: summed(term, first, end - 1, inner), first, last + 1, region
-    )
+    end, inner = _free_end(first, last + 1, region)
+    return _for_every_end(term, first, end - 1, end, inner)
 
 
 def summed_from(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     """Return term(K) + … + term(last), for K from `first` to `last` + 1."""
-
-    def tail(end: Expr, inner: Region) -> Expr:
-        total = summed(term, end, last, inner)
-        # One Sum of positive terms shows its order of growth, which parts that cancel would hide.
-        hidden = last is S.Infinity and total.has(sp.Sum)
-        return _unevaluated(term, end, last, inner) if hidden else total
-
-    return _with_free_end(tail, first, last + 1, region)
+    end, inner = _free_end(first, last + 1, region)
+    return _for_every_end(term, end, last, end, inner)
 
 
-def _with_free_end(
-    compute: Callable[[Expr, Region], Expr], low: Expr, high: Expr, region: Region
-) -> Expr:
+def _free_end(low: Expr, high: Expr, region: Region) -> tuple[Expr, Region]:
     end = sp.Dummy("k", dummy_index=len(region.symbols))
-    return compute(end, region.between(end, low, high) or region).xreplace({end: K})
+    return end, region.between(end, low, high) or region
+
+
+def _for_every_end(term: Expr, first: Expr, last: Expr, end: Expr, region: Region) -> Expr:
+    """Return one formula in K for a sum with a free end: a Sum, where others would need cases."""
+    try:
+        total = summed(term, first, last, region)
+    except Split as split:
+        if not split.expr.has(end):
+            raise
+        total = None
+    # One Sum of positive terms shows its order of growth, which parts that cancel would hide.
+    if total is None or (last is S.Infinity and total.has(sp.Sum)):
+        total = _unevaluated(term, first, last, region)
+    return total.xreplace({end: K})
 
 
 def evaluated(term: Expr, index: Expr, region: Region) -> Expr:
