@@ -1,6 +1,7 @@
 """Questions that follow from others in the same way for every kind of model."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import singledispatch
 from itertools import pairwise
 
 import sympy as sp
@@ -85,6 +86,7 @@ def _after_leaving(
     return answer(domain, compute)
 
 
+@singledispatch
 def return_probability(model: Description, state: Hashable) -> Expr:
     """Return the probability of ever coming back; an absorbing state counts as returned to."""
 
@@ -96,23 +98,30 @@ def return_probability(model: Description, state: Hashable) -> Expr:
     )
 
 
+def never_entered_again(state: Hashable) -> UndefinedError:
+    """Return the error for the return time of a process's absorbing state."""
+    return UndefinedError(
+        f"state {state!r} is absorbing: it is never left, so it is never entered again"
+    )
+
+
+@singledispatch
 def mean_return_time(model: Description, state: Hashable) -> Expr:
     """Return the mean time to come back; for a process, from one entry to the next."""
 
     def finish(back: Expr, total: Expr) -> Expr:
         if not model.discrete and total == 0:
-            raise UndefinedError(
-                f"state {state!r} is absorbing: it is never left, so it is never entered again"
-            )
-        return (
-            back if back.is_infinite else 1 + total * back if model.discrete else 1 / total + back
-        )
+            raise never_entered_again(state)
+        if back.is_infinite:
+            return back
+        return 1 + total * back if model.discrete else 1 / total + back
 
     return _after_leaving(
         model, state, lambda way: questions.mean_hitting_time(model, way, False), finish
     )
 
 
+@singledispatch
 def expected_time_in(model: Description, state: Hashable, start: object) -> Expr:
     """Return the mean time, or number of steps, that is ever spent in a state."""
     way = passage(model, start=start)
@@ -152,10 +161,12 @@ def sampled(model: Description, delta: object) -> Description:
         top = questions.max_holding_rate(model)
     if top is S.Infinity:
         raise InvalidModelError(
-            "the holding rates are unbounded, so no time step δ has δ·ν ≤ 1 at every state; truncated(m) bounds them"
+            "the holding rates are unbounded, so no time step δ has δ·ν ≤ 1 at every state; "
+            "truncated(m) bounds them"
         )
     raise InvalidModelError(
-        f"the time step {text(step)} is too large: δ must be at most {text(1 / top)}, one over the largest holding rate"
+        f"the time step {text(step)} is too large: δ must be at most {text(1 / top)}, "
+        "one over the largest holding rate"
     )
 
 
@@ -168,13 +179,15 @@ def uniformized(model: Description, rate: object) -> Description:
     )
     if rate is None and speed.has(sp.Max, sp.Piecewise):
         raise ParameterDependentError(
-            f"the largest holding rate is {text(speed)}, so which states have a self-loop depends on the "
-            "parameters; give a rate that is at least as large, or order them with assuming"
+            f"the largest holding rate is {text(speed)}, so which states have a self-loop "
+            "depends on the parameters; give a rate that is at least as large, or order them "
+            "with assuming"
         )
     if rate is not None and speed.is_number and not speed.is_positive:
         raise InvalidModelError(f"the rate {text(speed)} is not positive")
     if speed is S.Infinity:
         raise InvalidModelError(
-            "the holding rates are unbounded, so no rate is at least all of them; truncated(m) bounds them"
+            "the holding rates are unbounded, so no rate is at least all of them; "
+            "truncated(m) bounds them"
         )
     return sampled(model, 1 / speed if speed != 0 else S.One)

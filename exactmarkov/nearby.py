@@ -1,9 +1,12 @@
 """Finite windows on a countable model, for questions that only finitely many states bear on."""
 
-from sympy import Expr, S
+from functools import partial
+
+from sympy import Expr, Piecewise, S
 
 from exactmarkov import limits, questions
-from exactmarkov.algebra.piecewise import answer
+from exactmarkov.algebra.field import cancel
+from exactmarkov.algebra.piecewise import answer, simplified
 from exactmarkov.algebra.region import Region
 from exactmarkov.model.description import Description, Place, Start
 from exactmarkov.model.domain import Premises
@@ -20,10 +23,28 @@ def moves(model: Description, place: Place, region: Region) -> dict[Place, Expr]
     if len(cases) == 1:
         return cases[0].value
     ends = dict.fromkeys(end for _, found in cases for end in found)
-    return {
-        end: answer(region, lambda part, e=end: model.moves(place, part).get(e, S.Zero))
-        for end in ends
-    }  # type: ignore[misc]
+
+    def weight(end: Place, part: Region) -> Expr:
+        return model.moves(place, part).get(end, S.Zero)
+
+    return {end: answer(region, partial(weight, end)) for end in ends}
+
+
+def after_steps(
+    model: Description, steps: int, start: dict[Place, Expr], region: Region
+) -> dict[Place, Expr]:
+    """Follow every path of a chain for some steps, from places that may be symbols."""
+    law = start
+    for _ in range(steps):
+        following: dict[Place, Expr] = {}
+        for place, chance in law.items():
+            here = model.reduced(place, region)
+            weights = model.moves(here, region)
+            for end, weight in (weights | {here: 1 - sum(weights.values())}).items():
+                following[end] = following.get(end, S.Zero) + chance * weight
+        tidied = {place: cancel(chance, region) for place, chance in following.items()}
+        law = {place: chance for place, chance in tidied.items() if chance != 0}
+    return law
 
 
 def window(model: Description, places: list[Place], region: Region) -> Finite:
@@ -45,7 +66,7 @@ def window(model: Description, places: list[Place], region: Region) -> Finite:
 
 def nearby_distribution(model: Description, time: Expr, start: Start) -> Distribution:
     """Return the law after a given number of steps, or at any time if few states can be reached."""
-    steps = int(time) if model.discrete and time.is_Integer else None
+    steps = int(time) if time == 0 or (model.discrete and time.is_Integer) else None
     seen, frontier = dict.fromkeys(start.weights), list(start.weights)
     if not all(model.is_concrete(place) for place in seen):
         raise questions.no_method("the distribution from a symbolic start")
@@ -62,8 +83,9 @@ def nearby_distribution(model: Description, time: Expr, start: Start) -> Distrib
     law = questions.distribution(
         finite, time, Start({places.index(p): w for p, w in start.weights.items()}, start.region)
     )
+    values = (simplified(v, start.region) if v.has(Piecewise) else v for v in law.values())
     return Distribution(
-        Listed(finite.states, tuple(law.values()), start.region, model.coordinates, model),
+        Listed(finite.states, tuple(values), start.region, model.coordinates, model),
         start.region,
         model.law_name,
     )

@@ -1,6 +1,7 @@
 """Unions of regions as conditions in their simplest form."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 import sympy as sp
@@ -49,6 +50,12 @@ def cover(base: Region, inside: Sequence[Region], outside: Sequence[Region]) -> 
         return {expr: signs for expr, signs in (paths[region] | known).items() if signs != ANY}
 
     boxes = {region: boxed(region) for region in inside}
+
+    def holds(region: Region, box: Box) -> bool:
+        return all(
+            boxes[region].get(e, ANY) <= s or implies(region, (e, s)) for e, s in box.items()
+        )
+
     left = sorted(inside, key=lambda region: list(paths[region].values()).count(ZERO))
     cubes = []
     while left:
@@ -63,13 +70,22 @@ def cover(base: Region, inside: Sequence[Region], outside: Sequence[Region]) -> 
         for expr in sorted(box, key=lambda e: (e in paths[left[0]], box[e] == ZERO, -size(e))):
             shorter = {e: signs for e, signs in box.items() if e != expr}
             box = shorter if clear(shorter) else box
+        left = [region for region in left[1:] if not holds(region, box)]
+        for looser in _loosened(box, base) if left else ():
+            if any(holds(region, looser) for region in left) and clear(looser):
+                box, left = looser, [region for region in left if not holds(region, looser)]
+                break
         cubes.append(tuple(box.items()))
-        left = [
-            r
-            for r in left[1:]
-            if not all(boxes[r].get(e, ANY) <= s or implies(r, (e, s)) for e, s in box.items())
-        ]
     return cubes
+
+
+def _loosened(box: Box, base: Region) -> Iterator[Box]:
+    """Yield the box with one bound on an integer moved out by a step: i < j becomes i ≤ j."""
+    for expr, signs in box.items():
+        if base.is_integer(expr) and signs not in (ZERO, NONZERO):
+            moved = expr + (max(signs) or -1)
+            if moved not in box:
+                yield {moved if e == expr else e: s for e, s in box.items()}
 
 
 def _signs_on(region: Region, expr: sp.Expr) -> Signs:
@@ -126,7 +142,7 @@ def assuming(base: Region, condition: Boolean) -> Region | None:
     """Return the part of a region where a condition holds."""
     region: Region | None = base
     for part in sorted(sp.And.make_args(condition), key=_simplest_first):
-        region = region and narrowed(region, lambda r, part=part: r.decide(part))  # type: ignore[misc]
+        region = region and narrowed(region, partial(Region.decide, condition=part))
     return region
 
 
@@ -137,7 +153,7 @@ def _simplest_first(condition: Boolean) -> tuple[bool, bool, object]:
 
 
 def describe(region: Region, within: Region | None = None) -> Boolean:
-    """Return the condition of a region, whole or relative to a larger one, without what is implied."""
+    """Return the condition of a region, whole or within a larger one, without what is implied."""
     base = within or Region().declare(region.symbols, ANY)
     facts = list(path(base, region))
     for fact in [f for f in facts if within or not f[0].is_Symbol] if len(facts) < 40 else ():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.conditions import as_condition, cover, path
+from exactmarkov.algebra.conditions import as_condition, cover, implies, path
 from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO
@@ -74,19 +74,21 @@ def piecewise(base: Region, cases: Sequence[Case[Expr]]) -> Expr:
             for r in formulas[formula]
         ):
             del formulas[formula]
-    order = sorted(formulas, key=lambda formula: (formula is S.NaN, formula.is_infinite is True))
+    order = sorted(formulas, key=lambda f: (f is S.NaN, f.is_infinite is True, f == 0))
     branches, live = [], [region for region, _ in leaves]
     for position, formula in enumerate(order):
         later = {region for other in order[position + 1 :] for region in formulas[other]}
         own = [region for region in live if region in formulas[formula] and region not in later]
         cubes = cover(base, own, [region for region in live if region not in formulas[formula]])
         branches.append((formula, as_condition(cubes, base)))
+        shared = (region for region in live if region in formulas[formula] and region not in own)
+        own += [r for r in shared if any(all(implies(r, f) for f in cube) for cube in cubes)]
         live = [region for region in live if region not in own]
     return sp.Piecewise(*(branch for branch in branches if branch[0] is not S.NaN))
 
 
 def _refined(base: Region, cases: Sequence[Case[Expr]]) -> list[Case[Expr]]:
-    """Split the cases of particular states or sizes as the general ones are split by the real parameters."""
+    """Split the cases of particular states or sizes by the real parameters, as the others are."""
     facts = {
         e: s
         for r, _ in cases

@@ -56,7 +56,7 @@ class Product:
             return self._plain(self.constant, self._factors)
         others = self._factorials()
         if S.Exp1 in self._exponents:
-            others.append(sp.exp(self._exponent(self._exponents.pop(S.Exp1))))
+            others.append(sp.exp(self._natural_exponent(self._exponents.pop(S.Exp1))))
         for base, exponent in self._bases():
             others.append(self._absorbing(base, exponent))
         flippable = [f for f in self._unsigned if self._factors.get(f, 0) % 2]
@@ -87,6 +87,17 @@ class Product:
         product = sp.Mul(constant, *((f * signs[f]) ** n for f, n in factors.items()))
         return min(product, exponent, key=size)
 
+    def _natural_exponent(self, exponent: Expr) -> Expr:
+        """Write an exponent of e; one with exponentials of its own is like -λ(1 - e^(-μt))/μ."""
+        if not exponent.is_Add or not exponent.has(sp.exp):
+            return self._exponent(exponent)
+        hidden = {e: sp.Dummy() for e in sp.ordered(exponent.atoms(sp.exp))}
+        constant, factors = factored(exponent.xreplace(hidden))
+        signs = {f: -1 if f.as_coeff_Add()[0] < 0 else 1 for f in factors}
+        constant *= math.prod(signs[f] ** abs(n) for f, n in factors.items())
+        shown = sp.Mul(constant, *((f * signs[f]) ** n for f, n in factors.items()))
+        return min(shown.xreplace({d: e for e, d in hidden.items()}), exponent, key=size)
+
     def _bases(self) -> list[tuple[Factors, Expr]]:
         """Gather the bases whose exponents are proportional: λ^j·μ^-j is (λ/μ)^j.
 
@@ -99,7 +110,10 @@ class Product:
             for base, exponent in self._exponents.items()
             for term in sp.Add.make_args(exponent)
         ]
-        for base, exponent in self._gathered(terms) if len(terms) > len(self._exponents) else whole:
+        nonzero = all(map(self._region.known_sign, self._exponents))  # 0^(j - k) is not 0^j/0^k
+        if not nonzero or len(terms) == len(self._exponents):
+            terms = list(self._exponents.items())
+        for base, exponent in self._gathered(terms):
             merged[frozenset(base.items())] = merged.get(frozenset(base.items()), S.Zero) + exponent
         split = [
             (dict(sorted(base, key=sp.default_sort_key)), exponent)
@@ -144,8 +158,10 @@ class Product:
                 else written
             )
         shifts = [0, 1, -1, 2, -2, *(self._factors.get(f, 0) // n for f, n in base.items())]
-        if not self._region.known_sign(written) or written == -1:
-            shifts = [shift for shift in shifts if shift >= 0 and written != -1] or [0]
+        if written in (0, -1):
+            shifts = [0]
+        elif not self._region.known_sign(written):
+            shifts = [shift for shift in shifts if shift >= 0]
         best = None
         for shift in dict.fromkeys(shifts):
             constant, factors = self._divided(base, shift)

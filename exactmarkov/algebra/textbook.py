@@ -18,6 +18,7 @@ from exactmarkov.algebra.field import Element, Field, coefficients_in, factored
 from exactmarkov.algebra.fraction import RationalFunction, coefficients
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.products import Product
+from exactmarkov.algebra.ranges import common_ranges, kindred_sums
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.size import size
 
@@ -42,15 +43,31 @@ def tidy(expr: Expr, region: Region, like: Expr = S.One) -> Expr:
     if expr.is_Number:
         return expr
     expr = _inside_functions(expr, region)
+    like = sp.Tuple(expr, like)
+    best = _shortest(expr, region, like)
+    for family in kindred_sums(expr) if expr.has(sp.Sum) else ():
+        options = [expr.xreplace(changes) for changes in common_ranges(family, region)]
+        spelled = [(_shortest(option, region, like), option) for option in options]
+        best, expr = min([*spelled, (best, expr)], key=lambda pair: size(pair[0]))
+    return best
+
+
+def _shortest(expr: Expr, region: Region, like: Expr) -> Expr:
+    """Return the best spelling, or the expression as it came if that is clearly shorter."""
     field = Field([expr], region)
-    written = Writer(field, region, sp.Tuple(expr, like))(field(expr))
-    return expr if size(expr) + 2 < size(written) else written
+    written = Writer(field, region, like)(field(expr))
+    if size(expr) + 2 >= size(written):
+        return written
+    whole = (g for g in expr.atoms(sp.gamma) if region.is_integer(g.args[0]))
+    return expr.xreplace({g: sp.factorial(g.args[0] - 1) for g in whole})
 
 
 def _inside_functions(expr: Expr, region: Region) -> Expr:
     if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
         parts = [_inside_functions(argument, region) for argument in expr.args]
         return expr if tuple(parts) == expr.args else expr.func(*parts)
+    if expr.is_Pow and isinstance(expr.base, sp.exp):
+        return sp.exp(expr.base.exp * expr.exp)  # every exponent here is real
     if expr.is_Pow and not expr.base.is_Atom and not expr.base.is_rational_function():
         return tidy(expr.base, region) ** expr.exp
     if isinstance(expr, sp.log) and region.known_sign(expr) == -1:
@@ -129,8 +146,18 @@ class Writer:
         for slot, degree in enumerate(element.p.degrees()):
             if degree > 0 and not (below := element.q.subs({slot: 0})).is_zero():
                 head = RationalFunction.reduced(element.p.subs({slot: 0}), below)
-                if head:
+                if head and not self._is_plain_quotient(element):
                     yield self.product(head) + self.product(element - head)
+
+    def _is_plain_quotient(self, element: RationalFunction) -> bool:
+        """Say whether an element is like μ(1 - e^x)/(μ - λe^x), which reads best as it is."""
+        two_terms = len(element.p) == len(element.q) == 2
+        return two_terms and self._is_exponential(element.q)
+
+    def _is_exponential(self, poly: fmpz_mpoly) -> bool:
+        """Say whether a polynomial has special generators, all of them powers of e."""
+        families = [self.field.family(slot) for slot in self._special if poly.degrees()[slot] > 0]
+        return bool(families) and all(f is not None and f.base is S.Exp1 for f in families)
 
     def _groups(self, poly: fmpz_mpoly) -> list[RationalFunction]:
         """Split a polynomial by its monomials in the special generators."""
@@ -186,7 +213,7 @@ class Writer:
         scales = [self.field(S.One), *([outer] if outer else [])]
         if len(groups) <= 4 and len(poly) <= _RESPELL_UP_TO:
             scales += [self._power_part(group) for group in groups]
-            if len(groups) == 2:
+            if len(groups) == 2 and not self._is_exponential(poly):
                 scales += [group for group in groups if self._divides_safely(group)]
         options = []
         for scale in dict.fromkeys(scales):
@@ -217,7 +244,8 @@ class Writer:
         for written, power in sums:
             sign = self.region.known_sign(written) or 0
             product.constant *= (sign or 1) ** abs(power)
-            product.times(written * (sign or 1), power, sign != 0 or S.One in written.args)
+            one_first = S.One in written.args and not written.has(sp.Sum)
+            product.times(written * (sign or 1), power, sign != 0 or one_first)
             self._spelled[written], self._spelled[-written] = written, -written
         return product.written()
 
@@ -258,7 +286,7 @@ class Writer:
         for slot in present if 1 < len(present) <= 6 else ():
             x = self.field.generator(slot)
             parts = enumerate(coefficients(element, slot))
-            yield sp.Add(*(self.product(RationalFunction.of(c) * x**n) for n, c in parts if c != 0))
+            yield sp.Add(*(self.product(RationalFunction.of(c) * x**n) for n, c in parts if len(c)))
 
     def _with_solved_symbols(self, poly: Expr) -> Iterator[Expr]:
         """Under p + q = 1, respell a polynomial in p with q: as p² + q², 1 + q or 1 - pq."""

@@ -7,17 +7,21 @@ An end that cannot be left has infinite resistance; infinity itself is an end th
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov import questions
+from exactmarkov import common, questions
+from exactmarkov.algebra.conditions import implies, path
+from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.size import size
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.birthdeath.classify import explodes
 from exactmarkov.birthdeath.line import Block, Line, block_at, blocks
@@ -32,6 +36,7 @@ from exactmarkov.series import accumulate
 from exactmarkov.series.formula import Formula
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Seq
+from exactmarkov.series.terms import along
 
 
 class Stop(NamedTuple):
@@ -117,74 +122,120 @@ class Walk:
         raise UndefinedError("the total has no value: gains and losses go on for ever")
 
     def _resistances(self, block: Block) -> _Resistances:
+        key = "resistances", self.model, block
+        return self.region.remember(key, lambda: self._summed_resistances(block))
+
+    def _line(self, block: Block) -> Line:
+        """Return the whole class of a block, so that all its parts have the same formulas."""
+        whole = block_at(self.model, block.first, self.region)
+        return Line(self.model, whole.first, whole.last, self.region)
+
+    def masses(self, block: Block) -> Seq:
+        """Return w on a block, as part of its whole class."""
+        line, domain = self._line(block), self.model.domain
+        masses = line.masses()
+        products = any(term.has(sp.Product) for piece in masses.pieces for term in piece.terms)
+        irreducible = products and all(
+            len(found) == 1 for _, found in domain.cases(partial(blocks, self.model))
+        )
+        if irreducible and (line.first, line.last) == (0, self.model.capacity):
+            # Without the bounds on a symbolic start, more signs are plain and more products close.
+            for part, plain in domain.cases(lambda r: line._replace(region=r).masses()):
+                if all(implies(self.region, fact) for fact in path(domain, part)):
+                    masses = plain.reduced(self.region)
+        return masses.between(block.first, block.last, self.region)
+
+    def _edges(self, block: Block, last: Expr) -> Seq:
+        """Return the resistances of the edges up from the states of a block as far as `last`."""
+        region = self.region
+        masses = self.masses(block).between(block.first, last, region)
+        up = self.model.rates(region).up
+        return masses.combine(up, lambda w, rate: cancel(1 / (w * rate), along(region)), region)
+
+    def _escapes(self, block: Block) -> bool:
+        return block.infinite and self._line(block).escapes()
+
+    def _summed_resistances(self, block: Block) -> _Resistances:
         region, first, last = self.region, block.first, block.last
-        line = Line(self.model, first, last, region)
-        left = right = None
-        exit_down = (
-            1 / self.model.rates(region).down.at(first, region) if block.exits_down else S.Infinity
-        )
+        left, exit_down = None, S.Infinity
         if block.exits_down:
-            inner = line.resistances(last - 1)
-            below = (
-                accumulate.sums_below(inner, region)
-                if inner.pieces
-                else Seq.single(S.Zero, first, last)
-            )
-            left = below.map(lambda term: term + exit_down)
-        if not (block.exits_up or line.escapes()):
+            flows = self.masses(block).times(self.model.rates(region).down, region)
+            exit_down = 1 / flows.at(first, region)
+            left = Seq.single(exit_down, first, last)
+            if (inner := self._edges(block, last - 1)).pieces:
+                left = accumulate.sums_below(inner, region).map(lambda term: term + exit_down)
+        if not (block.exits_up or self._escapes(block)):
             return _Resistances(left, None, S.Infinity)
-        edges = line.resistances(last)
-        right = line.part(accumulate.sums_from(edges, region))
-        return _Resistances(
-            left, right, exit_down + accumulate.total(edges, region) if left else S.Infinity
-        )
+        edges = self._edges(block, last)
+        right = accumulate.sums_from(edges, region).between(first, last, region)
+        across = exit_down + accumulate.total(edges, region) if left else S.Infinity
+        return _Resistances(left, right, across)
 
     def _in_class(self, block: Block, state: Expr) -> Expr:
         region = self.region
-        escapes = Line(self.model, block.first, block.last, region).escapes()
-        if block.closed and not escapes:
+        leaves_up = block.exits_up or self._escapes(block)
+        if not (block.exits_down or leaves_up):
             return self._for_ever(block)
         below = self._beyond(block, above=False) if block.exits_down else S.Zero
-        above = self._beyond(block, above=True) if block.exits_up or escapes else S.Zero
+        above = self._beyond(block, above=True) if leaves_up else S.Zero
         if below.is_infinite or above.is_infinite:
             return _plus(below, above)
-        both = block.exits_down and (block.exits_up or escapes)
+        both = block.exits_down and leaves_up
         if self.reward is None and (not both or below == above):
             return below if block.exits_down else above
-        left, right, across = region.remember(
-            ("resistances", self.model, block), lambda: self._resistances(block)
-        )
+        left, right, across = self._resistances(block)
         s, t = (S.One if side is None else side.at(state, region) for side in (left, right))
         ending = (below * t + above * s) / across if both else below + above
         if self.reward is None:
             return ending
-        paid = (
-            Line(self.model, block.first, block.last, region)
-            .masses()
-            .times(self.reward(block), region)
-        )
-        halves = []
-        for side, first, last in ((left, block.first, state), (right, state + 1, block.last)):
+        paid = self.masses(block).times(self.reward(block), region)
+
+        def weighted(first: Expr, last: Expr, side: Seq | None) -> Expr:
             part = paid.between(first, last, region)
-            halves.append(
-                accumulate.total(part if side is None else part.times(side, region), region)
-            )
-        if halves[1].is_infinite:
-            return halves[1]
-        return ending + (t * halves[0] + s * halves[1]) / (across if both else 1)
+            return accumulate.total(part if side is None else part.times(side, region), region)
+
+        near, far = weighted(block.first, state, left), weighted(state + 1, block.last, right)
+        if far.is_infinite:
+            return far
+        earned = (t * near + s * far) / (across if both else 1)
+        if not both and earned.has(sp.Sum) and not block.infinite:
+            ways = earned, self._edge_by_edge(block, state, paid)
+            earned = min(ways, key=lambda way: size(tidy(way, region)))
+        return ending + earned
+
+    def _edge_by_edge(self, block: Block, state: Expr, paid: Seq) -> Expr:
+        """Add up, for a block with one exit, what is earned until each edge to it is crossed."""
+        region, (up, down) = self.region, self.model.rates(self.region)
+        if block.exits_up:
+            first, last, rates = state, block.last, up
+            behind = accumulate.sums_below(paid, region).shifted(1)
+        else:
+            first, last, rates = block.first, state, down
+            behind = accumulate.sums_from(paid, region)
+        flows = self.masses(block).between(first, last, region).times(rates, region)
+        return accumulate.total(flows.combine(behind, lambda f, b: b / f, region), region)
 
     def profile(self, block: Block) -> Seq:
         """Return the values all along a block that holds no stop, where there is no reward."""
         region = self.region
-        escapes = block.is_class and Line(self.model, block.first, block.last, region).escapes()
-        if not (block.is_class and block.exits_down and (block.exits_up or escapes)):
+        if not (block.is_class and block.exits_down and (block.exits_up or self._escapes(block))):
             return Seq.single(self.value(block.first), block.first, block.last)
-        left, right, across = region.remember(
-            ("resistances", self.model, block), lambda: self._resistances(block)
-        )
+        left, right, across = self._resistances(block)
         assert left is not None and right is not None
         below, above = self._beyond(block, above=False), self._beyond(block, above=True)
         return left.combine(right, lambda s, t: (below * t + above * s) / across, region)
+
+    def leak(self, state: Expr) -> Expr:
+        """Return the weight of the moves from a state, each times its chance of no return."""
+        region = self.region
+        block = block_at(self.model, state, region)
+        if not block.is_class:
+            return common.outflow(self.model, state, region)
+        sides = [side for side in self._resistances(block)[:2] if side is not None]
+        if not sides:
+            return S.Zero
+        mass = self.masses(block).at(state, region)
+        return sp.Add(*(1 / side.at(state, region) for side in sides)) / mass
 
     def mean(self, start: dict[Expr, Expr]) -> Expr:
         """Return the mean over a start."""
@@ -199,8 +250,8 @@ def _plus(*terms: Expr) -> Expr:
     return infinite.pop() if infinite else sp.Add(*terms)
 
 
-def _points(places: object, value: Expr) -> list[Stop]:
-    return [Stop(place, place, value) for place in places]  # type: ignore[attr-defined]
+def _points(places: Iterable[Expr], value: Expr) -> list[Stop]:
+    return [Stop(place, place, value) for place in places]
 
 
 def _one(block: Block) -> Seq:
@@ -287,6 +338,57 @@ def _mean_absorption_time(model: BirthDeath, passage: Passage) -> Expr | StateMa
     return by_start(model, passage, "m", compute)
 
 
+@common.return_probability.register
+def _return_probability(model: BirthDeath, state: Hashable) -> Expr:
+    place, domain = model.locate(state, model.domain)
+
+    def compute(region: Region) -> Expr:
+        here = region.reduce(place)
+        leak = Walk(model, region, []).leak(here)
+        if model.discrete or leak == 0:
+            return 1 - leak
+        return 1 - leak / common.outflow(model, here, region)
+
+    return answer(domain, compute)
+
+
+@common.mean_return_time.register
+def _mean_return_time(model: BirthDeath, state: Hashable) -> Expr:
+    """Use Kac's formula: 1/π_j for a chain, and 1/(p_j·ν_j) for a process."""
+    place, domain = model.locate(state, model.domain)
+
+    def compute(region: Region) -> Expr:
+        here = region.reduce(place)
+        block = block_at(model, here, region)
+        line = Line(model, block.first, block.last, region)
+        if not block.closed or (block.is_class and line.escapes()):
+            return S.Infinity
+        rate = S.One if model.discrete else common.outflow(model, here, region)
+        if rate == 0:
+            raise common.never_entered_again(state)
+        if not block.is_class:
+            return S.One
+        masses = Walk(model, region, []).masses(block)
+        total = accumulate.total(masses, region)
+        return total if total.is_infinite else total / (masses.at(here, region) * rate)
+
+    return answer(domain, compute)
+
+
+@common.expected_time_in.register
+def _expected_time_in(model: BirthDeath, state: Hashable, start: object) -> Expr | StateMap:
+    way = common.passage(model, [state], start)
+
+    def compute(region: Region, weights: dict[Expr, Expr]) -> Expr:
+        chance = tidy(chances(model, way, region).mean(weights), region)
+        if chance == 0:
+            return S.Zero
+        leak = Walk(model, region, []).leak(region.reduce(way.target[0]))
+        return S.Infinity if leak == 0 else chance / leak
+
+    return by_start(model, way, "v", compute)
+
+
 def entering(model: BirthDeath, block: Block, start: dict[Expr, Expr], region: Region) -> Expr:
     """Return the probability of ever being in a block."""
     return Walk(model, region, [Stop(block.first, block.last, S.One)]).mean(start)
@@ -303,7 +405,6 @@ def _absorption_probabilities(model: BirthDeath, start: Start) -> StateMap:
         for block in general
     )
     values = tuple(
-        answer(start.region, lambda r, b=block: entering(model, b, start.weights, r))
-        for block in general
-    )  # type: ignore[misc]
+        answer(start.region, partial(entering, model, block, start.weights)) for block in general
+    )
     return StateMap(Listed(labels, values, start.region), start.region, "h")

@@ -4,7 +4,8 @@ With rates that are linear in the state, the individuals of the start have indep
 with a linear-fractional law, and immigrants add a Poisson or a negative binomial number.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
 from typing import NamedTuple
 
 import sympy as sp
@@ -13,13 +14,15 @@ from sympy import Expr, S
 from exactmarkov import questions
 from exactmarkov.algebra.field import coefficients_in, is_zero
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.piecewise import joined
+from exactmarkov.algebra.piecewise import answer, piecewise
 from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.signs import ANY
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.birthdeath.line import blocks
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Start
-from exactmarkov.nearby import nearby_distribution, window
+from exactmarkov.model.finite import Finite
+from exactmarkov.nearby import after_steps, nearby_distribution, window
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Indexed, Z
 from exactmarkov.results.hitting_time import HittingTime
@@ -27,13 +30,17 @@ from exactmarkov.series.formula import Formula
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.terms import at, fresh_index
 
+_WRITTEN_OUT = 3  # from a larger start, the law is a Sum over the number of survivors
+_MOST_STEPS = 12  # from a symbolic start, each step adds cases at the ends
+
 
 class _Law(NamedTuple):
-    """Each individual's family survives with a probability, and `extra(m, n)` is P(n more | m survive)."""
+    """Each individual's family survives by chance, and `extra(m, n)` is P(n more | m survive)."""
 
     survival: Expr
     extra: Callable[[Expr, Expr], Expr] | None
     generating: Callable[[Expr], Expr]
+    dies_out: bool = False  # whether, without survivors, there are no more
 
 
 def _coefficients(model: BirthDeath, region: Region) -> tuple[Expr, Expr, Expr] | None:
@@ -55,6 +62,8 @@ def _binomial(n: Expr, m: Expr, p: Expr, q: Expr) -> Expr:
 
 
 def _law(model: BirthDeath, time: Expr, region: Region) -> _Law | None:
+    if time == 0:
+        return _Law(S.One, None, lambda i: Z**i)
     if (found := _coefficients(model, region)) is None:
         return None
     a, theta, mu = (tidy(x, region) for x in found)
@@ -91,117 +100,166 @@ def _law(model: BirthDeath, time: Expr, region: Region) -> _Law | None:
     rest, shape = neat(1 - grown), neat(theta / a)
 
     def negative_binomial(m: Expr, n: Expr) -> Expr:
-        if m + shape == 0:
-            return sp.KroneckerDelta(n, 0)
         return sp.rf(m + shape, n) / sp.factorial(n) * rest ** (m + shape) * grown**n
 
     def generating(i: Expr) -> Expr:
         family = rest / (1 - grown * Z)
         return (lost + (1 - lost) * Z * family) ** i * family**shape
 
-    return _Law(neat(1 - lost), negative_binomial, generating)
+    return _Law(neat(1 - lost), negative_binomial, generating, shape == 0)
+
+
+def _only_on(term: Expr, first: Expr, end: Expr, last: Expr) -> Seq:
+    """Return the sequence on 0, …, last that is 0 but from `first` to `end`."""
+    after = [] if end is S.Infinity else [Piece(end + 1, last, (S.Zero,))]
+    return Seq.joined([Piece(S.Zero, first - 1, (S.Zero,)), Piece(first, end, (term,)), *after])
+
+
+def _added(parts: Iterable[Seq], region: Region) -> Seq:
+    return reduce(lambda total, part: total.combine(part, sp.Add, region), parts)
 
 
 def _from_state(model: BirthDeath, law: _Law, i: Expr, region: Region) -> Seq:
     last, lost = region.reduce(model.capacity), tidy(1 - law.survival, region)
-    zeros = Seq.single(S.Zero, S.Zero, last)
-
-    def on(term: Expr, first: Expr, end: Expr) -> Seq:
-        after = [] if end is S.Infinity else [Piece(end + 1, last, (S.Zero,))]
-        return Seq.joined([Piece(S.Zero, first - 1, (S.Zero,)), Piece(first, end, (term,)), *after])
-
-    if law.extra is None:
-        return on(_binomial(i, K, law.survival, lost), S.Zero, i)
     extra = law.extra
+    if law.dies_out and region.vanishes(i):
+        return _only_on(S.One, S.Zero, S.Zero, last)
+    if lost == 0:
+        return (
+            _only_on(S.One, i, i, last)
+            if extra is None
+            else _only_on(extra(i, K - i), i, last, last)
+        )
+    if extra is None:
+        return _only_on(_binomial(i, K, law.survival, lost), S.Zero, i, last)
 
-    def part(m: Expr) -> Expr:
+    def term(m: Expr) -> Expr:
+        """Return the probability of K in all, of which m are survivors."""
         return _binomial(i, m, law.survival, lost) * extra(m if last is S.Infinity else i, K - m)
 
-    if lost == 0:
-        return on(extra(i, K - i), i, last)
-    if not i.is_Integer:
-        m = fresh_index(i, law.survival, extra(i, i), K)
-        return Seq.single(sp.Sum(part(m), (m, 0, K)), S.Zero, last)
-    for m in map(sp.Integer, range(i + 1)):
-        term = part(m)
-        lone = term.has(sp.KroneckerDelta)
-        zeros = zeros.combine(
-            on(at(term, m) if lone else term, m, m if lone else last), sp.Add, region
+    def part(m: Expr) -> Seq:
+        if m == 0 and law.dies_out:
+            return _only_on(lost**i, m, m, last)
+        return _only_on(term(m), m, last, last)
+
+    if i.is_Integer and i <= _WRITTEN_OUT:
+        return _added((part(sp.Integer(m)) for m in range(i + 1)), region)
+    m = fresh_index(i, law.survival, extra(i, i), K)
+    least = sp.Integer(law.dies_out)
+    few, many = (sp.Sum(term(m), (m, least, most)) for most in (K, i))
+    nobody = Piece(S.Zero, least - 1, (lost**i,))
+    return Seq.joined([nobody, Piece(least, i - 1, (few,)), Piece(i, last, (many,))])
+
+
+def _laws(model: BirthDeath, time: Expr, region: Region) -> list[Case[_Law]]:
+    """Return the law on each part of a region, or nothing unless there is one everywhere."""
+    cases = region.cases(lambda part: _law(model, time, part))
+    found = [Case(part, law) for part, law in cases if law is not None]
+    return found if len(found) == len(cases) else []
+
+
+def _is_concrete(places: Iterable[Expr]) -> bool:
+    return all(place.is_Integer for place in places)
+
+
+def _has_few_steps(model: BirthDeath, time: Expr) -> bool:
+    return bool(model.discrete and time.is_Integer and time <= _MOST_STEPS)
+
+
+def _indexed(
+    model: BirthDeath, region: Region, compute: Callable[[Region], Seq], pgf: Expr | None = None
+) -> Distribution:
+    formula = Formula(region, region.cases(compute), S.Zero, model.capacity)
+    return Distribution(Indexed(formula, model.coordinates, pgf), region, model.law_name)
+
+
+def _by_families(
+    model: BirthDeath, time: Expr, start: Start, laws: list[Case[_Law]]
+) -> Distribution:
+    def compute(region: Region) -> Seq:
+        law = _law(model, time, region)
+        assert law is not None
+        parts = (
+            _from_state(model, law, region.reduce(state), region).map(partial(sp.Mul, weight))
+            for state, weight in start.weights.items()
         )
-    return zeros
+        return _added(parts, region)
+
+    pgfs = [
+        Case(
+            part.declare([Z], ANY),
+            sp.Add(*(w * law.generating(k) for k, w in start.weights.items())),
+        )
+        for part, law in laws
+    ]
+    return _indexed(model, start.region, compute, piecewise(start.region.declare([Z], ANY), pgfs))
+
+
+def _by_paths(model: BirthDeath, time: Expr, start: Start) -> Distribution:
+    def compute(region: Region) -> Seq:
+        law, last = (
+            after_steps(model, int(time), start.weights, region),
+            region.reduce(model.capacity),
+        )
+        return _added((_only_on(chance, k, k, last) for k, chance in law.items()), region)
+
+    return _indexed(model, start.region, compute)
 
 
 @questions.distribution.register
 def _distribution(model: BirthDeath, time: Expr, start: Start) -> Distribution:
-    laws = start.region.cases(lambda region: _law(model, time, region))
-    if (model.discrete and time.is_Integer and all(k.is_Integer for k in start.weights)) or any(
-        law is None for _, law in laws
-    ):
-        return nearby_distribution(model, time, start)
-
-    def compute(region: Region) -> Seq:
-        law, total = (
-            _law(model, time, region),
-            Seq.single(S.Zero, S.Zero, region.reduce(model.capacity)),
-        )
-        assert law is not None
-        for state, weight in start.weights.items():
-            total = total.combine(
-                _from_state(model, law, region.reduce(state), region),
-                lambda a, b, w=weight: a + w * b,
-                region,
-            )  # type: ignore[misc]
-        return total
-
-    formula = Formula(start.region, start.region.cases(compute), S.Zero, model.capacity)
-    with_z = start.region.declare([Z])
-    pgfs = [
-        Case(r.declare([Z]), sp.Add(*(w * law.generating(k) for k, w in start.weights.items())))
-        for r, law in laws
-        if law
-    ]
-    return Distribution(
-        Indexed(formula, model.coordinates, joined(with_z, pgfs)), start.region, model.law_name
-    )
+    concrete = _is_concrete(start.weights)
+    listed = concrete and (time == 0 or (model.discrete and time.is_Integer))
+    if not listed and (laws := _laws(model, time, start.region)):
+        return _by_families(model, time, start, laws)
+    if not concrete and _has_few_steps(model, time):
+        return _by_paths(model, time, start)
+    return nearby_distribution(model, time, start)
 
 
 def _ceiling(model: BirthDeath, places: list[Expr]) -> int | None:
     """Return a state that lies above some others, and from which no path comes down."""
     cases = model.domain.cases(lambda region: blocks(model, region)[-1])
-    if all(p.is_Integer for p in places) and all(
+    if _is_concrete(places) and all(
         b.infinite and not b.is_class and b.exits_up and b.first.is_Integer for _, b in cases
     ):
         return int(max(*places, *(block.first for _, block in cases))) + 1
     return None
 
 
+def _up_to(model: BirthDeath, top: int, region: Region) -> Finite:
+    return window(model, [sp.Integer(k) for k in range(top + 1)], region)
+
+
+def _positions(weights: dict[Expr, Expr]) -> dict[int, Expr]:
+    return {int(k): weight for k, weight in weights.items()}
+
+
 @questions.probability.register
 def _probability(model: BirthDeath, time: Expr, start: Start, end: Expr) -> Expr:
-    if (top := _ceiling(model, [end, *start.weights])) is not None:
-        finite = window(model, list(map(sp.Integer, range(top + 1))), start.region)
-        return questions.probability(
-            finite,
-            time,
-            Start({int(k): w for k, w in start.weights.items()}, start.region),
-            int(end),
-        )
-    return _distribution(model, time, start)[end]
+    def by_paths(region: Region) -> Expr:
+        law = after_steps(model, int(time), start.weights, region)
+        return sp.Add(*(chance for k, chance in law.items() if model.same(k, end, region)))
+
+    if _has_few_steps(model, time):
+        return answer(model.locate(end, start.region)[1], by_paths)
+    top = _ceiling(model, [end, *start.weights])
+    if top is None or _laws(model, time, start.region):
+        return _distribution(model, time, start)[end]
+    begin = Start(_positions(start.weights), start.region)
+    return questions.probability(_up_to(model, top, start.region), time, begin, int(end))
 
 
 @questions.hitting_time.register
 def _hitting_time(model: BirthDeath, passage: questions.Passage) -> HittingTime:
-    places = [*passage.target, *passage.avoid]
-    start = passage.start or {}
-    if not all(p.is_Integer for p in (*places, *start)) or model.capacity is not S.Infinity:
+    target, avoid, start, region = passage
+    ends, start = [*target, *avoid], start or {}
+    if not _is_concrete([*ends, *start]) or model.capacity is not S.Infinity:
         raise questions.no_method("the law of a hitting time")
-    top = (
-        max(places) if places and max(places) >= max(start) else _ceiling(model, [*places, *start])
-    )
+    top = max(ends) if ends and max(ends) >= max(start) else _ceiling(model, [*ends, *start])
     if top is None:
         raise questions.no_method("the law of a hitting time from above")
-    finite = window(model, list(map(sp.Integer, range(top + 1))), passage.region)
-    as_positions = [list(map(int, group)) for group in (passage.target, passage.avoid)]
-    return questions.hitting_time(
-        finite,
-        questions.Passage(*as_positions, {int(k): w for k, w in start.items()}, passage.region),
-    )  # type: ignore[call-arg]
+    way = questions.Passage(
+        list(map(int, target)), list(map(int, avoid)), _positions(start), region
+    )
+    return questions.hitting_time(_up_to(model, top, region), way)

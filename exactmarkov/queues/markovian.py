@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -63,7 +64,10 @@ class Station(NamedTuple):
                 region, rate, POSITIVE, f"the {name} rate {text(rate)} is not positive"
             )
         if self.room is not S.Infinity and self.servers is not S.Infinity:
-            complaint = f"room for {text(self.room)} counts those in service, so it cannot be less than {text(self.servers)} servers"
+            complaint = (
+                f"room for {text(self.room)} counts those in service, "
+                f"so it cannot be less than {text(self.servers)} servers"
+            )
             region = require(region, self.room - self.servers + 1, POSITIVE, complaint)
         if self.room is not S.Infinity and self.population is not S.Infinity:
             region = require(
@@ -73,13 +77,13 @@ class Station(NamedTuple):
                 "the room is larger than the population; write ∞ for it",
             )
         if self.capacity() is S.Infinity and self.servers is not S.Infinity:
-            try:
-                region = require(region, self.servers * self.service - self.arrival, POSITIVE, "")
-            except InvalidModelError:
-                raise InvalidModelError(
-                    f"the queue is unstable: arrivals at rate {text(self.arrival)} are not slower than service at "
-                    f"{text(self.servers * self.service)}, so it has no steady state; MarkovProcess.birth_death takes such rates"
-                ) from None
+            most = self.servers * self.service
+            complaint = (
+                f"the queue is unstable: arrivals at rate {text(self.arrival)} are not slower "
+                f"than service at {text(most)}, so it has no steady state; "
+                "MarkovProcess.birth_death takes such rates"
+            )
+            region = require(region, most - self.arrival, POSITIVE, complaint)
         return Premises.inherited(region)
 
 
@@ -118,7 +122,13 @@ class Queue(Shown):
         return self.process.domain
 
     def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> Queue:
-        """Put values in the place of parameters."""
+        """Put values in the place of parameters.
+
+        Examples
+        --------
+        >>> queue("M/M/c").subs(c=2, λ=3, μ=2).mean_number()
+        24/7
+        """
         given = domain.read_values(self.process._model.domain, values, named)
         return Queue.of(
             Station(*(substitute(part, given) for part in self._station)),
@@ -126,7 +136,13 @@ class Queue(Shown):
         )
 
     def assuming(self, condition: object) -> Queue:
-        """Narrow the domain."""
+        """Narrow the domain.
+
+        Examples
+        --------
+        >>> queue("M/M/1/K").assuming("λ = μ").mean_number()
+        K/2
+        """
         given = domain.read_assumption(self.process._model.domain, condition)
         return Queue.of(self._station, self._premises.adding(given))
 
@@ -134,86 +150,144 @@ class Queue(Shown):
     def _law(self) -> Distribution:
         return self.process.stationary()
 
-    def _ratio(self, top: Expr, bottom: Expr) -> Expr:
-        return self._law.entries.sums([top, bottom], lambda a, b: a / b)
-
     def _admitted(self) -> Expr:
-        """Return the rate of admissions, as that of departures, which is the same in the mean."""
-        return self._station.busy() * self._station.service
+        """Return a function of the state whose mean is the rate of admissions."""
+        station = self._station
+        if station.capacity() is S.Infinity:
+            return station.arrival
+        return station.busy() * station.service  # as many leave as are admitted
+
+    def _per_customer(self, rate: Expr) -> Expr:
+        """Divide a mean per unit time by the rate of admissions, as in Little's law."""
+        return self._law.entries.sums([rate, self._admitted()], operator.truediv)
 
     def stationary(self) -> Distribution:
-        """Return the long-run share of time with each number present, with stability as its condition."""
+        """Return the long-run share of time with each number present; stability is its condition.
+
+        Examples
+        --------
+        >>> queue("M/M/1").stationary()
+        p(j) = (1 − λ/μ)·(λ/μ)^j   for j ≥ 0, if λ < μ
+        """
         usual = self._premises.region(self._station)
         return replace(self._law, _domain=usual)
 
     def seen_by_arrivals(self) -> Distribution:
-        """Return the law of the number that an arriving customer finds, admitted or not."""
+        """Return the law of the number that an arriving customer finds, admitted or not.
+
+        Examples
+        --------
+        >>> queue("M/M/1/2/2", arrival=1, service=2).seen_by_arrivals()
+        a = (0: 2/3, 1: 1/3, 2: 0)
+        """
         station = self._station
         if station.population is S.Infinity:
             return self.stationary()
         rate = self._law.expect(station.offered())
-        return replace(
-            self.stationary(),
-            entries=self._law.entries.weighted(station.offered() / rate),
-            name="a",
-        )
+        entries = self._law.entries.weighted(station.offered() / rate)
+        return replace(self.stationary(), entries=entries, name="a")
 
     def mean_number(self) -> Expr:
-        """Return L, the mean number present."""
+        """Return L, the mean number present.
+
+        Examples
+        --------
+        >>> queue("M/M/1", arrival=2, service=3).mean_number()
+        2
+        """
         return self._law.mean()
 
     def mean_queue_length(self) -> Expr:
-        """Return Lq, the mean number waiting."""
+        """Return Lq, the mean number waiting.
+
+        Examples
+        --------
+        >>> queue("M/M/1", arrival=2, service=3).mean_queue_length()
+        4/3
+        """
         return self._law.expect(K - self._station.busy())
 
     def throughput(self) -> Expr:
-        """Return the number of customers served per unit time."""
-        station = self._station
-        return (
-            station.arrival
-            if station.capacity() is S.Infinity
-            else self._law.expect(self._admitted())
-        )
+        """Return the number of customers served per unit time.
 
-    def _per_customer(self, count: Expr) -> Expr:
-        """Apply Little's law."""
-        station = self._station
-        return self._ratio(
-            count, station.arrival if station.capacity() is S.Infinity else self._admitted()
-        )
+        Examples
+        --------
+        >>> queue("M/M/1/1").throughput()
+        lamda*mu/(lamda + mu)
+        """
+        return self._law.expect(self._admitted())
 
     def mean_sojourn_time(self) -> Expr:
-        """Return W, the mean time in the system of those admitted."""
+        """Return W, the mean time in the system of those admitted.
+
+        Examples
+        --------
+        >>> queue("M/M/∞").mean_sojourn_time()
+        1/mu
+        """
         return self._per_customer(K)
 
     def mean_waiting_time(self) -> Expr:
-        """Return Wq, the mean wait before service of those admitted."""
+        """Return Wq, the mean wait before service of those admitted.
+
+        Examples
+        --------
+        >>> queue("M/M/1", arrival=2, service=3).mean_waiting_time()
+        2/3
+        """
         return self._per_customer(K - self._station.busy())
 
     def waiting_probability(self) -> Expr:
-        """Return the probability that an admitted customer has to wait."""
+        """Return the probability that an admitted customer has to wait; for M/M/c, Erlang's C.
+
+        Examples
+        --------
+        >>> queue("M/M/2").waiting_probability()
+        lamda**2/(mu*(lamda + 2*mu))
+        """
         station = self._station
         if station.busy() == K:
             return S.Zero
-        admitted = sp.Piecewise((station.offered(), K < station.capacity()), (0, True))
-        return self._ratio(sp.Piecewise((admitted, K >= station.servers), (0, True)), admitted)
+        # Each customer who waits is called to a server by one departure that leaves a queue.
+        calls = sp.Piecewise((station.servers * station.service, K > station.servers), (0, True))
+        return self._per_customer(calls)
 
     def blocking_probability(self) -> Expr:
-        """Return the probability that an arriving customer finds no room."""
+        """Return the probability that an arrival finds no room; for M/M/c/c, Erlang's B.
+
+        Examples
+        --------
+        >>> queue("M/M/2/2", arrival=3, service=1).blocking_probability()
+        9/17
+        """
         station = self._station
-        return S.Zero if station.room is S.Infinity else self.seen_by_arrivals()[station.room]
+        if station.room in (S.Infinity, station.population):
+            return S.Zero
+        return self.seen_by_arrivals()[station.room]
 
     def utilization(self) -> Expr:
-        """Return the share of time for which each server is busy."""
+        """Return the share of time for which each server is busy.
+
+        Examples
+        --------
+        >>> queue("M/M/c").utilization()
+        lamda/(c*mu)
+        """
         station = self._station
         if station.servers is S.Infinity:
             return S.Zero
-        served = station.arrival if station.capacity() is S.Infinity else self._admitted()
-        return self._law.expect(served / (station.servers * station.service))
+        return self._law.expect(self._admitted() / (station.servers * station.service))
 
     def mean_busy_period(self) -> Expr:
-        """Return the mean time from an arrival at the empty system until it is empty again."""
-        return self.process.mean_hitting_time(0, 1)
+        """Return the mean time from an arrival at the empty system until it is empty again.
+
+        Examples
+        --------
+        >>> queue("M/M/1", arrival=2, service=3).mean_busy_period()
+        1
+        """
+        rate = self._station.offered().xreplace({K: S.Zero})
+        return self._law.entries.sums([{0: 1}], lambda idle: (1 / idle - 1) / rate)
 
     def written(self, style: Style) -> str:
         """Write the notation, the rates and the domain."""

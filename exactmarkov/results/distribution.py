@@ -11,9 +11,10 @@ from exactmarkov.algebra.conditions import narrowed
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import answer, simplified
 from exactmarkov.algebra.reader import Reader
+from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE, NONPOSITIVE
 from exactmarkov.errors import UndefinedError
-from exactmarkov.results.entries import Listed, added
+from exactmarkov.results.entries import Indexed, Listed, Z, added
 from exactmarkov.results.mapping import StateMap
 
 
@@ -21,8 +22,14 @@ def _itself(total: Expr) -> Expr:
     return total
 
 
+def _within_unit_disc(z: Expr, region: Region) -> bool:
+    return region.always(1 - z, NONNEGATIVE) and region.always(1 + z, NONNEGATIVE)
+
+
 class Distribution(StateMap):
-    """A read-only mapping from every state to its probability. What it returns holds under `condition`.
+    """A read-only mapping from every state to its probability.
+
+    What it returns holds under `condition`.
 
     Examples
     --------
@@ -105,8 +112,11 @@ class Distribution(StateMap):
             return self._rounded(self.entries.sums([value**K], _itself, region))
         if new:
             region = region.meet_all([(value, NONNEGATIVE), (value - 1, NONPOSITIVE)]) or region
+        generating = self.entries.generating if isinstance(self.entries, Indexed) else None
+        if generating is not None and _within_unit_disc(value, region):
+            return self._rounded(simplified(generating.xreplace({Z: value}), region))
 
-        def compute(part: sp.Basic) -> Expr:
+        def compute(part: Region) -> Expr:
             if part.vanishes(value):
                 return self.entries.get(0)
             return (
@@ -162,7 +172,9 @@ class Measure(StateMap):
         return self._rounded(self.entries.sums([1], _itself))
 
     def normalized(self) -> Distribution:
-        """Divide by the total, where that is finite. For an irregular process this is no steady state.
+        """Divide by the total, where that is finite.
+
+        For an irregular process the result is no steady state.
 
         Examples
         --------

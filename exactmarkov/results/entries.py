@@ -37,7 +37,7 @@ from exactmarkov.series import accumulate
 from exactmarkov.series.convergence import FINITE, Test
 from exactmarkov.series.formula import Formula
 from exactmarkov.series.pieces import counts, sequence
-from exactmarkov.series.sequence import Seq
+from exactmarkov.series.sequence import Piece, Seq
 
 #: The variable of a generating function that is known beforehand.
 Z = sp.Dummy("z", dummy_index=7_300_000_000_005)
@@ -215,8 +215,32 @@ class Listed(Entries):
 
 
 def _members(event: object) -> dict[Any, int]:
-    several = isinstance(event, Iterable) and not isinstance(event, tuple)
-    return dict.fromkeys(event if several else [event], 1)  # type: ignore[arg-type]
+    if isinstance(event, Iterable) and not isinstance(event, tuple):
+        return dict.fromkeys(event, 1)
+    return {event: 1}
+
+
+def _zero_powers_apart(expr: Expr) -> Expr:
+    """Write 0^n, which is left of (λt)^n at t = 0, as its two cases."""
+    zeros = (power for power in expr.atoms(sp.Pow) if power.base == 0)
+    return expr.xreplace(
+        {
+            power: sp.Piecewise((1, sp.Eq(power.exp, 0)), (0, True))
+            for power in zeros
+            if power.free_symbols <= expr.free_symbols
+        }
+    )
+
+
+def _without_zero_powers(seq: Seq, region: Region) -> Seq:
+    pieces: list[Piece] = []
+    for piece in seq.pieces:
+        apart = _zero_powers_apart(piece.terms[0])
+        if len(piece.terms) > 1 or apart == piece.terms[0]:
+            pieces.append(piece)
+        else:
+            pieces += sequence(apart, piece.first, piece.last, region).pieces
+    return Seq(tuple(pieces))
 
 
 @dataclass(frozen=True)
@@ -278,17 +302,23 @@ class Indexed(Entries):
             return simplified(combine(*known), region)
 
         def compute(seq: Seq, part: Region) -> Expr:
-            weighted = (
-                seq.times(sequence(expr, seq.first, seq.last, part), part) for expr in exprs
-            )
-            return combine(*(accumulate.total(terms, part) for terms in weighted))
+            seq = _without_zero_powers(seq, part)
+            return combine(*(self._weighted_total(seq, expr, part) for expr in exprs))
 
         return self.formula.answer(region, compute)
 
+    def _weighted_total(self, seq: Seq, function: Expr, region: Region) -> Expr:
+        """Sum a function times the terms; a tail is the whole less the terms before it."""
+        factors, whole = sequence(function, seq.first, seq.last, region), S.Zero
+        tail, *periodic = factors.pieces[-1].terms
+        if self.generating is not None and seq.last is S.Infinity and not periodic:
+            known = self._from_generating(tail)
+            if known is not None:
+                factors, whole = factors.map(lambda factor: factor - tail), known
+        return whole + accumulate.total(seq.times(factors, region), region)
+
     def _from_generating(self, expr: Expr) -> Expr | None:
         assert self.generating is not None
-        if expr.is_Pow and expr.exp == K and not expr.base.has(K):
-            return self.generating.xreplace({Z: expr.base})
         if (parts := coefficients_in(expr, K)) is None:
             return None
         total, derivative = S.Zero, self.generating
@@ -325,9 +355,11 @@ class Indexed(Entries):
     def rebound(self, values: Values, region: Region) -> Indexed:
         """Put values in the place of parameters."""
         old = self.formula
-        parts = (substitute(part, values) for part in (old.expr, old.first, old.last))
+        expr, first, last = (substitute(part, values) for part in (old.expr, old.first, old.last))
         generating = None if self.generating is None else substitute(self.generating, values)
-        return Indexed(Formula.of(*parts, region), self.coordinates, generating)  # type: ignore[call-arg]
+        return Indexed(
+            Formula.of(_zero_powers_apart(expr), first, last, region), self.coordinates, generating
+        )
 
     def tests(self) -> list[Case[Test]]:
         """Test the series of the values."""
@@ -339,7 +371,7 @@ class Indexed(Entries):
         return Symbol(next(name for name in ("j", "k", "i", "l", "j1") if name not in used))
 
     def _branches(self) -> tuple[dict[int, Expr], list[tuple[Expr, Any]], Expr]:
-        """Return the first few states that stand apart, the other branches, and where those start."""
+        """Return the first few states that stand apart, the other branches, and their start."""
         expr, first = self.formula.expr, self.formula.first
         branches = list(expr.args) if expr.is_Piecewise else [(expr, S.true)]
         if first.is_Integer and all(
@@ -369,14 +401,12 @@ class Indexed(Entries):
             else at_most.join(map(style.formula, (start, j, last)))
         )
         for value, condition in branches:
-            when = style.formula(condition.xreplace({K: j}))
-            tail = (
-                style.words("for ") + span
-                if len(branches) == 1
-                else style.words("otherwise")
-                if condition is S.true
-                else style.words("if ") + when
-            )
+            if len(branches) == 1:
+                tail = style.words("for ") + span
+            elif condition is S.true:
+                tail = style.words("otherwise")
+            else:
+                tail = style.words("if ") + style.formula(condition.xreplace({K: j}))
             rows.append(f"{name}({style.formula(j)}) = {show(value.xreplace({K: j}))}{gap}{tail}")
         return rows
 
