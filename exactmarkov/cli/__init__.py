@@ -22,7 +22,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 class _Version(argparse.Action):
     """Looks the version up only when it is asked for, as that takes a while."""
 
-    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
         from importlib.metadata import version
 
         print(f"exactmarkov {version('exactmarkov')}")

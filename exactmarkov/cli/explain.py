@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from typing import Any
 
 from exactmarkov.cli.findings import attempt
 from exactmarkov.cli.options import chosen
@@ -10,6 +9,7 @@ from exactmarkov.cli.output import add_format_option, as_json, chosen_format
 from exactmarkov.cli.question import Question, questions_of, read_question
 from exactmarkov.cli.records import record, subject_record
 from exactmarkov.cli.subject import Subject, moving
+from exactmarkov.explain.derivation import Derivation
 from exactmarkov.render.document import Block, Display, Heading
 from exactmarkov.render.formats import FORMATS
 from exactmarkov.results.mapping import StateMap
@@ -52,10 +52,10 @@ def asked(subject: Subject, words: Sequence[str]) -> Question:
     return read_question(words, allowed, model, model.states)
 
 
-def worked(subject: Subject, question: Question) -> tuple[Any, list[Block]]:
+def worked(subject: Subject, question: Question) -> tuple[Derivation, list[Block]]:
     """Return a derivation and its blocks, which end with the result in the file's new names."""
     derivation = question.put_to(moving(subject.model).explain)
-    blocks: list[Block] = [Heading(derivation.title), *derivation.blocks]
+    blocks: list[Block] = list(derivation.blocks)
     if subject.renamed is not subject.model and isinstance(derivation.result, StateMap):
         result = attempt(question.put_to, moving(subject.renamed))
         if isinstance(result, StateMap) and repr(result) != repr(derivation.result):
@@ -67,7 +67,8 @@ def run(options: Namespace) -> str:
     """Work the question."""
     subject = chosen(options)
     question = asked(subject, [options.question, *options.arguments])
-    derivation, blocks = worked(subject, question)
+    derivation, steps = worked(subject, question)
+    blocks = [Heading(derivation.title), *steps]
     if (name := chosen_format(options)) != "json":
         return FORMATS[name].document(blocks)
     written = {name: each.document(blocks) for name, each in FORMATS.items()}

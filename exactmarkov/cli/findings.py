@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeVar
 
-from sympy import Expr, S
+from sympy import Expr
 
 from exactmarkov.cli.subject import moving
 from exactmarkov.errors import MarkovError, NotUniqueError
@@ -14,6 +14,7 @@ from exactmarkov.results.classification import TRANSIENT, Classification
 from exactmarkov.results.distribution import Distribution
 
 T = TypeVar("T")
+ABSORBING = "absorbing"
 
 #: The measures of a queue, and what a course calls them.
 MEASURES = {
@@ -83,19 +84,18 @@ def _member(members: Any) -> Hashable:
     return int(members.args[0]) if members.args[0].is_Integer else members.args[0]
 
 
+def _kind(model: MarkovChain | MarkovProcess, state: Hashable, absorbing: Any) -> str:
+    return ABSORBING if state in absorbing else model.classify(state).recurrence
+
+
 def _classes(model: MarkovChain | MarkovProcess) -> list[StateClass]:
     found = []
     absorbing = model.absorbing_states()
     transient = set(model.transient_states()) if isinstance(model.states, tuple) else set()
     for members in model.communicating_classes():
         state = _member(members)
-        if state in transient:
-            kind = TRANSIENT
-        elif state in absorbing:
-            kind = "absorbing"
-        else:
-            kind = attempt(lambda at: model.classify(at).recurrence, state)  # type: ignore[assignment]
-        cycles = isinstance(model, MarkovChain) and kind != "absorbing"
+        kind = TRANSIENT if state in transient else attempt(_kind, model, state, absorbing)
+        cycles = isinstance(model, MarkovChain) and kind != ABSORBING
         period = attempt(model.period, state) if cycles else None
         found.append(
             StateClass(
@@ -116,7 +116,7 @@ def _laws(model: Model) -> list[Distribution]:
 
 def _verdicts(model: MarkovChain | MarkovProcess) -> list[Verdict]:
     """Classify the closed classes, and those that cannot be listed."""
-    if model.is_irreducible() in (True, S.true):
+    if model.is_irreducible() is True:
         verdicts = [Verdict(None, model.classify())]
     else:
         classes = attempt(model.communicating_classes)

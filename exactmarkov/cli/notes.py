@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from exactmarkov.cli.draw import add_diagram_options, drawn
 from exactmarkov.cli.explain import asked, worked
-from exactmarkov.cli.findings import Findings, attempt, findings
+from exactmarkov.cli.findings import ABSORBING, Findings, findings
 from exactmarkov.cli.handout import fitted, handout
 from exactmarkov.cli.options import chosen
 from exactmarkov.cli.question import Question
@@ -45,7 +45,8 @@ def _usual(subject: Subject, found: Findings) -> Iterator[Question]:
         yield Question("classify", {})
     if len(classes) == 1 and (classes[0].period or 1) > 1:
         yield Question("period", {})
-    if isinstance(found.laws, list) and len(found.laws) == 1:
+    absorbed = any(each.kind == ABSORBING for each in classes)
+    if isinstance(found.laws, list) and len(found.laws) == 1 and not absorbed:
         yield Question("stationary", {})
     if transient and len(transient) < len(classes):
         if len(classes) - len(transient) > 1:
@@ -74,15 +75,20 @@ def run(options: Namespace) -> str:
     subject = chosen(options)
     questions = [asked(subject, _words(question)) for question in options.explain]
     found = findings(subject.renamed)
+    table = subject.model.written(LATEX)
     blocks: list[Block] = [
         Heading("Model"),
-        fitted(rf"$\displaystyle {subject.model.written(LATEX)}$"),
+        fitted(rf"\renewcommand{{\arraystretch}}{{1.4}}$\displaystyle {table}$"),
         _picture(subject, options),
-        *report(subject, found),
+        *report(subject, found, evidence=False),
     ]
-    derivations = [worked(subject, question) for question in questions] or [
-        attempt(worked, subject, question) for question in _usual(subject, found)
-    ]
-    for derivation in derivations:
-        blocks += [] if isinstance(derivation, MarkovError) else derivation[1]
+    for question in questions or _usual(subject, found):
+        try:
+            derivation, steps = worked(subject, question)
+        except MarkovError:
+            if questions:
+                raise
+            continue
+        title = derivation.title[0].lower() + derivation.title[1:]
+        blocks += [Heading(f"Derivation: {title}"), *steps]
     return handout(subject.title or "A Markov model", blocks)

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from sympy import Expr
+from sympy import Expr, S
 
 from exactmarkov.cli.findings import MEASURES, Findings, StateClass, Verdict
 from exactmarkov.cli.subject import Subject
 from exactmarkov.cli.wording import reworded
 from exactmarkov.errors import MarkovError, UndefinedError
 from exactmarkov.render.document import Block, Display, Heading, Label, Paragraph, say
+from exactmarkov.results.classification import Nature
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.shown import Shown, Style
 
@@ -32,16 +33,16 @@ def reason(error: MarkovError) -> Paragraph:
     return say(message[0].upper() + message[1:] + "." * (message[-1] not in ".?"))
 
 
-def report(subject: Subject, found: Findings) -> list[Block]:
+def report(subject: Subject, found: Findings, evidence: bool = True) -> list[Block]:
     """Write the sections that follow the model; where a question has no answer, say why."""
     blocks: list[Block] = [subject.naming("Write ", ".")] if subject.names else []
     blocks += _section("Structure", found.classes, _structure)
     if isinstance(found.laws, UndefinedError) and isinstance(found.verdicts, list):
-        absent = say("There is no stationary distribution, for the reason given below.")
+        absent = say("There is no stationary distribution, by the classification below.")
         blocks += [Heading("Steady state"), absent]
     else:
         blocks += _section("Steady state", found.laws, _steady_state)
-    blocks += _section("Classification", found.verdicts, _classification)
+    blocks += _section("Classification", found.verdicts, _classification if evidence else _verdicts)
     return blocks + (_section("Measures", found.measures, _measures) if found.measures else [])
 
 
@@ -55,10 +56,8 @@ def _section(
 
 
 def _nature(each: StateClass) -> str:
-    kind = each.kind or "classified below"
-    if each.period is None:
-        return kind
-    return f"{kind}, " + ("aperiodic" if each.period == 1 else f"with period {each.period}")
+    period = "aperiodic" if each.period == 1 else each.period and f"with period {each.period}"
+    return ", ".join(filter(None, [each.kind, period]))
 
 
 def _class(members: object) -> list[object]:
@@ -69,11 +68,12 @@ def _class(members: object) -> list[object]:
 
 def _structure(classes: list[StateClass]) -> Iterator[Block]:
     if len(classes) == 1:
-        yield say(f"Irreducible: its one class is {_nature(classes[0])}.")
+        nature = _nature(classes[0])
+        yield say(f"Irreducible, {nature}." if nature else "Irreducible.")
         return
     yield say(f"Reducible, with {len(classes):,} communicating classes.")
     for each in classes[:_MOST_CLASSES]:
-        yield say(*_class(each.members), f" is {_nature(each)}.")
+        yield say(*_class(each.members), f" is {_nature(each) or 'classified below'}.")
     if len(classes) > _MOST_CLASSES:
         yield say(f"The other {len(classes) - _MOST_CLASSES:,} are not listed.")
 
@@ -94,6 +94,15 @@ def _classification(verdicts: list[Verdict]) -> Iterator[Block]:
         yield Display([classification])
     if len(verdicts) > _MOST_CLASSES:
         yield say(f"The other {len(verdicts) - _MOST_CLASSES:,} classes are not listed.")
+
+
+def _verdicts(verdicts: list[Verdict]) -> Iterator[Block]:
+    for members, classification in verdicts[:_MOST_CLASSES]:
+        for case in classification.cases:
+            nature = Nature(*(getattr(case, field) for field in Nature._fields))
+            when = [] if case.condition is S.true else [" if ", case.condition]
+            opening = ["The model"] if members is None else _class(members)
+            yield say(*opening, f" is {nature.headline()}", *when, ".")
 
 
 def _measures(measures: dict[str, Expr | MarkovError]) -> Iterator[Block]:

@@ -8,7 +8,15 @@ from exactmarkov.errors import InvalidModelError, TooLargeError
 from exactmarkov.io import kinds
 from exactmarkov.io.cells import Cell, Edges, Row, first, located
 from exactmarkov.io.contents import Hints, Model, label
-from exactmarkov.io.layout import ROWS_ABOVE, is_remark, is_word, refuse_entries, unheaded
+from exactmarkov.io.layout import (
+    ASIDE,
+    ROWS_ABOVE,
+    is_remark,
+    is_word,
+    refuse_entries,
+    unheaded,
+    without_units,
+)
 
 _HEADINGS = {
     "from": {"from", "source", "src", "origin", "start", "current"},
@@ -73,11 +81,27 @@ def _heads_matrix(header: Row, body: Sequence[Row]) -> bool:
     return set(_texts(header)[1:]) <= {first(row).text for row in body}
 
 
+def _state(cell: Cell, spellings: dict[str, Cell]) -> Hashable:
+    """Read a state. Sunny and SUNNY are the sunny that came first; AaBb and aaBb are in doubt."""
+    other = spellings.setdefault(cell.text.casefold().rstrip("."), cell)
+    if other.text == cell.text or len(cell.text) <= _CASE_MATTERS:
+        return label(cell.text)
+    word = cell.text.lower()
+    if {cell.text, other.text} <= {word, word.upper(), word.capitalize(), word.title()}:
+        return label(other.text)
+    raise cell.error(
+        f"{cell.text!r} is nearly {other.text!r} ({other.place}); "
+        "spell them alike, or rename one if they are two states"
+    )
+
+
 def _entries(body: Sequence[Row], columns: Sequence[int], headed: set[int]) -> Edges:
     entries: dict[tuple[Hashable, Hashable], Cell] = {}
     spellings: dict[str, Cell] = {}
-    for row in body:
-        if is_remark(row) and entries and row is body[-1] and " " in first(row).text:
+    for row in without_units(body, columns[0]):
+        if columns[1] not in row and ASIDE.fullmatch(first(row).text):
+            continue
+        if is_remark(row) and row is body[-1] and " " in first(row).text:
             continue
         if stray := row.keys() - headed:
             raise unheaded(row[min(stray)])
@@ -85,14 +109,7 @@ def _entries(body: Sequence[Row], columns: Sequence[int], headed: set[int]) -> E
             if column not in row:
                 raise Cell("", first(row).line, column).error(f"the edge has no {what!r}")
         source, target, entry = (row[column] for column in columns)
-        for cell in source, target:
-            other = spellings.setdefault(cell.text.casefold(), cell)
-            if other.text != cell.text and len(cell.text) > _CASE_MATTERS:
-                raise cell.error(
-                    f"{cell.text!r} differs from {other.text!r} ({other.place}) only in case; "
-                    "spell them alike, or rename one if they are two states"
-                )
-        earlier = entries.setdefault((label(source.text), label(target.text)), entry)
+        earlier = entries.setdefault((_state(source, spellings), _state(target, spellings)), entry)
         if earlier is not entry:
             raise entry.error(
                 f"the edge from {source.text!r} to {target.text!r} is on line {earlier.line} too; "

@@ -13,6 +13,7 @@ from exactmarkov import limits
 from exactmarkov.errors import InvalidModelError, TooLargeError
 from exactmarkov.io.contents import Hints, Model, ModelFile, listed
 from exactmarkov.io.latex import BEGIN, from_latex
+from exactmarkov.io.pasting import tidied
 from exactmarkov.io.spreadsheet import from_spreadsheet
 from exactmarkov.io.toml import from_toml
 
@@ -47,7 +48,7 @@ def _text(data: bytes, encoding: str | None) -> str:
         if (encoding := found["encoding"]) is None:
             raise InvalidModelError("this is not text; save a workbook as CSV")
     try:
-        return io.TextIOWrapper(io.BytesIO(data), encoding).read().removeprefix("\ufeff")
+        return tidied(io.TextIOWrapper(io.BytesIO(data), encoding).read())
     except (UnicodeError, LookupError) as error:
         raise InvalidModelError(f"{error}; save the file as UTF-8, or name its encoding") from None
 

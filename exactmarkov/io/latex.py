@@ -33,11 +33,10 @@ def from_latex(text: str, hints: Hints) -> ModelFile:
     [[3/4, 1/4], [1/2, 1/2]]
     """
     text = _COMMENT.sub(lambda match: match[1] or "", text)
-    begin, *others = [*BEGIN.finditer(text)] or [None]
-    if begin is None:
+    if (begin := BEGIN.search(text)) is None:
         raise InvalidModelError(r"there is no \begin{pmatrix}, bmatrix, matrix or array here")
-    if others:
-        line = _line(text, others[0].start())
+    if second := BEGIN.search(text, begin.end()):
+        line = _line(text, second.start())
         raise InvalidModelError(f"line {line}: a second matrix begins; keep one to a file")
     end = re.compile(rf"\\end\s*\{{{re.escape(begin['name'])}\}}").search(text, begin.end())
     if end is None:

@@ -10,7 +10,8 @@ from exactmarkov.io.contents import label
 from exactmarkov.io.numerals import is_number
 
 ROWS_ABOVE = 20  # a header is looked for this far down
-_TOTAL = re.compile(r"((row|column|grand) )?(totals?|sums?)|Σ", re.IGNORECASE)
+#: The label of a row or a column that is no state, unless it labels both.
+ASIDE = re.compile(r"((row|column|grand) )?(total|sum|remark|note|comment)s?:?|Σ", re.IGNORECASE)
 _FORMULA = re.compile(r"[-−(]\s*[^\d\s][^,]*|\d+\s*[-−+*/]\s*[^\d\s].*")
 
 
@@ -29,6 +30,12 @@ def is_remark(row: Row) -> bool:
     return len(row) == 1 and is_word(first(row).text)
 
 
+def without_units(body: Sequence[Row], labels: int) -> Sequence[Row]:
+    """Drop a row of units under a header: it has no number, and nothing in the column of labels."""
+    units = body and labels not in body[0] and not any(is_number(c.text) for c in body[0].values())
+    return body[1:] if units and min(body[0]) > labels else body
+
+
 def refuse_entries(above: Sequence[Row]) -> None:
     """Refuse rows above a header that are part of a table rather than a title."""
     for row in above:
@@ -39,10 +46,13 @@ def refuse_entries(above: Sequence[Row]) -> None:
 def find_matrix(rows: Sequence[Row], width: int) -> Matrix:
     """Find the matrix in rows that are not empty; the widest had `width` cells, empty or not."""
     limits.require(len(rows), limits.MATRIX_STATES, "the number of rows of a matrix")
-    for at, header in enumerate(rows[: min(ROWS_ABOVE, len(rows) - 1)]):
-        if (names := _column_names(header, rows[at + 1 :])) is not None:
-            refuse_entries(rows[:at])
-            return _labelled(names, rows[at + 1 :])._replace(above=rows[:at])
+    mirrored = [{-column: row[column] for column in reversed(row)} for row in rows]
+    for table in rows, mirrored:  # words may label the rows from the right
+        for at, header in enumerate(table[: min(ROWS_ABOVE, len(rows) - 1)]):
+            names = _column_names(header, table[at + 1 :])
+            if names and (table is rows or all(is_word(first(r).text) for r in table[at + 1 :])):
+                refuse_entries(rows[:at])
+                return _labelled(names, table[at + 1 :])._replace(above=rows[:at])
     filled = [at for at, row in enumerate(rows) if not is_remark(row)]
     if not filled:
         raise InvalidModelError("there is no matrix or edge list here, only lines of words")
@@ -58,7 +68,7 @@ def _column_names(header: Row, body: Sequence[Row]) -> Row | None:
     side = min((min(row) for row in body if len(row) > 1), default=min(body[0]))
     labels = {_folded(row[side]) for row in body if side in row}
     corner = header.get(side)
-    entries = {cell.text for row in body for cell in row.values() if cell.column > side}
+    entries = {cell.text for row in body for column, cell in row.items() if column > side}
     if corner and _folded(corner) in labels and max(header) + 1 == max(map(max, body)):
         names = {column + 1: cell for column, cell in header.items()}  # no corner, as R writes
         if not is_word(corner.text) and len(names) != len(body):
@@ -87,8 +97,8 @@ def _labelled(names: Row, body: Sequence[Row]) -> Matrix:
     known = {_folded(cell) for cell in names.values()}
     rows = [
         row
-        for row in body
-        if _folded(first(row)) in known or not (is_remark(row) or _TOTAL.fullmatch(first(row).text))
+        for row in without_units(body, min(names) - 1)
+        if _folded(first(row)) in known or not (is_remark(row) or ASIDE.fullmatch(first(row).text))
     ]
     for row in rows:
         if min(row) >= min(names):
@@ -99,7 +109,7 @@ def _labelled(names: Row, body: Sequence[Row]) -> Matrix:
         alike = [state for state, other in states.items() if _folded(other) == _folded(cell)]
         if label(cell.text) in states or len(alike) == 1:
             heads[column] = label(cell.text) if label(cell.text) in states else alike[0]
-        elif not _TOTAL.fullmatch(cell.text):
+        elif not ASIDE.fullmatch(cell.text):
             raise cell.error(f"the column {cell.text!r} has no row with the same label")
     _distinct(names[column]._replace(text=states[state].text) for column, state in heads.items())
     entries = {}
@@ -125,7 +135,7 @@ def unheaded(cell: Cell) -> InvalidModelError:
 def _are_labels(cells: Sequence[Cell]) -> bool:
     read = [label(cell.text) for cell in cells]
     counting = read in (list(range(len(read))), list(range(1, len(read) + 1)))
-    return counting or all(is_word(cell.text) for cell in cells)
+    return len(cells) > 1 and (counting or all(is_word(cell.text) for cell in cells))
 
 
 def _plain(rows: Sequence[Row], width: int) -> Matrix:

@@ -57,9 +57,8 @@ def _matrix(kind: Kind, data: dict[str, Any]) -> Model:
 
 def _edges(kind: Kind, data: dict[str, Any]) -> Model:
     edges: dict[tuple[Any, Any], Any] = {}
-    for key, value in (
-        data["edges"].items() if isinstance(data["edges"], dict) else [("edges", None)]
-    ):
+    table = data["edges"] if isinstance(data["edges"], dict) else {"edges": ""}
+    for key, value in table.items():
         ends = re.split("->|→", key)
         if isinstance(value, dict) == (len(ends) > 1) or len(ends) > 2:
             raise InvalidModelError(
