@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy as sp
-from flint import fmpq, fmpz_mpoly, fmpz_mpoly_ctx
+from flint import fmpq, fmpq_mpoly_ctx, fmpz_mpoly, fmpz_mpoly_ctx
 from sympy import Expr, Rational, S
 
 from exactmarkov import limits
@@ -185,9 +185,23 @@ class Field:
         """Return a constant and the irreducible factors, those below with negative powers."""
         if isinstance(element, fmpq):
             return rational(element), []
-        (top, above), (bottom, below) = element.p.factor(), element.q.factor()
+        (top, above), (bottom, below) = irreducibles(element.p), irreducibles(element.q)
         signed = [(f, int(n)) for f, n in above] + [(f, -int(n)) for f, n in below]
         return Rational(int(top), int(bottom)), signed
+
+
+def irreducibles(poly: fmpz_mpoly) -> tuple[Any, list[tuple[fmpz_mpoly, int]]]:
+    """Return the content of a polynomial, and its irreducible factors with their powers."""
+    try:
+        return poly.factor()
+    except OverflowError:  # python-flint cannot sort factors that differ in a large coefficient
+        ring = poly.context()
+        content, factors = (
+            fmpq_mpoly_ctx.get(ring.names(), "lex").from_dict(poly.to_dict()).factor()
+        )
+        return content.p, [
+            (ring.from_dict({m: c.p for m, c in factor.terms()}), n) for factor, n in factors
+        ]
 
 
 def _is_shiftable(expr: Expr) -> bool:

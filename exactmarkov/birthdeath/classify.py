@@ -199,7 +199,7 @@ _NAMES: dict[Terms, tuple[str, str]] = {
 
 
 def _entries(terms: Terms, model: BirthDeath, region: Region) -> Indexed:
-    cases = region.cases(lambda part: terms(model, part))
+    cases = region.cases(lambda part: terms(model, part).known_positive())
     general = min(cases, key=lambda case: len(case.region.solved)).value
     return Indexed(Formula(region, cases, general.first, general.last), model.coordinates)
 

@@ -61,7 +61,9 @@ def _where_defined(model: BirthDeath, domain: Region, compute: Callable[[Region]
             return error
 
     cases = domain.cases(attempt)
-    good = [Case(region, value) for region, value in cases if isinstance(value, Seq)]
+    good = [
+        Case(region, value.known_positive()) for region, value in cases if isinstance(value, Seq)
+    ]
     if not good:
         raise next(value for _, value in cases if isinstance(value, MarkovError))
     cubes: list[Cube] = (

@@ -8,6 +8,7 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.region import Region
 from exactmarkov.errors import UndefinedError
 from exactmarkov.series import convergence
+from exactmarkov.series.asymptotics import eventual_sign
 from exactmarkov.series.convergence import Test
 from exactmarkov.series.products import product_below
 from exactmarkov.series.sequence import Piece, Seq
@@ -34,8 +35,11 @@ def _tail_strands(seq: Seq) -> list[Expr]:
 def total(seq: Seq, region: Region) -> Expr:
     """Return the sum of a sequence, or ±∞."""
     if not test(seq, region).converges:
-        diverging = [t for t in _tail_strands(seq) if not convergence.test(t, region).converges]
-        signs = {convergence.direction(term, region) for term in diverging}
+        known = _tail_strands(seq.signs) if seq.signs else []
+        signs = {eventual_sign(term, region) for term in known} - {0}
+        if len(signs) != 1:
+            diverging = [t for t in _tail_strands(seq) if not convergence.test(t, region).converges]
+            signs = {convergence.direction(term, region) for term in diverging}
         if len(signs) > 1:
             raise UndefinedError(
                 "the series has no value: its positive and negative terms both diverge"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import sympy as sp
@@ -42,13 +42,17 @@ class Formula:
 
     def on_cases(self, region: Region, compute: Callable[[Seq, Region], T]) -> list[Case[T]]:
         """Run a computation on each case, within a region that is narrower or has more symbols."""
+
+        def run(seq: Seq, part: Region) -> T:
+            return compute(seq.reduced(part).noted(part), part)
+
         results = []
         for case in self.cases:
             part = (
                 region if len(self.cases) == 1 else region.meet_all(path(self.region, case.region))
             )
             if part is not None:
-                results += part.cases(lambda r, seq=case.value: compute(seq.reduced(r), r))  # type: ignore[misc]
+                results += part.cases(partial(run, case.value))
         return results
 
     def answer(self, region: Region, compute: Callable[[Seq, Region], Expr]) -> Expr:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import sympy as sp
@@ -63,9 +63,14 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Seq:
-    """A sequence on consecutive pieces, valid on some region of the parameters."""
+    """A sequence on consecutive pieces, valid on some region of the parameters.
+
+    `signs` is a simpler sequence with the same signs, if one is known. It spares asking for the
+    sign of a normalising constant such as ζ(s) - 1, which algebra cannot tell.
+    """
 
     pieces: tuple[Piece, ...]
+    signs: Seq | None = field(default=None, compare=False)
 
     @classmethod
     def single(cls, term: Expr, first: Expr, last: Expr) -> Seq:
@@ -100,14 +105,17 @@ class Seq:
 
     def map(self, function: Callable[[Expr], Expr]) -> Seq:
         """Apply a function to each formula."""
-        return Seq.joined([p._replace(terms=tuple(map(function, p.terms))) for p in self.pieces])
+        mapped = Seq.joined([p._replace(terms=tuple(map(function, p.terms))) for p in self.pieces])
+        return self if mapped == self else mapped
 
     def reduced(self, region: Region) -> Seq:
         """Use the equations that hold on a smaller region."""
         if not region.solved:
             return self
         ends = [Piece(region.reduce(a), region.reduce(b), terms) for a, b, terms in self.pieces]
-        return Seq.joined(ends).map(region.reduce)
+        return Seq(
+            Seq.joined(ends).map(region.reduce).pieces, self.signs and self.signs.reduced(region)
+        )
 
     def shifted(self, by: int) -> Seq:
         """Return the sequence whose term K is this one's term K + by."""
@@ -151,7 +159,18 @@ class Seq:
 
     def times(self, other: Seq, region: Region) -> Seq:
         """Multiply term by term."""
-        return self.combine(other, operator.mul, region)
+        pieces = self.combine(other, operator.mul, region).pieces
+        signs = self.noted(region).signs
+        return Seq(pieces, signs and signs.times(other, region))
+
+    def noted(self, region: Region) -> Seq:
+        """Share what is known of the signs with every equal sequence on the region."""
+        shared = region.remember(("signs", self.pieces), lambda: self.signs)
+        return Seq(self.pieces, self.signs or shared)
+
+    def known_positive(self) -> Seq:
+        """Record that each formula is 0 or else positive."""
+        return Seq(self.pieces, self.map(lambda term: sp.Integer(term != 0)))
 
     def piece_at(self, index: Expr, region: Region) -> Piece:
         """Return the piece that holds an index."""
