@@ -1,7 +1,11 @@
 """Diagrams and plots of a model."""
 
+from typing import Any
+
 from exactmarkov.front.base import Base
 from exactmarkov.render.diagram import TEXT_WIDTH, Diagram, diagram
+from exactmarkov.render.diagram.curves import curves
+from exactmarkov.results.plots import plot_curves
 
 
 class Drawing(Base):
@@ -39,3 +43,18 @@ class Drawing(Base):
         True
         """
         return diagram(self._model, embedded, classes, loops, width)
+
+    def plot(self, start: object, until: object, states: object = None, axes: Any = None) -> Any:
+        """Plot the probabilities of the states against n or t, and return matplotlib's axes.
+
+        `states` chooses the curves; by default they are the eight that rise highest. The values
+        are floats, within 0.0001 of the exact ones.
+
+        Examples
+        --------
+        >>> axes = MarkovChain({("S", "R"): 0.5, ("R", "S"): 0.25}).plot("S", 2)
+        >>> axes.lines[0].get_ydata().tolist()
+        [1.0, 0.5, 0.375]
+        """
+        times, by_state = curves(self._model, start, until, states)
+        return plot_curves(times, by_state, self._model.discrete, axes)

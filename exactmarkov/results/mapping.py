@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, Self
 
 import sympy as sp
@@ -21,6 +22,7 @@ from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model.domain import Values, read_values, rebound, spelled
 from exactmarkov.results.entries import Entries, Indexed, Listed
 from exactmarkov.results.numeric import numeric, optional
+from exactmarkov.results.plots import plot_values, worth_plotting
 from exactmarkov.results.shown import Shown, Style
 
 
@@ -180,7 +182,7 @@ class StateMap(Shown, Mapping[Any, Expr]):
         )
 
     def function(self, *parameters: str | Symbol) -> Callable[..., Any]:
-        """Return a fast function from the parameters (floats or arrays) to the values in state order.
+        """Return a fast function from the parameters (floats or arrays) to the values in order.
 
         It gives NaN where `condition` fails. With infinitely many states, the state comes first.
 
@@ -196,6 +198,27 @@ class StateMap(Shown, Mapping[Any, Expr]):
             )
         state = sp.Dummy("j")
         return numeric(sp.Piecewise((self[state], self.condition)), state, *parameters)
+
+    def plot(self, axes: Any = None, *, count: int | None = None) -> Any:
+        """Draw a bar for each of the first `count` states, and return matplotlib's axes.
+
+        By default that is all the states, or of infinitely many, enough for 99% of a law.
+
+        Examples
+        --------
+        >>> axes = MarkovProcess.birth_death(1, 2).stationary().plot(count=3)
+        >>> [float(bar.get_height()) for bar in axes.patches]
+        [0.5, 0.25, 0.125]
+        """
+        if count is not None and not (isinstance(count, int) and count > 0):
+            raise InvalidModelError(f"count is the number of states to draw, not {count!r}")
+        try:
+            count = count or len(self)
+        except InvalidModelError:  # the states cannot be listed
+            count = worth_plotting(self[state] for state in self)
+        states = list(islice(self, count + 1))
+        values = {state: self[state] for state in states[:count]}
+        return plot_values(values, self.name, len(states) > count, axes)
 
     def written(self, style: Style) -> str:
         """Write the values, and their condition."""

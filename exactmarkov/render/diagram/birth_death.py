@@ -8,15 +8,17 @@ from collections.abc import Hashable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from sympy import Expr, S, Symbol, default_sort_key
+from sympy import Expr, Piecewise, Pow, Product, S, Sum, Symbol, UnevaluatedExpr, default_sort_key
 
+from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.birthdeath.line import block_at
 from exactmarkov.model.birth_death import BirthDeath
-from exactmarkov.render.diagram.outline import Move, Outline, Spot, outline, require_small
+from exactmarkov.render.diagram.outline import Move, Outline, Spot, outline, plainest, require_small
 from exactmarkov.series.sequence import Piece
+from exactmarkov.series.terms import at
 
 _FAR = 12
 
@@ -35,16 +37,13 @@ def _birth_death(model: BirthDeath) -> Outline:
     stops = _stops(model)
     require_small(len(stops), 0)
 
-    def weights(place: Expr, region: Region) -> list[Expr]:
-        return [
-            answer(region, lambda r, side=side: model.rates(r)[side].at(place, r))  # type: ignore[misc]
-            for side in (0, 1)
-        ]
+    def outflow(place: Expr, region: Region) -> Expr:
+        return (_weight(model, 0, place, region) + _weight(model, 1, place, region)).doit()
 
     spots = [
         Spot(
             model.state(stop.first) if stop.drawn else ...,
-            sum(weights(stop.first, stop.region), S.Zero) if stop.drawn else S.Zero,
+            outflow(stop.first, stop.region) if stop.drawn else S.Zero,
             stop.region,
             *_class(model, stop),
         )
@@ -54,10 +53,22 @@ def _birth_death(model: BirthDeath) -> Outline:
     for i, (left, right) in enumerate(pairwise(stops)):
         region = (left if left.drawn else right).region
         for side, place in enumerate((left.last, right.first)):
-            both = weights(place, region)
-            if both[side] != 0:
-                moves.append(Move(i + side, i + 1 - side, both[side], both[0] + both[1], region))
+            if (weight := _weight(model, side, place, region)) != 0:
+                moves.append(Move(i + side, i + 1 - side, weight, outflow(place, region), region))
     return Outline(spots, moves, [(i, 0) for i in range(len(spots))])
+
+
+def _weight(model: BirthDeath, side: int, place: Expr, region: Region) -> Expr:
+    """Return the weight up (side 0) or down (side 1) from a state, in the user's form if it can."""
+    cases = region.cases(lambda r: model.rates(r)[side].piece_at(place, r).term(place))
+    term, *others = {case.value for case in cases}
+    if others or term.has(Piecewise, Sum, Product) or region.solved:
+        return answer(region, lambda r: model.rates(r)[side].at(place, r))
+    if place.is_Integer or not place.free_symbols - set(model.domain.symbols):
+        return plainest(at(term, place), region)
+    held = place if place.is_Symbol else UnevaluatedExpr(place)  # (1/2)^(k + 1) stays as it is
+    powers = {p: p.xreplace({K: held}) for p in term.atoms(Pow) if p.exp == -K and p.base.is_number}
+    return term.xreplace(powers | {K: place})
 
 
 def _class(model: BirthDeath, stop: _Stop) -> tuple[Hashable, bool]:
@@ -88,7 +99,8 @@ def _landmarks(model: BirthDeath) -> tuple[list[Expr], Region]:
     for lower, upper in pairwise([highest, *sizes]):
         region = region.meet(upper - lower - _FAR, NONNEGATIVE) or region
     pieces = _pieces(model, region)
-    marks = {S.Zero, S.One, S(2), *(piece.first for piece in pieces)}
+    opening = range(3 if model.capacity is S.Infinity or len(sizes) > 1 else 2)
+    marks = {*map(S, opening), *(piece.first for piece in pieces)}
     marks |= {size for size in sizes if size != top and size + 1 in marks}
     marks |= {mark + 1 for mark in marks if mark.is_Integer and mark + 2 in marks}
 
@@ -123,11 +135,11 @@ def _general(
 ) -> list[_Stop]:
     """Return the general state well inside a range; with periodic rates, one of each remainder."""
     used = {symbol.name for symbol in region.symbols}
-    letters = [*model.coordinates, *map(Symbol, ("k", "j", "i", "n", "k1"))]
-    k = next(letter for letter in letters if letter.name not in used)
+    letters = [*(symbol.name for symbol in model.coordinates), "k", "j", "i", "n", "k1"]
+    k = Symbol(next(letter for letter in letters if letter not in used), integer=True)
     inside: Region | None = region.declare([k], NONNEGATIVE, integer=True)
     for gap in (period * k - first - 1, last - period * (k + 1)):
-        if inside is not None and gap is not S.Infinity and not gap.has(S.Infinity):
+        if inside is not None and not gap.has(S.Infinity):
             inside = inside.meet(gap, NONNEGATIVE)
     if inside is None:
         return []

@@ -8,23 +8,31 @@ from functools import cache
 from sympy import Basic, Expr
 
 from exactmarkov.algebra import printing
-from exactmarkov.algebra.textbook import tidy
 from exactmarkov.render.diagram.figure import Edge, Node, Text
-from exactmarkov.render.diagram.outline import Outline, Spot
+from exactmarkov.render.diagram.outline import Outline, Spot, plainest
 from exactmarkov.render.lines import width
 
 _FILLS = ("CFE3F5", "FBDDB5", "CDEBD3", "F3D1E3", "FAF3B4", "DCD5F0", "C5ECEC", "E0E0E0")
 _LETTER = 0.19  # the width of a digit, with a little to spare
 _PADDING = 0.14 + 0.14j
 _WIDEST_CIRCLE = 1.2
+_GROUP = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
+_FRACTION = re.compile(rf"\\frac{_GROUP}{_GROUP}")
 _DOTS = Text("⋯", r"\cdots", 0.6 + 0.3j)
+
+
+def _fraction_width(fraction: re.Match[str]) -> float:
+    """Estimate a fraction in a line of text: its type is smaller, with no space around signs."""
+    return 0.5 + 0.82 * max(width(re.sub("[-+]", "x", part)) for part in fraction.groups())
 
 
 def _mathematics(plain: str, latex: str) -> Text:
     height = 0.48 if re.search(r"\\frac|\\binom|\\sum", latex) else 0.36
     height += 0.1 * ("^" in latex) + 0.5 * latex.count(r"\\") + 0.2 * (r"\\" in latex)
-    small = 0.75 if re.fullmatch(r"\\frac\{[^{}]*\}\{[^{}]*\}", latex) else 1
-    return Text(plain, latex, complex(small * _LETTER * width(latex), height) + _PADDING)
+    fractions = sum(map(_fraction_width, _FRACTION.finditer(latex)))
+    words = 2 * len(re.findall(r"\\(?:log|min|max|sin|cos)", latex))
+    letters = width(_FRACTION.sub("", latex)) + fractions + words
+    return Text(plain, latex, complex(_LETTER * letters, height) + _PADDING)
 
 
 def _formula(value: Expr, name: tuple[str, str] = ("", "")) -> Text:
@@ -51,7 +59,7 @@ def _state(state: Hashable) -> Text:
 def _holding_rate(spot: Spot) -> Text | None:
     if spot.state is ...:
         return None
-    return _formula(tidy(spot.outflow, spot.region), ("ν = ", r"\nu = "))
+    return _formula(plainest(spot.outflow, spot.region), ("ν = ", r"\nu = "))
 
 
 def nodes(outline: Outline, embedded: bool, classes: bool) -> list[Node]:
@@ -77,13 +85,13 @@ def nodes(outline: Outline, embedded: bool, classes: bool) -> list[Node]:
 
 def edges(outline: Outline, discrete: bool, embedded: bool, loops: bool) -> list[Edge]:
     """Return the edges, with the probability that is left over as a self-loop."""
-    tidied = cache(tidy)
+    plain = cache(plainest)
     found = [
-        Edge(i, j, _formula(tidied(weight / outflow if embedded else weight, region)))
+        Edge(i, j, _formula(plain(weight.doit() / outflow, region) if embedded else weight))
         for i, j, weight, outflow, region in outline.moves
     ]
     for i, spot in enumerate(outline.spots):
         if loops and spot.state is not ... and (discrete or (embedded and spot.outflow == 0)):
-            rest = tidied(1 - spot.outflow, spot.region)
+            rest = plain(1 - spot.outflow, spot.region)
             found += [Edge(i, i, _formula(rest))] if rest != 0 else []
     return found

@@ -4,10 +4,11 @@ from collections.abc import Hashable, Sequence
 from functools import singledispatch
 from typing import NamedTuple
 
-from sympy import Add, Expr, S
+from sympy import Add, Expr, count_ops
 
 from exactmarkov import questions
 from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.textbook import tidy
 from exactmarkov.errors import TooLargeError
 from exactmarkov.finite.graph import graph
 from exactmarkov.model.description import Description
@@ -32,7 +33,10 @@ class Spot(NamedTuple):
 
 
 class Move(NamedTuple):
-    """A move between two spots, by their numbers, and the outflow of the state that it leaves."""
+    """A move between two spots, by their numbers, and the outflow of the state that it leaves.
+
+    The weight is printed as it stands, and so it may hold unevaluated parts.
+    """
 
     source: int
     target: int
@@ -59,6 +63,11 @@ def require_small(states: int, moves: int) -> None:
             )
 
 
+def plainest(expr: Expr, region: Region) -> Expr:
+    """Return an expression in textbook form, unless it is shorter as it stands."""
+    return min(tidy(expr, region), expr, key=count_ops)
+
+
 @singledispatch
 def outline(model: Description) -> Outline:
     """Return the states and moves that stand for a model."""
@@ -74,9 +83,9 @@ def _finite(model: Finite) -> Outline:
         members = classes.class_of(i)
         closed = members in classes.closed
         group = members[0] if closed or len(members) > 1 else None
-        spots.append(Spot(model.states[i], Add(S.Zero, *row.values()), model.domain, group, closed))
+        spots.append(Spot(model.states[i], Add(*row.values()), model.domain, group, closed))
     moves = [
-        Move(i, j, weight, spots[i].outflow, model.domain)
+        Move(i, j, tidy(weight, model.domain), spots[i].outflow, model.domain)
         for i, row in enumerate(model.weights)
         for j, weight in row.items()
     ]

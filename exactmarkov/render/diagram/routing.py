@@ -26,7 +26,9 @@ LOOP_REACH = 0.9  # from a node's border to the control points of its loop
 LOOP_SPREAD = 20  # degrees from the middle of a loop to each of its ends
 _CONTROL = 0.3915  # TikZ's distance to a control point, as a share of the chord
 _CELL = 0.1
-_PAIR_BENDS = (20, 30, 40, 55, 10, 70, 0, -20, -35, -50)
+_PAIR_BENDS = (20, 12, 30, 40, 55, 70, 0, -20, -35, -50)
+_LONG_PAIR_BENDS = (12, 20, *_PAIR_BENDS[2:])
+_LONG = 2.2  # a pair of arrows that is longer than this bends less
 _LONE_BENDS = (0, 20, -20, 30, -30, 40, -40, 55, -55, 70, -70)
 _POSITIONS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.22, 0.78, 0.15)
 _DIRECTIONS = (90, 270, 180, 0, 135, 45, 225, 315)
@@ -98,8 +100,10 @@ def _beside(text: Text, point: complex, normal: complex) -> Label:
 class _Page:
     """The cells that nodes, arrows and labels have taken."""
 
-    def __init__(self, nodes: Sequence[Node]) -> None:
+    def __init__(self, nodes: Sequence[Node], edges: Sequence[Edge]) -> None:
         self.nodes = nodes
+        self.reversed = {(edge.target, edge.source) for edge in edges}
+        self.in_line = len({node.centre.imag for node in nodes}) == 1
         self.halos = [_body(node, 0.15) for node in nodes]
         self.near_nodes: Cells = set().union(*self.halos)
         self.bodies: Cells = set().union(*(_body(node, 0) for node in nodes))
@@ -128,10 +132,12 @@ class _Page:
         lines = sum(self.lines[cell] > (cell in own) for cell in self.lines.keys() & cells)
         return lines + len(cells & self.bodies) + len(self.labels.keys() & cells)
 
-    def bend(self, edge: Edge, paired: bool) -> tuple[int, Curve]:
+    def bend(self, edge: Edge) -> tuple[int, Curve]:
         """Choose the gentlest curve that misses the other nodes and crosses few arrows."""
         best: tuple[float, int, Curve] | None = None
-        for rank, angle in enumerate(_PAIR_BENDS if paired else _LONE_BENDS):
+        long = abs(self.nodes[edge.source].centre - self.nodes[edge.target].centre) > _LONG
+        paired = _LONG_PAIR_BENDS if long and not self.in_line else _PAIR_BENDS
+        for rank, angle in enumerate(paired if edge[:2] in self.reversed else _LONE_BENDS):
             if best and best[0] <= 2 * rank:
                 break
             curve = _bent(self.nodes[edge.source], self.nodes[edge.target], angle)
@@ -144,14 +150,14 @@ class _Page:
         assert best is not None
         return best[1:]
 
-    def directions(self, node: Node, outward: bool) -> list[int]:
+    def directions(self, node: Node) -> list[int]:
         """Return the ways to point from a node, the best first."""
-        away = node.centre - self.middle if outward else 0j
+        away = 0j if self.in_line and len(self.nodes) > 2 else node.centre - self.middle
         return sorted(
             _DIRECTIONS, key=lambda a: -round((away / heading(a)).real * (0.7 if a % 90 else 1), 1)
         )
 
-    def loop(self, edge: Edge, outward: bool) -> Arrow:
+    def loop(self, edge: Edge) -> Arrow:
         """Choose a free side for a self-loop."""
         node = self.nodes[edge.source]
 
@@ -164,7 +170,7 @@ class _Page:
             taken = len(self.lines.keys() & cells) + len(self.labels.keys() & cells)
             return taken + self.obstruction(edge, cells) + self.crowding(arrow.label, set())
 
-        return min(map(candidate, self.directions(node, outward)), key=cost)
+        return min(map(candidate, self.directions(node)), key=cost)
 
     def note(self, node: Node, text: Text) -> Label:
         """Put a note above a node, or on another side if that is taken."""
@@ -175,7 +181,7 @@ class _Page:
     def labelled(self, edge: Edge, angle: int, curve: Curve, own: Cells) -> Arrow:
         """Put an edge's label as near its middle as is free, on the outside of its bend."""
         best: tuple[int, Arrow] | None = None
-        for position, label in self._places(edge.text, angle, curve):
+        for position, label in self._places(edge, angle, curve):
             cost = self.crowding(label, own)
             if best is None or cost < best[0]:
                 best = cost, Arrow(edge, angle, curve, position, label)
@@ -184,31 +190,33 @@ class _Page:
         assert best is not None
         return best[1]
 
-    def _places(self, text: Text, angle: int, curve: Curve) -> Iterator[tuple[float, Label]]:
+    def _places(self, edge: Edge, angle: int, curve: Curve) -> Iterator[tuple[float, Label]]:
         left = 1j * (curve.end - curve.start)
         outside = ((curve.at(0.5) - self.middle + 0.01j) / left).real
         first = math.copysign(1, angle or outside)
-        for turns in [(first,), (-first,)] if angle else [(first, -first)]:
+        sides = [[first], [-first]] if angle else [[first, -first]]
+        if edge[:2] in self.reversed:  # a label between two arrows could belong to either
+            sides = [[1]]
+        for turns in sides:
             for t in _POSITIONS:
                 normal = 1j * (curve.at(t + 0.01) - curve.at(t - 0.01))
                 for turn in turns:
-                    yield t, _beside(text, curve.at(t), turn * normal)
+                    yield t, _beside(edge.text, curve.at(t), turn * normal)
 
 
 def routed(nodes: Sequence[Node], edges: Sequence[Edge]) -> Routed:
     """Draw the edges between nodes that have their places."""
-    page, pairs = _Page(nodes), {edge[:2] for edge in edges}
+    page = _Page(nodes, edges)
     curves, traces, clashes, tangle = {}, {}, 0, 0.0
     between = [edge for edge in edges if edge.source != edge.target]
     for edge in sorted(between, key=lambda e: abs(nodes[e.source].centre - nodes[e.target].centre)):
-        angle, curve = curves[edge] = page.bend(edge, (edge.target, edge.source) in pairs)
+        angle, curve = curves[edge] = page.bend(edge)
         cells = _trace(curve)
         clashes += bool(page.obstruction(edge, cells))
         tangle += len(page.lines.keys() & cells) / 3 + max(0, abs(angle) - 20) / 40
         traces[edge] = _thick(cells)
         page.lines.update(traces[edge])
     notes, arrows = {}, {}
-    in_rows = len({node.centre.imag for node in nodes}) == 1
     for i, node in enumerate(nodes):
         if node.note:
             notes[i] = page.note(node, node.note)
@@ -216,7 +224,7 @@ def routed(nodes: Sequence[Node], edges: Sequence[Edge]) -> Routed:
             page.write(notes[i])
     for edge in edges:
         if edge.source == edge.target:
-            arrows[edge] = page.loop(edge, outward=not in_rows or len(nodes) == 2)
+            arrows[edge] = page.loop(edge)
             cells = _trace(arrows[edge].curve)
             tangle += len(page.lines.keys() & cells)
             traces[edge] = _thick(cells)

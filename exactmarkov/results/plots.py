@@ -1,0 +1,378 @@
+"""Plots, drawn with matplotlib. Each takes the axes to draw on, or makes them, and returns them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import reduce
+from itertools import combinations, pairwise
+from typing import TYPE_CHECKING, Any, Protocol
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra import names
+from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.reader import Reader
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.results.numeric import optional
+from exactmarkov.results.shown import TEXT
+
+if TYPE_CHECKING:
+    from exactmarkov.results.classification import ClassificationCase
+
+_MOST_TICKS = 30
+_FEWEST_BARS, _MOST_BARS = 21, 150
+_MOST_SOUGHT = 300  # states, in the search for most of a law
+_MOST_DOTS = 60
+_GRID = 500
+_OUTSIDE = -1  # in the place of the number of a case
+
+
+class Path(Protocol):
+    """What is plotted of a sample path."""
+
+    @property
+    def states(self) -> Sequence[Hashable]:
+        """The states that are visited."""
+
+    @property
+    def times(self) -> Sequence[float]:
+        """The step or time at which each is entered."""
+
+    @property
+    def until(self) -> float:
+        """The last step or time."""
+
+    @property
+    def discrete(self) -> bool:
+        """Whether it is a chain's."""
+
+    @property
+    def exploded(self) -> bool:
+        """Whether it ends early, in infinitely many jumps."""
+
+
+def require_numbers(symbols: Iterable[Symbol]) -> None:
+    """Refuse to plot what still depends on some symbols."""
+    if listed := ", ".join(map(text, sorted(symbols, key=names.order))):
+        raise InvalidModelError(f"a plot needs numbers: give {listed} a value with subs")
+
+
+def _axes(axes: Any, **figure: Any) -> Any:
+    if axes is None:
+        optional("matplotlib")
+        axes = optional("matplotlib.pyplot").subplots(layout="constrained", **figure)[1]
+    return axes
+
+
+def _words(state: object) -> str:
+    """Write a state so that matplotlib does not take it for mathematics."""
+    return label(state).replace("$", r"\$")
+
+
+def _whole_numbers(axis: Any) -> None:
+    axis.set_major_locator(optional("matplotlib.ticker").MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def _state_axis(axis: Any, states: Sequence[Hashable]) -> dict[Hashable, int]:
+    """Mark an axis with states, and return the place of each; whole numbers are their own."""
+    axis.set_label_text("state")
+    numbers = {state: state for state in states if type(state) is int}
+    if len(numbers) == len(states):
+        _whole_numbers(axis)
+        return dict(numbers.items())
+    ticks = range(0, len(states), math.ceil(len(states) / _MOST_TICKS))
+    axis.set_ticks(ticks, [_words(states[i]) for i in ticks])
+    return {state: i for i, state in enumerate(states)}
+
+
+def _time_axis(axes: Any, discrete: bool) -> None:
+    axes.set_xlabel("step $n$" if discrete else "time $t$")
+    if discrete:
+        _whole_numbers(axes.xaxis)
+
+
+def worth_plotting(values: Iterable[Expr]) -> int:
+    """Return how many of infinitely many values to draw: 21, or enough for 99% of a law."""
+    total = 0.0
+    for count, value in enumerate(values, 1):
+        require_numbers(value.free_symbols)
+        total += abs(complex(value.evalf()))
+        if count >= _MOST_SOUGHT or (count >= _FEWEST_BARS and total >= 0.99):
+            break
+    return count
+
+
+def plot_values(
+    values: Mapping[Hashable, Expr], name: str, goes_on: bool = False, axes: Any = None
+) -> Any:
+    """Draw a bar for each state, with "⋯" after the last if `goes_on`."""
+    require_numbers(set().union(*(value.free_symbols for value in values.values())))
+    axes = _axes(axes)
+    places = _state_axis(axes.xaxis, list(values))
+    bars = {places[s]: float(sp.re(v.evalf(20))) for s, v in values.items() if not v.is_infinite}
+    if len(bars) <= _MOST_BARS:
+        axes.bar(list(bars), list(bars.values()), width=0.7)
+    else:
+        axes.fill_between(*zip(*sorted(bars.items()), strict=True), step="mid")
+    marks = {places[state]: text(value) for state, value in values.items() if value.is_infinite}
+    for place, mark in (marks | ({max(places.values()) + 1: "⋯"} if goes_on else {})).items():
+        axes.text(place, 0.03, mark, ha="center", size=14, transform=axes.get_xaxis_transform())
+        axes.update_datalim([(place - 0.5, 0), (place + 0.5, 0)])
+    axes.autoscale_view()
+    if sum(len(tick.get_text()) + 2 for tick in axes.get_xticklabels()) > 70:
+        for tick in axes.get_xticklabels():
+            tick.set(rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_ylabel(name)
+    return axes
+
+
+def plot_curves(
+    times: Sequence[float],
+    curves: Mapping[Hashable, Sequence[float]],
+    discrete: bool,
+    axes: Any = None,
+) -> Any:
+    """Draw the probability of each of some states against the step or the time."""
+    axes = _axes(axes)
+    style = {"marker": "o", "ms": 4, "lw": 0.8} if discrete and len(times) <= _MOST_DOTS else {}
+    lines = [axes.plot(times, ys, label=_words(state), **style)[0] for state, ys in curves.items()]
+    _time_axis(axes, discrete)
+    axes.set(ylabel="probability", ylim=(-0.03, 1.03))
+    axes.legend(
+        lines, list(map(_words, curves)), title="state", loc="upper left", bbox_to_anchor=(1, 1)
+    )
+    return axes
+
+
+def plot_path(path: Path, axes: Any = None) -> Any:
+    """Draw a sample path. Each stay of a process is a level line, marked with its holding time.
+
+    Examples
+    --------
+    >>> plot_path(MarkovProcess.birth_death(1, 2).sample_path(5, 0, seed=1)).get_xlabel()
+    'time $t$'
+    """
+    axes = _axes(axes)
+    places = _state_axis(axes.yaxis, list(dict.fromkeys(path.states)))
+    heights, few = [places[state] for state in path.states], len(path.states) <= _MOST_DOTS
+    _time_axis(axes, path.discrete)
+    axes.margins(y=0.12)
+    if path.discrete:
+        axes.plot(path.times, heights, "o:" if few else "-", lw=1)
+        return axes
+    end = path.times[-1] if path.exploded else path.until
+    ends = [*path.times[1:], end]
+    thin = {"ls": ":" if few else "-", "lw": 0.8}
+    colour = axes.step([*path.times, end], [*heights, heights[-1]], where="post", **thin)[0].get_c()
+    if few:
+        axes.hlines(heights, path.times, ends, colour, lw=2)
+        axes.plot(ends[:-1], heights[:-1], "o", c=colour, mfc="white", ms=4)
+        axes.plot(path.times, heights, "o", c=colour, ms=4)
+    above = {"xytext": (0, 4), "textcoords": "offset points", "ha": "center", "size": "small"}
+    for height, (entry, exit_) in zip(heights, pairwise(path.times), strict=False):
+        if exit_ - entry > end / 16:  # the last stay is cut short, and so has no holding time
+            axes.annotate(
+                f"{float(f'{exit_ - entry:.2g}'):g}", ((entry + exit_) / 2, height), **above
+            )
+    if path.exploded:
+        axes.axvline(end, c="grey", ls="--", lw=1, label="explosion")
+        axes.legend()
+    return axes
+
+
+class _Regions:
+    """The cases of a classification, as functions of the signs of some expressions, the gaps."""
+
+    def __init__(self, conditions: Sequence[Boolean], variables: Sequence[Symbol]) -> None:
+        self.conditions, self.variables, self.numpy = conditions, variables, optional("numpy")
+        self.relations: dict[Relational, tuple[Expr, int]] = {}
+        for relation in set().union(*(condition.atoms(Relational) for condition in conditions)):
+            gap = sp.expand(relation.lhs - relation.rhs).as_content_primitive()[1]
+            sign = -1 if gap.could_extract_minus_sign() else 1
+            self.relations[relation] = sign * gap, sign
+        gaps = sorted({gap for gap, _ in self.relations.values()}, key=sp.default_sort_key)
+        self.gaps = {gap: sp.lambdify(variables, gap, "numpy", dummify=True) for gap in gaps}
+
+    def value(self, gap: Expr, *point: Any) -> Any:
+        """Return a gap at arrays of points."""
+        with self.numpy.errstate(all="ignore"):
+            return self.gaps[gap](*map(self.numpy.asarray, point)) + 0.0 * sum(point)
+
+    def case(self, *point: Any, forced: Mapping[Expr, int] | None = None) -> Any:
+        """Return the number of the case at arrays of points, with the signs of some gaps forced."""
+        values = {gap: self.value(gap, *point) for gap in self.gaps} | dict(forced or {})
+        everywhere = self.numpy.ones(self.numpy.shape(sum(point)), dtype=bool)
+
+        def holds(condition: Boolean) -> Any:
+            if isinstance(condition, sp.And | sp.Or):
+                join = "logical_and" if isinstance(condition, sp.And) else "logical_or"
+                return reduce(getattr(self.numpy, join), map(holds, condition.args))
+            if not isinstance(condition, Relational):
+                return everywhere & bool(condition)
+            gap, sign = self.relations[condition]
+            signs = [s for s in (-1, 0, 1) if condition.func(s * sign, 0)]
+            return everywhere & self.numpy.isin(self.numpy.sign(values[gap]), signs)
+
+        truths = list(map(holds, self.conditions))
+        return self.numpy.select(truths, range(len(truths)), _OUTSIDE)
+
+    def case_exactly(self, *point: Expr) -> int:
+        """Return the number of the case at one point, which may lie on boundaries."""
+        there = dict(zip(self.variables, point, strict=True))
+        zeros = {gap: 0 for gap in self.gaps if abs(complex(gap.evalf(30, subs=there))) < 1e-12}
+        return int(self.case(*map(float, point), forced=zeros))
+
+    def zeros(self, gap: Expr, low: Expr, high: Expr) -> list[Expr]:
+        """Return where a gap in one variable vanishes: exactly if it can, and else by bisection."""
+        found = sp.solveset(gap, self.variables[0], sp.Interval(low, high))
+        if found.is_FiniteSet or found is S.EmptySet:
+            return list(found)
+        xs = self.numpy.linspace(float(low), float(high), _GRID)
+        changes = self.numpy.flatnonzero(abs(self.numpy.diff(self.value(gap, xs) > 0)))
+        return [sp.nsolve(gap, (xs[i], xs[i + 1]), solver="bisect", verify=False) for i in changes]
+
+    def corners(self) -> list[tuple[Expr, ...]]:
+        """Return the points where two boundaries of low degree meet."""
+        low = [
+            gap for gap in self.gaps if (p := gap.as_poly(*self.variables)) and p.total_degree() < 3
+        ]
+        found = (
+            s for pair in combinations(low, 2) for s in sp.solve(pair, self.variables, dict=True)
+        )
+        points = (tuple(solution.get(v, v) for v in self.variables) for solution in found)
+        return [point for point in points if all(x.is_number and x.is_real for x in point)]
+
+
+def _verdicts(cases: Sequence[ClassificationCase]) -> list[str]:
+    """Name each case, with its embedded chain if that is all that sets it apart."""
+    heads = [case.rows(TEXT)[0].partition(" if ")[0] for case in cases]
+    return [
+        head if heads.count(head) == 1 else f"{head}\n(embedded: {case.embedded_recurrence})"
+        for head, case in zip(heads, cases, strict=True)
+    ]
+
+
+def _span(name: object, given: Any) -> tuple[Expr, Expr]:
+    ends = list(map(Reader().formula, given)) if isinstance(given, tuple | list) else []
+    if len(ends) != 2 or not all(x.is_number and x.is_real for x in ends) or ends[0] >= ends[1]:
+        raise InvalidModelError(f"give {name} a range (low, high) of two numbers, not {given!r}")
+    return ends[0], ends[1]
+
+
+def plot_regions(
+    cases: Sequence[ClassificationCase],
+    ranges: Mapping[Any, Any],
+    axes: Any = None,
+    domain: Boolean = S.true,
+) -> Any:
+    """Draw where each case of a classification holds, for one parameter or two.
+
+    A boundary has the colour of the case that it belongs to.
+
+    Parameters
+    ----------
+    cases
+        Those of a `Classification`.
+    ranges
+        (low, high) for the one or two parameters to draw, by name, and a number for each other.
+    domain
+        The condition that the cases are relative to. What lies outside it is left blank.
+
+    Examples
+    --------
+    >>> cases = MarkovProcess.birth_death("λ", "μ").classify().cases
+    >>> axes = plot_regions(cases, {"λ": (0, 2), "μ": (0, 2)})
+    >>> [entry.get_text() for entry in axes.get_legend().get_texts()]
+    ['positive recurrent', 'null recurrent', 'transient']
+    """
+    symbols = domain.free_symbols.union(*(case.condition.free_symbols for case in cases))
+    reader = Reader(symbols)
+    given = {reader.named(name): value for name, value in ranges.items()}
+    fixed = {s: reader.formula(v) for s, v in given.items() if not isinstance(v, tuple | list)}
+    spans = {s: _span(text(s), v) for s, v in given.items() if s not in fixed}
+    needed = set().union(*(case.condition.free_symbols for case in cases)) - set(given)
+    if needed or len(spans) not in (1, 2):
+        listed = ", ".join(map(text, sorted(needed, key=names.order)))
+        raise InvalidModelError(
+            "give a range (low, high) for one or two parameters, and a number for each other"
+            + f"; the verdict also depends on {listed}" * bool(needed)
+        )
+    bounds = [part for part in sp.And.make_args(domain) if part.free_symbols <= set(given)]
+    conditions = [sp.And(case.condition, *bounds).subs(fixed).to_nnf() for case in cases]
+    regions = _Regions(conditions, list(spans))
+    if len(spans) == 1:
+        axes = _axes(axes, figsize=(6.4, 2.6))
+        _on_a_line(axes, regions, _verdicts(cases), *spans.values())
+    else:
+        axes = _axes(axes)
+        _in_the_plane(axes, regions, _verdicts(cases), *spans.values())
+    for axis, symbol in zip((axes.xaxis, axes.yaxis), spans, strict=False):
+        axis.set_label_text(_words(symbol))
+    return axes
+
+
+def _on_a_line(axes: Any, regions: _Regions, verdicts: list[str], span: tuple[Expr, Expr]) -> None:
+    """Give each case a row, with a full dot at an end that is included and a ring at any other."""
+    zeros = {zero for gap in regions.gaps for zero in regions.zeros(gap, *span)}
+    stops = sorted(zeros | set(span), key=float)
+    between = [int(regions.case(float(a + b) / 2)) for a, b in pairwise(stops)]
+    at_stops = list(map(regions.case_exactly, stops))
+    rows = sorted({*between, *at_stops} - {_OUTSIDE})
+    for (a, b), case in zip(pairwise(stops), between, strict=True):
+        if case != _OUTSIDE:
+            axes.hlines(rows.index(case), float(a), float(b), f"C{case}", lw=4)
+    ticks = set(span)
+    for n, stop in enumerate(stops):
+        own, beside = at_stops[n], set(between[max(0, n - 1) : n + 1])
+        if beside != {own}:
+            ticks.add(stop)
+            axes.axvline(float(stop), c="0.8", lw=0.8, zorder=0)
+            for case in sorted((beside | {own}) - {_OUTSIDE}):
+                inside = f"C{case}" if case == own else "white"
+                axes.plot(
+                    float(stop), rows.index(case), "o", c=f"C{case}", mfc=inside, ms=9, mew=1.5
+                )
+    marks = {float(t): text(t) if len(text(t)) < 12 else f"{float(t):.3g}" for t in ticks}
+    axes.set_xticks(sorted(marks), [marks[place] for place in sorted(marks)])
+    axes.set_yticks(range(len(rows)), [verdicts[case] for case in rows])
+    axes.set_ylim(max(1, len(rows)) - 0.5, -0.5)
+
+
+def _in_the_plane(
+    axes: Any, regions: _Regions, verdicts: list[str], *spans: tuple[Expr, Expr]
+) -> None:
+    """Shade the cases that have an area, and draw the boundaries and the corners over them."""
+    numpy, keys = regions.numpy, {}
+    (left, right), (bottom, top) = ((float(low), float(high)) for low, high in spans)
+    inner = (numpy.arange(_GRID) + 0.382) / _GRID, (numpy.arange(_GRID) + 0.707) / _GRID
+    xs, ys = numpy.meshgrid(left + (right - left) * inner[0], bottom + (top - bottom) * inner[1])
+    areas = regions.case(xs, ys)
+    for case in sorted(set(numpy.unique(areas)) - {_OUTSIDE}):
+        axes.contourf(xs, ys, areas == case, [0.5, 1.5], colors=[f"C{case}"], alpha=0.3)
+        keys[case] = optional("matplotlib.patches").Patch(fc=f"C{case}", alpha=0.3)
+    for gap in regions.gaps:
+        for line in (
+            optional("contourpy").contour_generator(xs, ys, regions.value(gap, xs, ys)).lines(0)
+        ):
+            below, on, above = (regions.case(*line.T, forced={gap: sign}) for sign in (-1, 0, 1))
+            edge = (below != on) | (above != on)
+            for case in sorted(set(on[edge])):
+                part = numpy.where((edge & (on == case))[:, None], line, numpy.nan)
+                if case == _OUTSIDE:
+                    axes.plot(*part.T, c="grey", ls="--", lw=1)
+                else:
+                    keys.setdefault(case, axes.plot(*part.T, c=f"C{case}", lw=2.5)[0])
+    for corner in regions.corners():
+        (x, y), case = map(float, corner), regions.case_exactly(*corner)
+        around = 1e-4 * numpy.exp(1j * numpy.arange(0.1, 6.3, 0.4))
+        inside = case != _OUTSIDE and left <= x <= right and bottom <= y <= top
+        if inside and (regions.case(x + around.real, y + around.imag) != case).any():
+            keys.setdefault(case, axes.plot(x, y, "o", c=f"C{case}", ms=7)[0])
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+    shown = sorted(keys)
+    place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 2, "frameon": False}
+    axes.legend([keys[case] for case in shown], [verdicts[case] for case in shown], **place)
