@@ -56,7 +56,7 @@ def _section(
 
 
 def _nature(each: StateClass) -> str:
-    period = "aperiodic" if each.period == 1 else each.period and f"with period {each.period}"
+    period = {None: "", 1: "aperiodic"}.get(each.period, f"with period {each.period}")
     return ", ".join(filter(None, [each.kind, period]))
 
 

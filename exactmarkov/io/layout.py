@@ -50,13 +50,16 @@ def find_matrix(rows: Sequence[Row], width: int) -> Matrix:
     for table in rows, mirrored:  # words may label the rows from the right
         for at, header in enumerate(table[: min(ROWS_ABOVE, len(rows) - 1)]):
             names = _column_names(header, table[at + 1 :])
-            if names and (table is rows or all(is_word(first(r).text) for r in table[at + 1 :])):
+            if names and (table is rows or any(is_word(first(r).text) for r in table[at + 1 :])):
                 refuse_entries(rows[:at])
                 return _labelled(names, table[at + 1 :])._replace(above=rows[:at])
     filled = [at for at, row in enumerate(rows) if not is_remark(row)]
     if not filled:
         raise InvalidModelError("there is no matrix or edge list here, only lines of words")
-    return _plain(rows[filled[0] : filled[-1] + 1], width)._replace(above=rows[: filled[0]])
+    body = rows[filled[0] :]
+    if len(body) != width - 1:  # or else a last line of words is the label of an empty row
+        body = rows[filled[0] : filled[-1] + 1]
+    return _plain(body, width)._replace(above=rows[: filled[0]])
 
 
 def _folded(cell: Cell) -> Hashable:
@@ -147,7 +150,7 @@ def _plain(rows: Sequence[Row], width: int) -> Matrix:
         names, rows = top, rows[1:]
     elif width == len(rows):  # a state that is never entered has an empty column
         left = 0
-    elif len(side) == len(rows) == right - left - 1 and _are_labels(side):
+    elif len(side) == len(rows) and left + len(rows) + 1 in (right, width) and _are_labels(side):
         names, left = side, left + 1
     elif right - left != len(rows) and not (left == 0 and right < len(rows) < width):
         odd = next((row for row in rows if max(row) + 1 - left > len(rows)), rows[-1])

@@ -57,8 +57,9 @@ def _matrix(kind: Kind, data: dict[str, Any]) -> Model:
 
 def _edges(kind: Kind, data: dict[str, Any]) -> Model:
     edges: dict[tuple[Any, Any], Any] = {}
-    table = data["edges"] if isinstance(data["edges"], dict) else {"edges": ""}
-    for key, value in table.items():
+    if not isinstance(data["edges"], dict):
+        raise InvalidModelError('edges must be a table; under [edges], write "a -> b" = 0.2')
+    for key, value in data["edges"].items():
         ends = re.split("->|→", key)
         if isinstance(value, dict) == (len(ends) > 1) or len(ends) > 2:
             raise InvalidModelError(

@@ -40,7 +40,7 @@ def test_a_queue():
         ('columns = "false"\nmatrix = [[1]]', "true or false"),
         ('[edges]\n"a -> b" = 0.5', "kind is missing"),
         ('kind = "chain"\nrules = 3', "table"),
-        ('kind = "chain"\nedges = 3', "not an edge"),
+        ('kind = "chain"\nedges = 3', "table"),
         (" \n", "empty"),
     ],
 )

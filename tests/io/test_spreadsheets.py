@@ -58,6 +58,8 @@ def test_a_named_encoding_and_accents_in_two_spellings(saved):
         ("0,1,0\n0,0,1\n1,0,0", MarkovChain, (0, 1, 2), [[0, 1, 0], [0, 0, 1], [1, 0, 0]]),
         ("0,1,0\n1,0,0\n0,0,1", MarkovChain, (0, 1, 2), [[0, 1, 0], [1, 0, 0], [0, 0, 1]]),
         (",2,1\n1,1,-\n2,,1", MarkovChain, (1, 2), [[0, 1], [1, 0]]),
+        ("a,1,\nb,1,", MarkovChain, ("a", "b"), [[1, 0], [1, 0]]),
+        ("a,-1,1\nb,,", MarkovProcess, ("a", "b"), [[-1, 1], [0, 0]]),
         ("p,1-p\n1-p,p", MarkovChain, (0, 1), [[p, 1 - p], [1 - p, p]]),
         (",start,end\nstart,,1\nend,,1", MarkovChain, ("start", "end"), [[0, 1], [0, 1]]),
         (",A,a\nA,0,1\na,0,1", MarkovChain, ("A", "a"), [[0, 1], [0, 1]]),
