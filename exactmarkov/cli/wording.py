@@ -6,6 +6,7 @@ from exactmarkov.errors import MarkovError
 
 _ADVICE = {
     r"pass columns=True": "add --columns",
+    r"embedded=True": "--embedded",
     r'say assume=(".*?")': r"add --assume \1",
     r"use MarkovProcess\b(?!\.)": "make the kind process",
     r"use MarkovChain\b(?!\.)": "make the kind chain",
