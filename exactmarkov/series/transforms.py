@@ -7,6 +7,7 @@ exponentials, quadratic ones surds or cos and sin, and the others a sum over roo
 
 import itertools
 import math
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -30,9 +31,13 @@ from exactmarkov.series.roots import RootSum
 FREQUENCY = sp.Dummy("s", dummy_index=7_300_000_000_002)
 _TIME = sp.Dummy("t", dummy_index=7_300_000_000_003)
 _MOST_COINCIDENCES = 3  # with more ways for poles to meet, the cases are too many to list
+_REMEMBERED = 32  # the entries of a matrix have the same poles, so they share their spellings
 _SHORT = 60  # the size of a formula that is worth respelling
 _SHORT_POLYNOMIAL = 120  # characters; modulo a longer one, no summand becomes simpler
+_FEW_SYMBOLS = 5
 _FEW_TERMS = 40  # in a polynomial whose discriminant is worked out
+
+Elements = list[RationalFunction]
 
 
 class InverseTransform(sp.Function):  # type: ignore[misc]
@@ -92,11 +97,23 @@ def inverse(transform: Expr, time: Expr, discrete: bool, region: Region) -> Expr
         return S.Zero
     if time == 0:  # the initial value is the coefficient of 1/s, for either kind of time
         return original_at(transform, time, True, region)
-    timed = region.declare([_TIME], NONNEGATIVE, integer=discrete)
-    value = _in_cases(transform, discrete, timed).xreplace({_TIME: time})
+    value = _in_cases(transform, discrete, _timed(region, discrete)).xreplace({_TIME: time})
     if not time.is_Atom and any(power.base == -1 for power in value.atoms(sp.Pow)):
         return simplified(value, region)  # (-1)^(2n + 1)
     return value
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _timed(region: Region, discrete: bool) -> Region:
+    return region.declare([_TIME], NONNEGATIVE, integer=discrete)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _writer(generators: tuple[Symbol, ...], region: Region) -> Writer:
+    return Writer(Field(generators), region)
+
+
+_tidied = lru_cache(maxsize=_REMEMBERED)(tidy)
 
 
 def _in_cases(transform: Expr, discrete: bool, region: Region) -> Expr:
@@ -110,7 +127,7 @@ def _in_cases(transform: Expr, discrete: bool, region: Region) -> Expr:
     def on_part(part: Region) -> Expr:
         residues = general if part.solved == region.solved else _Residues(transform, discrete, part)
         if any(map(part.vanishes, residues.coincidences())):
-            residues = _Residues(residues.with_double_roots(part), discrete, part)
+            residues = _Residues(residues.with_double_roots(part), discrete, residues.region)
         if any(map(part.vanishes, residues.coincidences())) or residues.roots_may_meet(part):
             return exact(part)
         return residues.original(part)
@@ -135,15 +152,18 @@ class _Residues:
         used = {symbol.name for symbol in region.symbols}
         spare = itertools.chain(("x", "r", "u", "xi"), (f"x{n}" for n in itertools.count()))
         self.root = Symbol(next(name for name in spare if name not in used), complex=True)
-        self.discrete = discrete
+        self.discrete, self.region = discrete, region
         self.field = field = Field([transform, FREQUENCY, self.root, _TIME])
+        # Formulas are spelled on the whole region: signs are slow to find on its narrower cases.
+        plain = all(generator.is_Symbol for generator in field.generators)
+        self.write = _writer(tuple(field.generators), region) if plain else Writer(field, region)
         self.s, self.x = field.slot(FREQUENCY), field.slot(self.root)
         element = field(transform)
         self.factors = self._pole_factors(element.q)
         if any(g.is_Pow and g.exp.is_Rational for g in field.generators):
             element = self._with_hidden_repeats(element)
-        self.early: list[RationalFunction] = []  # what a pole at 0 adds to the first few terms
-        self.parts: list[tuple[list[RationalFunction], list[RationalFunction]]] = []
+        self.early: Elements = []  # what a pole at 0 adds to the first few terms
+        self.parts: list[tuple[Elements, Elements]] = []
         for factor, count in self.factors:
             self._add_pole(element, factor, count)
 
@@ -169,7 +189,7 @@ class _Residues:
         poly = list(map(RationalFunction.of, coefficients(factor, self.s)))
         place = -poly[0] / poly[1] if len(poly) == 2 else x
         regular = element * (pole / ((pole - pole.at(self.s, place)) / (s - place))) ** count
-        laurent: list[RationalFunction] = []
+        laurent: Elements = []
         for order in range(count):
             laurent.insert(0, regular.at(self.s, place))
             regular = regular.derivative(self.s) / (order + 1) if order + 1 < count else regular
@@ -182,9 +202,7 @@ class _Residues:
             basis *= ((time - order) / place if self.discrete else time) / (order + 1)
         self.parts.append((poly, self._at_surds(weight, poly) if len(poly) == 3 else [weight]))
 
-    def _at_surds(
-        self, weight: RationalFunction, poly: list[RationalFunction]
-    ) -> list[RationalFunction]:
+    def _at_surds(self, weight: RationalFunction, poly: Elements) -> Elements:
         """Return A and B such that the weight at (-b + √Δ)/2a is A + B·√Δ."""
         c, b, a = poly
         gap, shifted = b * b - 4 * a * c, weight.at(self.x, (self.field(self.root) - b) / (2 * a))
@@ -257,52 +275,45 @@ class _Residues:
                 )
         return [factor for factor in factors if not factor.is_number]
 
-    def original(self, region: Region) -> Expr:
-        """Return the sum of the residues."""
-        write = Writer(self.field, region)
-        terms = [self._term(poly, weights, write, region) for poly, weights in self.parts]
-        formula = sp.Add(*terms)
-        if (
-            len(self.field.generators) > 3
-            and all(len(p) == 2 for p, _ in self.parts)
-            and size(formula) < _SHORT
-        ):
-            formula = min(tidy(formula, region), formula, key=size)
+    def original(self, case: Region) -> Expr:
+        """Return the sum of the residues, on a part of the region where no poles meet."""
+        formula = sp.Add(*(self._term(poly, weights, case) for poly, weights in self.parts))
+        if len(self.field.generators) > 3 and all(len(p) == 2 for p, _ in self.parts):
+            formula = self._respelled(formula)
         if not self.early:
             return formula
         first = [
-            tidy(formula.xreplace({_TIME: sp.Integer(n)}) + write(extra), region)
+            tidy(formula.xreplace({_TIME: sp.Integer(n)}) + self.write(extra), case)
             for n, extra in enumerate(self.early)
         ]
         special = [(value, sp.Eq(_TIME, n)) for n, value in enumerate(first) if value != first[0]]
         return sp.Piecewise((formula, _TIME >= len(first)), *special, (first[0], True))
 
-    def _grown(self, rate: Expr, region: Region) -> Expr:
+    def _respelled(self, expr: Expr) -> Expr:
+        radicands = (p.base for p in expr.atoms(sp.Pow) if p.exp.is_Rational and p.exp.q > 1)
+        long = size(expr) >= _SHORT or len(expr.free_symbols) > _FEW_SYMBOLS
+        if long or any(len(sp.Add.make_args(x)) > 2 for x in radicands):
+            return expr  # nothing shorter turns up, and the signs in it are slow to find
+        return min(tidy(expr, self.region), expr, key=size)
+
+    def _grown(self, rate: Expr) -> Expr:
         if self.discrete:
             return rate**_TIME
         if not rate.is_Add:
             return sp.exp(rate * _TIME)
         if rate.is_rational_function() and not rate.is_number:
-            return tidy(sp.exp(rate * _TIME), region)
+            return tidy(sp.exp(rate * _TIME), self.region)
         content, decay = (-rate).as_content_primitive()
         return sp.exp(sp.Mul(-content, decay, _TIME))
 
-    def _term(
-        self,
-        poly: list[RationalFunction],
-        weights: list[RationalFunction],
-        write: Writer,
-        region: Region,
-    ) -> Expr:
+    def _term(self, poly: Elements, weights: Elements, case: Region) -> Expr:
         if len(poly) == 2:
-            return write(weights[0]) * self._grown(write(-poly[0] / poly[1]), region)
-        if len(poly) == 3:
-            return self._pair(poly, weights, write, region)
-        return self._root_sum(poly, weights[0], write, region)
+            return self.write(weights[0]) * self._grown(self.write(-poly[0] / poly[1]))
+        return (
+            self._pair(poly, weights, case) if len(poly) == 3 else self._root_sum(poly, weights[0])
+        )
 
-    def _root_sum(
-        self, poly: list[RationalFunction], weight: RationalFunction, write: Writer, region: Region
-    ) -> Expr:
+    def _root_sum(self, poly: Elements, weight: RationalFunction) -> Expr:
         """Sum over the roots, with the shortest of the summands that agree at all of them."""
         x = self.field(self.root)
         zero = sum((c * x**n for n, c in enumerate(poly)), x * 0)
@@ -314,46 +325,44 @@ class _Residues:
                 euclid.reduced(weight * slope, zero) / slope,
             ]
         shortest = min(spellings, key=lambda w: len(str(w.p)) + len(str(w.q)))
-        constant, body = write.product(shortest).as_independent(self.root, as_Add=False)
-        summand = sp.Lambda(self.root, body * self._grown(self.root, region))
+        constant, body = self.write.product(shortest).as_independent(self.root, as_Add=False)
+        summand = sp.Lambda(self.root, body * self._grown(self.root))
         return constant * RootSum(self.field.expr(zero), summand, self.root)
 
-    def _pair(
-        self,
-        poly: list[RationalFunction],
-        weights: list[RationalFunction],
-        write: Writer,
-        region: Region,
-    ) -> Expr:
+    def _pair(self, poly: Elements, weights: Elements, case: Region) -> Expr:
         """Write the two roots of a quadratic with surds if they are real, or else as a wave."""
-        c, b, a = poly
+        (c, b, a), write = poly, self.write
         gap = b * b - 4 * a * c
-        sign = region.sign(self.field.expr(gap))
-        surd = square_root(self.field.expr(gap) * sign, region)
+        sign = case.sign(self.field.expr(gap))
+        surd = square_root(self.field.expr(gap) * sign, case, self.region)
         middle, spread = write(-b / (2 * a)), write(1 / (2 * a)) * surd
-        even, odd = write(weights[0]), write(weights[1]) * surd
-        odd = min(write(weights[1] * gap * sign) / surd, tidy(odd, region), key=size)
+        even = write(weights[0])
+        content, top = write(weights[1] * gap * sign).as_content_primitive()
+        flip = -1 if top.could_extract_minus_sign() else 1
+        odd = self._respelled(sp.Mul(flip * content, flip * top, 1 / surd))
         if sign > 0:
-            pair = ((even + e * odd, middle + e * spread) for e in (1, -1))
             return sp.Add(
-                *(min(w, tidy(w, region), key=size) * self._grown(x, region) for w, x in pair)
+                *(
+                    self._respelled(even + e * odd) * self._grown(middle + e * spread)
+                    for e in (1, -1)
+                )
             )
         if self.discrete:
-            modulus = square_root(write(c / a), region)
-            cosine = min(middle / modulus, tidy(middle / modulus, region), key=size)
-            middle, spread = modulus, sp.acos(cosine) * region.sign(self.field.expr(a))
+            modulus = square_root(write(c / a), case, self.region)
+            angle = sp.acos(self._respelled(middle / modulus))
+            middle, spread = modulus, angle * case.sign(self.field.expr(a))
         wave = 2 * even * sp.cos(spread * _TIME) - 2 * odd * sp.sin(spread * _TIME)
-        return self._grown(middle, region) * wave
+        return self._grown(middle) * wave
 
 
-def square_root(square: Expr, region: Region) -> Expr:
-    """Return the positive root, with the square factors taken out."""
+def square_root(square: Expr, region: Region, wider: Region | None = None) -> Expr:
+    """Return the positive root with the square factors taken out, spelled as on a wider region."""
     constant, factors = factored(square)
     outside = [(f * region.sign(f) if n // 2 % 2 else f) ** (n // 2) for f, n in factors.items()]
     content = abs(constant)
     inside = sp.sign(constant) * math.prod(f for f, n in factors.items() if n % 2)
     whole, rest = sp.sqrt(content).as_coeff_Mul()
-    return whole * sp.Mul(*outside) * sp.sqrt(tidy(rest**2 * inside, region))
+    return whole * sp.Mul(*outside) * sp.sqrt(_tidied(rest**2 * inside, wider or region))
 
 
 def original_at(transform: Expr, time: Expr, discrete: bool, region: Region) -> Expr:
