@@ -138,7 +138,8 @@ class StateMap(Shown, Mapping[Any, Expr]):
         >>> MarkovProcess.birth_death("λ", "μ").stationary().in_terms_of(rho="λ/μ")
         p(j) = (1 − ρ)·ρ^j   for j ≥ 0, if ρ < 1
         """
-        result, done = self, {}
+        result = self
+        done: Values = {}
         reader = Reader(self.entries.region.symbols, [*(definitions or {}), *named.values()])
         for name, given in [*(definitions or {}).items(), *named.items()]:
             region, new = result.entries.region, reader.named(name)

@@ -32,14 +32,14 @@ def _arrangements(
 
 def _cost(result: Routed, width: float) -> float:
     shrinking = 1 / result.figure.scale(width) - 1
-    return 20 * result.clashes + result.tangle + 6 * shrinking + abs(result.figure.bounds.size) / 5
+    return 20 * result.clashes + result.tangle + 12 * shrinking + abs(result.figure.bounds.size) / 5
 
 
 def _stretched(
     nodes: Sequence[Node], edges: Sequence[Edge], places: Places, width: float
 ) -> Routed:
     """Spread the nodes out until nothing clashes."""
-    tried = []
+    tried: list[Routed] = []
     for factor in _STRETCHES if len(edges) < 100 else _STRETCHES[::2]:
         spread = [
             complex(round(factor * p.real, 2) + 0.0, round(factor * p.imag, 2) + 0.0)

@@ -175,7 +175,8 @@ class _Page:
     def note(self, node: Node, text: Text) -> Label:
         """Put a note above a node, or on another side if that is taken."""
         ways = map(heading, _DIRECTIONS)
-        labels = (_beside(text, node.border(way) + 0.08 * way, way) for way in ways)
+        clear = 0.3 if self.in_line else 0.08  # in a line, above the labels of the arrows
+        labels = (_beside(text, node.border(way) + clear * way, way) for way in ways)
         return min(labels, key=lambda label: self.crowding(label, set()))
 
     def labelled(self, edge: Edge, angle: int, curve: Curve, own: Cells) -> Arrow:
