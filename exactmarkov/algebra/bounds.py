@@ -94,6 +94,8 @@ def same_sign(factor: Expr, signs: Callable[[Expr], Signs]) -> Expr | None:
 
     log(r) - log(2) has the sign of r - 2, 3^k - 2^k that of k, and √a - b that of a - b².
     """
+    if factor.is_Pow and signs(factor.exp) == POSITIVE and signs(factor.base) <= NONNEGATIVE:
+        return factor.base
     terms = [term.as_coeff_Mul() for term in sp.Add.make_args(factor)]
     if all(isinstance(term, sp.log) for _, term in terms):
         if sum(abs(c) for c, _ in terms) < 50:

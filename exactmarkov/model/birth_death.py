@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -322,11 +322,23 @@ def _fault(model: BirthDeath, region: Region, decimals: bool) -> str | None:
             validation.refuse_rounded(first, total, entries, "write them as fractions")
     for seq, complaint in checks:
         for piece in seq.pieces:
-            for remainder, (term, first, last) in enumerate(piece.covering_strands()):
-                index = None if term == 0 else failure(term, first, last, region)
-                if index is not None:
-                    state = named_state(len(piece.terms) * index + remainder)
-                    return f"{complaint} at {state}: see {_shown(piece.terms[remainder], model)}"
+            # The wider strands spare a split by the remainder of a symbolic end.
+            if _first_fault(piece.covering_strands(), region) and (
+                fault := _first_fault(piece.strands(region), region)
+            ):
+                remainder, index = fault
+                state = named_state(len(piece.terms) * index + remainder)
+                return f"{complaint} at {state}: see {_shown(piece.terms[remainder], model)}"
+    return None
+
+
+def _first_fault(
+    strands: Iterable[tuple[Expr, Expr, Expr]], region: Region
+) -> tuple[int, Expr] | None:
+    """Return the number of a strand that is neither 0 nor positive, and an index that shows it."""
+    for remainder, (term, first, last) in enumerate(strands):
+        if term != 0 and (index := failure(term, first, last, region)) is not None:
+            return remainder, index
     return None
 
 

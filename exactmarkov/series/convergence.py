@@ -17,7 +17,7 @@ from exactmarkov.algebra.region import Region
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.asymptotics import eventual_sign, leading, limit
 from exactmarkov.series.growth import Growth
-from exactmarkov.series.terms import along, at, kernels, ratio, unbound
+from exactmarkov.series.terms import along, at, kernels, moving, ratio, unbound
 
 GEOMETRIC, RATIO, RAABE = "geometric series", "ratio test", "Raabe's test"
 GAUSS, BERTRAND = "Gauss's test", "Bertrand's test"
@@ -52,6 +52,10 @@ def test(term: Expr, region: Region) -> Test:
     term = region.reduce(term)
     if term == 0:
         return Test(True, FINITE)
+    return region.remember(("test", term), lambda: _by_parts(term, region))
+
+
+def _by_parts(term: Expr, region: Region) -> Test:
     parts = _comparable(term, region)
     results = [_by_ratio(part, region) for part in parts]
     diverging = [
@@ -76,20 +80,16 @@ def _sign(part: Expr, region: Region) -> int:
 
 def _comparable(term: Expr, region: Region) -> list[Expr]:
     """Split a term into parts that have a ratio, with each sum inside replaced by its order."""
-    if not any(operation.has(K) for operation in term.atoms(sp.Sum, sp.Product)):
-        return [term]
-    parts = []
-    for part in kernels(term, region):
-        factors = []
-        for factor in sp.Mul.make_args(part):
-            base, exponent = factor.as_base_exp()
-            factors.append(
-                _order(base, region) ** exponent
-                if isinstance(base, sp.Sum) and base.has(K)
-                else factor
-            )
-        parts.append(sp.Mul(*factors))
-    return parts
+    bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(term))
+    mixed = any(base.is_Add and moving(base) for base in bases)
+
+    def order(factor: Expr) -> Expr:
+        base, exponent = factor.as_base_exp()
+        is_partial_sum = isinstance(base, sp.Sum) and base.has(K)
+        return _order(base, region) ** exponent if is_partial_sum else factor
+
+    parts = kernels(term, region) if mixed else [term]
+    return [sp.Mul(*map(order, sp.Mul.make_args(part))) for part in parts]
 
 
 def _order(partial: Expr, region: Region) -> Expr:

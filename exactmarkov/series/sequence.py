@@ -161,7 +161,7 @@ class Seq:
         """Multiply term by term."""
         pieces = self.combine(other, operator.mul, region).pieces
         signs = self.noted(region).signs
-        return Seq(pieces, signs and signs.times(other, region))
+        return Seq(pieces, signs and signs.combine(other, operator.mul, region))
 
     def noted(self, region: Region) -> Seq:
         """Share what is known of the signs with every equal sequence on the region."""

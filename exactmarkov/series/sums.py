@@ -18,7 +18,7 @@ from exactmarkov.series import convergence
 from exactmarkov.series.hypergeometric import hypergeometric_sum
 from exactmarkov.series.numeric import InfiniteSum
 from exactmarkov.series.reciprocals import power_sum, rational_sum
-from exactmarkov.series.terms import along, at, fresh_index, kernels, ratio, unbound
+from exactmarkov.series.terms import along, at, fresh_index, kernels, moving, ratio, unbound
 
 _FEW = 4  # a symbolic range that is never longer than this is split by its length
 _WRITTEN_OUT = 12  # up to this many terms are added one by one, without looking for a formula
@@ -96,14 +96,13 @@ def _for_every_end(term: Expr, first: Expr, last: Expr, end: Expr, region: Regio
 
 def evaluated(term: Expr, index: Expr, region: Region) -> Expr:
     """Return a term at an index, summing afresh each sum or product whose range that fixes."""
-    moving = {node for node in term.atoms(sp.Sum, sp.Product) if node.has(K)}
-    if not moving:
+    if not (nodes := moving(term)):
         value = at(term, index)
         if value.has(S.NaN, S.ComplexInfinity) and term.has(*GAMMAS):  # as k·Γ(k) at 0
             return at(tidy(term, along(region)), index)
         return value
     changes = {}
-    for node in sp.ordered(moving):
+    for node in nodes:
         body, first, last = unbound(node.xreplace({K: index}))
         if isinstance(node, sp.Sum):
             changes[node] = summed(body, first, last, region)
@@ -123,7 +122,7 @@ def _of_kernel(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     def leftover(part: Expr) -> Expr:
         return _unevaluated(part, first, last, region)
 
-    if any(node.has(K) for node in term.atoms(sp.Sum, sp.Product)):
+    if moving(term):
         return leftover(term)
     quotient = ratio(term, region)
     if not quotient.is_rational_function(K):

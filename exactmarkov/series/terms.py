@@ -41,6 +41,11 @@ def unbound(operation: Expr) -> tuple[Expr, Expr, Expr]:
     return body.xreplace({index: K}), first, last
 
 
+def moving(term: Expr) -> list[Expr]:
+    """Return the sums and products in a term that depend on K."""
+    return [node for node in sp.ordered(term.atoms(sp.Sum, sp.Product)) if node.has(K)]
+
+
 def ratio(term: Expr, region: Region, first: Expr = S.Zero) -> Expr:
     """Return term(K + 1)/term(K), factored, for K from `first` on."""
     quotient = S.One

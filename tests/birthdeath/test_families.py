@@ -17,7 +17,7 @@ from mpmath import log, mpf, sqrt
 
 from exactmarkov import MarkovChain, MarkovProcess, UndecidedError
 
-DRAWS = int(os.environ.get("BIRTH_DEATH_DRAWS", "12"))
+DRAWS = int(os.environ.get("BIRTH_DEATH_DRAWS", "24"))
 POINTS = 3
 FAR, PERIOD = 10**100, 6
 VALUES = [Fraction(1, 2), Fraction(1), Fraction(1), Fraction(3, 2), Fraction(2), Fraction(3)]
@@ -138,7 +138,7 @@ def verdict_of(case):
     return case.recurrence, case.embedded_recurrence, case.irregular, case.zero_rate
 
 
-def compare(draw):
+def compare(draw, laws):
     model = draw.model()
     cases = model.classify().cases
     for _ in range(POINTS):
@@ -151,7 +151,8 @@ def compare(draw):
         assert holding == [expected], (draw, values)
         assert verdict_of(substituted.classify()) == expected, (draw, values)
         with mpmath.workdps(50):
-            numbers = expected[0] == "positive recurrent" and numerical_law(*draw.rates(point))
+            settles = laws and expected[0] == "positive recurrent"
+            numbers = settles and numerical_law(*draw.rates(point))
             for law in (model.stationary(), substituted.stationary()) if numbers else ():
                 for exact, number in zip((law[0], law[3], law.mean()), numbers, strict=True):
                     found = mpf(exact.subs(values).doit().evalf(30))
@@ -160,9 +161,10 @@ def compare(draw):
 
 def test_cases_substitution_and_numerics_agree():
     undecided = []
-    for draw in map(Draw, range(DRAWS)):
+    for seed in range(DRAWS):
+        draw = Draw(seed)
         try:
-            compare(draw)
+            compare(draw, laws=seed % 4 == 3)  # laws take far longer than verdicts
         except UndecidedError as error:
             undecided.append((draw, error))
     print(f"{len(undecided)} of {DRAWS} models undecided")

@@ -88,6 +88,10 @@ def test_a_divergent_mean_is_plus_infinity_whatever_the_constant():
     assert not process("(k + 2)^a", "(k + 2)^a").stationary().mean().has(-sp.oo)
 
 
+def test_a_constant_measure_has_an_infinite_total():
+    assert process(1, 1).invariant_measure().total() == sp.oo
+
+
 def test_a_binomial_moment_has_no_poles():
     moment = process(1, 3).stationary().expect("binomial(k, r)")
     assert abs(moment.subs(r, 2).evalf(20) - Rational(1, 4)) < 1e-18  # (ρ/(1 - ρ))^r

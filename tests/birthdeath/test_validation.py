@@ -53,6 +53,10 @@ def test_parameters_narrow_the_domain():
     assert [bool(domain.subs(N, n)) for n in (10, 11)] == [True, False]
 
 
+def test_a_periodic_rate_is_checked_only_up_to_the_capacity():
+    assert process("N - k*(1 + mod(k, 2))/2", 1, capacity="N").domain == (N >= 1)
+
+
 def test_a_rate_that_may_vanish_anywhere_is_undecided():
     with pytest.raises(UndecidedError):
         process("(k - a)^2", 1)
