@@ -80,16 +80,26 @@ def _sign(part: Expr, region: Region) -> int:
 
 def _comparable(term: Expr, region: Region) -> list[Expr]:
     """Split a term into parts that have a ratio, with each sum inside replaced by its order."""
-    bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(term))
-    mixed = any(base.is_Add and moving(base) for base in bases)
 
     def order(factor: Expr) -> Expr:
         base, exponent = factor.as_base_exp()
         is_partial_sum = isinstance(base, sp.Sum) and base.has(K)
         return _order(base, region) ** exponent if is_partial_sum else factor
 
-    parts = kernels(term, region) if mixed else [term]
-    return [sp.Mul(*map(order, sp.Mul.make_args(part))) for part in parts]
+    parts = kernels(term, region) if _mixed_factor(term) is not None else [term]
+    return [sp.Mul(*map(order, sp.Mul.make_args(p))) for part in parts for p in _distributed(part)]
+
+
+def _mixed_factor(term: Expr) -> Expr | None:
+    """Return a factor that adds up sums or products, if there is one."""
+    return next((f for f in sp.Mul.make_args(term) if f.is_Add and moving(f)), None)
+
+
+def _distributed(term: Expr) -> list[Expr]:
+    if (mixed := _mixed_factor(term)) is None:
+        return [term]
+    rest = sp.Mul(*(factor for factor in sp.Mul.make_args(term) if factor != mixed))
+    return [part for summand in mixed.args for part in _distributed(rest * summand)]
 
 
 def _order(partial: Expr, region: Region) -> Expr:
