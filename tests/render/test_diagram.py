@@ -25,6 +25,7 @@ GALLERY = {
     "long": MarkovChain.birth_death("p", "q", 14).diagram(),
     "complete": MarkovChain([["1/5"] * 5] * 5).diagram(),
     "tandem": MarkovProcess.from_rules(TANDEM, where="i <= 2, j <= 2").diagram(),
+    "wide": MarkovProcess({(0, 1): "+".join(f"a{n}" for n in range(70)), (1, 0): 1}).diagram(),
     "alone": MarkovChain([[1]]).diagram(),
 }
 

@@ -6,6 +6,7 @@ from exactmarkov.render.diagram.figure import CORNER, Arrow, Figure, Label, Node
 from exactmarkov.render.diagram.routing import LOOP_REACH, LOOP_SPREAD
 
 LIBRARIES = r"\usetikzlibrary{automata, arrows.meta, positioning}"
+_LONGEST_BEND = 30  # centimetres; past 36, TikZ's `bend` fails with "Dimension too large"
 
 
 def _point(point: complex) -> str:
@@ -38,24 +39,29 @@ def _arrow(arrow: Arrow) -> str:
     else:
         shape = f"[bend {'left' if angle > 0 else 'right'}={abs(angle)}]" if angle else ""
     where = _side(arrow.label) + (f", pos={arrow.position:g}" if arrow.position != 0.5 else "")
-    return rf"\path[->] (s{source}) edge{shape} node[{where}] {{${text.latex}$}} (s{target});"
+    label, curve = f"node[{where}] {{${text.latex}$}}", arrow.curve
+    if angle and abs(curve.end - curve.start) > _LONGEST_BEND:
+        controls = f"{_point(curve.leaving)} and {_point(curve.arriving)}"
+        return rf"\draw[->] (s{source}) .. controls {controls} .. {label} (s{target});"
+    return rf"\path[->] (s{source}) edge{shape} {label} (s{target});"
 
 
 def tikz(figure: Figure, width: float) -> str:
     """Write a figure, shrunk if need be to a width in centimetres."""
     state = next(node for node in figure.nodes if node.shape != "gap")
     scale = math.floor(100 * figure.scale(width)) / 100 or 0.01
-    box = f"rectangle, rounded corners={CORNER * scale:.2g}cm, " if state.shape == "box" else ""
+    box = f"rectangle, rounded corners={CORNER:g}cm, " if state.shape == "box" else ""
     options = [
         r">={Stealth[round]}, semithick, inner sep=2pt, font=\fontsize{10}{12}\selectfont",
         f"every state/.style={{{box}inner sep=1pt, minimum size={state.size.imag:g}cm}}",
-        *([f"scale={scale:g}, transform shape"] if scale < 1 else []),
     ]
     fills = list(dict.fromkeys(node.fill for node in figure.nodes if node.fill))
-    bounds = [_point(corner) for corner in figure.bounds.corners]
+    bounds = [_point(scale * corner) for corner in figure.bounds.corners]
     lines = [
         *(rf"\definecolor{{class{n}}}{{HTML}}{{{fill}}}" for n, fill in enumerate(fills, 1)),
         rf"\useasboundingbox {bounds[0]} rectangle {bounds[1]};",
+    ]
+    body = [
         *(_node(number, node, fills) for number, node in enumerate(figure.nodes)),
         *(
             rf"\node[{_side(note)}] at {_point(note.point)} {{${note.text.latex}$}};"
@@ -63,5 +69,8 @@ def tikz(figure: Figure, width: float) -> str:
         ),
         *map(_arrow, figure.arrows),
     ]
+    if scale < 1:  # unlike `scale`, this shrinks the lines and the arrow tips too
+        opening = rf"\begin{{scope}}[transform canvas={{scale={scale:g}}}]"
+        body = [opening, *(f"  {line}" for line in body), r"\end{scope}"]
     head = "\\begin{tikzpicture}[" + ",\n    ".join(options) + "]"
-    return "\n".join([head, *(f"  {line}" for line in lines), r"\end{tikzpicture}"])
+    return "\n".join([head, *(f"  {line}" for line in lines + body), r"\end{tikzpicture}"])
