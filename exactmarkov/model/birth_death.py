@@ -262,6 +262,9 @@ def _zeros_apart(seq: Seq, region: Region) -> Seq:
 
 
 def _is_zero(expr: Expr, region: Region) -> bool:
+    # SymPy leaves 0^a as it is, not knowing that a is positive.
+    powers = (p for p in expr.atoms(sp.Pow) if p.base == 0 and region.known_sign(p.exp) == 1)
+    expr = expr.xreplace(dict.fromkeys(powers, S.Zero))
     try:
         return not expr.has(S.NaN, S.ComplexInfinity) and is_zero(expr, region)
     except ZeroDivisionError:

@@ -57,6 +57,10 @@ def test_a_periodic_rate_is_checked_only_up_to_the_capacity():
     assert process("N - k*(1 + mod(k, 2))/2", 1, capacity="N").domain == (N >= 1)
 
 
+def test_a_symbolic_power_vanishes_at_zero():
+    assert process("k^a", 1).absorbing_states() == [0]
+
+
 def test_a_rate_that_may_vanish_anywhere_is_undecided():
     with pytest.raises(UndecidedError):
         process("(k - a)^2", 1)
