@@ -7,6 +7,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.conditions import as_condition, cover, implies, path
 from exactmarkov.algebra.field import is_zero
+from exactmarkov.algebra.nested import outside_in
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from exactmarkov.algebra.textbook import tidy
@@ -50,7 +51,7 @@ def joined(
         Case(part, S.NaN if isinstance(v, UndefinedError) else tidy(v, part, like))
         for part, v in cases
     ]
-    return piecewise(region, values)
+    return outside_in(piecewise(region, values))
 
 
 def simplified(expr: Expr, region: Region) -> Expr:

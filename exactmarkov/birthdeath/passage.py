@@ -19,7 +19,6 @@ from exactmarkov import common, questions
 from exactmarkov.algebra.conditions import implies, path
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.nested import outside_in
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.size import size
@@ -202,7 +201,7 @@ class Walk:
         if not both and earned.has(sp.Sum) and not block.infinite:
             ways = earned, self._edge_by_edge(block, state, paid)
             earned = min(ways, key=lambda way: size(tidy(way, region)))
-        return ending + outside_in(earned)
+        return ending + earned
 
     def _edge_by_edge(self, block: Block, state: Expr, paid: Seq) -> Expr:
         """Add up, for a block with one exit, what is earned until each edge to it is crossed."""
