@@ -19,6 +19,10 @@ from exactmarkov.front.models import MarkovChain, MarkovProcess
 from exactmarkov.io.files import read
 from exactmarkov.queues.kendall import queue
 from exactmarkov.queues.markovian import Queue
+from exactmarkov.queues.networks import Network, closed_network, jackson
+from exactmarkov.renewal.branching import BranchingProcess
+from exactmarkov.renewal.criticality import Criticality
+from exactmarkov.renewal.semi_markov import SemiMarkovProcess
 from exactmarkov.results.classification import Classification
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.hitting_time import HittingTime
@@ -28,7 +32,9 @@ from exactmarkov.results.series import Series
 from exactmarkov.simulation import SamplePath
 
 __all__ = [
+    "BranchingProcess",
     "Classification",
+    "Criticality",
     "Distribution",
     "HittingTime",
     "InvalidModelError",
@@ -36,16 +42,20 @@ __all__ = [
     "MarkovError",
     "MarkovProcess",
     "Measure",
+    "Network",
     "NoClosedFormError",
     "NotUniqueError",
     "ParameterDependentError",
     "Queue",
     "SamplePath",
+    "SemiMarkovProcess",
     "Series",
     "StateMap",
     "TooLargeError",
     "UndecidedError",
     "UndefinedError",
+    "closed_network",
+    "jackson",
     "latex",
     "numeric",
     "queue",

@@ -1,0 +1,1 @@
+"""Models with general laws of time or of offspring: semi-Markov and branching processes."""

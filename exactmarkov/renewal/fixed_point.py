@@ -1,0 +1,106 @@
+"""The root in (0, 1) of G(z) = z, for a generating function with G(0) > 0 and G'(1) > 1.
+
+G is convex, so there is exactly one. It is the chance that a branching process dies out, and the
+chance that an arrival at a G/M/1 queue has to wait.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import mpmath
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.field import cancel, coefficients_in, factored, is_zero
+from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.signs import POSITIVE
+from exactmarkov.algebra.textbook import tidy
+from exactmarkov.results.entries import Z
+
+_HIGHEST_DEGREE = 40  # of a polynomial whose roots are isolated exactly
+
+
+class FixedPoint(sp.Function):
+    """The solution in (0, 1) of G(z) = z, where it has no closed form; `evalf` gives its digits.
+
+    Examples
+    --------
+    >>> from sympy.abc import z
+    >>> FixedPoint(sp.Lambda(z, (1 + 3 * z**2) / 4)).evalf(5)
+    0.33333
+    """
+
+    is_commutative = True
+
+    def _eval_is_positive(self) -> bool:
+        return True
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        if self.free_symbols:
+            return None
+        (function,) = self.args
+        with mpmath.workprec(3 * prec + 60):
+            gap = sp.lambdify(function.variables, function.expr - function.variables[0], "mpmath")
+            low, high = mpmath.mpf(0), mpmath.mpf(1)
+            while high - low > mpmath.ldexp(high, -prec - 5):  # G(z) > z exactly below the root
+                middle = (low + high) / 2
+                low, high = (middle, high) if gap(middle) > 0 else (low, middle)
+            return sp.Float(high, precision=prec)
+
+    @property
+    def is_number(self) -> bool:
+        """Whether no parameter is left."""
+        return not self.free_symbols
+
+    def _equation(self) -> Any:
+        (function,) = self.args
+        return sp.Eq(function.variables[0], function.expr, evaluate=False)
+
+    def _text(self, printer: Any) -> str:
+        return f"(the root in (0, 1) of {printer._print(self._equation())})"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        root = rf"\left(\text{{the root in (0, 1) of }} {printer._print(self._equation())}\right)"
+        return root if exp is None else f"{root}^{{{exp}}}"
+
+
+def fixed_point(pgf: Expr, region: Region) -> Expr:
+    """Return the root in (0, 1) of G(Z) = Z: by radicals, by Lambert's W, or by its equation.
+
+    Examples
+    --------
+    >>> fixed_point((1 + 3 * Z**2) / 4, Region())
+    1/3
+    """
+    pgf = region.reduce(pgf)
+    if pgf.is_rational_function(Z):
+        if (root := _algebraic(pgf, region)) is not None:
+            return root
+    elif not (slope := cancel(pgf.diff(Z) / pgf)).has(Z):
+        slope = tidy(slope, region)
+        return -sp.LambertW(-slope * sp.exp(-slope), evaluate=False) / slope
+    used = {symbol.name for symbol in pgf.free_symbols - {Z}}
+    z = sp.Symbol(next(name for name in ("z", "x", "y", "w", "z1") if name not in used))
+    inside = region.declare([z]).meet(1 - z, POSITIVE) or region
+    return FixedPoint(sp.Lambda(z, tidy(pgf.xreplace({Z: z}), inside)))
+
+
+def _algebraic(pgf: Expr, region: Region) -> Expr | None:
+    """Find the one factor of G(z) - z that changes sign between 0 and 1, and its root."""
+    factors = [f for f, n in factored(pgf - Z)[1].items() if n > 0 and f.has(Z)]
+    factors = [f for f in factors if not is_zero(f.xreplace({Z: S.One}))]
+    for factor in factors:
+        at_zero, at_one = (factor.xreplace({Z: end}) for end in (S.Zero, S.One))
+        if len(factors) > 1 and region.sign(at_zero * at_one) >= 0:
+            continue
+        parts = coefficients_in(factor * region.sign(at_zero), Z) or []
+        if len(parts) == 2 or (len(parts) == 3 and region.vanishes(parts[2])):
+            return -parts[0] / parts[1]
+        if len(parts) == 3:
+            c, b, a = parts
+            return (-b - sp.sqrt(tidy(b**2 - 4 * a * c, region))) / (2 * a)  # it crosses downwards
+        if all(part.is_Rational for part in parts) and 0 < len(parts) <= _HIGHEST_DEGREE:
+            polynomial = sp.Poly(parts[::-1], sp.Symbol("z"))
+            return sp.CRootOf(polynomial, polynomial.count_roots(None, 0))
+    return None
