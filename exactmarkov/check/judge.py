@@ -1,0 +1,152 @@
+"""From an answer to its verdict."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+from sympy import S
+
+from exactmarkov.algebra.conditions import describe
+from exactmarkov.check import notation
+from exactmarkov.check.attempt import Attempt
+from exactmarkov.check.comparison import Claim, Status, pinned
+from exactmarkov.check.equations import first_failure
+from exactmarkov.check.mistakes import decimal_places, recognised
+from exactmarkov.check.points import Point, points
+from exactmarkov.check.question import Question
+from exactmarkov.check.scope import Mismatch
+from exactmarkov.check.verdict import Sentence, Verdict, at_point
+from exactmarkov.errors import NotUniqueError, ParameterDependentError, UndefinedError
+from exactmarkov.results.mapping import StateMap
+
+_DENIALS = {
+    UndefinedError: r"none|undefined|(it )?does(n't| not) exist|there is none|no (limit|steady state)",
+    NotUniqueError: r"not unique|(there are )?several",
+}
+
+
+def _denial(answer: Any) -> type[Exception] | None:
+    """Return the obstacle that an answer such as "does not exist" names."""
+    if answer is None:
+        return UndefinedError
+    words = answer.strip(" .").lower() if isinstance(answer, str) else ""
+    return next((kind for kind, said in _DENIALS.items() if re.fullmatch(said, words)), None)
+
+
+def judge(question: Question, answer: Any, definitions: Mapping[Any, object]) -> Verdict:
+    """Set an answer against the library's own."""
+    if isinstance(answer, str):
+        answer, more = notation.definitions_apart(answer)
+        definitions = {**definitions, **more}
+    try:
+        right, scope = question.solved()
+    except (UndefinedError, NotUniqueError) as obstacle:
+        scope = question.scope.defining(definitions)
+        return _without_answer(Attempt(question, answer, scope, None, obstacle))
+    except ParameterDependentError:
+        if question.name == "uniformized":
+            raise
+        reason = "No one answer is right for all values of the parameters."
+        return Verdict(False, [[reason]], question.result, counterexample={})
+    attempt = Attempt(question, answer, scope.defining(definitions), right)
+    try:
+        if _denial(answer) and not isinstance(right, list | frozenset | sp.Set):
+            raise Mismatch("There is exactly one, at least for some values of the parameters.")
+        if _denial(answer) is NotUniqueError:
+            raise Mismatch("There is exactly one answer.")
+        failing = next((claim for claim in attempt.claims if claim.difference), None)
+    except Mismatch as mismatch:
+        point = next(points(scope.region), {})
+        return Verdict(False, [[str(mismatch)]], question.result, counterexample=point)
+    return _right(attempt) if failing is None else _wrong(attempt, failing)
+
+
+def _without_answer(attempt: Attempt) -> Verdict:
+    obstacle, solve = attempt.obstacle, attempt.question.result
+    assert obstacle is not None
+    unique = not isinstance(obstacle, NotUniqueError)
+    opening = "The thing asked for does not exist: " if unique else "The answer is not unique: "
+    sentences = [[opening + str(obstacle).rstrip(".") + "."]]
+    condition = S.false if unique else S.true
+    if (denial := _denial(attempt.answer)) and isinstance(obstacle, denial):
+        return Verdict(True, sentences, solve, condition=condition)
+    mistake = None if denial else recognised(attempt)
+    sentences += [[mistake.hint]] if mistake else []
+    point = next(points(attempt.scope.region), {})
+    return Verdict(False, sentences, solve, mistake and mistake.name, point, condition=condition)
+
+
+def _existence(attempt: Attempt) -> Any:
+    """Return the condition under which the thing asked for exists."""
+    whole, region = attempt.question.scope.region, attempt.scope.region
+    if isinstance(attempt.right, StateMap):
+        return attempt.right.condition
+    narrower = set(region.symbols) == set(whole.symbols) and region is not whole
+    partial = [claim for claim in attempt.claims if claim.parts(Status.ABSENT)]
+    present = (Status.EQUAL, Status.DIFFERENT, Status.OPEN)
+    if attempt.question.part and not narrower and attempt.question.part != ["condition"]:
+        outer = getattr(replace(attempt.question, part=[]).result(), "condition", S.true)
+    else:
+        outer = describe(region, whole) if narrower else S.true
+    return sp.And(outer, *(claim.where(*present) for claim in partial))
+
+
+def _right(attempt: Attempt) -> Verdict:
+    for claim in attempt.claims:
+        claim.require_decided()
+    condition = _existence(attempt)
+    proviso = [] if condition is S.true else [" wherever that exists, which is for ", condition]
+    sentence = ["It is equal to the exact answer", *proviso, "."]
+    return Verdict(True, [sentence], attempt.question.result, condition=condition)
+
+
+def refutation(claim: Claim, point: Point) -> Iterator[Sentence]:
+    """Say where a claim fails, without the right value."""
+    found = claim.difference
+    assert found is not None
+    if claim.is_condition:
+        said = "holds" if found.given else "does not hold"
+        if claim.given.free_symbols or claim.right.free_symbols:
+            yield [
+                f"{claim.subject} is wrong",
+                *at_point(point),
+                f": there you say that it {said}.",
+            ]
+        else:
+            yield [f"{claim.subject} is wrong."]
+        return
+    if claim.boundary:
+        yield [f"{claim.subject} fails at ", claim.where(Status.DIFFERENT, Status.OPEN), " only."]
+    elif any(not pinned(claim.region, part) for part in claim.parts(Status.EQUAL)):
+        yield [f"{claim.subject} is right for ", claim.where(Status.EQUAL), ", but not throughout."]
+    if found.given is S.NaN:
+        yield [f"{claim.subject} has no value", *at_point(point), "."]
+    else:
+        yield [f"{claim.subject} is ", found.given, *at_point(point), ", which is not right."]
+
+
+def _wrong(attempt: Attempt, claim: Claim) -> Verdict:
+    assert claim.difference is not None
+    point, mistake = claim.difference.point, recognised(attempt)
+    failure = None
+    if mistake and mistake.name == "rounded":
+        places = decimal_places(claim, attempt)
+        agreement = f" agrees to {places} place{'s' * (places != 1)}; exactly "
+        sentences = [[claim.subject + agreement, claim.right, "."]]
+    else:
+        sentences = [[mistake.hint]] if mistake else []
+        sentences += map(list, refutation(claim, point))
+        if not claim.is_condition and attempt.table is not None:
+            failure = first_failure(attempt.table, attempt.question, point)
+            sentences += [list(failure.sentence)] if failure else []
+    return Verdict(
+        False,
+        sentences,
+        attempt.question.result,
+        mistake and mistake.name,
+        dict(point),
+        failure and failure.equation,
+        _existence(attempt),
+    )

@@ -1,0 +1,160 @@
+"""The layout of a written answer: lists, tables, cases and side remarks, but not its formulas."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from exactmarkov import limits
+
+_OPENING, _CLOSING = "([{", ")]}"
+_NAME = r"[^\W\d_]+"
+_HEAD = re.compile(rf"\s*{_NAME}(?:\((.+)\)|\[(.+)\]|_\{{(.+)\}}|_(\w+)|([0-9₀-₉]+))?\s*")
+_SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
+EQUALS = r"(?<![<>!=])==?(?!=)"
+_GUARD = r"\b(?:if|for|when)\b"
+
+
+class Line(NamedTuple):
+    """A value, the state that it is for (None for any), and the conditions that go with it."""
+
+    value: Any
+    key: Any = None
+    guards: tuple[str, ...] = ()
+
+
+def split(text: str, separator: str = r"[,;\n]") -> list[str]:
+    """Split at a pattern, outside all brackets.
+
+    Examples
+    --------
+    >>> split("min(k, 2), 3")
+    ['min(k, 2)', '3']
+    """
+    limits.require(len(text), 20 * limits.TEXT_LENGTH, "the length of an answer")
+    parts, depth, start = [], 0, 0
+    for match in re.finditer(rf"[(\[{{]|[)\]}}]|(?P<cut>{separator})", text):
+        if match["cut"] is None:
+            depth += 1 if match[0] in _OPENING else -1
+        elif depth == 0:
+            parts.append(text[start : match.start()])
+            start = match.end()
+    return [part.strip() for part in (*parts, text[start:])]
+
+
+def unbracketed(text: str) -> str | None:
+    """Return what one pair of brackets around the whole text holds, or None."""
+    text, depth = text.strip(), 0
+    for position, character in enumerate(text):
+        depth += (character in _OPENING) - (character in _CLOSING)
+        if depth <= 0:
+            return text[1:-1] if 0 < position == len(text) - 1 else None
+    return None
+
+
+def definitions_apart(text: str) -> tuple[str, dict[str, str]]:
+    """Take "where ρ = λ/μ" off the end of an answer.
+
+    Examples
+    --------
+    >>> definitions_apart("1 - ρ, where ρ = λ/μ")
+    ('1 - ρ', {'ρ': 'λ/μ'})
+    """
+    body, *remarks = split(text, r"\b(?:where|with)\b")
+    pairs = [split(item, EQUALS) for x in remarks for item in split(x, r"[,;\n]|\band\b") if item]
+    if not all(len(pair) == 2 for pair in pairs):
+        return text, {}
+    return body.rstrip(",; \n"), {name: meaning for name, meaning in pairs}  # noqa: C416
+
+
+def _headless(text: str) -> tuple[str | None, str]:
+    """Take "π =" or "p(0) =" off the front; return the state that it names, and the rest."""
+    head, *rest = split(text, EQUALS)
+    if rest and (match := _HEAD.fullmatch(head)):
+        key = next((group for group in match.groups() if group), None)
+        return key and key.translate(_SUBSCRIPTS), text[len(head) :].lstrip().lstrip("=").strip()
+    return None, text
+
+
+def items(value: Any) -> list[Any] | None:
+    """Return the members of a list, an array or a written list, or None for anything else."""
+    if isinstance(value, str):
+        text = _headless(value.strip())[1]
+        inner = unbracketed(text)
+        return [item for item in split(text if inner is None else inner) if item]
+    if hasattr(value, "items") or getattr(value, "shape", None) == ():
+        return None
+    if hasattr(value, "tolist"):
+        return list(value.tolist())
+    return list(value) if isinstance(value, list | tuple | set | frozenset | range) else None
+
+
+def rows(value: Any) -> list[list[Any]] | None:
+    """Return the rows of a matrix: nested lists, an array, or text with a row to each line."""
+    if isinstance(value, str):
+        text = _headless(value.strip())[1]
+        lines = [line for line in split(unbracketed(text) or text, r"[;\n]") if line]
+        outer = [line.rstrip(",") for line in lines] if len(lines) > 1 else items(value)
+    else:
+        outer = items(value.toarray() if hasattr(value, "toarray") else value)
+    if outer is None:
+        return None
+    return [[row] if (cells := items(row)) is None else cells for row in outer]
+
+
+def _line(item: str) -> Line:
+    key: str | None
+    if len(parts := split(item, ":")) > 1:
+        key, item = ":".join(parts[:-1]).strip("'\""), parts[-1]
+    else:
+        key, item = _headless(item)
+    item = re.sub(r"\s+(otherwise|elsewhere)$", "", item)
+    if len(split(item, r"\belse\b")) > 1:
+        value, *guards = split(item, r"\bfor\b")
+    else:
+        value, *guards = split(item, _GUARD)
+    return Line(value, key, tuple(guards))
+
+
+def _written(text: str) -> Iterator[Line | str]:
+    for item in filter(None, split(text)):
+        if remark := re.fullmatch(r"(?:if|provided(?: that)?)\b(.*)", item):
+            yield remark[1]
+            continue
+        if remark := re.fullmatch(r"for\b(.*)", item):
+            yield Line(None, None, (remark[1],))
+            continue
+        line = _line(item)
+        inner = unbracketed(line.value) if line.key is None else None
+        if inner is not None and len(split(inner, "[,;:]")) > 1:
+            limits.require(len(re.findall(r"^[\s(\[{]*", inner)[0]), limits.NESTING, "the nesting")
+            yield from _written(inner)
+            yield from line.guards
+        else:
+            yield line
+
+
+def lines(value: Any) -> tuple[list[Line], list[str]]:
+    """Return the lines of an answer, and the conditions under which it is said to exist.
+
+    Examples
+    --------
+    >>> lines("p(0) = 1/2; p(j) = 3^-j for j ≥ 1")[0]
+    [Line(value='1/2', key='0', guards=()), Line(value='3^-j', key='j', guards=('j ≥ 1',))]
+    """
+    if isinstance(value, str):
+        found: list[Line] = []
+        provisos = []
+        for part in _written(value):
+            if isinstance(part, str):
+                provisos.append(part)
+            elif part.value is None and found:
+                found[-1] = found[-1]._replace(guards=found[-1].guards + part.guards)
+            else:
+                found.append(part)
+        return found, provisos
+    if isinstance(value, Mapping) or hasattr(value, "items"):
+        return [Line(entry, key) for key, entry in value.items()], []
+    if (members := items(value)) is None:
+        return [Line(value)], []
+    flat = [x for m in members for x in (m if isinstance(m, list | tuple) else [m])]
+    return [Line(member) for member in flat], []

@@ -1,0 +1,138 @@
+"""A question with its arguments, and the parts of its result that can be checked."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.algebra.conditions import assuming
+from exactmarkov.check.scope import Scope
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.results.classification import Classification
+from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.series import Series
+
+
+def bound(function: Any, placed: tuple[Any, ...], named: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments of a call by name."""
+    signature = inspect.signature(function)
+    arguments = dict(signature.bind(*placed, **named).arguments)
+    for name, parameter in signature.parameters.items():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            arguments |= arguments.pop(name, {})
+    return arguments
+
+
+def narrow(scope: Scope, result: Any) -> Scope:
+    """Return the scope in which a result exists, with any new symbols of the result declared."""
+    region = scope.region
+    if isinstance(result, StateMap | Series):
+        own = result.entries.region
+        return scope.within(own if set(region.symbols) <= set(own.symbols) else region)
+    if not isinstance(result, sp.Basic | sp.MatrixBase) and hasattr(type(result), "matrix"):
+        region = region.declare(result.domain.free_symbols)
+        return scope.within(assuming(region, result.domain) or region)
+    symbols = getattr(result, "free_symbols", ())
+    return scope.within(region.declare(symbols))
+
+
+def take(result: Any, part: Any, scope: Scope) -> tuple[Any, Scope]:
+    """Return a part of a result, and its scope.
+
+    A part is a name ("mean"), a name with arguments (("pmf", "n")), or a list of parts, each
+    taken from the one before.
+    """
+    if isinstance(part, list):
+        for step in part:
+            result, scope = take(result, step, scope)
+        return result, scope
+    name, *placed = part if isinstance(part, tuple) else (part,)
+    if name == "__getitem__" and isinstance(result, StateMap):
+        scope = narrow(scope, result)
+        state = placed[0]
+        if isinstance(state, sp.Basic | tuple) or scope.model is not None:
+            listed = state in getattr(result.entries, "labels", ())
+            scope = scope if listed else scope.locating(state)
+        return result[state], scope
+    if not isinstance(name, str) or name.startswith("_") or not hasattr(type(result), name):
+        known = ", ".join(x for x in dir(type(result)) if not x.startswith("_"))
+        plain = isinstance(result, sp.Basic | int | list)
+        raise InvalidModelError(
+            f"{name!r} is not a part of this result" + ("" if plain else f"; it has: {known}")
+        )
+    if isinstance(result, Classification) and name in ("irregular", "zero_rate"):
+        return result.where(**{name: True}), scope
+    if name != "condition":
+        scope = narrow(scope, result)
+    if not callable(found := getattr(result, name)):
+        return found, scope
+    try:
+        arguments = bound(found, tuple(placed), {})
+    except TypeError as error:
+        raise InvalidModelError(f"{name}: {error}; write part=({name!r}, …)") from None
+    value = found(*placed)
+    if name == "term":
+        return value, scope.locating(arguments["index"])
+    return value, scope.asked(arguments)
+
+
+@dataclass(frozen=True)
+class Question:
+    """A question of a model, the arguments by name, and the part of the result that is meant."""
+
+    front: Any
+    name: str
+    arguments: Mapping[str, Any]
+    part: list[Any]
+    base: Scope
+    process: Any = None  # the process whose embedded chain the model is
+
+    @cached_property
+    def scope(self) -> Scope:
+        """The model's scope, with the symbols of the arguments."""
+        return self.base.asked(self.arguments)
+
+    def solved(self) -> tuple[Any, Scope]:
+        """Return the library's answer, and the scope in which it holds."""
+        found = getattr(self.front, self.name)
+        result = found(**self.arguments) if callable(found) else found
+        result, scope = take(result, self.part, self.scope)
+        return result, narrow(scope, result)
+
+    def result(self) -> Any:
+        """Return the library's answer."""
+        return self.solved()[0]
+
+    def but(self, **arguments: Any) -> Question:
+        """Return the question with other arguments."""
+        return replace(self, arguments={**self.arguments, **arguments})
+
+    @property
+    def states(self) -> Any:
+        """The states of the model."""
+        return getattr(self.front, "states", None)
+
+    @cached_property
+    def targets(self) -> list[Any]:
+        """The states of the target, if the question has one."""
+        return self.named_states("target")
+
+    def named_states(self, argument: str) -> list[Any]:
+        """Return the states that an argument names."""
+        model, given = self.base.model, self.arguments.get(argument)
+        if model is None or given is None:
+            return []
+        return [model.state(place) for place in model.places(given, self.scope.region)[0]]
+
+    def matrix_states(self, matrix: Any) -> list[Any]:
+        """Return the labels of a matrix's columns."""
+        states = self.front.transient_states() if self.name == "fundamental_matrix" else self.states
+        fits = isinstance(states, tuple | list) and len(states) == matrix.cols
+        if self.name in ("lumped", "censored", "canonical_form") and not self.part:
+            states, fits = self.result().states, True
+        return list(states) if fits else list(range(matrix.cols))

@@ -1,0 +1,116 @@
+"""Sets of states and lists of classes, listed or given by a condition on the state."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra import names
+from exactmarkov.algebra.printing import label
+from exactmarkov.check import notation
+from exactmarkov.check.comparison import Claim
+from exactmarkov.check.scope import Mismatch, Scope
+from exactmarkov.check.tables import coordinates, named_state
+from exactmarkov.errors import InvalidModelError, UndecidedError
+
+_EMPTY = ("", "none", "∅")
+_DOTS = ("...", "…", ...)
+
+
+def _members(value: Any) -> list[Any]:
+    if value is None or (isinstance(value, str) and value.strip().lower() in _EMPTY):
+        return []
+    if isinstance(value, sp.FiniteSet):
+        return list(value)
+    members = notation.items(value)
+    return [value] if members is None else members
+
+
+def _listed(value: Any, states: Sequence[Any], scope: Scope) -> frozenset[Any]:
+    if isinstance(value, str | tuple) and (one := named_state(value, states)) in states:
+        return frozenset([one])
+    members = frozenset(named_state(member, states) for member in _members(value))
+    if unknown := members - set(states):
+        raise InvalidModelError(f"{min(map(label, unknown))} in the answer is not a state")
+    return members
+
+
+def _letters(scope: Scope) -> tuple[Symbol, ...]:
+    if scope.model is not None and len(scope.model.coordinates) > 1:
+        return scope.model.coordinates
+    taken = {symbol.name for symbol in scope.known}
+    return (Symbol(next(name for name in (*"jkin", "j1") if name not in taken)),)
+
+
+def _membership(value: Any, scope: Scope) -> Boolean:
+    """Return the condition on the state for belonging to a set."""
+    letters = _letters(scope)
+    if isinstance(value, sp.Union):
+        return sp.Or(*(_membership(part, scope) for part in value.args))
+    if isinstance(value, sp.Range):
+        first, stop, step = (scope.formula(x) for x in value.args)
+        if step.is_positive and (step == 1 or first.is_finite is not False):
+            return _progression(letters[0], first, stop - 1, step)
+    if value is S.Integers or value is S.EmptySet:
+        return S.true if value is S.Integers else S.false
+    if value is S.Naturals or value is S.Naturals0:
+        return letters[0] >= value.inf
+    if isinstance(value, sp.Set) and not isinstance(value, sp.FiniteSet):
+        raise UndecidedError(f"there is no method for comparing the set {value} with another")
+    if isinstance(value, str) and value.strip().lower() in ("all", "all states"):
+        return S.true
+    if (isinstance(value, str) and re.search("[<>=≤≥≠]", value)) or (
+        isinstance(value, Boolean) and not isinstance(value, sp.Expr)
+    ):
+        usual = {Symbol(n) for n in names.STATE_NAMES} - set(scope.known)
+        meanings = dict.fromkeys(usual, letters[0]) if len(letters) == 1 else {}
+        inner = (notation.unbracketed(value) or value) if isinstance(value, str) else value
+        return scope.condition(inner, [*meanings, *letters]).xreplace(meanings)
+    members = _members(value)
+    dots = [n for n, member in enumerate(members) if member in _DOTS]
+    if not dots:
+        points = (notation.items(m) if isinstance(m, str) else coordinates(m) for m in members)
+        return sp.Or(*(sp.And(*map(sp.Eq, letters, map(scope.formula, p or ()))) for p in points))
+    before, after = (
+        list(map(scope.formula, x)) for x in (members[: dots[0]], members[dots[0] + 1 :])
+    )
+    steps = {b - a for a, b in pairwise(before)} or {S.One}
+    if not before or len(steps) > 1 or after[1:] or not (step := steps.pop()).is_positive:
+        raise InvalidModelError("write a long set as {1, 2, …} or {1, …, N}, or as a condition")
+    return _progression(letters[0], before[0], after[0] if after else S.Infinity, step)
+
+
+def _progression(j: Symbol, first: Expr, last: Expr, step: Expr) -> Boolean:
+    ends = [j >= first] * (not first.is_infinite) + [j <= last] * (not last.is_infinite)
+    return sp.And(*ends, step == 1 or sp.Eq(sp.Mod(j - first, step), 0))
+
+
+def set_claims(answer: Any, right: Any, states: Any, scope: Scope) -> Iterator[Claim]:
+    """Set a set of states against the right one."""
+    if isinstance(states, tuple):
+        given = _listed(answer, states, scope)
+        if extra := [s for s in states if s in given and s not in right]:
+            raise Mismatch(f"State {label(extra[0])} does not belong in the answer.")
+        if given != frozenset(right):
+            raise Mismatch("A state is missing from the answer.")
+    elif not (isinstance(answer, sp.Set) and answer == right):
+        letters = _letters(scope)
+        region = scope.locating(letters if letters[1:] else letters[0]).region
+        given, true = _membership(answer, scope), _membership(right, scope)
+        yield Claim(given, true, region, "Membership of the set")
+
+
+def as_list(answer: Any) -> list[Any]:
+    """Return the classes of an answer; a lone class may stand without a list around it."""
+    if isinstance(answer, str):
+        parts = [part for part in notation.split(answer) if part]
+        inner = _members(answer)
+        nested = len(parts) == 1 and all(part[:1] in "{[" for part in inner)
+        return inner if nested else parts
+    members = [answer] if isinstance(answer, sp.Set) else _members(answer)
+    several = list | set | frozenset | range | sp.Set | str
+    return members if all(isinstance(member, several) for member in members) else [answer]
