@@ -1,5 +1,6 @@
 """The one grammar for formulas, conditions and rules, as a mathematician types them."""
 
+from functools import cache
 from typing import Any, TypeAlias
 
 import lark
@@ -66,7 +67,11 @@ NAME: /([Α-Ωα-ωµϵϑϕϱ]|[A-Za-z][A-Za-z0-9]*)[0-9₀-₉]*(_[A-Za-z0-9]+)
 """
 
 Tree: TypeAlias = lark.Tree[Any]
-_PARSER = lark.Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True)
+
+
+@cache
+def _parser() -> lark.Lark:
+    return lark.Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True)
 
 
 def quoted(text: str) -> str:
@@ -78,7 +83,7 @@ def syntax_tree(text: str) -> Tree:
     """Parse text, or say where it stops making sense."""
     limits.require(len(text), limits.TEXT_LENGTH, "the length of a formula")
     try:
-        tree = _PARSER.parse(text)
+        tree = _parser().parse(text)
     except UnexpectedInput as error:
         token = getattr(error, "token", None)
         if token is not None and token.type == "$END":

@@ -8,11 +8,12 @@ from itertools import combinations
 import sympy as sp
 from sympy import Expr, Rational, S
 
-from exactmarkov.algebra.field import Field, factored
+from exactmarkov.algebra.field import Field, coefficients_in, factored
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.size import size
 
 Factors = dict[Expr, int]
+_FAR = 1_000  # an integer that may be larger than this is written as if it were large
 
 
 @lru_cache(maxsize=2048)
@@ -41,10 +42,20 @@ class Product:
             self._gammas[factor.args[0]] = power
             return
         if not settled:
-            if factor.as_coeff_Add()[0] < 0:
+            eventual = self._eventual_sign(factor)
+            if (eventual or factor.as_coeff_Add()[0]) < 0:
                 factor, self.constant = -factor, self.constant * (-1) ** abs(power)
-            self._unsigned.append(factor)
+            if not eventual:
+                self._unsigned.append(factor)
         self._factors[factor] = self._factors.get(factor, 0) + power
+
+    def _eventual_sign(self, factor: Expr) -> int:
+        """Return the sign at large n of a polynomial in one unbounded integer n, or else 0."""
+        n, *others = factor.free_symbols or [None]
+        if others or n not in self._region.integers or 1 not in self._region.plain_signs(n - _FAR):
+            return 0
+        lead = (coefficients_in(factor, n) or [S.Zero])[-1]
+        return int(sp.sign(lead)) if lead.is_Rational else 0
 
     def times_power(self, base: Expr, exponent: Expr) -> None:
         """Multiply by a power with a symbolic exponent."""

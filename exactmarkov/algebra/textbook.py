@@ -14,7 +14,7 @@ import sympy as sp
 from flint import fmpq, fmpz_mpoly
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import Element, Field, coefficients_in, factored
+from exactmarkov.algebra.field import Element, Field, coefficients_in, factored, irreducibles
 from exactmarkov.algebra.fraction import RationalFunction, coefficients
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.products import Product
@@ -321,7 +321,7 @@ def _plainness(expr: Expr) -> tuple[int, int, int]:
 def _factor(poly: fmpz_mpoly) -> tuple[Any, list[Any]]:
     """Factor a polynomial; of a long one, take out only the common monomial."""
     if len(poly) <= _FACTOR_UP_TO:
-        return poly.factor()
+        return irreducibles(poly)
     content = poly.term_content() * (1 if poly.leading_coefficient() > 0 else -1)
-    constant, factors = content.factor()
+    constant, factors = irreducibles(content)
     return constant, [*factors, (poly / content, 1)]

@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Expr, S
 from sympy.core.relational import Relational
 
-from exactmarkov.algebra.field import coefficients_in, factored
+from exactmarkov.algebra.field import coefficients_in, factored, irreducibles
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Region
@@ -35,7 +35,7 @@ def _factors(model: Finite) -> Counter[Expr]:
     pencil = Pencil(motion(model, generator, generator.rows), generator.field, FREQUENCY)
     factors: Counter[Expr] = Counter()
     for determinant in pencil.determinants():
-        for factor, count in determinant.p.factor()[1]:
+        for factor, count in irreducibles(determinant.p)[1]:
             if (poly := pencil.field.polynomial(factor)).has(FREQUENCY):
                 factors[poly] += int(count)
     return factors

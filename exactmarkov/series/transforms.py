@@ -15,7 +15,7 @@ from flint import fmpz_mpoly
 from sympy import Expr, S, Symbol
 
 from exactmarkov import limits
-from exactmarkov.algebra.field import Field, cancel, factored
+from exactmarkov.algebra.field import Field, cancel, factored, irreducibles
 from exactmarkov.algebra.fraction import RationalFunction, coefficients
 from exactmarkov.algebra.piecewise import piecewise, simplified
 from exactmarkov.algebra.printing import text
@@ -168,7 +168,7 @@ class _Residues:
             self._add_pole(element, factor, count)
 
     def _pole_factors(self, poly: fmpz_mpoly) -> list[tuple[fmpz_mpoly, int]]:
-        return [(f, int(n)) for f, n in poly.factor()[1] if f.degrees()[self.s]]
+        return [(f, int(n)) for f, n in irreducibles(poly)[1] if f.degrees()[self.s]]
 
     def _distinct(self) -> fmpz_mpoly:
         return math.prod((f for f, _ in self.factors), start=self.field.context.constant(1))
@@ -265,7 +265,7 @@ class _Residues:
             self.field.polynomial(f)
             for poly in below
             if not poly.is_constant()
-            for f, _ in poly.factor()[1]
+            for f, _ in irreducibles(poly)[1]
         )
         for factor in factors:
             if factor.is_number and not Region().known_sign(factor):
