@@ -103,6 +103,10 @@ class Attempt:
         measure = self.question.front.invariant_measure()
         return read_table(self.answer, measure, narrow(self.scope, measure))
 
+    def true(self, state: Any) -> Expr:
+        """Return the right value at a state, or else that of the invariant measure."""
+        return self.law.layout.result[state]
+
     def proportional(self, shape: Callable[[Any], Expr], skip: int = 0) -> bool:
         """Say whether the table is a constant multiple of a shape, from state number `skip` on."""
         table = self.law

@@ -237,8 +237,8 @@ def _spectrum(answer: Any, right: Mapping[Expr, int], scope: Scope) -> Claim:
             given.remove(value)
             true.remove(value)
     x = Symbol(next(n for n in ("x", "y", "x1") if Symbol(n) not in scope.known))
-    sides = (sp.expand(sp.Mul(*(x - value for value in side))) for side in (given, true))
-    return Claim(*sides, scope.region.declare([x]), "The polynomial with these roots")
+    said, own = (sp.expand(sp.Mul(*(x - value for value in side))) for side in (given, true))
+    return Claim(said, own, scope.region.declare([x]), "The polynomial with these roots")
 
 
 def _matched(answer: Any, right: list[Any], scope: Scope, question: Question) -> Iterator[Claim]:

@@ -15,7 +15,13 @@ from exactmarkov.algebra.field import cancel, factored, is_zero
 from exactmarkov.algebra.piecewise import outcome
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, ZERO
-from exactmarkov.check.identities import proved_zero, summed, with_own_indices
+from exactmarkov.check.identities import (
+    proved_zero,
+    sign_with_sums,
+    summed,
+    with_bases_alike,
+    with_own_indices,
+)
 from exactmarkov.check.points import Point, differ, has_no_value, points, put, value_at
 from exactmarkov.errors import UndecidedError, UndefinedError
 
@@ -146,6 +152,7 @@ def _formulas(given: Expr, right: Expr, region: Region) -> Finding:
         return Finding(Status.OPEN)
     if given == right:
         return Finding(Status.EQUAL)
+    given, right = (x if x is S.NaN else with_bases_alike(x) for x in (given, right))
     finite = not any(x is S.NaN or x.is_infinite for x in (given, right))
     try:
         if finite and is_zero(given - right, region) and _is_defined(given, right, region):
@@ -158,7 +165,8 @@ def _formulas(given: Expr, right: Expr, region: Region) -> Finding:
             return Finding(Status.DIFFERENT, point, said, true)
     if finite and proved_zero(given - right, region) and _is_defined(given, right, region):
         return Finding(Status.EQUAL)
-    _split_few_values(region)
+    if (values := _few_values(region)) and (given.has(*values) or right.has(*values)):
+        return _formulas(put(given, values), put(right, values), region)
     return Finding(Status.OPEN)
 
 
@@ -191,6 +199,8 @@ def _is_defined(given: Expr, right: Expr, region: Region) -> bool:
         kind, x, exponent = hazard
         if hazard in known or _is_multiple_of_divisor(hazard, known, region):
             continue
+        if x.has(sp.Sum) and sign_with_sums(x, region) in ((1, -1) if kind == "divisor" else (1,)):
+            continue
         if kind == "divisor":
             safe = region.plain_signs(exponent) <= NONNEGATIVE or not region.vanishes(x)
             safe = safe or region.holds(exponent, NONNEGATIVE)
@@ -215,13 +225,15 @@ def _is_multiple_of_divisor(
     return False
 
 
-def _split_few_values(region: Region) -> None:
-    """Split off one value of an integer that has only a few, if there is such an integer."""
+def _few_values(region: Region) -> Point:
+    """Split by each integer that has only a few values; return what that leaves of its symbols."""
     counts = [*sorted(region.integers, key=sp.default_sort_key), *(f for f, _ in region.facts)]
     for count in dict.fromkeys(map(region.reduce, counts)):
         if count.is_number or not region.is_integer(count):
             continue
         if not any(region.meet(side * count - _FEW, POSITIVE) for side in (1, -1)):
-            for value in range(-_FEW, _FEW + 1):
-                if region.vanishes(count - value):
-                    break
+            value = next((n for n in range(-_FEW, _FEW + 1) if region.vanishes(count - n)), None)
+            symbol = min(count.free_symbols, key=sp.default_sort_key)
+            if value is not None and (slope := count.diff(symbol)) in (1, -1):
+                return {symbol: sp.expand(symbol - (count - value) * slope)}
+    return {}

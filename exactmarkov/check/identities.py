@@ -12,6 +12,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.field import cancel, factored, is_zero
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.ranges import common_ranges, kindred_sums
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.textbook import tidy
@@ -43,6 +44,12 @@ def with_own_indices(expr: Expr) -> Expr:
     return expr.replace(lambda e: isinstance(e, sp.Sum | sp.Product), renamed)
 
 
+def with_bases_alike(expr: Expr) -> Expr:
+    """Give the bases of powers one spelling, so that (1/p - 1)^N is ((1 - p)/p)^N."""
+    powers = (x for x in expr.atoms(sp.Pow) if not x.exp.is_number and not x.base.is_Atom)
+    return expr.xreplace({x: cancel(x.base) ** x.exp for x in powers})
+
+
 def summed(expr: Expr, region: Region, finite: bool) -> Expr:
     """Work out SymPy's own infinite sums, whose digits cannot be trusted, and maybe finite ones."""
 
@@ -62,6 +69,21 @@ def summed(expr: Expr, region: Region, finite: bool) -> Expr:
         return accumulate.total(terms, region) if terms.pieces else S.Zero
 
     return with_own_indices(expr.replace(is_wanted, total)) if expr.has(sp.Sum) else expr
+
+
+def sign_with_sums(expr: Expr, region: Region) -> int | None:
+    """Return the sign of a formula if it follows from that of the terms of its sums."""
+    stand_ins = {}
+    for node in expr.atoms(sp.Sum):
+        index, first, last = node.limits[0]
+        if node.limits[1:] or not node.free_symbols <= set(region.symbols):
+            continue
+        terms = region.between(index, first, last)
+        length = region.plain_signs(last - first + 1)
+        if terms and length <= NONNEGATIVE and terms.known_sign(node.function) == 1:
+            stand_ins[node] = sp.Dummy()
+            region = region.declare([stand_ins[node]], length)
+    return region.known_sign(expr.xreplace(stand_ins))
 
 
 def _logarithms_apart(expr: Expr, region: Region) -> Expr:
@@ -97,13 +119,14 @@ def _arguments_alike(expr: Expr, region: Region) -> Expr:
 
 def _by_residue(expr: Expr, region: Region) -> Iterator[Expr]:
     """Yield the expression with its periodic parts fixed at each remainder of the integers."""
-    signs = {
+    alternating = {
         power: (-power.base) ** power.exp * sp.cos(sp.pi * power.exp, evaluate=False)
         for power in expr.atoms(sp.Pow)
         if power.base.is_negative and power.base.is_number and region.is_integer(power.exp)
     }
-    expr, periods = expr.xreplace(signs), {}
-    for atom in expr.atoms(sp.sin, sp.cos, sp.Mod):
+    expr, periods = expr.xreplace(alternating), {}
+    facts = [fact for fact in region.facts if fact[0].has(sp.Mod)]
+    for atom in sp.Tuple(expr, *(f for f, _ in facts)).atoms(sp.sin, sp.cos, sp.Mod):
         turns = atom.args[0] / (atom.args[1] if isinstance(atom, sp.Mod) else 2 * sp.pi)
         slopes = [turns.diff(symbol) for symbol in atom.free_symbols]
         if atom.free_symbols <= region.integers and all(slope.is_Rational for slope in slopes):
@@ -115,7 +138,9 @@ def _by_residue(expr: Expr, region: Region) -> Iterator[Expr]:
         return
     for residues in product(map(sp.Integer, range(period)), repeat=len(symbols)):
         values = dict(zip(symbols, residues, strict=True))
-        yield expr.xreplace({atom: atom.xreplace(values) for atom in periods})
+        fixed = {atom: atom.xreplace(values) for atom in periods}
+        if all(region.plain_signs(fact.xreplace(fixed)) & signs for fact, signs in facts):
+            yield expr.xreplace(fixed)
 
 
 def _is_plainly_zero(expr: Expr, region: Region) -> bool:
@@ -133,6 +158,8 @@ def _rewritings(gap: Expr, region: Region) -> Iterator[Expr]:
 
     yield (gap := alike(gap))
     if gap.has(sp.Sum):
+        for family in kindred_sums(gap):
+            yield from (gap.xreplace(changes) for changes in common_ranges(family, region))
         yield alike(tidy(gap, region))
         yield (gap := alike(summed(gap, region, finite=True)))
     yield alike(tidy(gap, region))

@@ -22,7 +22,7 @@ from exactmarkov.errors import NotUniqueError, ParameterDependentError, Undefine
 from exactmarkov.results.mapping import StateMap
 
 _DENIALS = {
-    UndefinedError: r"none|undefined|(it )?does(n't| not) exist|there is none|no (limit|steady state)",
+    UndefinedError: r"(there is )?(none|no limit|no steady state)|undefined|(it )?does ?n.t exist",
     NotUniqueError: r"not unique|(there are )?several",
 }
 

@@ -72,21 +72,22 @@ def _strictness(a: Attempt) -> bool:
     return all(claim.is_condition and toggled(claim) for claim in a.failing)
 
 
-def _boundary_state(a: Attempt) -> bool:
-    table = a.law
-    first, letters = table.layout.first(1)[0], set(table.layout.letters)
-    if not table.rules:
-        return first not in table.fixed and a.proportional(table.layout.result.__getitem__, 1)
-    if first in table.fixed:
+def _fails_at_boundary_states(a: Attempt) -> bool:
+    table = a.table
+    if table is None or not table.rules or table.fixed:
         return False
-    states = letters | (a.scope.region.integers - a.question.but(start=None).scope.region.integers)
-    if all(c.boundary & states and not c.is_condition for c in a.failing):
-        return True
-    return a.question.name in _WEIGHTS and a.proportional(table.layout.result.__getitem__, 1)
+    start = a.scope.region.integers - a.question.but(start=None).scope.region.integers
+    return all(
+        not c.is_condition and c.boundary & {*table.layout.letters, *start} for c in a.failing
+    )
+
+
+def _first_state_left_out(a: Attempt) -> bool:
+    return a.law.layout.first(1)[0] not in a.law.fixed and a.proportional(a.true, skip=1)
 
 
 def _not_normalised(a: Attempt) -> bool:
-    return any(not c.is_condition for c in a.failing) and a.proportional(a.right.__getitem__)
+    return any(not c.is_condition for c in a.failing) and a.proportional(a.true)
 
 
 def _times_rate(power: int) -> Callable[[Attempt], bool]:
@@ -96,10 +97,12 @@ def _times_rate(power: int) -> Callable[[Attempt], bool]:
         process = a.question.process if power < 0 else a.is_process and a.question.front
         if not process:
             return False
-        true = a.law.layout.result
-        if a.obstacle is not None and a.proportional(true.__getitem__):
+        if a.question.part:
+            other = process if power < 0 else process.embedded()
+            return abs(power) == 1 and a.gives(a.asked(front=other))
+        if a.obstacle is not None and a.proportional(a.true):
             return False
-        return a.proportional(lambda state: true[state] * process.holding_rate(state) ** power)
+        return a.proportional(lambda state: a.true(state) * process.holding_rate(state) ** power)
 
     return test
 
@@ -137,11 +140,10 @@ def _reordered(a: Attempt) -> bool:
 
 def _upside_down(a: Attempt) -> bool:
     if a.question.name in _WEIGHTS and not a.question.part:
-        true = a.law.layout.result
         pair = not a.law.rules and len(a.law.fixed) == 2  # then the order is the likelier slip
-        if a.obstacle is not None and a.proportional(true.__getitem__):
+        if a.obstacle is not None and a.proportional(a.true):
             return False
-        if not pair and a.proportional(lambda state: 1 / true[state]):
+        if not pair and a.proportional(lambda state: 1 / a.true(state)):
             return True
     if a.obstacle is not None:
         return False
@@ -149,7 +151,9 @@ def _upside_down(a: Attempt) -> bool:
     def flipped(claim: Claim) -> Claim:
         counts = claim.region.integers
         powers = [x for x in claim.given.atoms(sp.Pow) if x.exp.free_symbols & counts]
-        return replace(claim, given=claim.given.xreplace({x: 1 / x for x in powers}))
+        return replace(
+            claim, given=claim.given.xreplace({x: (1 / x.base) ** x.exp for x in powers})
+        )
 
     reciprocal = isinstance(a.right, Expr) and a.right.is_finite is not False and a.right != 0
     return (reciprocal and a.gives(1 / a.right)) or all_hold(map(flipped, a.formulas))
@@ -175,8 +179,9 @@ def _off_by_one(a: Attempt) -> bool:
 def _weights_off_by_one(a: Attempt) -> bool:
     return (
         bool(a.law.rules)
+        and len(a.law.layout.letters) == 1
         and not a.law.layout.is_finite
-        and a.proportional(lambda j: a.right[j + 1])
+        and a.proportional(lambda j: a.true(j + 1))
     )
 
 
@@ -194,7 +199,7 @@ def _return_for_hitting(a: Attempt) -> bool:
         return a.gives(back)
     table = a.law
     return all_hold(
-        Claim(table(s), back if s == target else a.right[s], region) for s, region in table.states
+        Claim(table(s), back if s == target else a.true(s), region) for s, region in table.states
     )
 
 
@@ -259,7 +264,7 @@ def _irregular(a: Attempt) -> bool:
     if a.obstacle is None:  # the formula is right, and its condition reaches too far
         found = [claim.difference for claim in a.failing if claim.difference]
         return all(x.given and irregular.xreplace(x.point) is S.true for x in found)
-    return irregular is S.true and a.proportional(a.law.layout.result.__getitem__)
+    return irregular is S.true and a.proportional(a.true)
 
 
 MISTAKES = (
@@ -317,6 +322,11 @@ MISTAKES = (
         _OWN_CASE,
     ),
     Mistake(
+        "boundary state forgotten",
+        _fails_at_boundary_states,
+        "The general formula is right, but a boundary state does not follow it.",
+    ),
+    Mistake(
         "not minimal",
         _not_minimal,
         "This solves the first-step equations, but it is not their least non-negative solution.",
@@ -352,8 +362,9 @@ MISTAKES = (
     ),
     Mistake(
         "boundary state forgotten",
-        _boundary_state,
-        "The pattern is right, but a boundary state does not follow it or has been left out.",
+        _first_state_left_out,
+        "The proportions are right, but for the first state, which has an equation of its own.",
+        _WEIGHTS,
     ),
     Mistake("ratio upside down", _upside_down, "A ratio is upside down.", (), True),
     Mistake("off by one", _weights_off_by_one, "The weights have an index moved by one.", _WEIGHTS),

@@ -1,6 +1,6 @@
 """A whole calculation: equations in the user's own unknowns, each of which is true or false."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -72,7 +72,9 @@ def check_steps(
         else:
             values[name], scope = take(result, ("__getitem__", named_state(meaning, labels)), scope)
     scope = scope.defining(definitions).defining(values)
-    solve = partial(dict, {Reader(scope.known).named(name): x for name, x in values.items()})
+    solve: Callable[[], Any] = partial(
+        dict, {Reader(scope.known).named(name): x for name, x in values.items()}
+    )
     condition = S.true if result is None else result.condition
     for number, line in enumerate(lines, 1):
         for claim in _claims(line, scope, f"Line {number}"):

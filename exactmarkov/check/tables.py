@@ -263,6 +263,8 @@ def read_table(answer: Any, result: StateMap, scope: Scope) -> Table:
     layout = Layout.of(result, scope)
     own = isinstance(answer, StateMap)
     lines, provisos = (_own_lines(answer, layout), []) if own else notation.lines(answer)
+    if not lines and isinstance(answer, str):
+        raise InvalidModelError("the answer is empty")
     is_list = not isinstance(answer, str) and notation.items(answer) is not None
     if all(line.key is None and not line.guards for line in lines) and (is_list or lines[1:]):
         if isinstance(answer, set | frozenset):
