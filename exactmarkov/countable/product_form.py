@@ -10,10 +10,9 @@ factors of those of the marginals run independently, and the two are recurrent o
 together.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-import networkx as nx
 import sympy as sp
 from sympy import Expr, S, Symbol
 
@@ -26,6 +25,7 @@ from exactmarkov.birthdeath.classify import grounds, nature
 from exactmarkov.birthdeath.line import blocks
 from exactmarkov.errors import NoClosedFormError, NotUniqueError, UndecidedError, UndefinedError
 from exactmarkov.linear.solve import left_kernel
+from exactmarkov.linear.system import reachable
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Generator
@@ -50,6 +50,14 @@ OUTSIDE = -1
 Routes = dict[tuple[int, int], Expr]
 
 
+def successors(routes: Iterable[tuple[int, int]], size: int) -> dict[int, list[int]]:
+    """Return where each node, and the outside, leads."""
+    graph: dict[int, list[int]] = {n: [] for n in (OUTSIDE, *range(size))}
+    for i, j in routes:
+        graph[i].append(j)
+    return graph
+
+
 def visits(routes: Routes, size: int, origin: int, region: Region) -> list[Expr] | None:
     """Solve the traffic equations: the mean visits to each node for one visit to `origin`.
 
@@ -61,11 +69,11 @@ def visits(routes: Routes, size: int, origin: int, region: Region) -> list[Expr]
     >>> visits({(OUTSIDE, 0): S(3), (0, 0): half, (0, OUTSIDE): half}, 1, OUTSIDE, Region())
     [6]
     """
-    graph = nx.DiGraph(list(routes))
-    graph.add_nodes_from([origin, *range(size)])
-    if len(nx.ancestors(graph, origin)) + 1 < len(graph):
+    graph = successors(routes, size)
+    if not reachable(successors([(j, i) for i, j in routes], size), [origin]) >= {*range(size)}:
         return None
-    reached = {node: n for n, node in enumerate([origin, *sorted(nx.descendants(graph, origin))])}
+    order = [origin, *sorted(reachable(graph, [origin]) - {origin})]
+    reached = {node: n for n, node in enumerate(order)}
     weights = [{reached[j]: routes[i, j] for j in graph[i] if j != i} for i in reached]
     generator = Generator(weights, region)
     kernel = left_kernel(generator.rows) if len(reached) > 1 else {0: generator.one}

@@ -1,17 +1,29 @@
 """Kendall's notation: arrivals/service/servers/room/population."""
 
+import re
+import unicodedata
+
 import sympy as sp
+from sympy import Expr, S
 
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.domain import Premises
+from exactmarkov.queues.general import GeneralArrival, GeneralService, Insensitive, Stream
 from exactmarkov.queues.markovian import Queue, Station
+from exactmarkov.renewal.durations import Duration, constant, gamma, is_random, read_duration
+from exactmarkov.renewal.parametric import reader_for
 
 
 def queue(
     notation: str, arrival: object = "λ", service: object = "μ", *, assume: object = None
 ) -> Queue:
-    """Build the queue M/M/c/K/N: c servers, room for K in all, and N potential customers.
+    """Build the queue A/S/c/K/N: c servers, room for K in all, and N potential customers.
+
+    A and S are the laws of the times between arrivals and of service: M (exponential), D (fixed)
+    or Ek (k exponential stages), whose argument is a rate, one over the mean; or G, whose argument
+    is a `sympy.stats` variable. Beyond M/M there are methods for M/G/1 and G/M/1, and for M/G
+    queues in which nobody waits.
 
     Each of c, K and N is a number, a symbol or ∞; K and N may be left out. With a finite
     population, `arrival` is the rate of each customer who is not in the system. Stability is
@@ -23,21 +35,63 @@ def queue(
     1/(-lamda + mu)
     >>> queue("M/M/2/2", arrival=3, service=1).blocking_probability()
     9/17
+    >>> queue("M/D/1", arrival=1, service=2).mean_waiting_time()
+    1/4
     """
     parts = [part.strip() for part in notation.split("/")] if isinstance(notation, str) else []
     if not 3 <= len(parts) <= 5:
         raise InvalidModelError(
             f"{notation!r} is not Kendall's notation, such as 'M/M/1' or 'M/M/c/K'"
         )
-    if [part.upper() for part in parts[:2]] != ["M", "M"]:
-        raise NoClosedFormError(
-            f"there is no method for {notation}; arrivals and service must both be M"
-        )
-    reader = Reader(
-        [], [arrival, service, *(assume if isinstance(assume, list | tuple) else [assume])]
+    given = [read_duration(value) if is_random(value) else value for value in (arrival, service)]
+    reader = reader_for(
+        (x for value in given for x in (value.parts if isinstance(value, Duration) else [value])),
+        assume,
     )
-    sizes = [reader.formula(part) for part in [*parts[2:], "oo", "oo"][:3]]
-    station = Station(reader.formula(arrival), reader.formula(service), *sizes)
-    premises = Premises(reader.condition(assume), frozenset(sp.Tuple(*sizes).free_symbols))
+    (arrivals, inflow), (services, outflow) = (
+        _times(letter, value, name, reader)
+        for letter, value, name in zip(parts, given, ("arrival", "service"), strict=False)
+    )
+    station = Station(inflow, outflow, *(reader.formula(x) for x in [*parts[2:], "oo", "oo"][:3]))
+    stream = arrivals or services
+    stages = S.Zero if stream is None or stream.stages is None else stream.stages
+    premises = Premises(reader.condition(assume), frozenset(stages.free_symbols))
     reader.refuse_hidden_products()
-    return Queue.of(station, premises)
+    if stream is None:
+        return Queue(station, premises)
+    if arrivals is None and station.servers in (S.Infinity, station.room, station.population):
+        return Insensitive(station, premises, stream)
+    if None in (arrivals, services) and station[2:] == (1, S.Infinity, S.Infinity):
+        return (GeneralService if arrivals is None else GeneralArrival)(station, premises, stream)
+    raise NoClosedFormError(
+        f"there is no method for {notation}; beyond M/M there are M/G/1, G/M/1, M/G/∞ and M/G/c/c. "
+        "MarkovProcess.from_rules takes exponential stages as a second coordinate"
+    )
+
+
+def _times(word: str, value: object, name: str, reader: Reader) -> tuple[Stream | None, Expr]:
+    """Read one letter and its argument: the law, unless it is exponential, and the rate."""
+    match = re.fullmatch(r"(M|D|GI?)|E_?(\w+)", unicodedata.normalize("NFKC", word), re.IGNORECASE)
+    if match is None:
+        raise InvalidModelError(
+            f"{word!r} is not one of the letters of Kendall's notation here: M, D, G, or E with "
+            "the number of stages, as in E2 or Ek"
+        )
+    letter = match[0][0].upper()
+    if isinstance(value, Duration):
+        time = value.changed(reader.adopt)
+        if letter != "G" and not (letter == "M" and time.is_exponential()):
+            raise InvalidModelError(
+                f"for {word}, {name} is a rate, one over the mean; for a random variable, write G"
+            )
+        return None if time.is_exponential() else Stream(letter, time), sp.together(1 / time.mean)
+    if letter == "G":
+        raise InvalidModelError(
+            f"for {word}, {name} is a time as a sympy.stats variable, such as "
+            "stats.Uniform('T', 0, 2); for a fixed time, write D"
+        )
+    rate = reader.formula(value)
+    if letter == "D":
+        return Stream(letter, constant(1 / rate)), rate
+    stages = S.One if letter == "M" else reader.formula(match[2])
+    return None if stages == 1 else Stream(letter, gamma(stages, stages * rate), stages), rate

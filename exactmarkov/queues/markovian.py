@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
 import sympy as sp
 from sympy import Expr, S, Symbol
-from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.conditions import describe
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import substitute
+from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.front.models import MarkovProcess
-from exactmarkov.model import birth_death, domain
+from exactmarkov.model import birth_death
 from exactmarkov.model.description import require
-from exactmarkov.model.domain import Premises
+from exactmarkov.model.domain import Premises, Values
+from exactmarkov.queues.worked import QueueExplainer
+from exactmarkov.renewal.parametric import Parametric
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.shown import Shown, Style
+from exactmarkov.results.shown import Style
 
 
 class Station(NamedTuple):
@@ -50,19 +50,31 @@ class Station(NamedTuple):
         """Return the largest number that can be present."""
         return self.population if self.room is S.Infinity else self.room
 
-    def premises(self, given: Premises) -> Premises:
+    @property
+    def sizes(self) -> set[Symbol]:
+        """The symbols that count."""
+        return set(sp.Tuple(*self[2:]).free_symbols)
+
+    def substituted(self, values: Values) -> Station:
+        """Put values in the place of parameters."""
+        return Station(*(substitute(part, values) for part in self))
+
+    def with_positive_rates(self, region: Region) -> Region:
+        """Narrow a region to where both rates are positive."""
+        for name, rate in zip(self._fields[:2], self[:2], strict=True):
+            region = require(
+                region, rate, POSITIVE, f"the {name} rate {text(rate)} is not positive"
+            )
+        return region
+
+    def premises(self, region: Region) -> Premises:
         """Add what the notation implies: c ≤ K ≤ N, and stability."""
         for name, size in zip(self._fields[2:], self[2:], strict=True):
             if size.is_number and not (size is S.Infinity or (size.is_Integer and size > 0)):
                 raise InvalidModelError(
                     f"the {name} must be a positive whole number, a symbol or ∞, not {text(size)}"
                 )
-        given = given._replace(integers=given.integers | sp.Tuple(*self[2:]).free_symbols)
-        region = given.region(self)
-        for name, rate in zip(self._fields[:2], self[:2], strict=True):
-            region = require(
-                region, rate, POSITIVE, f"the {name} rate {text(rate)} is not positive"
-            )
+        region = self.with_positive_rates(region)
         if self.room is not S.Infinity and self.servers is not S.Infinity:
             complaint = (
                 f"room for {text(self.room)} counts those in service, "
@@ -87,9 +99,8 @@ class Station(NamedTuple):
         return Premises.inherited(region)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Queue(Shown):
-    """A queue in its steady state; `queue` builds one, and `process` is its birth-death process.
+class Queue(Parametric):
+    """A queue in its steady state; `queue` builds one.
 
     Examples
     --------
@@ -99,56 +110,45 @@ class Queue(Shown):
     """
 
     _station: Station
-    _premises: Premises
-    process: MarkovProcess
+    _process: MarkovProcess
 
-    @classmethod
-    def of(cls, station: Station, premises: Premises) -> Queue:
-        """Build the process of a station."""
+    def __init__(self, station: Station, premises: Premises) -> None:
+        self._keep(
+            _station=station,
+            _premises=premises._replace(integers=premises.integers | station.sizes),
+        )
         down = station.busy() * station.service
         model = birth_death.validated(
-            station.offered(), down, station.capacity(), False, station.premises(premises)
+            station.offered(), down, station.capacity(), False, station.premises(self._usual())
         )
-        return cls(station, premises, MarkovProcess._of(model))
+        self._keep(_process=MarkovProcess._of(model), _region=model.domain)
+
+    def _usual(self) -> Region:
+        """Return the domain, but for what the notation implies."""
+        return self._premises.region(self._station)
+
+    def _substituted(self, values: Values, premises: Premises) -> Self:
+        return type(self)(self._station.substituted(values), premises)
 
     @property
-    def parameters(self) -> tuple[Symbol, ...]:
-        """The symbols of the queue."""
-        return self.process.parameters
+    def process(self) -> MarkovProcess:
+        """The birth-death process of the number present, if all times are exponential."""
+        return self._process
 
     @property
-    def domain(self) -> Boolean:
-        """The condition under which answers hold, stability included."""
-        return self.process.domain
-
-    def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> Queue:
-        """Put values in the place of parameters.
+    def explain(self) -> QueueExplainer:
+        """Worked derivations of `stationary`, and of the mean numbers and times.
 
         Examples
         --------
-        >>> queue("M/M/c").subs(c=2, λ=3, μ=2).mean_number()
-        24/7
+        >>> queue("M/D/1", arrival=1, service=2).explain.mean_waiting_time().result
+        1/4
         """
-        given = domain.read_values(self.process._model.domain, values, named)
-        return Queue.of(
-            Station(*(substitute(part, given) for part in self._station)),
-            self._premises.after(given),
-        )
-
-    def assuming(self, condition: object) -> Queue:
-        """Narrow the domain.
-
-        Examples
-        --------
-        >>> queue("M/M/1/K").assuming("λ = μ").mean_number()
-        K/2
-        """
-        given = domain.read_assumption(self.process._model.domain, condition)
-        return Queue.of(self._station, self._premises.adding(given))
+        return QueueExplainer(self)
 
     @cached_property
     def _law(self) -> Distribution:
-        return self.process.stationary()
+        return self._process.stationary()
 
     def _admitted(self) -> Expr:
         """Return a function of the state whose mean is the rate of admissions."""
@@ -169,8 +169,7 @@ class Queue(Shown):
         >>> queue("M/M/1").stationary()
         p(j) = (1 − λ/μ)·(λ/μ)^j   for j ≥ 0, if λ < μ
         """
-        usual = self._premises.region(self._station)
-        return replace(self._law, _domain=usual)
+        return replace(self._law, _domain=self._usual())
 
     def seen_by_arrivals(self) -> Distribution:
         """Return the law of the number that an arriving customer finds, admitted or not.
@@ -289,9 +288,12 @@ class Queue(Shown):
         rate = self._station.offered().xreplace({K: S.Zero})
         return self._law.entries.sums([{0: 1}], lambda idle: (1 / idle - 1) / rate)
 
+    def _letters(self, style: Style) -> str:
+        return style.words("M/M/")
+
     def written(self, style: Style) -> str:
         """Write the notation, the rates and the domain."""
-        station, model = self._station, self.process._model
+        station = self._station
         sizes = list(station[2:])
         while len(sizes) > 1 and sizes[-1] is S.Infinity:
             sizes.pop()
@@ -301,12 +303,5 @@ class Queue(Shown):
             + style.words(" and service rate ")
             + style.formula(station.service)
         )
-        condition = describe(
-            model.domain, within=Premises(integers=model.domain.integers).region(station)
-        )
-        return (
-            style.words("M/M/")
-            + "/".join(map(style.formula, sizes))
-            + rates
-            + style.provided(condition)
-        )
+        notation = self._letters(style) + "/".join(map(style.formula, sizes))
+        return notation + rates + style.provided(self._beyond_positive())

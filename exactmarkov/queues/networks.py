@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
-import networkx as nx
 import sympy as sp
 from sympy import Expr, S, Symbol
 
@@ -17,8 +16,10 @@ from exactmarkov.algebra.piecewise import answer, simplified
 from exactmarkov.algebra.printing import label, text
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
-from exactmarkov.countable.product_form import OUTSIDE, Routes, joint_law, node, visits
+from exactmarkov.countable.product_form import OUTSIDE, Routes, joint_law, node, successors, visits
 from exactmarkov.errors import InvalidModelError, UndefinedError
+from exactmarkov.front.models import MarkovChain
+from exactmarkov.linear.system import components
 from exactmarkov.model.description import require
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.queues.convolution import Counted, Symbolic
@@ -147,7 +148,7 @@ class Network(Parametric):
         if node is not None:
             rate = self.throughput(node)
         elif self._layout.customers is None:
-            rate = sp.Add(*(weight for (i, _), weight in self._routes.items() if i == OUTSIDE))
+            rate = self._arrivals()
         else:
             raise UndefinedError("nobody leaves a closed network; name a node, for one visit to it")
         if rate == 0:
@@ -165,6 +166,24 @@ class Network(Parametric):
         [γ_0 = 1 + (1/2)·γ_0]
         """
         return NetworkExplainer(self)
+
+    def diagram(self, **options: Any) -> Any:
+        """Draw the chain of one customer's route; the options are those of a chain's `diagram`.
+
+        Examples
+        --------
+        >>> "outside" in jackson([1], [4], [["1/2"]]).diagram().dot()
+        True
+        """
+        names = [*self.nodes, next(n for n in ("outside", "outside′") if n not in self.nodes)]
+        shares = {
+            (names[i], names[j]): weight / self._arrivals() if i == OUTSIDE else weight
+            for (i, j), weight in self._routes.items()
+        }
+        return MarkovChain(shares, assume=self.domain).diagram(**options)
+
+    def _arrivals(self) -> Expr:
+        return sp.Add(*(weight for (i, _), weight in self._routes.items() if i == OUTSIDE))
 
     def written(self, style: Style) -> str:
         """Write each node's rates and routing, and the domain."""
@@ -238,8 +257,10 @@ class _Closed(Network):
         complaint = f"the number of customers must be a whole number or a symbol, not {text(size)}"
         if not region.is_integer(size):
             raise InvalidModelError(complaint)
-        graph = nx.DiGraph(list(self._routes))
-        first, *others = map(min, nx.attracting_components(graph))
+        graph = successors(self._routes, len(self.nodes))
+        del graph[OUTSIDE]
+        closed = (own for own in components(graph) if all({*graph[n]} <= {*own} for n in own))
+        first, *others = sorted(map(min, closed))
         if others:
             names = " and ".join(label(self.nodes[n]) for n in sorted([first, others[0]]))
             raise InvalidModelError(
@@ -275,7 +296,8 @@ def jackson(arrivals: Any, services: Any, routing: Any, *, assume: object = None
 
     Examples
     --------
-    >>> computer = jackson({"cpu": "λ"}, {"cpu": "μ", "disk": "ν"}, {("cpu", "disk"): "p", ("disk", "cpu"): 1})
+    >>> routing = {("cpu", "disk"): "p", ("disk", "cpu"): 1}
+    >>> computer = jackson({"cpu": "λ"}, {"cpu": "μ", "disk": "ν"}, routing)
     >>> computer.throughput("cpu")
     lamda/(1 - p)
     """

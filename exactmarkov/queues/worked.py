@@ -159,7 +159,7 @@ class GeneralArrivalExplainer(_SingleServerExplainer):
             show=[equal(letter("B").of(z, pgf := front._services_between(z)), pgf)],
         )
         page.say(
-            "So the number that an arrival finds is geometric, and its ratio is the root in (0, 1) of",
+            "So an arrival finds a geometric number, whose ratio is the root in (0, 1) of",
             show=[equal(sigma, letter("B").of(sigma, front._services_between(sigma.value)))],
         )
         page.say("That root is", show=page.cases(sigma, sigma.value))

@@ -16,7 +16,7 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import substitute
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import POSITIVE
-from exactmarkov.errors import InvalidModelError, NoClosedFormError
+from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.description import read_time
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.renewal.criticality import Criticality
@@ -25,7 +25,7 @@ from exactmarkov.renewal.offspring import Masses, offspring_law, read_offspring
 from exactmarkov.renewal.parametric import Parametric
 from exactmarkov.renewal.worked import BranchingExplainer
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Z
+from exactmarkov.results.entries import Z, _zero_powers_apart
 from exactmarkov.results.shown import Style
 
 _MOST_SYMBOLIC_GENERATIONS = 6
@@ -67,7 +67,7 @@ class BranchingProcess(Parametric):
         new = (
             {k: substitute(p, values) for k, p in old.items()}
             if isinstance(old, Mapping)
-            else substitute(old, values)
+            else _zero_powers_apart(substitute(old, values))
         )
         return object.__new__(type(self))._build(new, premises)
 
@@ -133,7 +133,11 @@ class BranchingProcess(Parametric):
                 limits.require(done, limits.DEGREE, "the number of generations")
                 value = substitute(self._pgf_on(part), {Z: value})
                 if value.is_Rational:
-                    limits.require(value.q.bit_length(), limits.NUMBER_BITS // 20, "its size")
+                    limits.require(
+                        value.q.bit_length(),
+                        limits.NUMBER_BITS // 20,
+                        "the number of bits in the answer",
+                    )
             return value
 
         return answer(self._region, compute)

@@ -7,7 +7,7 @@ integration is slow and drops conditions, so it is not used.
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -53,7 +53,12 @@ class Duration(NamedTuple):
         """Narrow a region to where the law is one of a time, with a finite mean."""
         for expr, signs in self.facts:
             wanted = "positive" if signs == POSITIVE else "at least 0"
-            complaint = f"{what} is no time with a finite mean: {text(expr)} should be {wanted}"
+            cause = (
+                "its parameters are out of range"
+                if expr.is_number
+                else f"{text(expr)} should be {wanted}"
+            )
+            complaint = f"{what} is no time with a finite mean: {cause}"
             region = require(region, expr, signs, complaint)
         return region
 
@@ -115,6 +120,7 @@ def _triangular(a: Expr, b: Expr, mode: Expr) -> Duration:
 _FAMILIES: dict[str, Callable[..., Duration]] = {
     "Exponential": lambda rate: gamma(S.One, rate),
     "Gamma": lambda shape, scale: gamma(shape, 1 / scale),
+    "Erlang": gamma,
     "ChiSquared": lambda k: gamma(k / 2, S.Half),
     "Uniform": _uniform,
     "Triangular": _triangular,
@@ -126,6 +132,22 @@ _FAMILIES: dict[str, Callable[..., Duration]] = {
     "Weibull": lambda a, b: _by_moments(lambda r: a**r * sp.gamma(1 + r / b), a, b),
     "Rayleigh": lambda d: Duration(d * sp.sqrt(sp.pi / 2), 2 * d**2, None, _positive(d)),
 }
+
+
+def named_duration(family: str, arguments: Sequence[object]) -> Duration:
+    """Return a law by the name and the parameters that it has in `sympy.stats`.
+
+    Examples
+    --------
+    >>> named_duration("uniform", [0, "b"]).mean
+    b/2
+    """
+    law = next((law for name, law in _FAMILIES.items() if name.lower() == family.lower()), None)
+    if law is None:
+        raise InvalidModelError(f"{family!r} is not one of the laws {', '.join(_FAMILIES)}")
+    if len(arguments) != (wanted := law.__code__.co_argcount):
+        raise InvalidModelError(f"{family} takes {wanted} parameter(s), not {len(arguments)}")
+    return law(*map(Reader().formula, arguments))
 
 
 def is_random(value: object) -> bool:
@@ -185,7 +207,7 @@ def _of_variable(variable: Any) -> Duration:
     if variable.pspace.is_Finite and not getattr(law, "is_symbolic", False):
         return _mixture(variable, {_exact(sp.S(x)): _exact(sp.S(p)) for x, p in law.dict.items()})
     if variable.pspace.is_Continuous and isinstance(law.set, sp.Interval):
-        if (law.set.start).is_negative:
+        if law.set.start.is_extended_negative:
             raise InvalidModelError(f"{variable} may be negative, so it is no length of time")
         x = sp.Dummy("x", positive=True)
         density = law.args[0](x) if isinstance(law.args[0], sp.Lambda) else law.pdf(x)

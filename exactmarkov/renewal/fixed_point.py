@@ -18,10 +18,11 @@ from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.results.entries import Z
 
+_BOUND = sp.Dummy("z", dummy_index=7_300_000_000_103)
 _HIGHEST_DEGREE = 40  # of a polynomial whose roots are isolated exactly
 
 
-class FixedPoint(sp.Function):
+class FixedPoint(sp.Function):  # type: ignore[misc]
     """The solution in (0, 1) of G(z) = z, where it has no closed form; `evalf` gives its digits.
 
     Examples
@@ -41,11 +42,11 @@ class FixedPoint(sp.Function):
             return None
         (function,) = self.args
         with mpmath.workprec(3 * prec + 60):
-            gap = sp.lambdify(function.variables, function.expr - function.variables[0], "mpmath")
+            pgf = _numeric(function, prec)
             low, high = mpmath.mpf(0), mpmath.mpf(1)
             while high - low > mpmath.ldexp(high, -prec - 5):  # G(z) > z exactly below the root
                 middle = (low + high) / 2
-                low, high = (middle, high) if gap(middle) > 0 else (low, middle)
+                low, high = (middle, high) if pgf(middle) > middle else (low, middle)
             return sp.Float(high, precision=prec)
 
     @property
@@ -55,7 +56,9 @@ class FixedPoint(sp.Function):
 
     def _equation(self) -> Any:
         (function,) = self.args
-        return sp.Eq(function.variables[0], function.expr, evaluate=False)
+        used = {symbol.name for symbol in self.free_symbols}
+        z = sp.Symbol(next(name for name in ("z", "x", "y", "w", "z1") if name not in used))
+        return sp.Eq(z, function.expr.xreplace({function.variables[0]: z}), evaluate=False)
 
     def _text(self, printer: Any) -> str:
         return f"(the root in (0, 1) of {printer._print(self._equation())})"
@@ -80,10 +83,19 @@ def fixed_point(pgf: Expr, region: Region) -> Expr:
     elif not (slope := cancel(pgf.diff(Z) / pgf)).has(Z):
         slope = tidy(slope, region)
         return -sp.LambertW(-slope * sp.exp(-slope), evaluate=False) / slope
-    used = {symbol.name for symbol in pgf.free_symbols - {Z}}
-    z = sp.Symbol(next(name for name in ("z", "x", "y", "w", "z1") if name not in used))
-    inside = region.declare([z]).meet(1 - z, POSITIVE) or region
-    return FixedPoint(sp.Lambda(z, tidy(pgf.xreplace({Z: z}), inside)))
+    inside = region.declare([_BOUND]).meet(1 - _BOUND, POSITIVE) or region
+    return FixedPoint(sp.Lambda(_BOUND, tidy(pgf.xreplace({Z: _BOUND}), inside)))
+
+
+def _numeric(function: sp.Lambda, bits: int) -> Any:
+    if not function.has(sp.Sum):
+        return sp.lambdify(function.variables, function.expr, "mpmath")
+
+    def summed(point: Any) -> Any:  # the library's own sums bound their tails
+        exact = sp.Rational(sp.Float(point, precision=mpmath.mp.prec))
+        return function.expr.xreplace({function.variables[0]: exact}).evalf(bits // 3 + 12)
+
+    return summed
 
 
 def _algebraic(pgf: Expr, region: Region) -> Expr | None:

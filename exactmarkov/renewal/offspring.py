@@ -40,7 +40,7 @@ def read_offspring(given: object, assume: object) -> tuple[Masses, Premises]:
     given = dict(enumerate(given)) if isinstance(given, list | tuple) else given
     raw = dict(given) if isinstance(given, Mapping) else {...: given}
     reader = reader_for(raw.values(), assume)
-    table = {}
+    table: dict[Expr, Expr] = {}
     for key, value in raw.items():
         if key is not ... and not ((key := reader.formula(key)).is_Integer and key >= 0):
             raise InvalidModelError(f"{text(key)} is not a number of children: 0, 1, 2, …")

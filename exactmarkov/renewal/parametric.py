@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.algebra.conditions import describe
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
+from exactmarkov.check.checker import Checker
 from exactmarkov.model import domain
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.results.shown import Shown
@@ -70,6 +71,17 @@ class Parametric(Shown):
         """
         given = domain.read_assumption(self._region, condition)
         return self._substituted({}, self._premises.adding(given))
+
+    @property
+    def check(self) -> Checker:
+        """Checks of answers: `model.check.<question>(answer, ...)` returns a `Verdict`.
+
+        Examples
+        --------
+        >>> bool(queue("M/M/1").check.mean_number("ρ/(1 - ρ)", rho="λ/μ"))
+        True
+        """
+        return Checker(self, None, self._region)
 
     def _beyond_positive(self) -> Boolean:
         """Return what the domain says beyond the signs that its symbols have anyway."""

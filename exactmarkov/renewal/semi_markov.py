@@ -15,6 +15,8 @@ from sympy import Expr, S
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import answer, simplified
 from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.reader import substitute
+from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.front.models import MarkovChain, MarkovProcess
@@ -29,7 +31,7 @@ from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.shown import Style, some
 
 #: Times by (from, to), as positions in a finite chain, with None for any destination.
-#: A countable chain has one entry, under (None, None), in the state K.
+#: A countable chain has one entry, under (None, None): an expression in the state.
 Times = dict[tuple[int | None, int | None], Duration]
 
 
@@ -50,7 +52,7 @@ class SemiMarkovProcess(Parametric):
     #: The embedded chain.
     chain: MarkovChain
     _times: Times
-    _means: Any  # τ: a dict by state, or an expression in K
+    _means: Any  # τ: a dict by state, or an expression in the state
     _twin: MarkovProcess
 
     def __init__(self, chain: MarkovChain, holding: object, *, assume: object = None) -> None:
@@ -65,11 +67,15 @@ class SemiMarkovProcess(Parametric):
     def _build(self, model: Description, times: Times, premises: Premises) -> Self:
         inherited = Premises.inherited(model.domain).adding(premises.assumption)
         if isinstance(model, Finite):
+            if (None, None) in times:  # a symbolic size has become a number
+                times = _by_state(model, times[None, None].mean, model.domain)
             means, inherited = _finite_means(model, times, inherited)
             rates: Any = [1 / means.get(state, S.One) for state in model.states]
         else:
             means = times[None, None].mean
             rates = _reciprocal(means)
+            if rates.has(S.ComplexInfinity):
+                raise InvalidModelError(f"each mean holding time must be positive: {text(means)}")
         try:
             twin = model.scaled(rates, False, inherited)
         except InvalidModelError as error:
@@ -105,7 +111,11 @@ class SemiMarkovProcess(Parametric):
         """
         place, region = self.chain._model.locate(state, self._region)
         if not isinstance(self._means, Mapping):
-            return simplified(self._means.xreplace({K: place}), region)
+            coordinates = self.chain._model.coordinates if isinstance(place, tuple) else (K,)
+            point = map(S, place if isinstance(place, tuple) else (place,))
+            return simplified(
+                substitute(self._means, dict(zip(coordinates, point, strict=True))), region
+            )
         if state not in self._means:
             raise InvalidModelError(f"this needs a holding time for the absorbing {label(state)}")
         return simplified(self._means[state], region)
@@ -137,7 +147,8 @@ class SemiMarkovProcess(Parametric):
 
         Examples
         --------
-        >>> SemiMarkovProcess(MarkovChain({(0, 1): 0.25, (0, 2): 0.75}), 1).hitting_probability(1, 0)
+        >>> fork = MarkovChain({(0, 1): 0.25, (0, 2): 0.75})
+        >>> SemiMarkovProcess(fork, 1).hitting_probability(1, 0)
         1/4
         """
         return self._twin.hitting_probability(target, start, avoid)
@@ -155,7 +166,7 @@ class SemiMarkovProcess(Parametric):
             return stay
         cycle = self._twin.mean_return_time(state)
 
-        def compute(part: Any) -> Expr:
+        def compute(part: Region) -> Expr:
             if part.vanishes(rate):
                 return stay
             whole = part.resolve(cycle)  # it holds 1/(1 - P_ii) transitions into the state
@@ -191,10 +202,21 @@ class SemiMarkovProcess(Parametric):
 
         Examples
         --------
-        >>> SemiMarkovProcess(MarkovChain([[0, 1], [1, 0]]), [1, 3]).explain.transition_rate().result
+        >>> flip = MarkovChain([[0, 1], [1, 0]])
+        >>> SemiMarkovProcess(flip, [1, 3]).explain.transition_rate().result
         1/2
         """
         return SemiMarkovExplainer(self)
+
+    def diagram(self, **options: Any) -> Any:
+        """Draw the embedded chain; the options are those of its `diagram`.
+
+        Examples
+        --------
+        >>> SemiMarkovProcess(MarkovChain([[0, 1], [1, 0]]), [1, 3]).diagram().dot()[:7]
+        'digraph'
+        """
+        return self.chain.diagram(**options)
 
     def written(self, style: Style) -> str:
         """Write the mean holding times, the domain and the embedded chain."""
@@ -208,7 +230,7 @@ class SemiMarkovProcess(Parametric):
                 for state in some(list(self._means.items()), style)
             ]
         else:
-            shown = [f"{tau}(k) = {style.formula(self._means)}"]
+            shown = [f"{tau} = {style.formula(self._means)}"]
         head = style.words("Semi-Markov process with mean holding times ") + ", ".join(shown)
         chain = style.words("on the ") + self.chain.written(style)
         return style.lines([head + style.provided(self._beyond_positive()), chain])
@@ -251,8 +273,8 @@ def _read(model: Description, holding: Any, assume: object) -> tuple[Times, Any]
     if ... in laws:
         times = {(i, None): laws[...] for i in range(len(model.states))}
     elif ... in table:
-        default = model.function(table[...], known)[0]
-        times = {(i, None): constant(reader.adopt(mean)) for i, mean in enumerate(default)}
+        default = _by_state(model, table[...], known)
+        times = {key: time.changed(reader.adopt) for key, time in default.items()}
     for key, value in table.items():
         if key is not ...:
             times[_place(model, key)] = (
@@ -260,6 +282,10 @@ def _read(model: Description, holding: Any, assume: object) -> tuple[Times, Any]
             )
     reader.refuse_hidden_products()
     return times, condition
+
+
+def _by_state(model: Finite, mean: object, region: Region) -> Times:
+    return {(i, None): constant(value) for i, value in enumerate(model.function(mean, region)[0])}
 
 
 def _place(model: Finite, key: Any) -> tuple[int, int | None]:

@@ -28,6 +28,7 @@ from exactmarkov.model.functions import read_expression
 from exactmarkov.results.entries import Combine, Entries, Indexed
 from exactmarkov.results.shown import Style
 from exactmarkov.series.convergence import FINITE, Test
+from exactmarkov.series.pieces import counts
 
 #: A product of functions of one coordinate each, as expressions in K.
 _Term = tuple[Expr, ...]
@@ -88,7 +89,8 @@ class Product(Entries):
         """Return `combine` of Σ f(state)·value(state) for each function f."""
         exprs = [self._read(function) for function in functions]
         symbols = set().union(*(expr.free_symbols for expr in exprs)) - set(self.coordinates)
-        whole = (region or self.region).declare(symbols)
+        bounds = set().union(*(counts(e.xreplace({x: K})) for e in exprs for x in self.coordinates))
+        whole = (region or self.region).declare(bounds & symbols, integer=True).declare(symbols)
         means = [self._mean(expr, whole) for expr in exprs]
         return answer(whole, lambda part: combine(*(mean(part) for mean in means)))
 
@@ -178,13 +180,13 @@ class Product(Entries):
         )
 
         def mean(part: Region) -> Expr:
-            products = [sp.Mul(*(part.resolve(means[p]) for p in enumerate(t))) for t in terms]
-            if signed and sp.Tuple(*products).has(S.Infinity, S.NegativeInfinity, S.NaN):
+            rows = [[part.resolve(means[pair]) for pair in enumerate(term)] for term in terms]
+            if signed and any(mean.is_infinite for row in rows for mean in row):
                 raise UndecidedError(
                     f"cannot tell whether {text(expr)} has a mean: parts of it have infinite "
                     "means, and may have either sign"
                 )
-            return sp.Add(*products)
+            return sp.Add(*(sp.Mul(*row) for row in rows if 0 not in row))
 
         return mean
 
