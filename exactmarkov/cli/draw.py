@@ -1,10 +1,12 @@
 """`exactmarkov draw`: the transition diagram."""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from exactmarkov.cli.options import chosen
 from exactmarkov.cli.output import as_json
 from exactmarkov.cli.subject import Subject, moving
+from exactmarkov.errors import NoClosedFormError
 from exactmarkov.render.diagram import Diagram
 
 SUMMARY = "draw the transition diagram, as TikZ, DOT, SVG, PNG or PDF"
@@ -42,7 +44,12 @@ def add_options(parser: ArgumentParser) -> None:
 
 def drawn(subject: Subject, options: Namespace) -> Diagram:
     """Return the diagram that the options ask for."""
-    return moving(subject.model).diagram(
+    model: Any = moving(subject.model) or subject.model
+    if not hasattr(model, "diagram"):
+        raise NoClosedFormError(
+            "this kind of model has no transition diagram; solve prints its answers"
+        )
+    return model.diagram(
         embedded=options.embedded, classes=options.classes, loops=not options.no_loops
     )
 

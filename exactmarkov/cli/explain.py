@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from typing import Any
 
 from exactmarkov.cli.findings import attempt
 from exactmarkov.cli.options import chosen
@@ -30,7 +31,6 @@ def add_options(parser: ArgumentParser) -> None:
         "question",
         metavar="QUESTION",
         nargs="?",
-        default="stationary",
         help="stationary (the default), classify, distribution, probability, transition_matrix, "
         "hitting_probability, mean_hitting_time, mean_return_time, absorption_probabilities, "
         "mean_absorption_time, transition_rate, period, ...",
@@ -47,17 +47,27 @@ def add_options(parser: ArgumentParser) -> None:
 
 def asked(subject: Subject, words: Sequence[str]) -> Question:
     """Read a question that can be explained."""
-    model = moving(subject.model)
-    allowed = [name for name in questions_of(model.explain) if hasattr(model, name)]
-    return read_question(words, allowed, model, model.states)
+    answerers = _answerers(subject.model)
+    if not words:
+        words = ["stationary" if "stationary" in answerers else "extinction_probability"]
+    model = answerers.get(words[0].lower().replace("-", "_"), subject.model)
+    return read_question(words, answerers, model, getattr(model, "states", None))
+
+
+def _answerers(model: Any) -> dict[str, Any]:
+    """Return who works each question: a queue's process, where both could, or else the model."""
+    both = [each for each in (model, moving(model)) if each is not None]
+    return {
+        name: each for each in both for name in questions_of(each.explain) if hasattr(each, name)
+    }
 
 
 def worked(subject: Subject, question: Question) -> tuple[Derivation, list[Block]]:
     """Return a derivation and its blocks, which end with the result in the file's new names."""
-    derivation = question.put_to(moving(subject.model).explain)
+    derivation = question.put_to(_answerers(subject.model)[question.name].explain)
     blocks: list[Block] = list(derivation.blocks)
     if subject.renamed is not subject.model and isinstance(derivation.result, StateMap):
-        result = attempt(question.put_to, moving(subject.renamed))
+        result = attempt(question.put_to, _answerers(subject.renamed)[question.name])
         if isinstance(result, StateMap) and repr(result) != repr(derivation.result):
             blocks += [subject.naming("With ", ", this is"), Display([result])]
     return derivation, blocks
@@ -66,7 +76,9 @@ def worked(subject: Subject, question: Question) -> tuple[Derivation, list[Block
 def run(options: Namespace) -> str:
     """Work the question."""
     subject = chosen(options)
-    question = asked(subject, [options.question, *options.arguments])
+    question = asked(
+        subject, [] if options.question is None else [options.question, *options.arguments]
+    )
     derivation, steps = worked(subject, question)
     blocks = [Heading(derivation.title), *steps]
     if (name := chosen_format(options)) != "json":

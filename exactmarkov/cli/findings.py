@@ -1,15 +1,19 @@
 """The standard questions about a model, each with its answer or the reason that it has none."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
 from sympy import Expr
 
+from exactmarkov.algebra.printing import label
 from exactmarkov.cli.subject import moving
 from exactmarkov.errors import MarkovError, NotUniqueError
 from exactmarkov.front.models import MarkovChain, MarkovProcess
 from exactmarkov.io.contents import Model
 from exactmarkov.queues.markovian import Queue
+from exactmarkov.queues.networks import Network
+from exactmarkov.renewal.branching import BranchingProcess
+from exactmarkov.renewal.semi_markov import SemiMarkovProcess
 from exactmarkov.results.classification import TRANSIENT, Classification
 from exactmarkov.results.distribution import Distribution
 
@@ -27,6 +31,20 @@ MEASURES = {
     "waiting_probability": "probability of waiting",
     "blocking_probability": "probability of being turned away",
     "mean_busy_period": "mean busy period",
+}
+_OTHER_MEASURES = {
+    "mean": "mean number of children",
+    "variance": "variance of the number of children",
+    "extinction_probability": "probability of extinction",
+    "mean_total_progeny": "mean number who ever live",
+    "transition_rate": "transition rate",
+}
+_BY_PLACE = {
+    "throughput": "throughput of node",
+    "utilization": "utilization of node",
+    "mean_number": "mean number at node",
+    "mean_sojourn_time": "mean length of a visit to node",
+    "mean_return_time": "mean return time to",
 }
 
 
@@ -51,11 +69,11 @@ class Verdict(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """All the answers."""
+    """All the answers; None where a question does not apply to this kind of model."""
 
-    classes: list[StateClass] | MarkovError
-    laws: list[Distribution] | MarkovError
-    verdicts: list[Verdict] | MarkovError
+    classes: list[StateClass] | MarkovError | None
+    laws: list[Distribution] | MarkovError | None
+    verdicts: list[Verdict] | MarkovError | None
     measures: dict[str, Expr | MarkovError]
 
 
@@ -69,13 +87,39 @@ def attempt(question: Callable[..., T], *arguments: object) -> T | MarkovError:
 
 def findings(model: Model) -> Findings:
     """Ask the standard questions."""
-    names = MEASURES if isinstance(model, Queue) else ()
+    process = moving(model)
     return Findings(
-        attempt(_classes, moving(model)),
-        attempt(_laws, model),
-        attempt(_verdicts, moving(model)),
-        {name: attempt(getattr(model, name)) for name in names},
+        None if process is None else attempt(_classes, process),
+        None if isinstance(model, BranchingProcess) else attempt(_laws, model),
+        None if process is None else attempt(_verdicts, process),
+        _measures(model),
     )
+
+
+def _measures(model: Model) -> dict[str, Expr | MarkovError]:
+    """Answer under each method's name, with its node or state in brackets."""
+    whole: Iterable[str] = MEASURES if isinstance(model, Queue) else ()
+    each: list[tuple[str, Hashable]] = []
+    if isinstance(model, BranchingProcess):
+        whole = "mean", "variance", "extinction_probability", "mean_total_progeny"
+    elif isinstance(model, SemiMarkovProcess):
+        whole, states = ["transition_rate"], model.states
+        each = (
+            [("mean_return_time", state) for state in states] if isinstance(states, tuple) else []
+        )
+    elif isinstance(model, Network):
+        names = "throughput", "utilization", "mean_number", "mean_sojourn_time"
+        each = [(name, node) for node in model.nodes for name in names]
+    found = {name: attempt(getattr(model, name)) for name in whole}
+    return found | {f"{name}({label(x)})": attempt(getattr(model, name), x) for name, x in each}
+
+
+def measure_name(key: str) -> str:
+    """Return what a course calls a measure."""
+    name, _, place = key.partition("(")
+    if place:
+        return f"{_BY_PLACE[name]} {place[:-1]}"
+    return (MEASURES | _OTHER_MEASURES)[name]
 
 
 def _member(members: Any) -> Hashable:
@@ -107,11 +151,13 @@ def _classes(model: MarkovChain | MarkovProcess) -> list[StateClass]:
     return found
 
 
-def _laws(model: Model) -> list[Distribution]:
+def _laws(model: Any) -> list[Distribution]:
     try:
         return [model.stationary()]
     except NotUniqueError:
-        return moving(model).stationary_distributions()
+        if (process := moving(model)) is None:
+            raise
+        return process.stationary_distributions()
 
 
 def _verdicts(model: MarkovChain | MarkovProcess) -> list[Verdict]:

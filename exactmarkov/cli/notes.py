@@ -41,7 +41,10 @@ def _usual(subject: Subject, found: Findings) -> Iterator[Question]:
     """Choose the questions that a course would work for such a model."""
     classes = found.classes if isinstance(found.classes, list) else []
     transient = [each for each in classes if each.kind == TRANSIENT]
-    if not isinstance(moving(subject.model).states, tuple):
+    if (process := moving(subject.model)) is None:
+        yield asked(subject, [])
+        return
+    if not isinstance(process.states, tuple):
         yield Question("classify", {})
     if len(classes) == 1 and (classes[0].period or 1) > 1:
         yield Question("period", {})

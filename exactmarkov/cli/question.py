@@ -73,6 +73,7 @@ class _Words:
 _READERS: dict[str, Callable[[_Words, str], object]] = {
     "state": _Words.state,
     "end": _Words.state,
+    "node": _Words.state,
     "start": _Words.start,
     "target": _Words.target,
     "avoid": _Words.target,

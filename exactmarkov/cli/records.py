@@ -13,12 +13,22 @@ from exactmarkov.cli.wording import reworded
 from exactmarkov.errors import MarkovError
 from exactmarkov.front.models import MarkovChain
 from exactmarkov.queues.markovian import Queue
+from exactmarkov.queues.networks import Network
+from exactmarkov.renewal.branching import BranchingProcess
+from exactmarkov.renewal.semi_markov import SemiMarkovProcess
 from exactmarkov.results.classification import Classification, ClassificationCase, Nature
 from exactmarkov.results.entries import Listed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.shown import Shown
 
 _MATRIX_STATES = 100
+_KINDS = {
+    MarkovChain: "chain",
+    Queue: "queue",
+    Network: "network",
+    BranchingProcess: "branching",
+    SemiMarkovProcess: "semi-Markov",
+}
 
 
 def _written(value: object) -> dict[str, Any]:
@@ -77,23 +87,28 @@ def record(value: Any) -> Any:
     return value if value is None or isinstance(value, bool) else _state(value)
 
 
+def _all_states(subject: Subject) -> Any:
+    return getattr(moving(subject.model) or subject.model, "states", None)
+
+
 def _order(subject: Subject) -> dict[Any, int]:
-    states = moving(subject.model).states
+    states = _all_states(subject)
     return {state: i for i, state in enumerate(states)} if isinstance(states, tuple) else {}
 
 
 def subject_record(subject: Subject) -> dict[str, Any]:
     """Return the title, the model and the new names."""
-    model, order = moving(subject.model), _order(subject)
-    kind = "chain" if isinstance(model, MarkovChain) else "process"
+    model, process, order = subject.model, moving(subject.model), _order(subject)
+    kind = next((name for kind, name in _KINDS.items() if isinstance(model, kind)), "process")
+    states, has_matrix = _all_states(subject), 0 < len(order) <= _MATRIX_STATES
     return {
         "title": subject.title,
         "model": {
-            "kind": "queue" if isinstance(subject.model, Queue) else kind,
-            "states": _states(model.states, order),
+            "kind": kind,
+            "states": None if states is None else _states(states, order),
             "parameters": list(map(text, model.parameters)),
             "domain": record(model.domain),
-            "matrix": record(model.matrix) if 0 < len(order) <= _MATRIX_STATES else None,
+            "matrix": record(process.matrix) if process is not None and has_matrix else None,
             **_written(subject.model),
         },
         "in_terms_of": record(dict(subject.names)),
@@ -108,7 +123,7 @@ def findings_record(subject: Subject, found: Findings) -> dict[str, Any]:
         return {"states": _states(each.members, order), "kind": each.kind, "period": each.period}
 
     def of_verdict(each: Verdict) -> dict[str, Any]:
-        members = moving(subject.model).states if each.members is None else each.members
+        members = _all_states(subject) if each.members is None else each.members
         return {"states": _states(members, order), **record(each.classification)}
 
     classes, verdicts = found.classes, found.verdicts

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from sympy import Expr, S
 
-from exactmarkov.cli.findings import MEASURES, Findings, StateClass, Verdict
+from exactmarkov.cli.findings import Findings, StateClass, Verdict, measure_name
 from exactmarkov.cli.subject import Subject
 from exactmarkov.cli.wording import reworded
 from exactmarkov.errors import MarkovError, UndefinedError
@@ -47,8 +47,10 @@ def report(subject: Subject, found: Findings, evidence: bool = True) -> list[Blo
 
 
 def _section(
-    title: str, answer: T | MarkovError, write: Callable[[T], Iterable[Block]]
+    title: str, answer: T | MarkovError | None, write: Callable[[T], Iterable[Block]]
 ) -> list[Block]:
+    if answer is None:
+        return []
     return [
         Heading(title),
         *([reason(answer)] if isinstance(answer, MarkovError) else write(answer)),
@@ -107,7 +109,7 @@ def _verdicts(verdicts: list[Verdict]) -> Iterator[Block]:
 
 def _measures(measures: dict[str, Expr | MarkovError]) -> Iterator[Block]:
     known = {name: x for name, x in measures.items() if not isinstance(x, MarkovError)}
-    yield Display([_Measure(MEASURES[name], value) for name, value in known.items()])
+    yield Display([_Measure(measure_name(name), value) for name, value in known.items()])
     for name, value in measures.items():
         if isinstance(value, MarkovError):
-            yield say(f"The {MEASURES[name]} is left out: {reworded(value)}.")
+            yield say(f"The {measure_name(name)} is left out: {reworded(value)}.")

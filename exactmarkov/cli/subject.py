@@ -8,18 +8,26 @@ from sympy import Expr, Symbol
 
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import Reader, substitute
+from exactmarkov.algebra.region import Region
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.front.models import MarkovChain, MarkovProcess
 from exactmarkov.io.contents import Model, ModelFile
 from exactmarkov.model.domain import read_values
 from exactmarkov.queues.markovian import Queue
 from exactmarkov.render.document import Paragraph, say
-from exactmarkov.results.mapping import _inverted
+from exactmarkov.renewal.parametric import Parametric
+from exactmarkov.results.mapping import inverted
 
 
-def moving(model: Model) -> MarkovChain | MarkovProcess:
-    """Return a chain or a process itself, and the process of a queue."""
-    return model.process if isinstance(model, Queue) else model
+def moving(model: Model) -> MarkovChain | MarkovProcess | None:
+    """Return a chain or a process itself, the process of an M/M queue, and otherwise None."""
+    if type(model) is Queue:
+        return model.process
+    return model if isinstance(model, MarkovChain | MarkovProcess) else None
+
+
+def _region(model: Model) -> Region:
+    return model._region if isinstance(model, Parametric) else model._model.domain
 
 
 class Subject(NamedTuple):
@@ -39,7 +47,7 @@ class Subject(NamedTuple):
 
 def subject(file: ModelFile, settings: Mapping[str, str]) -> Subject:
     """Put values in a file's model, and bring in each new name that still has a parameter."""
-    domain = moving(file.model)._model.domain
+    domain = _region(file.model)
     values = read_values(domain, None, settings)
     model = renamed = file.model.subs(values) if values else file.model
     reader = Reader(domain.symbols)
@@ -52,11 +60,11 @@ def subject(file: ModelFile, settings: Mapping[str, str]) -> Subject:
         if unknown := meaning.free_symbols - set(domain.symbols):
             raise InvalidModelError(f"in_terms_of: {min(map(text, unknown))} is not a parameter")
         names[new] = meaning = substitute(meaning, values)
-        region = moving(renamed)._model.domain
+        region = _region(renamed)
         meaning = region.reduce(meaning.xreplace(replaced))
         if meaning.free_symbols - names.keys():
             signed = new if region.known_sign(meaning) == 1 else Symbol(new.name, real=True)
-            step = _inverted(signed, meaning, region)
+            step = inverted(signed, meaning, region)
             renamed = renamed.subs(step)
             replaced = {old: value.xreplace(step) for old, value in replaced.items()} | step
     return Subject(file.title, model, names, renamed)

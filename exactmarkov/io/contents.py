@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 from exactmarkov.front.models import MarkovChain, MarkovProcess
 from exactmarkov.queues.markovian import Queue
+from exactmarkov.queues.networks import Network
+from exactmarkov.renewal.branching import BranchingProcess
+from exactmarkov.renewal.semi_markov import SemiMarkovProcess
 
-Model = MarkovChain | MarkovProcess | Queue
+Model = MarkovChain | MarkovProcess | Queue | Network | BranchingProcess | SemiMarkovProcess
 
 
 class ModelFile(NamedTuple):

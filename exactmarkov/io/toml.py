@@ -1,4 +1,4 @@
-"""Models in TOML: a matrix, edges, birth and death, rules, or a queue."""
+"""Models in TOML: a matrix, edges, birth and death, rules, queues, or branching."""
 
 import difflib
 import re
@@ -14,6 +14,10 @@ from exactmarkov.io import kinds
 from exactmarkov.io.contents import Hints, Model, ModelFile, label, listed
 from exactmarkov.io.kinds import Kind
 from exactmarkov.queues.kendall import queue
+from exactmarkov.queues.networks import closed_network, jackson
+from exactmarkov.renewal.branching import BranchingProcess
+from exactmarkov.renewal.durations import named_duration
+from exactmarkov.renewal.semi_markov import SemiMarkovProcess
 
 FORMAT = 1
 
@@ -97,16 +101,64 @@ def _rules(kind: Kind, data: dict[str, Any]) -> Model:
 
 def _queue(kind: Kind, data: dict[str, Any]) -> Model:
     table = _checked(data["queue"], "[queue]", {"notation", "arrival", "service"})
-    return queue(table.pop("notation", ""), **table, assume=data["assume"])
+    notation = table.pop("notation", "")
+    return queue(notation, **{key: _time(x) for key, x in table.items()}, assume=data["assume"])
+
+
+def _time(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if len(value) != 1:
+        raise InvalidModelError('write a law of time as { Uniform = [0, "b"] }')
+    ((family, arguments),) = value.items()
+    return named_duration(family, listed(arguments))
+
+
+def _by_pair(value: Any) -> Any:
+    """Read a table whose keys are states or "a -> b", and whose values may be tables by state."""
+    if not isinstance(value, dict):
+        return value
+    found = {}
+    for key, entry in _by_state(value).items():
+        ends = re.split("->|→", key) if isinstance(key, str) else []
+        if (name := tuple(map(label, ends)) if len(ends) == 2 else key) in found:
+            raise InvalidModelError(f"{key!r} is given twice")
+        found[name] = _by_state(entry)
+    return found
+
+
+def _network(kind: Kind, data: dict[str, Any]) -> Model:
+    table = _checked(data["network"], "[network]", {"arrivals", "services", "routing", "customers"})
+    if ("arrivals" in table) == ("customers" in table):
+        raise InvalidModelError("[network] needs either arrivals, if it is open, or customers")
+    nodes = _by_state(table.get("services")), _by_pair(table.get("routing", {}))
+    if "customers" in table:
+        return closed_network(*nodes, table["customers"], assume=data["assume"])
+    return jackson(_by_state(table["arrivals"]), *nodes, assume=data["assume"])
+
+
+def _branching(kind: Kind, data: dict[str, Any]) -> Model:
+    table = _checked(data["branching"], "[branching]", {"offspring"})
+    if "offspring" not in table:
+        raise InvalidModelError('[branching] needs offspring, such as { 0 = "1/4", 2 = "3/4" }')
+    return BranchingProcess(_by_state(table["offspring"]), assume=data["assume"])
+
+
+#: The keys that make a model the embedded chain of a process.
+_HOLDING = {"holding_rates", "holding_times"}
+#: The kinds that keys imply.
+_IMPLIED = {"branching": "chain"} | dict.fromkeys([*_HOLDING, "queue", "network"], "process")
 
 
 #: For each way to give a model: its reader, and the other keys that go with it.
 _WAYS: dict[str, tuple[Callable[[Kind, dict[str, Any]], Model], set[str]]] = {
-    "matrix": (_matrix, {"states", "columns", "holding_rates"}),
-    "edges": (_edges, {"states", "holding_rates"}),
-    "birth_death": (_birth_death, {"holding_rates"}),
-    "rules": (_rules, {"where", "start", "holding_rates"}),
+    "matrix": (_matrix, {"states", "columns", *_HOLDING}),
+    "edges": (_edges, {"states", *_HOLDING}),
+    "birth_death": (_birth_death, _HOLDING),
+    "rules": (_rules, {"where", "start", *_HOLDING}),
     "queue": (_queue, set()),
+    "network": (_network, set()),
+    "branching": (_branching, set()),
 }
 _ALWAYS = {"format", "title", "kind", "assume", "in_terms_of"}
 
@@ -116,7 +168,7 @@ def _number(digits: str) -> float | Decimal:
 
 
 def _kind(data: dict[str, Any], hints: Hints) -> Kind:
-    implied = "process" if "holding_rates" in data or "queue" in data else None
+    implied = next((kind for key, kind in _IMPLIED.items() if key in data), None)
     if kind := kinds.stated(hints.kind, data.get("kind"), implied):
         return kind
     if "matrix" not in data:
@@ -166,10 +218,16 @@ def from_toml(text: str, hints: Hints) -> ModelFile:
         raise InvalidModelError("columns must be true or false, without quotes")
     data["columns"] |= hints.columns
     kind = _kind(data, hints)
-    if "holding_rates" in data:
+    if data.keys() >= _HOLDING:
+        raise InvalidModelError("give holding_rates or holding_times, not both")
+    if data.keys() & _HOLDING:
         chain = reader(MarkovChain, data)
         assert isinstance(chain, MarkovChain)
-        model: Model = MarkovProcess.from_embedded(chain, _by_state(data["holding_rates"]))
+        model: Model = (
+            MarkovProcess.from_embedded(chain, _by_state(data["holding_rates"]))
+            if "holding_rates" in data
+            else SemiMarkovProcess(chain, _by_pair(data["holding_times"]))
+        )
     else:
         model = reader(kind, data)
     if not isinstance(data.get("in_terms_of", {}), dict):
