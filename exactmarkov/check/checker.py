@@ -13,7 +13,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.region import Region
 from exactmarkov.check.judge import judge
 from exactmarkov.check.question import Question, bound
-from exactmarkov.check.scope import Scope, domain_of
+from exactmarkov.check.scope import Scope, domain_of, inner_model
 from exactmarkov.check.steps import check_steps, subscripted
 from exactmarkov.check.verdict import Verdict
 from exactmarkov.errors import InvalidModelError, NotUniqueError, UndefinedError
@@ -21,8 +21,11 @@ from exactmarkov.model.description import Description
 from exactmarkov.results.mapping import StateMap
 
 _NO_QUESTIONS = frozenset(
-    """assuming birth_death check diagram domain explain from_embedded from_rules of parameters
-    random_walk sample_path states subs written""".split()  # noqa: SIM905
+    """assuming birth_death check diagram domain explain from_embedded from_rules nodes of
+    parameters random_walk sample_path states subs written""".split()  # noqa: SIM905
+)
+_DERIVED = frozenset(
+    "canonical_form censored embedded lumped process reversed sampled truncated uniformized".split()  # noqa: SIM905
 )
 _WHOLE = object()
 
@@ -46,14 +49,14 @@ class Checker:
 
     Parameters
     ----------
-    front
+    _front
         Any object with questions as methods, and with `parameters` and `domain`.
-    model
+    _model
         Its description, without which no defining equation is shown.
-    domain
+    _domain
         Its domain as a region, if there is no description.
-    process
-        The process, if `front` is an embedded chain.
+    _process
+        The process, if `_front` is an embedded chain.
 
     Examples
     --------
@@ -75,7 +78,7 @@ class Checker:
     def _scope(self) -> Scope:
         if self._model is not None:
             return Scope(self._model.domain, self._model)
-        return Scope(self._domain or domain_of(self._front))
+        return Scope(self._domain or domain_of(self._front), locator=inner_model(self._front))
 
     def _questions(self) -> list[str]:
         public = (name for name in dir(type(self._front)) if not name.startswith("_"))
@@ -118,8 +121,7 @@ class Checker:
         arguments = bound(getattr(self._front, name) if is_method else lambda: None, placed, named)
         scope = replace(self._scope, decimals=set())
         question = Question(self._front, name, arguments, [], scope, self._process)
-        derives = ("embedded", "sampled", "uniformized", "reversed", "truncated", "lumped")
-        if not parts or name not in (*derives, "censored", "canonical_form", "process"):
+        if not parts or name not in _DERIVED:
             return replace(question, part=parts)
         derived = question.result()  # the part is a question of the derived model
         inner, *rest = parts[0] if isinstance(parts[0], tuple) else (parts[0],)

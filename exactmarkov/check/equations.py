@@ -7,27 +7,31 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from exactmarkov import relations
+from exactmarkov.algebra.conditions import as_condition
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.signs import NEGATIVE
 from exactmarkov.check.comparison import Claim
 from exactmarkov.check.points import Point, contains, differ, put, value_at
 from exactmarkov.check.question import Question
+from exactmarkov.check.scope import Mismatch
 from exactmarkov.check.tables import Table, coordinates
 from exactmarkov.check.verdict import Equation, Sentence, at_point
-from exactmarkov.errors import MarkovError, UnknownStateError
+from exactmarkov.errors import MarkovError, NoClosedFormError, UnknownStateError
 from exactmarkov.model.description import Description, Place
 from exactmarkov.model.functions import at_labels, read_expression
 from exactmarkov.relations import Relation
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Indexed
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
 
 #: The name of a state's equation, and the equation.
 System = Callable[[Place, Region], tuple[str, Relation]]
 BALANCED = ("stationary", "invariant_measure", "limit", "time_average")
+#: What ends the search for an equation or a mistake; the verdict itself stands without them.
+OUT_OF_REACH = (MarkovError, Mismatch, NotImplementedError, TypeError, ZeroDivisionError)
 _SEARCHED = 30  # states of a countable model, in the search for an equation that fails
 
 
@@ -129,7 +133,7 @@ class Failure(NamedTuple):
 
 def _written(relation: Relation, model: Description, name: str) -> Sentence:
     def term(weight: Expr, place: Place) -> Sentence:
-        unknown = f"{name}({label(model.state(place))})"
+        unknown = f"{name}({', '.join(map(label, coordinates(model.state(place))))})"
         bare = weight.is_Atom and (weight.is_Integer or not weight.is_number)
         return (
             [unknown]
@@ -174,7 +178,7 @@ def _failures(table: Table, question: Question, point: Point) -> Iterator[Failur
         assert system is not None and model is not None
         try:
             cases = _at_state(system, model, state, region)
-        except UnknownStateError:
+        except (UnknownStateError, NoClosedFormError, NotImplementedError):
             continue
         for name, relation in (found for part, found in cases if contains(part, point)):
             what = [f"The {name} equation of state {label(state)}, "]
@@ -217,17 +221,23 @@ def _total(table: Table, point: Point) -> Expr:
     layout = table.layout
     if layout.listed is not None and (layout.is_finite or not table.rules):
         return sp.Add(*(value_at(table(s), point) for s in {*layout.listed, *table.fixed}))
-    if not isinstance(entries := layout.result.entries, Indexed):
-        return S.NaN
-    (letter,), empty = layout.letters, Region()
-    ends = [put(end, point) for end in (entries.formula.first, entries.formula.last)]
-    term = put(table(letter), point).xreplace({letter: K})
-    return accumulate.total(sequence(term, ends[0], ends[1], empty), empty)
+    total, empty = S.Zero, Region()
+    for state, region in table.states:
+        letters = [x for x in layout.letters if sp.Tuple(*coordinates(state)).has(x)]
+        if len(letters) != 1:
+            return S.NaN
+        own = [f for f in region.facts if f[0].has(*letters)]
+        inside = put(as_condition([tuple(own)], region), point)
+        if region.meet(letters[0], NEGATIVE) or region.clauses != layout.scope.region.clauses:
+            return S.NaN
+        term = sp.Piecewise((put(table(state), point), inside), (0, True)).xreplace({letters[0]: K})
+        total += accumulate.total(sequence(term, S.Zero, S.Infinity, empty), empty)
+    return total
 
 
 def first_failure(table: Table, question: Question, point: Point) -> Failure | None:
     """Return the first defining equation that a table fails at a point, if one is known."""
     try:
         return next(_failures(table, question, point), None)
-    except (MarkovError, NotImplementedError, ZeroDivisionError):
+    except OUT_OF_REACH:
         return None

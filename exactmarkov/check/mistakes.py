@@ -17,9 +17,8 @@ from exactmarkov.check import equations
 from exactmarkov.check.attempt import Attempt, all_hold
 from exactmarkov.check.comparison import Claim
 from exactmarkov.check.points import put
-from exactmarkov.check.scope import Mismatch
 from exactmarkov.check.tables import read_table
-from exactmarkov.errors import MarkovError, NotUniqueError, UndefinedError
+from exactmarkov.errors import NotUniqueError, UndefinedError
 
 _LAWS = ("stationary", "limit", "time_average")
 _WEIGHTS = (*_LAWS, "invariant_measure")
@@ -165,6 +164,8 @@ def _off_by_one(a: Attempt) -> bool:
         right = put(claim.right, {count: count + step})
         return Claim(claim.given, right, region or claim.region)
 
+    if a.question.name in _WEIGHTS and a.table and a.table(a.table.layout.first(1)[0]) == 1:
+        return False  # these are the bare weights
     found = a.formulas
     counts = set.intersection(*(set(claim.region.integers) for claim in found))
     for count in sorted(counts, key=sp.default_sort_key):
@@ -336,8 +337,8 @@ MISTAKES = (
     Mistake(
         "not normalised",
         _not_normalised,
-        "The proportions are right, but the values do not add up to 1.",
-        [*_LAWS, "distribution", "seen_by_arrivals", "absorption_probabilities"],
+        "The proportions are right, but the constant in front of them is not.",
+        [*_WEIGHTS, "distribution", "marginal", "seen_by_arrivals", "absorption_probabilities"],
     ),
     Mistake(
         "embedded chain's law",
@@ -394,6 +395,6 @@ def recognised(attempt: Attempt) -> Mistake | None:
         try:
             if mistake.test(attempt):
                 return mistake
-        except (MarkovError, Mismatch, NotImplementedError, ZeroDivisionError):
+        except equations.OUT_OF_REACH:
             continue  # the mistake cannot be made here, or gives nothing that can be compared
     return None

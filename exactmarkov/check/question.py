@@ -10,8 +10,9 @@ from typing import Any
 
 import sympy as sp
 
-from exactmarkov.algebra.conditions import assuming
+from exactmarkov.algebra.conditions import assuming, describe
 from exactmarkov.check.scope import Scope
+from exactmarkov.check.tables import Layout
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.results.classification import Classification
 from exactmarkov.results.mapping import StateMap
@@ -33,7 +34,9 @@ def narrow(scope: Scope, result: Any) -> Scope:
     region = scope.region
     if isinstance(result, StateMap | Series):
         own = result.entries.region
-        return scope.within(own if set(region.symbols) <= set(own.symbols) else region)
+        if set(region.symbols) <= set(own.symbols):
+            return scope.within(own)
+        return scope.within(assuming(region.declare(own.symbols), describe(own)) or region)
     if not isinstance(result, sp.Basic | sp.MatrixBase) and hasattr(type(result), "matrix"):
         region = region.declare(result.domain.free_symbols)
         return scope.within(assuming(region, result.domain) or region)
@@ -53,12 +56,9 @@ def take(result: Any, part: Any, scope: Scope) -> tuple[Any, Scope]:
         return result, scope
     name, *placed = part if isinstance(part, tuple) else (part,)
     if name == "__getitem__" and isinstance(result, StateMap):
-        scope = narrow(scope, result)
-        state = placed[0]
-        if isinstance(state, sp.Basic | tuple) or scope.model is not None:
-            listed = state in getattr(result.entries, "labels", ())
-            scope = scope if listed else scope.locating(state)
-        return result[state], scope
+        layout = Layout.of(result, narrow(scope, result))
+        state = layout.read_state(placed[0])
+        return result[state], scope.within(layout.region_of(state))
     if not isinstance(name, str) or name.startswith("_") or not hasattr(type(result), name):
         known = ", ".join(x for x in dir(type(result)) if not x.startswith("_"))
         plain = isinstance(result, sp.Basic | int | list)
@@ -77,7 +77,8 @@ def take(result: Any, part: Any, scope: Scope) -> tuple[Any, Scope]:
         raise InvalidModelError(f"{name}: {error}; write part=({name!r}, …)") from None
     value = found(*placed)
     if name == "term":
-        return value, scope.locating(arguments["index"])
+        terms = StateMap(result.entries, scope.region, "t")
+        return take(terms, ("__getitem__", arguments["index"]), scope)
     return value, scope.asked(arguments)
 
 

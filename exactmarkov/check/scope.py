@@ -27,7 +27,8 @@ from exactmarkov.model.description import Description, read_time, require
 _TRUTHS = {"yes": S.true, "true": S.true, "always": S.true}
 _TRUTHS |= {"no": S.false, "false": S.false, "never": S.false}
 _STATES = ("target", "avoid", "state", "end", "path")
-_TIMES = {"at": None, "x": None, "n": True, "t": False}  # whether in steps; None: as the model
+#: The arguments that are times, and whether they count steps; None is as the model does.
+_TIMES = {"at": None, "x": None, "t": False, **dict.fromkeys(("n", "generation", "by"), True)}
 
 
 class Mismatch(Exception):
@@ -41,6 +42,7 @@ class Scope:
     region: Region
     model: Description | None = None
     definitions: Mapping[Symbol, Expr] = field(default_factory=dict)
+    locator: Description | None = None  # a model with the same states, if there is none of its own
     decimals: set[Expr] = field(default_factory=set)  # the values that were written as decimals
 
     def within(self, region: Region) -> Scope:
@@ -64,8 +66,10 @@ class Scope:
 
     def strangers(self, value: object) -> list[Symbol]:
         """Return the names in a formula that have no meaning yet."""
-        expr = Reader(self.known, [value]).formula(value)
-        return sorted(expr.free_symbols - set(self.known), key=names.order)
+        lines = notation.lines(value)[0] if isinstance(value, str) else [notation.Line(value)]
+        reader = Reader(self.known, [value])
+        found = set().union(*(reader.formula(line.value).free_symbols for line in lines))
+        return sorted(found - set(self.known), key=names.order)
 
     def _read(self, value: object, letters: Iterable[Symbol], condition: bool) -> Any:
         known = [*self.known, *letters]
@@ -119,15 +123,15 @@ class Scope:
 
     def locating(self, state: object) -> Scope:
         """Let the symbols in a state range over all the states."""
-        if self.model is not None:
-            return self.within(self.model.locate(state, self.region)[1])
+        if model := self.model or self.locator:
+            return self.within(model.locate(state, self.region)[1])
         parts = state if isinstance(state, tuple) else (state,)
         symbols = set().union(*(x.free_symbols for x in parts if isinstance(x, Expr)))
         return self.within(self.region.declare(symbols, NONNEGATIVE, integer=True))
 
     def asked(self, arguments: Mapping[str, Any]) -> Scope:
         """Declare the symbols in a question's arguments, which are known by their names."""
-        region, model = self.region, self.model
+        region, model = self.region, self.model or self.locator
         discrete = model is not None and model.discrete
         for name, value in arguments.items():
             if value is None or isinstance(value, bool):
@@ -142,6 +146,11 @@ class Scope:
                     region = region.declare(x.free_symbols)
                     if x.free_symbols and (name == "z" or (name == "discount" and discrete)):
                         region = require(region, 1 - x, POSITIVE, f"{text(x)} is not below 1")
+            elif name == "reward":
+                values = [line.value for line in notation.lines(value)[0]]
+                new = {x for each in values for x in self.within(region).strangers(each)}
+                own = {*(model.coordinates if model else ()), *map(Symbol, names.STATE_NAMES)}
+                region = region.declare(x for x in new if Symbol(x.name) not in own)
             elif model is None:
                 region = self.within(region).locating(value).region
             elif name == "start":
@@ -152,10 +161,15 @@ class Scope:
         return self.within(region)
 
 
+def inner_model(front: Any) -> Description | None:
+    """Return the description of a chain or a process that an object is built on."""
+    held = (getattr(x, "_model", x) for x in getattr(front, "__dict__", {}).values())
+    return next((x for x in held if isinstance(x, Description)), None)
+
+
 def domain_of(front: Any) -> Region:
     """Return the domain of an object that has `parameters` and `domain`, but no description."""
-    held = [*getattr(front, "__dict__", {}).values()]
-    held += [getattr(getattr(x, "_model", x), "domain", None) for x in held]
+    held = [*getattr(front, "__dict__", {}).values(), getattr(inner_model(front), "domain", None)]
     integers = set().union(*(getattr(x, "integers", ()) for x in held))
     condition = getattr(front, "domain", S.true)
     symbols = {*getattr(front, "parameters", ()), *condition.free_symbols}

@@ -18,6 +18,7 @@ from exactmarkov.check.tables import coordinates, named_state
 from exactmarkov.errors import InvalidModelError, UndecidedError
 
 _EMPTY = ("", "none", "∅")
+_COMPARISON = re.compile("[<>=≤≥≠]")
 _DOTS = ("...", "…", ...)
 
 
@@ -46,11 +47,19 @@ def _letters(scope: Scope) -> tuple[Symbol, ...]:
     return (Symbol(next(name for name in (*"jkin", "j1") if name not in taken)),)
 
 
-def _membership(value: Any, scope: Scope) -> Boolean:
+def _membership(value: Any, letters: tuple[Symbol, ...], scope: Scope) -> Boolean:
     """Return the condition on the state for belonging to a set."""
-    letters = _letters(scope)
-    if isinstance(value, sp.Union):
-        return sp.Or(*(_membership(part, scope) for part in value.args))
+    if isinstance(value, sp.Union | sp.Intersection | sp.Complement):
+        parts = [_membership(part, letters, scope) for part in value.args]
+        if isinstance(value, sp.Complement):
+            return parts[0] & ~parts[1]
+        return sp.Or(*parts) if isinstance(value, sp.Union) else sp.And(*parts)
+    if isinstance(value, sp.ProductSet):
+        pairs = zip(value.args, letters, strict=True)
+        return sp.And(*(_membership(part, (letter,), scope) for part, letter in pairs))
+    if isinstance(value, sp.ConditionSet):
+        own = dict(zip(coordinates(value.sym), letters, strict=True))
+        return value.condition.xreplace(own) & _membership(value.base_set, letters, scope)
     if isinstance(value, sp.Range):
         first, stop, step = (scope.formula(x) for x in value.args)
         if step.is_positive and (step == 1 or first.is_finite is not False):
@@ -63,7 +72,7 @@ def _membership(value: Any, scope: Scope) -> Boolean:
         raise UndecidedError(f"there is no method for comparing the set {value} with another")
     if isinstance(value, str) and value.strip().lower() in ("all", "all states"):
         return S.true
-    if (isinstance(value, str) and re.search("[<>=≤≥≠]", value)) or (
+    if (isinstance(value, str) and _COMPARISON.search(value)) or (
         isinstance(value, Boolean) and not isinstance(value, sp.Expr)
     ):
         usual = {Symbol(n) for n in names.STATE_NAMES} - set(scope.known)
@@ -100,17 +109,23 @@ def set_claims(answer: Any, right: Any, states: Any, scope: Scope) -> Iterator[C
     elif not (isinstance(answer, sp.Set) and answer == right):
         letters = _letters(scope)
         region = scope.locating(letters if letters[1:] else letters[0]).region
-        given, true = _membership(answer, scope), _membership(right, scope)
+        given, true = (_membership(x, letters, scope) for x in (answer, right))
         yield Claim(given, true, region, "Membership of the set")
 
 
-def as_list(answer: Any) -> list[Any]:
+def as_list(answer: Any, states: Any) -> list[Any]:
     """Return the classes of an answer; a lone class may stand without a list around it."""
-    if isinstance(answer, str):
-        parts = [part for part in notation.split(answer) if part]
-        inner = _members(answer)
-        nested = len(parts) == 1 and all(part[:1] in "{[" for part in inner)
-        return inner if nested else parts
     members = [answer] if isinstance(answer, sp.Set) else _members(answer)
-    several = list | set | frozenset | range | sp.Set | str
-    return members if all(isinstance(member, several) for member in members) else [answer]
+    if isinstance(answer, str) and (inner := notation.unbracketed(answer)) and "{" not in inner:
+        members = members if answer.strip()[0] == "[" else [answer]
+
+    def is_class(member: Any) -> bool:
+        if isinstance(states, tuple):
+            return isinstance(member, list) or named_state(member, states) not in states
+        if isinstance(member, str):
+            return (
+                member[:1] in "{[" or member.startswith("all") or bool(_COMPARISON.search(member))
+            )
+        return isinstance(member, list | set | frozenset | range | sp.Set | sp.Rel | sp.And)
+
+    return members if all(map(is_class, members)) else [answer]

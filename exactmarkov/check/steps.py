@@ -16,7 +16,6 @@ from exactmarkov.check import notation
 from exactmarkov.check.comparison import Claim
 from exactmarkov.check.question import narrow, take
 from exactmarkov.check.scope import Scope
-from exactmarkov.check.tables import named_state
 from exactmarkov.check.verdict import Verdict, at_point
 from exactmarkov.results.mapping import StateMap
 
@@ -65,25 +64,26 @@ def check_steps(
 ) -> Verdict:
     """Put the true values in the place of the unknowns, and find the first line that is false."""
     scope, values = narrow(scope, result), {}
-    labels = getattr(result and result.entries, "labels", ())
     for name, meaning in unknowns.items():
         if isinstance(meaning, Expr):
             values[name], scope = meaning, narrow(scope, meaning)
         else:
-            values[name], scope = take(result, ("__getitem__", named_state(meaning, labels)), scope)
+            values[name], scope = take(result, ("__getitem__", meaning), scope)
     scope = scope.defining(definitions).defining(values)
     solve: Callable[[], Any] = partial(
         dict, {Reader(scope.known).named(name): x for name, x in values.items()}
     )
     condition = S.true if result is None else result.condition
     for number, line in enumerate(lines, 1):
-        for claim in _claims(line, scope, f"Line {number}"):
+        claims = list(_claims(line, scope, f"Line {number}"))
+        for claim in claims:
             if found := claim.difference:
                 shown = line if isinstance(line, str) else text(line)
                 sentences = [[f"Line {number}, {shown}, is false", *at_point(found.point), "."]]
                 sentences += [["The lines before it are true."]] * (number > 1)
                 point = dict(found.point)
                 return Verdict(False, sentences, solve, None, point, None, condition, number)
+        for claim in claims:
             claim.require_decided()
     proviso = [] if condition is S.true else [" for ", condition]
     return Verdict(True, [["Every line is true", *proviso, "."]], solve, condition=condition)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,6 +26,7 @@ from exactmarkov.results.entries import Indexed
 from exactmarkov.results.mapping import StateMap
 
 _LISTED = 200  # with more states than this, a formula is compared as a formula
+_LONGEST = 10_000  # with more, it is not listed at all
 _PHASES = 40  # a coordinate with no more values than this is taken one value at a time
 
 
@@ -73,24 +75,50 @@ class Layout:
     letters: tuple[Symbol, ...]
 
     @classmethod
-    def of(cls, result: StateMap, scope: Scope) -> Layout:
-        """Choose the letters: the model's own, or else the first of j, k, i and n that are free."""
-        first = coordinates(next(_in_order(result), 0))
-        own = scope.model.coordinates if scope.model else ()
-        if len(own) != len(first) or len(own) == 1:
-            taken = {symbol.name for symbol in scope.known}
-            spare = (*"jkin", "l") if len(first) == 1 else (*"ijkn",)
-            spare += tuple(f"j{n}" for n in range(len(first) + 1))
-            own = tuple(Symbol(name) for name in spare if name not in taken)[: len(first)]
-        return cls(result, scope, own)
+    def of(cls, result: StateMap, scope: Scope, used: Sequence[Symbol] = ()) -> Layout:
+        """Choose the letters: those that an answer has used, the model's own, or i, j, k and n."""
+        size = len(coordinates(next(_in_order(result), 0)))
+        own = tuple(scope.model.coordinates if scope.model else ())
+        own = own or tuple(getattr(result.entries, "coordinates", ()))
+        usual = [*"jkin", "l"] if size == 1 else [*"ijkn"]
+        taken = {symbol.name for symbol in scope.known}
+        spare = [Symbol(x) for x in (*usual, *(f"j{n}" for n in range(size))) if x not in taken]
+        if size == 1:
+            own = tuple(x for x in used if x in own or x.name in usual)[:1]
+        elif set(used) & set(spare) - set(own) and not set(used) & set(own):
+            own = ()
+        return cls(result, scope, own if len(own) == size else tuple(spare[:size]))
+
+    def read_state(self, key: Any) -> Any:
+        """Read a state as it is written; among numbers it may hold symbols."""
+        listed = self.listed or []
+        if (state := named_state(key, listed)) in listed:
+            return state
+        parts = notation.items(key) if isinstance(key, str | tuple) else None
+        unknown = UnknownStateError(f"{key!r} is not a state")
+        try:
+            pattern = tuple(
+                map(Reader(self.scope.known, coordinates(key)).formula, parts or coordinates(key))
+            )
+        except InvalidModelError:
+            raise unknown from None
+        numeric = all(isinstance(x, Expr) for state in listed for x in coordinates(state))
+        symbols = sp.Tuple(*pattern).free_symbols
+        if len(pattern) != len(self.letters) or not numeric:
+            raise unknown
+        if self.is_finite and not symbols and _state(pattern) not in listed:
+            raise unknown
+        return _state(pattern)
 
     @cached_property
     def listed(self) -> list[Any] | None:
-        """The states that the result lists, or None if it is a formula without an end."""
+        """The states that the result lists, or None if it is a formula for too many."""
         try:
-            return self.first(len(self.result))
+            size = len(self.result)
         except InvalidModelError:
             return None
+        is_formula = isinstance(self.result.entries, Indexed)
+        return None if is_formula and size > _LONGEST else self.first(size)
 
     def first(self, number: int) -> list[Any]:
         """Return the first few states."""
@@ -181,8 +209,7 @@ class _TableReader:
 
     def __init__(self, layout: Layout) -> None:
         self.layout, self.scope, self.table = layout, layout.scope, Table(layout)
-        self.listed = layout.listed or []
-        self.known = set(self.listed)
+        self.known = set(layout.listed or [])
 
     def _usual_letters(self) -> dict[Symbol, Expr]:
         """Map each name that may stand for the state to the letter of the table."""
@@ -193,30 +220,15 @@ class _TableReader:
         usual = [Symbol(name) for name in names.STATE_NAMES if name not in taken]
         return dict.fromkeys([*usual, *letters, *(model.coordinates if model else ())], letters[0])
 
-    def _pattern(self, key: Any) -> tuple[Expr, ...]:
-        parts = notation.items(key) if isinstance(key, str | tuple) else None
-        reader = Reader(self.scope.known)
-        unknown = UnknownStateError(f"{key!r} in the answer is not a state")
-        try:
-            pattern = tuple(map(reader.formula, parts or coordinates(key)))
-        except InvalidModelError:
-            raise unknown from None
-        numeric = all(isinstance(x, Expr) for s in self.listed[:1] for x in coordinates(s))
-        if len(pattern) != len(self.layout.letters) or not numeric:
-            raise unknown
-        if not sp.Tuple(*pattern).free_symbols and self.layout.is_finite:
-            if _state(pattern) not in self.known:
-                raise unknown
-        elif not sp.Tuple(*pattern).free_symbols - set(self.scope.known):
-            self.layout.region_of(_state(pattern))
-        return pattern
-
     def add(self, line: notation.Line) -> None:
         """Read one line."""
-        key = line.key if line.key in self.known else named_state(line.key, self.listed)
+        key = line.key
+        if key not in self.known and key is not None and key is not ...:
+            key = self.layout.read_state(key)
         meanings, conditions = self._usual_letters(), []
         if key not in self.known and key is not None and key is not ...:
-            pattern = self._pattern(key)
+            pattern = coordinates(key)
+            self.layout.region_of(key)
             for x, letter in zip(pattern, self.layout.letters, strict=True):
                 if x.is_Symbol and x not in self.scope.known:
                     meanings[x] = letter
@@ -265,6 +277,9 @@ def read_table(answer: Any, result: StateMap, scope: Scope) -> Table:
     lines, provisos = (_own_lines(answer, layout), []) if own else notation.lines(answer)
     if not lines and isinstance(answer, str):
         raise InvalidModelError("the answer is empty")
+    formulas = [line.value for line in lines if line.key is None or line.key is ...]
+    if formulas and (len(lines) == 1 or not layout.is_finite):
+        layout = Layout.of(result, scope, [x for value in formulas for x in scope.strangers(value)])
     is_list = not isinstance(answer, str) and notation.items(answer) is not None
     if all(line.key is None and not line.guards for line in lines) and (is_list or lines[1:]):
         if isinstance(answer, set | frozenset):
@@ -272,6 +287,8 @@ def read_table(answer: Any, result: StateMap, scope: Scope) -> Table:
         if layout.listed is None:
             raise Mismatch("A list cannot hold a value for every state; give a formula.")
         if len(lines) != len(layout.listed):
+            if isinstance(answer, str) and re.search(r"\d,\d.*(;|, )", answer):
+                raise InvalidModelError("write a decimal with a point, not a comma")
             raise Mismatch(f"There are {len(lines)} values for {len(layout.listed)} states.")
         lines = [line._replace(key=s) for line, s in zip(lines, layout.listed, strict=True)]
     reader = _TableReader(layout)

@@ -11,11 +11,13 @@ import sympy as sp
 from sympy.abc import a, b, j, n, p
 
 from exactmarkov import (
+    BranchingProcess,
     InvalidModelError,
     MarkovChain,
     MarkovProcess,
     UndecidedError,
     UndefinedError,
+    jackson,
     queue,
 )
 from exactmarkov.check.checker import Checker
@@ -90,6 +92,9 @@ QUESTIONS = [
     (TURNS, "probability", (0, 0, n), {}, "1 if n mod 4 = 0 else 0", "(1 + (-1)^n)/2"),
     (TURNS, "period", (), {}, 4, 2),
     (LEAKY, "communicating_classes", (), {}, "{2, 1}, {0}", [{0, 1}, {2}]),
+    (WEATHER, "communicating_classes", (), {}, {"S", "R"}, "{S}, {R}"),
+    (WEATHER, "recurrent_classes", (), {}, [("S", "R")], "S"),
+    (WEATHER, "period", (), {}, "aperiodic", 2),
     (LEAKY, "recurrent_classes", (), {}, {1, 2}, [{0}, {1, 2}]),
     (LEAKY, "transient_states", (), {}, "{0}", []),
     (LEAKY, "absorbing_states", (), {}, "none", [2]),
@@ -239,3 +244,27 @@ def test_steps():
     assert SWITCH.check.steps([sp.Eq(a * n, 1)], n=times["S"])
     assert LINE.check.steps(["λ*x = μ*y", "y = ρ*x"], x="j", y="j + 1", in_terms_of={"ρ": "λ/μ"})
     assert "no one value" in RATTLED.check.steps(["p0 = 1"]).reason
+
+
+def test_countable_states_that_are_tuples():
+    rules = {"(k, s) -> (k + 1, s)": 1, "(k, s) -> (k - 1, s)": 2}
+    rules |= {"(k, 0) -> (k, 1)": "a", "(k, 1) -> (k, 0)": "b"}  # two independent coordinates
+    check = MarkovProcess.from_rules(rules, where="k >= 0, 0 <= s <= 1").check
+    assert check.stationary("p(k, 0) = b/(a + b)/2^(k+1); p(k, 1) = a/(a + b)/2^(k+1)")
+    weights = {(j, 0): "b/2^j", (j, 1): "a/2^j"}
+    assert check.stationary(weights).mistake == "not normalised"
+    assert check.communicating_classes("all")
+
+
+def test_networks_and_branching():
+    tandem = jackson([1, 0], [2, 3], [[0, 1], [0, 0]])
+    assert tandem.check.stationary("(1/2)^(i+1) * (2/3)(1/3)^j")
+    cells = BranchingProcess({0: "1 - p", 2: "p"})
+    assert cells.check.classify("critical if p = 1/2; supercritical if 2p > 1")
+    assert cells.check.mean("2p*n", "n").counterexample[n].is_Integer
+
+
+def test_a_law_without_a_general_formula_can_be_refuted_but_not_confirmed():
+    check = queue("M/D/1", arrival=1, service=2).check
+    assert check.stationary("1/2", entry=0)
+    assert not check.stationary("2^-(j+1)")
