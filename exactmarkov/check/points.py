@@ -120,7 +120,7 @@ def _point(region: Region, number: int) -> Point | None:
         pool = _WHOLE if whole else _SMALL if number < _SMALL_POINTS else _ODD
         if number >= _ORDERLY:
             pool = shuffler.sample(pool, len(pool))
-        elif whole:
+        elif whole or symbol == free[-1]:
             pool = [*pool[number:], *pool[:number]]
         yield from pool if whole else sorted(pool, key=lambda value: value in point.values())
         yield from _landmarks(ready, symbol, point, whole)

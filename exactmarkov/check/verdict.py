@@ -43,6 +43,8 @@ class Verdict(Shown):
     ----------
     reason : str
         What was found, in words.
+    sentences : list
+        The same, with its words and formulas apart.
     mistake : str or None
         The short name of a known mistake that gives this very answer.
     counterexample : dict or None
@@ -64,7 +66,7 @@ class Verdict(Shown):
     """
 
     right: bool
-    _sentences: Sequence[Sentence]
+    sentences: Sequence[Sentence]
     _solve: Callable[[], Any]
     mistake: str | None = None
     counterexample: dict[Symbol, Expr] | None = None
@@ -78,7 +80,12 @@ class Verdict(Shown):
     @property
     def reason(self) -> str:
         """What was found, in words."""
-        return " ".join(_spoken(sentence, TEXT) for sentence in self._sentences)
+        return " ".join(_spoken(sentence, TEXT) for sentence in self.sentences)
+
+    @property
+    def headline(self) -> str:
+        """The word "right" or "wrong", and the name of the mistake."""
+        return "right" if self.right else "wrong" + (f": {self.mistake}" if self.mistake else "")
 
     def reveal(self) -> Any:
         """Return the right answer, or raise the question's own error if there is none.
@@ -92,7 +99,6 @@ class Verdict(Shown):
 
     def written(self, style: Style) -> str:
         """Write the verdict, and its grounds beneath it."""
-        head = "right" if self.right else "wrong" + (f": {self.mistake}" if self.mistake else "")
         indent = style.pick("  ", r"\quad ")
-        rows = [indent + _spoken(sentence, style) for sentence in self._sentences]
-        return style.lines([style.words(head), *rows])
+        rows = [indent + _spoken(sentence, style) for sentence in self.sentences]
+        return style.lines([style.words(self.headline), *rows])

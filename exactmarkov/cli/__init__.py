@@ -6,15 +6,15 @@ import os
 import sys
 from collections.abc import Sequence
 
-from exactmarkov.cli import draw, explain, notes, solve
+from exactmarkov.cli import check, draw, explain, notes, solve
 from exactmarkov.cli.options import add_model_options
-from exactmarkov.cli.output import deliver
+from exactmarkov.cli.output import Outcome, deliver
 from exactmarkov.cli.wording import reworded
 from exactmarkov.errors import MarkovError
 
 #: Each module has `SUMMARY`, `EXAMPLES`, `add_options(parser)` and `run(options)`, which returns
-#: the text to print.
-COMMANDS = {"solve": solve, "explain": explain, "draw": draw, "notes": notes}
+#: the text to print, or an `Outcome`.
+COMMANDS = {"solve": solve, "explain": explain, "check": check, "draw": draw, "notes": notes}
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
@@ -66,7 +66,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         options = _parsed(sys.argv[1:] if arguments is None else arguments)
-        deliver(options.run(options), options.output)
+        outcome = options.run(options)
+        text, status = outcome if isinstance(outcome, Outcome) else (outcome, 0)
+        deliver(text, options.output)
     except MarkovError as error:
         print(f"exactmarkov: {reworded(error)}", file=sys.stderr)
         return 1
@@ -80,4 +82,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("exactmarkov: interrupted", file=sys.stderr)
         return _INTERRUPTED
-    return 0
+    return status

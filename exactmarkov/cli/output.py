@@ -4,12 +4,19 @@ import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactmarkov.render.formats import FORMATS
 
 JSON_FORMAT = 1
 _SUFFIXES = {".md": "markdown", ".tex": "latex", ".json": "json"}
+
+
+class Outcome(NamedTuple):
+    """What a subcommand prints, when it has an exit status of its own."""
+
+    text: str
+    status: int
 
 
 def add_format_option(parser: ArgumentParser) -> None:
