@@ -15,6 +15,7 @@ from exactmarkov.errors import (
     UndecidedError,
     UndefinedError,
 )
+from exactmarkov.explain.derivation import Derivation
 from exactmarkov.front.models import MarkovChain, MarkovProcess
 from exactmarkov.io.files import read
 from exactmarkov.queues.kendall import queue
@@ -23,6 +24,7 @@ from exactmarkov.queues.networks import Network, closed_network, jackson
 from exactmarkov.renewal.branching import BranchingProcess
 from exactmarkov.renewal.criticality import Criticality
 from exactmarkov.renewal.semi_markov import SemiMarkovProcess
+from exactmarkov.render.diagram import Diagram
 from exactmarkov.results.classification import Classification
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.hitting_time import HittingTime
@@ -35,6 +37,8 @@ __all__ = [
     "BranchingProcess",
     "Classification",
     "Criticality",
+    "Derivation",
+    "Diagram",
     "Distribution",
     "HittingTime",
     "InvalidModelError",

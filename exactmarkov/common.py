@@ -35,15 +35,10 @@ def passage(
     return Passage(ends, stops, weights, region)
 
 
-def outflow(model: Description, place: Place, region: Region) -> Expr:
-    """Return the total weight from a state to the others."""
-    return sp.Add(*model.moves(place, region).values())
-
-
 def holding_rate(model: Description, state: Hashable) -> Expr:
     """Return ν at a state."""
     place, region = model.locate(state, model.domain)
-    return answer(region, lambda part: outflow(model, place, part))
+    return answer(region, lambda part: model.outflow(place, part))
 
 
 def path_probability(model: Description, path: Sequence[Hashable]) -> Expr:
@@ -57,7 +52,7 @@ def path_probability(model: Description, path: Sequence[Hashable]) -> Expr:
 
     def step(a: Place, b: Place, part: Region) -> Expr:
         a, b = model.reduced(a, part), model.reduced(b, part)
-        moves, total = model.moves(a, part), outflow(model, a, part)
+        moves, total = model.moves(a, part), model.outflow(a, part)
         if model.same(a, b, part):
             return 1 - total if model.discrete else sp.Integer(total == 0)
         weight = next((w for end, w in moves.items() if model.same(end, b, part)), S.Zero)
@@ -77,7 +72,7 @@ def _after_leaving(
 
     def compute(region: Region) -> Expr:
         here = model.reduced(place, region)
-        moves, total = model.moves(here, region), outflow(model, here, region)
+        moves, total = model.moves(here, region), model.outflow(here, region)
         start = {end: weight / total for end, weight in moves.items()}
         return finish(
             region.resolve(ask(Passage([here], [], start, region))) if moves else S.Zero, total

@@ -84,8 +84,9 @@ def nearby_distribution(model: Description, time: Expr, start: Start) -> Distrib
         finite, time, Start({places.index(p): w for p, w in start.weights.items()}, start.region)
     )
     values = (simplified(v, start.region) if v.has(Piecewise) else v for v in law.values())
+    reached = {state: p for state, p in zip(finite.states, values, strict=True) if p != 0}
     return Distribution(
-        Listed(finite.states, tuple(values), start.region, model.coordinates, model),
+        Listed(tuple(reached), tuple(reached.values()), start.region, model.coordinates, model),
         start.region,
         model.law_name,
     )

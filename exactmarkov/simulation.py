@@ -17,7 +17,7 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.errors import InvalidModelError, TooLargeError
 from exactmarkov.model.description import Description, Place
 from exactmarkov.model.domain import parameters
-from exactmarkov.results.numeric import optional
+from exactmarkov.results.plots import plot_path
 from exactmarkov.results.shown import Shown, Style, some
 
 _MOST_JUMPS = 2_000_000
@@ -57,22 +57,7 @@ class SamplePath(Shown, Sequence[Hashable]):
 
     def plot(self, axes: Any = None) -> Any:
         """Draw the state against time with matplotlib, and return the axes."""
-        axes = axes or optional("matplotlib.pyplot").subplots()[1]
-        numeric = all(isinstance(state, int) for state in self.states)
-        heights = (
-            list(self.states)
-            if numeric
-            else [str(state).replace("$", r"\$") for state in self.states]
-        )
-        if self.discrete:
-            axes.plot(self.times, heights, "o:")
-        else:
-            end = self.times[-1] if self.exploded else self.until
-            axes.step([*self.times, end], [*heights, heights[-1]], where="post")
-        axes.set(xlabel="step n" if self.discrete else "time t", ylabel="state")
-        if numeric:
-            axes.yaxis.get_major_locator().set_params(integer=True)
-        return axes
+        return plot_path(self, axes)
 
     def written(self, style: Style) -> str:
         """Write the states in order, with a process's times of entry."""

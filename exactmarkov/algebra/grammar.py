@@ -16,8 +16,9 @@ FUNCTIONS = (
 
 _GRAMMAR = rf"""
 ?start: items | rule
-rule: choice _ARROW sum [_IF items] [_FOR items]
-    | choice _ARROW sum _FOR items _IF items -> guarded_last
+rule: choice _ARROW sum [_IF tests] [_FOR tests]
+    | choice _ARROW sum _FOR tests _IF tests -> guarded_last
+?tests: either | either ("," either)+ -> all
 ?items: choice | choice ("," choice)+ -> all
 ?choice: either | either _IF either _ELSE choice -> piecewise
 ?either: both | both (_OR both)+

@@ -25,6 +25,12 @@ _ESCAPES = {c: "\\" + c for c in "&%$#_{}"} | {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "\n": " ",
+    "−": "$-$",
+    "·": r"$\cdot$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "∞": r"$\infty$",
+    "→": r"$\to$",
 }
 
 

@@ -104,6 +104,10 @@ def is_decay(power: Expr) -> bool:
 def fraction(expr: Expr) -> tuple[bool, list[Expr], list[Expr]]:
     """Return whether a product is negative, and the factors above and below the line."""
     constant, factors = expr.as_coeff_mul()
+    roots = [f for f in factors if f.is_Pow and f.exp is S.Half and f.free_symbols]
+    if len(roots) > 1:  # √a·√b reads better as √(ab)
+        joined = sp.Pow(sp.Mul(*(root.base for root in roots)), S.Half, evaluate=False)
+        factors = (*(f for f in factors if f not in roots), joined)
     above, below = [], []
     for factor in sorted(factors, key=_rank):
         if is_decay(factor) and all(f is factor or f.is_Add or f.is_number for f in factors):

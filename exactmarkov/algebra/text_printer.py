@@ -31,7 +31,7 @@ def _needs_dot(written: str, previous: Expr, word: str, factor: Expr) -> bool:
     if previous.is_Function or not all(f.as_base_exp()[1].is_Rational for f in (previous, factor)):
         return True
     return bool(
-        re.match(r"[A-Za-z]{2}|[\d√Σ∏]", word)
+        re.match(r"[A-Za-z]{2}|[\d√Σ∏₀-₉]", word)
         or re.search(r"[A-Za-z]{2}$|_\w+$|√\d+$", written)
         or re.fullmatch(r"[A-Za-z]{2}", written[-1] + word[0])
     )
@@ -96,9 +96,9 @@ class TextPrinter(Sums, StrPrinter):  # type: ignore[misc]
             return f"({self._quotient(above[:-1], below)})·{self._print(above[-1])}"
         if not below:
             return self._run(above)
-        return f"{self._run(above)}/" + (
-            f"({self._run(below)})" if len(below) > 1 else self._run(below)
-        )
+        top = self._run(above)
+        top = f"({top})" if above and isinstance(above[-1], sp.Sum | sp.Product) else top
+        return f"{top}/" + (f"({self._run(below)})" if len(below) > 1 else self._run(below))
 
     def _print_Mul(self, expr: Expr) -> str:
         negative, above, below = fraction(expr)

@@ -31,7 +31,7 @@ def _embedded(model: BirthDeath) -> BirthDeath:
                 rates.outflow(region), lambda rate, total: rate and rate / total, region
             )
 
-        return Formula(model.domain, model.domain.cases(compute), S.Zero, model.capacity).expr
+        return Formula(model.domain, model.domain.cases(compute), model.lowest, model.capacity).expr
 
     return model.derived(up=share(0), down=share(1), discrete=True)
 
@@ -44,7 +44,9 @@ def _truncated(model: BirthDeath, last: object) -> Description:
     premises = Premises.inherited(model.domain)
     if model.capacity is not S.Infinity:
         premises = premises.adding(top <= model.capacity)
-    return validated(model.up, model.down, top, model.discrete, premises, model.coordinates)
+    return validated(
+        model.up, model.down, top, model.discrete, premises, model.coordinates, model.lowest
+    )
 
 
 @questions.time_reversed.register

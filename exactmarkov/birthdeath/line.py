@@ -45,7 +45,7 @@ def blocks(model: BirthDeath, region: Region) -> list[Block]:
 
 def _blocks(model: BirthDeath, region: Region) -> list[Block]:
     up, down = (seq.map(lambda term: Integer(term != 0)) for seq in model.rates(region))
-    edges = up.between(S.Zero, up.last - 1, region).combine(
+    edges = up.between(up.first, up.last - 1, region).combine(
         down.shifted(1), lambda u, d: u + 2 * d, region
     )
     if any(len(piece.terms) > 1 for piece in edges.pieces):
@@ -54,7 +54,7 @@ def _blocks(model: BirthDeath, region: Region) -> list[Block]:
             "classes; truncated(m) gives a finite model with the first of them"
         )
     present = [p for p in edges.pieces if p.terms == (_BOTH,) or region.at_most(p.first, p.last)]
-    found, first, below = [], S.Zero, S.Zero
+    found, first, below = [], up.first, S.Zero
     for start, end, (kind,) in Seq.joined(present).pieces:
         if kind != _BOTH:
             found.append(Block(first, start, True, below == _DOWN, kind == _UP))

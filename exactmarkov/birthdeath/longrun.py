@@ -41,7 +41,7 @@ def _padded(model: BirthDeath, seq: Seq, region: Region) -> Seq:
         if seq.last is S.Infinity
         else [Piece(seq.last + 1, region.reduce(model.capacity), (S.Zero,))]
     )
-    return Seq.joined([Piece(S.Zero, seq.first - 1, (S.Zero,)), *seq.pieces, *after])
+    return Seq.joined([Piece(model.lowest, seq.first - 1, (S.Zero,)), *seq.pieces, *after])
 
 
 def _law(model: BirthDeath, block: Block, region: Region, share: Expr = S.One) -> Seq:
@@ -72,7 +72,8 @@ def _where_defined(model: BirthDeath, domain: Region, compute: Callable[[Region]
         else cubes_where(domain, [Case(r, isinstance(v, Seq)) for r, v in cases])
     )
     return Indexed(
-        Formula(domain.either(cubes) or domain, good, S.Zero, model.capacity), model.coordinates
+        Formula(domain.either(cubes) or domain, good, model.lowest, model.capacity),
+        model.coordinates,
     )
 
 
@@ -160,7 +161,7 @@ def _invariant_measure(model: BirthDeath) -> Measure:
 @questions.long_run.register
 def _long_run(model: BirthDeath, start: Start, averaged: bool) -> Distribution:
     def compute(region: Region) -> Seq:
-        total, shares = Seq.single(S.Zero, S.Zero, region.reduce(model.capacity)), []
+        total, shares = Seq.single(S.Zero, model.lowest, region.reduce(model.capacity)), []
         for block in (one for found in _settled(model, region) for one in singled_out(found)):
             if (share := tidy(entering(model, block, start.weights, region), region)) != 0:
                 if not averaged and cycle(model, block.first, block.last, region) == 2:
@@ -237,5 +238,7 @@ def _average_reward(model: BirthDeath, reward: object) -> Expr:
     expr, domain = model.function(reward, model.domain)
     return answer(
         domain,
-        lambda r: _per_unit_time(model, sequence(expr, S.Zero, r.reduce(model.capacity), r), r),
+        lambda r: _per_unit_time(
+            model, sequence(expr, model.lowest, r.reduce(model.capacity), r), r
+        ),
     )

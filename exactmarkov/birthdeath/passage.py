@@ -230,7 +230,7 @@ class Walk:
         region = self.region
         block = block_at(self.model, state, region)
         if not block.is_class:
-            return common.outflow(self.model, state, region)
+            return self.model.outflow(state, region)
         sides = [side for side in self._resistances(block)[:2] if side is not None]
         if not sides:
             return S.Zero
@@ -268,9 +268,9 @@ def by_start(
     if (start := passage.start) is not None:
         return answer(passage.region, lambda region: compute(region, start))
     state = sp.Dummy("i")
-    every = passage.region.between(state, S.Zero, model.capacity) or passage.region
+    every = passage.region.between(state, model.lowest, model.capacity) or passage.region
     expr = answer(every, lambda region: compute(region, {state: S.One}))
-    formula = Formula.of(expr.xreplace({state: K}), S.Zero, model.capacity, passage.region)
+    formula = Formula.of(expr.xreplace({state: K}), model.lowest, model.capacity, passage.region)
     return StateMap(Indexed(formula, model.coordinates), passage.region, name)
 
 
@@ -347,7 +347,7 @@ def _return_probability(model: BirthDeath, state: Hashable) -> Expr:
         leak = Walk(model, region, []).leak(here)
         if model.discrete or leak == 0:
             return 1 - leak
-        return 1 - leak / common.outflow(model, here, region)
+        return 1 - leak / model.outflow(here, region)
 
     return answer(domain, compute)
 
@@ -363,7 +363,7 @@ def _mean_return_time(model: BirthDeath, state: Hashable) -> Expr:
         line = Line(model, block.first, block.last, region)
         if not block.closed or (block.is_class and line.escapes()):
             return S.Infinity
-        rate = S.One if model.discrete else common.outflow(model, here, region)
+        rate = S.One if model.discrete else model.outflow(here, region)
         if rate == 0:
             raise common.never_entered_again(state)
         if not block.is_class:

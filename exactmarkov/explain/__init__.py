@@ -5,6 +5,7 @@ tested. Importing the package registers its routes for each kind of model.
 """
 
 from exactmarkov.explain import (
+    countable,
     finite_balance,
     finite_hitting,
     finite_time,
@@ -13,4 +14,12 @@ from exactmarkov.explain import (
     shared,
 )
 
-__all__ = ["finite_balance", "finite_hitting", "finite_time", "line", "line_paths", "shared"]
+__all__ = [
+    "countable",
+    "finite_balance",
+    "finite_hitting",
+    "finite_time",
+    "line",
+    "line_paths",
+    "shared",
+]

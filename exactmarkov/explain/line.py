@@ -180,7 +180,7 @@ def _stationary(model: BirthDeath, page: Page) -> None:
         *([] if block.infinite else [", with ", letter("w").at(j), " for these multiples,"]),
         show=row,
     )
-    page.say("Hence", show=by_state(page, page.law, law[j], j, S.Zero, model.capacity))
+    page.say("Hence", show=by_state(page, page.law, law[j], j, model.lowest, model.capacity))
     page.say(
         "In the long run the ",
         f"{page.kind} spends the fraction ",
@@ -237,7 +237,7 @@ def _case(model: BirthDeath, page: Page, case: ClassificationCase, j: sp.Symbol)
             ).stationary()
             page.say(
                 "The embedded chain has the stationary distribution",
-                show=by_state(page, letter("π"), law[j], j, S.Zero, model.capacity),
+                show=by_state(page, letter("π"), law[j], j, model.lowest, model.capacity),
             )
         lead = next((words for key, words in _LEADS.items() if key in series.name), "Consider")
         work(page, [lead], series, j)

@@ -32,7 +32,7 @@ def _everywhere(
     """Yield the equation of each state that stands apart, and of each range, with its condition."""
     usual = describe(general_case(model), within=model.domain)
     base = region.meet_all(general_case(model).facts) or region
-    indexed = base.between(j, S.Zero, model.capacity) or base
+    indexed = base.between(j, model.lowest, model.capacity) or base
     seen = set()
     for part, relation in indexed.cases(lambda r: build(r.reduce(j), r)):
         condition = describe(part, within=indexed)
@@ -116,12 +116,12 @@ def _first_steps(
     if model.capacity is S.Infinity:
         page.say(
             f"{how}. On infinitely many states the equations can have several solutions, and the true values are the smallest non-negative one:",
-            show=by_state(page, name, general, j, S.Zero, model.capacity),
+            show=by_state(page, name, general, j, model.lowest, model.capacity),
         )
     else:
         page.say(
             how + (", which the boundary fixes:" if differences else ":"),
-            show=by_state(page, name, general, j, S.Zero, model.capacity),
+            show=by_state(page, name, general, j, model.lowest, model.capacity),
         )
 
 

@@ -12,6 +12,7 @@ from exactmarkov.explain import derivation
 from exactmarkov.explain.derivation import Page
 from exactmarkov.explain.notation import Math, equal, formula, letter, over, plus, summed, times
 from exactmarkov.explain.series import by_state
+from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.finite import Finite
 from exactmarkov.questions import Passage
 from exactmarkov.render.document import Label
@@ -153,7 +154,11 @@ def absorption_probabilities(page: Page, start: object, result: StateMap) -> Non
 
 def mean_absorption_time(page: Page, start: object, result: object) -> None:
     """Work out the mean time to the closed classes."""
-    anywhere = next(iter(page.front.states)) if isinstance(page.model, Finite) else 0
+    anywhere = (
+        page.model.lowest
+        if isinstance(page.model, BirthDeath)
+        else start or next(iter(page.front.states))
+    )
     parts = [
         page.model.places(_members(page, label), page.model.domain)[0]
         for label in _closed_classes(page, anywhere)
@@ -231,12 +236,11 @@ def transition_rate(page: Page, result: Expr) -> None:
         )
         return
     page.given = S.true
-    page.say(
-        "The holding rates are",
-        show=by_state(
-            page, letter("ν"), page.front.holding_rate(j), j, S.Zero, page.front.states.args[1] - 1
-        ),
-    )
+    if isinstance(page.model, BirthDeath):
+        rates = by_state(
+            page, letter("ν"), page.front.holding_rate(j), j, page.model.lowest, page.model.capacity
+        )
+        page.say("The holding rates are", show=rates)
     value = result if law.condition is S.true else simplified(result, law.entries.region)
     page.say(
         "So in the steady state the number of transitions per unit time is",

@@ -1,4 +1,5 @@
 """The public model classes: signatures, docstrings, and one call downwards."""
 
 import exactmarkov.birthdeath
-import exactmarkov.finite  # noqa: F401  (both register their methods)
+import exactmarkov.countable
+import exactmarkov.finite  # noqa: F401  (these register their methods)

@@ -9,6 +9,7 @@ from exactmarkov.algebra.conditions import describe
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.region import Region
 from exactmarkov.model.birth_death import BirthDeath
+from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Description
 from exactmarkov.model.finite import Finite
 from exactmarkov.results.shown import Style, some
@@ -79,12 +80,26 @@ def _finite(model: Finite, style: Style) -> list[str]:
 def _birth_death(model: BirthDeath, style: Style) -> list[str]:
     k = model.coordinates[0] if model.coordinates else sp.Symbol("k")
     span = (
-        "0, 1, 2, "
+        f"{model.lowest}, {model.lowest + 1}, {model.lowest + 2}, "
         + style.pick("…", r"\dots")
         + ("" if model.capacity is S.Infinity else ", " + style.formula(model.capacity))
     )
     weights = [
-        style.words(f"{name}: ") + style.formula(expr.xreplace({K: k}))
+        style.words(f"{name}: ") + style.formula(sp.piecewise_fold(expr).xreplace({K: k}))
         for name, expr in (("up", model.up), ("down", model.down))
     ]
     return [style.words(f"birth–death {_kind(model)} on ") + span, *weights]
+
+
+@_rows.register
+def _countable(model: Countable, style: Style) -> list[str]:
+    rules = model.rules
+    source = style.label(rules.label(rules.coordinates))
+    bounds = [] if rules.where is S.true else [style.words(" with "), style.formula(rules.where)]
+    rows = [style.words(f"Markov {_kind(model)} on the integer states ") + source + "".join(bounds)]
+    for move in rules.moves:
+        parts = [source, style.pick(" → ", r" \to "), style.label(rules.label(move.target))]
+        for word, condition in ((" if ", move.guard), (" for ", move.over)):
+            parts += [] if condition is S.true else [style.words(word), style.formula(condition)]
+        rows.append("".join(parts) + style.words(": ") + style.formula(move.weight))
+    return rows

@@ -43,16 +43,20 @@ class Rates(NamedTuple):
         return self.up.combine(self.down, sp.Add, region)
 
 
-def locate_integer(state: object, capacity: Expr, region: Region) -> tuple[Expr, Region]:
-    """Read one of 0, …, capacity; a new symbol ranges over all of them."""
-    span = "0, 1, 2, …" + ("" if capacity is S.Infinity else f", {text(capacity)}")
+def locate_integer(
+    state: object, lowest: Expr, capacity: Expr, region: Region
+) -> tuple[Expr, Region]:
+    """Read one of lowest, …, capacity; a new symbol ranges over all of them."""
+    span = f"{text(lowest)}, {text(lowest + 1)}, …" + (
+        "" if capacity is S.Infinity else f", {text(capacity)}"
+    )
     unknown = UnknownStateError(f"{state!r} is not a state; the states are {span}")
     try:
         place = Reader(region.symbols, [state]).formula(state)
         region = region.declare(place.free_symbols, NONNEGATIVE, integer=True)
         if not region.is_integer(place):
             raise unknown
-        for gap in (place,) if capacity is S.Infinity else (place, capacity - place):
+        for gap in [place - lowest] + [capacity - place] * (capacity is not S.Infinity):
             region = require(region, gap, NONNEGATIVE, "")
     except InvalidModelError:
         raise unknown from None
@@ -66,11 +70,12 @@ class BirthDeath(Description):
     up: Expr
     down: Expr
     capacity: Expr
+    lowest: Expr = S.Zero
 
     @property
     def labels(self) -> sp.Range:
         """The states."""
-        return sp.Range(self.capacity + 1)
+        return sp.Range(self.lowest, self.capacity + 1)
 
     def rates(self, region: Region) -> Rates:
         """Return the weights as sequences."""
@@ -78,14 +83,14 @@ class BirthDeath(Description):
 
     def _rates(self, region: Region) -> Rates:
         last = region.reduce(self.capacity)
-        up = _zeros_apart(sequence(self.up, S.Zero, last - 1, region), region)
-        down = _zeros_apart(sequence(self.down, S.One, last, region), region)
+        up = _zeros_apart(sequence(self.up, self.lowest, last - 1, region), region)
+        down = _zeros_apart(sequence(self.down, self.lowest + 1, last, region), region)
         top = up if last is S.Infinity else up.then(Seq.single(S.Zero, last, last))
-        return Rates(top, Seq.single(S.Zero, S.Zero, S.Zero).then(down))
+        return Rates(top, Seq.single(S.Zero, self.lowest, self.lowest).then(down))
 
     def locate(self, state: object, region: Region) -> tuple[Expr, Region]:
         """Read a state, a number or a symbol."""
-        return locate_integer(state, self.capacity, region)
+        return locate_integer(state, self.lowest, self.capacity, region)
 
     def state(self, place: Expr) -> int | Expr:
         """Return the label of a place."""
@@ -118,7 +123,7 @@ class BirthDeath(Description):
     def substituted(self, values: Values, premises: Premises) -> Description:
         """Return the model with values in the place of parameters."""
         up, down, capacity = (substitute(e, values) for e in (self.up, self.down, self.capacity))
-        return validated(up, down, capacity, self.discrete, premises, self.coordinates)
+        return validated(up, down, capacity, self.discrete, premises, self.coordinates, self.lowest)
 
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
         """Return the model with the weights from each state multiplied by a function of it."""
@@ -129,7 +134,13 @@ class BirthDeath(Description):
             )
         expr, _ = self.function(factor, self.domain)
         return validated(
-            self.up * expr, self.down * expr, self.capacity, discrete, premises, self.coordinates
+            self.up * expr,
+            self.down * expr,
+            self.capacity,
+            discrete,
+            premises,
+            self.coordinates,
+            self.lowest,
         )
 
 
@@ -174,7 +185,13 @@ def read_birth_death(
         exprs.append(with_overrides(table, default))
     coordinates = () if symbol is None else (symbol,)
     return validated(
-        exprs[0], exprs[1], last, discrete, premises, coordinates, validation.has_decimals(raw)
+        exprs[0],
+        exprs[1],
+        last,
+        discrete,
+        premises,
+        coordinates,
+        decimals=validation.has_decimals(raw),
     )
 
 
@@ -185,6 +202,7 @@ def validated(
     discrete: bool,
     premises: Premises,
     coordinates: tuple[Symbol, ...] = (),
+    lowest: Expr = S.Zero,
     decimals: bool = False,
 ) -> Description:
     """Check the weights at every state. A numeric capacity gives a finite model."""
@@ -198,15 +216,21 @@ def validated(
             f"the capacity must be a whole number, a symbol or oo, not {text(capacity)}"
         )
     if capacity.is_Integer:
-        return listed(up, down, int(capacity), discrete, premises, coordinates, decimals)
+        return listed(
+            up, down, range(lowest, capacity + 1), discrete, premises, coordinates, decimals
+        )
     if capacity is not S.Infinity:
         region = require(
-            region, capacity - 1, NONNEGATIVE, f"the capacity {text(capacity)} is not positive"
+            region,
+            capacity - lowest - 1,
+            NONNEGATIVE,
+            f"the capacity {text(capacity)} is not positive",
         )
     fields = {
         "up": up,
         "down": down,
         "capacity": capacity,
+        "lowest": lowest,
         "discrete": discrete,
         "premises": premises,
         "coordinates": coordinates,
@@ -226,21 +250,23 @@ def validated(
 def listed(
     up: Expr,
     down: Expr,
-    last: int,
+    states: range,
     discrete: bool,
     premises: Premises,
     coordinates: tuple[Symbol, ...],
     decimals: bool = False,
 ) -> Finite:
-    """Write out the states 0, …, last."""
-    limits.require(last + 1, limits.STATES, "the number of states")
+    """Write out the states."""
+    if not states:
+        raise InvalidModelError("no state lies within the bounds")
+    limits.require(states.stop - states.start, limits.STATES, "the number of states")
     steps = [(1, in_sympy(up, [K])), (-1, in_sympy(down, [K]))]
     weights = [
-        {k + step: rate((k,)) for step, rate in steps if 0 <= k + step <= last}
-        for k in range(last + 1)
+        {k + step - states.start: rate((k,)) for step, rate in steps if k + step in states}
+        for k in states
     ]
     return Finite.validated(
-        range(last + 1), weights, discrete, premises, coordinates, validation.Written({}, decimals)
+        states, weights, discrete, premises, coordinates, validation.Written({}, decimals)
     )
 
 

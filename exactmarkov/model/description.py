@@ -69,6 +69,10 @@ class Description(ABC):
         """Return the label of a place."""
         return place  # type: ignore[no-any-return]
 
+    def outflow(self, place: Place, region: Region) -> Expr:
+        """Return the total weight from a state to the others."""
+        return sp.Add(*self.moves(place, region).values())
+
     def is_concrete(self, place: Place) -> bool:
         """Say whether a place is free of symbols."""
         return True

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import sympy as sp
 from flint import fmpq
@@ -15,16 +16,20 @@ from exactmarkov.algebra.field import Element, Field
 from exactmarkov.algebra.reader import substitute
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.textbook import Writer, tidy
+from exactmarkov.linear.collector import uncollected
 from exactmarkov.linear.system import Rows
 from exactmarkov.model import validation
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.functions import on_labels, unknown_state
 
+T = TypeVar("T")
+
 
 class Generator:
     """The matrix Q, or P - I, over a field that also holds some other expressions."""
 
+    @uncollected()
     def __init__(
         self, weights: list[dict[int, Expr]], region: Region, others: Iterable[Expr] = ()
     ) -> None:
@@ -33,7 +38,7 @@ class Generator:
         self.field = field = Field(self._reduced.values(), region)
         self.write = Writer(field, region)
         self.zero, self.one = field(S.Zero), field(S.One)
-        self.laws: dict[int, dict[int, Element]] = {}  # of closed classes, by their first states
+        self._memo: dict[Hashable, Any] = {}
         self.rows: Rows = {}
         for i, row in enumerate(weights):
             if symbolic or field.generators:
@@ -46,6 +51,12 @@ class Generator:
     def __call__(self, expr: Expr) -> Element:
         """Convert a weight, a rational, or one of the other expressions."""
         return self.field(expr if expr.is_Rational else self._reduced[expr])
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute once what several questions share. An interrupted computation leaves nothing."""
+        if key not in self._memo:
+            self._memo[key] = compute()
+        return self._memo[key]
 
     def on(self, inside: Iterable[int]) -> Rows:
         """Return the square block on some states."""

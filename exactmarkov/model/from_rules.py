@@ -1,6 +1,8 @@
-"""The structure that rules have: finitely many states, or birth and death."""
+"""The structure that rules have: finitely many states, birth and death, or anything else."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -9,14 +11,18 @@ from sympy import Expr, S
 from exactmarkov import limits
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label
-from exactmarkov.errors import InvalidModelError, NoClosedFormError
-from exactmarkov.model import birth_death
+from exactmarkov.algebra.region import Region
+from exactmarkov.errors import InvalidModelError, MarkovError
+from exactmarkov.model import birth_death, countable_validation
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
+from exactmarkov.model.levels import find_levels
 from exactmarkov.model.rules import InfiniteFanError, Point, Rules, linear
 from exactmarkov.model.validation import Written
+from exactmarkov.series.terms import along
 
+_NEAR = 200  # how far above its start a path is followed, to see how low it comes
 _EXPLORED = 100_000  # states reached from a start before an unbounded model counts as infinite
 
 
@@ -36,12 +42,26 @@ def from_rules(rules: Rules, start: object, discrete: bool, premises: Premises) 
             return _listed(
                 rules, {point: rules.weights(point) for point in rules.points()}, discrete, premises
             )
+    rules = replace(rules, origin=tuple(origin or ()))
+    if origin is not None and len(rules.coordinates) == 1 and not rules.sizes:
+        rules = _from_lowest(rules, origin)
     if (model := _as_birth_death(rules, discrete, premises)) is not None:
         return model
-    raise NoClosedFormError(
-        "these rules have infinitely many states, or a symbolic size, and are not birth-death; "
-        "bound them with numbers in where="
-    )
+    return countable_validation.validated(rules, discrete, premises, _rebuilt)
+
+
+def _rebuilt(rules: Rules, discrete: bool, premises: Premises) -> Description:
+    return from_rules(rules, list(rules.origin) or None, discrete, premises)
+
+
+def _from_lowest(rules: Rules, origin: list[Point]) -> Rules:
+    """Drop the states under the lowest one that the start leads to."""
+    (k,), ((low, _),) = rules.coordinates, rules.box
+    if not low.is_Integer:
+        return rules
+    near = replace(rules, where=rules.where & (k <= max(origin)[0] + _NEAR))
+    (lowest,) = min(_reached(near, origin, limits.STATES) or origin)
+    return rules if lowest == low else replace(rules, where=rules.where & (k >= lowest))
 
 
 def _origins(rules: Rules, start: Any) -> list[Point]:
@@ -58,15 +78,37 @@ def _origins(rules: Rules, start: Any) -> list[Point]:
     return [tuple(map(int, point)) for point in points]
 
 
+def _highest(rules: Rules, origin: list[Point]) -> int:
+    """Return a height from which a path can repeat its climb, so that the states are infinitely many."""
+    symbols = set().union(*(move.weight.free_symbols for move in rules.moves)) - set(
+        rules.coordinates
+    )
+    try:
+        levels = find_levels(rules, region := Region().declare(symbols))
+    except MarkovError:
+        return _EXPLORED
+    if not all(
+        along(region, S(levels.top)).known_sign(s.weight) for steps in levels.tails for s in steps
+    ):
+        return _EXPLORED
+    points = [*origin, *(levels.layout.point(levels.top, phase) for phase in levels.phases)]
+    jumps = (step.amount for node in levels.nodes(levels.top) for step in levels.row(node))
+    return (
+        max(abs(x) for point in points for x in point)
+        + max(jumps, default=0)
+        + (len(levels.tails) + 1) * levels.span
+    )
+
+
 def _reached(rules: Rules, origin: list[Point], most: int) -> dict[Point, dict[Point, Expr]] | None:
     rows: dict[Point, dict[Point, Expr]] = {}
-    waiting = list(origin)
+    waiting, highest = list(origin), _highest(rules, origin) if most == _EXPLORED else math.inf
     try:
         while waiting and len(rows) <= most:
             if (point := waiting.pop()) not in rows:
                 rows[point] = rules.weights(point)
                 waiting += rows[point]
-                if max(map(abs, point)) > most and most == _EXPLORED:
+                if max(map(abs, point)) > highest:
                     return None
     except InfiniteFanError:
         return None
@@ -91,22 +133,22 @@ def _listed(
 
 
 def _as_birth_death(rules: Rules, discrete: bool, premises: Premises) -> Description | None:
-    """Recognise steps of one on 0, 1, …, also where they are written as max(k - 1, 0)."""
+    """Recognise steps of one, also where they are written as max(k - 1, 0)."""
     if (
         len(rules.coordinates) > 1
-        or rules.box[0][0] != 0
+        or not (rules.box[0][0].is_Integer and rules.box[0][0] >= 0)
         or any(move.spread for move in rules.moves)
     ):
         return None
-    (k,), capacity = rules.coordinates, rules.box[0][1]
+    (k,), ((lowest, capacity),) = rules.coordinates, rules.box
     if any(part.has(k) and not linear(part, [k]) for part in sp.And.make_args(rules.where)):
         return None
     steps = {1: S.Zero, -1: S.Zero, 0: S.Zero}
     for move in rules.moves:
         (target,) = move.target
-        if isinstance(target, sp.Min | sp.Max) and {0, capacity} & set(target.args):
+        if isinstance(target, sp.Min | sp.Max) and {lowest, capacity} & set(target.args):
             target = target.func(
-                *(set(target.args) - {0 if isinstance(target, sp.Max) else capacity})
+                *(set(target.args) - {lowest if isinstance(target, sp.Max) else capacity})
             )
         tests = sp.And.make_args(move.guard)
         pinned = {t.lhs: t.rhs for t in tests if isinstance(t, sp.Eq) and t.lhs == k}
@@ -116,5 +158,5 @@ def _as_birth_death(rules: Rules, discrete: bool, premises: Premises) -> Descrip
             (move.weight.xreplace({k: K}), move.guard.xreplace({k: K})), (0, True)
         )
     return birth_death.validated(
-        steps[1], steps[-1], capacity, discrete, premises, rules.coordinates, rules.decimals
+        steps[1], steps[-1], capacity, discrete, premises, rules.coordinates, lowest, rules.decimals
     )

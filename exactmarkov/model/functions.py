@@ -36,6 +36,8 @@ def read_expression(
     reader = Reader([*parameters, *coordinates], [value])
     expr = reader.condition(value) if condition else reader.formula(value)
     reader.refuse_hidden_products(names.STATE_NAMES)
+    if expr.has(K) and len(coordinates) < 2:
+        return expr, (K,)
     if len(coordinates) > 1 or (coordinates and expr.has(*coordinates)):
         return expr, tuple(coordinates)
     symbol = state_symbol([expr], parameters, "use one of them, and other letters for constants")

@@ -48,6 +48,7 @@ class Rules:
     moves: tuple[Move, ...]
     where: Boolean
     decimals: bool = False
+    origin: tuple[Point, ...] = ()  # if given, only the states that these lead to count
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: self.__dict__[name] for name in self.__dataclass_fields__}

@@ -13,6 +13,7 @@ from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.errors import InvalidModelError, TooLargeError
+from exactmarkov.linear.collector import uncollected
 from exactmarkov.model.description import require
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
@@ -27,6 +28,7 @@ class Table(NamedTuple):
     rows: list[dict[int, Any]]
 
 
+@uncollected()
 def from_table(
     data: Any, states: Iterable[Hashable] | None, columns: bool, discrete: bool, assume: object
 ) -> Finite:

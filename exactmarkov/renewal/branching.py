@@ -25,7 +25,7 @@ from exactmarkov.renewal.offspring import Masses, offspring_law, read_offspring
 from exactmarkov.renewal.parametric import Parametric
 from exactmarkov.renewal.worked import BranchingExplainer
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Z, _zero_powers_apart
+from exactmarkov.results.entries import Z, zero_powers_apart
 from exactmarkov.results.shown import Style
 
 _MOST_SYMBOLIC_GENERATIONS = 6
@@ -67,7 +67,7 @@ class BranchingProcess(Parametric):
         new = (
             {k: substitute(p, values) for k, p in old.items()}
             if isinstance(old, Mapping)
-            else _zero_powers_apart(substitute(old, values))
+            else zero_powers_apart(substitute(old, values))
         )
         return object.__new__(type(self))._build(new, premises)
 

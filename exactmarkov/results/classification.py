@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 from sympy import S
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.conditions import as_condition, cubes_where, plain, where
+from exactmarkov.algebra.conditions import as_condition, cubes_where, describe, plain, where
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.errors import InvalidModelError
+from exactmarkov.results.plots import plot_regions
+from exactmarkov.results.sentence import Sentence, parts
 from exactmarkov.results.series import Series
 from exactmarkov.results.shown import Shown, Style
 
@@ -65,8 +67,14 @@ class ClassificationCase(Shown):
         )
         rows = [style.words(nature.headline()) + when]
         for statement, series in self.grounds:
-            shown = "" if series is None else style.words(": ") + series.written(style)
-            rows.append(style.pick("  ", r"\quad ") + style.words(statement) + shown)
+            rows.append(
+                style.pick("  ", r"\quad ")
+                + Sentence(*parts(statement), ":" * bool(series)).written(style)
+            )
+            if series is not None and style.is_latex:
+                rows.append(r"\qquad " + series.written(style))
+            elif series is not None:
+                rows[-1] += " " + series.written(style)
         return rows
 
     def written(self, style: Style) -> str:
@@ -164,6 +172,15 @@ class Classification(Shown):
             )
 
         return where(self._domain, [Case(region, fits(nature)) for region, nature in self._natures])
+
+    def plot(self, axes: Any = None, **ranges: Any) -> Any:
+        """Draw the cases over one or two parameters; a range is (low, high), and a number fixes one.
+
+        Examples
+        --------
+        >>> axes = MarkovProcess.birth_death("λ", "μ").classify().plot(λ=(0, 2), μ=(0, 2))
+        """
+        return plot_regions(self.cases, ranges, axes, describe(self._domain))
 
     def written(self, style: Style) -> str:
         """Write each case with its grounds."""

@@ -21,7 +21,7 @@ from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import substitute
 from exactmarkov.algebra.region import Case, Region
-from exactmarkov.errors import InvalidModelError, UnknownStateError
+from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.birth_death import locate_integer
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Values
@@ -220,7 +220,7 @@ def _members(event: object) -> dict[Any, int]:
     return {event: 1}
 
 
-def _zero_powers_apart(expr: Expr) -> Expr:
+def zero_powers_apart(expr: Expr) -> Expr:
     """Write 0^n, which is left of (λt)^n at t = 0, as its two cases."""
     zeros = (power for power in expr.atoms(sp.Pow) if power.base == 0)
     return expr.xreplace(
@@ -235,7 +235,7 @@ def _zero_powers_apart(expr: Expr) -> Expr:
 def _without_zero_powers(seq: Seq, region: Region) -> Seq:
     pieces: list[Piece] = []
     for piece in seq.pieces:
-        apart = _zero_powers_apart(piece.terms[0])
+        apart = zero_powers_apart(piece.terms[0])
         if len(piece.terms) > 1 or apart == piece.terms[0]:
             pieces.append(piece)
         else:
@@ -275,10 +275,7 @@ class Indexed(Entries):
         return int(size)
 
     def _locate(self, state: object, region: Region) -> tuple[Expr, Region]:
-        place, region = locate_integer(state, self.formula.last, region)
-        if (place - self.formula.first).is_negative:
-            raise UnknownStateError(f"the terms start at {self.formula.first}, not at {state}")
-        return place, region
+        return locate_integer(state, self.formula.first, self.formula.last, region)
 
     def get(self, state: object) -> Expr:
         """Return the value at a state, or at a symbol."""
@@ -358,7 +355,7 @@ class Indexed(Entries):
         expr, first, last = (substitute(part, values) for part in (old.expr, old.first, old.last))
         generating = None if self.generating is None else substitute(self.generating, values)
         return Indexed(
-            Formula.of(_zero_powers_apart(expr), first, last, region), self.coordinates, generating
+            Formula.of(zero_powers_apart(expr), first, last, region), self.coordinates, generating
         )
 
     def tests(self) -> list[Case[Test]]:
@@ -389,11 +386,18 @@ class Indexed(Entries):
                 return {k: self.get(k) for k in range(first, start)}, [(chosen[-1], S.true)], start
         return {}, [tuple(branch) for branch in branches], first
 
-    def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
+    def rows(
+        self,
+        name: str,
+        style: Style,
+        show: Callable[[Expr], str],
+        label: Callable[[Any], str] | None = None,
+    ) -> list[str]:
         """Write the states that stand apart, and then the formula for the rest."""
+        label = label or style.label
         apart, branches, start = self._branches()
         j, last = self._index, self.formula.last
-        rows = [f"{name}({k}) = {show(value)}" for k, value in apart.items()]
+        rows = [f"{name}({label(k)}) = {show(value)}" for k, value in apart.items()]
         at_most, gap = style.pick(" ≤ ", r" \leq "), style.pick("   ", r" \quad ")
         span = (
             style.formula(sp.Ge(j, start))
@@ -407,7 +411,7 @@ class Indexed(Entries):
                 tail = style.words("otherwise")
             else:
                 tail = style.words("if ") + style.formula(condition.xreplace({K: j}))
-            rows.append(f"{name}({style.formula(j)}) = {show(value.xreplace({K: j}))}{gap}{tail}")
+            rows.append(f"{name}({label(j)}) = {show(value.xreplace({K: j}))}{gap}{tail}")
         return rows
 
     def as_sum(self, style: Style) -> str:

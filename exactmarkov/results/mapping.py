@@ -20,7 +20,7 @@ from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
 from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model.domain import Values, read_values, rebound, spelled
-from exactmarkov.results.entries import Entries, Indexed, Listed
+from exactmarkov.results.entries import Entries, Listed
 from exactmarkov.results.numeric import numeric, optional
 from exactmarkov.results.plots import plot_values, worth_plotting
 from exactmarkov.results.shown import Shown, Style
@@ -60,22 +60,14 @@ class StateMap(Shown, Mapping[Any, Expr]):
         return True
 
     def __eq__(self, other: object) -> bool:
-        if (
-            isinstance(self.entries, Indexed)
-            and isinstance(other, StateMap)
-            and isinstance(other.entries, Indexed)
-        ):
-            mine, theirs = self.entries.formula, other.entries.formula
-            return bool(
-                (mine.expr, mine.last, self.condition)
-                == (theirs.expr, theirs.last, other.condition)
-            )
         try:
             return (
                 isinstance(other, Mapping) and len(self) == len(other) and dict(self) == dict(other)
             )
-        except InvalidModelError:  # one of them is infinite
-            return False
+        except InvalidModelError:  # the states cannot be listed, so compare the formulas
+            return isinstance(other, StateMap) and text(replace(other, name=self.name)) == text(
+                self
+            )
 
     __hash__ = None  # type: ignore[assignment]
 
@@ -148,7 +140,7 @@ class StateMap(Shown, Mapping[Any, Expr]):
                 raise InvalidModelError(f"{text(new)} is a parameter already; choose a new name")
             if unknown := meaning.free_symbols - set(region.symbols):
                 raise InvalidModelError(f"{text(min(unknown, key=names.order))} is not a parameter")
-            values = _inverted(new, meaning, region)
+            values = inverted(new, meaning, region)
             result = result._rebound(values, [] if region.known_sign(meaning) == 1 else [new])
             done = {symbol: value.xreplace(values) for symbol, value in done.items()} | values
         return result
@@ -230,7 +222,7 @@ class StateMap(Shown, Mapping[Any, Expr]):
         return style.lines([*rows, style.words("provided that ") + style.formula(self.condition)])
 
 
-def _inverted(new: Symbol, meaning: Expr, region: Region) -> Values:
+def inverted(new: Symbol, meaning: Expr, region: Region) -> Values:
     """Solve new = meaning for one old parameter, a real one of the numerator if possible."""
     top, bottom = cancel(meaning).as_numer_denom()
     for old in sorted(

@@ -75,7 +75,9 @@ class Product(Entries):
             )
         places, region = [], self.region
         for entry, marginal in zip(state, self.marginals, strict=True):
-            place, region = locate_integer(entry, marginal.formula.last, region)
+            place, region = locate_integer(
+                entry, marginal.formula.first, marginal.formula.last, region
+            )
             places.append(place)
         return places, region
 

@@ -5,7 +5,7 @@ edges, `layout` makes a `figure` of those, and `tikz`, `dot` and `image` write i
 of description registers with `outline.outline`, as `birth_death` does.
 """
 
-from exactmarkov.render.diagram import birth_death
+from exactmarkov.render.diagram import birth_death, countable
 from exactmarkov.render.diagram.result import TEXT_WIDTH, Diagram, diagram
 
-__all__ = ["TEXT_WIDTH", "Diagram", "birth_death", "diagram"]
+__all__ = ["TEXT_WIDTH", "Diagram", "birth_death", "countable", "diagram"]

@@ -100,7 +100,7 @@ def _landmarks(model: BirthDeath) -> tuple[list[Expr], Region]:
         region = region.meet(upper - lower - _FAR, NONNEGATIVE) or region
     pieces = _pieces(model, region)
     opening = range(3 if model.capacity is S.Infinity or len(sizes) > 1 else 2)
-    marks = {*map(S, opening), *(piece.first for piece in pieces)}
+    marks = {*(model.lowest + n for n in opening), *(piece.first for piece in pieces)}
     marks |= {size for size in sizes if size != top and size + 1 in marks}
     marks |= {mark + 1 for mark in marks if mark.is_Integer and mark + 2 in marks}
 

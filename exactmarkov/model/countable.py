@@ -1,0 +1,220 @@
+"""The description of a countable model that is given by rules and is not birth-death."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.conditions import assuming
+from exactmarkov.algebra.field import is_zero
+from exactmarkov.algebra.grammar import quoted
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.reader import Reader, substitute
+from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.signs import ANY
+from exactmarkov.errors import InvalidModelError, NoClosedFormError, UnknownStateError
+from exactmarkov.model.description import Description
+from exactmarkov.model.domain import Premises, Values
+from exactmarkov.model.functions import read_expression
+from exactmarkov.model.levels import REACH, Levels, Step, find_levels
+from exactmarkov.model.rules import InfiniteFanError, Rules
+from exactmarkov.series import accumulate
+from exactmarkov.series.pieces import sequence
+from exactmarkov.series.terms import at
+
+Point = tuple[Any, ...]
+
+
+def locate_point(state: object, rules: Rules, region: Region) -> tuple[Point, Region]:
+    """Read a state; a new symbol in it ranges over all the values that `where` allows."""
+    entries = state if isinstance(state, tuple | sp.Tuple) else (state,)
+    unknown = UnknownStateError(
+        f"{state!r} is not a state; the states are {label(rules.label(rules.coordinates))} with {text(rules.where) if rules.where is not S.true else 'integer values'}"
+    )
+    try:
+        point = [Reader(region.symbols, [entry]).formula(entry) for entry in entries]
+    except InvalidModelError:
+        raise unknown from None
+    region = region.declare(
+        set().union(*(entry.free_symbols for entry in point)), ANY, integer=True
+    )
+    if len(point) != len(rules.coordinates) or not all(map(region.is_integer, point)):
+        raise unknown
+    if (
+        part := assuming(
+            region, rules.where.xreplace(dict(zip(rules.coordinates, point, strict=True)))
+        )
+    ) is None:
+        raise unknown
+    return tuple(int(entry) if entry.is_Integer else entry for entry in point), part
+
+
+def on_points(value: object, rules: Rules, region: Region) -> Expr:
+    """Read a function of the state as an expression in the coordinates; a dict is 0 where it is silent."""
+
+    def read(entry: object) -> Expr:
+        expr, symbols = read_expression(entry, region.symbols, rules.coordinates)
+        if len(rules.coordinates) > 1 and expr.has(K):
+            raise InvalidModelError(
+                "the state has several coordinates; name one, as in expect('k')"
+            )
+        return expr.xreplace(dict(zip(symbols, rules.coordinates, strict=True)))
+
+    if not isinstance(value, Mapping):
+        return read(value)
+    special = [
+        (read(entry), sp.And(*map(sp.Eq, rules.coordinates, locate_point(state, rules, region)[0])))
+        for state, entry in value.items()
+        if state is not ...
+    ]
+    return sp.Piecewise(*special, (read(value.get(..., 0)), True))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Countable(Description):
+    """Rules on infinitely many points, or on a number of them that is a symbol.
+
+    `rebuild` finds the structure afresh, since values for the parameters may simplify it.
+    """
+
+    rules: Rules
+    rebuild: Callable[[Rules, bool, Premises], Description]
+
+    @property
+    def labels(self) -> Any:
+        """The states, as a SymPy set."""
+        ranges = [
+            sp.Range(low, high + 1) if not (low.is_infinite and high.is_infinite) else S.Integers
+            for low, high in self.rules.box
+        ]
+        box = ranges[0] if len(ranges) == 1 else sp.ProductSet(*ranges)
+        if all(
+            part.is_Relational
+            and len(part.free_symbols & set(self.coordinates)) == 1
+            and not isinstance(part, sp.Ne)
+            for part in sp.And.make_args(self.rules.where)
+            if part is not S.true
+        ):
+            return box
+        return sp.ConditionSet(
+            sp.sympify(self.rules.label(self.coordinates)), self.rules.where, box
+        )
+
+    @cached_property
+    def levels(self) -> Levels:
+        """The levels and phases; `NoLevelsError` says why if the rules have none."""
+        levels = find_levels(self.rules, self.domain)
+        weights = [step.weight for steps in levels.tails for step in steps if step.weight.has(K)]
+        zeros = [
+            k for k in range(levels.top, levels.top + 12) if any(is_zero(at(w, k)) for w in weights)
+        ]
+        return replace(levels, top=max(zeros) + 1) if zeros else levels
+
+    def locate(self, state: object, region: Region) -> tuple[Point, Region]:
+        """Read a state."""
+        return locate_point(state, self.rules, region)
+
+    def state(self, place: Point) -> Any:
+        """Return the label of a place."""
+        return self.rules.label(place)
+
+    def is_concrete(self, place: Point) -> bool:
+        """Say whether a place is free of symbols."""
+        return all(type(entry) is int for entry in place)
+
+    def reduced(self, place: Point, region: Region) -> Point:
+        """Use a region's equations on a place."""
+        entries = (region.reduce(sp.sympify(entry)) for entry in place)
+        return tuple(int(entry) if entry.is_Integer else entry for entry in entries)
+
+    def same(self, a: Point, b: Point, region: Region) -> bool:
+        """Say whether two places are one."""
+        return all(region.vanishes(sp.sympify(x - y)) for x, y in zip(a, b, strict=True))
+
+    def moves(self, place: Point, region: Region) -> dict[Point, Expr]:
+        """Return the weights from a state to the others."""
+        if self.is_concrete(place) and not self.rules.sizes:
+            try:
+                return {end: w for end, w in self.rules.weights(place).items() if end != place}
+            except InfiniteFanError as error:
+                raise NoClosedFormError(
+                    f"{quoted(str(error))} gives a state infinitely many moves, which cannot be followed one by one"
+                ) from None
+        if any(move.spread for move in self.rules.moves):
+            raise NoClosedFormError("rules with 'for' need a state and sizes that are numbers")
+        here, found = dict(zip(self.coordinates, map(sp.sympify, place), strict=True)), {}
+        for move in self.rules.moves:
+            if region.decide(move.guard.xreplace(here)):
+                end = self.reduced(
+                    tuple(region.resolve(t.xreplace(here)) for t in move.target), region
+                )
+                landing = self.rules.where.xreplace(
+                    dict(zip(self.coordinates, map(sp.sympify, end), strict=True))
+                )
+                if region.decide(landing) and not self.same(end, place, region):
+                    found[end] = found.get(end, S.Zero) + region.resolve(
+                        substitute(move.weight, here)
+                    )
+        return {end: weight for end, weight in found.items() if weight != 0}
+
+    def outflow(self, place: Point, region: Region) -> Expr:
+        """Return the total weight from a state to the others, also where it has infinitely many moves."""
+        if not any(move.spread for move in self.rules.moves) or not (
+            node := self.levels.layout.node(place, region)
+        ):
+            return super().outflow(place, region)
+        (level, phase), levels = node, self.levels
+        if region.at_most(sp.Integer(levels.top), sp.sympify(level)):
+            return at(sp.Add(*(total(step, region) for step in levels.tails[phase])), level)
+        low = next(k for k in range(levels.top) if region.at_most(sp.sympify(level), sp.Integer(k)))
+        return sp.Add(*(total(step, region) for step in levels.row((low, phase))))
+
+    def function(self, value: object, region: Region) -> tuple[Expr, Region]:
+        """Read a function of the state as an expression in the coordinates, and declare its new symbols."""
+        expr = on_points(value, self.rules, region)
+        return expr, region.declare(expr.free_symbols - set(self.coordinates))
+
+    def substituted(self, values: Values, premises: Premises) -> Description:
+        """Return the model with values in the place of parameters."""
+        return self.rebuild(self.rules.substituted(values), self.discrete, premises)
+
+    def times(self, factor: Expr) -> Rules:
+        """Return the rules with each weight multiplied by a function of the state, and none that stays put."""
+        moves = []
+        for move in self.rules.moves:
+            moving = sp.Or(
+                *(sp.Ne(t, c) for t, c in zip(move.target, self.coordinates, strict=True))
+            )
+            shifts = move.spread is not None or any(
+                (t - c).is_number and t != c
+                for t, c in zip(move.target, self.coordinates, strict=True)
+            )
+            moves.append(
+                move._replace(
+                    weight=move.weight * factor, guard=move.guard if shifts else move.guard & moving
+                )
+            )
+        return replace(self.rules, moves=tuple(moves), decimals=False)
+
+    def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
+        """Return the model with the weights from each state multiplied by a function of it."""
+        if isinstance(factor, list | tuple) or (isinstance(factor, Mapping) and ... not in factor):
+            raise InvalidModelError(
+                "give the rates as an expression in the state, or as a dict with ...: value for all other states"
+            )
+        return self.rebuild(self.times(self.function(factor, self.domain)[0]), discrete, premises)
+
+
+def total(step: Step, region: Region, power: int = 0) -> Expr:
+    """Return the weight of a step; of a fan, Σ weight·REACH^power."""
+    if not step.fan:
+        return step.weight if power == 0 else S.Zero
+    level = sp.Dummy("level")
+    term = (step.weight * REACH**power).xreplace({K: level}).xreplace({REACH: K})
+    return accumulate.total(sequence(term, S.Zero, S.Infinity, region), region).xreplace({level: K})

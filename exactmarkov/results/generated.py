@@ -1,0 +1,371 @@
+"""Entries on levels and phases, from a generating function in `Z` or a formula in K for each phase.
+
+`Generated.on_naturals(region, function)` is the law on 0, 1, 2, … with a given generating function.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import count, dropwhile, islice
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov import limits
+from exactmarkov.algebra.atoms import is_rational_function
+from exactmarkov.algebra.conditions import path
+from exactmarkov.algebra.field import Field, cancel, coefficients_in, is_zero
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.piecewise import joined, outcome
+from exactmarkov.algebra.reader import substitute
+from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE
+from exactmarkov.algebra.textbook import tidy
+from exactmarkov.errors import InvalidModelError, NoClosedFormError
+from exactmarkov.model.countable import locate_point, on_points
+from exactmarkov.model.domain import Values, rebound
+from exactmarkov.model.functions import read_expression
+from exactmarkov.model.levels import Layout
+from exactmarkov.model.rules import Rules
+from exactmarkov.results.entries import Combine, Entries, Indexed, Z
+from exactmarkov.results.shown import Style
+from exactmarkov.series import accumulate
+from exactmarkov.series.convergence import Test
+from exactmarkov.series.disc import DiscRoot
+from exactmarkov.series.formula import Formula
+from exactmarkov.series.pieces import sequence
+from exactmarkov.series.terms import at, kernels, ratio
+from exactmarkov.series.transforms import FREQUENCY, original_at
+
+#: An algebraic number inside the unit circle, which stays a symbol until an answer is written.
+ROOT = sp.Dummy("r", dummy_index=7_300_000_000_007)
+_LEVEL = sp.Dummy("j", dummy_index=7_300_000_000_008)
+
+
+class Form(NamedTuple):
+    """For each phase, Σ value·Z^level or the value at level K, or both; and what `ROOT` stands for."""
+
+    functions: tuple[Expr, ...] | None
+    terms: tuple[Expr, ...] | None = None
+    root: Expr = ROOT
+
+    def map(self, function: Callable[[Expr], Expr]) -> Form:
+        """Apply a function to the generating functions and the terms."""
+        return Form(*(part and tuple(map(function, part)) for part in self[:2]), self.root)  # type: ignore[call-arg,arg-type]
+
+    def value(self, level: Any, phase: int, region: Region) -> Expr:
+        """Return the value at a level, a number or a symbol."""
+        level = sp.sympify(level)
+        if self.terms is not None and not (level.is_Integer and self.terms[phase].has(sp.hyper)):
+            return at(self.terms[phase], level)
+        assert self.functions is not None
+        function = region.reduce(self.functions[phase])
+        if function.is_rational_function(Z):
+            near, slack = (
+                (sp.Rational(self.root.evalf(40)), sp.Rational(1, 10**35))
+                if self.root.is_number
+                else (0, 1)
+            )
+            rooted = region.declare([ROOT], ANY).meet_all(
+                [(ROOT - near - slack, NEGATIVE), (ROOT - near + slack, POSITIVE), (ROOT, NONZERO)]
+            )
+            transform = function.xreplace({Z: 1 / FREQUENCY}) / FREQUENCY
+            value = original_at(
+                transform, level, True, rooted if rooted and function.has(ROOT) else region
+            )
+            return value.xreplace({ROOT: self.root})
+        if not level.is_Integer:
+            raise NoClosedFormError(
+                "the probabilities have no general formula; ask for one state, a moment or pgf(z)"
+            )
+        limits.require(level, 60, "the state whose probability comes from a generating function")
+        return _derivative(function, S.Zero, int(level)) / sp.factorial(level)
+
+    def transformed(self, factor: Expr, phase: int, region: Region) -> Expr | None:
+        """Return Σ factor·value from the generating function, for polynomials times y^K with |y| ≤ 1."""
+        if self.functions is None:
+            return None
+        total = S.Zero
+        for part in kernels(factor, region) if factor != 0 else ():
+            powers = sp.Mul(*(f for f in sp.Mul.make_args(part) if f.as_base_exp()[1].has(K)))
+            y, poly = ratio(powers, region), coefficients_in(cancel(part / powers), K)
+            if poly is None or y.has(K) or not region.always(1 - y**2, NONNEGATIVE):
+                return None
+            for order in range(len(poly)):  # Newton's basis, whose sums are plain derivatives
+                weight = sp.Add(
+                    *(
+                        c * sp.functions.combinatorial.numbers.stirling(n, order)
+                        for n, c in enumerate(poly)
+                    )
+                )
+                if weight != 0:
+                    total += (
+                        weight
+                        * at(powers, 0)
+                        * y**order
+                        * _derivative(region.reduce(self.functions[phase]), y, order)
+                    )
+        return total.xreplace({ROOT: self.root})
+
+
+def _derivative(function: Expr, point: Expr, order: int) -> Expr:
+    if function.is_rational_function(Z):
+        field = Field([function, point, Z])
+        element = field(function)
+        for _ in range(order):
+            element = element.derivative(field.slot(Z))
+        return field.expr(element.at(field.slot(Z), field(point)))
+    return _taylor(function, point, order) * sp.factorial(order)
+
+
+def _taylor(function: Expr, point: Expr, order: int) -> Expr:
+    """Return a Taylor coefficient by dividing two series, so a removable singularity does no harm."""
+
+    def coefficients(part: Expr) -> Iterator[Expr]:
+        for n in count(1):
+            value = part.xreplace({Z: point})
+            yield value.xreplace({f: S.One for f in value.atoms(sp.hyper) if f.argument == 0})
+            part = sp.Add(*(term.diff(Z) / n for term in sp.Add.make_args(sp.expand_mul(part))))
+
+    above, below = map(coefficients, sp.together(function).as_numer_denom())
+    pairs = list(
+        islice(dropwhile(lambda pair: is_zero(pair[1]), zip(above, below, strict=True)), order + 1)
+    )
+    field = Field([value for pair in pairs for value in pair])
+    top, bottom = ([field(value) for value in side] for side in zip(*pairs, strict=True))
+    found: list[Any] = []
+    for n in range(order + 1):
+        found.append(
+            (top[n] - sum((bottom[n - m] * c for m, c in enumerate(found)), field(S.Zero)))
+            / bottom[0]
+        )
+    return field.expr(found[-1])
+
+
+@dataclass(frozen=True)
+class Generated(Entries):
+    """A `Form` for each case of a region. Only a distribution's generating functions may be `summable`."""
+
+    region: Region
+    rules: Rules
+    layout: Layout
+    cases: list[Case[Form]]
+    summable: bool = True
+
+    @classmethod
+    def on_naturals(cls, region: Region, function: Expr) -> Generated:
+        """Return the law on 0, 1, 2, … with a generating function."""
+        k = sp.Dummy("k")
+        return cls(
+            region,
+            Rules((k,), (), k >= 0),
+            Layout((k,), ((K,),)),
+            [Case(region, Form((function,)))],
+        )
+
+    def _answer(self, region: Region, compute: Callable[[Form, Region], Expr]) -> Expr:
+        results = []
+        for part, form in self.cases:
+            inner = region if len(self.cases) == 1 else region.meet_all(path(self.region, part))
+            results += (
+                inner.cases(lambda r, f=form: outcome(r, partial(compute, f, r))) if inner else []
+            )  # type: ignore[misc]
+        return joined(region, results)
+
+    def states(self) -> Iterator[Hashable]:
+        """Yield the states level by level, without end."""
+        points = (
+            self.layout.point(level, phase)
+            for level in count()
+            for phase in range(len(self.layout.templates))
+        )
+        return map(self.rules.label, filter(self.rules.inside, points))
+
+    def size(self) -> int:
+        """Refuse: the states cannot be counted."""
+        raise InvalidModelError(
+            "there are ∞ states, which cannot be listed; ask for one state, for a symbol such as j, or use truncated"
+        )
+
+    def get(self, state: object) -> Expr:
+        """Return the value at a state, which may hold symbols."""
+        point, region = locate_point(state, self.rules, self.region)
+
+        def compute(form: Form, part: Region) -> Expr:
+            node = self.layout.node(point, part)
+            return S.Zero if node is None else form.value(*node, part)
+
+        return self._answer(region, compute)
+
+    @cached_property
+    def _phases(self) -> list[Indexed]:
+        region = self.region.declare([_LEVEL], NONNEGATIVE, integer=True)
+        terms = (
+            self._answer(region, lambda form, r, n=phase: form.value(_LEVEL, n, r))
+            for phase in range(len(self.layout.templates))
+        )  # type: ignore[misc]
+        return [
+            Indexed(Formula.of(term.xreplace({_LEVEL: K}), S.Zero, S.Infinity, self.region))
+            for term in terms
+        ]
+
+    def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
+        """Return `combine` of Σ f(state)·value(state) for each function f."""
+        region = region or self.region
+        exprs = [on_points(function, self.rules, region) for function in functions]
+        region = region.declare(
+            set().union(*(expr.free_symbols for expr in exprs)) - set(self.rules.coordinates)
+        )
+
+        def of_phase(expr: Expr, phase: int, form: Form, part: Region) -> Expr:
+            along = expr.xreplace(
+                dict(zip(self.rules.coordinates, self.layout.templates[phase], strict=True))
+            )
+            factors = sequence(along, S.Zero, S.Infinity, part)
+            first, _, (tail, *others) = factors.pieces[-1]
+            usable = (
+                self.summable
+                and first.is_Integer
+                and not others
+                and all(
+                    at(tail, k).is_finite is not False and at(tail, k) is not S.NaN
+                    for k in range(first)
+                )
+            )
+            if not usable or (total := form.transformed(tail, phase, part)) is None:
+                return self._phases[phase].sums([along], lambda value: value, part)
+            gaps = ((k, factors.at(sp.Integer(k), part) - at(tail, k)) for k in range(first))
+            return total + sp.Add(
+                *(gap * form.value(k, phase, part) for k, gap in gaps if gap != 0)
+            )
+
+        def compute(form: Form, part: Region) -> Expr:
+            phases = range(len(self.layout.templates))
+            return combine(
+                *(
+                    _settled(sp.Add(*(of_phase(e, n, form, part) for n in phases)), part)
+                    for e in exprs
+                )
+            )
+
+        return self._answer(region, compute)
+
+    def indicator(self, event: object) -> object:
+        """Return the function that is 1 on a set of states, or where a condition holds."""
+        if isinstance(event, str | sp.logic.boolalg.Boolean) and not isinstance(event, Expr):
+            condition, symbols = read_expression(
+                event, self.region.symbols, self.rules.coordinates, condition=True
+            )
+            return sp.Piecewise(
+                (1, condition.xreplace(dict(zip(symbols, self.rules.coordinates, strict=True)))),
+                (0, True),
+            )
+        return dict.fromkeys(
+            event if isinstance(event, Iterable) and not isinstance(event, tuple) else [event], 1
+        )
+
+    def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Generated:
+        """Multiply each value by a constant; the result is a distribution."""
+        parts = ((region.meet_all(path(self.region, part)), form) for part, form in self.cases)
+        cases = [
+            case
+            for part, form in parts
+            if part
+            for case in part.cases(lambda r, f=form: f.map(lambda x: r.resolve(function(x))))
+        ]  # type: ignore[misc]
+        return replace(self, region=region, cases=cases, summable=True)
+
+    def weighted(self, factor: Expr) -> Generated:
+        """Multiply each value by an expression in the level K."""
+        terms = tuple(phase.formula.expr * factor for phase in self._phases)
+        return replace(self, cases=[Case(self.region, Form(None, terms))])
+
+    def rebound(self, values: Values, region: Region) -> Generated:
+        """Put values in the place of parameters."""
+        cases = []
+        for part, form in self.cases:
+            if inner := (
+                region
+                if len(self.cases) == 1
+                else rebound(part, values, set(region.symbols) - set(part.symbols))
+            ):
+                new = form.map(lambda expr: substitute(expr, values))._replace(
+                    root=substitute(form.root, values)
+                )
+                rational = is_rational_function(root := tidy(new.root, inner))
+                cases.append(
+                    Case(
+                        inner,
+                        new.map(lambda e: e.xreplace({ROOT: root}))
+                        if rational
+                        else new._replace(root=root),
+                    )
+                )
+        return replace(self, region=region, cases=cases)
+
+    def tests(self) -> list[Case[Test]]:
+        """Test the series of the values, phase by phase."""
+
+        def compute(region: Region) -> Test:
+            found = [
+                accumulate.test(sequence(p.formula.expr, S.Zero, S.Infinity, region), region)
+                for p in self._phases
+            ]
+            return next((test for test in found if not test.converges), found[0])
+
+        return self.region.cases(compute)
+
+    def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
+        """Write each phase's formula, or where there is none, the generating function."""
+        roots = [form.root for _, form in self.cases if isinstance(form.root, DiscRoot)]
+        if not roots:
+            return self._rows(name, style, show)
+        r = sp.Symbol(next(n for n in "ruvw" if sp.Symbol(n) not in self.region.symbols))
+        rows = self._rows(name, style, lambda value: show(value.xreplace({roots[0]: r})))
+        equation = style.formula(roots[0].args[0](r))
+        return [
+            *rows,
+            style.words("where ")
+            + style.formula(r)
+            + style.words(" is the root nearest to 0 of ")
+            + equation,
+        ]
+
+    def _rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
+        try:
+            phases = self._phases
+        except NoClosedFormError:
+            z = sp.Symbol("z")
+            function = self._answer(
+                self.region.declare([z]),
+                lambda form, _: (form.functions or ())[0].xreplace({Z: z, ROOT: form.root}),
+            )
+            return [
+                style.pick(f"Σ_j {name}(j)·z^j", rf"\sum_j {name}(j) \, z^j")
+                + f" = {show(function)}"
+            ]
+        if self.layout.templates == ((K,),):
+            return phases[0].rows(name, style, show)
+        return [
+            row
+            for n, phase in enumerate(phases)
+            for row in phase.rows(name, style, show, partial(self._label, n, style))
+        ]
+
+    def _label(self, phase: int, style: Style, level: Any) -> str:
+        return ", ".join(map(style.label, self.layout.point(level, phase)))
+
+    def as_sum(self, style: Style) -> str:
+        """Write the series of the values."""
+        return " + ".join(phase.as_sum(style) for phase in self._phases)
+
+
+def _settled(value: Expr, region: Region) -> Expr:
+    """Return a total without branches, or raise why it has no value."""
+    result = outcome(region, lambda: value)
+    if isinstance(result, Exception):
+        raise result
+    return result
