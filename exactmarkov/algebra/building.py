@@ -1,11 +1,23 @@
-"""Large FLINT polynomials as SymPy expressions, in time linear in their size."""
+"""Large polynomials and matrices as SymPy objects, in time linear in their size."""
 
-from functools import cmp_to_key
+from functools import cached_property, cmp_to_key
 
 from flint import fmpz_mpoly
-from sympy import Add, Basic, Expr, Integer, Mul
+from sympy import Add, Basic, Expr, ImmutableMatrix, Integer, Mul, S
+from sympy.polys.domains import EXRAW
+from sympy.polys.matrices import DomainMatrix
 
 _CANONICAL = cmp_to_key(Basic.compare)
+_LARGE = 30  # rows
+
+
+def as_matrix(rows: list[list[Expr]]) -> ImmutableMatrix:
+    """Return a square matrix; SymPy's constructor would reduce every long fraction twice more."""
+    if len(rows) < _LARGE:
+        return ImmutableMatrix(rows)
+    sparse = {i: {j: x for j, x in enumerate(row) if x is not S.Zero} for i, row in enumerate(rows)}
+    cells = {i: row for i, row in sparse.items() if row}
+    return ImmutableMatrix._fromrep(DomainMatrix(cells, (len(rows), len(rows)), EXRAW))
 
 
 class PolynomialBuilder:
@@ -25,6 +37,13 @@ class PolynomialBuilder:
             self._powers[key] = self._generators[key[0]] ** key[1]
         return self._powers[key]
 
+    @cached_property
+    def _ranks(self) -> dict[tuple[int, int], int]:
+        """Rank each generator and its square; the higher powers follow the square."""
+        keys = [(slot, n) for slot in range(len(self._generators)) for n in (1, 2)]
+        keys.sort(key=lambda key: _CANONICAL(self._power(key)))
+        return {key: rank for rank, key in enumerate(keys)}
+
     def __call__(self, poly: fmpz_mpoly) -> Expr:
         """Convert a polynomial in the generators."""
         terms = [
@@ -34,10 +53,11 @@ class PolynomialBuilder:
         if not self._plain or len(terms) < 2:
             return Add(*(Mul(Integer(c), *map(self._power, keys)) for c, keys in terms))
         used = sorted(
-            {key for _, keys in terms for key in keys}, key=lambda key: _CANONICAL(self._power(key))
+            {key for _, keys in terms for key in keys},
+            key=lambda key: (self._ranks[key[0], min(key[1], 2)], key[1]),
         )
         ranks = {key: rank for rank, key in enumerate(used)}
-        factors = [self._powers[key] for key in used]
+        factors = list(map(self._power, used))
         lone, products = [], []
         for coefficient, keys in terms:
             ranked = sorted([ranks[key] for key in keys])
@@ -50,5 +70,7 @@ class PolynomialBuilder:
                 products.append((order, [Integer(coefficient), *[factors[r] for r in ranked]]))
         lone.sort(key=lambda pair: pair[0])
         products.sort(key=lambda pair: pair[0])
-        built = [term for _, term in lone] + [Mul._from_args(args, True) for _, args in products]
+        built = [term for _, term in lone if not term.is_Dummy]
+        built += [Mul._from_args(args, True) for _, args in products]
+        built += [term for _, term in lone if term.is_Dummy]
         return Add._from_args(built, True)

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from flint import fmpz_mpoly
 from sympy import Expr, S, Symbol
 
-from exactmarkov.algebra.field import Field
-from exactmarkov.algebra.fraction import RationalFunction, coefficients
+from exactmarkov.algebra.field import Element, Field
+from exactmarkov.algebra.fraction import RationalFunction, coefficients, composed
 from exactmarkov.algebra.signs import (
     ANY,
     NEGATIVE,
@@ -28,6 +28,8 @@ from exactmarkov.algebra.signs import (
     product,
     sign_of_number,
 )
+
+_LONG = 4  # terms
 
 
 class Bounds(NamedTuple):
@@ -64,17 +66,28 @@ class Chart:
 
     def signs(self, expr: Expr) -> Signs:
         """Return the signs that a rational function of the symbols may have."""
-        image = expr.xreplace(self.images)
-        ring = Field([image])
+        ring, element = self._image(expr)
         if not ring.generators:
-            return frozenset({sign_of_number(image)})
-        element = ring(image)
+            return frozenset({sign_of_number(ring.expr(element))})
         quick = product([(self._signs(ring, element.p), 1), (self._signs(ring, element.q), -1)])
         if len(quick) == 1:
             return quick
         constant, factors = ring.factors(element)
         signs = product((self._signs(ring, factor), power) for factor, power in factors)
         return quick & flipped(signs, 1 if constant > 0 else -1)
+
+    def _image(self, expr: Expr) -> tuple[Field, Element]:
+        """Return an expression in the variables. SymPy would be slow to put them in a long sum."""
+        if len(expr.args) > _LONG and (inner := Field([expr])).generators:
+            element = inner(expr)
+            if element.q.is_one() and all(g.is_Symbol for g in inner.generators):
+                images = [self.images.get(g, g) for g in inner.generators]
+                ring = Field(images)
+                if ring.generators:
+                    return ring, composed(element.p, list(map(ring, images)))
+        image = expr.xreplace(self.images)
+        ring = Field([image])
+        return ring, ring(image)
 
     def _signs(self, ring: Field, poly: fmpz_mpoly) -> Signs:
         if poly.is_zero():

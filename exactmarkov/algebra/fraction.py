@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
+from operator import sub
 from typing import Any
 
-from flint import fmpq, fmpz_mpoly
+from flint import fmpq, fmpz_mpoly, fmpz_mpoly_ctx
 
 
 class RationalFunction:
@@ -114,13 +116,32 @@ class RationalFunction:
 def coefficients(poly: fmpz_mpoly, variable: int) -> list[fmpz_mpoly]:
     """Return the coefficients of a polynomial in one of its variables, lowest first."""
     generator, parts = poly.context().gen(variable), []
+    if (half := int(poly.degrees()[variable]) // 2) > 8:  # or the time is quadratic in the degree
+        high, low = (coefficients(part, variable) for part in divmod(poly, generator**half))
+        return [*low, *[poly * 0] * (half - len(low)), *high]
     while not poly.is_zero():
         poly, part = divmod(poly, generator)
         parts.append(part)
     return parts
 
 
+def composed(poly: fmpz_mpoly, values: list[RationalFunction]) -> RationalFunction:
+    """Return a polynomial at some quotients, one for each variable, which may be of another ring."""
+    degrees = [max(int(degree), 0) for degree in poly.degrees()]
+    balanced = fmpz_mpoly_ctx.get(("x", 2 * len(degrees)), "lex").from_dict(
+        {(*m, *map(sub, degrees, m)): c for m, c in zip(poly.monoms(), poly.coeffs(), strict=True)}
+    )
+    ring = values[0].p.context()
+    top = balanced.compose(*(x.p for x in values), *(x.q for x in values), ctx=ring)
+    powers = (x.q**degree for x, degree in zip(values, degrees, strict=True))
+    return RationalFunction.reduced(top, math.prod(powers, start=ring.constant(1)))
+
+
 def _horner(poly: fmpz_mpoly, variable: int, value: Any) -> RationalFunction:
+    if isinstance(value, RationalFunction) and value.q.is_one() and len(value.p) == 1:
+        images = list(poly.context().gens())
+        images[variable] = value.p
+        return RationalFunction.of(poly.compose(*images))
     total = RationalFunction.of(poly * 0)
     for part in reversed(coefficients(poly, variable)):
         total = total * value + RationalFunction.of(part)

@@ -130,7 +130,7 @@ class Writer:
             best = by_powers if self._cost(by_powers) < self._cost(best) else best
         if len(element.q) == 1 and len(element.p) <= 8:
             best = min(best, sp.Add(*map(self.product, self._terms(element))), key=size)
-        if size(best) > 10 and len(element.p) <= _RESPELL_UP_TO:
+        if len(element.p) <= _RESPELL_UP_TO and size(best) > 10:
             shortest = min(self._halves(element), key=self._cost, default=best)
             if self._cost(shortest) <= (1 if self._special else 0.85) * self._cost(best):
                 best = shortest
@@ -271,15 +271,16 @@ class Writer:
         if not poly.is_Add or len(poly.args) > _RESPELL_UP_TO:
             return poly
         if poly not in self._spelled:
-            best = min([poly, *self._with_solved_symbols(poly)], key=_plainness)
-            if len(best.args) > 4 and best == poly:
-                collected = min(self._collected(poly), key=size, default=best)
+            others = list(self._with_solved_symbols(poly))
+            best = min([poly, *others], key=_plainness) if others else poly
+            if len(best.args) > 4 and best == poly and (others := list(self._collected(poly))):
+                collected = min(others, key=size)
                 best = collected if size(collected) <= 0.8 * size(best) else best
             self._spelled[poly] = best
         return self._spelled[poly]
 
     def _collected(self, poly: Expr) -> Iterator[Expr]:
-        if not poly.is_polynomial():
+        if len(self.field.generators) < 2 or not poly.is_polynomial():
             return
         element = self.field(poly).p
         present = [slot for slot, degree in enumerate(element.degrees()) if degree > 0]

@@ -1,6 +1,6 @@
 """First-step equations, and their solutions as answers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 from sympy import Expr
@@ -9,14 +9,17 @@ from exactmarkov.algebra.field import Element
 from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.algebra.region import Region
 from exactmarkov.finite.graph import graph
+from exactmarkov.linear.collector import uncollected
 from exactmarkov.linear.solve import solve
 from exactmarkov.linear.system import Rows, reachable, transposed
 from exactmarkov.model.description import Start
 from exactmarkov.model.finite import Finite, Generator
+from exactmarkov.progress import tracked
 from exactmarkov.results.entries import Listed, added
 from exactmarkov.results.mapping import StateMap
 
 Weights = dict[int, Expr]
+_SYSTEMS_KEPT = 4
 
 
 class Solved(NamedTuple):
@@ -45,18 +48,46 @@ class Solved(NamedTuple):
         return simplified(added(weight * self.expr(i) for i, weight in start.items()), region)
 
 
+@uncollected()
 def listed(model: Finite, values: Iterable[Expr], region: Region) -> Listed:
     """Return values in state order as entries."""
-    return Listed(model.states, tuple(values), region, model.coordinates)
+    written = tuple(tracked(values, "writing the answer", len(model.states)))
+    return Listed(model.states, written, region, model.coordinates)
 
 
+@uncollected()
 def earned(
     rows: Rows, reward: Callable[[int], Element], wanted: Iterable[int] | None = None
 ) -> dict[int, Element]:
     """Solve Q·x = -reward on a block of the generator that every path leaves."""
     wanted = list(rows) if wanted is None else [i for i in wanted if i in rows]
     solution = solve(rows, {i: [-reward(i)] for i in rows}, wanted)
-    return {i: solution.row(i)[0] for i in wanted}
+    return {i: solution.row(i)[0] for i in tracked(wanted, "reducing fractions")}
+
+
+def shared(
+    generator: Generator,
+    key: Hashable,
+    inside: set[int],
+    reward: Callable[[int], Element],
+    wanted: Iterable[int] | None,
+) -> dict[int, Element]:
+    """Return what is `earned` on some states, for a system that the key names.
+
+    A system that is asked for a second start is solved for all, so a loop over the starts costs
+    two solves. Only the last few systems are kept.
+    """
+    wanted = inside if wanted is None else inside.intersection(wanted)
+    if not wanted:
+        return {}
+    recent: dict[Hashable, dict[int, Element]] = generator.remember("earned", dict)
+    values = recent.pop(key, {})
+    if not wanted <= values.keys():
+        values = earned(generator.on(inside), reward, None if values else wanted)
+    recent[key] = values
+    for old in list(recent)[:-_SYSTEMS_KEPT]:
+        recent.pop(old, None)
+    return {i: values[i] for i in wanted}
 
 
 def entries(

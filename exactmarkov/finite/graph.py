@@ -5,7 +5,7 @@ from functools import cached_property
 from math import gcd
 from weakref import WeakKeyDictionary
 
-from exactmarkov.linear.system import components, reachable
+from exactmarkov.linear.system import components, is_plainly_connected, reachable
 from exactmarkov.model.finite import Finite
 
 
@@ -23,6 +23,10 @@ class Graph:
             for j in row:
                 before[j].append(i)
         return before
+
+    @cached_property
+    def _connected(self) -> bool:
+        return is_plainly_connected(self.successors)
 
     @cached_property
     def classes(self) -> list[list[int]]:
@@ -53,11 +57,12 @@ class Graph:
     def leading_to(self, ends: Iterable[int], stops: Iterable[int] = ()) -> set[int]:
         """Return the states with a path to an end that passes through none of the stops."""
         ends, stops = set(ends), set(stops)
-        if ends and len(self.classes) == 1 and stops <= ends:
+        if ends and stops <= ends and self._connected:
             return set(self.successors)
         if not ends:
             return ends
-        blocked = stops - ends
+        if not (blocked := stops - ends):
+            return reachable(self.predecessors, ends)
         return (
             reachable({j: row for j, row in self.predecessors.items() if j not in blocked}, ends)
             - blocked

@@ -13,7 +13,7 @@ from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.errors import UndefinedError
-from exactmarkov.finite.equations import Solved, class_entries, earned
+from exactmarkov.finite.equations import Solved, class_entries, earned, shared
 from exactmarkov.finite.graph import graph
 from exactmarkov.finite.longrun import class_law
 from exactmarkov.finite.structure import members, named
@@ -35,7 +35,8 @@ def _chances(
     def direct(i: int) -> Element:
         return sum((w for j, w in generator.rows[i].items() if j in sure), generator.zero)
 
-    return earned(generator.on(possible - sure), direct, wanted), possible, sure
+    key = "chances", frozenset(target), frozenset(passage.avoid)
+    return shared(generator, key, possible - sure, direct, wanted), possible, sure
 
 
 @questions.hitting_probability.register
@@ -50,7 +51,8 @@ def _mean_hitting_time(model: Finite, passage: Passage, conditional: bool) -> Ex
     generator, target = model.generator, set(passage.target)
     chances, possible, sure = _chances(model, passage, None if conditional else ())
     inside = (possible if conditional else sure) - target
-    times = earned(generator.on(inside), lambda i: chances.get(i, generator.one), passage.start)
+    key = "times", frozenset(target), frozenset(passage.avoid), conditional
+    times = shared(generator, key, inside, lambda i: chances.get(i, generator.one), passage.start)
     if not conditional:
         solved = Solved(generator, times, lambda i: S.Zero if i in target else S.Infinity)
         return solved.by_start(model, passage.start, passage.region, "m")

@@ -14,7 +14,7 @@ from exactmarkov.errors import NotUniqueError, UndefinedError
 from exactmarkov.finite.equations import class_entries, earned, listed
 from exactmarkov.finite.graph import graph
 from exactmarkov.finite.structure import cycle, named
-from exactmarkov.linear.solve import left_kernel
+from exactmarkov.linear.solve import unit_kernel
 from exactmarkov.linear.system import reachable, transposed
 from exactmarkov.model.description import Start
 from exactmarkov.model.finite import Finite, Generator
@@ -27,12 +27,8 @@ def class_law(
     model: Finite, places: list[int], generator: Generator | None = None
 ) -> dict[int, Element]:
     """Return the stationary law of a closed class."""
-    generator = generator or model.generator
-    if places[0] not in generator.laws:
-        kernel = left_kernel(generator.on(places))
-        total = sum(kernel.values(), generator.zero)
-        generator.laws[places[0]] = {i: value / total for i, value in kernel.items()}
-    return generator.laws[places[0]]
+    own = generator or model.generator
+    return own.remember(("law", places[0]), lambda: unit_kernel(own.on(places)))
 
 
 def _entries(

@@ -22,11 +22,13 @@ from exactmarkov.finite.transient import motion
 from exactmarkov.linear.spectrum import Pencil
 from exactmarkov.model.finite import Finite
 from exactmarkov.series.families import Root, known_roots
-from exactmarkov.series.roots import numeric_roots
+from exactmarkov.series.roots import LargestRoot, numeric_roots
 from exactmarkov.series.transforms import FREQUENCY, square_root
 
 _X = sp.Symbol("x")
+_ROOT = sp.Symbol("x", complex=True)  # differs from a parameter of that name
 _DIGITS = 200  # to which numeric eigenvalues are compared
+_NAMED_UP_TO = 12  # the degree up to which SymPy evaluates a real CRootOf promptly
 
 
 def _factors(model: Finite) -> Counter[Expr]:
@@ -97,7 +99,7 @@ def spectral_gap(model: Finite) -> Expr:
     polys = [poly for poly in _factors(model) if poly != FREQUENCY - trivial]
     if not polys:
         return S.One if model.discrete else S.Infinity
-    if all(poly.free_symbols == {FREQUENCY} for poly in polys):
+    if len(polys) > 1 and all(poly.free_symbols == {FREQUENCY} for poly in polys):
         polys = [
             max(polys, key=lambda poly: _measure(_slowest(poly, model.discrete), model.discrete))
         ]
@@ -164,11 +166,8 @@ def _modulus(root: Root, region: Region) -> Expr:
 def _largest_size(pure: sp.PurePoly, discrete: bool) -> Expr:
     """Return the largest |λ| or Re λ over the roots of an irreducible rational polynomial."""
     poly = pure.as_expr(FREQUENCY)
-    top = _slowest(poly, discrete)
-    if top.imag == 0:  # CRootOf counts the real roots first, upwards, so nothing is isolated
-        with mpmath.workdps(_DIGITS):
-            place = sum(x.imag == 0 and x.real < top.real for x in numeric_roots(poly, FREQUENCY))
-        return sp.CRootOf._new(pure, place) * (-1 if discrete and top.real < 0 else 1)
-    roots = (sp.CRootOf._new(pure, index) for index in range(pure.degree()))
-    nearest = min(roots, key=lambda root: abs(root.eval_approx(30, return_mpmath=True) - top))
-    return (sp.Abs if discrete else sp.re)(nearest, evaluate=False)
+    if pure.degree() > _NAMED_UP_TO or (top := _slowest(poly, discrete)).imag != 0:
+        return LargestRoot(sp.Lambda(_ROOT, pure.as_expr(_ROOT)), int(discrete))
+    with mpmath.workdps(_DIGITS):  # CRootOf counts the real roots first, upwards
+        place = sum(x.imag == 0 and x.real < top.real for x in numeric_roots(poly, FREQUENCY))
+    return sp.CRootOf._new(pure, place) * (-1 if discrete and top.real < 0 else 1)

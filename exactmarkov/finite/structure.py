@@ -12,6 +12,7 @@ from exactmarkov.algebra.printing import label
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.errors import NotUniqueError, UndefinedError
 from exactmarkov.finite.graph import graph
+from exactmarkov.linear.balance import SpanningTree, goes_both_ways
 from exactmarkov.model.finite import Finite
 from exactmarkov.results.classification import (
     POSITIVE_RECURRENT,
@@ -94,22 +95,14 @@ def cyclic_classes(model: Finite, state: Hashable | None) -> list[frozenset[Hash
 def _is_reversible(model: Finite) -> Any:
     """Set weights by detailed balance along a spanning tree, and test them on the other edges."""
     rows, field = model.generator.rows, model.generator.field
-    if any(i not in rows[j] for i, row in rows.items() for j in row):
+    if not goes_both_ways(rows):
         return False
-    mass, gaps = {}, []
+    gaps = []
     for places in graph(model).classes:
-        mass[places[0]], order = model.generator.one, [places[0]]
-        for i in order:
-            for j in model.weights[i]:
-                if j not in mass:
-                    mass[j] = mass[i] * rows[i][j] / rows[j][i]
-                    order.append(j)
-                elif i < j and (
-                    gap := field.normal(mass[i] * rows[i][j] / (mass[j] * rows[j][i]) - 1)
-                ):
-                    gaps.append(field.expr(gap))
-                    if model.domain.known_sign(gaps[-1]):
-                        return False
+        for gap in filter(None, map(field.normal, SpanningTree(rows, places[0]).imbalances())):
+            gaps.append(field.expr(gap))
+            if model.domain.known_sign(gaps[-1]):
+                return False
     condition = where(model.domain, model.domain.cases(lambda part: all(map(part.vanishes, gaps))))
     return bool(condition) if condition in (sp.true, sp.false) else condition
 

@@ -6,13 +6,16 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits, questions
+from exactmarkov.algebra.building import as_matrix
 from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.textbook import tidy
 from exactmarkov.finite.equations import Weights, listed
 from exactmarkov.finite.graph import graph
 from exactmarkov.linear.spectrum import Pencil, power_times
 from exactmarkov.linear.system import Rows, Vectors, reachable, transposed
 from exactmarkov.model.description import Start
 from exactmarkov.model.finite import Finite, Generator
+from exactmarkov.progress import tracked
 from exactmarkov.questions import Passage
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.hitting_time import HittingTime
@@ -31,7 +34,9 @@ def _evolved(
     """Return a function that gives some rows of Mⁿ·V or e^{Mt}·V."""
     if model.discrete and time.is_Integer:
         powered = power_times(rows, vectors, int(time))
-        return lambda wanted: {i: list(map(generator.write, powered[i])) for i in wanted}
+        return lambda wanted: {
+            i: list(map(generator.write, powered[i])) for i in tracked(wanted, "writing the answer")
+        }
     pencil = Pencil(rows, generator.field, FREQUENCY)
     known: dict[Expr, Expr] = {}
 
@@ -41,7 +46,8 @@ def _evolved(
         return known[transform]
 
     return lambda wanted: {
-        i: [original(pencil.expr(x)) for x in xs] for i, xs in pencil.solve(vectors, wanted).items()
+        i: [original(pencil.expr(x)) for x in xs]
+        for i, xs in tracked(pencil.solve(vectors, wanted).items(), "inverting transforms")
     }
 
 
@@ -81,7 +87,7 @@ def transition_matrix(model: Finite, time: Expr, region: Region) -> sp.Immutable
     rows = _evolved(model, generator, motion(model, generator, everything), identity, time, region)(
         everything
     )
-    return sp.ImmutableMatrix([rows[i] for i in everything])
+    return as_matrix([rows[i] for i in everything])
 
 
 def _transform(
@@ -101,6 +107,12 @@ def accumulated_reward(model: Finite, reward: object, time: Expr, start: Start) 
     generator = model.generator_with(set(rewards), region)
     inside = reachable(graph(model).successors, start.weights)
     right = {i: [generator(rewards[i])] for i in inside}
+    if model.discrete and time.is_Integer and time < len(inside):  # fewer steps than a resolvent's
+        paying = {i: row | {-1: right[i][0]} for i, row in motion(model, generator, inside).items()}
+        unit = {i: [generator.zero] for i in inside} | {-1: [generator.one]}
+        totals = power_times(paying | {-1: {-1: generator.one}}, unit, int(time))
+        terms = (weight * generator.field.expr(totals[i][0]) for i, weight in start.weights.items())
+        return tidy(sp.Add(*terms), region)
     transform = _transform(model, generator, inside, right, start.weights)
     return original_at(transform / (FREQUENCY - int(model.discrete)), time, model.discrete, region)
 

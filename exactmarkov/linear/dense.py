@@ -1,14 +1,19 @@
 """Dense systems: p-adic lifting for numbers, fraction-free elimination for polynomials."""
 
-from flint import fmpq, fmpq_mat, fmpz_mpoly
+from flint import fmpq, fmpq_mat, fmpz_mat, fmpz_mpoly
 
 from exactmarkov import limits
 from exactmarkov.algebra.field import Element
 from exactmarkov.algebra.fraction import RationalFunction
+from exactmarkov.linear import lifting
 from exactmarkov.linear.rings import cleared
 from exactmarkov.linear.system import Rows, Solution, Vectors
+from exactmarkov.progress import tracked
 
 Matrix = list[list[Element]]
+
+_ONE_SECOND = 10**10  # of `_is_long`'s work, about
+_FEWEST_LIFTED = 25  # with fewer unknowns, lifting is several times slower than elimination
 
 
 def _filled(rows: Rows) -> Matrix:
@@ -36,11 +41,30 @@ def solve_lists(matrix: Matrix, rights: Matrix) -> tuple[Matrix, Element]:
         return [], 1
     limits.require(len(matrix), limits.MATRIX_STATES, "the dense part of a linear system")
     if isinstance(matrix[0][0], fmpq):
-        top, bottom = fmpq_mat(matrix).solve(fmpq_mat(rights)).numer_denom()
-        return fmpq_mat(top).tolist(), fmpq(bottom)
+        return _solve_rational(matrix, rights)
     augmented = [_primitive(a + b) for a, b in zip(matrix, rights, strict=True)]
     solved, determinant = _bareiss(augmented)
     return [list(map(RationalFunction.of, row)) for row in solved], RationalFunction.of(determinant)
+
+
+def _solve_rational(matrix: Matrix, rights: Matrix) -> tuple[Matrix, Element]:
+    size = len(matrix)
+    if _is_long(matrix, len(rights[0])):
+        whole = [[x.p for x in cleared(a + b)[1]] for a, b in zip(matrix, rights, strict=True)]
+        left, right = [row[:size] for row in whole], [row[size:] for row in whole]
+        top, bottom = lifting.solve(fmpz_mat(left), fmpz_mat(right))
+    else:
+        top, bottom = fmpq_mat(matrix).solve(fmpq_mat(rights)).numer_denom()
+    return fmpq_mat(top).tolist(), fmpq(bottom)
+
+
+def _is_long(matrix: Matrix, width: int) -> bool:
+    """Say whether one call would last too long for a user who wants to interrupt it."""
+    if (size := len(matrix)) < _FEWEST_LIFTED:
+        return False
+    sample = (cleared(matrix[i])[1] for i in (0, size // 2, -1))
+    bits = max(entry.p.bit_length() for row in sample for entry in row) + size.bit_length() // 2
+    return size**3 * width * bits * (1 + bits // 60) > _ONE_SECOND
 
 
 def _primitive(entries: list[Element]) -> list[fmpz_mpoly]:
@@ -55,7 +79,7 @@ def _primitive(entries: list[Element]) -> list[fmpz_mpoly]:
 def _bareiss(rows: list[list[fmpz_mpoly]]) -> tuple[list[list[fmpz_mpoly]], fmpz_mpoly]:
     """Eliminate with exact divisions by the previous pivot, so that each entry is a minor."""
     size, previous = len(rows), None
-    for step in range(size):
+    for step in tracked(range(size), "eliminating"):
         best = min(
             (i for i in range(step, size) if not rows[i][step].is_zero()),
             key=lambda i: len(rows[i][step]),
@@ -72,7 +96,7 @@ def _bareiss(rows: list[list[fmpz_mpoly]]) -> tuple[list[list[fmpz_mpoly]], fmpz
         previous = pivot
     determinant = rows[-1][size - 1]
     solved = {size - 1: rows[-1][size:]}
-    for i in reversed(range(size - 1)):
+    for i in tracked(range(size - 2, -1, -1), "substituting"):
         row = rows[i]
         solved[i] = [
             (determinant * b - sum(row[j] * solved[j][column] for j in range(i + 1, size))) / row[i]

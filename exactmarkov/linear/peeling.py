@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from exactmarkov.linear.system import Rows, Solution, Vectors, substituted
+from exactmarkov.progress import tracked
 
 _WORTHWHILE = 0.2  # the share of the unknowns that must go
 
@@ -18,7 +19,7 @@ class Peeled(NamedTuple):
     def completed(self, solution: Solution) -> Solution:
         """Extend a solution of what is left to the unknowns that were taken out."""
         known = dict(solution.scaled)
-        for i in reversed(self.taken):
+        for i in tracked(reversed(self.taken), "substituting", len(self.taken)):
             right = [b * solution.scale for b in self.taken_rights[i]]
             known[i] = substituted(self.taken[i], right, known, i)
         return Solution(known, solution.scale)
@@ -30,7 +31,7 @@ def peeled(rows: Rows, rights: Vectors) -> Peeled | None:
     if len(order) < _WORTHWHILE * len(rows):
         return None
     result = Peeled({i: dict(row) for i, row in rows.items()}, dict(rights), {}, {})
-    for i, users in order:
+    for i, users in tracked(order, "eliminating"):
         row = result.taken[i] = result.rows.pop(i)
         right = result.taken_rights[i] = result.rights.pop(i)
         for user in users:

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from flint import fmpq
 
 from exactmarkov.algebra.field import Element
-from exactmarkov.linear import dense, lumping, peeling, tearing
+from exactmarkov.linear import balance, dense, lumping, peeling, tearing
+from exactmarkov.linear.collector import uncollected
+from exactmarkov.linear.known import Known
 from exactmarkov.linear.rings import cleared
 from exactmarkov.linear.system import (
     Rows,
@@ -16,11 +18,13 @@ from exactmarkov.linear.system import (
     substituted,
     transposed,
 )
+from exactmarkov.progress import tracked
 
 # A dense solve of this many unknowns takes about as long as looking for a way to shrink it.
 _SMALL_RATIONAL, _SMALL_SYMBOLIC = 60, 6
 
 
+@uncollected()
 def solve(rows: Rows, rights: Vectors, wanted: Iterable[int] | None = None) -> Solution:
     """Solve A·X = B for the wanted unknowns, by default all of them.
 
@@ -35,45 +39,51 @@ def solve(rows: Rows, rights: Vectors, wanted: Iterable[int] | None = None) -> S
         return Solution({}, 1)
     if len(wanted) < len(rows):
         rows = {i: rows[i] for i in sorted(reachable(rows, wanted))}
-    known: Vectors = {}
-    *earlier, last = components(rows)
-    for block in earlier:
+    *earlier, last = blocks = components(rows)
+    if not earlier:
+        return _solve_block(rows, rights, wanted)
+    known = Known(rows, blocks, set(wanted))
+    for step, block in enumerate(tracked(earlier, "solving by classes")):
         if len(block) == 1:
-            known[block[0]] = substituted(rows[block[0]], rights[block[0]], known, block[0])
+            (i,) = block
+            known.scaled[i] = substituted(rows[i], known.right(rights[i]), known.scaled, i)
         else:
             solution = _solve_block(*_restricted(rows, rights, block, known), block)
-            known |= {i: solution.row(i) for i in block}
-    inner = _restricted(rows, rights, last, known) if earlier else (rows, rights)
-    scaled, scale = _solve_block(*inner, [i for i in wanted if i not in known])
-    if len(known) > len(last):
-        return Solution(known | {i: [y / scale for y in ys] for i, ys in scaled.items()}, 1)
-    return Solution({i: [x * scale for x in xs] for i, xs in known.items()} | scaled, scale)
+            known.scaled |= {i: solution.row(i) for i in block}
+        known.shorten(step)
+    asked = sorted(set(wanted).intersection(last))
+    return known.solution(_solve_block(*_restricted(rows, rights, last, known), asked))
 
 
 def _restricted(
-    rows: Rows, rights: Vectors, block: list[int], known: Vectors
+    rows: Rows, rights: Vectors, block: list[int], known: Known
 ) -> tuple[Rows, Vectors]:
     """Return a block's own system, with the known unknowns moved to the right."""
     inner: Rows = {}
     moved: Vectors = {}
     for i in block:
-        inner[i], moved[i] = {}, rights[i]
+        inner[i], moved[i] = {}, known.right(rights[i])
         for j, entry in rows[i].items():
-            if j in known:
-                moved[i] = [b - entry * x for b, x in zip(moved[i], known[j], strict=True)]
+            if j in known.scaled:
+                moved[i] = [b - entry * x for b, x in zip(moved[i], known.scaled[j], strict=True)]
             else:
                 inner[i][j] = entry
     return inner, moved
 
 
+def _is_full(rows: Rows) -> bool:
+    return 3 * sum(map(len, rows.values())) > 2 * len(rows) ** 2
+
+
 def _solve_block(rows: Rows, rights: Vectors, wanted: list[int]) -> Solution:
     """Choose the method for one irreducible block."""
     first = next(iter(rows))
-    small = _SMALL_RATIONAL if isinstance(rows[first][first], fmpq) else _SMALL_SYMBOLIC
-    full = 3 * sum(map(len, rows.values())) > 2 * len(rows) ** 2
+    rational = isinstance(rows[first][first], fmpq)
+    small = _SMALL_RATIONAL if rational else _SMALL_SYMBOLIC
+    full, thin = _is_full(rows), rational and sum(map(len, rows.values())) <= 3 * len(rows)
     plan = None if full else tearing.plan(rows)
     if len(rows if plan is None else plan.torn) > small:
-        if lumped := lumping.lumped(rows, rights):
+        if not thin and (lumped := lumping.lumped(rows, rights)):  # a tree peels at once
             scaled, scale = solve(lumped.rows, lumped.rights, {lumped.home[i] for i in wanted})
             return Solution({i: scaled[lumped.home[i]] for i in wanted}, scale)
         if not full and (peeled := peeling.peeled(rows, rights)):
@@ -83,6 +93,19 @@ def _solve_block(rows: Rows, rights: Vectors, wanted: list[int]) -> Solution:
     return tearing.solve(rows, rights, plan, wanted)
 
 
+@uncollected()
+def unit_kernel(rows: Rows) -> dict[int, Element]:
+    """Return the multiple of `left_kernel` that sums to 1."""
+    if not _is_full(rows) and balance.goes_both_ways(rows):
+        tree = balance.SpanningTree(rows, next(iter(rows)))
+        if not any(tree.imbalances()):
+            return tree.shares()
+    kernel = left_kernel(rows)
+    total = sum(kernel.values())
+    return {i: value / total for i, value in tracked(kernel.items(), "reducing fractions")}
+
+
+@uncollected()
 def left_kernel(rows: Rows) -> dict[int, Element]:
     """Return a non-zero x with x·A = 0, where A is irreducible and its rows sum to zero."""
     first, *others = rows

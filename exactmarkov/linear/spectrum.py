@@ -1,6 +1,9 @@
 """Powers, characteristic polynomials and resolvents of a sparse matrix M."""
 
 import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 
 from flint import fmpq, fmpq_mat, fmpq_poly, fmpz_mpoly
 from sympy import Expr, Symbol
@@ -12,8 +15,10 @@ from exactmarkov.algebra.numbers import rational
 from exactmarkov.linear import dense
 from exactmarkov.linear.solve import solve
 from exactmarkov.linear.system import Rows, Vectors, components
+from exactmarkov.progress import tracked
 
 _SYMBOLIC_STEPS = 2_000
+_PYTHON = 50  # the cost of a product of entries here, against one in FLINT's dense matrices
 
 
 def _matrix(rows: Rows) -> fmpq_mat:
@@ -33,21 +38,54 @@ def power_times(rows: Rows, vectors: Vectors, exponent: int) -> Vectors:
         denominator = math.lcm(*{int(x.q) for row in rows.values() for x in row.values()})
         bits = exponent * math.log2(denominator)
         limits.require(bits, limits.NUMBER_BITS, "the size in bits of the entries of a power")
-        sparse_work = 50 * exponent * width * sum(map(len, rows.values()))  # Python against FLINT
+        sparse_work = _PYTHON * exponent * width * sum(map(len, rows.values()))
         if sparse_work > size**3 * exponent.bit_length():
             result, square = fmpq_mat([vectors[i] for i in rows]), _matrix(rows)
-            for place in range(exponent.bit_length()):
+            for place in tracked(range(exponent.bit_length()), "squaring"):
                 square = square * square if place else square
                 result = square * result if exponent >> place & 1 else result
             return dict(zip(rows, result.tolist(), strict=True))
     else:
         limits.require(exponent, _SYMBOLIC_STEPS, "a numeric power of a matrix with symbols")
-    for _ in range(exponent):
+    steps = tracked(_powers(rows, vectors), "taking powers", exponent)
+    return next(islice(steps, exponent, None))
+
+
+def _powers(rows: Rows, vectors: Vectors) -> Iterator[Vectors]:
+    """Yield V, M·V, M²·V, …"""
+    width = len(next(iter(vectors.values())))
+    if _is_rational(rows) and _PYTHON * sum(map(len, rows.values())) > len(rows) ** 2:
+        matrix, result = _matrix(rows), fmpq_mat([vectors[i] for i in rows])
+        while True:
+            yield dict(zip(rows, result.tolist(), strict=True))
+            result = matrix * result
+    while True:
+        yield vectors
         vectors = {
-            i: [sum(x * vectors[j][c] for j, x in row.items()) for c in range(width)]
+            i: [sum([x * vectors[j][c] for j, x in row.items()]) for c in range(width)]
             for i, row in rows.items()
         }
-    return vectors
+
+
+def _characteristic(rows: Rows) -> fmpq_poly:
+    """Return the characteristic polynomial, which a matrix shares with its transpose."""
+    place = {i: n for n, i in enumerate(rows)}
+    cells = [
+        (place[i], place[j], int(x.p), int(x.q))
+        for i, row in rows.items()
+        for j, x in row.items()
+        if j in place
+    ]
+    flipped = [(j, i, p, q) for i, j, p, q in cells]
+    return _characteristic_of(len(rows), tuple(min(sorted(cells), sorted(flipped))))
+
+
+@lru_cache(maxsize=4)  # the questions about time on one model all need the same few
+def _characteristic_of(size: int, cells: tuple[tuple[int, int, int, int], ...]) -> fmpq_poly:
+    rows: Rows = {i: {} for i in range(size)}
+    for i, j, p, q in cells:
+        rows[i][j] = fmpq(p, q)
+    return _matrix(rows).charpoly()
 
 
 class Pencil:
@@ -92,7 +130,7 @@ class Pencil:
         blocks = components(self.rows)
         if self.rational:
             squares = ({i: self.rows[i] for i in block} for block in blocks)
-            return [self._from_poly(_matrix(square).charpoly()) for square in squares]
+            return [self._from_poly(_characteristic(square)) for square in squares]
         return [dense.determinant(self._shifted(block)) for block in blocks]
 
     def solve(self, rights: Vectors, wanted: list[int]) -> Vectors:
@@ -101,20 +139,21 @@ class Pencil:
             lifted = {i: list(map(self._lift, right)) for i, right in rights.items()}
             solution = solve(self._shifted(list(self.rows)), lifted, wanted)
             return {i: solution.row(i) for i in wanted}
-        # Horner's rule on the characteristic polynomial gives the numerators, top degree first.
-        matrix, start = _matrix(self.rows), fmpq_mat([rights[i] for i in self.rows])
-        poly, place = matrix.charpoly(), {i: n for n, i in enumerate(self.rows)}
-        layers = [start]
-        for coefficient in poly.coeffs()[-2:0:-1]:
-            layers.append(matrix * layers[-1] + start * coefficient)
+        # Expanding in 1/s gives Σ M^k·V/s^(k + 1), and the characteristic polynomial clears it.
+        size, poly = len(self.rows), _characteristic(self.rows)
+        moments = [
+            [powered[i] for i in wanted]
+            for powered in tracked(islice(_powers(self.rows, rights), size), "taking powers", size)
+        ]
         below = self._from_poly(poly)
+
+        def entry(terms: Sequence[fmpq]) -> RationalFunction:
+            return self._from_poly((poly * fmpq_poly(list(terms)[::-1])).right_shift(size)) / below
+
+        by_row = zip(wanted, zip(*moments, strict=True), strict=True)
         return {
-            i: [
-                self._from_poly(fmpq_poly([layer[place[i], c] for layer in reversed(layers)]))
-                / below
-                for c in range(start.ncols())
-            ]
-            for i in wanted
+            i: list(map(entry, zip(*terms, strict=True)))
+            for i, terms in tracked(by_row, "reducing fractions", len(wanted))
         }
 
     def expr(self, element: RationalFunction) -> Expr:

@@ -1,11 +1,10 @@
 """Square sparse systems A·X = B whose principal minors are all non-zero."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from sympy.utilities.iterables import strongly_connected_components
-
 from exactmarkov.algebra.field import Element
+from exactmarkov.linear.collector import uncollected
 
 Row = dict[int, Element]  # the non-zero entries by column; the diagonal is always among them
 Rows = dict[int, Row]  # unknown i belongs to equation i
@@ -20,17 +19,21 @@ class Solution(NamedTuple):
 
     def row(self, unknown: int) -> list[Element]:
         """Return the values of one unknown."""
+        if self.scale == 1:
+            return list(self.scaled[unknown])
         return [value / self.scale for value in self.scaled[unknown]]
 
 
-def reachable(neighbours: Mapping[int, Iterable[int]], sources: Iterable[int]) -> set[int]:
+def reachable(neighbours: Mapping[int, Collection[int]], sources: Iterable[int]) -> set[int]:
     """Return the nodes on paths from the sources; a node without an entry leads nowhere."""
     seen = set(sources)
     waiting = list(seen)
-    while waiting:
-        fresh = set(neighbours.get(waiting.pop(), ())) - seen
-        seen |= fresh
-        waiting += fresh
+    for node in waiting:
+        if not seen.issuperset(onward := neighbours.get(node, ())):
+            for other in onward:
+                if other not in seen:
+                    seen.add(other)
+                    waiting.append(other)
     return seen
 
 
@@ -43,27 +46,67 @@ def transposed(rows: Rows) -> Rows:
     return columns
 
 
-def components(neighbours: Mapping[int, Iterable[int]]) -> list[list[int]]:
-    """Return the strongly connected components, each after all that it leads to."""
+def is_plainly_connected(neighbours: Mapping[int, Collection[int]]) -> bool:
+    """Say whether a few quick sweeps show that every node leads to every other."""
     nodes = list(neighbours)
-    if nodes and len(reachable(neighbours, nodes[:1])) == len(nodes):
-        seen = {nodes[0]}  # sweeps that find every node to lead back settle the common case
-        for sweep in (nodes, nodes[::-1], nodes):
-            for node in sweep:
-                if node not in seen and not seen.isdisjoint(neighbours[node]):
-                    seen.add(node)
-            if len(seen) == len(nodes):
-                return [nodes]
-    edges = [(i, j) for i, row in neighbours.items() for j in row]
-    return [sorted(part) for part in strongly_connected_components((nodes, edges))]
+    if not nodes or not all(neighbours.values()):
+        return False
+    seen = {nodes[0]}
+    for sweep in (nodes, nodes[::-1], nodes):
+        before = len(seen)
+        for node in sweep:
+            if node not in seen and not seen.isdisjoint(neighbours[node]):
+                seen.add(node)
+        if len(seen) == len(nodes):
+            return len(reachable(neighbours, nodes[:1])) == len(nodes)
+        if len(seen) == before:
+            break
+    return False
+
+
+@uncollected()
+def components(neighbours: Mapping[int, Collection[int]]) -> list[list[int]]:
+    """Return the strongly connected components, each after all that it leads to (Gabow).
+
+    Examples
+    --------
+    >>> components({0: [1], 1: [0, 2], 2: []})
+    [[2], [0, 1]]
+    """
+    if is_plainly_connected(neighbours):
+        return [list(neighbours)]
+    found: list[list[int]] = []
+    pending: list[int] = []  # the nodes that are seen, but in no component yet
+    starts: list[int] = []  # the places in `pending` at which a component may begin
+    place: dict[int, int] = {}  # in `pending`, and past its end once the node has left it
+    path, finished = [(-1, iter(neighbours))], len(neighbours)
+    while path:
+        start, onward = path[-1]
+        for node in onward:
+            if (at := place.get(node)) is None:
+                at = place[node] = len(pending)
+                pending.append(node)
+                starts.append(at)
+                path.append((at, iter(neighbours[node])))
+                break
+            while at != finished and at < starts[-1]:
+                starts.pop()
+        else:
+            path.pop()
+            if starts and starts[-1] == start:
+                found.append(sorted(pending[starts.pop() :]))
+                del pending[start:]
+                for node in found[-1]:
+                    place[node] = finished
+    return found
 
 
 def substituted(row: Row, right: list[Element], known: Vectors, unknown: int) -> list[Element]:
     """Solve one equation for one unknown, when the others in it are known."""
-    terms = [(entry, known[j]) for j, entry in row.items() if j != unknown]
     values = []
     for column, value in enumerate(right):
-        for entry, vector in terms:
-            value -= entry * vector[column]
+        for j, entry in row.items():
+            if j != unknown:
+                value -= entry * known[j][column]
         values.append(value / row[unknown])
     return values

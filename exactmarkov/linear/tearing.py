@@ -11,6 +11,7 @@ from typing import NamedTuple
 from exactmarkov.linear import dense
 from exactmarkov.linear.rings import forms
 from exactmarkov.linear.system import Rows, Solution, Vectors, substituted, transposed
+from exactmarkov.progress import tracked
 
 
 class Plan(NamedTuple):
@@ -70,7 +71,7 @@ def solve(rows: Rows, rights: Vectors, plan: Plan, wanted: list[int]) -> Solutio
                 total += form[j] * scalar(entry)
         return total
 
-    for equation, unknown in plan.steps:
+    for equation, unknown in tracked(plan.steps, "reducing the equations"):
         form[unknown] = residual(equation, unknown) / scalar(-rows[equation][unknown])
     core = [unpack(residual(equation, None)) for equation in plan.left]
     padded = [row + [one * 0] * (size + width - len(row)) for row in core]
@@ -79,7 +80,7 @@ def solve(rows: Rows, rights: Vectors, plan: Plan, wanted: list[int]) -> Solutio
     )
     known = dict(zip(plan.torn, solved, strict=True))
     waiting = set(wanted) - set(known)
-    for equation, unknown in plan.steps:
+    for equation, unknown in tracked(plan.steps, "substituting"):
         if not waiting:
             break
         right = [b * scale for b in rights[equation]]

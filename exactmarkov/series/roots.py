@@ -1,5 +1,6 @@
 """Sums over the roots of an irreducible polynomial, which substitute and evaluate at once."""
 
+from functools import reduce
 from typing import Any
 
 import flint
@@ -85,6 +86,45 @@ class RootSum(sp.RootSum):  # type: ignore[misc]
                     return sp.Float(value, precision=prec)
                 previous = value
         return None
+
+
+class LargestRoot(sp.Function):  # type: ignore[misc]
+    """The largest modulus or real part among the roots of a polynomial with rational coefficients.
+
+    Its arguments are the polynomial as a Lambda, and 1 for the modulus or 0 for the real part.
+    `CRootOf` can name such a root only by isolating all of them, which takes minutes at degree 30.
+
+    Examples
+    --------
+    >>> from sympy.abc import x
+    >>> LargestRoot(sp.Lambda(x, x**3 + x + 1), 1).evalf(6)
+    1.21061
+    """
+
+    is_number = is_real = is_commutative = True
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        function, modulus = self.args
+        poly: Any = flint_poly(function.expr, *function.variables)
+        for doubling in range(8):  # a real part may be far smaller than its root
+            with flint.ctx.workprec((prec + 30) << doubling):
+                sizes = [abs(x) if modulus else x.real for x, _ in poly.complex_roots()]
+                top = reduce(flint.arb.max, sizes)
+                if top.rel_accuracy_bits() > prec:
+                    with mpmath.workprec(prec):
+                        return sp.Float(mpmath.mpf(top.mid()), precision=prec)
+        return None
+
+    def _text(self, printer: Any) -> str:
+        function, modulus = self.args
+        x, poly = printer._print(*function.variables), printer._print(function.expr)
+        return f"max{{{f'|{x}|' if modulus else f'Re {x}'} : {poly} = 0}}"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        function, modulus = self.args
+        x, poly = printer._print(*function.variables), printer._print(function.expr)
+        size = f"|{x}|" if modulus else rf"\operatorname{{Re}} {x}"
+        return rf"\max\left\{{{size} : {poly} = 0\right\}}" + (f"^{{{exp}}}" if exp else "")
 
 
 def _trace(zero: Expr, body: Expr, x: Symbol) -> Expr | None:

@@ -188,7 +188,10 @@ class _Residues:
         pole = RationalFunction.of(factor)
         poly = list(map(RationalFunction.of, coefficients(factor, self.s)))
         place = -poly[0] / poly[1] if len(poly) == 2 else x
-        regular = element * (pole / ((pole - pole.at(self.s, place)) / (s - place))) ** count
+        if count == 1:
+            regular = element * pole / pole.derivative(self.s)
+        else:
+            regular = element * (pole / ((pole - pole.at(self.s, place)) / (s - place))) ** count
         laurent: Elements = []
         for order in range(count):
             laurent.insert(0, regular.at(self.s, place))
