@@ -22,7 +22,7 @@ from exactmarkov.results.mapping import StateMap
 
 _NO_QUESTIONS = frozenset(
     """assuming birth_death check diagram domain explain from_embedded from_rules nodes of
-    parameters random_walk sample_path states subs written""".split()  # noqa: SIM905
+    parameters plot random_walk sample_path states subs written""".split()  # noqa: SIM905
 )
 _DERIVED = frozenset(
     "canonical_form censored embedded lumped process reversed sampled truncated uniformized".split()  # noqa: SIM905

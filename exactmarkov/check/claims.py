@@ -55,11 +55,11 @@ def claims(answer: Any, right: Any, scope: Scope, question: Question) -> Iterato
         yield from _matched(answer, right, scope, question)
     elif isinstance(right, list | frozenset | sp.Set):
         yield from set_claims(answer, right, question.states, scope)
-    elif hasattr(type(right), "matrix"):
+    elif hasattr(type(right), "matrix") and isinstance(right.states, tuple):
         yield from _matrix(getattr(answer, "matrix", answer), right.matrix, scope, question)
     else:
         raise NoClosedFormError(
-            f"{question.name} has no mathematical answer that can be checked as a whole; "
+            f"the result of {question.name} cannot be checked as a whole; "
             "name a part of it with part="
         )
 

@@ -5,11 +5,12 @@ Each rewriting holds on the region, and brings related atoms to one spelling.
 
 import math
 from collections.abc import Iterator
-from itertools import product
+from itertools import combinations, product
 
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.field import cancel, factored, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.ranges import common_ranges, kindred_sums
@@ -117,6 +118,20 @@ def _arguments_alike(expr: Expr, region: Region) -> Expr:
     )
 
 
+def _bases_shared(expr: Expr, region: Region) -> Expr:
+    """Write powers whose bases hold roots through one base, where they are equal or reciprocal."""
+    powers = [x for x in sp.ordered(expr.atoms(sp.Pow)) if not x.exp.is_number]
+    changes = {}
+    for one, other in combinations((x for x in powers if not is_rational_function(x.base)), 2):
+        if one in changes or other in changes:
+            continue
+        if is_zero(one.base - other.base, region):
+            changes[other] = one.base**other.exp
+        elif region.is_integer(other.exp) and is_zero(one.base * other.base - 1, region):
+            changes[other] = one.base**-other.exp
+    return expr.xreplace(changes)
+
+
 def _by_residue(expr: Expr, region: Region) -> Iterator[Expr]:
     """Yield the expression with its periodic parts fixed at each remainder of the integers."""
     alternating = {
@@ -154,7 +169,7 @@ def _is_plainly_zero(expr: Expr, region: Region) -> bool:
 def _rewritings(gap: Expr, region: Region) -> Iterator[Expr]:
     def alike(expr: Expr) -> Expr:
         expr = _logarithms_apart(with_own_indices(expr).rewrite(_HYPERBOLIC, sp.exp), region)
-        return _arguments_alike(expr, region)
+        return _bases_shared(_arguments_alike(expr, region), region)
 
     yield (gap := alike(gap))
     if gap.has(sp.Sum):

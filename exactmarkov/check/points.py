@@ -29,6 +29,8 @@ _DIGITS = 25
 def put(expr: Any, values: Mapping[Symbol, Expr]) -> Any:
     """Substitute; what has no value becomes NaN."""
     try:
+        if expr.has(sp.CRootOf):  # its polynomial has a variable of its own
+            return expr.xreplace(dict(values))
         return substitute(expr, dict(values))
     except (TypeError, ZeroDivisionError):  # no branch applies, or a comparison has no value
         return S.NaN

@@ -1,7 +1,7 @@
 """Sets of states and lists of classes, listed or given by a condition on the state."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -25,6 +25,8 @@ _DOTS = ("...", "…", ...)
 def _members(value: Any) -> list[Any]:
     if value is None or (isinstance(value, str) and value.strip().lower() in _EMPTY):
         return []
+    if isinstance(value, Mapping):
+        raise InvalidModelError("give the states as a set or a list, not as a dict")
     if isinstance(value, sp.FiniteSet):
         return list(value)
     members = notation.items(value)
@@ -82,8 +84,7 @@ def _membership(value: Any, letters: tuple[Symbol, ...], scope: Scope) -> Boolea
     members = _members(value)
     dots = [n for n, member in enumerate(members) if member in _DOTS]
     if not dots:
-        points = (notation.items(m) if isinstance(m, str) else coordinates(m) for m in members)
-        return sp.Or(*(sp.And(*map(sp.Eq, letters, map(scope.formula, p or ()))) for p in points))
+        return sp.Or(*(sp.And(*map(sp.Eq, letters, _point(m, scope))) for m in members))
     before, after = (
         list(map(scope.formula, x)) for x in (members[: dots[0]], members[dots[0] + 1 :])
     )
@@ -91,6 +92,14 @@ def _membership(value: Any, letters: tuple[Symbol, ...], scope: Scope) -> Boolea
     if not before or len(steps) > 1 or after[1:] or not (step := steps.pop()).is_positive:
         raise InvalidModelError("write a long set as {1, 2, …} or {1, …, N}, or as a condition")
     return _progression(letters[0], before[0], after[0] if after else S.Infinity, step)
+
+
+def _point(member: Any, scope: Scope) -> tuple[Expr, ...]:
+    """Read one member of a set, and refuse it if it is no state."""
+    parts = notation.items(member) if isinstance(member, str) else coordinates(member)
+    point = tuple(map(scope.formula, parts or ()))
+    scope.locating(point[0] if len(point) == 1 else point)
+    return point
 
 
 def _progression(j: Symbol, first: Expr, last: Expr, step: Expr) -> Boolean:

@@ -1,6 +1,8 @@
 """Eigenvalues, in any order and complex ones too."""
 
+from collections import Counter
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 import sympy as sp
@@ -10,6 +12,7 @@ from exactmarkov.algebra.reader import Reader
 from exactmarkov.check import notation
 from exactmarkov.check.comparison import Claim
 from exactmarkov.check.scope import Mismatch, Scope
+from exactmarkov.errors import InvalidModelError
 
 
 def spectrum_claim(answer: Any, right: Mapping[Expr, int], scope: Scope) -> Claim:
@@ -29,6 +32,8 @@ def spectrum_claim(answer: Any, right: Mapping[Expr, int], scope: Scope) -> Clai
 
     unit, hidden = sp.Dummy(), dict[Expr, Expr]()
     if isinstance(answer, Mapping):
+        if not all(isinstance(count, Integral) and int(count) > 0 for count in answer.values()):
+            raise InvalidModelError("a multiplicity is a positive whole number")
         given = [read(value) for value, count in answer.items() for _ in range(min(count, 999))]
     else:
         given = [read(value) for value in notation.items(answer) or [answer]]
@@ -42,5 +47,19 @@ def spectrum_claim(answer: Any, right: Mapping[Expr, int], scope: Scope) -> Clai
             given.remove(value)
             true.remove(value)
     x = Symbol(next(n for n in ("x", "y", "x1") if Symbol(n) not in scope.known))
-    said, own = (sp.expand(sp.Mul(*(x - value for value in side))) for side in (given, true))
-    return Claim(said, own, scope.region.declare([x]), "The polynomial with these roots")
+    region = scope.region.declare([x])
+    return Claim(
+        _polynomial(given, x), _polynomial(true, x), region, "The polynomial with these roots"
+    )
+
+
+def _polynomial(roots: list[Expr], x: Symbol) -> Expr:
+    """Multiply out; a full set of numbered roots gives back its own polynomial."""
+    left, factors = Counter(roots), []
+    for poly in {root.poly for root in roots if isinstance(root, sp.CRootOf)}:
+        family = [root for root in left if isinstance(root, sp.CRootOf) and root.poly == poly]
+        if len(family) == poly.degree():
+            times = min(left[root] for root in family)
+            left.subtract(dict.fromkeys(family, times))
+            factors.append(poly.monic().as_expr(x) ** times)
+    return sp.expand(sp.Mul(*factors, *((x - root) ** n for root, n in left.items())))

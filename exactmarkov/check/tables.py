@@ -17,7 +17,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import label
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
-from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, ZERO
+from exactmarkov.algebra.signs import ANY, NONNEGATIVE, POSITIVE, ZERO
 from exactmarkov.check import notation
 from exactmarkov.check.points import put
 from exactmarkov.check.scope import Mismatch, Scope
@@ -54,8 +54,10 @@ def named_state(key: Any, states: Sequence[Hashable]) -> Any:
 def _in_order(result: StateMap) -> Iterator[Any]:
     """Yield the states of a result; with a symbolic size, all that it may have."""
     entries = result.entries
-    if isinstance(entries, Indexed) and not entries.formula.last.is_number:
-        return count(int(entries.formula.first))
+    if isinstance(entries, Indexed):
+        first, last = entries.formula.first, entries.formula.last
+        if not first.is_Integer or not last.is_number:
+            return count(int(first) if first.is_Integer else 0)
     return iter(result)
 
 
@@ -137,8 +139,10 @@ class Layout:
         if not isinstance(entries, Indexed):
             return self.scope.locating(state).region
         (index,), formula = coordinates(state), entries.formula
-        region = region.declare(index.free_symbols, NONNEGATIVE, integer=True)
-        ends = [index - formula.first, *[formula.last - index] * (formula.last is not S.Infinity)]
+        signs = NONNEGATIVE if formula.first.is_nonnegative else ANY
+        region = region.declare(index.free_symbols, signs, integer=True)
+        ends = [index - formula.first] * (not formula.first.is_infinite)
+        ends += [formula.last - index] * (not formula.last.is_infinite)
         if (part := region.meet_all((end, NONNEGATIVE) for end in ends)) is None:
             raise UnknownStateError(f"{label(state)} is not a state")
         return part
@@ -277,6 +281,8 @@ def read_table(answer: Any, result: StateMap, scope: Scope) -> Table:
     lines, provisos = (_own_lines(answer, layout), []) if own else notation.lines(answer)
     if not lines and isinstance(answer, str):
         raise InvalidModelError("the answer is empty")
+    if layout.listed == [] and lines:
+        raise Mismatch("There is no state to give a value for.")
     formulas = [line.value for line in lines if line.key is None or line.key is ...]
     if formulas and (len(lines) == 1 or not layout.is_finite):
         layout = Layout.of(result, scope, [x for value in formulas for x in scope.strangers(value)])

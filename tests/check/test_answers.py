@@ -268,3 +268,26 @@ def test_a_law_without_a_general_formula_can_be_refuted_but_not_confirmed():
     check = queue("M/D/1", arrival=1, service=2).check
     assert check.stationary("1/2", entry=0)
     assert not check.stationary("2^-(j+1)")
+
+
+def test_eigenvalues_that_are_roots_of_a_cubic():
+    process = MarkovProcess([[-1, 1, 0, 0], [0, -2, 2, 0], [1, 0, -4, 3], [2, 5, 0, -7]])
+    assert process.check.eigenvalues(process.matrix.charpoly().all_roots(radicals=False))
+    assert not process.check.eigenvalues([0, -1, -2, -11])
+
+
+def test_negative_states_count_too():
+    check = MarkovProcess.from_rules({"k -> k + 1": 1, "k -> k - 1": 2}, where="k >= -2").check
+    assert check.stationary("2^-(k+3)")
+    assert not check.stationary("2^-(k+3) if k >= 0 else 3/8")
+
+
+def test_powers_of_a_root_in_another_spelling():
+    walk = MarkovChain.from_rules({"k -> k + 2": "p", "k -> k - 1": "1 - p"}, assume="p > 1/3")
+    assert walk.check.hitting_probability("((sqrt(4/p - 3) - 1)/2)^i", 0, "i")  # p·x³ + 1 - p = x
+
+
+@pytest.mark.parametrize("answer", ["1/7", [-1], {0: 1}])
+def test_a_set_holds_only_states(answer):
+    with pytest.raises(InvalidModelError):
+        LINE.check.absorbing_states(answer)
