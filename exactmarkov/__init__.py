@@ -5,6 +5,7 @@
 """
 
 from exactmarkov.algebra.printing import latex, text
+from exactmarkov.check.verdict import Verdict
 from exactmarkov.errors import (
     InvalidModelError,
     MarkovError,
@@ -58,6 +59,7 @@ __all__ = [
     "TooLargeError",
     "UndecidedError",
     "UndefinedError",
+    "Verdict",
     "closed_network",
     "jackson",
     "latex",

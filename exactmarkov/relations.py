@@ -1,4 +1,4 @@
-"""The equations that define the answers, as plain data: `explain` prints them, `check` tests them."""
+"""The defining equations as plain data: `explain` prints them, and `check` tests them."""
 
 from collections.abc import Sequence
 from functools import singledispatch
@@ -71,7 +71,8 @@ def _countable(model: Countable, place: tuple[Any, ...], region: Region) -> dict
             s.fan or (s.reset and region.vanishes(sp.sympify(node[0] - s.amount))) for _, s in steps
         ):
             raise NoClosedFormError(
-                "the balance equation of this state has infinitely many terms, or a sum of varying length"
+                "the balance equation of this state has infinitely many terms, or a sum of "
+                "varying length"
             )
         sources += [
             levels.layout.point(node[0] - step.amount, source)

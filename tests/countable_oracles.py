@@ -4,7 +4,7 @@ import numpy as np
 
 
 class Truncation:
-    """The generator on some states; `moves(state)` yields (end, rate), and ends outside are dropped."""
+    """The generator on some states; `moves(state)` yields (end, rate)."""
 
     def __init__(self, states, moves):
         self.index = {state: n for n, state in enumerate(states)}

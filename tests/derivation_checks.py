@@ -44,7 +44,7 @@ def _series_agrees(claimed, written, point):
 
 
 def false_equations(model, derivation, whole=_WHOLE):
-    """Return the equations that fail at a point of their condition, and the number of tests made."""
+    """Return the equations that fail at a point of their condition, and the number of tests."""
     failures, tests = [], 0
     for equation in derivation.equations:
         condition = model.domain & equation.condition

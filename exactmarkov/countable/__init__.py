@@ -4,6 +4,6 @@
 the defining equations identically, so an answer is proved and not guessed.
 """
 
-from exactmarkov.countable import derived, hitting, longrun
+from exactmarkov.countable import classify, derived, hitting, hitting_law, longrun, rates
 
-__all__ = ["derived", "hitting", "longrun"]
+__all__ = ["classify", "derived", "hitting", "hitting_law", "longrun", "rates"]

@@ -14,8 +14,9 @@ from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
-from exactmarkov.countable.longrun import holding_rates, is_network, nature, representative
+from exactmarkov.countable.classify import is_network, nature, representative
 from exactmarkov.countable.methods import shape
+from exactmarkov.countable.rates import holding_rates
 from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model.countable import Countable, total
 from exactmarkov.model.description import Description, Start

@@ -12,12 +12,11 @@ from typing import Any
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov import questions
+from exactmarkov import limits, questions
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.piecewise import answer, simplified
-from exactmarkov.algebra.reader import Reader
+from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.region import Case, Region
-from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE
+from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.countable.method import Problem, Values
 from exactmarkov.countable.methods import choose, shape
 from exactmarkov.countable.shape import Shape
@@ -29,14 +28,13 @@ from exactmarkov.model.levels import Node, NoLevelsError
 from exactmarkov.nearby import moves, window
 from exactmarkov.questions import Passage
 from exactmarkov.results.entries import Listed
-from exactmarkov.results.generated import Form, Generated
-from exactmarkov.results.hitting_time import HittingTime
+from exactmarkov.results.form import Form
+from exactmarkov.results.generated import Generated
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.series.disc import DiscRoot
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import along
-from exactmarkov.series.transforms import square_root
 
+_HIGHEST = 2_000
 _SEARCH = 400  # states to explore before giving up on a finite set of paths
 
 
@@ -91,10 +89,11 @@ class _Paths:
         )
         return cls(model, region, target, avoid, starts)
 
-    def _graph(self) -> tuple[Shape, set[Node], list[Node]]:
-        """Return the window, the states that the paths can visit, and the starts within it."""
+    def _graph(self, top: int = 0) -> tuple[Shape, set[Node]]:
+        """Return a window that shows the stops and a level, and the states that paths can visit."""
         stops = self.target | self.avoid
-        top = max((level + 1 for level, _ in stops), default=0)
+        top = max([top, *(level + 1 for level, _ in stops)])
+        limits.require(top, _HIGHEST, "the level of a target, or of a change in a reward,")
         graph = self.model.domain.remember(
             ("shape", self.model, top), lambda: Shape(self.model.levels, top)
         )
@@ -107,16 +106,10 @@ class _Paths:
         ]
         inside = [node for node in inside if node in graph.successors]
         visited = graph.following(inside, stops)
-        return (
-            graph,
-            visited
-            | {
-                n
-                for n in graph.successors
-                if n[0] >= graph.top and any((k, n[1]) in visited for k, _ in graph.band)
-            },
-            inside,
-        )
+        rising = {phase for level, phase in graph.band if (level, phase) in visited}
+        return graph, visited | {
+            n for n in graph.successors if n[0] >= graph.top and n[1] in rising
+        }
 
     def _solve(
         self,
@@ -157,7 +150,7 @@ class _Paths:
 
     def chances(self, discount: Expr = S.Zero) -> Values:
         """Return the probability of the target, discounted at a rate."""
-        graph, visited, _ = self._graph()
+        graph, visited = self._graph()
         possible = graph.leading_to(self.target, self.avoid) & visited
         return self._solve(
             graph,
@@ -168,16 +161,19 @@ class _Paths:
         )
 
     def earnings(self, reward: list[Expr], must_hit: bool) -> Values:
-        """Return the total reward before a stop; with `must_hit`, ∞ where the target can be missed."""
-        (graph, visited, _), region, stops = self._graph(), self.region, self.target | self.avoid
+        """Return the total reward before a stop; with `must_hit`, ∞ where there may be none."""
+        region, stops = self.region, self.target | self.avoid
         rewards = [sequence(term, S.Zero, S.Infinity, region) for term in reward]
+        if not all(seq.pieces[-1].first.is_Integer for seq in rewards):
+            raise NoLevelsError("the reward changes at a symbolic level; give it a value")
+        graph, visited = self._graph(max(int(seq.pieces[-1].first) for seq in rewards))
         endless = set(self.avoid) if must_hit else set()
         idle = {node for trap in graph.traps if stops.isdisjoint(trap) for node in trap}
         endless |= {node for node in idle if rewards[node[1]].at(sp.Integer(node[0]), region) != 0}
         if phases := graph.high(visited):
             method = choose(self.model, region)
             lost = method.fate().escaping if must_hit else frozenset()
-            heavy = lost | (set() if method.is_finite(reward, phases - lost) else phases)
+            heavy = lost | method.heavy(reward, phases - lost)
             endless |= {node for node in method.sources(graph) if node[1] in heavy}
             if (
                 not must_hit
@@ -204,7 +200,8 @@ class _Paths:
             for t in p.terms
         ):
             raise UndecidedError(
-                "the reward has both signs, or is negative, and its total does not converge absolutely"
+                "the reward has both signs, or is negative, and its total does not converge "
+                "absolutely"
             )
         values = self._solve(graph, {}, visited - infinite - idle, reward)
         return lambda level, phase: (
@@ -220,7 +217,7 @@ def _node(model: Countable, place: Any, region: Region) -> Any:
     return node
 
 
-def _by_start(
+def by_start(
     model: Countable, passage: Passage, name: str, compute: Callable[[_Paths], Values]
 ) -> Expr | StateMap:
     """Return the answer for a start, or the mapping from each start."""
@@ -259,7 +256,7 @@ def _ones(model: Countable) -> list[Expr]:
 def _hitting_probability(model: Countable, passage: Passage) -> Expr | StateMap:
     if finite := finite_part(model, passage):
         return questions.hitting_probability(*finite)
-    return _by_start(model, passage, "h", _Paths.chances)
+    return by_start(model, passage, "h", _Paths.chances)
 
 
 @questions.mean_hitting_time.register
@@ -267,11 +264,10 @@ def _mean_hitting_time(model: Countable, passage: Passage, conditional: bool) ->
     if finite := finite_part(model, passage):
         return questions.mean_hitting_time(*finite, conditional)
     if conditional and passage.start is not None:
-        law = DiscountedTime(S.NaN, model.discrete, passage.region, S.Zero, model, passage)
-        return simplified(law.derivative(1) / law.probability(), passage.region)
+        return questions.hitting_time(model, passage).conditional_mean()  # type: ignore[attr-defined]
     if conditional:
         raise NoLevelsError("a conditional mean needs a start")
-    return _by_start(model, passage, "m", lambda paths: paths.earnings(_ones(model), True))
+    return by_start(model, passage, "m", lambda paths: paths.earnings(_ones(model), True))
 
 
 @questions.total_reward.register
@@ -296,7 +292,7 @@ def _total_reward(model: Countable, passage: Passage, reward: object) -> Expr | 
         expr.xreplace(dict(zip(model.coordinates, t, strict=True)))
         for t in model.levels.layout.templates
     ]
-    return _by_start(model, passage, "v", lambda paths: paths.earnings(terms, False))
+    return by_start(model, passage, "v", lambda paths: paths.earnings(terms, False))
 
 
 @questions.mean_explosion_time.register
@@ -307,14 +303,15 @@ def _mean_explosion_time(model: Countable, passage: Passage) -> Expr | StateMap:
             return paths.earnings(_ones(model), False)
         return lambda level, phase: S.Infinity
 
-    return _by_start(model, passage, "m", compute)
+    return by_start(model, passage, "m", compute)
 
 
 def _points(model: Countable, classes: Iterable[list[Node]]) -> list[Any]:
     graph = shape(model)
     if graph.main and graph.is_closed(graph.main):
         raise NoLevelsError(
-            "its infinite class is closed; ask for the hitting probability or time of one of its states"
+            "its infinite class is closed; ask for the hitting probability or time of one of "
+            "its states"
         )
     return [model.levels.layout.point(*node) for nodes in classes for node in nodes]
 
@@ -337,151 +334,3 @@ def _absorption_probabilities(model: Countable, start: Start) -> StateMap:
         for points in ends
     )
     return StateMap(Listed(labels, values, start.region), start.region, "h")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class DiscountedTime(HittingTime):
-    """The law of a hitting time whose transform is algebraic: the chance of a hit under discounting."""
-
-    _model: Countable
-    _passage: Passage
-
-    def _discounted(self, rate: Expr, region: Region) -> Expr:
-        return _by_start(
-            self._model,
-            self._passage._replace(region=region),
-            "",
-            lambda paths: paths.chances(rate),
-        )
-
-    def probability(self) -> Expr:
-        """Return the probability that the target is ever hit."""
-        return self._discounted(S.Zero, self._region)
-
-    def pgf(self, z: object) -> Expr:
-        """Return E[z^T; T < ∞], for a chain; a symbol z lies between 0 and 1."""
-        self._only(True, "pgf", "laplace(s)")
-        value = Reader(self._region.symbols, [z]).formula(z)
-        region = self._region.declare(value.free_symbols)
-        if value.is_number and not 0 <= value <= 1:
-            raise NoClosedFormError(
-                "the generating function is given from 0 to 1; a symbol gives its formula"
-            )
-        return (
-            self.cdf(0)
-            if value == 0
-            else self._discounted(1 / value - 1, region.meet(value - 1, NEGATIVE) or region)
-        )
-
-    def laplace(self, s: object) -> Expr:
-        """Return E[e^(-sT); T < ∞], for a process; a symbol s is positive."""
-        self._only(False, "Laplace transform", "pgf(z)")
-        value = Reader(self._region.symbols, [s]).formula(s)
-        if value.is_number and value < 0:
-            raise NoClosedFormError(
-                "the Laplace transform is given for s ≥ 0; a symbol gives its formula"
-            )
-        return self._discounted(value, self._region.declare(value.free_symbols))
-
-    def derivative(self, order: int) -> Expr:
-        """Return E[T^order; T < ∞], from the transform at its end."""
-        x = sp.Dummy("x")
-        transform = self.pgf(x) if self._discrete else self.laplace(x)
-
-        if transform.has(DiscRoot):
-            raise NoClosedFormError(
-                "this moment needs the derivative of a root that has no formula"
-            )
-
-        def compute(region: Region) -> Expr:
-            function = region.reduce(region.resolve(transform))
-            for _ in range(order):
-                function = x * function.diff(x) if self._discrete else -function.diff(x)
-            end = {x: sp.Integer(self._discrete)}
-            roots = {
-                p: square_root(p.base.xreplace(end), region) ** (2 * p.exp)
-                if not region.vanishes(p.base.xreplace(end))
-                else S.Zero ** (2 * p.exp)
-                for p in function.atoms(sp.Pow)
-                if p.has(x) and p.exp.is_Rational and p.exp.q == 2
-            }
-            value = function.xreplace(roots).xreplace(end)
-            if S.ComplexInfinity in roots.values():
-                return S.Infinity
-            if value.has(S.NaN, S.ComplexInfinity):
-                raise NoClosedFormError("the transform has no simple derivative at its end")
-            return value
-
-        return answer(self._region, compute)
-
-    def moment(self, order: int) -> Expr:
-        """Return E[T^order], which is `oo` if the target can be missed."""
-        mean = _mean_hitting_time(self._model, self._passage, False)
-        if order < 2:
-            return mean if order else S.One
-        higher = self._second_moment() if order == 2 else self.derivative(order)
-        return answer(
-            self._region,
-            lambda region: S.Infinity if region.resolve(mean) is S.Infinity else higher,
-        )
-
-    def _second_moment(self) -> Expr:
-        """E[T²] is the total of the reward 2m, less 1 for each step of a chain."""
-        model, passage = self._model, self._passage
-        means = _mean_hitting_time(model, passage._replace(start=None), False)[
-            model.state(model.coordinates)
-        ]
-        doubled = 2 * _total_reward(model, passage, means.xreplace({S.Infinity: S.Zero}))
-        return doubled - self.moment(1).xreplace({S.Infinity: S.Zero}) * int(model.discrete)
-
-    def variance(self) -> Expr:
-        """Return the variance of T."""
-        first, second = self.moment(1), self.moment(2)
-        return answer(
-            self._region,
-            lambda r: S.Infinity if r.resolve(second) is S.Infinity else second - first**2,
-        )
-
-    def _by_steps(self, at: object) -> HittingTime:
-        """Return the law in the finite model on the states that can be reached in some steps."""
-        model, passage = self._model, self._passage
-        steps = model.time(at, self._region)[0]
-        if not (
-            model.discrete
-            and steps.is_Integer
-            and passage.start
-            and all(map(model.is_concrete, passage.start))
-        ):
-            raise NoClosedFormError(
-                "this hitting time has no formula in n or t; ask for a given number of steps, for its transform or for its moments"
-            )
-        seen = dict.fromkeys([*passage.start, *passage.target])
-        for _ in range(steps):
-            seen |= dict.fromkeys(
-                end for place in list(seen) for end in moves(model, place, self._region)
-            )
-        index = {place: n for n, place in enumerate(seen)}
-        start = {index[place]: weight for place, weight in (passage.start or {}).items()}
-        return questions.hitting_time(
-            window(model, list(seen), self._region),
-            Passage([index[p] for p in passage.target], [], start, self._region),
-        )
-
-    def pmf(self, n: object) -> Expr:
-        """Return P(T = n), for a chain and a given n."""
-        return self._by_steps(n).pmf(n)
-
-    def pdf(self, t: object) -> Expr:
-        """Refuse: the density has no formula here."""
-        return self._by_steps(t).pdf(t)
-
-    def cdf(self, x: object) -> Expr:
-        """Return P(T ≤ n), for a chain and a given n."""
-        return self._by_steps(x).cdf(x)
-
-
-@questions.hitting_time.register
-def _hitting_time(model: Countable, passage: Passage) -> HittingTime:
-    if finite := finite_part(model, passage):
-        return questions.hitting_time(*finite)
-    return DiscountedTime(S.NaN, model.discrete, passage.region, S.Zero, model, passage)

@@ -25,13 +25,13 @@ from exactmarkov.countable.shape import Shape
 from exactmarkov.errors import UndecidedError
 from exactmarkov.linear.echelon import Form as Linear
 from exactmarkov.linear.echelon import combined
-from exactmarkov.linear.system import components
+from exactmarkov.linear.system import components, reachable
 from exactmarkov.model.countable import total
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.levels import REACH, Levels, Node, Step
 from exactmarkov.results.entries import Z
-from exactmarkov.results.generated import ROOT, Form
+from exactmarkov.results.form import ROOT, Form
 from exactmarkov.results.sentence import Sentence
 from exactmarkov.series import accumulate, convergence
 from exactmarkov.series.asymptotics import limit
@@ -136,23 +136,31 @@ class Homogeneous(Method):
             rows.append(list(row.values()))
         return rows
 
-    def _summable(self, term: Expr, phases: Iterable[int]) -> bool:
-        """Say whether Σ term(k)·(time at level k in an excursion) converges, where paths come back."""
+    def _summable(self, term: Expr, phases: Iterable[int], from_low: bool) -> bool:
+        """Say whether Σ term(k)·(mean time at level k in an excursion) converges.
+
+        `from_low` says that the excursion surely uses the fans of the low states.
+        """
         region, phases = self.region, sorted(phases)
         if convergence.test(term, region).converges:
             return True
         if self._by_drift[0].intersection(phases):
             return False
         growth = limit(ratio(term, region), region)
-        if growth is S.Infinity:
-            if any(step.amount > 0 and not step.reset for i in phases for step in self.tails[i]):
-                return False
-            return True
         if region.at_most(growth, S.One):
             return True
-        fans = [fan_ratio(step, region) for i in phases for step in self.tails[i] if step.fan]
-        if any(region.at_most(S.One, a * growth) for a in fans):
-            raise UndecidedError(f"the batches are as heavy as {text(term)}; cannot compare them")
+        high = [step for i in phases for step in self.tails[i]]
+        low = [step for node in self.levels.nodes(self.levels.top) for step in self.row(node)]
+        for step in (step for step in high + low if step.fan and step.phase in phases):
+            excess = S.One if growth is S.Infinity else fan_ratio(step, region) * growth - 1
+            if (sign := region.sign(excess)) > 0 and (from_low or step in high):
+                return False
+            if sign >= 0:
+                raise UndecidedError(f"cannot compare the batches with {text(term)}")
+        if growth is S.Infinity:
+            if len(phases) > 1:
+                raise UndecidedError(f"cannot tell whether paths climb as fast as {text(term)}")
+            return not any(step.amount > 0 and not step.reset for step in high)
         rows = self._matrix(
             phases, growth
         )  # the time decays faster exactly if -rows is an M-matrix
@@ -161,7 +169,8 @@ class Homogeneous(Method):
                 boundary = sign == 0 and convergence.test(term / growth**K, region).converges
                 if boundary and len(rows) > 1:
                     raise UndecidedError(
-                        f"cannot tell whether the time at high levels decays faster than {text(1 / term)}"
+                        "cannot tell whether the time at high levels decays faster than "
+                        f"{text(1 / term)}"
                     )
                 return boundary
             rows[n + 1 :] = [
@@ -188,7 +197,9 @@ class Homogeneous(Method):
             and (returning := self.shape.high(set(self.shape.main)) - escaping)
         ):
             slow = (
-                frozenset() if self._summable(1 / self.clock, returning) else frozenset(returning)
+                frozenset()
+                if self._summable(1 / self.clock, returning, True)
+                else frozenset(returning)
             )
             reason += [
                 "; with the common factor ",
@@ -215,17 +226,21 @@ class Homogeneous(Method):
             raise self.missing("the rate, which depends on the way that the path takes,")
         return speed * rates.pop()
 
-    def is_finite(self, reward: list[Expr], phases: set[int]) -> bool:
-        """Test the reward against the time that is spent at each level."""
-        for term in {
-            sequence(reward[i], S.Zero, S.Infinity, self.region).pieces[-1].terms[0] / self.clock
-            for i in phases
-        } - {S.Zero}:
-            if self._by_drift[1] & phases and not convergence.test(term, self.region).converges:
-                return False
-            if phases - self._by_drift[1] and not self._summable(term, phases - self._by_drift[1]):
-                return False
-        return True
+    def heavy(self, reward: list[Expr], phases: set[int]) -> set[int]:
+        """Test each phase's reward against the time there, which the phases before it govern."""
+        before = {
+            j: {i for i in phases if any(s.phase == j and not s.reset for s in self.tails[i])}
+            for j in phases
+        }
+
+        def is_finite(phase: int) -> bool:
+            tail = sequence(reward[phase], S.Zero, S.Infinity, self.region).pieces[-1]
+            terms = [term / self.clock for term in tail.terms if term != 0]
+            if phase in self._by_drift[1]:
+                return all(convergence.test(term, self.region).converges for term in terms)
+            return all(self._summable(term, reachable(before, [phase]), False) for term in terms)
+
+        return {phase for phase in phases if not is_finite(phase)}
 
     def _ansatz(
         self,
@@ -351,7 +366,7 @@ class Homogeneous(Method):
         return poles
 
     def backward(self, problem: Problem) -> Values:
-        """Return the solution that is made of the roots inside the circle, and of 1 where paths come back."""
+        """Combine the roots inside the circle, and the root 1 where paths come back."""
         region, levels, shape = self.region, self.levels, problem.shape
         if problem.discount != 0 and self.clock.has(K):
             raise self.missing("the law of a hitting time, with a common factor,")

@@ -18,13 +18,13 @@ from exactmarkov.countable.method import Fate, Method
 from exactmarkov.countable.shape import Shape
 from exactmarkov.model.levels import Levels
 from exactmarkov.results.entries import Z
-from exactmarkov.results.generated import Form
+from exactmarkov.results.form import Form
 from exactmarkov.results.sentence import Sentence
 from exactmarkov.series.sums import summed
 
 
 class Rates(NamedTuple):
-    """Per individual: births and deaths. Whatever their number: batches by size, and catastrophes."""
+    """Births and deaths for each individual; batches by size, and catastrophes, for all."""
 
     birth: Expr
     death: Expr
@@ -74,7 +74,7 @@ class LinearRates(Method):
         self.rates = rates
 
     def fate(self, of_jumps: bool = False) -> Fate:
-        """Compare births with deaths; where they balance, the immigrants decide (Lamperti's test)."""
+        """Compare births with deaths; where they balance, the immigrants decide."""
         birth, death, batches, catastrophe = self.rates
         none, everything, trend = frozenset[int](), frozenset({0}), self.region.sign(birth - death)
         if catastrophe != 0:

@@ -10,7 +10,7 @@ from exactmarkov.algebra.region import Region
 from exactmarkov.countable.shape import Shape
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.levels import Levels, Node
-from exactmarkov.results.generated import Form
+from exactmarkov.results.form import Form
 from exactmarkov.results.sentence import Sentence
 
 
@@ -23,7 +23,7 @@ class Fate(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """First-step equations: (outflow + discount)·x = reward + Σ weight·x, except where x is given."""
+    """(outflow + discount)·x = reward + Σ weight·x, except where x is given."""
 
     given: dict[Node, Expr]
     unknown: set[Node]  # the states of the window at which x is to be found; elsewhere it is 0
@@ -47,7 +47,8 @@ class Method(ABC):
     def missing(self, what: str) -> NoClosedFormError:
         """Return the error for a question that this method cannot answer."""
         return NoClosedFormError(
-            f"the model has {self.name}, and there is no method for {what} there; truncated(m) gives a finite model that is near it"
+            f"the model has {self.name}, and there is no method for {what} there; truncated(m) "
+            "gives a finite model that is near it"
         )
 
     @abstractmethod
@@ -64,7 +65,7 @@ class Method(ABC):
 
     @abstractmethod
     def measure(self) -> Form:
-        """Return the solution of the balance equations that is 1 at the first state of the main class."""
+        """Return the invariant measure that is 1 at the first state of the main class."""
 
     def law(self) -> Form:
         """Return the stationary distribution of a positive recurrent main class."""
@@ -78,6 +79,6 @@ class Method(ABC):
         """Return states such that a path meets one exactly if it can go arbitrarily high."""
         return shape.band
 
-    def is_finite(self, reward: list[Expr], phases: set[int]) -> bool:
-        """Say whether the total of a reward over the high states of some phases has a finite mean."""
+    def heavy(self, reward: list[Expr], phases: set[int]) -> set[int]:
+        """Return those of some phases in whose high states the mean total reward is infinite."""
         raise self.missing("total rewards")

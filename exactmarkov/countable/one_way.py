@@ -20,7 +20,7 @@ from exactmarkov.countable.shape import Shape
 from exactmarkov.linear.echelon import solved
 from exactmarkov.model.countable import total
 from exactmarkov.model.levels import REACH, Levels, Node, Step
-from exactmarkov.results.generated import Form
+from exactmarkov.results.form import Form
 from exactmarkov.results.sentence import Sentence
 from exactmarkov.series import accumulate, convergence
 from exactmarkov.series.asymptotics import limit
@@ -81,11 +81,19 @@ class _OneWay(Method):
         return [level for level, _ in self.levels.nodes(self.shape.top)]
 
     @abstractmethod
+    def _is_finite(self, reward: Expr) -> bool:
+        """Say whether the mean total of a reward over the high levels is finite."""
+
+    def heavy(self, reward: list[Expr], phases: set[int]) -> set[int]:
+        """Test the one phase."""
+        return set() if self._is_finite(reward[0]) else phases
+
+    @abstractmethod
     def _measure(self) -> Seq:
         """Return the invariant measure on all levels."""
 
     def balanced(self, returns: list[tuple[int, int, Expr]]) -> dict[Any, Expr]:
-        """Solve the balance of the low states, given the weights (from, to) by way of the high ones."""
+        """Balance the low states, given the weights (from, to) by way of the high ones."""
         inside = [level for level in self.low() if (level, 0) in self.shape.main]
         equations: dict[int, Linear] = {level: {} for level in inside}
         direct = [
@@ -162,7 +170,7 @@ class _OneWay(Method):
         equations = []
         for level in unknowns:
             steps = [part for step in self.levels.row((level, 0)) for part in method._parts(step)]
-            terms = [(at(problem.reward[0], level), {None: S.One})]
+            terms: list[tuple[Expr, Linear]] = [(at(problem.reward[0], level), {None: S.One})]
             terms.append((-sp.Add(*(total(step, region) for step in steps)), value(level)))
             terms += [(step.weight, value(step.amount)) for step in steps if not step.fan]
             for step in (step for step in steps if step.fan and wanted_high):
@@ -242,9 +250,9 @@ class Climbing(_OneWay):
         """A path that climbs for ever passes each level once."""
         return convergence.test(1 / self.outflow, self.region).converges
 
-    def is_finite(self, reward: list[Expr], phases: set[int]) -> bool:
+    def _is_finite(self, reward: Expr) -> bool:
         """Test the reward against the time at each level."""
-        return accumulate.test(self._times(reward[0]), self.region).converges
+        return accumulate.test(self._times(reward), self.region).converges
 
     def _earned(self, reward: Expr, level: Expr) -> Expr:
         later = accumulate.total(
@@ -312,12 +320,13 @@ class CountingDown(_OneWay):
 
     def fate(self, of_jumps: bool = False) -> Fate:
         """Every path comes back down; the question is how long that takes."""
-        finite = self.is_finite([self.outflow if of_jumps else S.One], {0})
+        finite = self._is_finite(self.outflow if of_jumps else S.One)
         return Fate(
             _NONE,
             _NONE if finite else _ALL,
             Sentence(
-                f"every path counts down again, in a mean time that is {'finite' if finite else 'infinite'}"
+                "every path counts down again, in a mean time that is "
+                f"{'finite' if finite else 'infinite'}"
             ),
         )
 
@@ -325,9 +334,9 @@ class CountingDown(_OneWay):
         """No path tends to infinity."""
         return False
 
-    def is_finite(self, reward: list[Expr], phases: set[int]) -> bool:
+    def _is_finite(self, reward: Expr) -> bool:
         """Test the reward against the chance that a jump passes each level."""
-        rewards = self.high(reward[0] / self.outflow)
+        rewards = self.high(reward / self.outflow)
         return all(
             accumulate.test(self._passing(s).times(rewards, self.region), self.region).converges
             for _, s in self._jumps
@@ -367,9 +376,8 @@ class CountingDown(_OneWay):
         )
         tail = self.high(S.Zero)
         for i, step in self._jumps:
-            tail = tail.combine(
-                self._passing(step),
-                lambda a, b, p=values.get(i, S.Zero): a + p * b / self.outflow,
-                self.region,
-            )  # type: ignore[misc]
+            flow = self._passing(step).times(
+                self.high(values.get(i, S.Zero) / self.outflow), self.region
+            )
+            tail = tail.combine(flow, sp.Add, self.region)
         return self.joined(values, tail)

@@ -19,7 +19,7 @@ from exactmarkov.linear.echelon import NoSolutionError, combined, solved
 from exactmarkov.linear.extension import Algebraic, multiplied
 from exactmarkov.model.levels import REACH, Node, Step
 from exactmarkov.results.entries import Z
-from exactmarkov.results.generated import ROOT, Form
+from exactmarkov.results.form import ROOT, Form
 from exactmarkov.series.disc import DiscRoot, X, count_inside, inner_factor, inner_root
 from exactmarkov.series.terms import ratio
 
@@ -118,7 +118,7 @@ def _split(
 
 
 class Ansatz:
-    """Each phase's values as linear forms: unknowns up to `start` + degree, and the recurrence above."""
+    """Each phase's values as linear forms: unknowns low down, and a recurrence above."""
 
     def __init__(
         self,
@@ -163,7 +163,7 @@ class Ansatz:
         """Return the value at a state."""
         if node not in self._forms:
             level, phase = node
-            *weights, _ = self.recurrences.get(phase, [None])
+            weights = self.recurrences.get(phase, [])[:-1]
             if not self.unknown(node):
                 self._forms[node] = {None: self(self.given[node])} if node in self.given else {}
             elif level < self.start + len(weights) or phase not in self.recurrences:
@@ -224,7 +224,8 @@ class Ansatz:
         }
         if any(map(self.region.vanishes, sp.ordered(risks))):
             raise UndecidedError(
-                "the general solution fails where its characteristic roots meet; give the parameters values with subs"
+                "the general solution fails where its characteristic roots meet; give the "
+                "parameters values with subs"
             )
         return Form(tuple(functions), None, self.roots.value)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 from exactmarkov.linear.system import components, reachable
 from exactmarkov.model.levels import Levels, Node, NoLevelsError
 
-Graph = dict[Node, set[Node]]
+Graph = dict[Any, set[Any]]  # of nodes; the graph algorithms only need them hashable and ordered
 
 
 class Shape:
@@ -43,18 +44,18 @@ class Shape:
                 before[end].add(node)
         return before
 
-    def leading_to(self, ends: Iterable[Node], stops: Iterable[Node] = ()) -> set[Node]:
-        """Return the states with a path to one of the ends that passes through none of the stops."""
+    def leading_to(self, ends: Iterable[Any], stops: Iterable[Any] = ()) -> set[Any]:
+        """Return the states with a path to one of the ends through none of the stops."""
         blocked = set(stops) - (ends := set(ends))
         return (
             reachable({n: row for n, row in self._predecessors.items() if n not in blocked}, ends)
             - blocked
-        )  # type: ignore[arg-type,return-value]
+        )
 
-    def following(self, starts: Iterable[Node], stops: Iterable[Node] = ()) -> set[Node]:
+    def following(self, starts: Iterable[Any], stops: Iterable[Any] = ()) -> set[Any]:
         """Return the states on the paths from some starts, as far as the stops."""
         stops = set(stops)
-        return reachable({n: row for n, row in self.successors.items() if n not in stops}, starts)  # type: ignore[arg-type,return-value]
+        return reachable({n: row for n, row in self.successors.items() if n not in stops}, starts)
 
     def high(self, nodes: set[Node]) -> set[int]:
         """Return the phases whose high states are all in a set; none may be there only in part."""
@@ -66,9 +67,9 @@ class Shape:
         return found
 
     @cached_property
-    def _classes(self) -> list[list[Node]]:
-        found = components(self.successors)  # type: ignore[arg-type]
-        return sorted(part for part in found if min(part)[0] < self.middle)  # type: ignore[index,arg-type,return-value]
+    def _classes(self) -> list[list[Any]]:
+        found: list[list[Any]] = components(self.successors)
+        return sorted(part for part in found if min(part)[0] < self.middle)
 
     def is_closed(self, members: list[Node]) -> bool:
         """Say whether no state of a class leads out of it."""

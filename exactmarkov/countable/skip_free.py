@@ -1,6 +1,6 @@
 """One coordinate that falls by one at a time and rises by batches of any law, at constant weights.
 
-With A_k(z) = Σ weight·(z^jump - 1) at level k, the balance equations add up to Σ p_k·z^k·A_k(z) = 0.
+With A_k(z) = Σ weight·(z^jump - 1) at level k, balance says that Σ p_k·z^k·A_k(z) = 0.
 All high levels share one A, so the generating function follows from the low probabilities, and
 those from the cuts between them. This is the argument of Pollaczek and Khinchine.
 """
@@ -16,7 +16,7 @@ from exactmarkov.countable.method import Fate, Method, Problem, Values
 from exactmarkov.model.countable import total
 from exactmarkov.model.levels import REACH, Levels, Step
 from exactmarkov.results.entries import Z
-from exactmarkov.results.generated import Form
+from exactmarkov.results.form import Form
 from exactmarkov.results.sentence import Sentence
 
 
@@ -86,7 +86,7 @@ class SkipFree(Homogeneous):
         return self.measure().map(lambda function: tidy(function / whole, self.region.declare([Z])))
 
     def fate(self, of_jumps: bool = False) -> Fate:
-        """Read the drift; a first batch with an infinite mean takes an infinite mean time to clear."""
+        """Read the drift, and look for a first batch with an infinite mean."""
         fate = super().fate(of_jumps)
         firsts = (
             total(s, self.region, 1)
@@ -101,9 +101,9 @@ class SkipFree(Homogeneous):
             )
         return fate
 
-    def is_finite(self, reward: list[Expr], phases: set[int]) -> bool:
+    def heavy(self, reward: list[Expr], phases: set[int]) -> set[int]:
         """Refuse, as there is no method for hitting."""
-        return Method.is_finite(self, reward, phases)
+        return Method.heavy(self, reward, phases)
 
     def backward(self, problem: Problem) -> Values:
         """Refuse: the characteristic roots are transcendental."""

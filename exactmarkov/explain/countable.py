@@ -8,9 +8,9 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.region import Region
+from exactmarkov.countable.classify import is_network
 from exactmarkov.countable.homogeneous import Homogeneous
 from exactmarkov.countable.linear_rates import LinearRates
-from exactmarkov.countable.longrun import is_network
 from exactmarkov.countable.methods import choose
 from exactmarkov.countable.one_way import Climbing, CountingDown
 from exactmarkov.countable.skip_free import SkipFree
@@ -26,18 +26,35 @@ from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.sentence import parts
 
 _ROUTES = {
-    Homogeneous: "Far out the coefficients are constant, up to a common factor, so a solution is a combination of powers of the roots of the characteristic polynomial. Those that are too large are ruled out, and the equations near the boundary fix the coefficients of the rest.",
-    SkipFree: "The state falls by at most one at a time, so multiplying the equations by powers of z and adding gives the generating function.",
-    Climbing: "A high state is entered only from the one below, so the equations there multiply out to a product.",
-    CountingDown: "High states are passed one by one on the way down, so the equations there add up to a sum.",
-    LinearRates: "The rates are linear in the state, so the equations are a first-order differential equation for the generating function.",
+    Homogeneous: (
+        "Far out the coefficients are constant, up to a common factor, so a solution is a "
+        "combination of powers of the roots of the characteristic polynomial. Those that are "
+        "too large are ruled out, and the equations near the boundary fix the coefficients of "
+        "the rest."
+    ),
+    SkipFree: (
+        "The state falls by at most one at a time, so multiplying the equations by powers of z "
+        "and adding gives the generating function."
+    ),
+    Climbing: (
+        "A high state is entered only from the one below, so the equations there multiply out "
+        "to a product."
+    ),
+    CountingDown: (
+        "High states are passed one by one on the way down, so the equations there add up to a sum."
+    ),
+    LinearRates: (
+        "The rates are linear in the state, so the equations are a first-order differential "
+        "equation for the generating function."
+    ),
 }
 
 
 def _route(model: Countable, page: Page) -> None:
     if is_network(model):
         page.say(
-            "The rules are those of a network with product form: in the steady state the coordinates are independent, each with the law of a birth–death process."
+            "The rules are those of a network with product form: in the steady state the "
+            "coordinates are independent, each with the law of a birth–death process."
         )
     else:
         page.say(_ROUTES[model.domain.cases(lambda region: type(choose(model, region)))[0].value])
@@ -46,7 +63,7 @@ def _route(model: Countable, page: Page) -> None:
 def _states(
     model: Countable, page: Page, region: Region, top: int = 0
 ) -> Iterator[tuple[Any, Region, Any]]:
-    """Yield the states near the boundary, and then a general one in each phase with its condition."""
+    """Yield the states near the boundary, and a general one in each phase with its range."""
     j = page.index(*region.symbols)
     if is_network(model):
         free = tuple(sp.Symbol(c.name) for c in model.coordinates)
@@ -128,7 +145,8 @@ def _stationary(model: Countable, page: Page) -> None:
     except UndefinedError:
         _classify(model, page, None)
         page.say(
-            f"Only a positive recurrent {page.kind} has a stationary distribution, so this one has none."
+            f"Only a positive recurrent {page.kind} has a stationary distribution, so this one "
+            "has none."
         )
         return
 
@@ -186,7 +204,8 @@ def _classify(model: Countable, page: Page, state: Hashable | None) -> None:
 @derivation.period.register
 def _period(model: Countable, page: Page, state: Hashable | None) -> None:
     page.say(
-        f"The graph repeats from level to level, so finitely many levels show the lengths of all returns. Their greatest common divisor, the period, is {page.front.period(state)}."
+        "The graph repeats from level to level, so finitely many levels show the lengths of all "
+        f"returns. Their greatest common divisor, the period, is {page.front.period(state)}."
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import singledispatch
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr, S
@@ -29,6 +29,9 @@ from exactmarkov.relations import Relation
 from exactmarkov.render.document import Block, Display, Label, Paragraph
 from exactmarkov.render.formats import FORMATS
 
+if TYPE_CHECKING:
+    from functools import _SingleDispatchCallable
+
 _MOST_ROWS = 8
 
 
@@ -44,7 +47,7 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Derivation:
-    """A worked solution. `result` is the question's answer, or None if the steps show that it has none.
+    """A worked solution. `result` is the answer, or None if the steps show that there is none.
 
     Examples
     --------
@@ -65,11 +68,10 @@ class Derivation:
     @property
     def blocks(self) -> list[Block]:
         """The steps as parts of a document."""
-        return [
-            block
-            for words, rows in self.steps
-            for block in (words, *([Display(rows)] if rows else []))
-        ]
+        blocks: list[Block] = []
+        for words, rows in self.steps:
+            blocks += [words, Display(rows)] if rows else [words]
+        return blocks
 
     def text(self) -> str:
         """Return the derivation as plain text."""
@@ -90,7 +92,8 @@ class Derivation:
         return self.latex()
 
 
-class Notation(NamedTuple):
+@dataclass(frozen=True)
+class Notation:
     """The letters for the matrix, the distribution and the general state; None is the usual one."""
 
     matrix: str | None = None
@@ -186,8 +189,8 @@ def _granted(row: Any, given: Boolean) -> Any:
     return Equation(row.sides, row.relation, row.condition & given, row.note)
 
 
-def route(what: str) -> Any:
-    """Make a generic function from a description and a page, which each kind of model implements."""
+def route(what: str) -> _SingleDispatchCallable[None]:
+    """Make a generic function that writes on a page, for each kind of model to implement."""
 
     def missing(model: Description, *arguments: Any) -> None:
         raise NoClosedFormError(f"there is no worked derivation of {what} for this kind of model")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from exactmarkov import common, questions
@@ -32,7 +32,7 @@ class Explainer:
 
     _front: Any
     _model: Description
-    _notation: Notation = Notation()  # noqa: RUF009
+    _notation: Notation = field(default_factory=Notation)
 
     def __call__(
         self, matrix: str | None = None, law: str | None = None, index: str | None = None

@@ -11,7 +11,7 @@ from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.algebra.printing import label, latex_label
 from exactmarkov.explain import derivation
 from exactmarkov.explain.derivation import Page
-from exactmarkov.explain.notation import Math, equal, formula, letter, plus, times
+from exactmarkov.explain.notation import Equation, Math, equal, formula, letter, plus, times
 from exactmarkov.explain.substitution import BY_HAND, substitute
 from exactmarkov.finite.graph import graph
 from exactmarkov.finite.structure import cycle, cyclic_classes, main_class, members
@@ -39,7 +39,8 @@ def _stationary(model: Finite, page: Page) -> None:
         )
     if len(closed) > 1:
         page.say(
-            f"There are {len(closed)} closed classes. Each has a stationary distribution of its own, and every mixture of them is stationary too."
+            f"There are {len(closed)} closed classes. Each has a stationary distribution of its "
+            "own, and every mixture of them is stationary too."
         )
     for places, law in list(zip(closed, laws, strict=True))[:4]:
 
@@ -89,15 +90,7 @@ def _by_balance(
     relations = [balance(model, i, model.domain) for i in ends(places)]
     relations = [r._replace(terms=[(c, i) for c, i in r.terms if i in inside]) for r in relations]
     product = times(page.law, page.matrix)
-    rule = Math(
-        *(
-            f"{left} = {right}"
-            for left, right in (
-                (product.text, page.law.text if model.discrete else 0),
-                (product.latex, page.law.latex if model.discrete else 0),
-            )
-        )
-    )
+    rule = Equation([product, page.law if model.discrete else formula(0)])
     reading = "" if model.discrete else " (the flow out of each state equals the flow in)"
     page.say(
         "The stationary distribution satisfies ",
@@ -108,7 +101,8 @@ def _by_balance(
     total = equal(plus(map(unknown, places)), 1)
     if len(places) > BY_HAND:
         page.say(
-            "One of these follows from the others. In its place goes the condition that the probabilities sum to 1, and the linear system then has one solution.",
+            "One of these follows from the others. In its place goes the condition that the "
+            "probabilities sum to 1, and the linear system then has one solution.",
             show=[total],
         )
         return
@@ -138,7 +132,8 @@ def _by_cuts(model: Finite, page: Page, places: list[int], unknown: Callable[[in
         for a, b in [places[-2:]]
     ]
     page.say(
-        f"The {page.kind} moves only between neighbours, so in the steady state the flows across each cut between two states balance:",
+        f"The {page.kind} moves only between neighbours, so in the steady state the flows across "
+        "each cut between two states balance:",
         show=cuts,
     )
     first = unknown(places[0])
@@ -219,13 +214,15 @@ def _classify(model: Finite, page: Page, state: Hashable | None) -> None:
 def _period(model: Finite, page: Page, state: Hashable | None) -> None:
     if not model.discrete:
         page.say(
-            "In continuous time a state can be held for any length of time, so there is no periodicity: the period is 1."
+            "In continuous time a state can be held for any length of time, so there is no "
+            "periodicity: the period is 1."
         )
         return
     places = graph(model).closed[0] if state is None else main_class(model, state)
     period, home = cycle(model, places)[0], places[0] if state is None else model.index[state]
     page.say(
-        "The period is the greatest common divisor of the lengths of the paths from a state back to itself, and is the same all over a class."
+        "The period is the greatest common divisor of the lengths of the paths from a state "
+        "back to itself, and is the same all over a class."
     )
     if loops := [i for i in places if cycle(model, [i])[0]]:
         page.say(
@@ -237,7 +234,8 @@ def _period(model: Finite, page: Page, state: Hashable | None) -> None:
     if not period:
         page.say("No path returns to ", page.state(home), ", so it has no period.")
         return
-    found, inside, steps = {}, set(places), [{home: home}]
+    found: dict[int, list[int]] = {}
+    inside, steps = set(places), [{home: home}]
     while math.gcd(*found) != period:
         steps.append({j: i for i in steps[-1] for j in model.weights[i] if j in inside})
         if home in steps[-1] and math.gcd(*found, len(steps) - 1) != math.gcd(*found):

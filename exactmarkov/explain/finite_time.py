@@ -1,5 +1,6 @@
 """Pⁿ and e^{Qt} of a finite model, worked by multiplication or from the eigenvalues."""
 
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -132,7 +133,7 @@ def _by_multiplication(model: Finite, page: Page, steps: int, begin: Any, end: i
         for n in range(steps + (end is None))
     ]
     rows = [equal(laws[0], laws[0].value)] + [
-        equal(b, times(a, matrix), b.value) for a, b in zip(laws, laws[1:], strict=False)
+        equal(b, times(a, matrix), b.value) for a, b in pairwise(laws)
     ]
     page.say("Each step multiplies the row of probabilities by the matrix:", show=rows)
     if end is not None:
@@ -193,7 +194,8 @@ def _by_eigenvalues(
             else "exponentials of the eigenvalues times the time"
         )
         page.say(
-            f"It is a combination of the {kind}, whose coefficients come from partial fractions of the resolvent."
+            f"It is a combination of the {kind}, whose coefficients come from partial fractions "
+            "of the resolvent."
         )
         return
     listed = [
@@ -262,7 +264,10 @@ def _by_eigenvalues(
     how = (
         "The first few steps, taken directly, fix"
         if model.discrete
-        else "The value and the derivatives at time 0, which come from the powers of the generator, fix"
+        else (
+            "The value and the derivatives at time 0, which come from the powers of the "
+            "generator, fix"
+        )
     )
     page.say(f"{how} the coefficients:", show=rows)
     settled = sp.And(*(part for part in sp.And.make_args(condition) if not part.has(t)))

@@ -115,14 +115,16 @@ def _stationary(model: BirthDeath, page: Page) -> None:
         law = page.front.stationary()
     except NotUniqueError:
         page.say(
-            "There are several positive recurrent classes. Each has a stationary distribution of its own, and every mixture of them is stationary too:",
+            "There are several positive recurrent classes. Each has a stationary distribution "
+            "of its own, and every mixture of them is stationary too:",
             show=page.front.stationary_distributions(),
         )
         return
     except UndefinedError:
         _classify(model, page, None)
         page.say(
-            f"Only a positive recurrent {page.kind} has a stationary distribution, so this one has none."
+            f"Only a positive recurrent {page.kind} has a stationary distribution, so this one "
+            "has none."
         )
         return
     j, region = page.index(), general_case(model)
@@ -162,7 +164,8 @@ def _stationary(model: BirthDeath, page: Page) -> None:
             )
         else:
             page.say(
-                "The process is then recurrent, and so regular: the solution is a true steady state."
+                "The process is then recurrent, and so regular: the solution is a true steady "
+                "state."
             )
     given = (
         ["For ", formula(law.condition), ", normalising"]
@@ -268,13 +271,17 @@ def _period(model: BirthDeath, page: Page, state: Hashable | None) -> None:
     period = page.front.period(state)
     if not model.discrete:
         page.say(
-            "In continuous time a state can be held for any length of time, so there is no periodicity: the period is 1."
+            "In continuous time a state can be held for any length of time, so there is no "
+            "periodicity: the period is 1."
         )
     elif period == 1:
         page.say(
-            "At some state of the class the probabilities up and down sum to less than 1, so there is a self-loop, a return of length 1. The period is 1."
+            "At some state of the class the probabilities up and down sum to less than 1, so "
+            "there is a self-loop, a return of length 1. The period is 1."
         )
     else:
         page.say(
-            "At every state of the class the probabilities up and down sum to 1, so each step changes the parity of the state. Every return takes an even number of steps, and a step up and back takes 2. The period is 2."
+            "At every state of the class the probabilities up and down sum to 1, so each step "
+            "changes the parity of the state. Every return takes an even number of steps, and a "
+            "step up and back takes 2. The period is 2."
         )

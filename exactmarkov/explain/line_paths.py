@@ -115,7 +115,8 @@ def _first_steps(
     )
     if model.capacity is S.Infinity:
         page.say(
-            f"{how}. On infinitely many states the equations can have several solutions, and the true values are the smallest non-negative one:",
+            f"{how}. On infinitely many states the equations can have several solutions, and the "
+            "true values are the smallest non-negative one:",
             show=by_state(page, name, general, j, model.lowest, model.capacity),
         )
     else:
@@ -146,7 +147,8 @@ def _at_time(
     t = time if time.is_Symbol else sp.Symbol(page.unused("nm" if model.discrete else "ts").text)
     if end is not None and not _has_formula(page, t, begin):
         page.say(
-            "Only finitely many states bear on this probability, so it is an entry of the transition matrix of the finite model on them:",
+            "Only finitely many states bear on this probability, so it is an entry of the "
+            "transition matrix of the finite model on them:",
             show=page.cases(page.law.at(end).of(time), page.front.probability(begin, end, time)),
         )
         return
@@ -199,7 +201,10 @@ def _at_time(
     solved = (
         "a recursion, with the solution"
         if model.discrete
-        else "a first-order partial differential equation, since the rates are linear in the state. Its solution with the given start is"
+        else (
+            "a first-order partial differential equation, since the rates are linear in the "
+            "state. Its solution with the given start is"
+        )
     )
     page.say(
         "For the generating function ",

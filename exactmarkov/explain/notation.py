@@ -23,7 +23,7 @@ _MOST_TERMS = 8
 
 @dataclass(frozen=True, repr=False)
 class Math(Shown):
-    """One expression in both spellings. `value` is what it stands for: an expression or a matrix."""
+    """One expression in both spellings, and the expression or matrix that it stands for."""
 
     text: str
     latex: str

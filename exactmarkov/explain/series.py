@@ -21,7 +21,7 @@ _REASONS = {
 
 
 def apart(term: Expr, index: sp.Symbol, first: Expr) -> tuple[dict[Expr, Expr], Expr, Expr]:
-    """Return the first few terms that the general formula misses, that formula, and where it starts."""
+    """Return the first few terms that stand apart, the general formula, and its start."""
     if (
         not term.is_Piecewise
         or not first.is_Integer

@@ -92,7 +92,8 @@ def mean_hitting_time(page: Page, passage: Passage, conditional: bool, result: o
     page.say(
         "Let ",
         g.at(i),
-        f" be the mean {unit} on the paths that reach the target, with 0 for the others. Time in a state counts with the chance ",
+        f" be the mean {unit} on the paths that reach the target, with 0 for the others. Time in "
+        "a state counts with the chance ",
         h.at(i),
         " of a hit, and the conditional mean is ",
         over(g.at(i, value=S.One), h.at(i, value=S.One)),
@@ -218,7 +219,8 @@ def transition_rate(page: Page, result: Expr) -> None:
     except (UndefinedError, NotUniqueError):
         derivation.classify(page.model, page, None)
         page.say(
-            "Without a steady state, the rate of transitions is that of the states where the path stays in the long run:",
+            "Without a steady state, the rate of transitions is that of the states where the "
+            "path stays in the long run:",
             show=page.cases(rate, result),
         )
         return

@@ -34,9 +34,9 @@ Point = tuple[Any, ...]
 def locate_point(state: object, rules: Rules, region: Region) -> tuple[Point, Region]:
     """Read a state; a new symbol in it ranges over all the values that `where` allows."""
     entries = state if isinstance(state, tuple | sp.Tuple) else (state,)
-    unknown = UnknownStateError(
-        f"{state!r} is not a state; the states are {label(rules.label(rules.coordinates))} with {text(rules.where) if rules.where is not S.true else 'integer values'}"
-    )
+    bounds = "integer values" if rules.where is S.true else text(rules.where)
+    general = label(rules.label(rules.coordinates))
+    unknown = UnknownStateError(f"{state!r} is not a state; the states are {general} with {bounds}")
     try:
         point = [Reader(region.symbols, [entry]).formula(entry) for entry in entries]
     except InvalidModelError:
@@ -56,7 +56,7 @@ def locate_point(state: object, rules: Rules, region: Region) -> tuple[Point, Re
 
 
 def on_points(value: object, rules: Rules, region: Region) -> Expr:
-    """Read a function of the state as an expression in the coordinates; a dict is 0 where it is silent."""
+    """Read a function of the state as an expression; a dict is 0 where it is silent."""
 
     def read(entry: object) -> Expr:
         expr, symbols = read_expression(entry, region.symbols, rules.coordinates)
@@ -144,11 +144,13 @@ class Countable(Description):
                 return {end: w for end, w in self.rules.weights(place).items() if end != place}
             except InfiniteFanError as error:
                 raise NoClosedFormError(
-                    f"{quoted(str(error))} gives a state infinitely many moves, which cannot be followed one by one"
+                    f"{quoted(str(error))} gives a state infinitely many moves, which cannot be "
+                    "followed one by one"
                 ) from None
         if any(move.spread for move in self.rules.moves):
             raise NoClosedFormError("rules with 'for' need a state and sizes that are numbers")
-        here, found = dict(zip(self.coordinates, map(sp.sympify, place), strict=True)), {}
+        here = dict(zip(self.coordinates, map(sp.sympify, place), strict=True))
+        found: dict[Point, Expr] = {}
         for move in self.rules.moves:
             if region.decide(move.guard.xreplace(here)):
                 end = self.reduced(
@@ -164,7 +166,7 @@ class Countable(Description):
         return {end: weight for end, weight in found.items() if weight != 0}
 
     def outflow(self, place: Point, region: Region) -> Expr:
-        """Return the total weight from a state to the others, also where it has infinitely many moves."""
+        """Return the total weight from a state, which may have infinitely many moves."""
         if not any(move.spread for move in self.rules.moves) or not (
             node := self.levels.layout.node(place, region)
         ):
@@ -176,7 +178,7 @@ class Countable(Description):
         return sp.Add(*(total(step, region) for step in levels.row((low, phase))))
 
     def function(self, value: object, region: Region) -> tuple[Expr, Region]:
-        """Read a function of the state as an expression in the coordinates, and declare its new symbols."""
+        """Read a function of the state as an expression, and declare its new symbols."""
         expr = on_points(value, self.rules, region)
         return expr, region.declare(expr.free_symbols - set(self.coordinates))
 
@@ -185,7 +187,7 @@ class Countable(Description):
         return self.rebuild(self.rules.substituted(values), self.discrete, premises)
 
     def times(self, factor: Expr) -> Rules:
-        """Return the rules with each weight multiplied by a function of the state, and none that stays put."""
+        """Return the rules that move, with their weights times a function of the state."""
         moves = []
         for move in self.rules.moves:
             moving = sp.Or(
@@ -206,7 +208,8 @@ class Countable(Description):
         """Return the model with the weights from each state multiplied by a function of it."""
         if isinstance(factor, list | tuple) or (isinstance(factor, Mapping) and ... not in factor):
             raise InvalidModelError(
-                "give the rates as an expression in the state, or as a dict with ...: value for all other states"
+                "give the rates as an expression in the state, or as a dict with ...: value for "
+                "all other states"
             )
         return self.rebuild(self.times(self.function(factor, self.domain)[0]), discrete, premises)
 

@@ -72,12 +72,16 @@ def _fault_in_row(
             not is_zero(base.reduce(weight), base) and not region.holds(weight, POSITIVE)
         ):
             return (
-                f"a {'probability' if discrete else 'rate'} at state {label(state)}, {text(weight)}, is "
+                f"a {'probability' if discrete else 'rate'} at state {label(state)}, "
+                f"{text(weight)}, is "
                 + ("infinite" if weight is S.Infinity else "negative or has no value")
             )
     rest = 1 - sp.Add(*weights)
     if discrete and not is_zero(base.reduce(rest), base) and not region.holds(rest, POSITIVE):
-        return f"the probabilities of leaving state {label(state)} sum to {text(1 - rest)}, more than 1"
+        return (
+            f"the probabilities of leaving state {label(state)} sum to {text(1 - rest)}, more "
+            "than 1"
+        )
     return None
 
 
@@ -99,23 +103,21 @@ def _fault_in_levels(levels: Levels, discrete: bool, region: Region) -> str | No
             state, [total(step, region) for step in steps], discrete, base, region
         ):
             return fault
-    for phase, steps in enumerate(levels.tails):
-        if any(step.fan and step.weight.has(K) and _is_entangled(step.weight) for step in steps):
+    for phase, tail in enumerate(levels.tails):
+        if any(step.fan and _is_entangled(step.weight) for step in tail):
             raise UndecidedError("cannot tell the sign of a spread that changes with the state")
-        weights = [total(step, region) for step in steps]
+        weights = [total(step, region) for step in tail]
         checks = [(weight, f"a {noun} is negative, zero or without a value") for weight in weights]
         checks += [(1 - sp.Add(*weights), "the probabilities sum to more than 1")] * discrete
         for weight, complaint in checks:
-            if weight.has(K) and not is_zero(base.reduce(weight), along(base)):
-                if (
-                    level := failure(weight, sp.Integer(levels.top + 1), S.Infinity, region)
-                ) is not None:
-                    where = (
-                        "all large states"
-                        if level is S.Infinity
-                        else f"state {label(levels.layout.label(level, phase))}"
-                    )
-                    return f"{complaint} at {where}: see {text(weight)}"
+            if not weight.has(K) or is_zero(base.reduce(weight), along(base)):
+                continue
+            level = failure(weight, sp.Integer(levels.top + 1), S.Infinity, region)
+            if level is S.Infinity:
+                return f"{complaint} at all large states: see {text(weight)}"
+            if level is not None:
+                state = label(levels.layout.label(level, phase))
+                return f"{complaint} at state {state}: see {text(weight)}"
     return None
 
 
@@ -195,6 +197,7 @@ def _spread_total(move: Move, states: Region) -> Expr:
 def _unproved(claim: str, expr: Expr) -> Exception:
     if expr.is_rational_function():
         return InvalidModelError(
-            f"it is not true at every state that {claim}; add a guard, or narrow the parameters with assume="
+            f"it is not true at every state that {claim}; add a guard, or narrow the parameters "
+            "with assume="
         )
     return UndecidedError(f"cannot tell whether {claim} at every state")

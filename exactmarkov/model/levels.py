@@ -100,7 +100,7 @@ class NoLevelsError(NoClosedFormError):
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """The steps of each phase from level `top` on, with weights in K, and the rules for the rest."""
+    """Each phase's steps from level `top` on, with weights in K, and the rules below."""
 
     rules: Rules
     layout: Layout

@@ -8,7 +8,8 @@ _TOKEN = re.compile(
     r"\\(?:left|right)(?![a-z])|\\(?:begin|end)\{[a-z*]+\}|\\[A-Za-z]+|\\.|.", re.DOTALL
 )
 _SILENT = re.compile(
-    r"\\(?:left|right|text|mathit|operatorname|begin|end|displaystyle)\b(?:\{[a-z]+\}(?<=[sdyx]\}))?|[{}&]| "
+    r"\\(?:left|right|text|mathit|operatorname|begin|end|displaystyle)\b"
+    r"(?:\{[a-z]+\}(?<=[sdyx]\}))?|[{}&]| "
 )
 _GROUP = r"\{((?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*)\}"
 

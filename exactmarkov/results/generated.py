@@ -8,21 +8,19 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import count, dropwhile, islice
-from typing import Any, NamedTuple
+from itertools import count
+from typing import Any, TypeVar
 
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov import limits
 from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.conditions import path
-from exactmarkov.algebra.field import Field, cancel, coefficients_in, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import joined, outcome
 from exactmarkov.algebra.reader import substitute
 from exactmarkov.algebra.region import Case, Region
-from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE
+from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.countable import locate_point, on_points
@@ -31,123 +29,22 @@ from exactmarkov.model.functions import read_expression
 from exactmarkov.model.levels import Layout
 from exactmarkov.model.rules import Rules
 from exactmarkov.results.entries import Combine, Entries, Indexed, Z
+from exactmarkov.results.form import ROOT, Form
 from exactmarkov.results.shown import Style
 from exactmarkov.series import accumulate
 from exactmarkov.series.convergence import Test
 from exactmarkov.series.disc import DiscRoot
 from exactmarkov.series.formula import Formula
 from exactmarkov.series.pieces import sequence
-from exactmarkov.series.terms import at, kernels, ratio
-from exactmarkov.series.transforms import FREQUENCY, original_at
+from exactmarkov.series.terms import at
 
-#: An algebraic number inside the unit circle, which stays a symbol until an answer is written.
-ROOT = sp.Dummy("r", dummy_index=7_300_000_000_007)
+T = TypeVar("T")
 _LEVEL = sp.Dummy("j", dummy_index=7_300_000_000_008)
-
-
-class Form(NamedTuple):
-    """For each phase, Σ value·Z^level or the value at level K, or both; and what `ROOT` stands for."""
-
-    functions: tuple[Expr, ...] | None
-    terms: tuple[Expr, ...] | None = None
-    root: Expr = ROOT
-
-    def map(self, function: Callable[[Expr], Expr]) -> Form:
-        """Apply a function to the generating functions and the terms."""
-        return Form(*(part and tuple(map(function, part)) for part in self[:2]), self.root)  # type: ignore[call-arg,arg-type]
-
-    def value(self, level: Any, phase: int, region: Region) -> Expr:
-        """Return the value at a level, a number or a symbol."""
-        level = sp.sympify(level)
-        if self.terms is not None and not (level.is_Integer and self.terms[phase].has(sp.hyper)):
-            return at(self.terms[phase], level)
-        assert self.functions is not None
-        function = region.reduce(self.functions[phase])
-        if function.is_rational_function(Z):
-            near, slack = (
-                (sp.Rational(self.root.evalf(40)), sp.Rational(1, 10**35))
-                if self.root.is_number
-                else (0, 1)
-            )
-            rooted = region.declare([ROOT], ANY).meet_all(
-                [(ROOT - near - slack, NEGATIVE), (ROOT - near + slack, POSITIVE), (ROOT, NONZERO)]
-            )
-            transform = function.xreplace({Z: 1 / FREQUENCY}) / FREQUENCY
-            value = original_at(
-                transform, level, True, rooted if rooted and function.has(ROOT) else region
-            )
-            return value.xreplace({ROOT: self.root})
-        if not level.is_Integer:
-            raise NoClosedFormError(
-                "the probabilities have no general formula; ask for one state, a moment or pgf(z)"
-            )
-        limits.require(level, 60, "the state whose probability comes from a generating function")
-        return _derivative(function, S.Zero, int(level)) / sp.factorial(level)
-
-    def transformed(self, factor: Expr, phase: int, region: Region) -> Expr | None:
-        """Return Σ factor·value from the generating function, for polynomials times y^K with |y| ≤ 1."""
-        if self.functions is None:
-            return None
-        total = S.Zero
-        for part in kernels(factor, region) if factor != 0 else ():
-            powers = sp.Mul(*(f for f in sp.Mul.make_args(part) if f.as_base_exp()[1].has(K)))
-            y, poly = ratio(powers, region), coefficients_in(cancel(part / powers), K)
-            if poly is None or y.has(K) or not region.always(1 - y**2, NONNEGATIVE):
-                return None
-            for order in range(len(poly)):  # Newton's basis, whose sums are plain derivatives
-                weight = sp.Add(
-                    *(
-                        c * sp.functions.combinatorial.numbers.stirling(n, order)
-                        for n, c in enumerate(poly)
-                    )
-                )
-                if weight != 0:
-                    total += (
-                        weight
-                        * at(powers, 0)
-                        * y**order
-                        * _derivative(region.reduce(self.functions[phase]), y, order)
-                    )
-        return total.xreplace({ROOT: self.root})
-
-
-def _derivative(function: Expr, point: Expr, order: int) -> Expr:
-    if function.is_rational_function(Z):
-        field = Field([function, point, Z])
-        element = field(function)
-        for _ in range(order):
-            element = element.derivative(field.slot(Z))
-        return field.expr(element.at(field.slot(Z), field(point)))
-    return _taylor(function, point, order) * sp.factorial(order)
-
-
-def _taylor(function: Expr, point: Expr, order: int) -> Expr:
-    """Return a Taylor coefficient by dividing two series, so a removable singularity does no harm."""
-
-    def coefficients(part: Expr) -> Iterator[Expr]:
-        for n in count(1):
-            value = part.xreplace({Z: point})
-            yield value.xreplace({f: S.One for f in value.atoms(sp.hyper) if f.argument == 0})
-            part = sp.Add(*(term.diff(Z) / n for term in sp.Add.make_args(sp.expand_mul(part))))
-
-    above, below = map(coefficients, sp.together(function).as_numer_denom())
-    pairs = list(
-        islice(dropwhile(lambda pair: is_zero(pair[1]), zip(above, below, strict=True)), order + 1)
-    )
-    field = Field([value for pair in pairs for value in pair])
-    top, bottom = ([field(value) for value in side] for side in zip(*pairs, strict=True))
-    found: list[Any] = []
-    for n in range(order + 1):
-        found.append(
-            (top[n] - sum((bottom[n - m] * c for m, c in enumerate(found)), field(S.Zero)))
-            / bottom[0]
-        )
-    return field.expr(found[-1])
 
 
 @dataclass(frozen=True)
 class Generated(Entries):
-    """A `Form` for each case of a region. Only a distribution's generating functions may be `summable`."""
+    """A `Form` for each case of a region; `summable` if the values have a finite sum."""
 
     region: Region
     rules: Rules
@@ -166,14 +63,17 @@ class Generated(Entries):
             [Case(region, Form((function,)))],
         )
 
-    def _answer(self, region: Region, compute: Callable[[Form, Region], Expr]) -> Expr:
+    def _on_cases(self, region: Region, compute: Callable[[Form, Region], T]) -> list[Case[T]]:
         results = []
         for part, form in self.cases:
             inner = region if len(self.cases) == 1 else region.meet_all(path(self.region, part))
-            results += (
-                inner.cases(lambda r, f=form: outcome(r, partial(compute, f, r))) if inner else []
-            )  # type: ignore[misc]
-        return joined(region, results)
+            results += inner.cases(partial(compute, form)) if inner else []
+        return results
+
+    def _answer(self, region: Region, compute: Callable[[Form, Region], Expr]) -> Expr:
+        return joined(
+            region, self._on_cases(region, lambda f, r: outcome(r, partial(compute, f, r)))
+        )
 
     def states(self) -> Iterator[Hashable]:
         """Yield the states level by level, without end."""
@@ -187,7 +87,8 @@ class Generated(Entries):
     def size(self) -> int:
         """Refuse: the states cannot be counted."""
         raise InvalidModelError(
-            "there are ∞ states, which cannot be listed; ask for one state, for a symbol such as j, or use truncated"
+            "there are ∞ states, which cannot be listed; ask for one state, for a symbol such "
+            "as j, or use truncated"
         )
 
     def get(self, state: object) -> Expr:
@@ -203,10 +104,11 @@ class Generated(Entries):
     @cached_property
     def _phases(self) -> list[Indexed]:
         region = self.region.declare([_LEVEL], NONNEGATIVE, integer=True)
-        terms = (
-            self._answer(region, lambda form, r, n=phase: form.value(_LEVEL, n, r))
-            for phase in range(len(self.layout.templates))
-        )  # type: ignore[misc]
+
+        def term(phase: int) -> Expr:
+            return self._answer(region, lambda form, part: form.value(_LEVEL, phase, part))
+
+        terms = map(term, range(len(self.layout.templates)))
         return [
             Indexed(Formula.of(term.xreplace({_LEVEL: K}), S.Zero, S.Infinity, self.region))
             for term in terms
@@ -269,13 +171,7 @@ class Generated(Entries):
 
     def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Generated:
         """Multiply each value by a constant; the result is a distribution."""
-        parts = ((region.meet_all(path(self.region, part)), form) for part, form in self.cases)
-        cases = [
-            case
-            for part, form in parts
-            if part
-            for case in part.cases(lambda r, f=form: f.map(lambda x: r.resolve(function(x))))
-        ]  # type: ignore[misc]
+        cases = self._on_cases(region, lambda form, r: form.map(lambda x: r.resolve(function(x))))
         return replace(self, region=region, cases=cases, summable=True)
 
     def weighted(self, factor: Expr) -> Generated:

@@ -29,11 +29,11 @@ _MOST_SETS = 21  # sets of roots; the degree of the algebraic numbers is at most
 
 
 class DiscRoot(sp.Function):  # type: ignore[misc]
-    """The root of a polynomial (a Lambda) that is nearest to 0. It is real, and inside the circle."""
+    """The root of a polynomial (a Lambda) that is nearest to 0: real, and inside the circle."""
 
     @classmethod
     def eval(cls, poly: sp.Lambda) -> Expr | None:
-        """Return the root as a number, if values for the parameters have made it rational or a surd."""
+        """Return the root as a number, if it has become rational or a surd."""
         if poly.free_symbols or not all(
             c.is_Rational for c in coefficients_in(poly(X), X) or [S.NaN]
         ):
@@ -100,6 +100,10 @@ def inner_root(parts: list[Expr], region: Region) -> Expr:
     return tidy((-b + side * square_root(b * b - 4 * a * c, region)) / (2 * a), region)
 
 
+def _balls(poly: Any) -> list[Any]:
+    return [root for root, _ in poly.complex_roots()]
+
+
 def inner_factor(parts: list[Expr], r: Expr) -> tuple[list[Expr], list[Expr]] | None:
     """Return the minimal polynomial of r, the product of the roots inside, and their factor in r.
 
@@ -111,7 +115,7 @@ def inner_factor(parts: list[Expr], r: Expr) -> tuple[list[Expr], list[Expr]] | 
         return None
     bits = sum(abs(int(part)) for part in parts).bit_length() + len(parts)
     with ctx.workprec(4 * bits * count * math.comb(len(parts) - 1, count) + 200):
-        roots = [int(scale) * root for root, _ in fmpz_poly(list(map(int, parts))).complex_roots()]  # type: ignore[misc,has-type]
+        roots = [int(scale) * root for root in _balls(fmpz_poly(list(map(int, parts))))]
         factors = [acb_poly.from_roots(chosen) for chosen in combinations(roots, count)]
         products = [(-1) ** count * factor[0] for factor in factors]
         others = [
@@ -123,12 +127,13 @@ def inner_factor(parts: list[Expr], r: Expr) -> tuple[list[Expr], list[Expr]] | 
         ]
         stretch = fmpq_poly([0, int(scale) ** count])
         resolvent, *tops = (
-            fmpq_poly(p.unique_fmpz_poly())(stretch) for p in (acb_poly.from_roots(products), *sums)
+            fmpq_poly(p.unique_fmpz_poly() or 0)(stretch)
+            for p in (acb_poly.from_roots(products), *sums)
         )
         modulus = min(
             (f for f, _ in resolvent.factor()[1]),
-            key=lambda f: min(abs(x).mid() for x, _ in f.complex_roots()),
-        )  # type: ignore[misc,has-type]
+            key=lambda f: min(abs(x).mid() for x in _balls(f)),
+        )
     inverse = (tops[-1] % modulus).xgcd(modulus)[1]
     reduced = ([rational(c) for c in (top * inverse % modulus).coeffs()] for top in tops)
     return [rational(c) for c in modulus.coeffs()], [
@@ -158,5 +163,6 @@ def witness(region: Region) -> dict[sp.Symbol, Expr]:
         ):
             return point
     raise UndecidedError(
-        "cannot locate the roots of the characteristic polynomial; give the parameters values with subs"
+        "cannot locate the roots of the characteristic polynomial; give the parameters values "
+        "with subs"
     )

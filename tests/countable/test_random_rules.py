@@ -14,7 +14,7 @@ HEIGHT = 260
 
 
 def draw(seed):
-    """Return the number of phases, and (phase, jump, next phase) → rate; the graph is irreducible."""
+    """Return the number of phases, and the rate of each (phase, jump, next phase)."""
     rng = random.Random(seed)
     phases = rng.choice([1, 2, 2, 3, 3])
     rates = {(i, 0, (i + 1) % phases): rng.randint(1, 3) for i in range(phases) if phases > 1}

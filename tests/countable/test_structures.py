@@ -185,3 +185,19 @@ def test_derivations_diagrams_checks_and_pickles(model):
     assert r"\cdots" in model.diagram().tikz()
     assert model.check.classify("positive recurrent").counterexample is not None
     assert pickle.loads(pickle.dumps(model)).stationary() == model.stationary()
+
+
+def test_a_heavy_first_batch_with_slowing_rates_is_zero_rate():
+    # The time at level k is about (4/5)^k·2^k, although the walk itself falls off as (1/9)^k.
+    rules = {"0 -> m for m >= 1": "(4/5)^m", "k -> k + 1 if k > 0": "2^-k", "k -> k - 1": "9*2^-k"}
+    assert MarkovProcess.from_rules(rules).classify().zero_rate
+
+
+def test_each_side_of_the_integers_has_its_own_mean_time():
+    rules = {"k -> k + 1": 2, "k -> k - 1 if k > 0": 2, "k -> k - 1 if k < 0": 1}
+    times = MarkovProcess.from_rules(rules, where="-oo < k < oo").mean_hitting_time(0)
+    assert (times[-3], times[3]) == (3, sp.oo)
+
+
+def test_a_reward_far_out_counts():
+    assert TRIPLES.subs(λ=1, μ=4).expected_time_in(150, 0) is sp.oo

@@ -44,7 +44,7 @@ def _rows(model: Countable) -> tuple[dict[_Point, dict[_Point, Expr]], dict[_Poi
 
 @outline.register
 def _countable(model: Countable) -> Outline:
-    """Draw the moves between the states shown, and those to the states just beyond them as moves to dots."""
+    """Draw the moves between the states shown; those just beyond them are dots."""
     rows, outflows = _rows(model)
     region, points = model.domain, sorted(rows)
 

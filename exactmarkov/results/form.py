@@ -1,0 +1,126 @@
+"""Values on levels, read from a generating function or from a formula."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import count, dropwhile, islice
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov import limits
+from exactmarkov.algebra.field import Field, cancel, coefficients_in, is_zero
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE
+from exactmarkov.errors import NoClosedFormError
+from exactmarkov.results.entries import Z
+from exactmarkov.series.terms import at, kernels, ratio
+from exactmarkov.series.transforms import FREQUENCY, original_at
+
+#: An algebraic number inside the unit circle, which stays a symbol until an answer is written.
+ROOT = sp.Dummy("r", dummy_index=7_300_000_000_007)
+
+
+class Form(NamedTuple):
+    """For each phase, Σ value·Z^level, the value at level K, or both; and what `ROOT` is."""
+
+    functions: tuple[Expr, ...] | None
+    terms: tuple[Expr, ...] | None = None
+    root: Expr = ROOT
+
+    def map(self, function: Callable[[Expr], Expr]) -> Form:
+        """Apply a function to the generating functions and the terms."""
+        functions, terms = (
+            part and tuple(map(function, part)) for part in (self.functions, self.terms)
+        )
+        return Form(functions, terms, self.root)
+
+    def value(self, level: Any, phase: int, region: Region) -> Expr:
+        """Return the value at a level, a number or a symbol."""
+        level = sp.sympify(level)
+        if self.terms is not None and not (level.is_Integer and self.terms[phase].has(sp.hyper)):
+            return at(self.terms[phase], level)
+        assert self.functions is not None
+        function = region.reduce(self.functions[phase])
+        if function.is_rational_function(Z):
+            near, slack = (
+                (sp.Rational(self.root.evalf(40)), sp.Rational(1, 10**35))
+                if self.root.is_number
+                else (0, 1)
+            )
+            rooted = region.declare([ROOT], ANY).meet_all(
+                [(ROOT - near - slack, NEGATIVE), (ROOT - near + slack, POSITIVE), (ROOT, NONZERO)]
+            )
+            transform = function.xreplace({Z: 1 / FREQUENCY}) / FREQUENCY
+            value = original_at(
+                transform, level, True, rooted if rooted and function.has(ROOT) else region
+            )
+            return value.xreplace({ROOT: self.root})
+        if not level.is_Integer:
+            raise NoClosedFormError(
+                "the probabilities have no general formula; ask for one state, a moment or pgf(z)"
+            )
+        limits.require(level, 60, "the state whose probability comes from a generating function")
+        return _derivative(function, S.Zero, int(level)) / sp.factorial(level)
+
+    def transformed(self, factor: Expr, phase: int, region: Region) -> Expr | None:
+        """Return Σ factor·value, if the factor is polynomials times powers y^K with |y| ≤ 1."""
+        if self.functions is None:
+            return None
+        total = S.Zero
+        for part in kernels(factor, region) if factor != 0 else ():
+            powers = sp.Mul(*(f for f in sp.Mul.make_args(part) if f.as_base_exp()[1].has(K)))
+            y, poly = ratio(powers, region), coefficients_in(cancel(part / powers), K)
+            if poly is None or y.has(K) or not region.always(1 - y**2, NONNEGATIVE):
+                return None
+            for order in range(len(poly)):  # Newton's basis, whose sums are plain derivatives
+                weight = sp.Add(
+                    *(
+                        c * sp.functions.combinatorial.numbers.stirling(n, order)
+                        for n, c in enumerate(poly)
+                    )
+                )
+                if weight != 0:
+                    total += (
+                        weight
+                        * at(powers, 0)
+                        * y**order
+                        * _derivative(region.reduce(self.functions[phase]), y, order)
+                    )
+        return total.xreplace({ROOT: self.root})
+
+
+def _derivative(function: Expr, point: Expr, order: int) -> Expr:
+    if function.is_rational_function(Z):
+        field = Field([function, point, Z])
+        element = field(function)
+        for _ in range(order):
+            element = element.derivative(field.slot(Z))
+        return field.expr(element.at(field.slot(Z), field(point)))
+    return _taylor(function, point, order) * sp.factorial(order)
+
+
+def _taylor(function: Expr, point: Expr, order: int) -> Expr:
+    """Return a Taylor coefficient by dividing series, past a removable singularity."""
+
+    def coefficients(part: Expr) -> Iterator[Expr]:
+        for n in count(1):
+            value = part.xreplace({Z: point})
+            yield value.xreplace({f: S.One for f in value.atoms(sp.hyper) if f.argument == 0})
+            part = sp.Add(*(term.diff(Z) / n for term in sp.Add.make_args(sp.expand_mul(part))))
+
+    above, below = map(coefficients, sp.together(function).as_numer_denom())
+    pairs = list(
+        islice(dropwhile(lambda pair: is_zero(pair[1]), zip(above, below, strict=True)), order + 1)
+    )
+    field = Field([value for pair in pairs for value in pair])
+    top, bottom = ([field(value) for value in side] for side in zip(*pairs, strict=True))
+    found: list[Any] = []
+    for n in range(order + 1):
+        found.append(
+            (top[n] - sum((bottom[n - m] * c for m, c in enumerate(found)), field(S.Zero)))
+            / bottom[0]
+        )
+    return field.expr(found[-1])
