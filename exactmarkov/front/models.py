@@ -101,7 +101,9 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         >>> MarkovProcess.birth_death("λ", "μ").embedded().period()
         2
         """
-        return MarkovChain._of(questions.embedded(self._model))
+        chain = MarkovChain._of(questions.embedded(self._model))
+        object.__setattr__(chain, "_jumps_of", self)  # so that `check` can name a mix-up of the two
+        return chain
 
     def sampled(self, delta: object) -> MarkovChain:
         """Return the sampled-time chain I + δQ, for δ·sup ν ≤ 1.
