@@ -126,7 +126,7 @@ def coefficients(poly: fmpz_mpoly, variable: int) -> list[fmpz_mpoly]:
 
 
 def composed(poly: fmpz_mpoly, values: list[RationalFunction]) -> RationalFunction:
-    """Return a polynomial at some quotients, one for each variable, which may be of another ring."""
+    """Return a polynomial at some quotients, one for each variable, from any one ring."""
     degrees = [max(int(degree), 0) for degree in poly.degrees()]
     balanced = fmpz_mpoly_ctx.get(("x", 2 * len(degrees)), "lex").from_dict(
         {(*m, *map(sub, degrees, m)): c for m, c in zip(poly.monoms(), poly.coeffs(), strict=True)}

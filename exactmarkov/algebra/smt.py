@@ -1,11 +1,10 @@
 """Whether sign conditions can hold together, asked of z3 under a resource limit."""
 
 from collections.abc import Callable, Collection, Iterable
-from functools import reduce
-from operator import mul
-from typing import Any
+from functools import lru_cache
 
 import sympy as sp
+from flint import fmpz
 from sympy import Expr, Symbol
 
 from exactmarkov.algebra.chart import Bounds
@@ -30,64 +29,89 @@ def may_hold(
     return not whole or _Problem(whole, bounds).satisfiable(facts)
 
 
+@lru_cache(maxsize=2_000)
+def _satisfiable(script: str, whole: bool) -> bool:
+    import z3
+
+    solver = z3.SimpleSolver() if whole else z3.SolverFor("QF_NRA")
+    solver.set("rlimit", _EFFORT // 10 if whole else _EFFORT)
+    solver.from_string(script)
+    return bool(solver.check() != z3.unsat)
+
+
+def _applied(operator: str, operands: list[str]) -> str:
+    return operands[0] if len(operands) == 1 else f"({operator} {' '.join(operands)})"
+
+
 class _Problem:
+    """Facts written in SMT-LIB, which z3 reads many times faster than its Python terms build."""
+
     def __init__(
         self, integers: Collection[Symbol], bounds: Callable[[Expr], Bounds | None]
     ) -> None:
-        import z3
-
-        self.z3, self.integers, self.bounds = z3, integers, bounds
-        self.solver = z3.SimpleSolver() if integers else z3.SolverFor("QF_NRA")
-        self.solver.set("rlimit", _EFFORT // 10 if integers else _EFFORT)
-        self.atoms: dict[Expr, Any] = {}
+        self.integers, self.bounds = integers, bounds
+        self.lines: list[str] = []
+        self.atoms: dict[Expr, str] = {}
 
     def satisfiable(self, facts: list[Fact]) -> bool:
         for expr, signs in facts:
             x = self.term(expr)
             for excluded in sorted(ANY - signs):
-                self.solver.add((x >= 0, x != 0, x <= 0)[excluded + 1])
-        return bool(self.solver.check() != self.z3.unsat)
+                self.add((">=", "distinct", "<=")[excluded + 1], x)
+        return _satisfiable("\n".join(self.lines), bool(self.integers))
 
-    def term(self, expr: Expr) -> Any:
+    def add(self, relation: str, left: str, right: str = "0.0") -> None:
+        self.lines.append(f"(assert ({relation} {left} {right}))")
+
+    def variable(self, name: str, whole: bool) -> str:
+        self.lines.append(f"(declare-const {name} {'Int' if whole else 'Real'})")
+        return f"(to_real {name})" if whole else name
+
+    def term(self, expr: Expr) -> str:
         if expr.is_Rational:
-            return self.z3.Q(expr.p, expr.q)
-        if expr.is_Add:
-            return self.z3.Sum([self.term(argument) for argument in expr.args])
-        if expr.is_Mul:
-            return reduce(mul, map(self.term, expr.args))
-        if expr.is_Pow and expr.exp.is_Rational:
-            base = expr.base if expr.exp.is_Integer else sp.root(expr.base, expr.exp.q)
-            power = reduce(
-                mul, [self.term(base) if expr.exp.is_Integer else self.atom(base)] * abs(expr.exp.p)
+            size = _applied(
+                "/", [f"{fmpz(n)}.0" for n in (abs(expr.p), expr.q)[: 1 + (expr.q > 1)]]
             )
+            return f"(- {size})" if expr.p < 0 else size
+        if expr.is_Add or expr.is_Mul:
+            return _applied("+" if expr.is_Add else "*", list(map(self.term, expr.args)))
+        if expr.is_Pow and expr.exp.is_Rational:
+            whole = expr.exp.is_Integer
+            base = self.term(expr.base) if whole else self.atom(sp.root(expr.base, expr.exp.q))
+            power = _applied("*", [base] * abs(expr.exp.p))
             if expr.exp > 0:
                 return power
-            self.solver.add(power != 0)
-            return 1 / power
+            self.add("distinct", power)
+            return f"(/ 1.0 {power})"
         return self.atom(expr)
 
-    def atom(self, expr: Expr) -> Any:
+    def atom(self, expr: Expr) -> str:
         if expr in self.atoms:
             return self.atoms[expr]
         name = f"x{len(self.atoms)}"
-        x = self.z3.ToReal(self.z3.Int(name)) if expr in self.integers else self.z3.Real(name)
-        self.atoms[expr] = x
+        x = self.atoms[expr] = self.variable(name, expr in self.integers)
         if expr.is_Pow and expr.exp.is_Rational and expr.exp.p == 1 and expr.exp.q <= 6:
-            self.solver.add(x >= 0, reduce(mul, [x] * expr.exp.q) == self.term(expr.base))
+            self.add(">=", x)
+            self.add("=", _applied("*", [x] * expr.exp.q), self.term(expr.base))
         elif isinstance(expr, sp.floor | sp.ceiling):
-            gap = self.term(expr.args[0]) - x
-            gap = gap if isinstance(expr, sp.floor) else -gap
-            self.solver.add(gap >= 0, gap < 1)
+            exact = self.term(expr.args[0])
+            gap = f"(- {exact} {x})" if isinstance(expr, sp.floor) else f"(- {x} {exact})"
+            self.add(">=", gap)
+            self.add("<", gap, "1.0")
         elif isinstance(expr, sp.Mod) and expr.args[1].is_Integer and self.integers:
-            times = self.z3.ToReal(self.z3.Int(f"{name}q"))
-            self.solver.add(x == self.term(expr.args[0]) - int(expr.args[1]) * times)
+            times, (value, modulus) = self.variable(f"{name}q", True), map(self.term, expr.args)
+            self.add("=", x, f"(- {value} (* {modulus} {times}))")
         if not expr.is_Symbol and (known := self.bounds(expr)):
-            if known.lower is not None and known.upper is not None:
-                self.solver.add((x - self.term(known.lower)) * (x - self.term(known.upper)) <= 0)
-                self.solver.add(x != self.term(known.upper))
-            gap = self.term(known.upper) - x if known.lower is None else x - self.term(known.lower)
-            if known.lower is None or known.upper is None:
-                self.solver.add(gap >= 0)
-            if not known.attained:
-                self.solver.add(gap != 0)
+            self.bound(x, known)
         return x
+
+    def bound(self, x: str, known: Bounds) -> None:
+        lower, upper = (None if end is None else self.term(end) for end in known[:2])
+        gap = f"(- {x} {lower})" if lower else f"(- {upper} {x})"
+        if lower and upper:
+            self.add("<=", f"(* {gap} (- {x} {upper}))")
+            self.add("distinct", x, upper)
+        else:
+            self.add(">=", gap)
+        if not known.attained:
+            self.add("distinct", gap)

@@ -24,6 +24,7 @@ from exactmarkov.algebra.size import size
 
 _FACTOR_UP_TO = 120  # terms; nobody reads a longer polynomial, and factoring it takes time
 _RESPELL_UP_TO = 30
+_ALL_ORDERS_UP_TO = 4  # variables, by which a polynomial is collected in every order
 
 
 def tidy(expr: Expr, region: Region, like: Expr = S.One) -> Expr:
@@ -130,11 +131,17 @@ class Writer:
             best = by_powers if self._cost(by_powers) < self._cost(best) else best
         if len(element.q) == 1 and len(element.p) <= 8:
             best = min(best, sp.Add(*map(self.product, self._terms(element))), key=size)
-        if len(element.p) <= _RESPELL_UP_TO and size(best) > 10:
+        if self._may_split(element) and size(best) > 10:
             shortest = min(self._halves(element), key=self._cost, default=best)
             if self._cost(shortest) <= (1 if self._special else 0.85) * self._cost(best):
                 best = shortest
         return best
+
+    def _may_split(self, element: RationalFunction) -> bool:
+        """Say whether to look for halves; a long quotient in many symbols has no shorter ones."""
+        many = sum(degree > 0 for degree in (element.p * element.q).degrees()) > _ALL_ORDERS_UP_TO
+        long = len(element.p) + len(element.q) > _RESPELL_UP_TO // 2
+        return len(element.p) <= _RESPELL_UP_TO and not (many and long and not self._special)
 
     def _terms(self, element: RationalFunction) -> Iterator[RationalFunction]:
         for monomial, coefficient in element.p.terms():
@@ -284,7 +291,11 @@ class Writer:
             return
         element = self.field(poly).p
         present = [slot for slot, degree in enumerate(element.degrees()) if degree > 0]
-        for slot in present if 1 < len(present) <= 6 else ():
+        if not 1 < len(present) <= 6:
+            return
+        if len(present) > _ALL_ORDERS_UP_TO:  # take the variable that most terms hold
+            present = [min(present, key=lambda slot: len(element.subs({slot: 0})))]
+        for slot in present:
             x = self.field.generator(slot)
             parts = enumerate(coefficients(element, slot))
             yield sp.Add(*(self.product(RationalFunction.of(c) * x**n) for n, c in parts if len(c)))

@@ -17,6 +17,7 @@ from exactmarkov.finite.equations import Solved, class_entries, earned, shared
 from exactmarkov.finite.graph import graph
 from exactmarkov.finite.longrun import class_law
 from exactmarkov.finite.structure import members, named
+from exactmarkov.linear.collector import uncollected
 from exactmarkov.model.description import Start, require
 from exactmarkov.model.finite import Finite
 from exactmarkov.questions import Passage
@@ -30,7 +31,7 @@ def _chances(
     """Return the chances between 0 and 1, the states with a chance, and those that are sure."""
     target, generator = set(passage.target), model.generator
     possible = graph(model).leading_to(target, passage.avoid)
-    sure = possible - graph(model).leading_to(set(generator.rows) - possible, target)
+    sure = possible - graph(model).leading_to(generator.rows.keys() - possible, target)
 
     def direct(i: int) -> Element:
         return sum((w for j, w in generator.rows[i].items() if j in sure), generator.zero)
@@ -40,6 +41,7 @@ def _chances(
 
 
 @questions.hitting_probability.register
+@uncollected()
 def _hitting_probability(model: Finite, passage: Passage) -> Expr | StateMap:
     values, _, sure = _chances(model, passage, passage.start)
     solved = Solved(model.generator, values, lambda i: sp.Integer(i in sure))
@@ -47,6 +49,7 @@ def _hitting_probability(model: Finite, passage: Passage) -> Expr | StateMap:
 
 
 @questions.mean_hitting_time.register
+@uncollected()
 def _mean_hitting_time(model: Finite, passage: Passage, conditional: bool) -> Expr | StateMap:
     generator, target = model.generator, set(passage.target)
     chances, possible, sure = _chances(model, passage, None if conditional else ())

@@ -101,7 +101,7 @@ def mean_first_passage_matrix(model: Finite) -> sp.ImmutableMatrix:
 
 
 def _anchored(model: Finite) -> tuple[Square, list[Element], dict[int, Element]]:
-    """Return G for the first state of an irreducible model, its row sums, and the stationary law."""
+    """Return G for the first state of an irreducible model, its row sums, and π."""
     generator, every = model.generator, list(range(len(model.states)))
     square, times = (
         _green(model, every[1:]),

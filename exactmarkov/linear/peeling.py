@@ -1,8 +1,11 @@
 """Gaussian elimination of the unknowns that cause no fill: leaves, and links of a path."""
 
+from collections import Counter
+from collections.abc import Collection
+from itertools import chain
 from typing import NamedTuple
 
-from exactmarkov.linear.system import Rows, Solution, Vectors, substituted
+from exactmarkov.linear.system import Rows, Solution, Vectors, reachable, substituted
 from exactmarkov.progress import tracked
 
 _WORTHWHILE = 0.2  # the share of the unknowns that must go
@@ -16,13 +19,44 @@ class Peeled(NamedTuple):
     taken: Rows
     taken_rights: Vectors
 
-    def completed(self, solution: Solution) -> Solution:
-        """Extend a solution of what is left to the unknowns that were taken out."""
-        known = dict(solution.scaled)
-        for i in tracked(reversed(self.taken), "substituting", len(self.taken)):
-            right = [b * solution.scale for b in self.taken_rights[i]]
+    def completed(self, solution: Solution, wanted: Collection[int]) -> Solution:
+        """Extend a solution of what is left to the wanted unknowns that were taken out."""
+        known, scale = dict(solution.scaled), solution.scale
+        needed = reachable(self.taken, wanted) if len(wanted) < len(self.taken) else self.taken
+        for i in tracked([i for i in reversed(self.taken) if i in needed], "substituting"):
+            right = self.taken_rights[i]
+            right = right if scale == 1 else [b * scale for b in right]
             known[i] = substituted(self.taken[i], right, known, i)
-        return Solution(known, solution.scale)
+        return Solution(known, scale)
+
+
+def pruned(rows: Rows, rights: Vectors) -> Peeled | None:
+    """Eliminate the leaves whose rows sum to zero; None if there are few.
+
+    Such a leaf leads only back to its neighbour, so the entries stay as short as they were.
+    """
+    users = Counter(chain.from_iterable(rows.values()))
+    leaves = [i for i, row in rows.items() if len(row) == 2 == users[i]]
+    left, sums, taken, taken_rights = dict(rows), dict(rights), {}, {}
+    for i in tracked(leaves, "pruning leaves"):
+        if len(row := left[i]) != 2:
+            continue
+        (j, a), (k, b) = row.items()
+        j, pivot = (k, a) if j == i else (j, b)
+        if i not in rows[j] or a + b:
+            continue
+        if (parent := left[j]) is rows[j]:
+            parent = left[j] = dict(parent)
+        taken[i], taken_rights[i] = left.pop(i), sums.pop(i)
+        entry = parent.pop(i)
+        parent[j] += entry
+        factor = entry / pivot
+        sums[j] = [x - factor * y for x, y in zip(sums[j], taken_rights[i], strict=True)]
+        users[j] -= 1
+        if len(parent) == 2 == users[j]:
+            leaves.append(j)
+    worthwhile = len(taken) >= _WORTHWHILE * len(rows)
+    return Peeled(left, sums, taken, taken_rights) if worthwhile else None
 
 
 def peeled(rows: Rows, rights: Vectors) -> Peeled | None:

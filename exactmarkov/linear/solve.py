@@ -14,7 +14,6 @@ from exactmarkov.linear.system import (
     Solution,
     Vectors,
     components,
-    reachable,
     substituted,
     transposed,
 )
@@ -37,11 +36,10 @@ def solve(rows: Rows, rights: Vectors, wanted: Iterable[int] | None = None) -> S
     wanted = list(rows if wanted is None else wanted)
     if not wanted:
         return Solution({}, 1)
-    if len(wanted) < len(rows):
-        rows = {i: rows[i] for i in sorted(reachable(rows, wanted))}
-    *earlier, last = blocks = components(rows)
+    *earlier, last = blocks = components(rows, wanted)
     if not earlier:
-        return _solve_block(rows, rights, wanted)
+        inner = rows if len(last) == len(rows) else {i: rows[i] for i in last}
+        return _solve_block(inner, rights, wanted)
     known = Known(rows, blocks, set(wanted))
     for step, block in enumerate(tracked(earlier, "solving by classes")):
         if len(block) == 1:
@@ -78,16 +76,18 @@ def _is_full(rows: Rows) -> bool:
 def _solve_block(rows: Rows, rights: Vectors, wanted: list[int]) -> Solution:
     """Choose the method for one irreducible block."""
     first = next(iter(rows))
-    rational = isinstance(rows[first][first], fmpq)
+    rational, full = isinstance(rows[first][first], fmpq), _is_full(rows)
     small = _SMALL_RATIONAL if rational else _SMALL_SYMBOLIC
-    full, thin = _is_full(rows), rational and sum(map(len, rows.values())) <= 3 * len(rows)
+    if not full and len(rows) > _SMALL_SYMBOLIC and (pruned := peeling.pruned(rows, rights)):
+        return pruned.completed(solve(pruned.rows, pruned.rights), wanted)
+    thin = rational and sum(map(len, rows.values())) <= 3 * len(rows)
     plan = None if full else tearing.plan(rows)
     if len(rows if plan is None else plan.torn) > small:
         if not thin and (lumped := lumping.lumped(rows, rights)):  # a tree peels at once
             scaled, scale = solve(lumped.rows, lumped.rights, {lumped.home[i] for i in wanted})
             return Solution({i: scaled[lumped.home[i]] for i in wanted}, scale)
         if not full and (peeled := peeling.peeled(rows, rights)):
-            return peeled.completed(solve(peeled.rows, peeled.rights))
+            return peeled.completed(solve(peeled.rows, peeled.rights), wanted)
     if plan is None:
         return dense.solve(rows, rights)
     return tearing.solve(rows, rights, plan, wanted)

@@ -65,8 +65,12 @@ def is_plainly_connected(neighbours: Mapping[int, Collection[int]]) -> bool:
 
 
 @uncollected()
-def components(neighbours: Mapping[int, Collection[int]]) -> list[list[int]]:
+def components(
+    neighbours: Mapping[int, Collection[int]], roots: Iterable[int] | None = None
+) -> list[list[int]]:
     """Return the strongly connected components, each after all that it leads to (Gabow).
+
+    With `roots`, only those that can be reached from them.
 
     Examples
     --------
@@ -79,7 +83,7 @@ def components(neighbours: Mapping[int, Collection[int]]) -> list[list[int]]:
     pending: list[int] = []  # the nodes that are seen, but in no component yet
     starts: list[int] = []  # the places in `pending` at which a component may begin
     place: dict[int, int] = {}  # in `pending`, and past its end once the node has left it
-    path, finished = [(-1, iter(neighbours))], len(neighbours)
+    path, finished = [(-1, iter(neighbours if roots is None else roots))], len(neighbours)
     while path:
         start, onward = path[-1]
         for node in onward:
@@ -94,9 +98,11 @@ def components(neighbours: Mapping[int, Collection[int]]) -> list[list[int]]:
         else:
             path.pop()
             if starts and starts[-1] == start:
-                found.append(sorted(pending[starts.pop() :]))
+                members = pending[starts.pop() :]
                 del pending[start:]
-                for node in found[-1]:
+                members.sort()
+                found.append(members)
+                for node in members:
                     place[node] = finished
     return found
 

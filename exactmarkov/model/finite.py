@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 import sympy as sp
@@ -40,17 +40,23 @@ class Generator:
         self.zero, self.one = field(S.Zero), field(S.One)
         self._memo: dict[Hashable, Any] = {}
         self.rows: Rows = {}
+        number = cache(fmpq)  # large models repeat a few weights
         for i, row in enumerate(weights):
             if symbolic or field.generators:
                 entries = {j: self(w) for j, w in row.items()}
             else:
-                entries = {j: fmpq(w.p, w.q) for j, w in row.items()}
+                entries = {j: number(w.p, w.q) for j, w in row.items()}
             entries[i] = -sum(entries.values(), self.zero)
             self.rows[i] = entries
 
     def __call__(self, expr: Expr) -> Element:
         """Convert a weight, a rational, or one of the other expressions."""
         return self.field(expr if expr.is_Rational else self._reduced[expr])
+
+    def outflow(self) -> list[Expr]:
+        """Return the total weight from each state to the others."""
+        whole, expr = -self.one, self.field.expr
+        return [S.One if row[i] == whole else expr(-row[i]) for i, row in self.rows.items()]
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute once what several questions share. An interrupted computation leaves nothing."""
@@ -59,11 +65,15 @@ class Generator:
         return self._memo[key]
 
     def on(self, inside: Iterable[int]) -> Rows:
-        """Return the square block on some states."""
+        """Return the square block on some states, whose rows must not be changed."""
         inside = set(inside)
         if len(inside) == len(self.rows):
             return self.rows
-        return {i: {j: w for j, w in self.rows[i].items() if j in inside} for i in sorted(inside)}
+        return {
+            i: row if inside.issuperset(row) else {j: w for j, w in row.items() if j in inside}
+            for i in sorted(inside)
+            for row in [self.rows[i]]
+        }
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -97,7 +107,7 @@ class Finite(Description):
             coordinates=coordinates,
         )
         generator = model.generator_with(written.diagonal.values())
-        outflow = [generator.field.expr(-row[i]) for i, row in generator.rows.items()]
+        outflow = generator.outflow() if discrete or written.diagonal else []
         domain = validation.domain(states, weights, outflow, discrete, written, region)
         return model if domain is region else replace(model, domain=domain)
 

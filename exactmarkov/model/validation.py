@@ -109,9 +109,12 @@ def domain(
                 f"the row of state {states[i]!r} sums to {text(total)}, "
                 f"not {int(discrete)}; {cause}"
             )
-    firsts = {total: i for i, total in reversed(list(enumerate(outflow)))} if discrete else {}
-    for total, i in sorted(firsts.items(), key=lambda pair: pair[1]):
-        if total != 1 and not (total.is_Rational and total < 1) and not is_zero(total - 1, region):
+    firsts: dict[Expr, int] = {}
+    for i, total in enumerate(outflow if discrete else ()):
+        if not (total.is_Rational and total.p <= total.q):
+            firsts.setdefault(total, i)
+    for total, i in firsts.items():
+        if not is_zero(total - 1, region):
             cause = _rounding(weights[i].values()) or _too_much(total, written.diagonal.get(i))
             region = require(
                 region,

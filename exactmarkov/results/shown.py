@@ -12,6 +12,7 @@ from exactmarkov.algebra import printing
 T = TypeVar("T")
 _LONGEST_NUMBER = 1_000  # bits; a longer number is shown by its leading digits
 _MOST_TERMS = 300
+_MOST_PARTS = 4_000  # symbols, operations and groups of five digits
 _MOST_ROWS = 40
 
 
@@ -38,16 +39,21 @@ class Style(NamedTuple):
         return "" if condition is sp.true else self.words(", if ") + self.formula(condition)
 
 
+def _is_huge(value: Basic) -> bool:
+    """Say whether a formula would fill pages, without looking at more than that much of it."""
+    parts = 0
+    for node in sp.preorder_traversal(value):
+        parts += 1 + ((node.p.bit_length() + node.q.bit_length()) // 16 if node.is_Rational else 0)
+        if parts > _MOST_PARTS or (node.is_Add and len(node.args) > _MOST_TERMS):
+            return True
+    return False
+
+
 def _abridged(write: Callable[[Any], str], about: str, dots: str) -> Callable[[Any], str]:
     def formula(value: Any) -> str:
         if value.is_Rational and max(abs(value.p), value.q).bit_length() > _LONGEST_NUMBER:
             return about + write(value.evalf(15))
-        nodes = sp.preorder_traversal(value)
-        return (
-            dots
-            if any(node.is_Add and len(node.args) > _MOST_TERMS for node in nodes)
-            else write(value)
-        )
+        return dots if _is_huge(value) else write(value)
 
     return formula
 

@@ -134,7 +134,10 @@ def _in_cases(transform: Expr, discrete: bool, region: Region) -> Expr:
 
     risks = [f for f in general.coincidences() if region.meet(f, ZERO)]
     unsure = general.roots_may_meet(region)
-    if len(risks) <= _MOST_COINCIDENCES and not unsure:
+    unwieldy = len(transform.free_symbols - {FREQUENCY}) > _FEW_SYMBOLS and any(
+        len(poly) == 3 for poly, _ in general.parts
+    )
+    if len(risks) <= (0 if unwieldy else _MOST_COINCIDENCES) and not unsure:
         return piecewise(region, region.cases(on_part))
     apart = region.meet_all((factor, NONZERO) for factor in risks) or region
     condition = sp.And(*(relation((factor, NONZERO)) for factor in risks))

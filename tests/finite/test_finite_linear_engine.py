@@ -19,7 +19,7 @@ def by_tearing(rows, rights):
 
 def by_peeling(rows, rights):
     peeled = peeling.peeled(rows, rights)
-    return peeled.completed(solve(peeled.rows, peeled.rights))
+    return peeled.completed(solve(peeled.rows, peeled.rights), rows)
 
 
 def by_lumping(rows, rights):

@@ -8,7 +8,7 @@ import scipy.sparse
 import sympy as sp
 from sympy import Rational as R
 
-from exactmarkov import InvalidModelError, MarkovChain, MarkovProcess, NoClosedFormError
+from exactmarkov import InvalidModelError, MarkovChain, MarkovProcess
 
 ROWS = [[0.8, 0.2], [0.4, 0.6]]
 
@@ -97,8 +97,8 @@ def test_where_bounds_the_states(where, states):
 
 
 def test_a_where_with_holes_is_not_birth_death():
-    with pytest.raises(NoClosedFormError):
-        MarkovProcess.from_rules({"k -> k + 1": 1, "k -> k - 1": 1}, where="(k - 3)^2 > 0")
+    model = MarkovProcess.from_rules({"k -> k + 1": 1, "k -> k - 1": 1}, where="(k - 3)^2 > 0")
+    assert "birth" not in repr(model)
 
 
 def test_a_symbolic_bound():

@@ -91,7 +91,12 @@ class Curve(NamedTuple):
         """Return points along the curve, about a step apart."""
         a, b, c, d = self
         count = 2 + int((abs(b - a) + abs(c - b) + abs(d - c)) / step)
-        return [self.at(n / count) for n in range(count + 1)]
+        u, v, w = (
+            3 * (b - a) / count,
+            3 * (a - 2 * b + c) / count**2,
+            (d - a + 3 * (b - c)) / count**3,
+        )
+        return [a + n * (u + n * (v + n * w)) for n in range(count + 1)]
 
 
 class Arrow(NamedTuple):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from exactmarkov.progress import tracked
 from exactmarkov.render.diagram import placement
 from exactmarkov.render.diagram.figure import Edge, Figure, Node
 from exactmarkov.render.diagram.placement import Cell, Places
@@ -10,6 +11,8 @@ from exactmarkov.render.diagram.routing import Routed, routed
 
 _STRETCHES = (1, 1.15, 1.35, 1.6, 2, 2.5, 3.2, 4.2)
 _SMALLEST_LINE = 0.65  # a line that would have to shrink more than this turns back instead
+_MANY_EDGES = 100
+_CROWDED = 6  # edges for each node
 _WIDEST = 150  # centimetres; an arrangement that needs more is hopeless, and slow to route
 
 
@@ -35,18 +38,24 @@ def _cost(result: Routed, width: float) -> float:
     return 20 * result.clashes + result.tangle + 12 * shrinking + abs(result.figure.bounds.size) / 5
 
 
+def _factors(nodes: Sequence[Node], edges: Sequence[Edge], places: Places) -> list[float]:
+    """Return the stretches to try. A crowded graph clashes at all of them, least at the widest."""
+    extent = max(abs(place - places[0]) for place in places)
+    first, *others = _STRETCHES if len(edges) < _MANY_EDGES else _STRETCHES[::2]
+    factors = [first, *(factor for factor in others if factor * extent <= _WIDEST)]
+    return factors[-1:] if len(edges) >= max(_MANY_EDGES, _CROWDED * len(nodes)) else factors
+
+
 def _stretched(
     nodes: Sequence[Node], edges: Sequence[Edge], places: Places, width: float
 ) -> Routed:
     """Spread the nodes out until nothing clashes."""
     tried: list[Routed] = []
-    for factor in _STRETCHES if len(edges) < 100 else _STRETCHES[::2]:
+    for factor in _factors(nodes, edges, places):
         spread = [
             complex(round(factor * p.real, 2) + 0.0, round(factor * p.imag, 2) + 0.0)
             for p in places
         ]
-        if tried and max(abs(p - spread[0]) for p in spread) > _WIDEST:
-            break
         tried.append(
             routed([n._replace(centre=p) for n, p in zip(nodes, spread, strict=True)], edges)
         )
@@ -61,6 +70,6 @@ def laid_out(
     """Return the best figure that is found for a page with text of this width."""
     results = (
         _stretched(nodes, edges, places, width)
-        for places in _arrangements(nodes, edges, cells, width)
+        for places in tracked(_arrangements(nodes, edges, cells, width), "arranging the states")
     )
     return min(results, key=lambda result: _cost(result, width)).figure

@@ -8,6 +8,7 @@ what is clear here is clear there.
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from exactmarkov.render.diagram.figure import (
@@ -54,7 +55,7 @@ def _area(box: Box, margin: float = 0) -> Cells:
         range(round((a - margin) / _CELL), round((b + margin) / _CELL) + 1)
         for a, b in ((low.real, high.real), (low.imag, high.imag))
     )
-    return {(x, y) for x in xs for y in ys}
+    return set(product(xs, ys))
 
 
 def _body(node: Node, margin: float) -> Cells:
@@ -66,11 +67,12 @@ def _body(node: Node, margin: float) -> Cells:
 
 
 def _trace(curve: Curve) -> Cells:
-    return _cells(curve.points(_CELL * 0.8))
+    points = Curve(*(point / _CELL for point in curve)).points(0.8)
+    return {(round(p.real), round(p.imag)) for p in points}
 
 
 def _thick(cells: Cells) -> Cells:
-    return {(x + a, y + b) for x, y in cells for a, b in ((0, 0), (1, 0), (0, 1), (-1, 0), (0, -1))}
+    return {c for x, y in cells for c in ((x, y), (x + 1, y), (x, y + 1), (x - 1, y), (x, y - 1))}
 
 
 def _bent(source: Node, target: Node, bend: int) -> Curve:
