@@ -14,10 +14,11 @@ from exactmarkov.countable.linear_rates import LinearRates
 from exactmarkov.countable.methods import choose
 from exactmarkov.countable.one_way import Climbing, CountingDown
 from exactmarkov.countable.skip_free import SkipFree
-from exactmarkov.errors import NoClosedFormError, NotUniqueError, UndefinedError
+from exactmarkov.errors import NoClosedFormError
 from exactmarkov.explain import derivation
 from exactmarkov.explain.derivation import Page
 from exactmarkov.explain.notation import Equation, Math, equal, formula, letter, remark
+from exactmarkov.explain.shared import steady_state
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Start
 from exactmarkov.questions import Passage
@@ -134,20 +135,7 @@ def _general(model: Countable, page: Page, name: Math, values: StateMap) -> list
 
 @derivation.stationary.register
 def _stationary(model: Countable, page: Page) -> None:
-    try:
-        law = page.front.stationary()
-    except NotUniqueError:
-        page.say(
-            "Each positive recurrent class has a stationary distribution of its own:",
-            show=page.front.stationary_distributions(),
-        )
-        return
-    except UndefinedError:
-        _classify(model, page, None)
-        page.say(
-            f"Only a positive recurrent {page.kind} has a stationary distribution, so this one "
-            "has none."
-        )
+    if (law := steady_state(page)) is None:
         return
 
     def unknown(point: Any) -> Math:

@@ -88,11 +88,14 @@ class Explainer:
 
     def period(self, state: Hashable | None = None) -> Derivation:
         """Find the lengths of the returns."""
-        return self._worked(
-            "The period",
-            lambda: self._front.period(state),
-            lambda page, _: derivation.period(self._model, page, state),
-        )
+
+        def work(page: Page, _: object) -> None:
+            if self._model.discrete:
+                derivation.period(self._model, page, state)
+            else:
+                page.say("A process can hold a state for any length of time, so its period is 1.")
+
+        return self._worked("The period", lambda: self._front.period(state), work)
 
     def _at(
         self, title: str, ask: Callable[[], Any], at: object, start: object, end: list[Hashable]

@@ -212,12 +212,6 @@ def _classify(model: Finite, page: Page, state: Hashable | None) -> None:
 
 @derivation.period.register
 def _period(model: Finite, page: Page, state: Hashable | None) -> None:
-    if not model.discrete:
-        page.say(
-            "In continuous time a state can be held for any length of time, so there is no "
-            "periodicity: the period is 1."
-        )
-        return
     places = graph(model).closed[0] if state is None else main_class(model, state)
     period, home = cycle(model, places)[0], places[0] if state is None else model.index[state]
     page.say(

@@ -11,11 +11,11 @@ from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.birthdeath.line import blocks
 from exactmarkov.birthdeath.structure import members
-from exactmarkov.errors import NotUniqueError, UndefinedError
 from exactmarkov.explain import derivation
 from exactmarkov.explain.derivation import Page
 from exactmarkov.explain.notation import Math, equal, formula, letter, over, span, summed, times
 from exactmarkov.explain.series import by_state, work
+from exactmarkov.explain.shared import steady_state
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.render.document import Label
 from exactmarkov.results.classification import POSITIVE_RECURRENT, ClassificationCase
@@ -111,21 +111,7 @@ def _same(entries: Entries) -> Entries:
 
 @derivation.stationary.register
 def _stationary(model: BirthDeath, page: Page) -> None:
-    try:
-        law = page.front.stationary()
-    except NotUniqueError:
-        page.say(
-            "There are several positive recurrent classes. Each has a stationary distribution "
-            "of its own, and every mixture of them is stationary too:",
-            show=page.front.stationary_distributions(),
-        )
-        return
-    except UndefinedError:
-        _classify(model, page, None)
-        page.say(
-            f"Only a positive recurrent {page.kind} has a stationary distribution, so this one "
-            "has none."
-        )
+    if (law := steady_state(page)) is None:
         return
     j, region = page.index(), general_case(model)
     block = next(block for block in blocks(model, region) if block.closed)
@@ -268,13 +254,7 @@ _LEADS = {
 
 @derivation.period.register
 def _period(model: BirthDeath, page: Page, state: Hashable | None) -> None:
-    period = page.front.period(state)
-    if not model.discrete:
-        page.say(
-            "In continuous time a state can be held for any length of time, so there is no "
-            "periodicity: the period is 1."
-        )
-    elif period == 1:
+    if page.front.period(state) == 1:
         page.say(
             "At some state of the class the probabilities up and down sum to less than 1, so "
             "there is a self-loop, a return of length 1. The period is 1."

@@ -16,7 +16,27 @@ from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.finite import Finite
 from exactmarkov.questions import Passage
 from exactmarkov.render.document import Label
+from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.mapping import StateMap
+
+
+def steady_state(page: Page) -> Distribution | None:
+    """Return the one stationary law of a countable model, or else write why there is not one."""
+    try:
+        return page.front.stationary()
+    except NotUniqueError:
+        page.say(
+            "There are several positive recurrent classes. Each has a stationary distribution of "
+            "its own, and every mixture of them is stationary too:",
+            show=page.front.stationary_distributions(),
+        )
+    except UndefinedError:
+        derivation.classify(page.model, page, None)
+        page.say(
+            f"Only a positive recurrent {page.kind} has a stationary distribution, "
+            "so this one has none."
+        )
+    return None
 
 
 def _conclude(page: Page, passage: Passage, name: Math, values: StateMap, result: object) -> None:
