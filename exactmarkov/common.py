@@ -9,8 +9,8 @@ from sympy import Expr, S
 
 from exactmarkov import questions
 from exactmarkov.algebra.piecewise import answer
-from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.reader import Reader
+from exactmarkov.algebra.printing import mentioned, text
+from exactmarkov.algebra.reader import Reader, collected, is_collection
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.errors import InvalidModelError, ParameterDependentError, UndefinedError
@@ -23,13 +23,12 @@ def passage(
     model: Description, target: object = (), start: object = None, avoid: object = None
 ) -> Passage:
     """Read the arguments of a question about hitting."""
-    ends, region = model.places(
-        [] if target == () and not model.is_state(target) else target, model.domain
-    )
+    nothing = isinstance(target, tuple) and not target and not model.is_state(target)
+    ends, region = model.places([] if nothing else target, model.domain)
     stops, region = model.places([] if avoid is None else avoid, region)
     if both := [place for place in stops if place in ends]:
         raise InvalidModelError(
-            f"state {model.state(both[0])!r} is both a target and to be avoided"
+            f"state {mentioned(model.state(both[0]))} is both a target and to be avoided"
         )
     weights, region = (None, region) if start is None else model.start(start, region)
     return Passage(ends, stops, weights, region)
@@ -43,7 +42,7 @@ def holding_rate(model: Description, state: Hashable) -> Expr:
 
 def path_probability(model: Description, path: Sequence[Hashable]) -> Expr:
     """Multiply the probabilities of the steps, or of a process's jumps."""
-    if isinstance(path, str) or not hasattr(path, "__len__") or len(path) == 0:
+    if not (is_collection(path) or isinstance(path, tuple)) or not (path := collected(path)):
         raise InvalidModelError("give the path as a list of states")
     places, region = [], model.domain
     for state in path:
@@ -96,7 +95,7 @@ def return_probability(model: Description, state: Hashable) -> Expr:
 def never_entered_again(state: Hashable) -> UndefinedError:
     """Return the error for the return time of a process's absorbing state."""
     return UndefinedError(
-        f"state {state!r} is absorbing: it is never left, so it is never entered again"
+        f"state {mentioned(state)} is absorbing: it is never left, so it is never entered again"
     )
 
 

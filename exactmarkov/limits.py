@@ -5,6 +5,8 @@ from exactmarkov.errors import TooLargeError
 TEXT_LENGTH = 100_000  # characters in one formula
 NESTING = 60  # levels of brackets and operators in one formula
 NUMBER_BITS = 2_000_000  # size of one number, in the input or in a power of a matrix
+ROOT_BITS = 4_000  # size of a number whose root is taken; SymPy looks for its factors
+DIGITS = 100_000  # decimal digits that are asked of evalf
 DEGREE = 10_000  # a numeric power of a formula, or the argument of a factorial
 TERMS = 1_000_000  # terms of one expanded power
 STATES = 1_000_000  # states of a finite model

@@ -5,6 +5,7 @@ import random
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from itertools import accumulate
 from numbers import Integral, Real
@@ -13,15 +14,17 @@ from typing import Any
 from sympy import Add, Expr
 
 from exactmarkov import limits
-from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.errors import InvalidModelError, TooLargeError
 from exactmarkov.model.description import Description, Place
 from exactmarkov.model.domain import parameters
+from exactmarkov.model.finite import Finite
 from exactmarkov.results.plots import plot_path
 from exactmarkov.results.shown import Shown, Style, some
 
 _MOST_JUMPS = 2_000_000
 _DIGITS = 60  # for probabilities that are not rational
+_LONGEST_STAY = Fraction(10**308)  # about the largest float
 _INSTANT = 1_000  # jumps in a row that take no time in floating point: an explosion
 
 
@@ -51,8 +54,8 @@ class SamplePath(Shown, Sequence[Hashable]):
     def at(self, time: float) -> Hashable:
         """Return the state at a step or time."""
         end = self.times[-1] if self.exploded else self.until
-        if not isinstance(time, Real) or not 0 <= float(time) <= end:
-            raise InvalidModelError(f"the path does not reach the time {time}")
+        if not isinstance(time, Real) or not 0 <= time <= end:
+            raise InvalidModelError(f"the path does not reach the time {mentioned(time)}")
         return self.states[bisect_right(self.times, time) - 1]
 
     def plot(self, axes: Any = None) -> Any:
@@ -76,7 +79,7 @@ class _Choice:
 
     def __init__(self, weights: dict[Place, Expr]) -> None:
         exact = [
-            Fraction(w.p, w.q) if w.is_Rational else Fraction(str(w.evalf(_DIGITS)))
+            Fraction(w.p, w.q) if w.is_Rational else Fraction(Decimal(str(w.evalf(_DIGITS))))
             for w in weights.values()
         ]
         scale = math.lcm(*(weight.denominator for weight in exact))
@@ -95,9 +98,13 @@ def sample_path(model: Description, until: object, start: object, seed: int | No
         raise InvalidModelError(
             f"a path needs numbers: give {', '.join(map(text, free))} values with subs"
         )
-    limits.require(horizon * model.discrete, _MOST_JUMPS, "the number of steps of a path")
-    if seed is not None and not isinstance(seed, Integral):
-        raise InvalidModelError(f"the seed {seed!r} is not a whole number")
+    if model.discrete:
+        limits.require(horizon, _MOST_JUMPS, "the number of steps of a path")
+    elif isinstance(model, Finite) and all(model.weights):
+        slowest = min(region.reduce(model.outflow(i, region)) for i in range(len(model.states)))
+        limits.require(horizon * slowest, _MOST_JUMPS, "the mean number of jumps of a path")
+    if seed is not None and (isinstance(seed, bool) or not isinstance(seed, Integral)):
+        raise InvalidModelError(f"the seed {mentioned(seed)} is not a whole number")
     generator = random.Random(None if seed is None else int(seed))
     end = int(horizon) if model.discrete else float(horizon)
     times: list[float] = []
@@ -135,5 +142,8 @@ def _visits(
         choice = choices[place]
         if not choice.total:
             return
-        time += 1 if model.discrete else float(Fraction(generator.expovariate(1)) / choice.total)
+        if model.discrete:
+            time += 1
+        else:
+            time += float(min(Fraction(generator.expovariate(1)) / choice.total, _LONGEST_STAY))
         place = choice.draw(generator)

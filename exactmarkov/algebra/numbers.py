@@ -3,11 +3,11 @@
 import math
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Integral, Real
 from numbers import Rational as AnyRational
+from numbers import Real
 
 from flint import fmpq
-from sympy import Expr, Integer, Rational, S
+from sympy import Expr, Rational, S
 
 from exactmarkov import limits
 from exactmarkov.errors import InvalidModelError
@@ -21,9 +21,19 @@ def rational(value: fmpq) -> Rational:
     return Rational.from_coprime_ints(int(value.p), int(value.q))
 
 
+def require_bits(size: float) -> None:
+    """Refuse a number of too many bits."""
+    limits.require(size, limits.NUMBER_BITS, "the size of a number in bits")
+
+
+def bits(value: Rational) -> int:
+    """Return the whole part of log₂ of the larger of a numerator and its denominator."""
+    return int(max(abs(value.p), value.q).bit_length()) - 1
+
+
 def decimal(value: Decimal) -> Rational:
     """Return a finite decimal as a fraction."""
-    limits.require(abs(value.adjusted()) * 4, limits.NUMBER_BITS, "the size of a number in bits")
+    require_bits(max(abs(value.adjusted()), len(value.as_tuple().digits)) * math.log2(10))
     return Rational.from_coprime_ints(*value.as_integer_ratio())
 
 
@@ -38,10 +48,12 @@ def exact_number(value: object) -> Expr | None:
     >>> exact_number(1 - 2/3), exact_number(0.33), exact_number(1e-7)
     (1/3, 33/100, 1/10000000)
     """
-    if isinstance(value, Integral):
-        return Integer(int(value))
+    if isinstance(value, bool):
+        return None
     if isinstance(value, AnyRational):
-        return Rational(int(value.numerator), int(value.denominator))
+        top, bottom = int(value.numerator), int(value.denominator)
+        require_bits(max(top.bit_length(), bottom.bit_length()))
+        return Rational.from_coprime_ints(top, bottom)
     if not isinstance(value, Real | Decimal):
         return None
     shortest = Decimal(str(value))

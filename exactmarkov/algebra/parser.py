@@ -16,8 +16,9 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
-from exactmarkov.algebra.grammar import Tree, quoted, syntax_tree
-from exactmarkov.algebra.numbers import decimal
+from exactmarkov.algebra.grammar import FUNCTIONS, Tree, quoted, syntax_tree
+from exactmarkov.algebra.numbers import bits, decimal, require_bits
+from exactmarkov.algebra.printing import mentioned
 from exactmarkov.errors import InvalidModelError
 
 _RELATIONS = {
@@ -37,6 +38,10 @@ _SPELLINGS = {
     "mod": "Mod",
 }
 _CONSTANTS = {"e": S.Exp1, "pi": S.Pi}
+_GROWING = (sp.factorial, sp.binomial, sp.harmonic, sp.gamma, sp.rf, sp.exp, sp.sinh, sp.cosh)
+_SLOW_TO_EVALUATE = (sp.Sum, sp.Product, sp.RootSum, sp.CRootOf, sp.hyper)
+_INFINITY_WITHIN = "∞ can stand alone or as a bound, but not within a formula"
+_LARGEST_ROUNDED = 10**60
 _PLAIN_NUMBER = re.compile(r"\s*([0-9]{1,900})(?:/([1-9][0-9]{0,900}))?\s*")
 
 
@@ -49,25 +54,67 @@ class Rule(NamedTuple):
     spread: Boolean
 
 
+def _magnitude(expr: Expr) -> Expr:
+    """Return the size of the constant term, which SymPy works out at once in a power."""
+    constant = expr.as_coeff_Add()[0]
+    return abs(constant) if constant.is_Rational else S.Zero
+
+
+def _require_moderate(expr: Expr, limit: int, what: str) -> None:
+    """Refuse a huge irrational exponent or argument, such as the e^(e^99) in e^(e^(e^99))."""
+    if not expr.is_Atom and expr.is_number and not expr.has(*_SLOW_TO_EVALUATE):
+        size = abs(expr.evalf(2))
+        limits.require(size if size.is_Float else 0, limit, what)
+
+
 def checked_power(base: Expr, exponent: Expr) -> Expr:
     """Raise to a power, unless the result would be past the limits."""
-    constant = abs(exponent.as_coeff_Add()[0]) if exponent.is_finite is not False else 0
-    if base.is_Rational:
-        bits = max(abs(base.p), base.q).bit_length() - 1
-        limits.require(bits * constant, limits.NUMBER_BITS, "the size of a power in bits")
-    else:
+    constant, factor = _magnitude(exponent), base.as_coeff_Mul()[0]
+    if factor.is_Rational:
+        limits.require(bits(factor) * constant, limits.NUMBER_BITS, "the size of a power in bits")
+        if exponent.is_Rational and not exponent.is_Integer:
+            limits.require(bits(factor), limits.ROOT_BITS, "the size in bits of a radicand")
+    if not base.is_Rational:
         inner = max((abs(p.exp) for p in base.atoms(sp.Pow) if p.exp.is_Rational), default=1)
         limits.require(constant * inner, limits.DEGREE, "a power of a formula")
+    _require_moderate(exponent, limits.NUMBER_BITS, "an exponent")
     return base**exponent
 
 
 def checked_call(function: Callable[..., Expr], *arguments: Expr) -> Expr:
     """Apply a function, unless the result would be past the limits."""
-    if function in (sp.factorial, sp.binomial, sp.harmonic, sp.gamma, sp.rf, sp.exp):
+    if function in _GROWING:
+        what = f"the argument of {function.__name__}"
         for argument in arguments:
-            constant = abs(argument.as_coeff_Add()[0])
-            limits.require(constant, limits.DEGREE, f"the argument of {function.__name__}")
+            limits.require(_magnitude(argument), limits.DEGREE, what)
+            _require_moderate(argument, limits.NUMBER_BITS, what)
+    elif function in (sp.floor, sp.ceiling, sp.Mod):  # SymPy gives up on the last digit
+        _require_moderate(arguments[0], _LARGEST_ROUNDED, "an irrational number that is rounded")
+    if function in (sp.Min, sp.Max, sp.Mod) and (
+        any(argument.has(S.NaN, S.ComplexInfinity) for argument in arguments)
+        or (function is sp.Mod and arguments[1] == 0)
+    ):
+        return S.NaN
     return function(*arguments)
+
+
+def compared(relation: Callable[..., Boolean], left: Expr, right: Expr) -> Boolean:
+    """Compare two formulas, unless one of them has no real value."""
+    try:
+        return relation(left, right)
+    except TypeError:
+        raise InvalidModelError(
+            f"{mentioned(left)} and {mentioned(right)} cannot be compared: one has no real value"
+        ) from None
+
+
+def has_infinite_value(expr: Basic) -> bool:
+    """Say whether ∞ occurs as a value, and not merely in a condition or as the end of a sum."""
+    if isinstance(expr, sp.Piecewise):
+        return any(has_infinite_value(value) for value, _ in expr.args)
+    if expr.is_Add or expr.is_Mul:
+        return any(map(has_infinite_value, expr.args))
+    return expr in (S.Infinity, S.NegativeInfinity)
 
 
 class _Builder:
@@ -75,6 +122,7 @@ class _Builder:
 
     def __init__(self, text: str) -> None:
         self.text = text
+        self.bits = 0  # of all the numbers that the text has made
 
     def refuse(self, cause: str) -> InvalidModelError:
         return InvalidModelError(f"cannot read {quoted(self.text)}: {cause}")
@@ -93,7 +141,26 @@ class _Builder:
             raise self.refuse(f"{quoted(self.source(node))} stands where a formula should")
         if value is S.NaN or value is S.ComplexInfinity:
             raise self.refuse(f"{quoted(self.source(node))} has no value (a division by zero?)")
+        if (value.is_Add or value.is_Mul) and has_infinite_value(value):
+            raise self.refuse(_INFINITY_WITHIN)
         return value
+
+    def counted(self, value: Expr) -> Expr:
+        self.bits += bits(n) if (n := value.as_coeff_Mul()[0]).is_Rational else 0
+        require_bits(self.bits)
+        return value
+
+    def finite(self, node: Tree) -> Expr:
+        if has_infinite_value(value := self.formula(node)):
+            raise self.refuse(_INFINITY_WITHIN)
+        return value
+
+    def raised(self, base: Expr, exponent: Expr) -> Expr:
+        # 2^(ck) is the k-th power of 2^c, so every number in an exponent counts.
+        largest = max(map(abs, exponent.atoms(sp.Rational)), default=0)
+        if not exponent.is_number:
+            limits.require(largest, limits.DEGREE, "a number in an exponent with symbols")
+        return self.counted(checked_power(base, exponent))
 
     def condition(self, node: Tree | None) -> Boolean:
         if node is None:
@@ -130,7 +197,7 @@ class _Builder:
         if any(side.has(S.ImaginaryUnit) for side in sides):
             raise self.refuse("complex numbers cannot be compared")
         links = zip(parts[1::2], pairwise(sides), strict=True)
-        return sp.And(*(_RELATIONS[sign](*pair) for sign, pair in links))
+        return sp.And(*(compared(_RELATIONS[sign], *pair) for sign, pair in links))
 
     def _sum(self, first: Tree, *rest: Any) -> Expr:
         return sp.Add(self.formula(first), *map(self._signed, rest[::2], rest[1::2]))
@@ -147,7 +214,7 @@ class _Builder:
             elif factor == 0:
                 raise self.refuse("it divides by zero")
             elif operator.type == "MOD":
-                value = sp.Mod(value, factor)
+                value = self.applied("mod", value, factor)
             elif part.data == "run":
                 below, head = self.source(part), self.source(part.children[0])
                 raise self.refuse(
@@ -189,26 +256,26 @@ class _Builder:
             )
 
     def _power(self, base: Tree, exponent: Tree) -> Expr:
-        return checked_power(self.formula(base), self.formula(exponent))
+        return self.raised(self.finite(base), self.finite(exponent))
 
     def _superscript(self, base: Tree, raised: Token) -> Expr:
         exponent = parse(unicodedata.normalize("NFKC", raised))
-        return checked_power(self.formula(base), exponent)
+        return self.raised(self.finite(base), exponent)
 
     def _factorial(self, part: Tree) -> Expr:
         if part.data == "factorial":
             raise self.refuse("double factorials are not known; write (k!)! or a product")
-        return checked_call(sp.factorial, self.formula(part))
+        return self.applied("factorial", self.formula(part))
 
     def _percent(self, part: Tree) -> Expr:
         return self.formula(part) / 100
 
     def _root(self, part: Tree) -> Expr:
-        return sp.sqrt(self.formula(part))
+        return self.applied("sqrt", self.formula(part))
 
     def _number(self, digits: Token) -> Expr:
         limits.require(len(digits.lower().partition("e")[2]), 9, "the length of an exponent")
-        return decimal(Decimal(digits))
+        return self.counted(decimal(Decimal(digits)))
 
     def _vulgar(self, digits: Token) -> Expr:
         whole = decimal(Decimal(digits[:-1].strip() or 0))
@@ -224,16 +291,25 @@ class _Builder:
         return _CONSTANTS.get(symbol.name, symbol)
 
     def _call(self, head: Token, *parts: Tree) -> Expr:
-        name = head.rstrip("( \t\n").lower()
+        name = head[:-1].strip().lower()
         arguments = [self.formula(part) for part in parts]
         fewest, most = {"min": (2, math.inf), "max": (2, math.inf), "log": (1, 2)}.get(
             name, (2, 2) if name in ("mod", "binomial") else (1, 1)
         )
+        if name not in FUNCTIONS.split():  # ſin matches sin when case is ignored
+            raise self.refuse(f"{name} is not a known function")
         if not fewest <= len(arguments) <= most:
             raise self.refuse(f"{name} does not take {len(arguments)} argument(s)")
+        return self.applied(name, *arguments)
+
+    def applied(self, name: str, *arguments: Expr) -> Expr:
+        if name not in ("min", "max") and any(map(has_infinite_value, arguments)):
+            raise self.refuse(_INFINITY_WITHIN)
+        if name == "sqrt":
+            return self.raised(arguments[0], S.Half)
         try:
-            return checked_call(getattr(sp, _SPELLINGS.get(name, name)), *arguments)
-        except (ValueError, ZeroDivisionError) as error:
+            return self.counted(checked_call(getattr(sp, _SPELLINGS.get(name, name)), *arguments))
+        except (ValueError, TypeError) as error:
             raise self.refuse(f"{name} has no value here ({error})") from None
 
     def _brackets(self, *parts: Tree) -> Basic:

@@ -1,6 +1,8 @@
 """Formulas and states as terminal text and as LaTeX."""
 
+import reprlib
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 import sympy as sp
@@ -9,7 +11,7 @@ from sympy import Basic, S
 from exactmarkov.algebra.latex_printer import TexPrinter, escaped
 from exactmarkov.algebra.text_printer import TextPrinter
 
-__all__ = ["escaped", "label", "latex", "latex_label", "text"]
+__all__ = ["escaped", "label", "latex", "latex_label", "mentioned", "text"]
 
 
 def text(value: Any) -> str:
@@ -42,7 +44,39 @@ def label(state: object) -> str:
         return _range(state, text, "{%s}", "…")
     if isinstance(state, tuple):
         return "(" + ", ".join(map(label, state)) + ")"
+    if type(state) in (int, Fraction):  # Python's own str stops at 4,300 digits
+        return text(sp.Rational(state)).replace("−", "-") if _is_long(state) else str(state)
     return text(state) if isinstance(state, Basic) else str(state)
+
+
+def _is_long(number: Any) -> bool:
+    return bool(max(abs(number.numerator), number.denominator).bit_length() > 200)
+
+
+class _Brief(reprlib.Repr):
+    """Python's `repr`, cut short, and with sets in order."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxstring = self.maxother = 82
+        self.maxtuple = self.maxfrozenset = 12
+
+    def repr1(self, x: Any, level: int) -> str:
+        if type(x) not in (int, Fraction) and not isinstance(x, Basic):
+            return super().repr1(x, level)
+        written = label(x)
+        return written if len(written) <= self.maxother else f"{written[:40]}...{written[-20:]}"
+
+
+def mentioned(value: object) -> str:
+    """Write anything that a user may pass, however large, for a message.
+
+    Examples
+    --------
+    >>> mentioned(("up", 2)), mentioned(10**5000)
+    ("('up', 2)", '1000000000000000000000000000000000000000...00000000000000000000')
+    """
+    return _Brief().repr(value)
 
 
 def latex_label(state: object) -> str:
@@ -56,7 +90,7 @@ def latex_label(state: object) -> str:
         return "(" + ", ".join(map(latex_label, state)) + ")"
     if isinstance(state, int | Basic) and not isinstance(state, bool):
         return latex(sp.sympify(state, strict=True))
-    return rf"\text{{{escaped(str(state))}}}"
+    return rf"\text{{{escaped(label(state))}}}"
 
 
 def _range(states: sp.Range, write: Callable[[Any], str], braces: str, dots: str) -> str:

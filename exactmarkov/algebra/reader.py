@@ -1,9 +1,11 @@
 """Entries, conditions and names of one model, read together so that they agree."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import sympy as sp
@@ -11,18 +13,22 @@ from sympy import Basic, Expr, S, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.grammar import quoted
-from exactmarkov.algebra.numbers import exact_number
-from exactmarkov.algebra.parser import checked_call, checked_power, parse
+from exactmarkov.algebra.numbers import exact_number, require_bits
+from exactmarkov.algebra.parser import checked_call, checked_power, compared, parse
+from exactmarkov.algebra.printing import label, mentioned
 from exactmarkov.errors import InvalidModelError
+
+_LISTS = (list, tuple, set, frozenset)
 
 
 class Reader:
     """Reads values in which each name stands for one symbol.
 
-    `known` are the symbols already in use. `values` are all that will be read: a user's own
-    Symbols among them are what text with the same name means.
+    `known` are the symbols already in use. `values` are all that will be read, lists of
+    conditions too: a user's own Symbols among them are what text with the same name means.
 
     Examples
     --------
@@ -35,16 +41,20 @@ class Reader:
         self._symbols = {names.parts(symbol.name): symbol for symbol in known}
         self._typed: dict[Symbol, str] = {}
         self._read: dict[tuple[type, object], Expr] = {}
-        own = {v for v in values if isinstance(v, Basic) and not v.is_Rational}
+        own = {v for v in _opened(values) if isinstance(v, Basic) and not v.is_Rational}
         symbols = set().union(*(value.free_symbols for value in own))
         for symbol in sorted(symbols, key=lambda s: (-len(s.assumptions0), sp.srepr(s))):
             self._symbols.setdefault(names.parts(symbol.name), symbol)
 
-    def named(self, name: str | Symbol) -> Symbol:
+    def named(self, name: object) -> Symbol:
         """Return the symbol that a name stands for."""
         if isinstance(name, sp.Dummy):
             return name
         symbol = names.symbol(name) if isinstance(name, str) else name
+        if not isinstance(symbol, Symbol):
+            raise InvalidModelError(f"{mentioned(name)} is not a name, such as 'λ'")
+        if symbol.is_extended_real is False:
+            raise InvalidModelError(f"{mentioned(symbol)} is declared not to be a real number")
         return self._symbols.setdefault(names.parts(symbol.name), symbol)
 
     def adopt(self, value: Any, text: str | None = None) -> Any:
@@ -57,6 +67,11 @@ class Reader:
                 changes[symbol] = self.named(symbol)
         if text is None:
             changes |= {number: exact_number(_plain(number)) for number in value.atoms(sp.Float)}
+            changes |= {  # left unevaluated by the user
+                power: checked_power(*power.args)
+                for power in value.atoms(sp.Pow)
+                if power.base.is_Rational and power.exp.is_Integer
+            }
         elif ("e", "") in self._symbols and re.search(r"(?<![\w.])e(?![\w^])", text):
             changes[S.Exp1] = self._symbols["e", ""]
         return value.xreplace(changes) if changes else value
@@ -65,7 +80,7 @@ class Reader:
         """Read a number, a SymPy expression or text."""
         if isinstance(value, sp.Rational):
             return value
-        if not isinstance(value, str | Expr | int | float):
+        if not isinstance(value, str | Expr | int | float) or isinstance(value, sp.MatrixBase):
             return self._formula(value)
         key = type(value), value
         if key not in self._read:
@@ -77,22 +92,23 @@ class Reader:
         if isinstance(result, Expr) and not result.is_Matrix:
             result = self.adopt(result, value if isinstance(value, str) else None)
         elif isinstance(value, str) or (result := exact_number(value)) is None:
-            raise InvalidModelError(f"{quoted(str(value))} is not a real number or a formula")
+            raise InvalidModelError(f"{mentioned(value)} is not a real number or a formula")
         if not result.is_Rational:
             if result.has(S.NaN, S.ComplexInfinity):
-                raise InvalidModelError(f"{quoted(str(value))} has no value (NaN)")
-            if result.has(S.ImaginaryUnit) or (
-                result.is_number and result.is_extended_real is False
-            ):
-                raise InvalidModelError(f"{quoted(str(value))} is complex, not real")
+                raise InvalidModelError(f"{mentioned(value)} has no value (NaN)")
+            if _is_complex(result):
+                raise InvalidModelError(f"{mentioned(value)} is complex, not real")
             if result.has(AppliedUndef, sp.Indexed):
-                raise InvalidModelError(f"{quoted(str(value))} holds an unknown function")
+                raise InvalidModelError(f"{mentioned(value)} holds an unknown function")
         return result
 
     def condition(self, value: object) -> Boolean:
         """Read text, a SymPy condition, or a list of them that must all hold."""
-        if isinstance(value, list | tuple | set | frozenset):
-            return sp.And(*map(self.condition, value))
+        if isinstance(value, _LISTS):
+            return sp.And(*map(self._condition, collected(value)))
+        return self._condition(value)
+
+    def _condition(self, value: object) -> Boolean:
         if value is None or value is True:
             return S.true
         if value is False:
@@ -102,7 +118,9 @@ class Reader:
             )
         result = parse(value) if isinstance(value, str) else value
         if isinstance(result, Expr) or not isinstance(result, Boolean):
-            raise InvalidModelError(f"{quoted(str(value))} is not a condition, such as 'λ < μ'")
+            raise InvalidModelError(f"{mentioned(value)} is not a condition, such as 'λ < μ'")
+        if _is_complex(result):
+            raise InvalidModelError(f"{mentioned(value)} compares complex numbers")
         return self.adopt(result, value if isinstance(value, str) else None)
 
     def refuse_hidden_products(self, states: Iterable[str] = ()) -> None:
@@ -119,10 +137,69 @@ class Reader:
                 )
 
 
+def is_collection(value: object) -> bool:
+    """Say whether a value holds several things. Text does not, and a tuple is one state."""
+    single = isinstance(value, str | bytes | tuple | sp.Tuple) or getattr(value, "ndim", 1) == 0
+    return isinstance(value, Iterable) and not single
+
+
+def is_hashable(value: object) -> bool:
+    """Say whether a value can be a label; a tuple that holds a list cannot."""
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True
+
+
+def collected(values: Any) -> list[Any]:
+    """List a collection, a set in the order of its labels; refuse one that is too long."""
+    what = "the number of states or values in a collection"
+    if isinstance(values, sp.Set) and not values.is_finite_set:
+        raise InvalidModelError(f"{mentioned(values)} cannot be listed; give finitely many states")
+    if isinstance(values, range | sp.Range) and values:
+        limits.require((values[-1] - values[0]) // values.step + 1, limits.STATES, what)
+    members = list(islice(values, limits.STATES + 1))
+    limits.require(len(members), limits.STATES, what)
+    return sorted(members, key=label) if isinstance(values, set | frozenset) else members
+
+
+def named_pairs(given: object, named: Mapping[str, object], example: str) -> list[tuple[Any, Any]]:
+    """Join the two ways to give values by name: a dict, and keywords."""
+    if given is not None and not isinstance(given, Mapping):
+        raise InvalidModelError(f"give values by name, as {example}")
+    return [*(given or {}).items(), *named.items()]
+
+
+def _opened(values: Iterable[object]) -> Iterator[object]:
+    for value in values:
+        if isinstance(value, _LISTS):
+            yield from value
+        else:
+            yield value
+
+
+def _is_complex(expr: Basic) -> bool:
+    """Say whether a formula takes a root or a logarithm of what is negative for all parameters."""
+    if expr.has(S.ImaginaryUnit) or (
+        isinstance(expr, Expr) and expr.is_number and expr.is_extended_real is False
+    ):
+        return True
+    roots = [p.base for p in expr.atoms(sp.Pow) if p.exp.is_number and not p.exp.is_integer]
+    for inner in (*roots, *(call.args[0] for call in expr.atoms(sp.log))):
+        plain = (s for s in inner.free_symbols if s.is_real is None)
+        signed = {s: sp.Dummy(positive=True) for s in plain if s.name not in names.STATE_NAMES}
+        if inner.xreplace(signed).is_negative:
+            return True
+    return False
+
+
 def _plain(number: sp.Float) -> object:
     """Return a SymPy Float as the float, or else the long decimal, that it was made from."""
-
-    return float(number) if number._prec <= 53 else Decimal(str(number))
+    _, _, exponent, length = number._mpf_
+    require_bits(abs(exponent + length))
+    fits = number._prec <= 53 and 0 < abs(float(number)) < math.inf
+    return float(number) if fits else Decimal(str(number))
 
 
 def _spelled(name: str, words: frozenset[str]) -> tuple[str, ...] | None:
@@ -140,12 +217,14 @@ def substitute(expr: Any, values: dict[Symbol, Expr]) -> Any:
     """Replace symbols all at once, refusing a power or factorial that grows past the limits."""
     if expr.is_Atom:
         return values.get(expr, expr)
-    if hasattr(expr, "bound_symbols") or isinstance(expr, Boolean):
+    if hasattr(expr, "bound_symbols"):
         return expr.xreplace(values)
     if isinstance(expr, sp.Piecewise):  # a branch that is not taken may have no value
-        branches = [(value, condition.xreplace(values)) for value, condition in expr.args]
+        branches = [(value, substitute(condition, values)) for value, condition in expr.args]
         return sp.Piecewise(*((substitute(v, values), c) for v, c in branches if c is not S.false))
     arguments = [substitute(argument, values) for argument in expr.args]
     if all(new is old for new, old in zip(arguments, expr.args, strict=True)):
         return expr
+    if expr.is_Relational:
+        return compared(expr.func, *arguments)
     return checked_power(*arguments) if expr.is_Pow else checked_call(expr.func, *arguments)

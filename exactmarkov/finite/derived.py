@@ -8,7 +8,8 @@ from sympy import Expr
 
 from exactmarkov import questions
 from exactmarkov.algebra.field import Element
-from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.printing import label, mentioned, text
+from exactmarkov.algebra.reader import collected, is_collection
 from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.finite.equations import entries
 from exactmarkov.finite.graph import graph
@@ -52,10 +53,10 @@ def _truncated(model: Finite, last: Any) -> Finite:
         if model.is_state(last):
             return restricted(model, list(range(model.index[last] + 1)))
         raise InvalidModelError(
-            f"{last!r} is not a state, nor a bound on states that are whole numbers"
+            f"{mentioned(last)} is not a state, nor a bound on states that are whole numbers"
         )
     if not (kept := [i for i, point in enumerate(points) if max(point) <= last]):
-        raise InvalidModelError(f"no state is at most {last}")
+        raise InvalidModelError(f"no state is at most {mentioned(last)}")
     return restricted(model, kept)
 
 
@@ -63,7 +64,8 @@ def _truncated(model: Finite, last: Any) -> Finite:
 def _time_reversed(model: Finite) -> Finite:
     if transient := graph(model).transient:
         raise UndefinedError(
-            f"state {model.states[transient[0]]!r} is transient, so it has no place in a steady "
+            f"state {mentioned(model.states[transient[0]])} is transient, so it has "
+            "no place in a steady "
             "state that could run backwards; censor the model to its recurrent states first"
         )
     law = {i: p for places in graph(model).closed for i, p in class_law(model, places).items()}
@@ -85,26 +87,28 @@ def lumped(model: Finite, partition: Iterable[object]) -> Finite:
 
     The new states are frozensets, or the keys if the partition is a dict.
     """
-    if not isinstance(partition, Iterable) or isinstance(partition, str):
+    if not (is_collection(partition) or isinstance(partition, tuple)):
         raise InvalidModelError("give the partition as a list of sets, such as [{0, 1}, {2}]")
     parts = [
         model.places(
             list(part) if isinstance(part, tuple) and not model.is_state(part) else part,
             model.domain,
         )[0]
-        for part in (partition.values() if isinstance(partition, Mapping) else partition)
+        for part in (partition.values() if isinstance(partition, Mapping) else collected(partition))
     ]
     home: dict[int, int] = {}
     for number, part in enumerate(parts):
         for i in part:
             if home.setdefault(i, number) != number:
                 raise InvalidModelError(
-                    f"state {model.states[i]!r} is in two parts of the partition"
+                    f"state {mentioned(model.states[i])} is in two parts of the partition"
                 )
     if not all(parts) or len(home) < len(model.states):
         missing = [state for i, state in enumerate(model.states) if i not in home]
         raise InvalidModelError(
-            f"state {missing[0]!r} is in no part of the partition" if missing else "a part is empty"
+            f"state {mentioned(missing[0])} is in no part of the partition"
+            if missing
+            else "a part is empty"
         )
     generator = model.generator
     labels = (
@@ -126,8 +130,9 @@ def lumped(model: Finite, partition: Iterable[object]) -> Finite:
             if generator.field.normal(a - b):
                 raise UndefinedError(
                     f"the model is not lumpable: into {label(labels[n])}, "
-                    f"state {model.states[parts[number][0]]!r} has {text(generator.write(a))} "
-                    f"but state {model.states[i]!r} has {text(generator.write(b))}"
+                    f"state {mentioned(model.states[parts[number][0]])} has "
+                    f"{text(generator.write(a))} "
+                    f"but state {mentioned(model.states[i])} has {text(generator.write(b))}"
                 )
     return _made(model, labels, rows, coordinates=())
 
@@ -141,7 +146,7 @@ def censored(model: Finite, states: object) -> Finite:
     hidden = reachable(graph(model).successors, kept) - set(kept)
     if lost := sorted(hidden - graph(model).leading_to(kept)):
         raise UndefinedError(
-            f"from state {model.states[lost[0]]!r} the model never returns "
+            f"from state {mentioned(model.states[lost[0]])} the model never returns "
             "to the states that are watched"
         )
     generator, new = model.generator, {old: place for place, old in enumerate(kept)}

@@ -81,14 +81,8 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
                 "the embedded chain must be a MarkovChain, such as MarkovChain(P)"
             )
         model = chain._model
-        own = (
-            list(rates.values())
-            if isinstance(rates, dict)
-            else rates
-            if isinstance(rates, list | tuple)
-            else [rates]
-        )
-        condition = Reader(model.domain.symbols, own).condition(assume)
+        own = list(rates.values()) if isinstance(rates, dict) else rates
+        condition = Reader(model.domain.symbols, [own, assume]).condition(assume)
         return cls._of(
             model.scaled(rates, False, Premises.inherited(model.domain).adding(condition))
         )

@@ -10,6 +10,7 @@ from typing import IO
 import chardet
 
 from exactmarkov import limits
+from exactmarkov.algebra.printing import mentioned
 from exactmarkov.errors import InvalidModelError, TooLargeError
 from exactmarkov.io.contents import Hints, Model, ModelFile, listed
 from exactmarkov.io.latex import BEGIN, from_latex
@@ -34,12 +35,16 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 def contents(source: str | PathLike[str] | IO[bytes]) -> bytes:
     """Return the bytes of a file or a stream, up to the first that is past the limit."""
     if not isinstance(source, str | PathLike):
+        if not hasattr(source, "read"):
+            raise InvalidModelError(f"{mentioned(source)} is not the path of a file")
         return source.read(FILE_BYTES + 1)
     try:
         with Path(source).open("rb") as stream:
             return contents(stream)
     except OSError as error:
         raise InvalidModelError(f"{source}: {error.strerror or error}") from None
+    except ValueError:  # a character that no path can hold
+        raise InvalidModelError(f"{mentioned(source)} is not the path of a file") from None
 
 
 def _text(data: bytes, encoding: str | None) -> str:
@@ -49,7 +54,7 @@ def _text(data: bytes, encoding: str | None) -> str:
             raise InvalidModelError("this is not text; save a workbook as CSV")
     try:
         return tidied(io.TextIOWrapper(io.BytesIO(data), encoding).read())
-    except (UnicodeError, LookupError) as error:
+    except (ValueError, TypeError, LookupError) as error:
         raise InvalidModelError(f"{error}; save the file as UTF-8, or name its encoding") from None
 
 
@@ -91,4 +96,6 @@ def read(
     >>> read("examples/weather.toml").stationary()
     π = (sunny: 2/3, rainy: 1/3)
     """
+    if not isinstance(columns, bool):
+        raise InvalidModelError(f"columns is True or False, not {mentioned(columns)}")
     return load(contents(path), str(path), Hints(kind, listed(assume), columns, encoding)).model

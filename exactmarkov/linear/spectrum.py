@@ -36,7 +36,7 @@ def power_times(rows: Rows, vectors: Vectors, exponent: int) -> Vectors:
     size, width = len(rows), len(next(iter(vectors.values())))
     if _is_rational(rows):
         denominator = math.lcm(*{int(x.q) for row in rows.values() for x in row.values()})
-        bits = exponent * math.log2(denominator)
+        bits = min(exponent, limits.NUMBER_BITS + 1) * math.log2(denominator)
         limits.require(bits, limits.NUMBER_BITS, "the size in bits of the entries of a power")
         sparse_work = _PYTHON * exponent * width * sum(map(len, rows.values()))
         if sparse_work > size**3 * exponent.bit_length():

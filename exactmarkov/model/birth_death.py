@@ -15,7 +15,8 @@ from exactmarkov.algebra.compiled import in_sympy
 from exactmarkov.algebra.conditions import cubes_where
 from exactmarkov.algebra.field import factored, is_zero
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.parser import has_infinite_value
+from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
@@ -50,7 +51,7 @@ def locate_integer(
     span = f"{text(lowest)}, {text(lowest + 1)}, …" + (
         "" if capacity is S.Infinity else f", {text(capacity)}"
     )
-    unknown = UnknownStateError(f"{state!r} is not a state; the states are {span}")
+    unknown = UnknownStateError(f"{mentioned(state)} is not a state; the states are {span}")
     try:
         place = Reader(region.symbols, [state]).formula(state)
         region = region.declare(place.free_symbols, NONNEGATIVE, integer=True)
@@ -150,9 +151,7 @@ def read_birth_death(
     """Read the arguments of `birth_death`."""
     tables = [dict(given) if isinstance(given, Mapping) else {...: given} for given in (up, down)]
     raw = [item for table in tables for pair in table.items() for item in pair]
-    reader = Reader(
-        [], [*raw, capacity, state, *(assume if isinstance(assume, list | tuple) else [assume])]
-    )
+    reader = Reader([], [*raw, capacity, state, assume])
     last = reader.formula(capacity)
     read: list[dict[Expr, Expr]] = [
         {key if key is ... else reader.formula(key): reader.formula(v) for key, v in table.items()}
@@ -167,7 +166,7 @@ def read_birth_death(
             values, sizes | premises.assumption.free_symbols, "say which with state="
         )
     elif not (symbol := reader.formula(state)).is_Symbol:
-        raise InvalidModelError(f"state= takes the name of the state, such as 'k', not {state!r}")
+        raise InvalidModelError(f"state= takes a name, such as 'k', not {mentioned(state)}")
     reader.refuse_hidden_products(names.STATE_NAMES if symbol is None else ())
     exprs = []
     for table, needed in zip(read, ((0, last), (1, last + 1)), strict=True):
@@ -206,6 +205,8 @@ def validated(
     decimals: bool = False,
 ) -> Description:
     """Check the weights at every state. A numeric capacity gives a finite model."""
+    if has_infinite_value(up) or has_infinite_value(down):
+        raise InvalidModelError("a weight up or down is infinite; each must be a finite number")
     premises = premises._replace(
         integers=premises.integers | capacity.free_symbols | counts(up) | counts(down)
     )

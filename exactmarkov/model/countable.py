@@ -14,7 +14,7 @@ from exactmarkov.algebra.conditions import assuming
 from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.grammar import quoted
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import ANY
@@ -36,7 +36,9 @@ def locate_point(state: object, rules: Rules, region: Region) -> tuple[Point, Re
     entries = state if isinstance(state, tuple | sp.Tuple) else (state,)
     bounds = "integer values" if rules.where is S.true else text(rules.where)
     general = label(rules.label(rules.coordinates))
-    unknown = UnknownStateError(f"{state!r} is not a state; the states are {general} with {bounds}")
+    unknown = UnknownStateError(
+        f"{mentioned(state)} is not a state; the states are {general} with {bounds}"
+    )
     try:
         point = [Reader(region.symbols, [entry]).formula(entry) for entry in entries]
     except InvalidModelError:

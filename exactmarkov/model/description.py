@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -12,8 +12,9 @@ from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra.conditions import narrowed
 from exactmarkov.algebra.field import is_zero
+from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.printing import label, text
-from exactmarkov.algebra.reader import Reader
+from exactmarkov.algebra.reader import Reader, collected, is_collection
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, Signs
 from exactmarkov.errors import InvalidModelError
@@ -67,7 +68,7 @@ class Description(ABC):
 
     def state(self, place: Place) -> Hashable:
         """Return the label of a place."""
-        return place  # type: ignore[no-any-return]
+        return place
 
     def outflow(self, place: Place, region: Region) -> Expr:
         """Return the total weight from a state to the others."""
@@ -99,12 +100,9 @@ class Description(ABC):
 
     def places(self, states: object, region: Region) -> tuple[list[Place], Region]:
         """Read a state, or a set or list of states."""
-        several = isinstance(states, Iterable) and not isinstance(states, str | tuple | sp.Tuple)
-        members = list(states) if several and not self.is_state(states) else [states]  # type: ignore[call-overload]
-        if isinstance(states, set | frozenset):
-            members.sort(key=label)
+        several = is_collection(states) and not self.is_state(states)
         places = []
-        for member in members:
+        for member in collected(states) if several else [states]:
             place, region = self.locate(member, region)
             places.append(place)
         return list(dict.fromkeys(places)), region
@@ -117,7 +115,7 @@ class Description(ABC):
             raise InvalidModelError(
                 "give the start as one state, or as a dict {state: probability}"
             )
-        if not hasattr(start, "items"):
+        if isinstance(start, type) or not hasattr(start, "items"):
             place, region = self.locate(start, region)
             return Start({place: S.One}, region)
         given = list(getattr(start, "finite_items", start.items)())
@@ -145,7 +143,7 @@ class Description(ABC):
 def read_time(at: object, discrete: bool, region: Region) -> tuple[Expr, Region]:
     """Read a number of steps or a time."""
     time = Reader(region.symbols, [at]).formula(at)
-    if time.is_infinite:
+    if has_infinite_value(time):
         raise InvalidModelError("the time must be finite; for the long run, ask for limit(start)")
     region = region.declare(time.free_symbols, NONNEGATIVE, integer=discrete)
     if discrete and not region.is_integer(time):

@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.algebra import names
 from exactmarkov.algebra.conditions import assuming, describe
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.reader import Reader
+from exactmarkov.algebra.reader import Reader, named_pairs, substitute
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import ANY
 from exactmarkov.errors import InvalidModelError
@@ -75,8 +75,8 @@ class Premises(NamedTuple):
 
 def _substituted(condition: Boolean, values: Values) -> Boolean:
     try:
-        return condition.xreplace(values)
-    except TypeError:  # a comparison with something that has no value
+        return substitute(condition, values)
+    except InvalidModelError:  # a comparison with something that has no value
         return sp.false
 
 
@@ -95,15 +95,14 @@ def read_values(
     region: Region, given: Mapping[object, object] | None, named: Mapping[str, object]
 ) -> Values:
     """Read the arguments of `subs`: parameters by name or Symbol, with their values."""
-    if given is not None and not isinstance(given, Mapping):
-        raise InvalidModelError("give values by name, as subs(p='1/2') or subs({'λ': 2})")
-    pairs = [*(given or {}).items(), *named.items()]
+    pairs = named_pairs(given, named, "subs(p='1/2') or subs({'λ': 2})")
     reader = Reader(region.symbols, [value for _, value in pairs])
     values = {}
     for name, value in pairs:
-        symbol = reader.named(name) if isinstance(name, str | Symbol) else None
-        if symbol not in region.symbols:
+        if (symbol := reader.named(name)) not in region.symbols:
             raise _not_a_parameter(name, region)
+        if symbol in values:
+            raise InvalidModelError(f"{text(symbol)} is given two values")
         values[symbol] = reader.formula(value)
     reader.refuse_hidden_products()
     return values
@@ -127,7 +126,7 @@ def rebound(region: Region, values: Values, free: Iterable[Symbol] = ()) -> Regi
 
 def read_assumption(region: Region, given: object) -> Boolean:
     """Read a condition on a model's parameters."""
-    reader = Reader(region.symbols, given if isinstance(given, list | tuple) else [given])
+    reader = Reader(region.symbols, [given])
     condition = reader.condition(given)
     reader.refuse_hidden_products()
     if unknown := condition.free_symbols - set(region.symbols):

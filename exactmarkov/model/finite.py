@@ -13,7 +13,7 @@ from sympy import Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.field import Element, Field
-from exactmarkov.algebra.reader import substitute
+from exactmarkov.algebra.reader import is_hashable, substitute
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.textbook import Writer, tidy
 from exactmarkov.linear.collector import uncollected
@@ -144,7 +144,7 @@ class Finite(Description):
 
     def is_state(self, value: object) -> bool:
         """Say whether a value is one of the labels."""
-        return isinstance(value, Hashable) and value in self.index
+        return is_hashable(value) and value in self.index
 
     def locate(self, state: object, region: Region) -> tuple[int, Region]:
         """Return the position of a state."""

@@ -1,16 +1,18 @@
 """The structure that rules have: finitely many states, birth and death, or anything else."""
 
 import math
-from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from itertools import islice, product
+from numbers import Integral
 
 import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import label
+from exactmarkov.algebra.printing import mentioned
+from exactmarkov.algebra.reader import collected, is_collection, substitute
 from exactmarkov.algebra.region import Region
 from exactmarkov.errors import InvalidModelError, MarkovError
 from exactmarkov.model import birth_death, countable_validation
@@ -23,11 +25,15 @@ from exactmarkov.model.validation import Written
 from exactmarkov.series.terms import along
 
 _NEAR = 200  # how far above its start a path is followed, to see how low it comes
+_PROBED = 3  # values of each coordinate at which the rules of an unlisted model are tried
+_BOX = 20 * limits.STATES  # points within the bounds, of which only some may be states
 _EXPLORED = 100_000  # states reached from a start before an unbounded model counts as infinite
 
 
 def from_rules(rules: Rules, start: object, discrete: bool, premises: Premises) -> Description:
     """Find the simplest description of some rules."""
+    for move in rules.moves:
+        move.refuse_nonsense(rules.coordinates)
     origin = None if start is None else _origins(rules, start)
     if not rules.sizes:
         bounded = rules.volume().is_Integer
@@ -36,18 +42,45 @@ def from_rules(rules: Rules, start: object, discrete: bool, premises: Premises) 
         ):
             return _listed(rules, reached, discrete, premises)
         if bounded:
-            limits.require(
-                rules.volume(), 20 * limits.STATES, "the number of points within the bounds"
-            )
-            return _listed(
-                rules, {point: rules.weights(point) for point in rules.points()}, discrete, premises
-            )
+            rows = {point: rules.weights(point) for point in _points(rules)}
+            return _listed(rules, rows, discrete, premises)
     rules = replace(rules, origin=tuple(origin or ()))
     if origin is not None and len(rules.coordinates) == 1 and not rules.sizes:
         rules = _from_lowest(rules, origin)
     if (model := _as_birth_death(rules, discrete, premises)) is not None:
         return model
+    _probe(rules)
     return countable_validation.validated(rules, discrete, premises, _rebuilt)
+
+
+def _points(rules: Rules) -> list[Point]:
+    """List the states within finite bounds, and refuse too many before any work is done on them."""
+    variables = list(rules.coordinates)
+    facts = [linear(part, variables) for part in sp.And.make_args(rules.where)]
+    if all(part and len(part[0].slopes) == 1 for part in facts):
+        limits.require(rules.volume(), limits.STATES, "the number of states")
+    limits.require(rules.volume(), _BOX, "the number of points within the bounds")
+    points = list(islice(rules.points(), limits.STATES + 1))
+    limits.require(len(points), limits.STATES, "the number of states")
+    return points
+
+
+def _probe(rules: Rules) -> None:
+    """Try the rules on the first few states, so that a fault is named with its state."""
+    lows = [int(low) if low.is_Integer else 0 for low, _ in rules.box]
+    for point in islice(product(*(range(low, low + _PROBED) for low in lows)), _PROBED**3):
+        if not rules.sizes:
+            with suppress(InfiniteFanError):
+                if not rules.origin and rules.inside(point):
+                    rules.weights(point)
+            continue
+        here = dict(zip(rules.coordinates, map(sp.Integer, point), strict=True))
+        if substitute(rules.where, here) is S.false:
+            continue
+        for move in rules.moves:
+            if substitute(move.guard, here) is not S.false:
+                there = tuple(substitute(entry, here) for entry in move.target)
+                move._replace(target=there).refuse_nonsense(rules.coordinates)
 
 
 def _rebuilt(rules: Rules, discrete: bool, premises: Premises) -> Description:
@@ -60,26 +93,30 @@ def _from_lowest(rules: Rules, origin: list[Point]) -> Rules:
     if not low.is_Integer:
         return rules
     near = replace(rules, where=rules.where & (k <= max(origin)[0] + _NEAR))
-    (lowest,) = min(_reached(near, origin, limits.STATES) or origin)
+    far = max(origin)[0] - low > limits.STATES
+    if (reached := _reached(near, origin, 10 * _NEAR if far else limits.STATES)) is None and far:
+        limits.require(max(origin)[0] - low, limits.STATES, "the way down from the start")
+    (lowest,) = min(reached or origin)
     return rules if lowest == low else replace(rules, where=rules.where & (k >= lowest))
 
 
-def _origins(rules: Rules, start: Any) -> list[Point]:
-    several = isinstance(start, Iterable) and not isinstance(start, tuple | str)
-    states = list(start) if several else [start]
+def _origins(rules: Rules, start: object) -> list[Point]:
+    states = collected(start) if is_collection(start) else [start]
     if not states:
         raise InvalidModelError("the start names no state; leave it out to keep all of them")
     points = [state if isinstance(state, tuple) else (state,) for state in states]
     for point in points:
-        whole = len(point) == len(rules.coordinates) and all(hasattr(x, "__index__") for x in point)
+        whole = len(point) == len(rules.coordinates) and all(
+            isinstance(x, Integral) and not isinstance(x, bool) for x in point
+        )
         if not whole or rules.inside(tuple(map(int, point))) in (False, S.false):
-            state = label(point if len(point) != 1 else point[0])
+            state = mentioned(point if len(point) != 1 else point[0])
             raise InvalidModelError(f"the start {state} is not a state of these rules")
     return [tuple(map(int, point)) for point in points]
 
 
 def _highest(rules: Rules, origin: list[Point]) -> int:
-    """Return a height from which a path can repeat its climb, so that the states are infinitely many."""
+    """Return a height from which a path can repeat its climb, and so reach ever more states."""
     symbols = set().union(*(move.weight.free_symbols for move in rules.moves)) - set(
         rules.coordinates
     )

@@ -10,7 +10,7 @@ from sympy import Basic, Expr, S, Symbol
 from exactmarkov.algebra import names
 from exactmarkov.algebra.compiled import in_sympy
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
 from exactmarkov.errors import InvalidModelError, UnknownStateError
 
@@ -113,5 +113,5 @@ def at_labels(expr: Basic, symbols: Sequence[Symbol], states: Sequence[Hashable]
 
 def unknown_state(state: object, states: Sequence[Hashable]) -> UnknownStateError:
     """Return the error for a label that is not a state."""
-    listed = ", ".join(map(repr, states[:8])) + ", …" * (len(states) > 8)
-    return UnknownStateError(f"{state!r} is not a state; the states are {listed}")
+    listed = ", ".join(map(mentioned, states[:8])) + ", …" * (len(states) > 8)
+    return UnknownStateError(f"{mentioned(state)} is not a state; the states are {listed}")

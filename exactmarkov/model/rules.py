@@ -13,12 +13,13 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.compiled import in_python, in_sympy
 from exactmarkov.algebra.field import coefficients_in
 from exactmarkov.algebra.grammar import quoted
-from exactmarkov.algebra.parser import Rule, parse
-from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.parser import Rule, has_infinite_value, parse
+from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
 from exactmarkov.algebra.signs import NONNEGATIVE, SIGNS, flipped
 from exactmarkov.errors import InvalidModelError
@@ -39,6 +40,19 @@ class Move(NamedTuple):
     spread: Symbol | None = None
     over: Boolean = S.true
 
+    def refuse_nonsense(self, coordinates: tuple[Symbol, ...]) -> None:
+        """Refuse an infinite weight, and a target or a step that is no whole number."""
+        if has_infinite_value(self.weight):
+            raise InvalidModelError(f"the weight of {quoted(self.text)} is infinite")
+        for coordinate, entry in zip(coordinates, self.target, strict=True):
+            folded = sp.piecewise_fold(entry)
+            for end in [v for v, _ in folded.args] if folded.is_Piecewise else [entry]:
+                fixed = (x for x in (end, end - coordinate) if x.is_number)
+                if end.has(S.NaN, S.ComplexInfinity) or not all(x.is_Integer for x in fixed):
+                    raise InvalidModelError(
+                        f"{quoted(self.text)} leads to a state that is not whole: {mentioned(end)}"
+                    )
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -57,14 +71,14 @@ class Rules:
         """Put values in the place of parameters."""
         moves = tuple(
             m._replace(
-                guard=m.guard.xreplace(values),
+                guard=substitute(m.guard, values),
                 target=tuple(substitute(t, values) for t in m.target),
                 weight=substitute(m.weight, values),
-                over=m.over.xreplace(values),
+                over=substitute(m.over, values),
             )
             for m in self.moves
         )
-        return replace(self, moves=moves, where=self.where.xreplace(values), decimals=False)
+        return replace(self, moves=moves, where=substitute(self.where, values), decimals=False)
 
     @cached_property
     def sizes(self) -> frozenset[Symbol]:
@@ -101,10 +115,12 @@ class Rules:
 
         def is_inside(point: Point) -> Any:
             try:
-                return test(point)
+                verdict = test(point)
             except ZeroDivisionError:
-                state = label(self.label(point))
-                raise InvalidModelError(f"where= has no value at {state}") from None
+                verdict = S.NaN
+            if verdict is S.NaN:
+                raise InvalidModelError(f"where= has no value at {label(self.label(point))}")
+            return verdict
 
         return is_inside
 
@@ -138,7 +154,7 @@ class Rules:
         return found
 
     def _whole(self, end: tuple[Any, ...], move: Move, point: Point) -> Point:
-        if not all(x % 1 == 0 for x in end):
+        if not all(x.is_Integer if isinstance(x, Expr) else x % 1 == 0 for x in end):
             raise InvalidModelError(
                 f"{quoted(move.text)} leads from {label(self.label(point))} "
                 "to a state that is not whole"
@@ -147,11 +163,14 @@ class Rules:
 
     def _spread(self, move: Move, point: Point) -> list[Point]:
         here = dict(zip(self.coordinates, map(sp.Integer, point), strict=True))
-        landing = self.where.xreplace(dict(zip(self.coordinates, move.target, strict=True)))
-        ((low, high),) = bounds((move.over & move.guard & landing).xreplace(here), [move.spread])
+        landing = substitute(self.where, dict(zip(self.coordinates, move.target, strict=True)))
+        ((low, high),) = bounds(substitute(move.over & move.guard & landing, here), [move.spread])
         if low <= high and not (low.is_Integer and high.is_Integer):
             raise InfiniteFanError(move.text)
-        return [(*point, m) for m in range(low, high + 1)] if low <= high else []
+        if low > high:
+            return []
+        limits.require(high - low + 1, limits.STATES, "the number of moves from one state")
+        return [(*point, m) for m in range(low, high + 1)]
 
 
 class InfiniteFanError(Exception):
@@ -256,14 +275,9 @@ def read_rules(rules: object, where: object, assume: object) -> tuple[Rules, Pre
     parsed = {}
     for key in rules:
         if not isinstance(key, str) or not isinstance(rule := parse(key), Rule):
-            raise InvalidModelError(f"{key!r} is not a rule, such as 'k -> k + 1 if k < 5'")
+            raise InvalidModelError(f"{mentioned(key)} is not a rule, such as 'k -> k + 1'")
         parsed[key] = rule
-    extra = [
-        part
-        for given in (where, assume)
-        for part in (given if isinstance(given, list | tuple) else [given])
-    ]
-    reader = Reader([], [*rules.values(), *extra])
+    reader = Reader([], [*rules.values(), where, assume])
     adopted = {
         key: Rule(*(reader.adopt(part, key) for part in rule)) for key, rule in parsed.items()
     }

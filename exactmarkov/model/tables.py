@@ -8,8 +8,8 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
-from exactmarkov.algebra.printing import label
-from exactmarkov.algebra.reader import Reader
+from exactmarkov.algebra.printing import mentioned
+from exactmarkov.algebra.reader import Reader, collected, is_collection
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.errors import InvalidModelError, TooLargeError
@@ -58,7 +58,10 @@ def random_walk(graph: Any, assume: object) -> Finite:
     for i, row in enumerate(weights):
         for weight in row.values():
             region = require(
-                region, weight, NONNEGATIVE, f"an edge at {table.states[i]!r} has a negative weight"
+                region,
+                weight,
+                NONNEGATIVE,
+                f"an edge at {mentioned(table.states[i])} has a negative weight",
             )
         total = sp.Add(*row.values())
         weights[i] = {j: tidy(w / total, region) for j, w in row.items() if j != i and w != 0}
@@ -67,26 +70,22 @@ def random_walk(graph: Any, assume: object) -> Finite:
 
 def _edges(given: Any) -> list[tuple[Any, ...]]:
     """Read edges, a dict of their weights, or a dict of neighbours, as (a, b, weight)."""
-    if not isinstance(given, Iterable) or isinstance(given, str):
+    if not (is_collection(given) or isinstance(given, tuple)):
         raise InvalidModelError("give a networkx graph, or a list of edges such as [('a', 'b')]")
     if isinstance(given, Mapping) and all(isinstance(v, list | set) for v in given.values()):
         pairs: dict[frozenset[Hashable], tuple[Any, ...]] = {}
         for a, near in given.items():
-            for edge in (_checked_edge((a, b)) for b in _ordered(near)):
+            for edge in (_checked_edge((a, b)) for b in collected(near)):
                 pairs.setdefault(frozenset(edge), edge)  # each end lists the other
         given = pairs.values()
     elif isinstance(given, Mapping):
         given = [(*e, w) if isinstance(e, tuple) else e for e, w in given.items()]
-    return [(*_checked_edge(edge), 1)[:3] for edge in given]
-
-
-def _ordered(states: list[Any] | set[Any]) -> list[Any]:
-    return sorted(states, key=label) if isinstance(states, set) else states
+    return [(*_checked_edge(edge), 1)[:3] for edge in collected(given)]
 
 
 def _checked_edge(edge: Any) -> tuple[Any, ...]:
     if not _is_row(edge) or len(edge) not in (2, 3):
-        raise InvalidModelError(f"{edge!r} is not an edge (a, b) or (a, b, weight)")
+        raise InvalidModelError(f"{mentioned(edge)} is not an edge (a, b) or (a, b, weight)")
     return (*_labels(edge[:1]), *_labels(edge[1:2]), *edge[2:])
 
 
@@ -96,9 +95,9 @@ def _read(table: Table, assume: object) -> tuple[list[dict[int, Expr]], Premises
     limits.require(len(table.states), limits.STATES, "the number of states")
     raw = [value for row in table.rows for value in row.values()]
     if all(issubclass(kind, sp.Rational) for kind in set(map(type, raw))):
-        return table.rows, Premises(Reader([], _listed(assume)).condition(assume)), False
+        return table.rows, Premises(Reader([], [assume]).condition(assume)), False
     raw = [part for value in raw for part in (value if isinstance(value, _Parallel) else [value])]
-    reader = Reader([], [*raw, *_listed(assume)])
+    reader = Reader([], [*raw, assume])
     weights: list[dict[int, Expr]] = [{} for _ in table.rows]
     for i, row in enumerate(table.rows):
         for j, value in row.items():
@@ -109,15 +108,12 @@ def _read(table: Table, assume: object) -> tuple[list[dict[int, Expr]], Premises
                 )
             except (InvalidModelError, TooLargeError) as error:
                 raise type(error)(
-                    f"the entry from {table.states[i]!r} to {table.states[j]!r}: {error}"
+                    f"the entry from {mentioned(table.states[i])} to "
+                    f"{mentioned(table.states[j])}: {error}"
                 ) from None
     premises = Premises(reader.condition(assume))
     reader.refuse_hidden_products()
     return weights, premises, has_decimals(raw)
-
-
-def _listed(assume: object) -> list[Any]:
-    return list(assume) if isinstance(assume, list | tuple | set) else [assume]
 
 
 class _Parallel(list[Any]):
@@ -125,15 +121,16 @@ class _Parallel(list[Any]):
 
 
 def _labels(states: Iterable[Hashable]) -> list[Hashable]:
-    if not isinstance(states, Iterable) or isinstance(states, set | frozenset):
+    ordered = is_collection(states) or isinstance(states, str | tuple | sp.Tuple)
+    if not ordered or isinstance(states, set | frozenset):
         raise InvalidModelError("give the states as a list, in the order of the rows")
-    labels = [_plain(state) for state in states]
+    labels = [_plain(state) for state in collected(states)]
     try:
         repeated = [state for state, count in Counter(labels).items() if count > 1]
     except TypeError:
         raise InvalidModelError("a state must be hashable: use a tuple, not a list") from None
     if repeated:
-        raise InvalidModelError(f"the state {repeated[0]!r} is named twice")
+        raise InvalidModelError(f"the state {mentioned(repeated[0])} is named twice")
     return labels
 
 
@@ -206,7 +203,9 @@ def _from_frame(frame: Any, states: list[Hashable] | None) -> Table:
             odd = next(
                 state for state in [*index, *columns] if (state in index) != (state in columns)
             )
-            raise InvalidModelError(f"the frame has {odd!r} as a row or a column, but not as both")
+            raise InvalidModelError(
+                f"the frame has {mentioned(odd)} as a row or a column, but not as both"
+            )
     order = states if states is not None and set(states) == set(index) else index
     cells = {name: frame.iloc[:, j].to_numpy() for j, name in enumerate(columns)}
     place = {state: i for i, state in enumerate(index)}
@@ -225,14 +224,14 @@ def _from_mapping(data: Mapping[Any, Any], states: list[Hashable] | None) -> Tab
         for a, row in data.items():
             if not isinstance(row, Mapping):
                 raise InvalidModelError(
-                    f"the row of state {a!r} should be a dict, such as {{'b': 0.2}}"
+                    f"the row of state {mentioned(a)} should be a dict, such as {{'b': 0.2}}"
                 )
             i = index.setdefault(a, len(index))
             rows[i] = {index.setdefault(b, len(index)): value for b, value in row.items()}
         return _indexed(index, rows, states)
     if odd := [key for key in data if type(key) is not tuple or len(key) != 2]:
         rules = "; for rules, use from_rules" if isinstance(odd[0], str) and ">" in odd[0] else ""
-        raise InvalidModelError(f"{odd[0]!r} is not an edge (from, to){rules}")
+        raise InvalidModelError(f"{mentioned(odd[0])} is not an edge (from, to){rules}")
     index = {state: i for i, state in enumerate(states or ())}
     rows = {}
     for (a, b), value in data.items():
@@ -267,7 +266,8 @@ def _from_graph(graph: Any, states: list[Hashable] | None, default: int | None) 
         )
         if value is None:
             raise InvalidModelError(
-                f"the edge from {a!r} to {b!r} has no 'weight'; for the walk on a plain graph, "
+                f"the edge from {mentioned(a)} to {mentioned(b)} has no 'weight'; "
+                "for the walk on a plain graph, "
                 "use MarkovChain.random_walk"
             )
         edges.append((a, b, value))

@@ -11,7 +11,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.field import cancel, is_zero
 from exactmarkov.algebra.numbers import unrounded
-from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, ZERO
 from exactmarkov.algebra.size import size
@@ -72,7 +72,7 @@ def without_zeros(
 
 def _edge(states: Sequence[Hashable], weights: Weights, weight: Expr) -> str:
     i, j = next((i, j) for i, row in enumerate(weights) for j, w in row.items() if w == weight)
-    return f"from {states[i]!r} to {states[j]!r}"
+    return f"from {mentioned(states[i])} to {mentioned(states[j])}"
 
 
 def domain(
@@ -106,7 +106,7 @@ def domain(
             total = tidy(entry + sp.Add(*weights[i].values()), region)
             cause = _cause(i, total, weights, written.diagonal, discrete, region)
             raise InvalidModelError(
-                f"the row of state {states[i]!r} sums to {text(total)}, "
+                f"the row of state {mentioned(states[i])} sums to {text(total)}, "
                 f"not {int(discrete)}; {cause}"
             )
     firsts: dict[Expr, int] = {}
@@ -120,7 +120,7 @@ def domain(
                 region,
                 1 - total,
                 POSITIVE,
-                f"the probabilities of leaving state {states[i]!r} sum to "
+                f"the probabilities of leaving state {mentioned(states[i])} sum to "
                 f"{text(tidy(total, region))}, more than 1; {cause}",
             )
     for i, total in enumerate(outflow if discrete and written.decimals else ()):
@@ -128,7 +128,7 @@ def domain(
             refuse_rounded(states[i], total, weights[i].values(), "write the self-loop too")
     for i, loop in written.loops.items():
         complaint = (
-            f"the probabilities of the rules at state {states[i]!r} "
+            f"the probabilities of the rules at state {mentioned(states[i])} "
             "are negative or sum to more than 1"
         )
         region = require(
@@ -148,7 +148,7 @@ def refuse_rounded(state: object, total: Expr, entries: Collection[Expr], otherw
         and (cause := _rounding(entries))
     ):
         raise InvalidModelError(
-            f"the probabilities of leaving state {state!r} sum to {text(total)}; {cause}. "
+            f"the probabilities of leaving state {mentioned(state)} sum to {text(total)}; {cause}. "
             f"If the numbers are exact, {otherwise}"
         )
 
@@ -217,6 +217,6 @@ def refuse_missing(needed: Iterable[Hashable], given: Iterable[Hashable]) -> Non
     for state in needed:
         if state not in given:
             raise InvalidModelError(
-                f"no value is given for state {state!r}; add it, "
+                f"no value is given for state {mentioned(state)}; add it, "
                 "or add ...: value for all other states"
             )

@@ -6,6 +6,7 @@ import unicodedata
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.printing import mentioned
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.domain import Premises
@@ -41,7 +42,7 @@ def queue(
     parts = [part.strip() for part in notation.split("/")] if isinstance(notation, str) else []
     if not 3 <= len(parts) <= 5:
         raise InvalidModelError(
-            f"{notation!r} is not Kendall's notation, such as 'M/M/1' or 'M/M/c/K'"
+            f"{mentioned(notation)} is not Kendall's notation, such as 'M/M/1' or 'M/M/c/K'"
         )
     given = [read_duration(value) if is_random(value) else value for value in (arrival, service)]
     reader = reader_for(
@@ -74,7 +75,8 @@ def _times(word: str, value: object, name: str, reader: Reader) -> tuple[Stream 
     match = re.fullmatch(r"(M|D|GI?)|E_?(\w+)", unicodedata.normalize("NFKC", word), re.IGNORECASE)
     if match is None:
         raise InvalidModelError(
-            f"{word!r} is not one of the letters of Kendall's notation here: M, D, G, or E with "
+            f"{mentioned(word)} is not one of the letters of Kendall's notation "
+            "here: M, D, G, or E with "
             "the number of stages, as in E2 or Ek"
         )
     letter = match[0][0].upper()

@@ -11,8 +11,8 @@ from sympy import Expr, S, Symbol
 from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import simplified
-from exactmarkov.algebra.printing import label, text
-from exactmarkov.algebra.reader import substitute
+from exactmarkov.algebra.printing import label, mentioned, text
+from exactmarkov.algebra.reader import collected, is_collection, substitute
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.birthdeath.line import blocks
@@ -46,7 +46,7 @@ class Layout(NamedTuple):
         """Return the position of a node."""
         if name not in self.nodes:
             known = ", ".join(map(repr, self.nodes))
-            raise UnknownStateError(f"{name!r} is not a node; the nodes are {known}")
+            raise UnknownStateError(f"{mentioned(name)} is not a node; the nodes are {known}")
         return self.nodes.index(name)
 
     def coordinates(self, region: Region) -> tuple[Symbol, ...]:
@@ -121,7 +121,8 @@ def read_layout(
     arrivals: Any, services: Any, routing: Any, customers: object, assume: object
 ) -> tuple[Layout, Premises]:
     """Read the arguments of `jackson`, or with `customers` those of `closed_network`."""
-    if isinstance(services, str) or not hasattr(services, "__len__") or not len(services):
+    several = is_collection(services) or isinstance(services, tuple)
+    if not (several and hasattr(services, "__len__") and collected(services)):
         raise InvalidModelError("give the service rates as a list, or as a dict by node")
     nodes = tuple(services.keys() if hasattr(services, "keys") else range(len(services)))
     layout = Layout(nodes, (), {}, None)

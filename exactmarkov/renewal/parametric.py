@@ -20,7 +20,7 @@ from exactmarkov.results.shown import Shown
 
 def reader_for(values: Iterable[object], assume: object, known: Iterable[Symbol] = ()) -> Reader:
     """Return the reader for a constructor's arguments."""
-    return Reader(known, [*values, *(assume if isinstance(assume, list | tuple) else [assume])])
+    return Reader(known, [*values, assume])
 
 
 class Parametric(Shown):

@@ -11,6 +11,7 @@ from sympy import S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.conditions import as_condition, cubes_where, describe, plain, where
+from exactmarkov.algebra.printing import mentioned
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.results.plots import plot_regions
@@ -159,9 +160,9 @@ class Classification(Shown):
             choices = (
                 (*_RECURRENCES, "recurrent") if field.endswith("recurrence") else (True, False)
             )
-            if value not in choices:
+            if not isinstance(value, str | bool) or value not in choices:
                 raise InvalidModelError(
-                    f"{field} is one of {', '.join(map(repr, choices))}, not {value!r}"
+                    f"{field} is one of {', '.join(map(repr, choices))}, not {mentioned(value)}"
                 )
 
         def fits(nature: Nature) -> bool:
@@ -174,7 +175,7 @@ class Classification(Shown):
         return where(self._domain, [Case(region, fits(nature)) for region, nature in self._natures])
 
     def plot(self, axes: Any = None, **ranges: Any) -> Any:
-        """Draw the cases over one or two parameters; a range is (low, high), and a number fixes one.
+        """Draw the cases over one or two parameters; a range is (low, high); a number fixes one.
 
         Examples
         --------

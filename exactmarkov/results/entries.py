@@ -18,8 +18,8 @@ from exactmarkov.algebra.field import coefficients_in
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.piecewise import simplified
-from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.reader import substitute
+from exactmarkov.algebra.printing import mentioned, text
+from exactmarkov.algebra.reader import collected, is_collection, is_hashable, substitute
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.birth_death import locate_integer
@@ -160,7 +160,7 @@ class Listed(Entries):
 
     def indicator(self, event: object) -> object:
         """Return the function that is 1 on a set of states, or where a condition holds."""
-        if isinstance(event, Hashable) and event in self._table:
+        if is_hashable(event) and event in self._table:
             return {event: 1}
         if isinstance(event, str | sp.Basic) and not isinstance(event, sp.Number):
             condition, symbols = read_expression(
@@ -215,9 +215,10 @@ class Listed(Entries):
 
 
 def _members(event: object) -> dict[Any, int]:
-    if isinstance(event, Iterable) and not isinstance(event, tuple):
-        return dict.fromkeys(event, 1)
-    return {event: 1}
+    members = collected(event) if is_collection(event) else [event]
+    if not all(map(is_hashable, members)):
+        raise InvalidModelError(f"{mentioned(event)} is not a state or a set of states")
+    return dict.fromkeys(members, 1)
 
 
 def zero_powers_apart(expr: Expr) -> Expr:

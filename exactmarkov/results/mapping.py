@@ -6,17 +6,19 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from numbers import Integral
 from typing import Any, Self
 
 import sympy as sp
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.conditions import describe
 from exactmarkov.algebra.field import cancel, coefficients_in
-from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.reader import Reader
+from exactmarkov.algebra.printing import mentioned, text
+from exactmarkov.algebra.reader import Reader, named_pairs
 from exactmarkov.algebra.region import Region
 from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model.domain import Values, read_values, rebound, spelled
@@ -90,7 +92,10 @@ class StateMap(Shown, Mapping[Any, Expr]):
         >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).stationary().evalf(3)
         π = (S: 0.667, R: 0.333)
         """
-        return replace(self, _digits=digits)
+        if not _is_count(digits):
+            raise InvalidModelError(f"{mentioned(digits)} is not a number of digits")
+        limits.require(digits, limits.DIGITS, "the number of digits")
+        return replace(self, _digits=int(digits))
 
     def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> Self:
         """Put values in the place of parameters. They must satisfy `condition`.
@@ -132,8 +137,9 @@ class StateMap(Shown, Mapping[Any, Expr]):
         """
         result = self
         done: Values = {}
-        reader = Reader(self.entries.region.symbols, [*(definitions or {}), *named.values()])
-        for name, given in [*(definitions or {}).items(), *named.items()]:
+        pairs = named_pairs(definitions, named, "in_terms_of(rho='λ/μ')")
+        reader = Reader(self.entries.region.symbols, pairs)
+        for name, given in pairs:
             region, new = result.entries.region, reader.named(name)
             meaning = region.reduce(reader.formula(given).xreplace(done))
             if new in region.symbols:
@@ -203,8 +209,8 @@ class StateMap(Shown, Mapping[Any, Expr]):
         >>> [float(bar.get_height()) for bar in axes.patches]
         [0.5, 0.25, 0.125]
         """
-        if count is not None and not (isinstance(count, int) and count > 0):
-            raise InvalidModelError(f"count is the number of states to draw, not {count!r}")
+        if count is not None and not _is_count(count):
+            raise InvalidModelError(f"count is a number of states, not {mentioned(count)}")
         try:
             count = count or len(self)
         except InvalidModelError:  # the states cannot be listed
@@ -220,6 +226,10 @@ class StateMap(Shown, Mapping[Any, Expr]):
         if len(rows) == 1 or self.condition is S.true:
             return style.lines([*rows[:-1], rows[-1] + style.provided(self.condition)])
         return style.lines([*rows, style.words("provided that ") + style.formula(self.condition)])
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0
 
 
 def inverted(new: Symbol, meaning: Expr, region: Region) -> Values:

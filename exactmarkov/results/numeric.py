@@ -111,7 +111,12 @@ def _compiled(expr: sp.Expr, variables: list[Symbol], numpy: Any) -> Callable[..
 
     slow = numpy.vectorize(exactly, otypes=[float])
     if not expr.free_symbols:
-        constant = float(expr.evalf(17))
+        real, imaginary = expr.evalf(17).as_real_imag()
+        if not (real.is_Number and imaginary.is_Number) or sp.nan in (real, imaginary):
+            raise InvalidModelError(f"{text(expr)} has no value")
+        if abs(imaginary) > abs(real) * 1e-15:
+            raise InvalidModelError(f"{text(expr)} is complex, not real")
+        constant = float(real)
         return lambda *_: constant
     elementary = all(isinstance(f, _IN_NUMPY) for f in expr.atoms(sp.Function))
     sums = expr.atoms(sp.RootSum)

@@ -1,0 +1,298 @@
+"""Calls of the public interface, as source lines, with odd values in the place of one argument."""
+
+import random
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import sympy as sp
+
+import exactmarkov
+from exactmarkov import MarkovChain, MarkovProcess
+
+
+def namespace():
+    """Return the names that the lines use."""
+    return {name: getattr(exactmarkov, name) for name in exactmarkov.__all__} | {
+        "MC": MarkovChain,
+        "MP": MarkovProcess,
+        "Decimal": Decimal,
+        "Fraction": Fraction,
+        "np": np,
+        "sp": sp,
+        "x": sp.Symbol("x"),
+        "C": MarkovChain({(0, 1): "1/3", (1, 0): "1/4", (1, 2): "1/2", (2, 0): 1}),
+        "A": MarkovChain({(0, 1): "a", (1, 0): "b"}),
+        "P": MarkovProcess({(0, 1): 2, (1, 0): 1}),
+        "B": MarkovProcess.birth_death(1, 2),
+        "W": MarkovChain.birth_death("1/3", "1/2"),
+        "L": MarkovProcess.birth_death("λ", "μ", capacity="N"),
+        "R": MarkovProcess.from_rules({"k -> k + 1": 1, "k -> max(k - 2, 0)": "μ"}),
+        "G": exactmarkov.BranchingProcess({0: "1/4", 2: "3/4"}),
+    }
+
+
+def _lines(block):
+    return block.strip().splitlines()
+
+
+BUILDING = _lines("""
+MC(@)
+MC([[@, 0.5], [1, 0]])
+MP({(0, 1): @, (1, 0): 1})
+MC({(0, 1): @, (1, 0): 'p'})
+MC([[0, 1], [1, 0]], states=@)
+MC([[0, 1], [1, 0]], states=[@, 'z'])
+MC({(0, 1): 'p'}, assume=@)
+MC.random_walk(@)
+MC.random_walk([(0, 1, @), (1, 2)])
+MP.birth_death(@, 1)
+MC.birth_death('1/3', @)
+MP.birth_death(@, 1, capacity=3)
+MP.birth_death({0: @, ...: 1}, 2)
+MP.birth_death(1, 2, capacity=@)
+MP.birth_death('k', 2, state=@)
+MP.birth_death('λ', 'μ', assume=@)
+MP.from_rules(@)
+MP.from_rules({'k -> k + 1': @, 'k -> k - 2': 1})
+MP.from_rules({'k -> k + 1': @}, where='k <= 3')
+MP.from_rules({'k -> k + 1': 1, 'k -> k - 1': 2}, where=@)
+MP.from_rules({'k -> k + 1': 1, 'k -> k - 1': 2}, start=@)
+MP.from_embedded(C, @)
+MP.from_embedded(W, @)
+A.subs(@)
+A.subs(a=@)
+L.subs(N=@)
+A.assuming(@)
+queue(@, 1, 2)
+queue('M/M/1', arrival=@, service=2)
+queue('M/G/1', arrival=1, service=@)
+queue('M/D/1', arrival=1, service=@)
+jackson(@, [3, 4], [[0, 0.5], [0, 0]])
+jackson([@, 1], [3, 4], [[0, 0.5], [0, 0]])
+jackson([1, 1], [3, @], [[0, 0.5], [0, 0]])
+jackson([1, 1], [3, 4], @)
+jackson([1, 1], [3, 4], [[0, @], [0, 0]])
+closed_network([1, 2], [[0, 1], [1, 0]], @)
+closed_network(@, [[0, 1], [1, 0]], 2)
+BranchingProcess(@)
+BranchingProcess({0: @, 2: '1/2'})
+SemiMarkovProcess(C, @)
+SemiMarkovProcess(@, 1)
+SemiMarkovProcess(C, [1, @, 2])
+""")
+
+ASKING = _lines("""
+C.distribution(@, 0)
+C.distribution(1, @)
+C.distribution(1, {0: @, 1: '1/2'})
+A.transition_matrix(@)
+P.probability(0, 1, @)
+W.probability(0, 1, @)
+W.probability(@, 1, 2)
+C.path_probability(@)
+C.sample_path(@, 0, seed=1)
+P.sample_path(@, 0, seed=1)
+C.sample_path(3, 0, seed=@)
+C.sample_path(3, 0, seed=1).at(@)
+C.hitting_probability(@)
+C.hitting_probability(0, 1, avoid=@)
+B.hitting_probability(@, 1)
+B.mean_hitting_time(0, @)
+B.mean_hitting_time(@, 0)
+B.mean_return_time(@)
+C.hitting_time(2, 0).pmf(@)
+C.hitting_time(2, 0).moment(@)
+C.hitting_time(2, 0).pgf(@)
+P.hitting_time(1, 0).cdf(@)
+C.average_reward(@)
+B.average_reward(@)
+C.total_reward(@, 2, 0)
+C.discounted_reward({0: 1}, @, 0)
+C.accumulated_reward({0: 1}, @, 0)
+C.period(@)
+B.classify(@)
+B.classify().where(recurrence=@)
+B.classify().where(zero_rate=@)
+C.lumped(@)
+C.censored(@)
+C.truncated(@)
+B.truncated(@)
+R.truncated(@)
+P.sampled(@)
+P.uniformized(@)
+R.holding_rate(@)
+B.stationary()[@]
+L.stationary()[@]
+B.stationary().probability(@)
+C.stationary().probability(@)
+B.stationary().pgf(@)
+C.stationary().evalf(@)
+A.stationary().subs(a=@)
+L.stationary().subs(N=@)
+A.stationary().in_terms_of(@)
+A.stationary().in_terms_of(r=@)
+A.stationary().function(@)
+numeric(@)
+G.mean(@)
+G.variance(@)
+""")
+
+VALUES = _lines("""
+None
+True
+False
+...
+[]
+[1]
+[[1], [1, 0]]
+[[[]]]
+(1, [2])
+()
+{}
+{1: None}
+{0, 'a'}
+object()
+b'1'
+1j
+-1
+0
+0.5
+float('nan')
+float('inf')
+-sp.oo
+Decimal('sNaN')
+Decimal('1e999999999')
+1e308
+10**12
+10**18
+10**5000
+-10**5000
+Fraction(1, 10**5000)
+range(10**18)
+np.array([1, 2])
+np.array(0.5)
+np.array([[0.5, 0.5]])
+np.bool_(True)
+sp.I
+sp.zoo
+sp.true
+sp.Matrix([1])
+x > 1
+sp.Function('f')(x)
+sp.Symbol('z', imaginary=True)
+sp.Symbol('A', commutative=False)
+sp.Pow(9, 9**12, evaluate=False)
+sp.Symbol
+sp.S.Naturals
+sp.Float(10) ** 10**9
+''
+'x'
+'1/0'
+'oo'
+'0^x'
+'sqrt(-x)'
+'x < 0'
+'(1, 2)'
+'k -> k'
+'9^9^9^9'
+'10^5000'
+""")
+
+_ATOMS = [*"kkkkpλN012239", "μ", "1/2", "0.3", "oo", "e", "π", "½", "10^12", "1e400", "-1"]
+_FUNCTIONS = "abs exp log sqrt floor ceil factorial harmonic sin cos tan cosh".split()  # noqa: SIM905
+_MARKS = [
+    *"()[]{},.!%^*/+-<>=_ '\\\n\0²√∞λk09e",
+    "->",
+    " if ",
+    " else ",
+    " for ",
+    " and ",
+    "\ud800",
+]
+
+
+def formula(rng, depth=3):
+    """Return text that the grammar accepts."""
+    if depth == 0 or rng.random() < 0.25:
+        return rng.choice(_ATOMS)
+    a, b = formula(rng, depth - 1), formula(rng, depth - 1)
+    return rng.choice(
+        [
+            f"({a} {rng.choice(['+', '-', '*', '/', 'mod'])} {b})",
+            f"({a} {rng.choice('+-*/')} {b})",
+            f"({a})^({b})",
+            f"{rng.choice(_FUNCTIONS)}({a})",
+            f"{rng.choice(['min', 'max', 'binomial', 'log'])}({a}, {b})",
+            f"({a} if {condition(rng, depth - 1)} else {b})",
+        ]
+    )
+
+
+def condition(rng, depth=2):
+    """Return a condition that the grammar accepts."""
+    sign = rng.choice(["<", "<=", ">", ">=", "=", "!="])
+    test = f"{formula(rng, depth)} {sign} {formula(rng, max(depth - 1, 0))}"
+    if depth and rng.random() < 0.25:
+        return f"{test} {rng.choice(['and', 'or', 'and not'])} {condition(rng, depth - 1)}"
+    return test
+
+
+def rule(rng):
+    """Return a rule that the grammar accepts."""
+    return rng.choice(
+        [
+            f"k -> {formula(rng, 2)}",
+            f"k -> k + {formula(rng, 1)} if {condition(rng, 1)}",
+            f"{formula(rng, 1)} -> {formula(rng, 1)}",
+            f"k -> k + m for m {rng.choice(['<', '>=', '='])} {formula(rng, 1)}",
+            f"k -> m for {formula(rng, 1)} <= m <= {formula(rng, 1)}",
+        ]
+    )
+
+
+def mutated(rng, text):
+    """Return the text with a slip of the keyboard."""
+    at = rng.randrange(len(text) + 1)
+    return text[:at] + rng.choice(["", *_MARKS]) + text[at + rng.randrange(3) :]
+
+
+_FOR_TEXT = {
+    formula: [
+        "MP({(0, 1): @, (1, 0): 1})",
+        "MC({(0, 1): @, (1, 0): 'p'})",
+        "MP.birth_death(@, 1)",
+        "MP.birth_death(@, 1, capacity=3)",
+        "MP({(0, 1): @}).subs({})",
+        "A.subs(a=@)",
+        "queue('M/M/1', arrival=@, service=2)",
+        "BranchingProcess(@)",
+        "C.average_reward(@)",
+        "P.probability(0, 1, @)",
+    ],
+    condition: [
+        "MP({(0, 1): 'λ', (1, 0): 'μ*p'}, assume=@)",
+        "MP.from_rules({'k -> k + 1': 1, 'k -> k - 1': 2}, where=@)",
+        "C.stationary().probability(@)",
+    ],
+    rule: [
+        "MP.from_rules({@: 1, 'k -> k - 1': 2})",
+        "MP.from_rules({@: 1, 'k -> k - 1': 2}, where='k <= 4')",
+        "MP.from_rules({@: 1, 'k -> k - 1': 2}, start=0)",
+    ],
+}
+
+
+def with_odd_values():
+    """Return every call with every odd value."""
+    return [call.replace("@", f"({value})") for call in BUILDING + ASKING for value in VALUES]
+
+
+def with_random_text(seed, count):
+    """Return calls with text from the grammar, a fifth of it mutated."""
+    rng, lines = random.Random(seed), []
+    for _ in range(count):
+        kind = rng.choice([formula, formula, condition, rule])
+        text = mutated(rng, kind(rng)) if rng.random() < 0.2 else kind(rng)
+        lines.append(rng.choice(_FOR_TEXT[kind]).replace("@", repr(text)))
+    return lines
