@@ -1,11 +1,11 @@
-"""Dense systems: p-adic lifting for numbers, fraction-free elimination for polynomials."""
+"""Dense systems: p-adic lifting for numbers, and no fractions for polynomials."""
 
 from flint import fmpq, fmpq_mat, fmpz_mat, fmpz_mpoly
 
 from exactmarkov import limits
 from exactmarkov.algebra.field import Element
 from exactmarkov.algebra.fraction import RationalFunction
-from exactmarkov.linear import lifting
+from exactmarkov.linear import lifting, minors
 from exactmarkov.linear.rings import cleared
 from exactmarkov.linear.system import Rows, Solution, Vectors
 from exactmarkov.progress import tracked
@@ -14,6 +14,7 @@ Matrix = list[list[Element]]
 
 _ONE_SECOND = 10**10  # of `_is_long`'s work, about
 _FEWEST_LIFTED = 25  # with fewer unknowns, lifting is several times slower than elimination
+_MOST_EXPANDED = {1: 0, 2: 8, 3: 12}  # unknowns up to which minors win, by the number of symbols
 
 
 def _filled(rows: Rows) -> Matrix:
@@ -43,7 +44,9 @@ def solve_lists(matrix: Matrix, rights: Matrix) -> tuple[Matrix, Element]:
     if isinstance(matrix[0][0], fmpq):
         return _solve_rational(matrix, rights)
     augmented = [_primitive(a + b) for a, b in zip(matrix, rights, strict=True)]
-    solved, determinant = _bareiss(augmented)
+    variables = augmented[0][0].context().nvars()
+    expand = len(rights[0]) == 1 and len(matrix) <= _MOST_EXPANDED[min(variables, 3)]
+    solved, determinant = (minors.solve if expand else _bareiss)(augmented)
     return [list(map(RationalFunction.of, row)) for row in solved], RationalFunction.of(determinant)
 
 
