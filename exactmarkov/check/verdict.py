@@ -79,12 +79,24 @@ class Verdict(Shown):
 
     @property
     def reason(self) -> str:
-        """What was found, in words."""
+        """What was found, in words.
+
+        Examples
+        --------
+        >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).check.stationary([2, 1]).reason
+        'The proportions are right, but the constant in front of them is not. ...'
+        """
         return " ".join(_spoken(sentence, TEXT) for sentence in self.sentences)
 
     @property
     def headline(self) -> str:
-        """The word "right" or "wrong", and the name of the mistake."""
+        """The word "right" or "wrong", and the name of the mistake.
+
+        Examples
+        --------
+        >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).check.stationary([2, 1]).headline
+        'wrong: not normalised'
+        """
         return "right" if self.right else "wrong" + (f": {self.mistake}" if self.mistake else "")
 
     def reveal(self) -> Any:

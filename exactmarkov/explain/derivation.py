@@ -62,27 +62,59 @@ class Derivation:
 
     @property
     def equations(self) -> list[Equation]:
-        """Every displayed equation, each with the values of its sides."""
+        """Every displayed equation, each with the values of its sides.
+
+        Examples
+        --------
+        >>> worked = MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).explain.stationary()
+        >>> worked.equations[0]
+        π_S = (4/5)·π_S + (2/5)·π_R
+        """
         return [row for step in self.steps for row in step.rows if isinstance(row, Equation)]
 
     @property
     def blocks(self) -> list[Block]:
-        """The steps as parts of a document."""
+        """The steps as parts of a document.
+
+        Examples
+        --------
+        >>> worked = MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).explain.stationary()
+        >>> [type(block).__name__ for block in worked.blocks[:2]]
+        ['Paragraph', 'Display']
+        """
         blocks: list[Block] = []
         for words, rows in self.steps:
             blocks += [words, Display(rows)] if rows else [words]
         return blocks
 
     def text(self) -> str:
-        """Return the derivation as plain text."""
+        """Return the derivation as plain text.
+
+        Examples
+        --------
+        >>> print(MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).explain.stationary().text())
+        The stationary distribution satisfies π·P = π. ...
+        """
         return FORMATS["text"].document(self.blocks)
 
     def markdown(self) -> str:
-        """Return the derivation as Markdown, with its mathematics between dollar signs."""
+        """Return the derivation as Markdown, with its mathematics between dollar signs.
+
+        Examples
+        --------
+        >>> print(MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).explain.stationary().markdown())
+        The stationary distribution satisfies $...$. Written out, ...
+        """
         return FORMATS["markdown"].document(self.blocks)
 
     def latex(self) -> str:
-        """Return the derivation as a LaTeX fragment that needs only amsmath and amssymb."""
+        """Return the derivation as a LaTeX fragment that needs only amsmath and amssymb.
+
+        Examples
+        --------
+        >>> print(MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).explain.stationary().latex())
+        The stationary distribution satisfies $...$. Written out, ...
+        """
         return FORMATS["latex"].document(self.blocks)
 
     __repr__ = text
