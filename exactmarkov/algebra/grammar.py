@@ -1,13 +1,15 @@
 """The one grammar for formulas, conditions and rules, as a mathematician types them."""
 
-from functools import cache
-from typing import Any, TypeAlias
+from __future__ import annotations
 
-import lark
-from lark.exceptions import UnexpectedInput
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from exactmarkov import limits
 from exactmarkov.errors import InvalidModelError
+
+if TYPE_CHECKING:
+    import lark
 
 FUNCTIONS = (
     "min max abs exp log ln sqrt floor ceil ceiling mod factorial binomial harmonic "
@@ -67,11 +69,13 @@ NAME: /([Α-Ωα-ωµϵϑϕϱ]|[A-Za-z][A-Za-z0-9]*)[0-9₀-₉]*(_[A-Za-z0-9]+)
 %ignore /\s+/
 """
 
-Tree: TypeAlias = lark.Tree[Any]
+Tree: TypeAlias = "lark.Tree[Any]"
 
 
 @cache
 def _parser() -> lark.Lark:
+    import lark
+
     return lark.Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True)
 
 
@@ -82,10 +86,12 @@ def quoted(text: str) -> str:
 
 def syntax_tree(text: str) -> Tree:
     """Parse text, or say where it stops making sense."""
+    import lark
+
     limits.require(len(text), limits.TEXT_LENGTH, "the length of a formula")
     try:
         tree = _parser().parse(text)
-    except UnexpectedInput as error:
+    except lark.UnexpectedInput as error:
         token = getattr(error, "token", None)
         if token is not None and token.type == "$END":
             cause = "it ends too soon" if text.strip() else "it is empty"

@@ -7,8 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import IO
 
-import chardet
-
 from exactmarkov import limits
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.errors import InvalidModelError, TooLargeError
@@ -49,6 +47,8 @@ def contents(source: str | PathLike[str] | IO[bytes]) -> bytes:
 
 def _text(data: bytes, encoding: str | None) -> str:
     if encoding is None:
+        import chardet
+
         found = chardet.detect(data, max_bytes=FILE_BYTES, include_encodings=_ENCODINGS)
         if (encoding := found["encoding"]) is None:
             raise InvalidModelError("this is not text; save a workbook as CSV")
