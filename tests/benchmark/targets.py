@@ -1,0 +1,103 @@
+"""Start-up, very large models and some costly questions, each against a time."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from itertools import permutations
+from pathlib import Path
+
+import models
+from solvers import all_values, model_of, satisfies_equations
+from stopwatch import measure
+from sympy import Rational
+
+from exactmarkov import MarkovChain, MarkovProcess
+
+_EXAMPLE = Path(__file__).parents[2] / "examples" / "mm1.toml"
+_MEGABYTES = 1000
+_CACHE = tempfile.TemporaryDirectory()
+
+
+def _python(*arguments):
+    """Return a run of Python that finds compiled modules, as it does after an installation."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": _CACHE.name}
+    call = partial(subprocess.run, [sys.executable, *arguments], check=True, env=environment)
+    call()
+    return call
+
+
+def _import(module):
+    return min(
+        measure(lambda: _python("-c", f"import {module}"), bool, 10).seconds for _ in "12345"
+    )
+
+
+def _large(build):
+    """Return the preparation of a question for all states, and a check of its equations."""
+
+    def prepare():
+        problem = build()
+        return lambda: (problem, all_values(problem))
+
+    return prepare, lambda answer: satisfies_equations(*answer)
+
+
+def _plain(call):
+    return lambda: call, lambda _: True
+
+
+def _printing():
+    law = model_of(models.line(10_000, Rational(3, 7))).stationary()
+    return lambda: (repr(law), law._repr_latex_())
+
+
+def _six_symbols():
+    return MarkovChain(dict(zip(permutations(range(3), 2), "abcdfg", strict=True)))
+
+
+_UP = Rational(3, 7)
+#: The preparation, the check and the seconds allowed.
+TARGETS = {
+    "the command on mm1.toml": (lambda: _python("-m", "exactmarkov", "solve", _EXAMPLE), bool, 1),
+    "line of 10,000, stationary": (*_large(lambda: models.line(10_000, _UP)), 5),
+    "line of 10,000, hitting": (*_large(lambda: models.line(10_000, _UP, 9_999)), 5),
+    "tree of 10,000, stationary": (*_large(lambda: models.tree(10_000)), 5),
+    "tree of 10,000, hitting": (*_large(lambda: models.tree(10_000, target=9_999)), 5),
+    "acyclic of 100,000, hitting": (*_large(lambda: models.layers(100_000)), 5),
+    "birth_death of 10,000, stationary": (
+        *_plain(lambda: dict(MarkovProcess.birth_death(3, 4, 10_000).stationary().items())),
+        5,
+    ),
+    "printing a law of 10,000 long fractions": (_printing, bool, 0.1),
+    "Pⁿ of 3 states with 6 symbols": (*_plain(lambda: _six_symbols().transition_matrix("n")), 2),
+    "spectral gap with complex roots, as a decimal": (
+        *_plain(lambda: model_of(models.full(8)).spectral_gap().evalf()),
+        1,
+    ),
+    "hitting time with size, start and target symbolic": (
+        *_plain(lambda: MarkovChain.birth_death("p", "q", "N").mean_hitting_time("j", "i")),
+        2,
+    ),
+    "diagram of a complete graph of 15": (
+        *_plain(lambda: model_of(models.full(15)).diagram().tikz()),
+        2,
+    ),
+}
+
+
+def run(only, limit, alone):
+    """Print a table, and say whether every target is met."""
+    print("| task | seconds | target | peak MB |\n| --- | ---: | ---: | ---: |")
+    met = True
+    if only in "import exactmarkov":
+        extra = _import("exactmarkov") - _import("sympy")
+        print(f"| import exactmarkov, beyond import sympy | {extra:.3f} | 0.15 | |", flush=True)
+        met = extra <= 0.15
+    for name, (prepare, check, allowed) in TARGETS.items():
+        if only in name:
+            lap = measure(prepare, check, limit)
+            print(f"| {name} | {lap} | {allowed} | {lap.megabytes:.0f} |", flush=True)
+            met &= not lap.trouble and lap.seconds <= allowed and lap.megabytes <= _MEGABYTES
+    return met
