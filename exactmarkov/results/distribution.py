@@ -16,6 +16,7 @@ from exactmarkov.algebra.signs import ANY, NONNEGATIVE, NONPOSITIVE
 from exactmarkov.errors import UndefinedError
 from exactmarkov.results.entries import Indexed, Listed, Z, added
 from exactmarkov.results.mapping import StateMap
+from exactmarkov.series.dominance import magnitude
 
 
 def _itself(total: Expr) -> Expr:
@@ -136,19 +137,14 @@ class Distribution(StateMap):
         """
         mine, theirs = dict(self.finite_items()), dict(other.finite_items())
         region = self.entries.region.declare(other.entries.region.symbols)
-
-        def magnitude(gap: Expr) -> Expr:
-            gap = simplified(gap, region)
-            if gap.is_Piecewise:
-                return sp.Piecewise(*((magnitude(value), when) for value, when in gap.args))
-            factors = ((factor, region.known_sign(factor)) for factor in sp.Mul.make_args(gap))
-            return sp.Mul(
-                *(sp.Abs(f, evaluate=False) if sign is None else sign * f for f, sign in factors)
-            )
-
-        gaps = [magnitude(mine.get(s, S.Zero) - theirs.get(s, S.Zero)) for s in mine | theirs]
+        gaps = [
+            magnitude(simplified(mine.get(s, S.Zero) - theirs.get(s, S.Zero), region), region)
+            for s in mine | theirs
+        ]
         hidden = {node: sp.Dummy() for gap in gaps for node in gap.atoms(sp.Abs)}
-        total = simplified(added(gaps).xreplace(hidden) / 2, region.declare(hidden.values()))
+        total = simplified(
+            added(gaps).xreplace(hidden) / 2, region.declare(hidden.values(), NONNEGATIVE)
+        )
         return total.xreplace({dummy: node for node, dummy in hidden.items()})
 
 
