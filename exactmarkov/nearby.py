@@ -11,8 +11,10 @@ from exactmarkov.algebra.region import Region
 from exactmarkov.model.description import Description, Place, Start
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
+from exactmarkov.questions import Passage
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Listed
+from exactmarkov.results.hitting_time import HittingTime
 
 _SEARCH = 300  # states to explore before giving up on a finite reachable set
 
@@ -90,3 +92,29 @@ def nearby_distribution(model: Description, time: Expr, start: Start) -> Distrib
         start.region,
         model.law_name,
     )
+
+
+def stopped_reach(
+    model: Description, passage: Passage, steps: int | None = None
+) -> list[Place] | None:
+    """Return the target, and the places before it within some steps; None if there are many."""
+    seen = dict.fromkeys([*passage.target, *(passage.start or ())])
+    frontier = [place for place in seen if place not in passage.target]
+    for _ in range(_SEARCH if steps is None else steps):
+        ends = (end for place in frontier for end in moves(model, place, passage.region))
+        frontier = [end for end in dict.fromkeys(ends) if end not in seen]
+        seen |= dict.fromkeys(frontier)
+    return None if frontier and steps is None else list(seen)
+
+
+def hitting_time_among(model: Description, passage: Passage, places: list[Place]) -> HittingTime:
+    """Return the law of a hitting time in the window on some places."""
+    index = {place: n for n, place in enumerate(places)}
+    start = {index[place]: weight for place, weight in (passage.start or {}).items()}
+    way = Passage([index[place] for place in passage.target], [], start, passage.region)
+    return questions.hitting_time(window(model, places, passage.region), way)
+
+
+def hitting_time_within(model: Description, passage: Passage, steps: int) -> HittingTime:
+    """Return a law that agrees with that of a chain's hitting time for some steps."""
+    return hitting_time_among(model, passage, stopped_reach(model, passage, steps) or [])

@@ -4,6 +4,14 @@ With w_0 = 1 and w_{k+1} = w_k·up_k/down_{k+1}, a class is an electrical line: 
 w_k, and the edge from k to k + 1 has resistance 1/(w_k·up_k). Every answer is a sum over these.
 """
 
-from exactmarkov.birthdeath import classify, derived, longrun, passage, structure, transient
+from exactmarkov.birthdeath import (
+    classify,
+    derived,
+    duration,
+    longrun,
+    passage,
+    structure,
+    transient,
+)
 
-__all__ = ["classify", "derived", "longrun", "passage", "structure", "transient"]
+__all__ = ["classify", "derived", "duration", "longrun", "passage", "structure", "transient"]

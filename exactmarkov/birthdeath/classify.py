@@ -210,9 +210,19 @@ def _series(
     return Series(*_NAMES[terms], partial(_entries, terms, model, region), domain or region)
 
 
+def _fate(block: Block) -> str:
+    if not block.is_class:
+        fate = "absorbing" if block.closed else "left for good"
+        return f"each state of {spanned(block)} is {fate}"
+    if not block.closed:
+        return f"the class {spanned(block)} can be left for good"
+    return f"the class {spanned(block)} is " + ("closed" if block.infinite else "finite and closed")
+
+
 def grounds(model: BirthDeath, place: Expr | None, verdict: Nature, region: Region) -> list[Ground]:
     """Return the argument for a verdict that holds all over a region."""
-    part, block = region.cases(lambda part: main_block(model, place, part))[-1]
+    cases = region.cases(lambda part: main_block(model, place, part))
+    part, block = min(reversed(cases), key=lambda case: len(case.region.solved))
     tail = blocks(model, part)[-1]
     found = []
 
@@ -220,15 +230,8 @@ def grounds(model: BirthDeath, place: Expr | None, verdict: Nature, region: Regi
         found.append(Ground(statement, _series(terms, model, region)))
 
     if not (block.closed and block.infinite and block.is_class):
-        fate = "is finite and closed" if block.closed else "can be left for good"
-        found.append(
-            Ground(
-                f"the class {spanned(block)} {fate}"
-                if block.is_class
-                else f"each state of {spanned(block)} is "
-                + ("absorbing" if block.closed else "left for good")
-            )
-        )
+        general = (other for r, other in cases if len(r.solved) == len(part.solved))
+        found += map(Ground, dict.fromkeys(_fate(b) for b in general if b.closed == block.closed))
     elif verdict.recurrence == TRANSIENT:
         add("transient", _resistances)
     else:

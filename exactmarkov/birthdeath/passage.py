@@ -16,7 +16,6 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import common, questions
-from exactmarkov.algebra.conditions import implies, path
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import answer
@@ -132,17 +131,7 @@ class Walk:
 
     def masses(self, block: Block) -> Seq:
         """Return w on a block, as part of its whole class."""
-        line, domain = self._line(block), self.model.domain
-        masses = line.masses()
-        products = any(term.has(sp.Product) for piece in masses.pieces for term in piece.terms)
-        irreducible = products and all(
-            len(found) == 1 for _, found in domain.cases(partial(blocks, self.model))
-        )
-        if irreducible and (line.first, line.last) == (0, self.model.capacity):
-            # Without the bounds on a symbolic start, more signs are plain and more products close.
-            for part, plain in domain.cases(lambda r: line._replace(region=r).masses()):
-                if all(implies(self.region, fact) for fact in path(domain, part)):
-                    masses = plain.reduced(self.region)
+        masses = self._line(block).masses()
         return masses.between(block.first, block.last, self.region)
 
     def _edges(self, block: Block, last: Expr) -> Seq:
@@ -201,12 +190,15 @@ class Walk:
         if not both and earned.has(sp.Sum) and not block.infinite:
             ways = earned, self._edge_by_edge(block, state, paid)
             earned = min(ways, key=lambda way: size(tidy(way, region)))
+        elif not block.exits_down and earned.has(sp.Sum):
+            crossings = self._edge_by_edge(block, state, paid)
+            earned = earned if crossings.has(sp.Sum) or crossings.is_infinite else crossings
         return ending + earned
 
     def _edge_by_edge(self, block: Block, state: Expr, paid: Seq) -> Expr:
         """Add up, for a block with one exit, what is earned until each edge to it is crossed."""
         region, (up, down) = self.region, self.model.rates(self.region)
-        if block.exits_up:
+        if not block.exits_down:
             first, last, rates = state, block.last, up
             behind = accumulate.sums_below(paid, region).shifted(1)
         else:
@@ -279,6 +271,12 @@ def chances(model: BirthDeath, passage: Passage, region: Region) -> Walk:
     return Walk(model, region, _points(passage.target, S.One) + _points(passage.avoid, S.Zero))
 
 
+def timed(model: BirthDeath, passage: Passage, region: Region) -> Walk:
+    """Return the walk whose value is the mean time to the target."""
+    stops = _points(passage.target, S.Zero) + _points(passage.avoid, S.Infinity)
+    return Walk(model, region, stops, _one, S.Infinity)
+
+
 @questions.hitting_probability.register
 def _hitting_probability(model: BirthDeath, passage: Passage) -> Expr | StateMap:
     return by_start(
@@ -289,8 +287,7 @@ def _hitting_probability(model: BirthDeath, passage: Passage) -> Expr | StateMap
 @questions.mean_hitting_time.register
 def _mean_hitting_time(model: BirthDeath, passage: Passage, conditional: bool) -> Expr | StateMap:
     def plain(region: Region, start: dict[Expr, Expr]) -> Expr:
-        stops = _points(passage.target, S.Zero) + _points(passage.avoid, S.Infinity)
-        return Walk(model, region, stops, _one, S.Infinity).mean(start)
+        return timed(model, passage, region).mean(start)
 
     def given_a_hit(region: Region, start: dict[Expr, Expr]) -> Expr:
         hits = chances(model, passage, region)

@@ -25,7 +25,6 @@ from exactmarkov.model.finite import Finite
 from exactmarkov.nearby import after_steps, nearby_distribution, window
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Indexed, Z
-from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.series.formula import Formula
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.terms import at, fresh_index
@@ -217,7 +216,7 @@ def _distribution(model: BirthDeath, time: Expr, start: Start) -> Distribution:
     return nearby_distribution(model, time, start)
 
 
-def _ceiling(model: BirthDeath, places: list[Expr]) -> int | None:
+def ceiling(model: BirthDeath, places: list[Expr]) -> int | None:
     """Return a state that lies above some others, and from which no path comes down."""
     cases = model.domain.cases(lambda region: blocks(model, region)[-1])
     if _is_concrete(places) and all(
@@ -243,23 +242,8 @@ def _probability(model: BirthDeath, time: Expr, start: Start, end: Expr) -> Expr
 
     if _has_few_steps(model, time):
         return answer(model.locate(end, start.region)[1], by_paths)
-    top = _ceiling(model, [end, *start.weights])
+    top = ceiling(model, [end, *start.weights])
     if top is None or _laws(model, time, start.region):
         return _distribution(model, time, start)[end]
     begin = Start(_positions(start.weights), start.region)
     return questions.probability(_up_to(model, top, start.region), time, begin, int(end))
-
-
-@questions.hitting_time.register
-def _hitting_time(model: BirthDeath, passage: questions.Passage) -> HittingTime:
-    target, avoid, start, region = passage
-    ends, start = [*target, *avoid], start or {}
-    if not _is_concrete([*ends, *start]) or model.capacity is not S.Infinity:
-        raise questions.no_method("the law of a hitting time")
-    top = max(ends) if ends and max(ends) >= max(start) else _ceiling(model, [*ends, *start])
-    if top is None:
-        raise questions.no_method("the law of a hitting time from above")
-    way = questions.Passage(
-        list(map(int, target)), list(map(int, avoid)), _positions(start), region
-    )
-    return questions.hitting_time(_up_to(model, top, region), way)

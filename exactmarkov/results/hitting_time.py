@@ -10,9 +10,9 @@ from exactmarkov.algebra.field import Field
 from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
-from exactmarkov.algebra.signs import ANY, NONNEGATIVE
+from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE
 from exactmarkov.algebra.textbook import tidy
-from exactmarkov.errors import InvalidModelError, UndefinedError
+from exactmarkov.errors import InvalidModelError, NoClosedFormError, UndefinedError
 from exactmarkov.model.description import read_time
 from exactmarkov.results.shown import Shown, Style
 from exactmarkov.series.transforms import FREQUENCY, original_at
@@ -39,7 +39,14 @@ class HittingTime(Shown):
             kind = "chain" if self._discrete else "process"
             raise UndefinedError(f"the hitting time of a {kind} has no {name}; ask for {other}")
 
-    def _original(self, transform: Expr, at: object) -> Expr:
+    def _at(self, at: object, cumulative: bool) -> Expr:
+        """Return the mass or the density at a time, or the probability up to it."""
+        if cumulative:
+            transform = self._transform / (FREQUENCY - int(self._discrete))
+        elif self._discrete:
+            transform = self._transform / FREQUENCY
+        else:
+            transform = self._transform - self._at_once
         time, region = read_time(at, self._discrete, self._region)
         return original_at(transform, time, self._discrete, region)
 
@@ -59,18 +66,18 @@ class HittingTime(Shown):
     def pmf(self, n: object) -> Expr:
         """Return P(T = n), for a chain."""
         self._only(True, "pmf", "pdf(t)")
-        return self._original(self._transform / FREQUENCY, n)
+        return self._at(n, cumulative=False)
 
     def pdf(self, t: object) -> Expr:
         """Return the density at t, for a process; a start inside the target adds an atom at 0."""
         self._only(False, "pdf", "pmf(n)")
-        return self._original(self._transform - self._at_once, t)
+        return self._at(t, cumulative=False)
 
     def cdf(self, x: object) -> Expr:
         """Return P(T ≤ x)."""
         if self._discrete and (value := Reader(self._region.symbols, [x]).formula(x)).is_number:
             x = sp.floor(value)
-        return self._original(self._transform / (FREQUENCY - int(self._discrete)), x)
+        return self._at(x, cumulative=True)
 
     def pgf(self, z: object) -> Expr:
         """Return E[z^T; T < ∞], for a chain and |z| ≤ 1."""
@@ -102,17 +109,16 @@ class HittingTime(Shown):
             raise InvalidModelError(
                 f"the order of a moment is a whole number from 0 to 200, not {order}"
             )
-        if order and self.probability() != 1:
+        return self._moment(int(order)) if order else S.One
+
+    def _moment(self, order: int) -> Expr:
+        if self.probability() != 1:
             return S.Infinity
         field = Field([self._transform, FREQUENCY])
         element, slot = field(self._transform), field.slot(FREQUENCY)
         for _ in range(order):
             element = -element.derivative(slot) * (field(FREQUENCY) if self._discrete else 1)
-        return (
-            tidy(field.expr(element.at(slot, int(self._discrete))), self._region)
-            if order
-            else S.One
-        )
+        return tidy(field.expr(element.at(slot, int(self._discrete))), self._region)
 
     def mean(self) -> Expr:
         """Return E[T]."""
@@ -127,6 +133,44 @@ class HittingTime(Shown):
         """Write the transform, which determines the law."""
         used = {symbol.name for symbol in self._region.symbols}
         x = sp.Symbol(next(n for n in ("zwu" if self._discrete else "suw") + "x" if n not in used))
-        power = x ** sp.Symbol("T") if self._discrete else sp.exp(-x * sp.Symbol("T"))
+        power = x ** sp.Symbol("T") if self._discrete else sp.exp(-sp.Symbol(f"{x}T"))
         value = self.pgf(x) if self._discrete else self.laplace(x)
         return f"E[{style.formula(power)}] = {style.formula(value)}"
+
+
+class ComputedTime(HittingTime):
+    """A law whose transform is not rational: it is the chance of a hit under discounting."""
+
+    def _discounted(self, rate: Expr, region: Region) -> Expr:
+        """Return E[e^(-rate·T); T < ∞], or for a chain E[(1 + rate)^-T; T < ∞]."""
+        raise NotImplementedError
+
+    def pgf(self, z: object) -> Expr:
+        """Return E[z^T; T < ∞], for a chain; a symbol z lies between 0 and 1."""
+        self._only(True, "pgf", "laplace(s)")
+        value = Reader(self._region.symbols, [z]).formula(z)
+        if value.is_number and not 0 <= value <= 1:
+            raise NoClosedFormError(
+                "the generating function is given from 0 to 1; a symbol gives its formula"
+            )
+        if value == 0:
+            return self.cdf(0)
+        region = self._region.declare(value.free_symbols)
+        return self._discounted(1 / value - 1, region.meet(value - 1, NEGATIVE) or region)
+
+    def laplace(self, s: object) -> Expr:
+        """Return E[e^(-sT); T < ∞], for a process; a symbol s is positive."""
+        self._only(False, "Laplace transform", "pgf(z)")
+        value = Reader(self._region.symbols, [s]).formula(s)
+        if value.is_number and value < 0:
+            raise NoClosedFormError(
+                "the Laplace transform is given for s ≥ 0; a symbol gives its formula"
+            )
+        return self._discounted(value, self._region.declare(value.free_symbols))
+
+    def written(self, style: Style) -> str:
+        """Write the transform, or the mean if that has no formula."""
+        try:
+            return super().written(style)
+        except NoClosedFormError:
+            return f"E[{style.formula(sp.Symbol('T'))}] = {style.formula(self.mean())}"

@@ -163,3 +163,6 @@ def _on_the_boundary(excess: Expr, region: Region, explicit: bool) -> Test:
             return Test(side < 0, name, -lead.coefficient, 1 / rung.expr())
         excess += rung.expr()
     raise UndecidedError("the series lies on the boundary of the ratio, Raabe and Bertrand tests")
+
+
+Test.__test__ = test.__test__ = False  # type: ignore[attr-defined]  # pytest is not to collect them

@@ -6,6 +6,7 @@ from sympy import Expr, S
 from exactmarkov.algebra.field import Field, cancel, coefficients_in
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.signs import NEGATIVE, POSITIVE
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.series.sums import summed_up_to
 from exactmarkov.series.terms import along, at, fresh_index
@@ -66,6 +67,8 @@ def _linear(factor: Expr, first: Expr, indexed: Region) -> tuple[Expr, Expr] | N
         return None
     shift = cancel(parts[0] / parts[1])
     sign = indexed.known_sign(K + shift)
+    if sign is None:
+        sign = next((min(s) for s in (POSITIVE, NEGATIVE) if indexed.always(K + shift, s)), None)
     if sign == -1:
         return -parts[1], sp.gamma(1 - shift - first) / sp.gamma(1 - shift - K)
     if sign == 1 or (shift.is_number and shift.is_integer is False):

@@ -20,6 +20,19 @@ def _gamma(x: Any) -> Any:
 _WITH_POLES = {"gamma": _gamma, "factorial": lambda x: _gamma(x + 1)}  # so that 1/(-1)! is 0
 
 
+def _by_tails(term: Expr) -> Expr:
+    """Write H(x, s), which mpmath lacks, as ζ(s) less a tail, so that ζ(s) can cancel exactly."""
+
+    def rewritten(x: Expr, s: Expr) -> Expr:
+        if s.is_Integer and s > 1:
+            return sp.zeta(s) - (-1) ** s * sp.polygamma(s - 1, x + 1) / sp.factorial(s - 1)
+        return sp.zeta(s) - sp.zeta(s, x + 1)
+
+    return term.xreplace(
+        {h: rewritten(*h.args) for h in term.atoms(sp.harmonic) if len(h.args) > 1}
+    )
+
+
 def compiled(term: Expr) -> Function:
     """Return a term without parameters as a function of K, at mpmath's present precision.
 
@@ -30,7 +43,8 @@ def compiled(term: Expr) -> Function:
     mpf('100.0')
     """
     slots = {node: sp.Dummy() for node in _outermost(term)}
-    function = sp.lambdify([K, *slots.values()], term.xreplace(slots), [_WITH_POLES, "mpmath"])
+    plain = _by_tails(term.xreplace(slots))
+    function = sp.lambdify([K, *slots.values()], plain, [_WITH_POLES, "mpmath"])
     inner = [_running(node) for node in slots]
     return lambda index: function(mpmath.mpf(index), *(value(index) for value in inner))
 
