@@ -60,27 +60,57 @@ class HittingTime(Shown):
             raise UndefinedError("the transform diverges at this point") from None
 
     def probability(self) -> Expr:
-        """Return the probability that the target is ever hit."""
+        """Return the probability that the target is ever hit.
+
+        Examples
+        --------
+        >>> MarkovProcess({(0, 1): 2, (0, 2): 1}).hitting_time(1, 0).probability()
+        2/3
+        """
         return self._value(sp.Integer(self._discrete), self._region)
 
     def pmf(self, n: object) -> Expr:
-        """Return P(T = n), for a chain."""
+        """Return P(T = n), for a chain.
+
+        Examples
+        --------
+        >>> MarkovChain({(0, 1): "1/2"}).hitting_time(1, 0).pmf(3)
+        1/8
+        """
         self._only(True, "pmf", "pdf(t)")
         return self._at(n, cumulative=False)
 
     def pdf(self, t: object) -> Expr:
-        """Return the density at t, for a process; a start inside the target adds an atom at 0."""
+        """Return the density at t, for a process; a start inside the target adds an atom at 0.
+
+        Examples
+        --------
+        >>> MarkovProcess({(0, 1): 2}).hitting_time(1, 0).pdf("t")
+        2*exp(-2*t)
+        """
         self._only(False, "pdf", "pmf(n)")
         return self._at(t, cumulative=False)
 
     def cdf(self, x: object) -> Expr:
-        """Return P(T ≤ x)."""
+        """Return P(T ≤ x).
+
+        Examples
+        --------
+        >>> MarkovChain({(0, 1): "1/2"}).hitting_time(1, 0).cdf(3)
+        7/8
+        """
         if self._discrete and (value := Reader(self._region.symbols, [x]).formula(x)).is_number:
             x = sp.floor(value)
         return self._at(x, cumulative=True)
 
     def pgf(self, z: object) -> Expr:
-        """Return E[z^T; T < ∞], for a chain and |z| ≤ 1."""
+        """Return E[z^T; T < ∞], for a chain and |z| ≤ 1.
+
+        Examples
+        --------
+        >>> MarkovChain({(0, 1): "1/2"}).hitting_time(1, 0).pgf("z")
+        z/(2 - z)
+        """
         self._only(True, "pgf", "laplace(s)")
         value = Reader(self._region.symbols, [z]).formula(z)
         if value.is_number and abs(value) > 1:
@@ -94,7 +124,13 @@ class HittingTime(Shown):
         )
 
     def laplace(self, s: object) -> Expr:
-        """Return E[e^(-sT); T < ∞], for a process and s ≥ 0."""
+        """Return E[e^(-sT); T < ∞], for a process and s ≥ 0.
+
+        Examples
+        --------
+        >>> MarkovProcess({(0, 1): 2}).hitting_time(1, 0).laplace("s")
+        2/(s + 2)
+        """
         self._only(False, "Laplace transform", "pgf(z)")
         value = Reader(self._region.symbols, [s]).formula(s)
         if value.is_number and value < 0:
@@ -104,7 +140,13 @@ class HittingTime(Shown):
         return self._value(value, self._region.declare(value.free_symbols, NONNEGATIVE))
 
     def moment(self, order: int) -> Expr:
-        """Return E[T^order], which is `oo` if the target can be missed."""
+        """Return E[T^order], which is `oo` if the target can be missed.
+
+        Examples
+        --------
+        >>> MarkovChain({(0, 1): "1/2"}).hitting_time(1, 0).moment(2)
+        6
+        """
         if not isinstance(order, Integral) or not 0 <= order <= 200:
             raise InvalidModelError(
                 f"the order of a moment is a whole number from 0 to 200, not {order}"
@@ -121,11 +163,23 @@ class HittingTime(Shown):
         return tidy(field.expr(element.at(slot, int(self._discrete))), self._region)
 
     def mean(self) -> Expr:
-        """Return E[T]."""
+        """Return E[T].
+
+        Examples
+        --------
+        >>> MarkovChain({(0, 1): "1/2"}).hitting_time(1, 0).mean()
+        2
+        """
         return self.moment(1)
 
     def variance(self) -> Expr:
-        """Return the variance of T."""
+        """Return the variance of T.
+
+        Examples
+        --------
+        >>> MarkovProcess({(0, 1): 2}).hitting_time(1, 0).variance()
+        1/4
+        """
         mean = self.mean()
         return mean if mean is S.Infinity else simplified(self.moment(2) - mean**2, self._region)
 

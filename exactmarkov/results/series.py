@@ -38,27 +38,57 @@ class Series(Shown):
         return self._build()
 
     def term(self, index: object) -> Expr:
-        """Return the term at a state, or at a symbol."""
+        """Return the term at a state, or at a symbol.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 2).holding_time_series().term(0)
+        1/4
+        """
         return self.entries.get(index)
 
     @cached_property
     def condition(self) -> Boolean:
-        """The part of the domain on which the series is defined; the rest is relative to it."""
+        """The part of the domain on which the series is defined; the rest is relative to it.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 2).holding_time_series().condition
+        True
+        """
         return describe(self.entries.region, within=self._domain)
 
     @cached_property
     def converges(self) -> Boolean:
-        """The condition under which the series converges."""
+        """The condition under which the series converges.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 2).holding_time_series().converges
+        True
+        """
         return converging(self.entries)
 
     @cached_property
     def value(self) -> Expr:
-        """The sum, `oo` where it diverges."""
+        """The sum, `oo` where it diverges.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 2).holding_time_series().value
+        1/2
+        """
         return self.entries.sums([1], lambda total: total)
 
     @cached_property
     def test(self) -> str:
-        """The name of the test that settled convergence, or of each where there are cases."""
+        """The name of the test that settled convergence, or of each where there are cases.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 2).holding_time_series().test
+        'geometric series'
+        """
         return ", ".join(dict.fromkeys(test.name for _, test in self.entries.tests()))
 
     def written(self, style: Style) -> str:
