@@ -141,3 +141,11 @@ def test_counting_down_in_equal_stages() -> None:
     trials = MarkovChain.birth_death(0, "q").hitting_time(0, "r").pmf("n")
     assert [value(trials, r=2, n=n, q=R(1, 2)) for n in range(4)] == [0, 0, R(1, 4), R(1, 4)]
     assert text(WALK.hitting_time(0, "i").pgf(0)) == "1 if i = 0; 0 otherwise"
+
+
+@pytest.mark.parametrize("rate", ["k^2 + 1", "k^2 + k + 1", "3*k^2 - 12*k + 18", "k^2 + 5*k + 7"])
+def test_explosion_time_with_quadratic_births(rate: str) -> None:
+    time = MarkovProcess.birth_death(rate, 0).mean_explosion_time(0)
+    holding = sp.lambdify(sp.Symbol("k"), 1 / sp.sympify(rate), "mpmath")
+    assert not time.has(sp.Sum)
+    assert close(time, sp.Float(mpmath.nsum(holding, [0, mpmath.inf])), 9)

@@ -29,8 +29,10 @@ def rational_sum(
 ) -> Expr | None:
     """Sum z^K times a rational function, by partial fractions."""
     powers, z, rest = _geometric_part(term, region)
-    if z.has(K) or not rest.is_rational_function(K) or (split := _partial_fractions(rest)) is None:
+    if z.has(K) or not rest.is_rational_function(K):
         return None
+    if (split := _partial_fractions(rest)) is None:
+        return _hyperbolic(term, first) if powers == 1 and last is S.Infinity else None
     poly, fractions = split
     reduced = reduction(poly, z, S.One, region)
     ends = at(powers, first), S.Zero if last is S.Infinity else at(powers, last)
@@ -66,6 +68,26 @@ def power_sum(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | Non
                 return None
             total += coefficient * part
     return total * parts[1] ** exponent * at(powers, first)
+
+
+def _hyperbolic(term: Expr, first: Expr) -> Expr | None:
+    """Sum c/((K + a)² + b²) from `first` on, where b is a number and 2a a whole one."""
+    parts = coefficients_in(cancel(1 / term), K)
+    if parts is None or len(parts) != 3:
+        return None
+    shift = cancel(parts[1] / parts[2] / 2)
+    square, low = cancel(parts[0] / parts[2] - shift**2), first + shift
+    if not (square.is_Rational and square > 0 and (2 * low).is_Integer):
+        return None
+    if abs(low) > _LONGEST_PREFIX:
+        return None
+    b = sp.sqrt(square)
+    if low.is_Integer:
+        start, whole = S.Zero, (1 / square + sp.pi * sp.coth(sp.pi * b) / b) / 2
+    else:
+        start, whole = S.Half, sp.pi * sp.tanh(sp.pi * b) / (2 * b)
+    between = (1 / ((min(start, low) + n) ** 2 + square) for n in range(abs(low - start)))
+    return (whole + sp.sign(start - low) * sp.Add(*between)) / parts[2]
 
 
 def _partial_fractions(expr: Expr) -> tuple[Expr, list[tuple[Expr, Expr, int]]] | None:
