@@ -78,7 +78,7 @@ class _Problem:
         if expr.is_Pow and expr.exp.is_Rational:
             whole = expr.exp.is_Integer
             base = self.term(expr.base) if whole else self.atom(sp.root(expr.base, expr.exp.q))
-            power = _applied("*", [base] * abs(expr.exp.p))
+            power = f"(let ((base {base})) {_applied('*', ['base'] * abs(expr.exp.p))})"
             if expr.exp > 0:
                 return power
             self.add("distinct", power)

@@ -40,15 +40,23 @@ def power_times(rows: Rows, vectors: Vectors, exponent: int) -> Vectors:
         limits.require(bits, limits.NUMBER_BITS, "the size in bits of the entries of a power")
         sparse_work = _PYTHON * exponent * width * sum(map(len, rows.values()))
         if sparse_work > size**3 * exponent.bit_length():
-            result, square = fmpq_mat([vectors[i] for i in rows]), _matrix(rows)
-            for place in tracked(range(exponent.bit_length()), "squaring"):
-                square = square * square if place else square
-                result = square * result if exponent >> place & 1 else result
-            return dict(zip(rows, result.tolist(), strict=True))
+            return _by_squaring(rows, vectors, exponent)
     else:
         limits.require(exponent, _SYMBOLIC_STEPS, "a numeric power of a matrix with symbols")
     steps = tracked(_powers(rows, vectors), "taking powers", exponent)
     return next(islice(steps, exponent, None))
+
+
+def _by_squaring(rows: Rows, vectors: Vectors, exponent: int) -> Vectors:
+    """Work on the numerators, so that each fraction is reduced once."""
+    result, bottom = fmpq_mat([vectors[i] for i in rows]).numer_denom()
+    square, denominator = _matrix(rows).numer_denom()
+    for place in tracked(range(exponent.bit_length()), "squaring"):
+        square = square * square if place else square
+        result = square * result if exponent >> place & 1 else result
+    bottom *= denominator**exponent
+    tops = tracked(result.tolist(), "reducing fractions")
+    return {i: [fmpq(top, bottom) for top in row] for i, row in zip(rows, tops, strict=True)}
 
 
 def _powers(rows: Rows, vectors: Vectors) -> Iterator[Vectors]:
