@@ -14,6 +14,8 @@ from exactmarkov.algebra.fraction import RationalFunction
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.series.euclid import Euclid
 
+_CENTRED_ABOVE = 15  # degree
+
 
 def flint_poly(expr: Expr, x: Symbol) -> fmpq_poly | None:
     """Convert a polynomial in x, if its coefficients are rational."""
@@ -31,8 +33,23 @@ def numeric_roots(expr: Expr, x: Symbol) -> list[Any]:
         ]
         return list(mpmath.polyroots(parts, maxsteps=500, extraprec=2 * mpmath.mp.prec))
     with flint.ctx.workprec(mpmath.mp.prec):
-        roots: Any = poly.complex_roots()
-        return [mpmath.mpc(root.mid()) for root, count in roots for _ in range(count)]
+        return [mpmath.mpc(root.mid()) for root in _enclosed_roots(poly)]
+
+
+def _enclosed_roots(poly: fmpq_poly) -> list[Any]:
+    """Return a ball around each root, at FLINT's working precision.
+
+    The search is some thirty times as fast at degree 400 if the roots lie around the origin.
+    """
+    degree, precision = poly.degree(), flint.ctx.prec
+    if degree > _CENTRED_ABOVE:
+        centre = fmpq((-16 * poly[degree - 1] / poly[degree] / degree).floor(), 16)
+        with flint.ctx.workprec(precision + 64):
+            moved: Any = poly(fmpq_poly([centre, 1]))
+            roots = [root + centre for root, count in moved.complex_roots() for _ in range(count)]
+        if all(root.rel_accuracy_bits() >= precision for root in roots):
+            return roots
+    return [root for root, count in poly.complex_roots() for _ in range(count)]
 
 
 class RootSum(sp.RootSum):  # type: ignore[misc]
@@ -108,7 +125,7 @@ class LargestRoot(sp.Function):  # type: ignore[misc]
         poly: Any = flint_poly(function.expr, *function.variables)
         for doubling in range(8):  # a real part may be far smaller than its root
             with flint.ctx.workprec((prec + 30) << doubling):
-                sizes = [abs(x) if modulus else x.real for x, _ in poly.complex_roots()]
+                sizes = [abs(x) if modulus else x.real for x in _enclosed_roots(poly)]
                 top = reduce(flint.arb.max, sizes)
                 if top.rel_accuracy_bits() > prec:
                     with mpmath.workprec(prec):
