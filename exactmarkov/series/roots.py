@@ -36,7 +36,7 @@ def numeric_roots(expr: Expr, x: Symbol) -> list[Any]:
         return [mpmath.mpc(root.mid()) for root in _enclosed_roots(poly)]
 
 
-def _enclosed_roots(poly: fmpq_poly) -> list[Any]:
+def _enclosed_roots(poly: Any) -> list[Any]:
     """Return a ball around each root, at FLINT's working precision.
 
     The search is some thirty times as fast at degree 400 if the roots lie around the origin.
@@ -45,7 +45,7 @@ def _enclosed_roots(poly: fmpq_poly) -> list[Any]:
     if degree > _CENTRED_ABOVE:
         centre = fmpq((-16 * poly[degree - 1] / poly[degree] / degree).floor(), 16)
         with flint.ctx.workprec(precision + 64):
-            moved: Any = poly(fmpq_poly([centre, 1]))
+            moved = poly(fmpq_poly([centre, 1]))
             roots = [root + centre for root, count in moved.complex_roots() for _ in range(count)]
         if all(root.rel_accuracy_bits() >= precision for root in roots):
             return roots
