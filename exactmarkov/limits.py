@@ -6,9 +6,13 @@ TEXT_LENGTH = 100_000  # characters in one formula
 NESTING = 60  # levels of brackets and operators in one formula
 NUMBER_BITS = 2_000_000  # size of one number, in the input or in a power of a matrix
 ROOT_BITS = 4_000  # size of a number whose root is taken; SymPy looks for its factors
+BASE_BITS = 14_000  # size of a number with a symbolic exponent; SymPy sorts those by their digits
 DIGITS = 100_000  # decimal digits that are asked of evalf
 DEGREE = 10_000  # a numeric power of a formula, or the argument of a factorial
-TERMS = 1_000_000  # terms of one expanded power
+FACTORS = 200  # factors of a typed binomial coefficient whose top is no integer
+TERMS = 1_000_000  # terms of one expanded power or product
+SPAN = 100_000_000  # degree of a polynomial in a root or an exponential, as in e^(ax) + e^x
+TABLE_BITS = 4_000_000_000  # size of all the weights of a birth-death model that is written out
 STATES = 1_000_000  # states of a finite model
 MATRIX_STATES = 5_000  # states of a model that is written, or solved, as a dense matrix
 CASES = 400  # regions of the parameters in one answer
@@ -17,4 +21,8 @@ CASES = 400  # regions of the parameters in one answer
 def require(size: float, limit: int, what: str) -> None:
     """Refuse `what` if its size is past the limit."""
     if size > limit:
-        raise TooLargeError(f"{what} is past the limit of {limit:,}")
+        raise TooLargeError(f"{what} is past the limit of {_written(limit)}")
+
+
+def _written(limit: int) -> str:
+    return f"{limit:,}" if limit < 10**12 else f"10^{len(str(limit)) - 1}"

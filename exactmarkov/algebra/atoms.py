@@ -11,7 +11,9 @@ from typing import NamedTuple, Protocol
 import sympy as sp
 from sympy import Expr, Rational, S
 
+from exactmarkov import limits
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.numbers import bits
 
 GAMMAS = (sp.factorial, sp.gamma, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
 Factoriser = Callable[[Expr], tuple[Rational, dict[Expr, int]]]
@@ -77,8 +79,22 @@ def _primes(
             constant *= sign ** abs(multiplicity)
     if constant == 0 or (constant < 0 and not integral):
         return {base: 1}
-    primes = sp.factorrat(constant, limit=1000)
+    is_long = bits(constant) > limits.ROOT_BITS
+    primes = _small_primes(constant) if is_long else sp.factorrat(constant, limit=1000)
     return factors | {sp.Integer(prime): int(count) for prime, count in primes.items()}
+
+
+def _small_primes(number: sp.Rational) -> dict[int, int]:
+    """Take out the primes below 1,000, without the slow test of whether the rest is prime."""
+    primes = {-1: 1} if number < 0 else {}
+    for rest, side in ((abs(number.p), 1), (number.q, -1)):
+        for prime in sp.primerange(1000):
+            if count := int(sp.multiplicity(prime, rest)):
+                primes[prime], rest = side * count, rest // prime**count
+        limits.require(rest.bit_length(), limits.BASE_BITS, "the size in bits of a power's base")
+        if rest > 1:
+            primes[rest] = side
+    return primes
 
 
 def _positive_factors(base: Expr, facts: Facts, factored: Factoriser) -> dict[Expr, int]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 
 import sympy as sp
@@ -112,7 +112,7 @@ class Field:
     def _convert(self, expr: Expr) -> Element:
         if expr.is_Add or expr.is_Mul:
             first, *rest = map(self, expr.args)
-            return sum(rest, first) if expr.is_Add else math.prod(rest, start=first)
+            return sum(rest, first) if expr.is_Add else reduce(_product, rest, first)
         if expr.is_Pow and expr.exp.is_Integer:
             base, exponent = self(expr.base), int(expr.exp)
             limits.require(
@@ -121,7 +121,10 @@ class Field:
             return base**exponent
         if expr in self._powers:
             cofactor, members = self._powers[expr]
-            parts = (self.generator(self._slots[f]) ** int(c / self._steps[f]) for f, c in members)
+            degrees = [(f, int(c / self._steps[f])) for f, c in members]
+            highest = max((abs(degree) for _, degree in degrees), default=0)
+            limits.require(highest, limits.SPAN, "the ratio of an exponent to the finest one")
+            parts = (self.generator(self._slots[f]) ** degree for f, degree in degrees)
             return math.prod(parts, start=self(cofactor))
         if isinstance(expr, GAMMAS):
             return math.prod(self._gamma(x) ** sign for x, sign in split_gamma(expr))
@@ -191,7 +194,16 @@ class Field:
 
 
 def irreducibles(poly: fmpz_mpoly) -> tuple[Any, list[tuple[fmpz_mpoly, int]]]:
-    """Return the content of a polynomial, and its irreducible factors with their powers."""
+    """Return the content of a polynomial, and its irreducible factors with their powers.
+
+    Of a very high degree, as in e^(10⁷t) + e^t, only the monomial is taken out: FLINT would
+    run out of memory and abort.
+    """
+    if len(poly) > 1 and max(poly.degrees()) >= limits.DEGREE:
+        monomial = poly.term_content() * (1 if poly.leading_coefficient() > 0 else -1)
+        content, factors = monomial.factor()
+        if max((rest := poly / monomial).degrees()) >= limits.DEGREE:
+            return content, [*factors, (rest, 1)]
     try:
         return poly.factor()
     except OverflowError:  # python-flint cannot sort factors that differ in a large coefficient
@@ -216,6 +228,13 @@ def _generator_order(generator: Expr) -> tuple[Any, ...]:
     if generator.is_Symbol:
         return 0, names.order(generator)
     return 1, sp.default_sort_key(generator)
+
+
+def _product(first: Element, second: Element) -> Element:
+    product = first * second
+    if isinstance(product, RationalFunction):
+        limits.require(max(len(product.p), len(product.q)), limits.TERMS, "the size of a product")
+    return product
 
 
 def _terms_of_power(base: RationalFunction, exponent: int) -> int:

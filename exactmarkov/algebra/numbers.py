@@ -31,6 +31,12 @@ def bits(value: Rational) -> int:
     return int(max(abs(value.p), value.q).bit_length()) - 1
 
 
+def read_decimal(digits: str) -> Decimal:
+    """Read digits with a point or an exponent."""
+    limits.require(len(digits.lower().partition("e")[2]), 9, "the length of an exponent")
+    return Decimal(digits)
+
+
 def decimal(value: Decimal) -> Rational:
     """Return a finite decimal as a fraction."""
     require_bits(max(abs(value.adjusted()), len(value.as_tuple().digits)) * math.log2(10))

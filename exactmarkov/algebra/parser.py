@@ -1,5 +1,7 @@
 """Syntax trees as exact SymPy objects. Text is never evaluated as Python."""
 
+from __future__ import annotations
+
 import math
 import re
 import unicodedata
@@ -7,19 +9,21 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sympy as sp
-from lark import Token
 from sympy import Basic, Expr, S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.grammar import FUNCTIONS, Tree, quoted, syntax_tree
-from exactmarkov.algebra.numbers import bits, decimal, require_bits
+from exactmarkov.algebra.numbers import bits, decimal, read_decimal, require_bits
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.errors import InvalidModelError
+
+if TYPE_CHECKING:
+    from lark import Token
 
 _RELATIONS = {
     **dict.fromkeys(("<=", "≤", "⩽"), sp.Le),
@@ -70,10 +74,10 @@ def _require_moderate(expr: Expr, limit: int, what: str) -> None:
 def checked_power(base: Expr, exponent: Expr) -> Expr:
     """Raise to a power, unless the result would be past the limits."""
     constant, factor = _magnitude(exponent), base.as_coeff_Mul()[0]
-    if factor.is_Rational:
-        limits.require(bits(factor) * constant, limits.NUMBER_BITS, "the size of a power in bits")
-        if exponent.is_Rational and not exponent.is_Integer:
-            limits.require(bits(factor), limits.ROOT_BITS, "the size in bits of a radicand")
+    largest = max(map(bits, base.atoms(sp.Rational)), default=0)
+    limits.require(largest * constant, limits.NUMBER_BITS, "the size of a power in bits")
+    if factor.is_Rational and exponent.is_Rational and not exponent.is_Integer:
+        limits.require(bits(factor), limits.ROOT_BITS, "the size in bits of a radicand")
     if not base.is_Rational:
         inner = max((abs(p.exp) for p in base.atoms(sp.Pow) if p.exp.is_Rational), default=1)
         limits.require(constant * inner, limits.DEGREE, "a power of a formula")
@@ -88,6 +92,9 @@ def checked_call(function: Callable[..., Expr], *arguments: Expr) -> Expr:
         for argument in arguments:
             limits.require(_magnitude(argument), limits.DEGREE, what)
             _require_moderate(argument, limits.NUMBER_BITS, what)
+    elif function in (sp.sin, sp.cos, sp.tan):
+        limits.require(_magnitude(arguments[0]), _LARGEST_ROUNDED, "an angle")
+        _require_moderate(arguments[0], _LARGEST_ROUNDED, "an angle")
     elif function in (sp.floor, sp.ceiling, sp.Mod):  # SymPy gives up on the last digit
         _require_moderate(arguments[0], _LARGEST_ROUNDED, "an irrational number that is rounded")
     if function in (sp.Min, sp.Max, sp.Mod) and (
@@ -157,9 +164,11 @@ class _Builder:
 
     def raised(self, base: Expr, exponent: Expr) -> Expr:
         # 2^(ck) is the k-th power of 2^c, so every number in an exponent counts.
-        largest = max(map(abs, exponent.atoms(sp.Rational)), default=0)
-        if not exponent.is_number:
-            limits.require(largest, limits.DEGREE, "a number in an exponent with symbols")
+        if not exponent.is_number and base is not S.Exp1:
+            largest = max(map(abs, exponent.atoms(sp.Rational)), default=0)
+            limits.require(largest, limits.NUMBER_BITS, "a number in an exponent with symbols")
+        if (factor := base.as_coeff_Mul()[0]).is_Rational and not exponent.is_Rational:
+            limits.require(bits(factor), limits.BASE_BITS, "the size in bits of a power's base")
         return self.counted(checked_power(base, exponent))
 
     def condition(self, node: Tree | None) -> Boolean:
@@ -274,8 +283,7 @@ class _Builder:
         return self.applied("sqrt", self.formula(part))
 
     def _number(self, digits: Token) -> Expr:
-        limits.require(len(digits.lower().partition("e")[2]), 9, "the length of an exponent")
-        return self.counted(decimal(Decimal(digits)))
+        return self.counted(decimal(read_decimal(digits)))
 
     def _vulgar(self, digits: Token) -> Expr:
         whole = decimal(Decimal(digits[:-1].strip() or 0))
@@ -305,6 +313,8 @@ class _Builder:
     def applied(self, name: str, *arguments: Expr) -> Expr:
         if name not in ("min", "max") and any(map(has_infinite_value, arguments)):
             raise self.refuse(_INFINITY_WITHIN)
+        if name == "binomial" and not arguments[0].is_Integer:
+            limits.require(_magnitude(arguments[1]), limits.FACTORS, "the bottom of this binomial")
         if name == "sqrt":
             return self.raised(arguments[0], S.Half)
         try:

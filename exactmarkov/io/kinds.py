@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from exactmarkov.algebra.printing import label
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.front.models import MarkovChain, MarkovProcess
@@ -16,7 +17,7 @@ KINDS: dict[str, Kind] = {"chain": MarkovChain, "process": MarkovProcess}
 
 def stated(*claims: object) -> Kind | None:
     """Return the kind on which the caller and the file agree, or None if neither says."""
-    said = {str(claim).strip().lower() for claim in claims if claim is not None}
+    said = {label(claim).strip().lower() for claim in claims if claim is not None}
     if unknown := said - KINDS.keys():
         raise InvalidModelError(
             f'the kind cannot be {min(unknown)!r}; it is "chain" for probabilities, '

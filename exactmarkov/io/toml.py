@@ -8,6 +8,7 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
+from exactmarkov.algebra.numbers import read_decimal
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.front.models import MarkovChain, MarkovProcess
 from exactmarkov.io import kinds
@@ -164,7 +165,9 @@ _ALWAYS = {"format", "title", "kind", "assume", "in_terms_of"}
 
 
 def _number(digits: str) -> float | Decimal:
-    return float(digits) if len(digits) <= 20 and "e" not in digits.lower() else Decimal(digits)
+    return (
+        float(digits) if len(digits) <= 20 and "e" not in digits.lower() else read_decimal(digits)
+    )
 
 
 def _kind(data: dict[str, Any], hints: Hints) -> Kind:

@@ -15,6 +15,7 @@ from exactmarkov.algebra.compiled import in_sympy
 from exactmarkov.algebra.conditions import cubes_where
 from exactmarkov.algebra.field import factored, is_zero
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.numbers import bits
 from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
@@ -262,6 +263,9 @@ def listed(
         raise InvalidModelError("no state lies within the bounds")
     limits.require(states.stop - states.start, limits.STATES, "the number of states")
     steps = [(1, in_sympy(up, [K])), (-1, in_sympy(down, [K]))]
+    middle = (rate((states[len(states) // 2],)) for _, rate in steps)
+    size = sum(bits(weight) for weight in middle if weight.is_Rational) * len(states)
+    limits.require(size, limits.TABLE_BITS, "the size in bits of all the weights")
     weights = [
         {k + step - states.start: rate((k,)) for step, rate in steps if k + step in states}
         for k in states

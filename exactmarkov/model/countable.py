@@ -50,7 +50,7 @@ def locate_point(state: object, rules: Rules, region: Region) -> tuple[Point, Re
         raise unknown
     if (
         part := assuming(
-            region, rules.where.xreplace(dict(zip(rules.coordinates, point, strict=True)))
+            region, substitute(rules.where, dict(zip(rules.coordinates, point, strict=True)))
         )
     ) is None:
         raise unknown
@@ -154,12 +154,12 @@ class Countable(Description):
         here = dict(zip(self.coordinates, map(sp.sympify, place), strict=True))
         found: dict[Point, Expr] = {}
         for move in self.rules.moves:
-            if region.decide(move.guard.xreplace(here)):
+            if region.decide(substitute(move.guard, here)):
                 end = self.reduced(
-                    tuple(region.resolve(t.xreplace(here)) for t in move.target), region
+                    tuple(region.resolve(substitute(t, here)) for t in move.target), region
                 )
-                landing = self.rules.where.xreplace(
-                    dict(zip(self.coordinates, map(sp.sympify, end), strict=True))
+                landing = substitute(
+                    self.rules.where, dict(zip(self.coordinates, map(sp.sympify, end), strict=True))
                 )
                 if region.decide(landing) and not self.same(end, place, region):
                     found[end] = found.get(end, S.Zero) + region.resolve(

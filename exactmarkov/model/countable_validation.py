@@ -15,6 +15,7 @@ from exactmarkov.algebra.grammar import quoted
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.reader import substitute
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE, POSITIVE
 from exactmarkov.errors import InvalidModelError, UndecidedError
@@ -136,7 +137,9 @@ def _fault_nearby(model: Countable, region: Region) -> str | None:
     reach = 3 if len(corners) < 4 else 2
     for point in itertools.islice(itertools.product(*(range(c, c + reach) for c in corners)), 300):
         if region.decide(
-            rules.where.xreplace(dict(zip(rules.coordinates, map(sp.Integer, point), strict=True)))
+            substitute(
+                rules.where, dict(zip(rules.coordinates, map(sp.Integer, point), strict=True))
+            )
         ):
             weights = list(model.moves(point, region.keeping_equations(region.integers)).values())
             if fault := _fault_in_row(

@@ -18,7 +18,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.compiled import in_python, in_sympy
 from exactmarkov.algebra.field import coefficients_in
 from exactmarkov.algebra.grammar import quoted
-from exactmarkov.algebra.parser import Rule, has_infinite_value, parse
+from exactmarkov.algebra.parser import Rule, checked_call, has_infinite_value, parse
 from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
 from exactmarkov.algebra.signs import NONNEGATIVE, SIGNS, flipped
@@ -211,7 +211,7 @@ def _last_integer(edge: Expr, strict: bool) -> Expr:
     sizes = {symbol: sp.Dummy(integer=True) for symbol in edge.free_symbols}
     if edge.xreplace(sizes).is_integer:
         return edge - int(strict)
-    return sp.ceiling(edge) - 1 if strict else sp.floor(edge)
+    return checked_call(sp.ceiling, edge) - 1 if strict else checked_call(sp.floor, edge)
 
 
 class Linear(NamedTuple):

@@ -14,6 +14,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.field import coefficients_in, is_zero
+from exactmarkov.algebra.parser import checked_power
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import Reader, substitute
 from exactmarkov.algebra.region import Region
@@ -88,7 +89,7 @@ def constant(value: Expr) -> Duration:
 def gamma(shape: Expr, rate: Expr) -> Duration:
     """Return a gamma time; for a whole `shape`, so many exponential stages of this rate."""
     moments = shape / rate, shape * (shape + 1) / rate**2
-    return Duration(*moments, (rate / (rate + _S)) ** shape, _positive(shape, rate))
+    return Duration(*moments, checked_power(rate / (rate + _S), shape), _positive(shape, rate))
 
 
 def _uniform(a: Expr, b: Expr) -> Duration:

@@ -8,6 +8,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.field import Field
 from exactmarkov.algebra.piecewise import simplified
+from exactmarkov.algebra.printing import mentioned
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE
@@ -149,7 +150,7 @@ class HittingTime(Shown):
         """
         if not isinstance(order, Integral) or not 0 <= order <= 200:
             raise InvalidModelError(
-                f"the order of a moment is a whole number from 0 to 200, not {order}"
+                f"the order of a moment is a whole number from 0 to 200, not {mentioned(order)}"
             )
         return self._moment(int(order)) if order else S.One
 

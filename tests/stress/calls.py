@@ -1,8 +1,11 @@
 """Calls of the public interface, as source lines, with odd values in the place of one argument."""
 
 import random
+import re
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import sympy as sp
@@ -19,6 +22,7 @@ def namespace():
         "Decimal": Decimal,
         "Fraction": Fraction,
         "np": np,
+        "from_file": from_file,
         "sp": sp,
         "x": sp.Symbol("x"),
         "C": MarkovChain({(0, 1): "1/3", (1, 0): "1/4", (1, 2): "1/2", (2, 0): 1}),
@@ -136,6 +140,9 @@ A.stationary().function(@)
 numeric(@)
 G.mean(@)
 G.variance(@)
+read(@)
+read("examples/weather.toml", @)
+read("examples/weather.toml", encoding=@)
 """)
 
 VALUES = _lines("""
@@ -296,3 +303,53 @@ def with_random_text(seed, count):
         text = mutated(rng, kind(rng)) if rng.random() < 0.2 else kind(rng)
         lines.append(rng.choice(_FOR_TEXT[kind]).replace("@", repr(text)))
     return lines
+
+
+FILES = {
+    "a.toml": 'kind = "chain"\nstates = ["a", "b"]\nmatrix = [[0.5, "1/2"], ["p", "1 - p"]]\n',
+    "b.toml": 'kind = "process"\nassume = "λ < μ"\n[edges]\n"a -> b" = "λ"\nb = {a = "μ"}\n',
+    "c.toml": 'kind = "process"\n[birth_death]\nup = {0 = 1, else = "k"}\ndown = 2\ncapacity = 4\n',
+    "d.toml": 'kind = "process"\nwhere = "k < 4"\nstart = 0\n[rules]\n"k -> k + 1" = 1\n',
+    "e.toml": '[queue]\nnotation = "M/G/1"\narrival = 0.5\nservice = {Uniform = [0, 1]}\n',
+    "f.toml": "[network]\narrivals = [1, 0]\nservices = [2, 3]\nrouting = [[0, 1], [0, 0]]\n",
+    "g.toml": '[branching]\noffspring = {0 = "1/4", 2 = "3/4"}\n',
+    "h.toml": "holding_times = [1, 2]\nmatrix = [[0, 1], [1, 0]]\n",
+    "i.csv": ",a,b\na,0.5,50%\nb,1/3,2/3\n",
+    "j.csv": "from;to;rate\na;b;0,5\nb;a;λ\n",
+    "k.tex": r"P = \frac12\begin{pmatrix} 1 & 1 \\ \frac{2}{3} & 2 - \tfrac{2}{3} \end{pmatrix}",
+    "l.tex": r"\begin{array}{c|cc} & a & b \\ a & -\lambda & \lambda \\ b & 0 & 0 \end{array}",
+}
+_IN_FILES = [
+    *_MARKS[:-6],
+    *'";&$#\t\r',
+    *_lines("[]\n{}\n[[1]]\n{a = 1}\ntrue\nnan\ninf\n1e999\n-1\n\\frac\n\\\\\n\\end{\n1979-05-27"),
+    "9" * 5000,
+    "1e" + "9" * 30,
+    "[" * 2000,
+]
+
+
+def damaged_files(seed, count):
+    """Return names and texts of files, each with a word or a mark replaced."""
+    rng, files = random.Random(seed), []
+    for _ in range(count):
+        name, text = rng.choice(list(FILES.items()))
+        for _ in range(rng.choice([1, 1, 2])):
+            pattern = rng.choice([r"(?s).", r"[\w.]+", r'"[^"]*"', r"(?<== ).*", r"\d+"])
+            if spans := [match.span() for match in re.finditer(pattern, text)]:
+                first, last = rng.choice(spans)
+                text = text[:first] + rng.choice(["", *_IN_FILES]) + text[last:]
+        files.append((name, text))
+    return files
+
+
+def with_damaged_files(seed, count):
+    """Return calls that read damaged files."""
+    return [f"from_file({name!r}, {text!r})" for name, text in damaged_files(seed, count)]
+
+
+def from_file(name, text):
+    """Write a file and read it."""
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, name)).write_bytes(text.encode(errors="surrogatepass"))
+        return exactmarkov.read(path)

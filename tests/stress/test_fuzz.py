@@ -1,0 +1,23 @@
+"""Whatever the input, the outcome is a result or a MarkovError: `outcomes` fails on any other."""
+
+import random
+
+from stress import calls
+from stress.capped import outcomes
+
+
+def kinds(lines):
+    return {kind for kind, _ in outcomes(lines).values()}
+
+
+def test_odd_values_in_every_argument():
+    lines = random.Random(0).sample(calls.with_odd_values(), 1200)
+    assert kinds(lines) >= {"ok", "InvalidModelError", "TooLargeError"}
+
+
+def test_text_from_the_grammar():
+    assert kinds(calls.with_random_text(seed=2, count=100)) >= {"ok", "InvalidModelError"}
+
+
+def test_damaged_files():
+    assert kinds(calls.with_damaged_files(seed=1, count=400)) >= {"ok", "InvalidModelError"}
