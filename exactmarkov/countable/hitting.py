@@ -20,6 +20,7 @@ from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.countable.method import Problem, Values
 from exactmarkov.countable.methods import choose, shape
 from exactmarkov.countable.shape import Shape
+from exactmarkov.countable.summit import is_summit, to_summit
 from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Start
@@ -256,6 +257,8 @@ def _ones(model: Countable) -> list[Expr]:
 def _hitting_probability(model: Countable, passage: Passage) -> Expr | StateMap:
     if finite := finite_part(model, passage):
         return questions.hitting_probability(*finite)
+    if is_summit(model, passage):
+        return to_summit(model, passage, questions.hitting_probability)
     return by_start(model, passage, "h", _Paths.chances)
 
 
@@ -263,6 +266,8 @@ def _hitting_probability(model: Countable, passage: Passage) -> Expr | StateMap:
 def _mean_hitting_time(model: Countable, passage: Passage, conditional: bool) -> Expr | StateMap:
     if finite := finite_part(model, passage):
         return questions.mean_hitting_time(*finite, conditional)
+    if not conditional and is_summit(model, passage):
+        return to_summit(model, passage, lambda m, way: questions.mean_hitting_time(m, way, False))
     if conditional and passage.start is not None:
         return questions.hitting_time(model, passage).conditional_mean()  # type: ignore[attr-defined]
     if conditional:
