@@ -203,8 +203,8 @@ class Product:
     def _complement(self, base: Factors, written: Expr) -> None:
         """Beside (λ/μ)^j, write (μ - λ)/μ as 1 - λ/μ."""
         below = {f: -n for f, n in base.items() if n < 0}
-        if all(f.is_Rational for f in below):
-            return
+        if all(f.is_Rational for f in below) or any(f.is_Add for f in below):
+            return  # 1 - p/(1 - p) reads worse than (1 - 2p)/(1 - p)
         gap = sp.Mul(*(f**n for f, n in below.items())) - sp.Mul(
             *(f**n for f, n in base.items() if n > 0)
         )

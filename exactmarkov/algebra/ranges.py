@@ -87,3 +87,15 @@ def _is_regular(term: Expr, region: Region) -> bool:
     if isinstance(term, sp.factorial):
         return region.plain_signs(term.args[0]) <= NONNEGATIVE
     return bool(term.is_Add or term.is_Mul or isinstance(term, sp.exp))
+
+
+def lengthened_harmonics(expr: Expr) -> Iterator[Expr]:
+    """Yield an expression with harmonic numbers such as H(N - 1) taken one term further."""
+    changes = {}
+    for node in sp.ordered(expr.atoms(sp.harmonic)):
+        end, order = node.args[0], sp.Mul(*node.args[1:])
+        if end.free_symbols <= expr.free_symbols and end.as_coeff_Add()[0] < 0:
+            changes[node] = node.func(end + 1, *node.args[1:]) - (end + 1) ** -order
+            yield expr.xreplace({node: changes[node]})
+    if len(changes) > 1:
+        yield expr.xreplace(changes)

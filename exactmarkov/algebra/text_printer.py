@@ -32,7 +32,7 @@ def _needs_dot(written: str, previous: Expr, word: str, factor: Expr) -> bool:
         return True
     return bool(
         re.match(r"[A-Za-z]{2}|[\d√Σ∏₀-₉]", word)
-        or re.search(r"[A-Za-z]{2}$|_\w+$|√\d+$", written)
+        or re.search(r"[A-Za-z]{2}$|_\w+$|√\w+$", written)
         or re.fullmatch(r"[A-Za-z]{2}", written[-1] + word[0])
     )
 

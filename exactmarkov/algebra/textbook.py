@@ -18,7 +18,7 @@ from exactmarkov.algebra.field import Element, Field, coefficients_in, factored,
 from exactmarkov.algebra.fraction import RationalFunction, coefficients
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.products import Product
-from exactmarkov.algebra.ranges import common_ranges, kindred_sums
+from exactmarkov.algebra.ranges import common_ranges, kindred_sums, lengthened_harmonics
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.size import size
 
@@ -50,7 +50,8 @@ def tidy(expr: Expr, region: Region, like: Expr = S.One) -> Expr:
         options = [expr.xreplace(changes) for changes in common_ranges(family, region)]
         spelled = [(_shortest(option, region, like), option) for option in options]
         best, expr = min([*spelled, (best, expr)], key=lambda pair: size(pair[0]))
-    return best
+    longer = (_shortest(option, region, like) for option in lengthened_harmonics(expr))
+    return min([best, *longer], key=size)
 
 
 def _shortest(expr: Expr, region: Region, like: Expr) -> Expr:
