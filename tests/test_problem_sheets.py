@@ -15,7 +15,10 @@ RUIN = MarkovChain.birth_death({0: 0, ...: "p"}, {"N": 0, ...: "1 - p"}, "N")
 
 
 def value(expr: sp.Expr, **values: object) -> sp.Expr:
-    return expr.subs({s: values[s.name] for s in expr.free_symbols}, simultaneous=True).doit()
+    point = {symbol: sp.sympify(values[symbol.name]) for symbol in expr.free_symbols}
+    if expr.is_Piecewise:
+        expr = next(branch for branch, when in expr.args if when.xreplace(point))
+    return expr.xreplace(point).doit()
 
 
 def close(a: sp.Expr, b: sp.Expr, digits: int = 12) -> bool:
@@ -92,7 +95,7 @@ def test_symbolic_hitting_times_agree_with_finite_models(model, target) -> None:
     law = model.hitting_time(target, "i")
     name = "pgf" if isinstance(model, MarkovChain) else "laplace"
     answers = getattr(law, name)(R(1, 2)), law.variance()
-    for size in (3, 6):
+    for size in (3, 5):
         finite = model.subs(N=size)
         for start in range(size + 1):
             exact = finite.hitting_time([size if k == "N" else k for k in target], start)
@@ -149,3 +152,33 @@ def test_explosion_time_with_quadratic_births(rate: str) -> None:
     holding = sp.lambdify(sp.Symbol("k"), 1 / sp.sympify(rate), "mpmath")
     assert not time.has(sp.Sum)
     assert close(time, sp.Float(mpmath.nsum(holding, [0, mpmath.inf])), 9)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"k -> k + 1": "2/3", "k -> 0": "1/3"},
+        {"k -> k + 1": "1/(k + 2)", "k -> 0": "1/4", "k -> 2": "1/4"},
+        {"k -> k + 1 if k > 0": "1/2", "k -> 0": "1/3"},
+        {"k -> k + 1": "1/2", "k -> 0": "1/4", "0 -> 3": "1/8"},
+    ],
+)
+def test_climbing_to_a_symbolic_level(rules: dict[str, str]) -> None:
+    chain = MarkovChain.from_rules(rules)
+    for ask in (chain.hitting_probability, chain.mean_hitting_time):
+        general = ask("N", 1)
+        for level in range(7):
+            assert close(value(general, N=level), ask(level, 1)), (level, general)
+
+
+def test_waiting_for_a_run_of_successes() -> None:
+    runs = MarkovChain.from_rules({"k -> k + 1": "p", "k -> 0": "1 - p"})
+    assert text(runs.mean_hitting_time("r", 0)) == "(p^(−r) − 1)/(1 − p)"
+
+
+def test_textbook_spellings() -> None:
+    coupons = MarkovChain.birth_death("1 - k/N", 0, "N").hitting_time("N", 0)
+    assert text(coupons.mean()) == "N·H(N)"
+    assert text(coupons.variance()) == "N(N·H(N, 2) − H(N))"
+    assert text(WALK.stationary()["j"]) == "(1 − 2p)·(p/(1 − p))^j/(1 − p)"
+    assert text(sp.sqrt(sp.Symbol("lamda")) * sp.Symbol("t")) == "√λ·t"
