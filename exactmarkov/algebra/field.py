@@ -201,9 +201,9 @@ def irreducibles(poly: fmpz_mpoly) -> tuple[Any, list[tuple[fmpz_mpoly, int]]]:
     """
     if len(poly) > 1 and max(poly.degrees()) >= limits.DEGREE:
         monomial = poly.term_content() * (1 if poly.leading_coefficient() > 0 else -1)
-        content, factors = monomial.factor()
+        constant, variables = monomial.factor()
         if max((rest := poly / monomial).degrees()) >= limits.DEGREE:
-            return content, [*factors, (rest, 1)]
+            return constant, [*variables, (rest, 1)]
     try:
         return poly.factor()
     except OverflowError:  # python-flint cannot sort factors that differ in a large coefficient

@@ -64,6 +64,10 @@ def _magnitude(expr: Expr) -> Expr:
     return abs(constant) if constant.is_Rational else S.Zero
 
 
+def _largest_number(expr: Expr) -> Expr:
+    return max(map(abs, expr.atoms(sp.Rational)), default=S.Zero)
+
+
 def _require_moderate(expr: Expr, limit: int, what: str) -> None:
     """Refuse a huge irrational exponent or argument, such as the e^(e^99) in e^(e^(e^99))."""
     if not expr.is_Atom and expr.is_number and not expr.has(*_SLOW_TO_EVALUATE):
@@ -165,7 +169,7 @@ class _Builder:
     def raised(self, base: Expr, exponent: Expr) -> Expr:
         # 2^(ck) is the k-th power of 2^c, so every number in an exponent counts.
         if not exponent.is_number and base is not S.Exp1:
-            largest = max(map(abs, exponent.atoms(sp.Rational)), default=0)
+            largest = _largest_number(exponent)
             limits.require(largest, limits.NUMBER_BITS, "a number in an exponent with symbols")
         if (factor := base.as_coeff_Mul()[0]).is_Rational and not exponent.is_Rational:
             limits.require(bits(factor), limits.BASE_BITS, "the size in bits of a power's base")
@@ -314,7 +318,9 @@ class _Builder:
         if name not in ("min", "max") and any(map(has_infinite_value, arguments)):
             raise self.refuse(_INFINITY_WITHIN)
         if name == "binomial" and not arguments[0].is_Integer:
-            limits.require(_magnitude(arguments[1]), limits.FACTORS, "the bottom of this binomial")
+            limits.require(
+                _largest_number(arguments[1]), limits.FACTORS, "the bottom of this binomial"
+            )
         if name == "sqrt":
             return self.raised(arguments[0], S.Half)
         try:

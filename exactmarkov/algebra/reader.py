@@ -179,13 +179,19 @@ def _opened(values: Iterable[object]) -> Iterator[object]:
             yield value
 
 
+def _is_fractional(exponent: Expr) -> bool:
+    if isinstance(exponent, sp.Piecewise):
+        return any(_is_fractional(value) for value, _ in exponent.args)
+    return bool(exponent.is_number and not exponent.is_integer)
+
+
 def _is_complex(expr: Basic) -> bool:
     """Say whether a formula takes a root or a logarithm of what is negative for all parameters."""
     if expr.has(S.ImaginaryUnit) or (
         isinstance(expr, Expr) and expr.is_number and expr.is_extended_real is False
     ):
         return True
-    roots = [p.base for p in expr.atoms(sp.Pow) if p.exp.is_number and not p.exp.is_integer]
+    roots = [p.base for p in expr.atoms(sp.Pow) if _is_fractional(p.exp)]
     for inner in (*roots, *(call.args[0] for call in expr.atoms(sp.log))):
         plain = (s for s in inner.free_symbols if s.is_real is None)
         signed = {s: sp.Dummy(positive=True) for s in plain if s.name not in names.STATE_NAMES}

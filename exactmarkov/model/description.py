@@ -91,8 +91,8 @@ class Description(ABC):
 
     def derived(self, **changes: Any) -> Self:
         """Return a model that is known to be valid on this one's domain."""
-        fields = self.__getstate__() | {"premises": Premises.inherited(self.domain)} | changes
-        return type(self)(**fields)
+        changes.setdefault("premises", Premises.inherited(self.domain))
+        return type(self)(**self.__getstate__() | changes)
 
     def is_state(self, value: object) -> bool:
         """Say whether a value is one of the labels."""

@@ -28,6 +28,7 @@ _NEAR = 200  # how far above its start a path is followed, to see how low it com
 _PROBED = 3  # values of each coordinate at which the rules of an unlisted model are tried
 _BOX = 20 * limits.STATES  # points within the bounds, of which only some may be states
 _EXPLORED = 100_000  # states reached from a start before an unbounded model counts as infinite
+_EXPLORED_MOVES = 1_000_000  # the same for moves, of which a rule with `for` gives many a state
 
 
 def from_rules(rules: Rules, start: object, discrete: bool, premises: Premises) -> Description:
@@ -140,12 +141,14 @@ def _highest(rules: Rules, origin: list[Point]) -> int:
 def _reached(rules: Rules, origin: list[Point], most: int) -> dict[Point, dict[Point, Expr]] | None:
     rows: dict[Point, dict[Point, Expr]] = {}
     waiting, highest = list(origin), _highest(rules, origin) if most == _EXPLORED else math.inf
+    moves_left = _EXPLORED_MOVES if most == _EXPLORED else math.inf
     try:
         while waiting and len(rows) <= most:
             if (point := waiting.pop()) not in rows:
                 rows[point] = rules.weights(point)
                 waiting += rows[point]
-                if max(map(abs, point)) > highest:
+                moves_left -= len(rows[point])
+                if max(map(abs, point)) > highest or moves_left < 0:
                     return None
     except InfiniteFanError:
         return None

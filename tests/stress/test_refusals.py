@@ -46,6 +46,7 @@ NONSENSE = {
     "MP({(0, 1): 'sqrt(-2)'})": "complex",
     "MP({(0, 1): 'sqrt(-x)'})": "complex",
     "MP({(0, 1): sp.Symbol('z', imaginary=True)})": "not to be a real number",
+    "A.subs(a='(-9)^(0.3 if k < 2 else 1/2) + 3')": "complex",
     "MP({(0, 1): True})": "True is not a real number",
     "MP({(0, 1): None})": "None is not a real number",
     "MP({(0, 1): [1]})": "[1] is not a real number",
