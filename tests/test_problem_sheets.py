@@ -74,6 +74,9 @@ def test_extinction_time_of_a_critical_family() -> None:
     life = MarkovProcess.birth_death("k*λ", "k*λ").hitting_time(0, 1)
     assert text(life.cdf("t")) == "λt/(1 + λt)"
     assert text(life) == "E[T] = ∞"
+    general = MarkovProcess.birth_death("k*λ", "k*μ").hitting_time(0, 1).cdf("t")
+    assert len(general.args) == 2
+    assert close(value(general, lamda=2, mu=1, t=1), (sp.E - 1) / (2 * sp.E - 1))
 
 
 @pytest.mark.parametrize(

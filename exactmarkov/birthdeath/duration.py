@@ -203,7 +203,8 @@ class PassageTime(ComputedTime):
             region = region.meet(time, POSITIVE) or region
 
         def outside(state: Expr, sides: _Sides, part: Region) -> Expr:
-            if chances(model, passage, part).value(state) == 0:
+            hits = part.cases(lambda r: chances(model, passage, r).value(state))
+            if all(chance == 0 for _, chance in hits):
                 return S.Zero
             return (self._cumulative if cumulative else self._density)(time, state, sides, part)
 
