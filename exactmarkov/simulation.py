@@ -52,14 +52,25 @@ class SamplePath(Shown, Sequence[Hashable]):
         return len(self.states)
 
     def at(self, time: float) -> Hashable:
-        """Return the state at a step or time."""
+        """Return the state at a step or time.
+
+        Examples
+        --------
+        >>> MarkovChain([[0, 1], [1, 0]]).sample_path(3, 0).at(3)
+        1
+        """
         end = self.times[-1] if self.exploded else self.until
         if not isinstance(time, Real) or not 0 <= time <= end:
             raise InvalidModelError(f"the path does not reach the time {mentioned(time)}")
         return self.states[bisect_right(self.times, time) - 1]
 
     def plot(self, axes: Any = None) -> Any:
-        """Draw the state against time with matplotlib, and return the axes."""
+        """Draw the state against time with matplotlib, and return the axes.
+
+        Examples
+        --------
+        >>> axes = MarkovChain([[0, 1], [1, 0]]).sample_path(3, 0).plot()
+        """
         return plot_path(self, axes)
 
     def written(self, style: Style) -> str:

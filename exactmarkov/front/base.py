@@ -96,12 +96,24 @@ class Base(Shown):
 
     @property
     def states(self) -> Any:
-        """The states in order: a tuple, or a SymPy Range if they cannot be listed."""
+        """The states in order: a tuple, or a SymPy Range if they cannot be listed.
+
+        Examples
+        --------
+        >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).states
+        ('S', 'R')
+        """
         return self._model.labels
 
     @property
     def parameters(self) -> tuple[Symbol, ...]:
-        """The symbols of the model, in order of name."""
+        """The symbols of the model, in order of name.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("λ", "μ").parameters
+        (lamda, mu)
+        """
         return domain.parameters(self._model.domain)
 
     @property
@@ -117,7 +129,13 @@ class Base(Shown):
 
     @property
     def matrix(self) -> sp.ImmutableMatrix:
-        """P or Q, of a finite model, with rows as "from"."""
+        """P or Q, of a finite model, with rows as "from".
+
+        Examples
+        --------
+        >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).matrix.tolist()
+        [[4/5, 1/5], [2/5, 3/5]]
+        """
         return questions.finite(self._model, "the matrix").matrix
 
     def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> Self:

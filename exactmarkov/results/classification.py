@@ -107,27 +107,57 @@ class Classification(Shown):
 
     @property
     def recurrence(self) -> str:
-        """One of "positive recurrent", "null recurrent" and "transient"."""
+        """One of "positive recurrent", "null recurrent" and "transient".
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 1).classify().recurrence
+        'null recurrent'
+        """
         return str(self._plain("recurrence"))
 
     @property
     def embedded_recurrence(self) -> str:
-        """The same for the chain of a process's jumps; for a chain, its own."""
+        """The same for the chain of a process's jumps; for a chain, its own.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(2, 1).classify().embedded_recurrence
+        'transient'
+        """
         return str(self._plain("embedded_recurrence"))
 
     @property
     def irregular(self) -> bool:
-        """Whether infinitely many transitions can happen in a finite time."""
+        """Whether infinitely many transitions can happen in a finite time.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("(k + 1)^2", 0).classify().irregular
+        True
+        """
         return bool(self._plain("irregular"))
 
     @property
     def zero_rate(self) -> bool:
-        """Whether transitions can go on for ever while their number per unit time tends to 0."""
+        """Whether transitions can go on for ever while their number per unit time tends to 0.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("λ", "μ").classify().zero_rate
+        False
+        """
         return bool(self._plain("zero_rate"))
 
     @cached_property
     def cases(self) -> list[ClassificationCase]:
-        """The parts of the domain with different verdicts."""
+        """The parts of the domain with different verdicts.
+
+        Examples
+        --------
+        >>> len(MarkovProcess.birth_death("λ", "μ").classify().cases)
+        3
+        """
         natures = sorted(
             {n for _, n in self._natures}, key=lambda n: (*map(_RECURRENCES.index, n[:2]), *n[2:])
         )

@@ -75,13 +75,25 @@ class StateMap(Shown, Mapping[Any, Expr]):
 
     @cached_property
     def condition(self) -> Boolean:
-        """The part of the model's domain on which this result holds."""
+        """The part of the model's domain on which this result holds.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("λ", "μ").stationary().condition
+        lamda < mu
+        """
         region = self.entries.region
         return S.true if region is self._domain else describe(region, within=self._domain)
 
     @property
     def vector(self) -> sp.ImmutableMatrix:
-        """The values as a row vector, in state order."""
+        """The values as a row vector, in state order.
+
+        Examples
+        --------
+        >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).stationary().vector
+        Matrix([[2/3, 1/3]])
+        """
         return sp.ImmutableMatrix(1, len(self), list(self.values()))
 
     def evalf(self, digits: int = 15) -> Self:
