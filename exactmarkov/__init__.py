@@ -22,10 +22,10 @@ from exactmarkov.io.files import read
 from exactmarkov.queues.kendall import queue
 from exactmarkov.queues.markovian import Queue
 from exactmarkov.queues.networks import Network, closed_network, jackson
+from exactmarkov.render.diagram import Diagram
 from exactmarkov.renewal.branching import BranchingProcess
 from exactmarkov.renewal.criticality import Criticality
 from exactmarkov.renewal.semi_markov import SemiMarkovProcess
-from exactmarkov.render.diagram import Diagram
 from exactmarkov.results.classification import Classification
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.hitting_time import HittingTime

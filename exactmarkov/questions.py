@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sympy import Expr
 
 from exactmarkov.algebra.region import Region
-from exactmarkov.errors import NoClosedFormError
+from exactmarkov.errors import NoClosedFormError, UndefinedError
 from exactmarkov.model.description import Description, Place, Start
 from exactmarkov.model.finite import Finite
 from exactmarkov.results.classification import Classification
@@ -206,3 +206,19 @@ def truncated(model: Description, last: object) -> Description:
 def time_reversed(model: Description) -> Description:
     """Return the model run backwards in its steady state."""
     raise no_method("the reversal")
+
+
+def oscillation(part: str, period: int) -> UndefinedError:
+    """Return the refusal of `limit` on a periodic part of a chain."""
+    return UndefinedError(
+        f"the distribution oscillates and has no limit: {part} has period {period}. "
+        "time_average(start) gives the long-run share of time"
+    )
+
+
+def no_embedded_law() -> UndefinedError:
+    """Return the refusal of `holding_time_series` where there is no π."""
+    return UndefinedError(
+        "Σ π_j/ν_j needs a stationary law π, and the embedded chain is not positive recurrent; "
+        "see classify()"
+    )

@@ -8,6 +8,7 @@ cases of their own.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -437,6 +438,10 @@ class Region:
             if 1 not in signs and -1 in signs:
                 return False
         return self.at_most(a, b)
+
+    def largest(self, values: Iterable[Expr]) -> Expr:
+        """Return the largest of some values."""
+        return functools.reduce(lambda a, b: b if self.ordered(a, b) else a, values)
 
     def decide(self, condition: Boolean) -> bool:
         """Say whether a SymPy condition holds."""

@@ -18,6 +18,7 @@ from exactmarkov.errors import UndecidedError, UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
+from exactmarkov.questions import no_embedded_law
 from exactmarkov.results.classification import (
     NULL_RECURRENT,
     POSITIVE_RECURRENT,
@@ -27,7 +28,7 @@ from exactmarkov.results.classification import (
     Nature,
 )
 from exactmarkov.results.entries import Indexed
-from exactmarkov.results.series import Series
+from exactmarkov.results.series import HOLDING_TIMES, Series
 from exactmarkov.series import accumulate
 from exactmarkov.series.asymptotics import limit
 from exactmarkov.series.formula import Formula
@@ -189,7 +190,7 @@ _NAMES: dict[Terms, tuple[str, str]] = {
     _resistances: ("Σ 1/(λ_j w_j)", r"\sum_j 1/(\lambda_j w_j)"),
     _masses: ("Σ w_j", r"\sum_j w_j"),
     _flows: ("Σ w_j ν_j", r"\sum_j w_j \nu_j"),
-    _holding_times: ("Σ π_j/ν_j", r"\sum_j \pi_j/\nu_j"),
+    _holding_times: HOLDING_TIMES,
     _birth_times: ("Σ 1/λ_j", r"\sum_j 1/\lambda_j"),
     _explosion_terms: (
         "Σ w_j Σ_{k≥j} 1/(λ_k w_k)",
@@ -268,8 +269,5 @@ def _holding_time_series(model: BirthDeath) -> Series:
 
     region = narrowed(model.domain, settled)
     if region is None:
-        raise UndefinedError(
-            "Σ π_j/ν_j needs a stationary law π, and the embedded chain is not positive "
-            "recurrent; see classify()"
-        )
+        raise no_embedded_law()
     return _series(_holding_times, model, region, model.domain)

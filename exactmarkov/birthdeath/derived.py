@@ -65,15 +65,12 @@ def _max_holding_rate(model: BirthDeath) -> Expr:
         pieces = [
             p for p in model.rates(region).outflow(region).pieces if region.at_most(p.first, p.last)
         ]
-        best, *others = [
+        return region.largest(
             peak
             for piece in pieces
             for strand in piece.strands(region)
             for peak in _peaks(*strand, region)
-        ]
-        for other in others:
-            best = other if region.ordered(best, other) else best
-        return best
+        )
 
     return answer(model.domain, compute)
 

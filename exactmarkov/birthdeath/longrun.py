@@ -25,6 +25,7 @@ from exactmarkov.birthdeath.structure import cycle, singled_out, spanned
 from exactmarkov.errors import MarkovError, NoClosedFormError, NotUniqueError, UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Start
+from exactmarkov.questions import oscillation
 from exactmarkov.results.classification import NULL_RECURRENT, POSITIVE_RECURRENT
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.entries import Indexed
@@ -191,10 +192,7 @@ def _require_balance(block: Block, start: Start, region: Region) -> None:
     if len(start.weights) == 1 or not region.vanishes(
         sp.Add(*(w * (-1) ** k for k, w in start.weights.items()))
     ):
-        raise UndefinedError(
-            f"the distribution oscillates and has no limit: the class {spanned(block)} has "
-            "period 2. time_average(start) gives the long-run share of time"
-        )
+        raise oscillation(f"the class {spanned(block)}", 2)
 
 
 def _per_unit_time(model: BirthDeath, rewards: Seq | None, region: Region) -> Expr:

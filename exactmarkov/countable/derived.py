@@ -74,10 +74,7 @@ def _max_holding_rate(model: Countable) -> Expr:
                 rate, sp.Integer(levels.top), S.Infinity, region
             ):
                 raise NoLevelsError("its holding rates rise and fall")
-        best, *others = peaks
-        for other in others:
-            best = other if region.ordered(best, other) else best
-        return best
+        return region.largest(peaks)
 
     return answer(model.domain, compute)
 

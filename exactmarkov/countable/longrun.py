@@ -18,6 +18,7 @@ from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Start
 from exactmarkov.model.levels import Node, NoLevelsError
 from exactmarkov.nearby import window
+from exactmarkov.questions import oscillation
 from exactmarkov.results.classification import (
     POSITIVE_RECURRENT,
     TRANSIENT,
@@ -139,10 +140,7 @@ def _long_run(model: Countable, start: Start, averaged: bool) -> Distribution:
     if not averaged and (period := questions.period(model, None)) > 1:
         if len(start.weights) > 1:
             raise NoClosedFormError(f"the chain has period {period}; ask for time_average(start)")
-        raise UndefinedError(
-            f"the distribution oscillates and has no limit: the chain has period {period}. "
-            "time_average(start) gives the long-run share of time"
-        )
+        raise oscillation("the chain", period)
     return _stationary(model)
 
 

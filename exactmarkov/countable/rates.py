@@ -16,9 +16,9 @@ from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.countable.classify import is_network, main_recurrence, nature
 from exactmarkov.countable.longrun import only_main
 from exactmarkov.countable.methods import choose, shape
-from exactmarkov.errors import UndefinedError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.levels import NoLevelsError
+from exactmarkov.questions import no_embedded_law
 from exactmarkov.results.classification import (
     POSITIVE_RECURRENT,
 )
@@ -26,7 +26,7 @@ from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Combine
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
-from exactmarkov.results.series import Series
+from exactmarkov.results.series import HOLDING_TIMES, Series
 from exactmarkov.series.convergence import COMPARISON, Test
 
 
@@ -117,10 +117,5 @@ def _holding_time_series(model: Countable) -> Series:
         model.domain, lambda r: main_recurrence(choose(model, r), True) == POSITIVE_RECURRENT
     )
     if region is None:
-        raise UndefinedError(
-            "Σ π_j/ν_j needs a stationary law π, and the embedded chain is not positive "
-            "recurrent; see classify()"
-        )
-    return Series(
-        "Σ π_j/ν_j", r"\sum_j \pi_j/\nu_j", partial(_holding_terms, model, region), model.domain
-    )
+        raise no_embedded_law()
+    return Series(*HOLDING_TIMES, partial(_holding_terms, model, region), model.domain)

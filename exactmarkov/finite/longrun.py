@@ -18,9 +18,10 @@ from exactmarkov.linear.solve import unit_kernel
 from exactmarkov.linear.system import reachable, transposed
 from exactmarkov.model.description import Start
 from exactmarkov.model.finite import Finite, Generator
+from exactmarkov.questions import oscillation
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.entries import Listed
-from exactmarkov.results.series import Series
+from exactmarkov.results.series import HOLDING_TIMES, Series
 
 
 def class_law(
@@ -126,10 +127,7 @@ def _where_settled(
     gaps = [generator.field.expr(mass - masses[0]) for mass in masses]
     settled = narrowed(region, lambda part: all(map(part.vanishes, gaps)))
     if settled is None:
-        raise UndefinedError(
-            f"the distribution oscillates and has no limit: the class {named(model, [places])} has "
-            f"period {period}. time_average(start) gives the long-run share of time"
-        )
+        raise oscillation(f"the class {named(model, [places])}", period)
     return settled
 
 
@@ -160,7 +158,7 @@ def _holding_time_series(model: Finite) -> Series:
         raise UndefinedError(
             f"the process ends in the absorbing state {model.states[places[0]]!r}, where ν is 0"
         )
-    return Series("Σ π_j/ν_j", r"\sum_j \pi_j/\nu_j", partial(_holding_terms, model), model.domain)
+    return Series(*HOLDING_TIMES, partial(_holding_terms, model), model.domain)
 
 
 def _holding_terms(model: Finite) -> Listed:

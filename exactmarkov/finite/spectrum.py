@@ -109,10 +109,8 @@ def spectral_gap(model: Finite) -> Expr:
 
 def _least_gap(polys: list[Expr], discrete: bool, domain: Region) -> Expr:
     def gap(region: Region) -> Expr:
-        top, *others = [size for poly in polys for size in _sizes(poly, discrete, region)]
-        for other in others:
-            top = other if region.ordered(top, other) else top
-        return int(discrete) - top
+        sizes = [size for poly in polys for size in _sizes(poly, discrete, region)]
+        return int(discrete) - region.largest(sizes)
 
     if len(polys) == 1 and polys[0].free_symbols == {FREQUENCY} and len(_parts(polys[0])) > 3:
         return gap(domain)  # no cases, and respelling a CRootOf would isolate its roots

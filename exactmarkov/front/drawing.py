@@ -5,6 +5,7 @@ from typing import Any
 from exactmarkov.front.base import Base
 from exactmarkov.render.diagram import TEXT_WIDTH, Diagram, diagram
 from exactmarkov.render.diagram.curves import curves
+from exactmarkov.results.numeric import optional
 from exactmarkov.results.plots import plot_curves
 
 
@@ -56,5 +57,6 @@ class Drawing(Base):
         >>> axes.lines[0].get_ydata().tolist()
         [1.0, 0.5, 0.375]
         """
+        optional("matplotlib")  # installing it brings NumPy too
         times, by_state = curves(self._model, start, until, states)
         return plot_curves(times, by_state, self._model.discrete, axes)

@@ -132,7 +132,13 @@ class Queue(Parametric):
 
     @property
     def process(self) -> MarkovProcess:
-        """The birth-death process of the number present, if all times are exponential."""
+        """The birth-death process of the number present, if all times are exponential.
+
+        Examples
+        --------
+        >>> queue("M/M/2").process.holding_rate(3)
+        lamda + 2*mu
+        """
         return self._process
 
     @property

@@ -76,7 +76,13 @@ class Network(Parametric):
 
     @property
     def nodes(self) -> tuple[Hashable, ...]:
-        """The nodes, in order."""
+        """The nodes, in order.
+
+        Examples
+        --------
+        >>> jackson([1, 0], [2, 3], {(0, 1): 1}).nodes
+        (0, 1)
+        """
         return self._layout.nodes
 
     def stationary(self) -> Distribution:

@@ -47,12 +47,24 @@ class Criticality(Shown):
 
     @property
     def criticality(self) -> str:
-        """The one verdict; `ParameterDependentError` if it varies over the domain."""
+        """The one verdict; `ParameterDependentError` if it varies over the domain.
+
+        Examples
+        --------
+        >>> BranchingProcess({0: "1/4", 2: "3/4"}).classify().criticality
+        'supercritical'
+        """
         return plain(self._domain, self._kinds, "criticality")
 
     @property
     def cases(self) -> list[CriticalityCase]:
-        """The parts of the domain with different verdicts."""
+        """The parts of the domain with different verdicts.
+
+        Examples
+        --------
+        >>> len(BranchingProcess({0: "1 - p", 2: "p"}).classify().cases)
+        3
+        """
         found = {kind for _, kind in self._kinds}
         return [CriticalityCase(self.where(kind), kind) for kind in _KINDS if kind in found]
 

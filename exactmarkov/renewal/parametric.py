@@ -42,12 +42,24 @@ class Parametric(Shown):
 
     @property
     def parameters(self) -> tuple[Symbol, ...]:
-        """The symbols of the model, in order of name."""
+        """The symbols of the model, in order of name.
+
+        Examples
+        --------
+        >>> queue("M/M/1").parameters
+        (lamda, mu)
+        """
         return domain.parameters(self._region)
 
     @property
     def domain(self) -> Boolean:
-        """The condition on the parameters under which answers hold."""
+        """The condition on the parameters under which answers hold.
+
+        Examples
+        --------
+        >>> queue("M/M/1").domain
+        (lamda > 0) & (mu > 0) & (lamda < mu)
+        """
         return describe(self._region)
 
     def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> Self:

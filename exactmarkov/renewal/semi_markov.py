@@ -97,7 +97,13 @@ class SemiMarkovProcess(Parametric):
 
     @property
     def states(self) -> Any:
-        """The states of the chain."""
+        """The states of the chain.
+
+        Examples
+        --------
+        >>> SemiMarkovProcess(MarkovChain([[0, 1], [1, 0]]), [2, 3]).states
+        (0, 1)
+        """
         return self.chain.states
 
     def mean_holding_time(self, state: Hashable) -> Expr:

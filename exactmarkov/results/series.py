@@ -12,6 +12,8 @@ from exactmarkov.algebra.region import Region
 from exactmarkov.results.entries import Entries, converging
 from exactmarkov.results.shown import Shown, Style
 
+HOLDING_TIMES = ("Σ π_j/ν_j", r"\sum_j \pi_j/\nu_j")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Series(Shown):

@@ -20,7 +20,7 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Region
 from exactmarkov.errors import UndecidedError
-from exactmarkov.series.growth import CONSTANT, Growth
+from exactmarkov.series.growth import CONSTANT, Growth, from_the_top
 from exactmarkov.series.terms import at
 
 _DEPTHS = (1, 2, 3, 5)
@@ -112,22 +112,11 @@ class _Expander:
 
     def lead(self, x: _Expansion) -> Lead | None:
         terms, sign = [(g, x.terms[g]) for g in _sorted(x.terms)], self.region.sign
-        while terms:
-            (top, total), lower = terms[0], []
-            for growth, coefficient in terms[1:]:
-                order = (growth / top).trend(sign)
-                if order > 0:
-                    lower.append((top, total))
-                    top, total = growth, coefficient
-                elif order < 0:
-                    lower.append((growth, coefficient))
-                else:
-                    total += coefficient
+        for top, total in from_the_top(terms, lambda one, other: (one / other).trend(sign)):
             if not self.region.vanishes(total):
                 if any((error / top).trend(sign) >= 0 for error in _sorted(x.errors)):
                     raise _TooShallowError
                 return Lead(total, top)
-            terms = lower
         if x.errors:
             raise _TooShallowError
         return None

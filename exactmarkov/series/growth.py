@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import sympy as sp
 from sympy import Expr, S
@@ -11,6 +13,7 @@ from sympy import Expr, S
 from exactmarkov.algebra.names import K
 from exactmarkov.errors import UndecidedError
 
+T = TypeVar("T")
 #: The powers of k, log k, log log k and log log log k in one scale.
 Scale = tuple[Expr, ...]
 Sign = Callable[[Expr], int]
@@ -80,21 +83,34 @@ class Growth:
         parts = (
             sorted(self.parts, key=sp.default_sort_key) if len(self.parts) > 1 else list(self.parts)
         )
-        while parts:
-            (top, total), lower = parts[0], []
-            for scale, coefficient in parts[1:]:
-                order = next((s for a, b in zip(scale, top, strict=True) if (s := sign(a - b))), 0)
-                if order > 0:
-                    lower.append((top, total))
-                    top, total = scale, coefficient
-                elif order < 0:
-                    lower.append((scale, coefficient))
-                else:
-                    total += coefficient
-            if result := sign(total):
-                return result
-            parts = lower
-        return 0
+        signs = (sign(total) for _, total in from_the_top(parts, partial(_compare, sign)))
+        return next(filter(None, signs), 0)
+
+
+def _compare(sign: Sign, one: Scale, other: Scale) -> int:
+    return next(filter(None, (sign(a - b) for a, b in zip(one, other, strict=True))), 0)
+
+
+def from_the_top(
+    terms: list[tuple[T, Expr]], compare: Callable[[T, T], int]
+) -> Iterator[tuple[T, Expr]]:
+    """Yield each order with the sum of its coefficients, the highest first.
+
+    Lower orders are compared only when they are reached, since a comparison may split cases.
+    """
+    while terms:
+        (top, total), lower = terms[0], []
+        for order, coefficient in terms[1:]:
+            side = compare(order, top)
+            if side > 0:
+                lower.append((top, total))
+                top, total = order, coefficient
+            elif side < 0:
+                lower.append((order, coefficient))
+            else:
+                total += coefficient
+        yield top, total
+        terms = lower
 
 
 CONSTANT = Growth()

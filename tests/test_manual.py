@@ -1,0 +1,31 @@
+"""The manual is whole: the reference is current, public names have examples, and links lead somewhere."""
+
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+import reference
+
+import exactmarkov
+
+PAGES = [Path("README.md"), *sorted(Path("docs").glob("*.md"))]
+
+
+def test_the_reference_is_what_the_docstrings_say():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run tests/reference.py"
+
+
+@pytest.mark.parametrize("name", exactmarkov.__all__)
+def test_a_public_name_has_an_example(name):
+    value = getattr(exactmarkov, name)
+    parts = {name: value} | (
+        {n: f for n, f, _ in reference.members(value)} if inspect.isclass(value) else {}
+    )
+    assert [n for n, part in parts.items() if ">>>" not in inspect.getdoc(part)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=str)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\(([\w./-]+\.\w+)(?:#[\w-]+)?\)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
