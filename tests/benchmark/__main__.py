@@ -13,7 +13,7 @@ PARTS = {"race": race, "targets": targets, "features": features}
 parser = argparse.ArgumentParser("python tests/benchmark", description=__doc__)
 parser.add_argument("part", nargs="?", choices=PARTS, help="by default, all three")
 parser.add_argument("--only", default="", help="run the rows whose names hold this text")
-parser.add_argument("--limit", type=float, default=5, help="processor seconds for one measurement")
+parser.add_argument("--limit", type=float, default=10, help="processor seconds for one measurement")
 parser.add_argument("--alone", action="store_true", help="leave out the peers")
 options = parser.parse_args()
 

@@ -37,7 +37,7 @@ def run(only, limit, alone):
         lap = measure(partial(ours, problem), check, limit)
         right &= not lap.trouble
         ratio = ""
-        if lap.seconds and laps:
+        if lap.seconds and any(peer.seconds or peer.trouble[0] == ">" for peer in laps.values()):
             ratio = f"{'>' * (best == limit)}{best / lap.seconds:.1f}"
             if best >= NOTICEABLE:
                 ratios[name] = best / lap.seconds
