@@ -1,4 +1,4 @@
-"""The manual is whole: the reference is current, public names have examples, and links lead somewhere."""
+"""The reference is current, public names have examples, and links lead somewhere."""
 
 import inspect
 import re

@@ -11,7 +11,7 @@ def size(expr: Basic) -> int:
     if expr.is_Rational:
         return int(expr.p < 0) + int(expr.q != 1)
     if expr.is_Add:
-        minus = sum(term.as_coeff_Mul()[0].is_negative is True for term in expr.args)
+        minus = sum(term.as_coeff_mul()[0].p < 0 for term in expr.args)
         saved = minus - (minus == len(expr.args))
         return int(len(expr.args) - 1 + sum(map(size, expr.args)) - saved)
     if expr.is_Mul:
