@@ -19,6 +19,7 @@ from exactmarkov.algebra.signs import (
 
 _TAYLOR_TERMS = 9
 _DIGITS = 30
+_SHARP_UP_TO, _ROUGH_UP_TO = 12, 300  # powers of an exponential, to which its bound is raised
 
 
 def bounds(atom: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
@@ -51,6 +52,14 @@ def bounds(atom: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
         return Bounds(S.Zero, attained=True) if signs(atom.function) == POSITIVE else None
     parts = _positive_if(atom)
     return Bounds(S.Zero) if parts and all(signs(part) == POSITIVE for part in parts) else None
+
+
+def bounds_in_power(atom: Expr, degree: int, signs: Callable[[Expr], Signs]) -> Bounds | None:
+    """Return bounds that stay short when raised to a degree, as eᵗ's must in e^(1000t) + eᵗ."""
+    if degree <= _SHARP_UP_TO or atom.as_base_exp()[0] is not S.Exp1:
+        return bounds(atom, signs)
+    rough = degree <= _ROUGH_UP_TO and _around(S.One, signs(atom.as_base_exp()[1]), S.Zero)
+    return rough or Bounds(S.Zero)
 
 
 def _positive_if(atom: Expr) -> tuple[Expr, ...]:

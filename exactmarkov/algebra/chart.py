@@ -30,6 +30,7 @@ from exactmarkov.algebra.signs import (
 )
 
 _LONG = 4  # terms
+_STEEP = 300  # a degree past which factoring is slow
 
 
 class Bounds(NamedTuple):
@@ -70,7 +71,7 @@ class Chart:
         if not ring.generators:
             return frozenset({sign_of_number(ring.expr(element))})
         quick = product([(self._signs(ring, element.p), 1), (self._signs(ring, element.q), -1)])
-        if len(quick) == 1:
+        if len(quick) == 1 or max(element.p.degrees()) > _STEEP:
             return quick
         constant, factors = ring.factors(element)
         signs = product((self._signs(ring, factor), power) for factor, power in factors)

@@ -18,6 +18,7 @@ from exactmarkov.algebra.numbers import rational
 
 #: An `fmpq` in a field without generators, and otherwise a `RationalFunction`.
 Element = Any
+_STIFF = 100
 
 
 class Field:
@@ -184,13 +185,31 @@ class Field:
             return rational(element)
         return self.polynomial(element.p) / self.polynomial(element.q)
 
+    def is_stiff(self, poly: fmpz_mpoly) -> bool:
+        """Say whether a polynomial has exponentials of far different rates, as e^(1000t) + eᵗ."""
+        return any(
+            degree > _STIFF and (family := self.family(slot)) and family.base is S.Exp1
+            for slot, degree in enumerate(poly.degrees())
+        )
+
+    def factor(self, poly: fmpz_mpoly) -> tuple[Any, list[tuple[fmpz_mpoly, int]]]:
+        """Factor a polynomial, unless it is stiff: that is slow, and its factors say nothing."""
+        return monomial_factors(poly) if self.is_stiff(poly) else irreducibles(poly)
+
     def factors(self, element: Element) -> tuple[Rational, list[tuple[fmpz_mpoly, int]]]:
         """Return a constant and the irreducible factors, those below with negative powers."""
         if isinstance(element, fmpq):
             return rational(element), []
-        (top, above), (bottom, below) = irreducibles(element.p), irreducibles(element.q)
+        (top, above), (bottom, below) = map(self.factor, (element.p, element.q))
         signed = [(f, int(n)) for f, n in above] + [(f, -int(n)) for f, n in below]
         return Rational(int(top), int(bottom)), signed
+
+
+def monomial_factors(poly: fmpz_mpoly) -> tuple[Any, list[tuple[fmpz_mpoly, int]]]:
+    """Take the common monomial out of a non-zero polynomial; the rest is the last factor."""
+    monomial = poly.term_content() * (1 if poly.leading_coefficient() > 0 else -1)
+    constant, variables = monomial.factor()
+    return constant, [*variables, (poly / monomial, 1)] if len(poly) > 1 else variables
 
 
 def irreducibles(poly: fmpz_mpoly) -> tuple[Any, list[tuple[fmpz_mpoly, int]]]:
@@ -200,10 +219,9 @@ def irreducibles(poly: fmpz_mpoly) -> tuple[Any, list[tuple[fmpz_mpoly, int]]]:
     run out of memory and abort.
     """
     if len(poly) > 1 and max(poly.degrees()) >= limits.DEGREE:
-        monomial = poly.term_content() * (1 if poly.leading_coefficient() > 0 else -1)
-        constant, variables = monomial.factor()
-        if max((rest := poly / monomial).degrees()) >= limits.DEGREE:
-            return constant, [*variables, (rest, 1)]
+        constant, parts = monomial_factors(poly)
+        if max(parts[-1][0].degrees()) >= limits.DEGREE:
+            return constant, parts
     try:
         return poly.factor()
     except OverflowError:  # python-flint cannot sort factors that differ in a large coefficient

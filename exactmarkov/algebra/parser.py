@@ -60,6 +60,10 @@ class Rule(NamedTuple):
 
 def _magnitude(expr: Expr) -> Expr:
     """Return the size of the constant term, which SymPy works out at once in a power."""
+    if isinstance(expr, sp.Piecewise):
+        return max(_magnitude(value) for value, _ in expr.args)
+    if isinstance(expr, sp.Max):
+        return max(map(_magnitude, expr.args))
     constant = expr.as_coeff_Add()[0]
     return abs(constant) if constant.is_Rational else S.Zero
 

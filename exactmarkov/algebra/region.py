@@ -20,7 +20,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov import limits
 from exactmarkov.algebra import names, smt
 from exactmarkov.algebra.atoms import is_rational_function
-from exactmarkov.algebra.bounds import atoms_of, bounds, same_sign
+from exactmarkov.algebra.bounds import atoms_of, bounds, bounds_in_power, same_sign
 from exactmarkov.algebra.building import PolynomialBuilder
 from exactmarkov.algebra.chart import Bounds, Chart
 from exactmarkov.algebra.field import cancel, coefficients_in, factored
@@ -212,11 +212,12 @@ class Region:
         if not is_rational_function(factor):
             ring, atoms = atoms_of(factor)
             stand_ins = {atom: sp.Dummy() for atom in atoms}
+            element = ring(factor)
+            degrees = dict(zip(ring.generators, (element.p * element.q).degrees(), strict=False))
             for atom, variable in stand_ins.items():
-                if known := bounds(atom, self.plain_signs):
+                if known := bounds_in_power(atom, degrees[atom], self.plain_signs):
                     chart = chart.declare(variable, known)
             build = PolynomialBuilder([stand_ins.get(g, g) for g in ring.generators])
-            element = ring(factor)
             factor = build(element.p) / build(element.q) if atoms else ring.expr(element)
         return signs & chart.signs(factor)
 

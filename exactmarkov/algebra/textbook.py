@@ -14,7 +14,7 @@ import sympy as sp
 from flint import fmpq, fmpz_mpoly
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import Element, Field, coefficients_in, factored, irreducibles
+from exactmarkov.algebra.field import Element, Field, coefficients_in, factored, monomial_factors
 from exactmarkov.algebra.fraction import RationalFunction, coefficients
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.products import Product
@@ -129,6 +129,8 @@ class Writer:
         if len(self._groups(element.q)) == 1 and len(groups := self._groups(element.p)) > 1:
             below = RationalFunction.of(element.q)
             by_powers = sp.Add(*(self.product(group / below) for group in groups))
+            if self.field.is_stiff(element.p):
+                return by_powers
             best = by_powers if self._cost(by_powers) < self._cost(best) else best
         if len(element.q) == 1 and len(element.p) <= 8:
             best = min(best, sp.Add(*map(self.product, self._terms(element))), key=size)
@@ -178,11 +180,14 @@ class Writer:
         parts = (self.field.context.from_dict(groups[key]) for key in sorted(groups))
         return [RationalFunction.of(part) for part in parts]
 
+    def _factor(self, poly: fmpz_mpoly) -> tuple[Any, list[Any]]:
+        return self.field.factor(poly) if len(poly) <= _FACTOR_UP_TO else monomial_factors(poly)
+
     def _factors(self, element: RationalFunction) -> tuple[Expr, list[tuple[fmpz_mpoly, int]]]:
-        top, above = _factor(element.p)
+        top, above = self._factor(element.p)
         known = next((found for poly, found in self._denominators if poly == element.q), None)
         if known is None:
-            known = _factor(element.q)
+            known = self._factor(element.q)
             self._denominators = [(element.q, known), *self._denominators[:8]]
         factors = [(f, int(n)) for f, n in above] + [(f, -int(n)) for f, n in known[1]]
         return sp.Rational(int(top), int(known[0])), factors
@@ -329,12 +334,3 @@ class Writer:
 def _plainness(expr: Expr) -> tuple[int, int, int]:
     terms = sp.Add.make_args(expr)
     return size(expr), len(terms), sum(term.could_extract_minus_sign() for term in terms)
-
-
-def _factor(poly: fmpz_mpoly) -> tuple[Any, list[Any]]:
-    """Factor a polynomial; of a long one, take out only the common monomial."""
-    if len(poly) <= _FACTOR_UP_TO:
-        return irreducibles(poly)
-    content = poly.term_content() * (1 if poly.leading_coefficient() > 0 else -1)
-    constant, factors = irreducibles(content)
-    return constant, [*factors, (poly / content, 1)]
