@@ -123,6 +123,8 @@ class Writer:
         if isinstance(element, fmpq):
             return rational(element)
         element = self.field.normal(element)
+        if (quotient := self._uncancelled(element)) is not None:
+            return quotient
         best = self.product(element)
         if len(element.p) < 2 or len(element.p) + len(element.q) > 2 * _RESPELL_UP_TO:
             return best
@@ -139,6 +141,20 @@ class Writer:
             if self._cost(shortest) <= (1 if self._special else 0.85) * self._cost(best):
                 best = shortest
         return best
+
+    def _uncancelled(self, element: RationalFunction) -> Expr | None:
+        """Put back a factor 1 - eˣ, x ≠ 0, whose cancelling has left a long geometric sum."""
+        if (length := len(element.p) + len(element.q)) <= _RESPELL_UP_TO // 2:
+            return None
+        for slot in self._powers:
+            family, x = self.field.family(slot), self.field.context.gen(slot)
+            if family and family.base is S.Exp1 and self.region.known_sign(family.exponent):
+                top, bottom = element.p * (x - 1), element.q * (x - 1)
+                if 2 * (len(top) + len(bottom)) < length:
+                    scale = x ** bottom.degrees()[slot]
+                    above, below = (RationalFunction.reduced(f, scale) for f in (top, bottom))
+                    return self(above) / self(below)
+        return None
 
     def _may_split(self, element: RationalFunction) -> bool:
         """Say whether to look for halves; a long quotient in many symbols has no shorter ones."""

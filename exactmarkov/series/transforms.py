@@ -271,7 +271,7 @@ class _Residues:
             self.field.polynomial(f)
             for poly in below
             if not poly.is_constant()
-            for f, _ in irreducibles(poly)[1]
+            for f, _ in self.field.factor(poly)[1]
         )
         for factor in factors:
             if factor.is_number and not Region().known_sign(factor):

@@ -3,7 +3,7 @@
 import pytest
 import sympy as sp
 
-from exactmarkov import MarkovProcess
+from exactmarkov import MarkovChain, MarkovProcess
 
 t = sp.Symbol("t")
 
@@ -23,3 +23,10 @@ def test_the_distance_from_an_absorbing_state_is_the_chance_of_not_being_there()
     process = MarkovProcess({(0, 1): 0.001, (1, 2): 2})
     survival = (2000 * sp.exp(-t / 1000) - sp.exp(-2 * t)) / 1999
     assert sp.expand(process.distance_to_stationary("t", 0) - survival) == 0
+
+
+@pytest.mark.parametrize("slow", [sp.Rational(1, 1000), t / 500, t / 20])
+def test_no_geometric_sum_comes_from_cancelling(slow):
+    fast = 2 * t if slow.has(t) else 2
+    a, b = 1 - sp.exp(-slow), 1 - sp.exp(-fast)
+    assert MarkovChain({(0, 1): a, (1, 0): b}).stationary()[0] == b / (a + b)
