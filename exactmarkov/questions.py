@@ -222,3 +222,10 @@ def no_embedded_law() -> UndefinedError:
         "Σ π_j/ν_j needs a stationary law π, and the embedded chain is not positive recurrent; "
         "see classify()"
     )
+
+
+def nothing_to_condition_on() -> UndefinedError:
+    """Return the refusal of a conditional mean where the target has no chance."""
+    return UndefinedError(
+        "the target cannot be reached from this start, so there is nothing to condition on"
+    )

@@ -18,7 +18,7 @@ from exactmarkov.algebra.numbers import rational
 
 #: An `fmpq` in a field without generators, and otherwise a `RationalFunction`.
 Element = Any
-_STIFF = 100
+_STIFF = 100  # a degree in one exponential
 
 
 class Field:
@@ -197,7 +197,7 @@ class Field:
         return monomial_factors(poly) if self.is_stiff(poly) else irreducibles(poly)
 
     def factors(self, element: Element) -> tuple[Rational, list[tuple[fmpz_mpoly, int]]]:
-        """Return a constant and the irreducible factors, those below with negative powers."""
+        """Return a constant and the `factor`s, those below with negative powers."""
         if isinstance(element, fmpq):
             return rational(element), []
         (top, above), (bottom, below) = map(self.factor, (element.p, element.q))
@@ -274,7 +274,9 @@ def _lowered(poly: fmpz_mpoly, slot: int, degree: int, value: Element, root: Ele
 
 @lru_cache(maxsize=20_000)
 def factored(expr: Expr) -> tuple[Rational, dict[Expr, int]]:
-    """Return a rational constant and the expanded irreducible factors with their powers.
+    """Return a rational constant and the expanded factors with their powers.
+
+    The factors are irreducible, unless they are stiff or of a very high degree.
 
     Examples
     --------

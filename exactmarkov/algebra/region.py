@@ -9,6 +9,7 @@ cases of their own.
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -213,7 +214,8 @@ class Region:
             ring, atoms = atoms_of(factor)
             stand_ins = {atom: sp.Dummy() for atom in atoms}
             element = ring(factor)
-            degrees = dict(zip(ring.generators, (element.p * element.q).degrees(), strict=False))
+            totals = map(operator.add, element.p.degrees(), element.q.degrees())
+            degrees = dict(zip(ring.generators, totals, strict=False))
             for atom, variable in stand_ins.items():
                 if known := bounds_in_power(atom, degrees[atom], self.plain_signs):
                     chart = chart.declare(variable, known)

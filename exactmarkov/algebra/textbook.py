@@ -158,7 +158,8 @@ class Writer:
 
     def _may_split(self, element: RationalFunction) -> bool:
         """Say whether to look for halves; a long quotient in many symbols has no shorter ones."""
-        many = sum(degree > 0 for degree in (element.p * element.q).degrees()) > _ALL_ORDERS_UP_TO
+        degrees = zip(element.p.degrees(), element.q.degrees(), strict=True)
+        many = sum(max(pair) > 0 for pair in degrees) > _ALL_ORDERS_UP_TO
         long = len(element.p) + len(element.q) > _RESPELL_UP_TO // 2
         return len(element.p) <= _RESPELL_UP_TO and not (many and long and not self._special)
 

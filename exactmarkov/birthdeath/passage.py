@@ -292,9 +292,7 @@ def _mean_hitting_time(model: BirthDeath, passage: Passage, conditional: bool) -
     def given_a_hit(region: Region, start: dict[Expr, Expr]) -> Expr:
         hits = chances(model, passage, region)
         if (chance := tidy(hits.mean(start), region)) == 0:
-            raise UndefinedError(
-                "the target cannot be reached from this start, so there is nothing to condition on"
-            )
+            raise questions.nothing_to_condition_on()
         time = replace(
             hits, stops=[stop._replace(value=S.Zero) for stop in hits.stops], reward=hits.profile
         ).mean(start)

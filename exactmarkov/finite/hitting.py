@@ -69,9 +69,7 @@ def _mean_hitting_time(model: Finite, passage: Passage, conditional: bool) -> Ex
             Listed(labels, tuple(values), passage.region, model.coordinates), passage.region, "m"
         )
     if possible.isdisjoint(passage.start):
-        raise UndefinedError(
-            "the target cannot be reached from this start, so there is nothing to condition on"
-        )
+        raise questions.nothing_to_condition_on()
     top = Solved(generator, times, lambda i: S.Zero).by_start(
         model, passage.start, passage.region, ""
     )

@@ -16,6 +16,7 @@ from exactmarkov.front.evolution import Evolution
 from exactmarkov.front.hitting import Hitting
 from exactmarkov.front.structure import Structure
 from exactmarkov.front.teaching import Teaching
+from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.tables import random_walk
 from exactmarkov.results.series import Series
@@ -76,11 +77,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         >>> MarkovProcess.from_embedded(MarkovChain([[0.5, 0.5], [1, 0]]), [4, 1]).matrix.tolist()
         [[-2, 2], [1, -1]]
         """
-        if not isinstance(chain, MarkovChain):
-            raise InvalidModelError(
-                "the embedded chain must be a MarkovChain, such as MarkovChain(P)"
-            )
-        model = chain._model
+        model = embedded_description(chain)
         own = list(rates.values()) if isinstance(rates, dict) else rates
         condition = Reader(model.domain.symbols, [own, assume]).condition(assume)
         return cls._of(
@@ -178,3 +175,10 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         1
         """
         return common.expected_time_in(self._model, state, start)
+
+
+def embedded_description(chain: object) -> Description:
+    """Return the description of a chain that is given as a process's jumps."""
+    if not isinstance(chain, MarkovChain):
+        raise InvalidModelError("the embedded chain must be a MarkovChain, such as MarkovChain(P)")
+    return chain._model

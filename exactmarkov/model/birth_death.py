@@ -27,7 +27,12 @@ from exactmarkov.model import validation
 from exactmarkov.model.description import Description, require
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.functions import on_integers, state_symbol, with_overrides
+from exactmarkov.model.functions import (
+    on_integers,
+    require_every_rate,
+    state_symbol,
+    with_overrides,
+)
 from exactmarkov.series.pieces import counts, sequence
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.signs import failure, named_state, runs
@@ -129,11 +134,7 @@ class BirthDeath(Description):
 
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
         """Return the model with the weights from each state multiplied by a function of it."""
-        if isinstance(factor, list | tuple) or (isinstance(factor, Mapping) and ... not in factor):
-            raise InvalidModelError(
-                "give the rates as an expression in the state, "
-                "or as a dict with ...: value for all other states"
-            )
+        require_every_rate(factor)
         expr, _ = self.function(factor, self.domain)
         return validated(
             self.up * expr,

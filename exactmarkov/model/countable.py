@@ -21,7 +21,7 @@ from exactmarkov.algebra.signs import ANY
 from exactmarkov.errors import InvalidModelError, NoClosedFormError, UnknownStateError
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
-from exactmarkov.model.functions import read_expression
+from exactmarkov.model.functions import read_expression, require_every_rate
 from exactmarkov.model.levels import REACH, Levels, Step, find_levels
 from exactmarkov.model.rules import InfiniteFanError, Rules
 from exactmarkov.series import accumulate
@@ -208,11 +208,7 @@ class Countable(Description):
 
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
         """Return the model with the weights from each state multiplied by a function of it."""
-        if isinstance(factor, list | tuple) or (isinstance(factor, Mapping) and ... not in factor):
-            raise InvalidModelError(
-                "give the rates as an expression in the state, or as a dict with ...: value for "
-                "all other states"
-            )
+        require_every_rate(factor)
         return self.rebuild(self.times(self.function(factor, self.domain)[0]), discrete, premises)
 
 

@@ -115,3 +115,12 @@ def unknown_state(state: object, states: Sequence[Hashable]) -> UnknownStateErro
     """Return the error for a label that is not a state."""
     listed = ", ".join(map(mentioned, states[:8])) + ", …" * (len(states) > 8)
     return UnknownStateError(f"{mentioned(state)} is not a state; the states are {listed}")
+
+
+def require_every_rate(rates: object) -> None:
+    """Refuse rates that are listed one by one, where the states cannot be."""
+    if isinstance(rates, list | tuple) or (isinstance(rates, Mapping) and ... not in rates):
+        raise InvalidModelError(
+            "give the rates as an expression in the state, "
+            "or as a dict with ...: value for all other states"
+        )

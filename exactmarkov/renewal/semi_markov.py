@@ -19,7 +19,7 @@ from exactmarkov.algebra.reader import substitute
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.errors import InvalidModelError, UndecidedError
-from exactmarkov.front.models import MarkovChain, MarkovProcess
+from exactmarkov.front.models import MarkovChain, MarkovProcess, embedded_description
 from exactmarkov.model.description import Description, require
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.finite import Finite
@@ -56,11 +56,7 @@ class SemiMarkovProcess(Parametric):
     _twin: MarkovProcess
 
     def __init__(self, chain: MarkovChain, holding: object, *, assume: object = None) -> None:
-        if not isinstance(chain, MarkovChain):
-            raise InvalidModelError(
-                "the embedded chain must be a MarkovChain, such as MarkovChain(P)"
-            )
-        model = chain._model
+        model = embedded_description(chain)
         times, condition = _read(model, holding, assume)
         self._build(model, times, model.premises.adding(condition))
 
