@@ -8,8 +8,9 @@ from sympy import Expr, S
 from sympy.printing.latex import LatexPrinter
 
 from exactmarkov.algebra import names
+from exactmarkov.algebra.latex_words import latex_words, sign
 from exactmarkov.algebra.layout import (
-    Sums,
+    Layout,
     clauses,
     enclosed,
     fraction,
@@ -17,48 +18,32 @@ from exactmarkov.algebra.layout import (
     turned,
 )
 
-_ESCAPES = {c: "\\" + c for c in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "\n": " ",
-    "−": "$-$",
-    "·": r"$\cdot$",
-    "≤": r"$\leq$",
-    "≥": r"$\geq$",
-    "∞": r"$\infty$",
-    "→": r"$\to$",
-}
-
-
-def escaped(words: str) -> str:
-    """Make user's text safe for LaTeX's text mode."""
-    return "".join(
-        f"${_latex_name(names.GREEK[c])}$" if c in names.GREEK else _ESCAPES.get(c, c)
-        for c in words
-    )
+#: Bases on which a bare exponent would seem to belong to a part.
+_BRACKETED_BASES = (
+    *(sp.Float, sp.Piecewise, sp.exp, sp.log),
+    *(sp.factorial, sp.ff, sp.harmonic, sp.KroneckerDelta),
+)
 
 
 def _latex_name(stem: str) -> str:
-    if stem in names.LETTERS and stem != "omicron":
-        return "\\" + stem.replace("amda", "ambda")
-    if len(stem) == 1 and stem.isalpha():
-        return stem
-    return (
-        rf"\mathit{{{stem}}}" if stem.isalnum() and stem.isascii() else rf"\text{{{escaped(stem)}}}"
-    )
+    if stem in names.LETTERS:
+        return str(sign(names.LETTERS[stem]))
+    if stem.isalnum() and stem.isascii():
+        return stem if len(stem) == 1 else rf"\mathit{{{stem}}}"
+    return f"{{{latex_words(stem)}}}"
 
 
-class TexPrinter(Sums, LatexPrinter):  # type: ignore[misc]
+class TexPrinter(Layout, LatexPrinter):  # type: ignore[misc]
     """SymPy's LaTeX printer, with a textbook's order."""
 
     minus = "-"
+    _negation = r"\text{not }"
+
+    def _bracketed(self, written: str) -> str:
+        return rf"\left({written}\right)"
 
     def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
-        stem, subscript = names.parts(expr.name)
+        stem, subscript = self.letters.of(expr)
         below = subscript if subscript.isdigit() else _latex_name(subscript)
         return _latex_name(stem) + (f"_{{{below}}}" if subscript else "")
 
@@ -74,8 +59,8 @@ class TexPrinter(Sums, LatexPrinter):  # type: ignore[misc]
         written = ""
         for n, factor in enumerate(factors):
             word = self._print(factor)
-            if enclosed(factors, n) and not (len(factors) == 1 and (alone or factor.is_Piecewise)):
-                word = rf"\left({word}\right)"
+            if len(factors) > 1 if factor.is_Piecewise else enclosed(factors, n):
+                word = word if alone and len(factors) == 1 else self._bracketed(word)
             written += (r" \cdot " if word[0].isdigit() else " ") * bool(written) + word
         return written or "1"
 
@@ -93,14 +78,44 @@ class TexPrinter(Sums, LatexPrinter):  # type: ignore[misc]
     def _print_Relational(self, expr: Any) -> str:
         return str(super()._print_Relational(turned(expr)))
 
+    def _print_Pow(self, expr: Expr) -> str:
+        base, exponent = expr.args
+        is_root_or_quotient = exponent.is_Rational and (exponent < 0 or exponent.p == 1)
+        if isinstance(base, _BRACKETED_BASES) and not is_root_or_quotient:
+            return f"{self._bracketed(self._print(base))}^{{{self._print(exponent)}}}"
+        return str(super()._print_Pow(expr))
+
+    def _print_Mod(self, expr: Expr, exp: str | None = None) -> str:
+        """Write (a mod b) in brackets, since readers differ on how tightly it binds."""
+        a, b = (self._print(x) if x.is_Atom else self._bracketed(self._print(x)) for x in expr.args)
+        return self._bracketed(rf"{a} \bmod {b}") + (f"^{{{exp}}}" if exp else "")
+
+    def _print_ExpBase(self, expr: Expr) -> str:
+        if self.letters.is_taken("e"):
+            return r"\exp" + self._bracketed(self._print(expr.args[0]))
+        return str(super()._print_ExpBase(expr))
+
+    def _print_KroneckerDelta(self, expr: Expr) -> str:
+        return rf"\delta_{{{', '.join(map(self._print, expr.args))}}}"
+
+    def _print_FallingFactorial(self, expr: Expr) -> str:
+        start, count = map(self._print, expr.args)  # SymPy's (x)_n is the rising one here
+        return rf"{self._bracketed(start)}^{{\underline{{{count}}}}}"
+
+    def _print_Sum(self, expr: Expr) -> str:
+        index, first, last, term = self._range(expr)
+        operator = r"\sum" if isinstance(expr, sp.Sum) else r"\prod"
+        return f"{operator}_{{{index}={first}}}^{{{last}}} {term}"
+
+    _print_Product = _print_Sum
+
     def _print_RisingFactorial(self, expr: Expr, exp: str | None = None) -> str:
         start, count = map(self._print, expr.args)
         return rf"\left({start}\right)_{{{count}}}" + (f"^{{{exp}}}" if exp else "")
 
-    def _print_harmonic(self, expr: Expr, exp: str | None = None) -> str:
+    def _print_harmonic(self, expr: Expr) -> str:
         count, *order = map(self._print, expr.args)
-        written = f"H_{{{count}}}" + "".join(f"^{{({s})}}" for s in order)
-        return written if exp is None else rf"\left({written}\right)^{{{exp}}}"
+        return f"H_{{{count}}}" + "".join(f"^{{({s})}}" for s in order)
 
     def _print_MatrixBase(self, matrix: Any) -> str:
         rows = [" & ".join(map(self._print, row)) for row in matrix.tolist()]
@@ -110,13 +125,12 @@ class TexPrinter(Sums, LatexPrinter):  # type: ignore[misc]
         return rf"\left(\begin{{array}}{{{'c' * matrix.cols}}}{gap.join(rows)}\end{{array}}\right)"
 
     def _print_RootSum(self, expr: sp.RootSum) -> str:
-        (root,), body = expr.fun.variables, expr.fun.expr
-        zero = self._print(expr.poly.as_expr(root))
-        return rf"\sum_{{{self._print(root)} \,:\, {zero} = 0}} {self._run([body])}"
+        root, zero, term = self._roots(expr)
+        return rf"\sum_{{{root} \,:\, {zero} = 0}} {term}"
 
     def _print_And(self, expr: Any) -> str:
         parts = [
-            rf"\left({self._print(p)}\right)" if isinstance(p, sp.And | sp.Or) else self._print(p)
+            self._bracketed(self._print(p)) if isinstance(p, sp.And | sp.Or) else self._print(p)
             for p in clauses(expr)
         ]
         return (r" \text{ and } " if isinstance(expr, sp.And) else r" \text{ or } ").join(parts)

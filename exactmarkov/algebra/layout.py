@@ -1,20 +1,32 @@
 """The order of terms and factors, which text and LaTeX share: 1 − ρ, never −ρ + 1."""
 
+from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
 from sympy import Expr, S
+from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.letters import Letters
 from exactmarkov.algebra.signs import goes_left
 
 _TIME = sp.Symbol("t")
 
 
+def is_sum(expr: Expr) -> bool:
+    """Say whether an expression is printed as several terms."""
+    return bool(expr.is_Add or (isinstance(expr, sp.UnevaluatedExpr) and is_sum(expr.args[0])))
+
+
+def runs_on(expr: Expr) -> bool:
+    """Say whether an expression is a Σ or a ∏, which would take in a factor that follows it."""
+    return isinstance(expr, sp.Sum | sp.Product | sp.RootSum)
+
+
 def enclosed(factors: list[Expr], position: int) -> bool:
-    """Say whether a factor needs brackets: a sum of terms, cases, or a Σ that others follow."""
+    """Say whether a factor needs brackets: a sum of terms, or a Σ that others follow."""
     factor = factors[position]
-    runs_on = isinstance(factor, sp.Sum | sp.Product | sp.RootSum) and position < len(factors) - 1
-    return bool(factor.is_Add or factor.is_Piecewise or runs_on)
+    return is_sum(factor) or (runs_on(factor) and position < len(factors) - 1)
 
 
 def turned(relation: Any) -> Any:
@@ -79,7 +91,7 @@ def _rank(factor: Expr) -> tuple[int, Any]:
     base, exponent = factor.as_base_exp()
     if factor.is_number and exponent.is_Rational:
         rank = 0
-    elif isinstance(factor, sp.Sum | sp.Product | sp.RootSum):
+    elif runs_on(factor):
         rank = 7
     elif isinstance(factor, sp.binomial | sp.rf):
         rank = 3
@@ -105,7 +117,8 @@ def fraction(expr: Expr) -> tuple[bool, list[Expr], list[Expr]]:
     """Return whether a product is negative, and the factors above and below the line."""
     constant, factors = expr.as_coeff_mul()
     roots = [f for f in factors if f.is_Pow and f.exp is S.Half and f.free_symbols]
-    if len(roots) > 1:  # √a·√b reads better as √(ab)
+    signed = [root for root in roots if any(n < 0 for n in root.base.atoms(sp.Number))]
+    if len(roots) > 1 and len(signed) < 2:  # √a·√b is √(ab), unless both may be imaginary
         joined = sp.Pow(sp.Mul(*(root.base for root in roots)), S.Half, evaluate=False)
         factors = (*(f for f in factors if f not in roots), joined)
     above, below = [], []
@@ -126,7 +139,7 @@ def _is_tall(factor: Expr) -> bool:
     """Say whether a factor is too tall to stand above a fraction bar, as (2/3)^j or a sum is."""
     if factor.is_Pow and not factor.exp.is_Rational:
         return bool(factor.base.as_numer_denom()[1] != 1 or is_decay(factor))
-    return isinstance(factor, sp.Sum | sp.Product | sp.RootSum)
+    return runs_on(factor)
 
 
 def leads_with_fraction(above: list[Expr], below: list[Expr]) -> bool:
@@ -134,12 +147,20 @@ def leads_with_fraction(above: list[Expr], below: list[Expr]) -> bool:
     return bool(below and above and _is_tall(above[-1]))
 
 
-class Sums:
-    """The layout of sums that both printers share."""
+class Layout:
+    """What both printers share: the letters, and the layout of sums and of negations."""
 
     minus: str
+    _negation: str
+    letters: Letters
     _print: Any
     _quotient: Any
+    _bracketed: Callable[[str], str]
+
+    def doprint(self, expr: object) -> str:
+        """Write a whole formula."""
+        self.letters = Letters(expr)
+        return str(self._print(expr))
 
     def _print_Add(self, expr: Expr, order: object = None) -> str:
         if (denominator := _common_denominator(expr)) > 1:
@@ -147,7 +168,46 @@ class Sums:
             return str(self._quotient([whole], [sp.Integer(denominator)]))
         words = []
         for term in _terms(expr):
-            words += (
-                [self.minus, self._print(-term)] if is_minus(term) else ["+", self._print(term)]
-            )
+            if not is_minus(term):
+                words += ["+", self._print(term)]
+            elif is_sum(-term):
+                words += [self.minus, self._bracketed(self._print(-term))]
+            else:
+                words += [self.minus, self._print(-term)]
         return (self.minus if words[0] != "+" else "") + " ".join(words[1:])
+
+    def _range(self, expr: Expr) -> tuple[str, str, str, str]:
+        """Write the index, the two ends and the term of the outermost sum or product."""
+        *inner, (index, first, last) = expr.limits
+        term = expr.func(expr.function, *inner) if inner else expr.function
+        ends = self._print(first), self._print(last)
+        with self.letters.binding(index):
+            written = self._quotient([term], [])
+            return (
+                self._print(index),
+                *ends,
+                self._bracketed(written) if is_minus(term) else written,
+            )
+
+    def _roots(self, expr: sp.RootSum) -> tuple[str, str, str]:
+        """Write the variable, the polynomial and the term of a sum over roots."""
+        (root,) = expr.fun.variables
+        with self.letters.binding(root):
+            zero = self._print(expr.poly.as_expr(root))
+            return self._print(root), zero, self._quotient([expr.fun.expr], [])
+
+    def _print_ImaginaryUnit(self, _: Expr) -> str:
+        return (
+            self._print(sp.Pow(-1, S.Half, evaluate=False)) if self.letters.is_taken("i") else "i"
+        )
+
+    def _in_words(self, condition: Boolean) -> str:
+        """Write a condition by "and" and "or" alone."""
+        return str(self._print(sp.to_nnf(condition, simplify=False)))
+
+    _print_Xor = _print_Implies = _print_Equivalent = _print_ITE = _in_words
+
+    def _print_Not(self, condition: Boolean) -> str:
+        if sp.logic.boolalg.is_literal(condition):
+            return f"{self._negation}{self._bracketed(self._print(condition.args[0]))}"
+        return self._in_words(condition)

@@ -8,10 +8,11 @@ from typing import Any
 import sympy as sp
 from sympy import Basic, S
 
-from exactmarkov.algebra.latex_printer import TexPrinter, escaped
+from exactmarkov.algebra.latex_printer import TexPrinter
+from exactmarkov.algebra.latex_words import escaped, latex_words
 from exactmarkov.algebra.text_printer import TextPrinter
 
-__all__ = ["escaped", "label", "latex", "latex_label", "mentioned", "text"]
+__all__ = ["escaped", "label", "latex", "latex_label", "latex_words", "mentioned", "text"]
 
 
 def text(value: Any) -> str:
@@ -46,6 +47,8 @@ def label(state: object) -> str:
         return "(" + ", ".join(map(label, state)) + ")"
     if type(state) in (int, Fraction):  # Python's own str stops at 4,300 digits
         return text(sp.Rational(state)).replace("−", "-") if _is_long(state) else str(state)
+    if isinstance(state, str) and not state.strip():  # it would leave nothing to see
+        return f"“{state}”"
     return text(state) if isinstance(state, Basic) else str(state)
 
 
@@ -90,7 +93,7 @@ def latex_label(state: object) -> str:
         return "(" + ", ".join(map(latex_label, state)) + ")"
     if isinstance(state, int | Basic) and not isinstance(state, bool):
         return latex(sp.sympify(state, strict=True))
-    return rf"\text{{{escaped(label(state))}}}"
+    return latex_words(label(state))
 
 
 def _range(states: sp.Range, write: Callable[[Any], str], braces: str, dots: str) -> str:

@@ -11,12 +11,13 @@ from sympy.printing.str import StrPrinter
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.layout import (
-    Sums,
+    Layout,
     clauses,
     enclosed,
     fraction,
     is_decay,
     leads_with_fraction,
+    runs_on,
     turned,
 )
 
@@ -28,6 +29,8 @@ def _needs_dot(written: str, previous: Expr, word: str, factor: Expr) -> bool:
     """Say whether two factors would run together if they stood side by side."""
     if previous.is_Integer and word[0] == "√":
         return False
+    if previous.is_Float or (word[0] == "(" and written[-1] in "CHΓζδ"):  # H(n) is a function
+        return True
     if previous.is_Function or not all(f.as_base_exp()[1].is_Rational for f in (previous, factor)):
         return True
     return bool(
@@ -37,14 +40,18 @@ def _needs_dot(written: str, previous: Expr, word: str, factor: Expr) -> bool:
     )
 
 
-class TextPrinter(Sums, StrPrinter):  # type: ignore[misc]
+class TextPrinter(Layout, StrPrinter):  # type: ignore[misc]
     """SymPy's printer, with Greek letters, raised digits and a textbook's order."""
 
     printmethod = "_text"
     minus = "−"
+    _negation = "not "
+
+    def _bracketed(self, written: str) -> str:
+        return f"({written})"
 
     def _print_Symbol(self, expr: sp.Symbol) -> str:
-        stem, subscript = names.parts(expr.name)
+        stem, subscript = self.letters.of(expr)
         lowered = (
             subscript.translate(_LOWERED)
             if subscript.isdigit()
@@ -69,10 +76,7 @@ class TextPrinter(Sums, StrPrinter):  # type: ignore[misc]
         return "π"
 
     def _print_Exp1(self, _: Expr) -> str:
-        return "e"
-
-    def _print_ImaginaryUnit(self, _: Expr) -> str:
-        return "i"
+        return "exp(1)" if self.letters.is_taken("e") else "e"
 
     def _tight(self, expr: Expr) -> str:
         """Print an operand of ^ or !, in brackets unless it is one word."""
@@ -97,8 +101,9 @@ class TextPrinter(Sums, StrPrinter):  # type: ignore[misc]
         if not below:
             return self._run(above)
         top = self._run(above)
-        top = f"({top})" if above and isinstance(above[-1], sp.Sum | sp.Product) else top
-        return f"{top}/" + (f"({self._run(below)})" if len(below) > 1 else self._run(below))
+        top = f"({top})" if above and runs_on(above[-1]) else top
+        bottom = self._run(below)
+        return f"{top}/({bottom})" if len(below) > 1 or runs_on(below[0]) else f"{top}/{bottom}"
 
     def _print_Mul(self, expr: Expr) -> str:
         negative, above, below = fraction(expr)
@@ -106,6 +111,8 @@ class TextPrinter(Sums, StrPrinter):  # type: ignore[misc]
 
     def _print_Pow(self, expr: Expr, rational: bool = False) -> str:
         base, exponent = expr.as_base_exp() if isinstance(expr, sp.exp) else expr.args
+        if base is S.Exp1 and self.letters.is_taken("e"):
+            return f"exp({self._print(exponent)})"
         if is_decay(expr) or (exponent.is_Rational and exponent < 0 and base is not S.Exp1):
             return self._print_Mul(expr)
         if exponent == S.Half and base is not S.Exp1:
@@ -131,6 +138,7 @@ class TextPrinter(Sums, StrPrinter):  # type: ignore[misc]
             "zeta": "ζ",
             "digamma": "ψ",
             "Mod": "mod",
+            "KroneckerDelta": "δ",
         }
         return f"{short.get(name, name)}({self.stringify(expr.args, ', ')})"
 
@@ -152,20 +160,15 @@ class TextPrinter(Sums, StrPrinter):  # type: ignore[misc]
         return f"{len(expr.ap)}F{len(expr.bq)}".translate(_LOWERED) + f"({lists})"
 
     def _print_Sum(self, expr: Expr) -> str:
-        (index, first, last), sign = expr.limits[-1], "Σ" if isinstance(expr, sp.Sum) else "∏"
-        body = (
-            expr.function if len(expr.limits) == 1 else expr.func(expr.function, *expr.limits[:-1])
-        )
-        index, first = self._print(index), self._print(first)
-        span = f"{index}≥{first}" if last is S.Infinity else f"{index}={first}..{self._print(last)}"
-        return f"{sign}_{{{span}}} {self._run([body])}"
+        index, first, last, term = self._range(expr)
+        span = f"{index}≥{first}" if last == "∞" else f"{index}={first}..{last}"
+        return f"{'Σ' if isinstance(expr, sp.Sum) else '∏'}_{{{span}}} {term}"
 
     _print_Product = _print_Sum
 
     def _print_RootSum(self, expr: sp.RootSum) -> str:
-        (root,), body = expr.fun.variables, expr.fun.expr
-        zero = self._print(expr.poly.as_expr(root))
-        return f"Σ_{{{self._print(root)}: {zero} = 0}} {self._run([body])}"
+        root, zero, term = self._roots(expr)
+        return f"Σ_{{{root}: {zero} = 0}} {term}"
 
     def _print_Relational(self, expr: Any) -> str:
         expr = turned(expr)
@@ -182,11 +185,12 @@ class TextPrinter(Sums, StrPrinter):  # type: ignore[misc]
     _print_Or = _print_And
 
     def _print_Piecewise(self, expr: Any) -> str:
-        return "; ".join(
+        cases = "; ".join(
             f"{self._print(value)} "
             + ("otherwise" if when is S.true else f"if {self._print(when)}")
             for value, when in expr.args
         )
+        return cases if self._print_level == 1 else f"({cases})"
 
     def _print_MatrixBase(self, matrix: Any) -> str:
         cells = [[self._print(entry) for entry in row] for row in matrix.tolist()]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -14,6 +15,7 @@ from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
+from exactmarkov.algebra.layout import is_sum, runs_on
 from exactmarkov.algebra.printing import label, latex, latex_label, text
 from exactmarkov.results.shown import Shown, Style
 
@@ -29,6 +31,7 @@ class Math(Shown):
     latex: str
     value: Any = None
     loose: bool = False  # whether it needs brackets as a factor
+    open_ended: bool = False  # whether it ends in a Σ, which would take in a factor after it
 
     def written(self, style: Style) -> str:
         """Write the expression."""
@@ -40,11 +43,15 @@ class Math(Shown):
 
     def bracketed(self) -> Math:
         """Return the expression as a factor."""
-        return (
-            Math(f"({self.text})", rf"\left({self.latex}\right)", self.value)
-            if self.loose
-            else self
-        )
+        return self.enclosed() if self.loose else self
+
+    def enclosed(self) -> Math:
+        """Return the expression in brackets."""
+        return Math(f"({self.text})", rf"\left({self.latex}\right)", self.value)
+
+    def leading(self) -> Math:
+        """Return the expression as a factor that others follow."""
+        return self.enclosed() if self.open_ended else self.bracketed()
 
     def of(self, argument: Any, value: Any = None) -> Math:
         """Write f(x)."""
@@ -66,7 +73,7 @@ class Math(Shown):
 
 
 def _grouped(word: str) -> str:
-    return word if word.isalnum() or (word[0] == "(" and word[-1] == ")") else f"{{{word}}}"
+    return word if re.fullmatch(r"[^\W_]+|\([^()]*\)", word) else f"{{{word}}}"
 
 
 def letter(name: str) -> Math:
@@ -82,10 +89,13 @@ def formula(value: Any) -> Math:
         rows = "; ".join(", ".join(map(text, row)) for row in value.tolist())
         return Math(f"({rows})", latex(value), value)
     value = sp.sympify(value, strict=True)
-    loose = isinstance(value, Expr) and (
-        value.is_Add or value.is_Piecewise or value.could_extract_minus_sign()
+    if not isinstance(value, Expr):
+        return Math(text(value), latex(value), value)
+    loose = is_sum(value) or text(value).startswith("−")
+    written = Math(
+        text(value), latex(value), value, loose, any(map(runs_on, sp.Mul.make_args(value)))
     )
-    return Math(text(value), latex(value), value, bool(loose))
+    return written.enclosed() if value.is_Piecewise else written
 
 
 def times(*factors: Any) -> Math:
@@ -94,16 +104,15 @@ def times(*factors: Any) -> Math:
     kept = [part for part in parts if part.text != "1"] or parts[:1]
     if len(kept) == 1:
         return kept[0]
-    kept = [part.bracketed() for part in kept]
+    kept = [*(part.leading() for part in kept[:-1]), kept[-1].bracketed()]
     plain = "·".join(f"({p.text})" if _is_quotient(p.text) else p.text for p in kept)
     typeset = kept[0].latex
     for part in kept[1:]:
         numeric = part.latex[0].isdigit() or part.latex.startswith(r"\frac")
         typeset += (r" \cdot " if numeric else r" \, ") + part.latex
     values = [part.value for part in kept]
-    return Math(
-        plain, typeset, None if any(v is None for v in values) else reduce(operator.mul, values)
-    )
+    value = None if any(v is None for v in values) else reduce(operator.mul, values)
+    return Math(plain, typeset, value, open_ended=kept[-1].open_ended)
 
 
 def _is_quotient(word: str) -> bool:
@@ -142,16 +151,18 @@ def scaled(coefficient: Expr, unknown: Math) -> Math:
 def over(top: Any, bottom: Any) -> Math:
     """Write a quotient."""
     a, b = formula(top), formula(bottom)
-    below = b.text if b.text.replace("_", "").isalnum() else f"({b.text})"
+    is_one_word = re.fullmatch(r"\d+|[^\W\d_][₀-₉]*(_[^\W_]+)?", b.text)
+    below = b.text if is_one_word else f"({b.text})"
     return Math(
-        f"{a.bracketed().text}/{below}", rf"\frac{{{a.latex}}}{{{b.latex}}}", a.value / b.value
+        f"{a.leading().text}/{below}", rf"\frac{{{a.latex}}}{{{b.latex}}}", a.value / b.value
     )
 
 
 def summed(term: Math, index: Expr, value: Expr) -> Math:
     """Write a sum over all the states."""
     body = term.bracketed()
-    return Math(f"Σ_{text(index)} {body.text}", rf"\sum_{{{latex(index)}}} {body.latex}", value)
+    plain, typeset = f"Σ_{text(index)} {body.text}", rf"\sum_{{{latex(index)}}} {body.latex}"
+    return Math(plain, typeset, value, open_ended=True)
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 _PAGE = 64  # the width of a page, in characters of print
 _TOKEN = re.compile(
-    r"\\(?:left|right)(?![a-z])|\\(?:begin|end)\{[a-z*]+\}|\\[A-Za-z]+|\\.|.", re.DOTALL
+    r"\\text\{(?:\\.|[^\\{}])*\}"  # words are never cut, whatever signs they hold
+    r"|\\(?:left|right)(?![a-z])|\\(?:begin|end)\{[a-z*]+\}|\\[A-Za-z]+|\\.|.",
+    re.DOTALL,
 )
 _SILENT = re.compile(
     r"\\(?:left|right|text|mathit|operatorname|begin|end|displaystyle)\b"
