@@ -106,8 +106,11 @@ class Chart:
         return flipped(POSITIVE if strict else NONNEGATIVE, sign)
 
     def absorb(self, expr: Expr, signs: Signs) -> Chart | None:
-        """Return the chart of the part where `expr` has these signs, if one step gives it."""
-        image = expr.xreplace(self.images)
+        """Return the chart of the part where `expr` has these signs, if a few steps give it."""
+        return self._restricted(expr.xreplace(self.images), signs)
+
+    def _restricted(self, image: Expr, signs: Signs) -> Chart | None:
+        """Absorb a fact about the variables."""
         ring = Field([image])
         if not ring.generators:
             return None
@@ -123,7 +126,7 @@ class Chart:
         if len(undecided) != 1 or undecided[0][1] != 1:
             return None
         poly = undecided[0][0]
-        moves = []
+        moves, ceilings = [], []
         for slot, variable in enumerate(ring.generators):
             if poly.degrees()[slot] == 1:
                 offset, slope = coefficients(poly, slot)
@@ -132,12 +135,29 @@ class Chart:
                     side = flipped(signs, min(known))
                     if move := self._move(ring, variable, bound, side):
                         moves.append(((side <= NONPOSITIVE, len(bound.q), -slot), variable, move))
+                    elif side in (NEGATIVE, ZERO) and variable in self.ranges:
+                        ceilings.append((variable, ring.expr(bound), side))
         if not moves:
-            return None
+            return self._below(*ceilings[-1]) if ceilings else None
         _, variable, (value, span) = min(moves, key=lambda move: move[0])
         images = {s: e.xreplace({variable: value}) for s, e in self.images.items()}
         images.setdefault(variable, value)
         return replace(self, images=images, ranges=self.ranges | {variable: span})
+
+    def _below(self, x: Symbol, bound: Expr, side: Signs) -> Chart | None:
+        """Absorb x < bound or x = bound after the sign that it gives the bound.
+
+        So p + q = 1 is absorbed after p < 1.
+        """
+        span = POSITIVE if side == NEGATIVE else self.ranges[x]
+        if Chart(ranges=self.ranges).signs(bound) <= span:
+            return None
+        inner = Chart(ranges=self.ranges)._restricted(bound, span)
+        inner = inner and inner.absorb(x - bound, side)
+        if inner is None:
+            return None
+        images = {s: e.xreplace(inner.images) for s, e in self.images.items()}
+        return Chart(inner.images | images, inner.ranges)
 
     def _move(
         self, ring: Field, x: Symbol, bound: RationalFunction, side: Signs
