@@ -90,8 +90,8 @@ class BirthDeath(Description):
 
     def _rates(self, region: Region) -> Rates:
         last = region.reduce(self.capacity)
-        up = _zeros_apart(sequence(self.up, self.lowest, last - 1, region), region)
-        down = _zeros_apart(sequence(self.down, self.lowest + 1, last, region), region)
+        up = zeros_apart(sequence(self.up, self.lowest, last - 1, region), region)
+        down = zeros_apart(sequence(self.down, self.lowest + 1, last, region), region)
         top = up if last is S.Infinity else up.then(Seq.single(S.Zero, last, last))
         return Rates(top, Seq.single(S.Zero, self.lowest, self.lowest).then(down))
 
@@ -276,7 +276,7 @@ def listed(
     )
 
 
-def _zeros_apart(seq: Seq, region: Region) -> Seq:
+def zeros_apart(seq: Seq, region: Region) -> Seq:
     """Give each state where a formula vanishes, whatever the parameters, its own piece."""
     pieces: list[Piece] = []
     for piece in seq.pieces:
@@ -348,7 +348,7 @@ def _fault(model: BirthDeath, region: Region, decimals: bool) -> str | None:
         outflow = rates.outflow(region)
         checks.append(
             (
-                _zeros_apart(outflow.map(lambda total: 1 - total), plain),
+                zeros_apart(outflow.map(lambda total: 1 - total), plain),
                 "the probabilities up and down sum to more than 1",
             )
         )
