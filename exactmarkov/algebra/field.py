@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import cached_property, lru_cache, reduce
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -18,6 +19,8 @@ from exactmarkov.algebra.numbers import rational
 
 #: An `fmpq` in a field without generators, and otherwise a `RationalFunction`.
 Element = Any
+#: Past this n, Γ(x + n)/Γ(x) is left as it is, and not multiplied out.
+FAR_APART = 12
 _STIFF = 100  # a degree in one exponential
 
 
@@ -40,15 +43,20 @@ class Field:
         self._seen: set[Expr] = set()
         self._plain: set[Expr] = set()
         self._steps: dict[Power, Rational] = {}  # the generator of a family is this power of it
-        self._shifts: dict[Expr, int] = {}  # the generator of a family of Γ has the largest shift
-        self._harmonics: dict[tuple[Expr, ...], int] = {}  # and of harmonic numbers, the smallest
+        self._shifts: dict[Expr, set[int]] = {}  # the n of each Γ(x + n), by x
+        self._harmonics: dict[tuple[Expr, ...], int] = {}  # the smallest n of each H(x + n)
         self._powers: dict[Expr, tuple[Expr, list[tuple[Power, Rational]]]] = {}
         for expr in exprs:
             if not expr.is_Rational:
                 self._scan(expr)
         keyed: dict[Any, Expr] = {atom: atom for atom in self._plain}
         keyed |= {f: f.base ** (f.exponent * step) for f, step in self._steps.items()}
-        keyed |= {("Γ", f): sp.gamma(f + n, evaluate=False) for f, n in self._shifts.items()}
+        self._tops = {family: self._gamma_tops(family) for family in self._shifts}
+        keyed |= {
+            ("Γ", family, n): sp.gamma(family + n, evaluate=False)
+            for family, tops in self._tops.items()
+            for n in tops
+        }
         keyed |= {("H", f): sp.harmonic(f[0] + n, *f[1:]) for f, n in self._harmonics.items()}
         self._keys = sorted(keyed, key=lambda key: _generator_order(keyed[key]))
         self._slots = {key: slot for slot, key in enumerate(self._keys)}
@@ -77,7 +85,7 @@ class Field:
             for argument, _ in split_gamma(expr):
                 family, shift = gamma_family(argument)
                 if family != 0:
-                    self._shifts[family] = max(self._shifts.get(family, shift), shift)
+                    self._shifts.setdefault(family, set()).add(shift)
                     self._scan(family)
         elif _is_shiftable(expr):
             family, shift = gamma_family(expr.args[0])
@@ -86,6 +94,23 @@ class Field:
             self._scan(family)
         else:
             self._plain.add(expr)
+
+    def _gamma_tops(self, family: Expr) -> list[int]:
+        """Return the n, in order, for which Γ(family + n) is a generator.
+
+        Each serves the shifts just below it. One whose argument may be 0 gives way to the next,
+        so that no quotient is expanded by an infinite factor.
+        """
+        shifts = sorted(self._shifts[family])
+        tops = [n for n, above in pairwise(shifts) if above - n > FAR_APART] + shifts[-1:]
+
+        def has_pole(n: int) -> bool:
+            facts = self._facts
+            if facts is None or family.is_number or facts.known_sign(family + n):
+                return False
+            return facts.is_integer(family) and facts.known_sign(family + n + 1) == 1
+
+        return [n + 1 if has_pole(n) else n for n in tops]
 
     def slot(self, atom: Expr) -> int:
         """Return the number of the variable that stands for a symbol."""
@@ -140,8 +165,9 @@ class Field:
         family, shift = gamma_family(argument)
         if family == 0:
             return self(sp.gamma(shift))
-        steps = (self(family) + n for n in range(shift, self._shifts[family]))
-        return self.generator(self._slots["Γ", family]) / math.prod(steps)
+        top = next(n for n in self._tops[family] if n >= shift)
+        steps = (self(family) + n for n in range(shift, top))
+        return self.generator(self._slots["Γ", family, top]) / math.prod(steps)
 
     @cached_property
     def _relations(self) -> list[tuple[int, int, Element]]:
@@ -153,6 +179,11 @@ class Field:
             elif family.base == -1 and self._facts and self._facts.is_integer(family.exponent):
                 relations.append((self._slots[family], 2 * step.q, self(S.One)))
         return sorted(relations, key=lambda r: -sp.count_ops(self.generators[r[0]]))
+
+    @property
+    def has_roots(self) -> bool:
+        """Whether some generator is a root, such as √2."""
+        return bool(self._relations)
 
     def normal(self, element: Element) -> Element:
         """Reduce powers of roots, and clear square roots of numbers from the denominator."""

@@ -8,6 +8,7 @@ from sympy import Expr, S
 from exactmarkov.algebra.conditions import as_condition, cover, implies, path
 from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.nested import outside_in
+from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from exactmarkov.algebra.textbook import tidy
@@ -116,7 +117,7 @@ def agrees(formula: Expr, value: Expr, region: Region) -> bool:
     if formula == value:
         return True
     there = region.reduce(formula)
-    if there.is_infinite or value.is_infinite or value is S.NaN or there.has(*_NO_VALUE):
+    if any(map(has_infinite_value, (there, value))) or value is S.NaN or there.has(*_NO_VALUE):
         return False
     there = there.replace(lambda e: isinstance(e, sp.Sum | sp.Product), _written_out)
     try:

@@ -144,8 +144,13 @@ class Product:
                 share, shape = -share, -shape
             if shape != 0:
                 groups.setdefault(shape, {})[base] = share
-        bases = []
+        bases: list[tuple[Factors, Expr]] = []
         for shape, shares in groups.items():
+            if any(share.q > 1 for share in shares.values()):  # (-1)^n·2^(n/2) is not 2^(n/2)
+                signed = [b for b in shares if -1 in self._region.plain_signs(b)]
+                bases += [({base: 1}, shares.pop(base) * shape) for base in signed]
+                if not shares:
+                    continue
             symbolic = [share for base, share in shares.items() if not base.is_Rational]
             top = math.gcd(*(share.p for share in shares.values())) if symbolic else 1
             unit = Rational(top, math.lcm(*(share.q for share in shares.values())))
@@ -267,12 +272,16 @@ class Product:
         for x in list(self._gammas):
             for _ in range(abs(self._gammas[x])):
                 sign, y = 1 if self._gammas[x] > 0 else -1, x
-                while self._take(y - 1, -sign):
+                while not self._may_become_a_pole(y) and self._take(y - 1, -sign):
                     y -= 1
                 while self._take(y, sign):
                     y += 1
                 self._gammas[x] -= sign
                 self._gammas[y] = self._gammas.get(y, 0) + sign
+
+    def _may_become_a_pole(self, x: Expr) -> bool:
+        """Say whether Γ(x - 1) may be the factorial of -1 somewhere on the region."""
+        return self._region.is_integer(x) and self._region.known_sign(x - 1) != 1
 
     def _take(self, value: Expr, power: int) -> bool:
         """Divide the product by value^power, if that removes factors and adds none."""

@@ -21,6 +21,7 @@ from exactmarkov.algebra.products import Product
 from exactmarkov.algebra.ranges import common_ranges, kindred_sums, lengthened_harmonics
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.size import size
+from exactmarkov.algebra.surds import cancelling_sums, high_powers, without_cancellation
 
 _FACTOR_UP_TO = 120  # terms; nobody reads a longer polynomial, and factoring it takes time
 _RESPELL_UP_TO = 30
@@ -57,11 +58,30 @@ def tidy(expr: Expr, region: Region, like: Expr = S.One) -> Expr:
 def _shortest(expr: Expr, region: Region, like: Expr) -> Expr:
     """Return the best spelling, or the expression as it came if that is clearly shorter."""
     field = Field([expr], region)
-    written = Writer(field, region, like)(field(expr))
+    written = Writer(field, region, like).spelled(field(expr))
+    if any(cancelling_sums(written)):
+        written = without_cancellation(_with_whole_powers(expr, region) or written)
+        expr = without_cancellation(expr)
     if size(expr) + 2 >= size(written):
         return written
     whole = (g for g in expr.atoms(sp.gamma) if region.is_integer(g.args[0]))
     return expr.xreplace({g: sp.factorial(g.args[0] - 1) for g in whole})
+
+
+def _with_whole_powers(expr: Expr, region: Region) -> Expr | None:
+    """Write an expression as if the high powers of surds in it had symbolic exponents."""
+    changes, exponents = {}, {}
+    for base, powers in high_powers(expr).items():
+        least, symbol = min(abs(power.exp) for power in powers), sp.Dummy()
+        exponents[symbol] = least
+        for power in powers:
+            times = round(power.exp / least)
+            changes[power] = base ** (times * (symbol - least) + power.exp)
+    if not changes:
+        return None
+    general, wider = expr.xreplace(changes), region.declare(exponents, integer=True)
+    field = Field([general], wider)
+    return Writer(field, wider, general).spelled(field(general)).xreplace(exponents)
 
 
 def _inside_functions(expr: Expr, region: Region) -> Expr:
@@ -119,6 +139,11 @@ class Writer:
         return float(size(expr) + 6 * flipped + 2 * growing)
 
     def __call__(self, element: Element) -> Expr:
+        """Return an element in textbook form."""
+        written = self.spelled(element)
+        return without_cancellation(written) if self.field.has_roots else written
+
+    def spelled(self, element: Element) -> Expr:
         """Return the shortest of several spellings."""
         if isinstance(element, fmpq):
             return rational(element)
@@ -312,7 +337,17 @@ class Writer:
     def _collected(self, poly: Expr) -> Iterator[Expr]:
         if len(self.field.generators) < 2 or not poly.is_polynomial():
             return
-        element = self.field(poly).p
+        if not all(generator.is_Symbol for generator in self.field.generators):
+            # SymPy has merged some generators, as √2·√3 into √6.
+            yield from Writer(Field([poly], self.region), self.region)._by_each_variable(poly)
+        else:
+            yield from self._by_each_variable(poly)
+
+    def _by_each_variable(self, poly: Expr) -> Iterator[Expr]:
+        whole = self.field(poly)
+        if not whole.q.is_one():
+            return
+        element = whole.p
         present = [slot for slot, degree in enumerate(element.degrees()) if degree > 0]
         if not 1 < len(present) <= 6:
             return

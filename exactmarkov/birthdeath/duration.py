@@ -15,6 +15,7 @@ from sympy.functions.combinatorial.numbers import stirling
 from exactmarkov import limits, questions
 from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.piecewise import answer, piecewise
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import POSITIVE
@@ -98,7 +99,7 @@ class PassageTime(ComputedTime):
         """Return E[T^order], or a chain's E[T(T + 1)…], as the total reward of the order below."""
         if order == 1:
             return timed(self._model, self._passage, region).value(state)
-        if (lower := self._rising(order - 1, state, region)).is_infinite:
+        if has_infinite_value(lower := self._rising(order - 1, state, region)):
             return lower
         return order * self._earning(partial(self._rising, order - 1), region).value(state)
 
@@ -121,7 +122,7 @@ class PassageTime(ComputedTime):
     def _moment(self, order: int) -> Expr:
         def from_state(state: Expr, _: _Sides, region: Region) -> Expr:
             highest = self._rising(order, state, region)
-            if highest.is_infinite or not self._discrete:
+            if has_infinite_value(highest) or not self._discrete:
                 return highest
             lower = (
                 (-1) ** (order - r) * stirling(order, r) * self._rising(r, state, region)
@@ -139,9 +140,9 @@ class PassageTime(ComputedTime):
 
         def compute(region: Region) -> Expr:
             means = timed(self._model, self._passage, region)
-            if (mean := means.mean(self._start)).is_infinite:
+            if has_infinite_value(mean := means.mean(self._start)):
                 return mean
-            if (within := self._earning(self._spread, region).mean(self._start)).is_infinite:
+            if has_infinite_value(within := self._earning(self._spread, region).mean(self._start)):
                 return within
             between = (w * (means.value(k) - mean) ** 2 for k, w in self._start.items())
             return within + sp.Add(*between)

@@ -134,9 +134,7 @@ class Line(NamedTuple):
     def explosion_terms(self, far: bool = False) -> Seq:
         """Return w_j·Σ_{k≥j} 1/(w_k·up_k), the terms of Reuter's series, where paths escape.
 
-        With `far`, only those under the last formula, which settle its convergence.
+        With `far`, only terms of their order, which settle its convergence.
         """
-        resistances = self.resistances(self.last)
-        if far:
-            resistances = Seq(resistances.pieces[-1:])
-        return accumulate.sums_from(resistances, self.region).times(self.masses(), self.region)
+        tails = accumulate.tail_orders if far else accumulate.sums_from
+        return tails(self.resistances(self.last), self.region).times(self.masses(), self.region)

@@ -8,6 +8,7 @@ from sympy import Expr, S
 
 from exactmarkov import questions
 from exactmarkov.algebra.conditions import cubes_where
+from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.region import Case, Cube, Region
 from exactmarkov.algebra.textbook import tidy
@@ -220,7 +221,11 @@ def _per_unit_time(model: BirthDeath, rewards: Seq | None, region: Region) -> Ex
         paid = line.flows() if rewards is None else line.masses().times(rewards, region)
         if kind == POSITIVE_RECURRENT:
             total = accumulate.total(paid, region)
-            return total if total.is_infinite else total / accumulate.total(line.masses(), region)
+            return (
+                total
+                if has_infinite_value(total)
+                else total / accumulate.total(line.masses(), region)
+            )
         if accumulate.test(paid, region).converges:
             return S.Zero
     return far_average(model, rewards, region)

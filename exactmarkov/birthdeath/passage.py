@@ -18,6 +18,7 @@ from sympy import Expr, S
 from exactmarkov import common, questions
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.size import size
@@ -94,7 +95,7 @@ class Walk:
         if block.closed:
             return self._for_ever(block._replace(first=state, last=state))
         beyond = self._beyond(block, block.exits_up)
-        if self.reward is None or beyond.is_infinite:
+        if self.reward is None or has_infinite_value(beyond):
             return beyond
         passed = block._replace(first=state) if block.exits_up else block._replace(last=state)
         outflow = self.model.rates(self.region)[0 if block.exits_up else 1]
@@ -106,7 +107,13 @@ class Walk:
         if self.reward is None:
             return S.Zero
         rewards = self.reward(block)
-        terms = [term for piece in rewards.pieces for term in piece.terms if term != 0]
+        terms = [
+            term
+            for piece in rewards.pieces
+            if any(piece.terms) and self.region.at_most(piece.first, piece.last)
+            for term, first, last in piece.strands(self.region)
+            if term != 0 and self.region.at_most(first, last)
+        ]
         if not terms:
             return S.Zero
         if (signs := set(map(self.region.known_sign, terms))) in ({1}, {-1}):
@@ -167,7 +174,7 @@ class Walk:
             return self._for_ever(block)
         below = self._beyond(block, above=False) if block.exits_down else S.Zero
         above = self._beyond(block, above=True) if leaves_up else S.Zero
-        if below.is_infinite or above.is_infinite:
+        if has_infinite_value(below) or has_infinite_value(above):
             return _plus(below, above)
         both = block.exits_down and leaves_up
         if self.reward is None and (not both or below == above):
@@ -184,7 +191,7 @@ class Walk:
             return accumulate.total(part if side is None else part.times(side, region), region)
 
         near, far = weighted(block.first, state, left), weighted(state + 1, block.last, right)
-        if far.is_infinite:
+        if has_infinite_value(far):
             return far
         earned = (t * near + s * far) / (across if both else 1)
         if not both and earned.has(sp.Sum) and not block.infinite:
@@ -192,7 +199,7 @@ class Walk:
             earned = min(ways, key=lambda way: size(tidy(way, region)))
         elif not block.exits_down and earned.has(sp.Sum):
             crossings = self._edge_by_edge(block, state, paid)
-            earned = earned if crossings.has(sp.Sum) or crossings.is_infinite else crossings
+            earned = earned if crossings.has(sp.Sum) or has_infinite_value(crossings) else crossings
         return ending + earned
 
     def _edge_by_edge(self, block: Block, state: Expr, paid: Seq) -> Expr:
@@ -232,11 +239,13 @@ class Walk:
     def mean(self, start: dict[Expr, Expr]) -> Expr:
         """Return the mean over a start."""
         values = [(weight, self.value(state)) for state, weight in start.items()]
-        return _plus(*(value if value.is_infinite else weight * value for weight, value in values))
+        return _plus(
+            *(value if has_infinite_value(value) else weight * value for weight, value in values)
+        )
 
 
 def _plus(*terms: Expr) -> Expr:
-    infinite = {term for term in terms if term.is_infinite}
+    infinite = {term for term in terms if has_infinite_value(term)}
     if len(infinite) > 1:
         raise UndefinedError("the total has no value: gains and losses are both infinite")
     return infinite.pop() if infinite else sp.Add(*terms)
@@ -296,7 +305,7 @@ def _mean_hitting_time(model: BirthDeath, passage: Passage, conditional: bool) -
         time = replace(
             hits, stops=[stop._replace(value=S.Zero) for stop in hits.stops], reward=hits.profile
         ).mean(start)
-        return time if time.is_infinite else time / chance
+        return time if has_infinite_value(time) else time / chance
 
     return by_start(model, passage, "m", given_a_hit if conditional else plain)
 
@@ -365,7 +374,7 @@ def _mean_return_time(model: BirthDeath, state: Hashable) -> Expr:
             return S.One
         masses = Walk(model, region, []).masses(block)
         total = accumulate.total(masses, region)
-        return total if total.is_infinite else total / (masses.at(here, region) * rate)
+        return total if has_infinite_value(total) else total / (masses.at(here, region) * rate)
 
     return answer(domain, compute)
 

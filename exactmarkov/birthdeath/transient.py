@@ -78,7 +78,7 @@ def _law(model: BirthDeath, time: Expr, region: Region) -> _Law | None:
             lambda m, n: _binomial(time, n, theta, 1 - theta),
             lambda i: Z**i * (1 - theta + theta * Z) ** time,
         )
-    if a == 0:
+    if region.vanishes(a):
         stay = sp.exp(-mu * time)
         mean = theta * time if mu == 0 else theta / mu * (1 - stay)
         poisson = None if theta == 0 else lambda m, n: sp.exp(-mean) * mean**n / sp.factorial(n)

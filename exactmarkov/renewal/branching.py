@@ -11,6 +11,7 @@ from sympy import Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import substitute
@@ -154,7 +155,7 @@ class BranchingProcess(Parametric):
 
         def compute(part: Region) -> Expr:
             m = part.resolve(self._mean)
-            if m.is_infinite or part.vanishes(m):
+            if has_infinite_value(m) or part.vanishes(m):
                 return S.One if part.vanishes(n) else m
             return substitute(m**Z, {Z: n})
 
@@ -173,7 +174,7 @@ class BranchingProcess(Parametric):
 
         def compute(part: Region) -> Expr:
             m, one = part.resolve(self._mean), part.resolve(spread)
-            if one.is_infinite or part.vanishes(m):
+            if has_infinite_value(one) or part.vanishes(m):
                 return S.Zero if part.vanishes(n) else one
             if part.vanishes(m - 1):
                 return n * one

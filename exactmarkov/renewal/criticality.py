@@ -10,6 +10,7 @@ from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.conditions import plain, where
+from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.results.shown import Shown, Style
@@ -41,7 +42,7 @@ class Criticality(Shown):
     def _kinds(self) -> list[Case[str]]:
         def kind(region: Region) -> str:
             mean = region.resolve(self.mean)
-            return _KINDS[2 if mean.is_infinite else 1 + region.sign(mean - 1)]
+            return _KINDS[2 if has_infinite_value(mean) else 1 + region.sign(mean - 1)]
 
         return self._domain.cases(kind)
 

@@ -11,6 +11,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.conditions import narrowed
 from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import substitute
@@ -62,7 +63,7 @@ def offspring_law(masses: Masses, premises: Premises) -> Distribution:
         _listed(masses, premises) if isinstance(masses, Mapping) else _formula(masses, premises)
     )
     total = entries.sums([1], sp.Add)
-    region = narrowed(entries.region, lambda part: not part.resolve(total).is_infinite)
+    region = narrowed(entries.region, lambda part: not has_infinite_value(part.resolve(total)))
     total = total if region is None else simplified(total, region)
     if region is None or not is_zero(region.reduce(total) - 1, region):
         advice = f"; if that is meant, add assume='{text(total)} = 1'" if total.free_symbols else ""

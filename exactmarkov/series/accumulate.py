@@ -1,5 +1,7 @@
 """Totals, partial sums and running products of whole sequences."""
 
+from collections.abc import Callable
+
 import sympy as sp
 from sympy import Expr, S
 
@@ -13,7 +15,9 @@ from exactmarkov.series.convergence import Test
 from exactmarkov.series.products import product_below
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.sums import evaluated, summed, summed_from, summed_up_to, unless_empty
-from exactmarkov.series.terms import at
+from exactmarkov.series.terms import alternating, at, by_parity
+
+_PartialSum = Callable[[Expr, Expr, Expr, Region], Expr]
 
 
 def test(seq: Seq, region: Region) -> Test:
@@ -32,13 +36,23 @@ def _tail_strands(seq: Seq) -> list[Expr]:
     return [term for term, _, _ in seq.pieces[-1]._replace(first=S.Zero).strands()]
 
 
+def _steady_strands(seq: Seq, region: Region) -> list[Expr]:
+    """Return the strands of the tail, halved where a negative base makes them alternate."""
+    return [
+        half
+        for term in _tail_strands(seq)
+        for half in (by_parity(term, S.Zero, region) if alternating(term, region) else [term])
+    ]
+
+
 def total(seq: Seq, region: Region) -> Expr:
     """Return the sum of a sequence, or ±∞."""
     if not test(seq, region).converges:
-        known = _tail_strands(seq.signs) if seq.signs else []
+        known = _steady_strands(seq.signs, region) if seq.signs else []
         signs = {eventual_sign(term, region) for term in known} - {0}
         if len(signs) != 1:
-            diverging = [t for t in _tail_strands(seq) if not convergence.test(t, region).converges]
+            strands = _steady_strands(seq, region)
+            diverging = [t for t in strands if not convergence.test(t, region).converges]
             signs = {convergence.direction(term, region) for term in diverging}
         if len(signs) > 1:
             raise UndefinedError(
@@ -52,9 +66,9 @@ def _piece_total(piece: Piece, region: Region) -> Expr:
     return sp.Add(*(summed(*strand, region) for strand in piece.strands(region)))
 
 
-def _by_remainder(piece: Piece, region: Region, onwards: bool) -> tuple[Expr, ...]:
+def _by_remainder(piece: Piece, region: Region, partial: _PartialSum) -> tuple[Expr, ...]:
     """Return formulas for the sum of a piece below K, or from K onwards."""
-    period, partial = len(piece.terms), summed_from if onwards else summed_up_to
+    period = len(piece.terms)
     strands = [partial(*strand, region) for strand in piece.strands(region)]
     return tuple(
         sp.Add(*(at(s, (K - r) / period + int(n < r)) for n, s in enumerate(strands)))
@@ -67,7 +81,7 @@ def sums_below(seq: Seq, region: Region) -> Seq:
     pieces, carried = [], S.Zero
     for piece in seq.pieces:
         terms = (
-            (S.Zero,) if piece.first == piece.last else _by_remainder(piece, region, onwards=False)
+            (S.Zero,) if piece.first == piece.last else _by_remainder(piece, region, summed_up_to)
         )
         pieces.append(piece._replace(terms=tuple(carried + term for term in terms)))
         if piece.last is not S.Infinity:
@@ -81,12 +95,22 @@ def sums_from(seq: Seq, region: Region) -> Seq:
     for piece in reversed(seq.pieces):
         single = piece.first == piece.last
         terms = (
-            (_piece_total(piece, region),) if single else _by_remainder(piece, region, onwards=True)
+            (_piece_total(piece, region),) if single else _by_remainder(piece, region, summed_from)
         )
         pieces.append(piece._replace(terms=tuple(carried + term for term in terms)))
         if piece is not seq.pieces[0]:
             carried += _piece_total(piece, region)
     return _with_end(pieces[::-1], S.Zero, region)
+
+
+def tail_orders(seq: Seq, region: Region) -> Seq:
+    """Return, on the last piece of a convergent positive series, terms of the order of its tails.
+
+    A closed form of a tail, such as ζ(2) - H(k, 2), hides that order in parts that cancel.
+    """
+    piece = seq.pieces[-1]
+    terms = _by_remainder(piece, region, lambda term, *_: convergence.tail_order(term, region))
+    return Seq((piece._replace(terms=terms),))
 
 
 def _with_end(pieces: list[Piece], value: Expr, region: Region) -> Seq:

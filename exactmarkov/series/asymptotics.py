@@ -17,13 +17,13 @@ from sympy import Expr, S
 from exactmarkov.algebra.atoms import GAMMAS, split_gamma
 from exactmarkov.algebra.field import cancel, coefficients_in, factored
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Region
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.growth import CONSTANT, Growth, from_the_top
-from exactmarkov.series.terms import at
+from exactmarkov.series.terms import at, described
 
-_DEPTHS = (1, 2, 3, 5)
+_DEPTHS = (1, 2, 3, 5)  # terms of each series; if the last is too few, the answer is a refusal
+_DEEPEST = 30
 
 
 class Lead(NamedTuple):
@@ -95,13 +95,24 @@ def _slope_in_logarithms(expr: Expr) -> Expr:
 
 
 def _expanded(factor: Expr, region: Region) -> Lead | None:
-    for depth in _DEPTHS:
+    # Beside a polynomial of degree d, a tail such as ζ(2) - H(k, 2) may cancel to d more orders.
+    degree = max(
+        (int(p.exp) for p in factor.atoms(sp.Pow) if p.base == K and p.exp.is_Integer), default=0
+    )
+    deeper = [degree + 2] if _DEPTHS[-1] < degree + 2 <= _DEEPEST else []
+    for depth in (*_DEPTHS, *deeper):
         expander = _Expander(region, depth)
         try:
             return expander.lead(expander.expand(factor))
         except _TooShallowError:
             continue
-    raise UndecidedError(f"cannot tell how {text(factor)} behaves for large k")
+    raise unknown_growth(factor)
+
+
+def unknown_growth(term: Expr) -> UndecidedError:
+    """Return the refusal for a term whose order of growth is not found."""
+    advice = "; narrow the parameters with assume=" if term.free_symbols - {K} else ""
+    return UndecidedError(f"cannot tell how {described(term)} behaves for large k{advice}")
 
 
 class _Expander:
@@ -133,7 +144,7 @@ class _Expander:
         if isinstance(expr, sp.exp):
             return self.exp(self.expand(expr.exp))
         if expr.is_Pow and expr.exp.has(K):
-            return self.exp(self.times(self.expand(expr.exp), self.log(self.expand(expr.base))))
+            return self.exponential(*expr.args)
         if expr.is_Pow:
             return self.power(self.expand(expr.base), expr.exp)
         if isinstance(expr, sp.log):
@@ -155,7 +166,7 @@ class _Expander:
         if isinstance(expr, sp.zeta) and not expr.args[0].has(K):
             order, start = expr.args
             return self.expand(sp.zeta(order) - sp.harmonic(start - 1, order))
-        raise UndecidedError(f"cannot tell how {text(expr)} behaves for large k")
+        raise unknown_growth(expr)
 
     def add(self, parts: Iterable[_Expansion]) -> _Expansion:
         sums: dict[Growth, list[Expr]] = {}
@@ -205,7 +216,7 @@ class _Expander:
     def split(self, x: _Expansion) -> tuple[Lead, _Expansion]:
         """Write x as lead·(1 + small)."""
         if (lead := self.lead(x)) is None:
-            raise UndecidedError("a term has no value for large k")
+            raise _without_value()
         scaled = self.times(x, _Expansion({CONSTANT / lead.growth: 1 / lead.coefficient}))
         small = {g: c for g, c in scaled.terms.items() if g.trend(self.region.sign) < 0}
         return lead, _Expansion(small, scaled.errors)
@@ -215,15 +226,25 @@ class _Expander:
             return reduce(self.times, [x] * int(exponent))
         lead, small = self.split(x)
         if not exponent.is_Integer and self.region.sign(lead.coefficient) < 0:
-            raise UndecidedError("a root of a negative number is not real")
+            raise _without_value()
         head = _Expansion({lead.growth**exponent: lead.coefficient**exponent})
         tail = self.series(small, lambda n: sp.Mul(*((exponent - i) / (i + 1) for i in range(n))))
         return self.times(head, tail)
 
+    def exponential(self, base: Expr, exponent: Expr) -> _Expansion:
+        """Expand a power whose exponent varies. One that alternates is only bounded by its size."""
+        sign = eventual_sign(base, self.region)
+        if sign == 0:
+            if eventual_sign(exponent, self.region) <= 0:
+                raise _without_value()
+            return _constant(S.Zero)
+        size = self.exp(self.times(self.expand(exponent), self.log(self.expand(sign * base))))
+        return size if sign > 0 else _Expansion({}, frozenset({*size.terms, *size.errors}))
+
     def log(self, x: _Expansion) -> _Expansion:
         lead, small = self.split(x)
         if self.region.sign(lead.coefficient) < 0:
-            raise UndecidedError("the logarithm of a negative number is not real")
+            raise _without_value()
         head = _Expansion({Growth.powers(*scale): c for scale, c in lead.growth.parts})
         tail = self.series(small, lambda n: sp.Rational((-1) ** (n + 1), n) if n else S.Zero)
         return self.add([head, _constant(self.log_of_constant(lead.coefficient)), tail])
@@ -255,7 +276,7 @@ class _Expander:
             or lead.growth.trend(self.region.sign) <= 0
             or self.region.sign(lead.coefficient) < 0
         ):
-            raise UndecidedError(f"cannot tell how a function of {text(x)} behaves for large k")
+            raise unknown_growth(x)
         return self.add([self.expand(main), _Expansion({}, frozenset({lead.growth**error}))])
 
     def log_gamma(self, x: Expr) -> _Expansion:
@@ -275,6 +296,12 @@ class _Expander:
         for n in range(2, 2 * self.depth, 2):
             main -= sp.bernoulli(n) / sp.factorial(n) * sp.rf(s, n - 1) * x ** (1 - s - n)
         return self.large(x, main, 1 - s - 2 * self.depth)
+
+
+def _without_value() -> UndecidedError:
+    return UndecidedError(
+        "a formula has no real value at large states; narrow its parameters with assume="
+    )
 
 
 def _constant(value: Expr) -> _Expansion:

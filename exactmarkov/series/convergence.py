@@ -12,12 +12,20 @@ from sympy import Expr, S
 from exactmarkov.algebra.atoms import GAMMAS
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Region
 from exactmarkov.errors import UndecidedError
-from exactmarkov.series.asymptotics import eventual_sign, leading, limit
+from exactmarkov.series.asymptotics import eventual_sign, leading, limit, unknown_growth
 from exactmarkov.series.growth import Growth
-from exactmarkov.series.terms import along, at, kernels, moving, ratio, unbound
+from exactmarkov.series.terms import (
+    along,
+    alternating,
+    at,
+    described,
+    kernels,
+    moving,
+    ratio,
+    unbound,
+)
 
 GEOMETRIC, RATIO, RAABE = "geometric series", "ratio test", "Raabe's test"
 GAUSS, BERTRAND = "Gauss's test", "Bertrand's test"
@@ -62,7 +70,9 @@ def _by_parts(term: Expr, region: Region) -> Test:
         (part, result) for part, result in zip(parts, results, strict=True) if not result.converges
     ]
     if len({_sign(part, region) for part, _ in diverging} if len(diverging) > 1 else ()) > 1:
-        raise UndecidedError(f"cannot tell whether the parts of Σ {text(term)} cancel")
+        raise UndecidedError(
+            f"cannot tell whether the parts of the sum of {described(term)} cancel"
+        )
     result = diverging[0][1] if diverging else results[0]
     return result._replace(name=COMPARISON) if len(parts) > 1 or term.has(sp.Sum) else result
 
@@ -71,6 +81,11 @@ def direction(term: Expr, region: Region) -> int:
     """Return the sign of the infinity that a divergent series tends to."""
     parts = _comparable(region.reduce(term), region)
     return next(_sign(part, region) for part in parts if not _by_ratio(part, region).converges)
+
+
+def tail_order(term: Expr, region: Region) -> Expr:
+    """Return a term of the order of the tail from K of a convergent series of positive terms."""
+    return sp.Add(*(part * _by_ratio(part, region).span for part in _comparable(term, region)))
 
 
 def _sign(part: Expr, region: Region) -> int:
@@ -86,7 +101,8 @@ def _comparable(term: Expr, region: Region) -> list[Expr]:
         is_partial_sum = isinstance(base, sp.Sum) and base.has(K)
         return _order(base, region) ** exponent if is_partial_sum else factor
 
-    parts = kernels(term, region) if _mixed_factor(term) is not None else [term]
+    apart = _mixed_factor(term) is not None or alternating(term, region)
+    parts = kernels(term, region) if apart else [term]
     return [sp.Mul(*map(order, sp.Mul.make_args(p))) for part in parts for p in _distributed(part)]
 
 
@@ -105,10 +121,10 @@ def _distributed(term: Expr) -> list[Expr]:
 def _order(partial: Expr, region: Region) -> Expr:
     term, first, last = unbound(partial)
     if partial.function.has(K):
-        raise UndecidedError(f"cannot tell how {text(partial)} behaves for large k")
+        raise unknown_growth(partial)
     parts = _comparable(term, region)
     if len(parts) > 1:
-        raise UndecidedError(f"cannot tell how {text(partial)} behaves for large k")
+        raise unknown_growth(partial)
     result = _by_ratio(parts[0], region)
     if first.has(K):
         return at(parts[0] * result.span, first)
@@ -126,7 +142,9 @@ def _by_ratio(term: Expr, region: Region) -> Test:
         name = RATIO if quotient.has(K) else GEOMETRIC if side else "its terms do not tend to 0"
         result = Test(side < 0, name, value, S.One if side else K)
     elif region.sign(value) < 0:
-        raise UndecidedError(f"the terms of Σ {text(term)} alternate in sign")
+        raise UndecidedError(
+            f"the terms {described(term)} alternate in sign, and there is no test for their sum"
+        )
     else:
         result = _on_the_boundary(quotient - 1, region, not term.has(sp.Product, *GAMMAS))
     if not result.converges and _vanishes(term, region):

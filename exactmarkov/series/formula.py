@@ -17,6 +17,7 @@ from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Seq
+from exactmarkov.series.sums import with_counted_sums
 from exactmarkov.series.terms import along
 
 T = TypeVar("T")
@@ -35,10 +36,12 @@ class Formula:
     @classmethod
     def of(cls, expr: Expr, first: Expr, last: Expr, region: Region) -> Formula:
         """Split an expression in K."""
-        cases = region.cases(
-            lambda part: sequence(expr, part.reduce(first), part.reduce(last), part)
-        )
-        return cls(region, cases, first, last)
+
+        def compute(part: Region) -> Seq:
+            seq = sequence(expr, part.reduce(first), part.reduce(last), part)
+            return seq.map(partial(with_counted_sums, region=part))
+
+        return cls(region, region.cases(compute), first, last)
 
     def on_cases(self, region: Region, compute: Callable[[Seq, Region], T]) -> list[Case[T]]:
         """Run a computation on each case, within a region that is narrower or has more symbols."""

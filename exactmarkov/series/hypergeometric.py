@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import cancel, coefficients_in, factored
+from exactmarkov.algebra.field import FAR_APART, cancel, coefficients_in, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.textbook import tidy
@@ -37,7 +37,7 @@ def hypergeometric_sum(
     if (shape := _linear_factors(ratio(term / poly, region), region)) is None:
         return None
     for a in list(shape.above):
-        if gaps := [a - b for b in shape.below if (a - b).is_Integer and a - b > 0]:
+        if gaps := [a - b for b in shape.below if (a - b).is_Integer and 0 < a - b <= FAR_APART]:
             shape.above.remove(a)
             shape.below.remove(a - min(gaps))
             poly *= sp.Mul(*(K + a - n - 1 for n in range(min(gaps))))

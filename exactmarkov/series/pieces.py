@@ -10,13 +10,12 @@ from sympy.core.relational import Relational
 from exactmarkov import limits
 from exactmarkov.algebra.field import coefficients_in, factored
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import BRANCHING, Region
 from exactmarkov.algebra.signs import SIGNS
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.signs import require_value, runs
-from exactmarkov.series.terms import along, at
+from exactmarkov.series.terms import along, at, described
 
 _LONGEST_PERIOD = 60
 
@@ -202,9 +201,9 @@ def _steps_of_power(factor: Expr, region: Region) -> list[tuple[Expr, int]]:
     scale, power = sp.factor_terms(moving).as_independent(K, as_Add=False)
     base, exponent = power.as_base_exp()
     rate = exponent if base == K else exponent / K * sp.log(base)
-    if rate.has(K) or (base == K and region.sign(rate) <= 0):
+    if rate.has(K) or region.sign(rate if base == K else base) <= 0:
         raise UndecidedError(
-            f"cannot tell at which state {text(factor)} changes sign; give its parameters values"
+            f"cannot tell where {described(factor)} changes sign; give its parameters values"
         )
     if not (side := region.sign(scale)) or not (trend := region.sign(rate)):
         return [(S.Zero, region.sign(at(factor, 1)))]

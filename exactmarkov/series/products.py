@@ -3,6 +3,7 @@
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov import limits
 from exactmarkov.algebra.field import Field, cancel, coefficients_in
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.region import Region
@@ -12,6 +13,8 @@ from exactmarkov.series.sums import summed_up_to
 from exactmarkov.series.terms import along, at, fresh_index
 
 _LONGEST_TELESCOPE = 3
+_FARTHEST_SHIFT = limits.DEGREE // 2  # past this the factorials are too long, and a Product stays
+_FARTHEST_IN_A_POWER = 200
 
 
 def product_below(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
@@ -38,7 +41,7 @@ def product_below(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
                 rest[factor] = power
             else:
                 closed *= base ** (power * total)
-        elif exponent != 1 and not exponent.has(K) and indexed.known_sign(base) == 1:
+        elif exponent != 1 and not exponent.has(K) and _has_short_product(base, indexed):
             share, shape = (exponent * power).as_coeff_Mul()
             key = shape / share.q
             by_exponent[key] = by_exponent.get(key, S.One) * base**share.p
@@ -60,12 +63,19 @@ def product_below(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     return closed * telescoped * cancel(constant * scale) ** (K - first)
 
 
+def _has_short_product(base: Expr, indexed: Region) -> bool:
+    """Say whether a base is positive, with factorials that are short enough to take powers of."""
+    return indexed.known_sign(base) == 1 and abs(base.as_coeff_Add()[0]) <= _FARTHEST_IN_A_POWER
+
+
 def _linear(factor: Expr, first: Expr, indexed: Region) -> tuple[Expr, Expr] | None:
     """Return the constant and the quotient of gamma functions that a linear factor gives."""
     parts = coefficients_in(factor, K)
     if parts is None or len(parts) != 2 or not indexed.known_sign(parts[1]):
         return None
     shift = cancel(parts[0] / parts[1])
+    if abs(shift.as_coeff_Add()[0]) > _FARTHEST_SHIFT:
+        return None
     sign = indexed.known_sign(K + shift)
     if sign is None:
         sign = next((min(s) for s in (POSITIVE, NEGATIVE) if indexed.always(K + shift, s)), None)

@@ -121,6 +121,8 @@ def _reciprocals(
         return None
     if z == 1:
         if last is not S.Infinity:
+            if not (s.is_number or region.is_integer(low)):
+                return None  # the formula holds ζ(s), which has a pole at s = 1
             return _harmonic(high, s) - _harmonic(low - 1, s)
         if s == 1:
             return -_harmonic(low - 1, s)

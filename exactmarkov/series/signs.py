@@ -22,7 +22,7 @@ from exactmarkov.algebra.signs import (
 )
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.series.asymptotics import eventual_sign
-from exactmarkov.series.terms import along, at, kernels
+from exactmarkov.series.terms import along, alternating, at, by_parity, described, kernels
 
 _X = sp.Dummy("x")  # K as a real number
 _DERIVATIVES = 12
@@ -44,7 +44,7 @@ def runs(term: Expr, first: int, last: Expr = S.Infinity) -> list[tuple[int, int
     try:
         cuts = {first} | _cuts(term, first, last, _DERIVATIVES)
     except UndecidedError:
-        raise UndecidedError(f"cannot tell the sign of {text(term)} for every k") from None
+        raise UndecidedError(f"cannot tell the sign of {described(term)} for every k") from None
     result: list[tuple[int, int]] = []
     for start in sorted(cuts | {cut + 1 for cut in cuts}):
         if start <= last and (sign := _sign_at(term, start)) not in [s for _, s in result[-1:]]:
@@ -68,7 +68,7 @@ def _sign_at(term: Expr, index: int) -> int:
 
 
 def _without_value(term: Expr, index: Expr) -> InvalidModelError:
-    return InvalidModelError(f"{text(term)} has no real value at {named_state(index)}")
+    return InvalidModelError(f"{described(term)} has no real value at {named_state(index)}")
 
 
 def named_state(index: Expr) -> str:
@@ -86,7 +86,7 @@ def _cuts(term: Expr, first: int, last: Expr, effort: int) -> set[int]:
         left = effort if factor.is_polynomial(K) else effort - 1
         grown = left < effort < _DERIVATIVES and len(factor.args) > _MOST_TERMS
         if left < 0 or grown or factor.has(sp.sin, sp.cos, sp.floor, sp.ceiling, sp.Mod, sp.Sum):
-            raise UndecidedError(f"cannot tell the sign of {text(factor)} for every k")
+            raise UndecidedError(f"cannot tell the sign of {described(factor)} for every k")
         bends = {first}.union(*(_cuts(part, first, last, left) for part in _simpler(factor)))
         near = sorted({bend + step for bend in bends for step in (-1, 0, 1)})
         ends = [sp.Integer(n) for n in near if first <= n <= last]
@@ -131,7 +131,7 @@ def _bracket(factor: Expr, low: int, high: Expr) -> set[int]:
             return set()
         high = sp.Integer(low + 1)
         while _sign_at(factor, int(high)) == sign:
-            high *= 2
+            high += high - low
     elif sign in (0, _sign_at(factor, int(high))):
         return set()
     top = int(high)
@@ -153,6 +153,8 @@ def failure(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
         return None
     if not region.holds(at(term, first), POSITIVE):
         return first
+    if alternating(term, region):
+        return _failure_by_parity(term, first, last, region)
     numeric = [f for f in doubtful if f.free_symbols == {K} and first.is_Integer]
     suspects = (
         *(_change_of_sign(f, first, last, region) for f in doubtful if f not in numeric),
@@ -170,6 +172,17 @@ def failure(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
     return None
 
 
+def _failure_by_parity(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
+    """Look at every other index, where the powers of negative bases keep their signs."""
+    if region.at_most(first + 1, last) and not region.holds(at(term, first + 1), POSITIVE):
+        return first + 1
+    for start, strand in zip((first, first + 1), by_parity(term, first, region), strict=True):
+        index = failure(strand, S.Zero, sp.floor((last - start) / 2), region)
+        if index is not None:
+            return start + 2 * index
+    return None
+
+
 def _first_change(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
     """Return the first index in range at which a term without parameters has another sign."""
     if not term.has(K):
@@ -181,7 +194,7 @@ def _first_change(term: Expr, first: Expr, last: Expr, region: Region) -> Expr |
 
 def _unsure(term: Expr) -> UndecidedError:
     return UndecidedError(
-        f"cannot tell where {text(term)} keeps its sign for every k; "
+        f"cannot tell where {described(term)} keeps its sign for every k; "
         "narrow the parameters with assume="
     )
 
@@ -212,7 +225,9 @@ def _allowed_argument(node: sp.Basic) -> Signs | None:
     if isinstance(node, sp.log):
         return POSITIVE
     if node.exp.is_Integer:
-        return NONZERO if node.exp < 0 else None
+        return (
+            NONZERO if node.exp < 0 and not isinstance(node.base, sp.factorial | sp.gamma) else None
+        )
     if node.exp.has(K):
         return None
     return POSITIVE if node.exp.could_extract_minus_sign() else NONNEGATIVE

@@ -21,6 +21,7 @@ from exactmarkov.series.reciprocals import power_sum, rational_sum
 from exactmarkov.series.terms import along, at, fresh_index, kernels, moving, ratio, unbound
 
 _FEW = 4  # a symbolic range that is never longer than this is split by its length
+_COUNTED = 200  # terms; a longer Sum stays as it is
 _WRITTEN_OUT = 12  # up to this many terms are added one by one, without looking for a formula
 
 
@@ -112,6 +113,17 @@ def evaluated(term: Expr, index: Expr, region: Region) -> Expr:
         else:
             changes[node] = node.xreplace({K: index})
     return at(term.xreplace(changes), index)
+
+
+def with_counted_sums(term: Expr, region: Region) -> Expr:
+    """Work out the finite sums whose ends have become numbers, as they do when a size is given."""
+    changes = {}
+    for node in term.atoms(sp.Sum):
+        body, first, last = unbound(node)
+        free = node.free_symbols <= term.free_symbols - {K}
+        if free and first.is_Integer and last.is_Integer and 0 <= last - first + 1 <= _COUNTED:
+            changes[node] = summed(body, first, last, region)
+    return term.xreplace(changes)
 
 
 def _one_by_one(term: Expr, first: Expr, count: Expr, region: Region) -> Expr:

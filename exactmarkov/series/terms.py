@@ -10,13 +10,23 @@ from exactmarkov.algebra.atoms import GAMMAS
 from exactmarkov.algebra.field import Field, cancel
 from exactmarkov.algebra.fraction import RationalFunction
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import substitute
 from exactmarkov.algebra.region import Region
+from exactmarkov.errors import UndecidedError
+
+_LONGEST_QUOTATION = 70  # characters
 
 
 def at(term: Expr, index: Expr | int) -> Expr:
     """Put a value in the place of K."""
     return substitute(term, {K: sp.sympify(index)})
+
+
+def described(term: Expr) -> str:
+    """Write a term for a message, unless it is too long to be recognised."""
+    written = text(term)
+    return written if len(written) <= _LONGEST_QUOTATION else "a formula in the state k"
 
 
 def along(region: Region, first: Expr = S.Zero, last: Expr = S.Infinity) -> Region:
@@ -44,6 +54,25 @@ def unbound(operation: Expr) -> tuple[Expr, Expr, Expr]:
 def moving(term: Expr) -> list[Expr]:
     """Return the sums and products in a term that depend on K."""
     return [node for node in sp.ordered(term.atoms(sp.Sum, sp.Product)) if node.has(K)]
+
+
+def alternating(term: Expr, region: Region) -> list[Expr]:
+    """Return the powers b^f(K) in a term whose base is negative."""
+    symbols = set(region.symbols) - {K}
+    powers = (p for p in term.atoms(sp.Pow) if p.exp.has(K) and p.base.free_symbols <= symbols)
+    return [power for power in sp.ordered(powers) if region.sign(power.base) < 0]
+
+
+def by_parity(term: Expr, first: Expr, region: Region) -> list[Expr]:
+    """Return a term at first + 2K and at first + 2K + 1, without its negative bases."""
+    changes = {p: (-p.base) ** p.exp * (-1) ** p.exp for p in alternating(term, region)}
+    strands = [at(term.xreplace(changes), first + 2 * K + n) for n in (0, 1)]
+    if any(alternating(strand, region) for strand in strands):
+        raise UndecidedError(
+            f"cannot tell the sign of {described(term)} where its base is negative; "
+            "narrow the parameters with assume="
+        )
+    return strands
 
 
 def ratio(term: Expr, region: Region, first: Expr = S.Zero) -> Expr:
