@@ -7,6 +7,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.chart import Bounds
+from exactmarkov.algebra.enclosure import interval
 from exactmarkov.algebra.field import Field, factored, is_zero
 from exactmarkov.algebra.signs import (
     NEGATIVE,
@@ -16,20 +17,17 @@ from exactmarkov.algebra.signs import (
     Signs,
     product,
 )
+from exactmarkov.errors import UndecidedError
 
 _TAYLOR_TERMS = 9
-_DIGITS = 30
+_BITS = 100  # of the bounds on a constant
 _SHARP_UP_TO, _ROUGH_UP_TO = 12, 300  # powers of an exponential, to which its bound is raised
 
 
 def bounds(atom: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
     """Return bounds on an atom, given a way to tell the signs of its arguments."""
     if atom.is_number:
-        value = atom.evalf(_DIGITS + 5)
-        if not value.is_Float or value == 0:
-            return None
-        middle = sp.Rational(value)
-        return Bounds(middle - abs(middle) / 10**_DIGITS, middle + abs(middle) / 10**_DIGITS)
+        return _of_constant(atom)
     if atom.is_Pow or isinstance(atom, sp.exp):
         base, exponent = atom.as_base_exp()
         return _of_power(base, exponent, signs)
@@ -47,11 +45,19 @@ def bounds(atom: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
     if isinstance(atom, sp.Mod):
         return Bounds(S.Zero, atom.args[1], True) if signs(atom.args[1]) == POSITIVE else None
     if isinstance(atom, sp.sin | sp.cos):
-        return Bounds(S.NegativeOne, 1 + sp.Rational(1, 10**_DIGITS), attained=True)
+        return Bounds(S.NegativeOne, 1 + S.Half**_BITS, attained=True)
     if isinstance(atom, sp.Sum | sp.Product):
         return Bounds(S.Zero, attained=True) if signs(atom.function) == POSITIVE else None
     parts = _positive_if(atom)
     return Bounds(S.Zero) if parts and all(signs(part) == POSITIVE for part in parts) else None
+
+
+def _of_constant(atom: Expr) -> Bounds | None:
+    try:
+        ends = interval(atom, _BITS)
+    except UndecidedError:
+        return None
+    return None if ends is None else Bounds(*ends)
 
 
 def bounds_in_power(atom: Expr, degree: int, signs: Callable[[Expr], Signs]) -> Bounds | None:

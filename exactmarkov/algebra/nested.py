@@ -9,8 +9,10 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
+from exactmarkov.algebra.enclosure import ProvedDigits
 
-class NestedSum(sp.Sum):  # type: ignore[misc]
+
+class NestedSum(ProvedDigits, sp.Sum):  # type: ignore[misc]
     """A finite sum whose term holds other sums."""
 
     def doit(self, **hints: Any) -> Expr:
@@ -23,10 +25,6 @@ class NestedSum(sp.Sum):  # type: ignore[misc]
             (range(first, last + 1), 1) if first <= last else (range(last + 1, first), -1)
         )
         return sign * sp.Add(*(term.subs(index, n).doit(**hints) for n in indices))
-
-    def _eval_evalf(self, prec: int) -> Expr | None:
-        total = self.doit()
-        return None if isinstance(total, NestedSum) else total._eval_evalf(prec)
 
 
 def outside_in(expr: Expr) -> Expr:

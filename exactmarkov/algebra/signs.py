@@ -6,8 +6,8 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.enclosure import sign_of_number as sign_of_number
 from exactmarkov.algebra.names import STATE_NAMES
-from exactmarkov.errors import UndecidedError
 
 Signs = frozenset[int]
 NEGATIVE, ZERO, POSITIVE = frozenset({-1}), frozenset({0}), frozenset({1})
@@ -39,19 +39,6 @@ def product(factors: Iterable[tuple[Signs, int]]) -> Signs:
     for signs, power in factors:
         result = frozenset(a * b ** abs(power) for a in result for b in signs if b or power > 0)
     return result
-
-
-def sign_of_number(number: Expr) -> int:
-    """Return the sign of a real constant, from digits that are known to be right."""
-    if number.is_Number:
-        return int(sp.sign(number))
-    try:
-        value = number.evalf(15, maxn=500, strict=True)
-    except sp.PrecisionExhausted:
-        value = sp.simplify(number)
-    if not value.is_Number or value is sp.nan:
-        raise UndecidedError(f"cannot tell the sign of {number}")
-    return int(sp.sign(value))
 
 
 def goes_left(side: Expr, other: Expr) -> bool:

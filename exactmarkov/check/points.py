@@ -1,5 +1,6 @@
 """Small points of a region, and values at them that are certain to differ."""
 
+import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -10,10 +11,9 @@ import sympy as sp
 from sympy import Expr, Rational, S, Symbol
 
 from exactmarkov.algebra import names
-from exactmarkov.algebra.field import cancel
+from exactmarkov.algebra.enclosure import interval, is_nonzero, sign_of_number, to_float
 from exactmarkov.algebra.reader import substitute
 from exactmarkov.algebra.region import Cube, Region
-from exactmarkov.algebra.signs import sign_of_number
 from exactmarkov.errors import MarkovError, UndecidedError
 
 Point = dict[Symbol, Expr]
@@ -23,7 +23,6 @@ _SMALL = [Rational(x) for x in ("1", "2", "3", "1/2", "1/3", "1/4", "2/3", "3/4"
 _ODD = [Rational(p, q) for q in (7, 11, 13) for p in (1, 2, 3, 5, 6, 17, 29)]
 _ORDERLY, _SMALL_POINTS, _POINTS = 3, 7, 12  # so many in order, then small ones, then any
 _TRIES = 400  # values to try in the search for one point
-_DIGITS = 25
 
 
 def put(expr: Any, values: Mapping[Symbol, Expr]) -> Any:
@@ -67,13 +66,9 @@ def differ(a: Expr, b: Expr) -> bool:
         return False
     try:
         if any(x is S.NaN or x.is_infinite for x in (a, b)):
-            return all(x.is_Number or x.evalf(15).is_finite is True for x in (a, b))
-        if (gap := a - b).is_Rational or (gap := cancel(gap)).is_Rational:
-            return bool(gap != 0)
-        rough, fine = (gap.evalf(n, maxn=400, strict=True) for n in (_DIGITS, 2 * _DIGITS))
-        error, size = abs(rough - fine), abs(fine)
-        return bool(error.is_Number and size.is_Float and error * 10 ** (_DIGITS - 5) < size)
-    except (ArithmeticError, MarkovError, ValueError):  # too few digits are known to be right
+            return all(x.is_Number or not math.isnan(to_float(x)) for x in (a, b))
+        return is_nonzero(a - b)
+    except MarkovError:  # no digits are known to be right
         return False
 
 
@@ -104,7 +99,7 @@ def _landmarks(cube: Cube, symbol: Symbol, point: Point, whole: bool) -> Iterato
         poly = sp.numer(sp.together(put(expr, point))).as_poly(symbol)
         if poly is not None and poly.degree() > 0 and (poly.domain.is_ZZ or poly.domain.is_QQ):
             roots |= set(poly.real_roots())
-    near = sorted(r if r.is_Rational else Rational(str(r.evalf(12))) for r in roots)
+    near = sorted(r if r.is_Rational else (interval(r, 40) or [S.Zero])[0] for r in roots)
     inner = [a + (b - a) * t for t in (S.Half, Rational(2, 7)) for a, b in pairwise(near)]
     for value in [*inner, near[-1] + 1, near[0] - 1, *sp.ordered(roots), near[-1] + 2]:
         yield sp.floor(value) if whole else value

@@ -1,14 +1,16 @@
 """Eigenvalues and the spectral gap of a finite model."""
 
+import math
 from collections import Counter
 from contextlib import suppress
-from typing import Any
+from functools import reduce
 
-import mpmath
 import sympy as sp
+from flint import arb
 from sympy import Expr, S
 from sympy.core.relational import Relational
 
+from exactmarkov.algebra.balls import ImpreciseError, precision
 from exactmarkov.algebra.field import coefficients_in, factored, irreducibles
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.printing import text
@@ -22,12 +24,12 @@ from exactmarkov.finite.transient import motion
 from exactmarkov.linear.spectrum import Pencil
 from exactmarkov.model.finite import Finite
 from exactmarkov.series.families import Root, known_roots
-from exactmarkov.series.roots import LargestRoot, numeric_roots
+from exactmarkov.series.roots import LargestRoot, roots_of, sizes_of_roots
 from exactmarkov.series.transforms import FREQUENCY, square_root
 
 _X = sp.Symbol("x")
 _ROOT = sp.Symbol("x", complex=True)  # differs from a parameter of that name
-_DIGITS = 200  # to which numeric eigenvalues are compared
+_BITS = 128  # eigenvalues that agree so far are compared exactly, or left in one maximum
 _NAMED_UP_TO = 12  # the degree up to which SymPy evaluates a real CRootOf promptly
 
 
@@ -100,10 +102,7 @@ def spectral_gap(model: Finite) -> Expr:
     if not polys:
         return S.One if model.discrete else S.Infinity
     if len(polys) > 1 and all(poly.free_symbols == {FREQUENCY} for poly in polys):
-        polys = [
-            max(polys, key=lambda poly: _measure(_slowest(poly, model.discrete), model.discrete))
-        ]
-
+        polys = _slowest(polys, model.discrete)
     return _least_gap(polys, model.discrete, model.domain)
 
 
@@ -125,15 +124,23 @@ def _least_gap(polys: list[Expr], discrete: bool, domain: Region) -> Expr:
     return sp.Min(*(_least_gap([poly], discrete, domain) for poly in polys), evaluate=False)
 
 
-def _measure(root: Any, discrete: bool) -> Any:
-    with mpmath.workdps(_DIGITS):
-        return abs(root) if discrete else root.real
+def _contenders(sizes: list[arb]) -> list[int]:
+    """Return the places of the balls that may hold the largest value."""
+    top = max(size.lower() for size in sizes)
+    return [place for place, size in enumerate(sizes) if not size < top]
 
 
-def _slowest(poly: Expr, discrete: bool) -> Any:
-    """Return the numeric root that decays most slowly."""
-    with mpmath.workdps(_DIGITS):
-        return max(numeric_roots(poly, FREQUENCY), key=lambda root: _measure(root, discrete))
+def _slowest(polys: list[Expr], discrete: bool) -> list[Expr]:
+    """Drop the factors whose roots are proved to decay faster than another's, or just as fast."""
+    with precision(_BITS), suppress(ImpreciseError):
+        sizes = [reduce(arb.max, sizes_of_roots(poly, FREQUENCY, discrete)) for poly in polys]
+        polys = [polys[place] for place in _contenders(sizes)]
+    kept: list[Expr] = []
+    for poly in sorted(polys, key=lambda poly: len(_parts(poly))):
+        mirror = poly.xreplace({FREQUENCY: -FREQUENCY})
+        if not (discrete and (mirror in kept or -mirror in kept)):
+            kept.append(poly)
+    return kept
 
 
 def _sizes(poly: Expr, discrete: bool, region: Region) -> list[Expr]:
@@ -163,9 +170,14 @@ def _modulus(root: Root, region: Region) -> Expr:
 
 def _largest_size(pure: sp.PurePoly, discrete: bool) -> Expr:
     """Return the largest |λ| or Re λ over the roots of an irreducible rational polynomial."""
-    poly = pure.as_expr(FREQUENCY)
-    if pure.degree() > _NAMED_UP_TO or (top := _slowest(poly, discrete)).imag != 0:
-        return LargestRoot(sp.Lambda(_ROOT, pure.as_expr(_ROOT)), int(discrete))
-    with mpmath.workdps(_DIGITS):  # CRootOf counts the real roots first, upwards
-        place = sum(x.imag == 0 and x.real < top.real for x in numeric_roots(poly, FREQUENCY))
-    return sp.CRootOf._new(pure, place) * (-1 if discrete and top.real < 0 else 1)
+    if pure.degree() <= _NAMED_UP_TO:
+        with precision(_BITS):
+            found = roots_of(pure.as_expr(_ROOT), _ROOT)
+            places = _contenders(sizes_of_roots(pure.as_expr(_ROOT), _ROOT, discrete))
+        real = [place for place in places if found[place].imag.is_zero()]
+        # The roots of a polynomial in x^n come n at a time, with one modulus.
+        alike = math.gcd(*(n for (n,) in pure.monoms())) if discrete else 1
+        if real and len(places) == alike:  # FLINT and SymPy list the real roots first, upwards
+            flip = discrete and found[real[-1]].real < 0
+            return sp.CRootOf._new(pure, real[-1]) * (-1 if flip else 1)
+    return LargestRoot(sp.Lambda(_ROOT, pure.as_expr(_ROOT)), int(discrete))

@@ -6,12 +6,15 @@ chance that an arrival at a G/M/1 queue has to wait.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
-import mpmath
 import sympy as sp
+from flint import acb, arb, ctx
 from sympy import Expr, S
 
+from exactmarkov.algebra import balls
+from exactmarkov.algebra.enclosure import ProvedDigits
 from exactmarkov.algebra.field import cancel, coefficients_in, factored, is_zero
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import POSITIVE
@@ -22,7 +25,7 @@ _BOUND = sp.Dummy("z", dummy_index=7_300_000_000_103)
 _HIGHEST_DEGREE = 40  # of a polynomial whose roots are isolated exactly
 
 
-class FixedPoint(sp.Function):  # type: ignore[misc]
+class FixedPoint(ProvedDigits, sp.Function):  # type: ignore[misc]
     """The solution in (0, 1) of G(z) = z, where it has no closed form; `evalf` gives its digits.
 
     Examples
@@ -37,17 +40,20 @@ class FixedPoint(sp.Function):  # type: ignore[misc]
     def _eval_is_positive(self) -> bool:
         return True
 
-    def _eval_evalf(self, prec: int) -> Expr | None:
-        if self.free_symbols:
-            return None
-        (function,) = self.args
-        with mpmath.workprec(3 * prec + 60):
-            pgf = _numeric(function, prec)
-            low, high = mpmath.mpf(0), mpmath.mpf(1)
-            while high - low > mpmath.ldexp(high, -prec - 5):  # G(z) > z exactly below the root
-                middle = (low + high) / 2
-                low, high = (middle, high) if pgf(middle) > middle else (low, middle)
-            return sp.Float(high, precision=prec)
+    def enclosure(self) -> acb:
+        """Return an interval at whose ends G(z) - z is positive and negative."""
+        (z,), pgf = self.args[0].variables, balls.formula(self.args[0].expr)
+
+        def excess(point: arb) -> arb:
+            return acb(pgf({z: point.fmpq()})).real - point
+
+        root = _by_secants(excess)
+        width = root * arb(2) ** -ctx.prec
+        while (width := 256 * width) < root.min(1 - root):
+            low, high = (root - width).mid(), (root + width).mid()
+            if excess(low) > 0 and excess(high) < 0:
+                return acb(low.union(high))
+        raise balls.ImpreciseError
 
     @property
     def is_number(self) -> bool:
@@ -87,15 +93,22 @@ def fixed_point(pgf: Expr, region: Region) -> Expr:
     return FixedPoint(sp.Lambda(_BOUND, tidy(pgf.xreplace({Z: _BOUND}), inside)))
 
 
-def _numeric(function: sp.Lambda, bits: int) -> Any:
-    if not function.has(sp.Sum):
-        return sp.lambdify(function.variables, function.expr, "mpmath")
-
-    def summed(point: Any) -> Any:  # the library's own sums bound their tails
-        exact = sp.Rational(sp.Float(point, precision=mpmath.mp.prec))
-        return function.expr.xreplace({function.variables[0]: exact}).evalf(bits // 3 + 12)
-
-    return summed
+def _by_secants(excess: Callable[[arb], arb]) -> arb:
+    """Approach the root from the left, which the secants of a convex function never leave."""
+    point = (1 / arb.pi()).mid()  # no formula is likely to have a removable singularity there
+    while not (value := excess(point)) > 0:
+        if not value < 0:
+            raise balls.ImpreciseError
+        point = (point * point).mid()
+    before = (point / 2).mid()
+    earlier = excess(before)
+    for _ in range(2 * ctx.prec):
+        step = value * (point - before) / (earlier - value)
+        if not (step > 0 and point + step < 1):
+            break
+        before, earlier, point = point, value, (point + step).mid()
+        value = excess(point)
+    return point
 
 
 def _algebraic(pgf: Expr, region: Region) -> Expr | None:

@@ -10,6 +10,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
+from exactmarkov.algebra.enclosure import interval
 from exactmarkov.algebra.field import Field, cancel, coefficients_in, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.region import Region
@@ -21,6 +22,7 @@ from exactmarkov.series.transforms import FREQUENCY, original_at
 
 #: An algebraic number inside the unit circle, which stays a symbol until an answer is written.
 ROOT = sp.Dummy("r", dummy_index=7_300_000_000_007)
+_BITS = 120  # of the bounds on that number, from which signs are read
 
 
 class Form(NamedTuple):
@@ -45,13 +47,9 @@ class Form(NamedTuple):
         assert self.functions is not None
         function = region.reduce(self.functions[phase])
         if function.is_rational_function(Z):
-            near, slack = (
-                (sp.Rational(self.root.evalf(40)), sp.Rational(1, 10**35))
-                if self.root.is_number
-                else (0, 1)
-            )
+            low, high = (self.root.is_number and interval(self.root, _BITS)) or (-1, 1)
             rooted = region.declare([ROOT], ANY).meet_all(
-                [(ROOT - near - slack, NEGATIVE), (ROOT - near + slack, POSITIVE), (ROOT, NONZERO)]
+                [(ROOT - high, NEGATIVE), (ROOT - low, POSITIVE), (ROOT, NONZERO)]
             )
             transform = function.xreplace({Z: 1 / FREQUENCY}) / FREQUENCY
             value = original_at(

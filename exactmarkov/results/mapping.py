@@ -16,6 +16,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.conditions import describe
+from exactmarkov.algebra.enclosure import to_decimal, to_float
 from exactmarkov.algebra.field import cancel, coefficients_in
 from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.reader import Reader, named_pairs
@@ -50,7 +51,7 @@ class StateMap(Shown, Mapping[Any, Expr]):
         return self._rounded(self.entries.get(state))
 
     def _rounded(self, value: Expr) -> Expr:
-        return value if self._digits is None else value.evalf(self._digits)
+        return value if self._digits is None else to_decimal(value, self._digits)
 
     def __iter__(self) -> Iterator[Hashable]:
         return self.entries.states()
@@ -176,7 +177,7 @@ class StateMap(Shown, Mapping[Any, Expr]):
             raise InvalidModelError(
                 f"the values depend on {listed}; give values with subs, or use function()"
             )
-        return optional("numpy").array([float(value.evalf(20)) for value in self.values()])
+        return optional("numpy").array([to_float(value) for value in self.values()])
 
     def to_pandas(self, exact: bool = False) -> Any:
         """Return a pandas Series by state, of floats or of the exact values.

@@ -6,7 +6,6 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-import mpmath
 import sympy as sp
 from sympy import Symbol
 
@@ -14,9 +13,6 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.errors import InvalidModelError, MarkovError
-from exactmarkov.series.roots import numeric_roots
-
-_DIGITS = 60  # for sums over roots; half of them may be lost to cancellation
 
 _IN_NUMPY = (
     sp.Piecewise,
@@ -119,14 +115,8 @@ def _compiled(expr: sp.Expr, variables: list[Symbol], numpy: Any) -> Callable[..
         constant = float(real)
         return lambda *_: constant
     elementary = all(isinstance(f, _IN_NUMPY) for f in expr.atoms(sp.Function))
-    sums = expr.atoms(sp.RootSum)
-    if not elementary or expr.has(sp.Sum, sp.Product, sp.CRootOf):
+    if not elementary or expr.has(sp.Sum, sp.Product, sp.CRootOf, sp.RootSum):
         return slow
-    if sums:
-        fixed = not any(part.poly.free_symbols for part in sums) and not expr.has(sp.Piecewise)
-        return (
-            numpy.vectorize(_by_roots(expr, variables, exactly), otypes=[float]) if fixed else slow
-        )
     quick = sp.lambdify(variables, expr, "numpy", dummify=True)
 
     def guarded(*arrays: Any) -> Any:
@@ -140,27 +130,3 @@ def _compiled(expr: sp.Expr, variables: list[Symbol], numpy: Any) -> Callable[..
         return value
 
     return guarded
-
-
-def _by_roots(
-    expr: sp.Expr, variables: list[Symbol], exactly: Callable[..., float]
-) -> Callable[..., float]:
-    """Find the roots in each sum once, and add over them with digits to spare."""
-    roots: dict[Symbol, Any] = {}
-    written_out = {}
-    with mpmath.workdps(_DIGITS):
-        for part in expr.atoms(sp.RootSum):
-            own = {sp.Dummy(): root for root in numeric_roots(part.expr, part.poly.gen)}
-            written_out[part] = sp.Add(*map(part.fun, own))
-            roots |= own
-    function = sp.lambdify([*variables, *roots], expr.xreplace(written_out), "mpmath", dummify=True)
-
-    def value(*values: float) -> float:
-        try:
-            with mpmath.workdps(_DIGITS):
-                result = float(mpmath.re(function(*map(mpmath.mpf, values), *roots.values())))
-        except ZeroDivisionError:
-            return exactly(*values)
-        return result if abs(result) > 10.0 ** (-_DIGITS // 2) else exactly(*values)
-
-    return value

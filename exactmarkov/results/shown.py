@@ -8,6 +8,7 @@ import sympy as sp
 from sympy import Basic
 
 from exactmarkov.algebra import printing
+from exactmarkov.algebra.enclosure import to_decimal
 
 T = TypeVar("T")
 _LONGEST_NUMBER = 1_000  # bits; a longer number is shown by its leading digits
@@ -52,7 +53,7 @@ def _is_huge(value: Basic) -> bool:
 def _abridged(write: Callable[[Any], str], about: str, dots: str) -> Callable[[Any], str]:
     def formula(value: Any) -> str:
         if value.is_Rational and max(abs(value.p), value.q).bit_length() > _LONGEST_NUMBER:
-            return about + write(value.evalf(15))
+            return about + write(to_decimal(value))
         return dots if _is_huge(value) else write(value)
 
     return formula

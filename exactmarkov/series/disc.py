@@ -1,49 +1,42 @@
-"""The roots of an irreducible polynomial that lie inside the unit circle.
-
-Where the parameters vary, a root of a model's characteristic polynomial can cross the circle only
-at ±1. So the count is fixed once the signs of the polynomial there are, and one point gives it.
-"""
+"""The roots of a polynomial that lie inside the unit circle."""
 
 import math
-import random
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
-import mpmath
 import sympy as sp
-from flint import acb_poly, ctx, fmpq_poly, fmpz_poly
+from flint import acb, acb_poly, fmpq_poly
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import coefficients_in
+from exactmarkov.algebra import balls
+from exactmarkov.algebra.enclosure import ProvedDigits, refined, sign_of_number
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.region import Region
-from exactmarkov.algebra.signs import ZERO, sign_of_number
 from exactmarkov.algebra.textbook import tidy
-from exactmarkov.errors import UndecidedError
-from exactmarkov.series.roots import numeric_roots
+from exactmarkov.series.counting import count_inside as count_inside
+from exactmarkov.series.roots import flint_poly, roots_of
 from exactmarkov.series.transforms import square_root
 
 X = sp.Dummy("x", dummy_index=7_300_000_000_009)
-_DIGITS = 60
 _MOST_SETS = 21  # sets of roots; the degree of the algebraic numbers is at most this
 
 
-class DiscRoot(sp.Function):  # type: ignore[misc]
+class DiscRoot(ProvedDigits, sp.Function):  # type: ignore[misc]
     """The root of a polynomial (a Lambda) that is nearest to 0: real, and inside the circle."""
 
     @classmethod
     def eval(cls, poly: sp.Lambda) -> Expr | None:
         """Return the root as a number, if it has become rational or a surd."""
-        if poly.free_symbols or not all(
-            c.is_Rational for c in coefficients_in(poly(X), X) or [S.NaN]
-        ):
+        if poly.free_symbols or (exact := flint_poly(poly(X), X)) is None:
             return None
-        with mpmath.workdps(_DIGITS):
-            factors = [factor for factor, _ in sp.factor_list(poly(X), X)[1]]
-            nearest = min(factors, key=lambda f: min(map(abs, numeric_roots(f, X))))
-            if sp.degree(nearest, X) > 2:
-                return None
-        return min(sp.roots(nearest, X), key=lambda root: abs(root.evalf(_DIGITS)))
+        parts = list(map(rational, _nearest_factor(exact).coeffs()))
+        if len(parts) == 2:
+            return -parts[0] / parts[1]
+        if len(parts) > 3:
+            return None
+        c, b, a = parts
+        return (-b + sign_of_number(b) * sp.sqrt(b * b - 4 * a * c)) / 2 / a
 
     @property
     def is_number(self) -> bool:
@@ -53,13 +46,10 @@ class DiscRoot(sp.Function):  # type: ignore[misc]
     def _eval_is_extended_real(self) -> bool:
         return True
 
-    def _eval_evalf(self, prec: int) -> Expr | None:
-        if self.free_symbols:
-            return None
-        with mpmath.workprec(prec + 30):
-            return sp.Float(
-                mpmath.re(min(numeric_roots(self.args[0](X), X), key=abs)), precision=prec
-            )
+    def enclosure(self) -> acb:
+        """Return a ball around the root."""
+        found = roots_of(self.args[0](X), X)
+        return acb(found[_nearest(found)].real)
 
     def _text(self, printer: Any) -> str:
         return f"root({printer._print(self.args[0](X))})"
@@ -73,20 +63,23 @@ def _value(parts: list[Expr], x: Expr) -> Expr:
     return sp.Add(*(c * x**n for n, c in enumerate(parts)))
 
 
-def count_inside(parts: list[Expr], region: Region) -> int:
-    """Count the roots with |x| < 1 of a polynomial, given by its coefficients, lowest first."""
-    ends = region.sign(_value(parts, S.One)) * region.sign(_value(parts, S.NegativeOne))
-    if len(parts) == 2:
-        return int(ends < 0)
-    if len(parts) == 3 and ends:
-        return 1 if ends < 0 else 2 * (region.sign(parts[2] ** 2 - parts[0] ** 2) > 0)
-    poly = _value(parts, X).xreplace(
-        witness(region) if any(part.free_symbols for part in parts) else {}
-    )
-    with mpmath.workdps(_DIGITS):
-        return sum(
-            abs(root) < 1 - mpmath.mpf(10) ** (-_DIGITS // 2) for root in numeric_roots(poly, X)
-        )
+def _nearest(roots: Sequence[acb]) -> int:
+    """Return the place of the one root that is nearer to 0 than all others."""
+    sizes = [abs(root) for root in roots]
+    least = min(size.upper() for size in sizes)
+    places = [place for place, size in enumerate(sizes) if not size > least]
+    if len(places) > 1:
+        raise balls.ImpreciseError
+    return places[0]
+
+
+def _nearest_factor(poly: fmpq_poly) -> fmpq_poly:
+    """Return the irreducible factor that has the root nearest to 0."""
+    factors = [factor for factor, _ in poly.factor()[1]]
+    owners = [factor for factor in factors for _ in range(factor.degree())]
+    if len(factors) == 1:
+        return factors[0]
+    return owners[refined(lambda: _nearest([x for f in factors for x in balls.roots(f.coeffs())]))]
 
 
 def inner_root(parts: list[Expr], region: Region) -> Expr:
@@ -100,22 +93,20 @@ def inner_root(parts: list[Expr], region: Region) -> Expr:
     return tidy((-b + side * square_root(b * b - 4 * a * c, region)) / (2 * a), region)
 
 
-def _balls(poly: Any) -> list[Any]:
-    return [root for root, _ in poly.complex_roots()]
-
-
 def inner_factor(parts: list[Expr], r: Expr) -> tuple[list[Expr], list[Expr]] | None:
     """Return the minimal polynomial of r, the product of the roots inside, and their factor in r.
 
     For rational coefficients only. The products over all sets of that many roots are the zeros
     of an integer polynomial, and Lagrange's formula writes each coefficient in terms of them.
     """
-    count, scale = count_inside(parts, Region()), parts[-1]
-    if not all(part.is_Integer for part in parts) or math.comb(len(parts) - 1, count) > _MOST_SETS:
+    if not all(part.is_Integer for part in parts):
         return None
-    bits = sum(abs(int(part)) for part in parts).bit_length() + len(parts)
-    with ctx.workprec(4 * bits * count * math.comb(len(parts) - 1, count) + 200):
-        roots = [int(scale) * root for root in _balls(fmpz_poly(list(map(int, parts))))]
+    count, scale = count_inside(parts, Region()), parts[-1]
+    if math.comb(len(parts) - 1, count) > _MOST_SETS:
+        return None
+
+    def in_integers() -> list[Any] | None:
+        roots = [int(scale) * root for root in roots_of(_value(parts, X), X)]
         factors = [acb_poly.from_roots(chosen) for chosen in combinations(roots, count)]
         products = [(-1) ** count * factor[0] for factor in factors]
         others = [
@@ -125,44 +116,16 @@ def inner_factor(parts: list[Expr], r: Expr) -> tuple[list[Expr], list[Expr]] | 
             sum((o * f[n] for o, f in zip(others, factors, strict=True)), acb_poly())
             for n in range(count + 1)
         ]
-        stretch = fmpq_poly([0, int(scale) ** count])
-        resolvent, *tops = (
-            fmpq_poly(p.unique_fmpz_poly() or 0)(stretch)
-            for p in (acb_poly.from_roots(products), *sums)
-        )
-        modulus = min(
-            (f for f, _ in resolvent.factor()[1]),
-            key=lambda f: min(abs(x).mid() for x in _balls(f)),
-        )
+        found = [p.unique_fmpz_poly() for p in (acb_poly.from_roots(products), *sums)]
+        return None if any(p is None for p in found) else found
+
+    bits = sum(abs(int(part)) for part in parts).bit_length() + len(parts)
+    needed = 4 * bits * count * math.comb(len(parts) - 1, count)
+    stretch = fmpq_poly([0, int(scale) ** count])
+    resolvent, *tops = (fmpq_poly(p)(stretch) for p in refined(in_integers, needed))
+    modulus = _nearest_factor(resolvent)
     inverse = (tops[-1] % modulus).xgcd(modulus)[1]
     reduced = ([rational(c) for c in (top * inverse % modulus).coeffs()] for top in tops)
     return [rational(c) for c in modulus.coeffs()], [
         _value(cs, r) * scale**n for n, cs in enumerate(reduced)
     ]
-
-
-def witness(region: Region) -> dict[sp.Symbol, Expr]:
-    """Return a point of a region."""
-    generator = random.Random(0)
-    for _ in range(300):
-        variables = {
-            s: sp.Integer(generator.randrange(8))
-            if s in region.integers
-            else sp.Rational(generator.randint(1, 40), generator.randint(1, 40))
-            for s in region.symbols
-        }
-        point = {
-            s: region.reduce(s).xreplace(region.chart.images).xreplace(variables)
-            for s in region.symbols
-        }
-        values = [(expr.xreplace(point), signs) for expr, signs in region.facts]
-        if all(
-            value.is_finite
-            and (0 if signs == ZERO and value.equals(0) else sign_of_number(value)) in signs
-            for value, signs in values
-        ):
-            return point
-    raise UndecidedError(
-        "cannot locate the roots of the characteristic polynomial; give the parameters values "
-        "with subs"
-    )

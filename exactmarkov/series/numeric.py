@@ -6,6 +6,7 @@ from typing import Any
 
 import mpmath
 import sympy as sp
+from flint import acb, arb, ctx
 from sympy import Expr
 
 from exactmarkov.algebra.atoms import GAMMAS
@@ -44,6 +45,11 @@ class InfiniteSum(sp.Sum):  # type: ignore[misc]
 
     def _eval_is_zero(self) -> None:
         return None
+
+    def enclosure(self) -> Any:
+        """Return a ball around the value."""
+        value = arb(self.evalf(ctx.dps + 3)._to_mpmath(ctx.prec))
+        return acb(value * arb(1, (1, 4 - ctx.prec)))
 
     def _eval_evalf(self, prec: int) -> Expr | None:
         if self.free_symbols:

@@ -1,20 +1,19 @@
 """Sums over the roots of an irreducible polynomial, which substitute and evaluate at once."""
 
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-import flint
-import mpmath
 import sympy as sp
-from flint import fmpq, fmpq_poly
+from flint import acb, arb, fmpq, fmpq_poly
 from sympy import Expr, S, Symbol
 
+from exactmarkov.algebra import balls
+from exactmarkov.algebra.enclosure import ProvedDigits
 from exactmarkov.algebra.field import Field, coefficients_in
 from exactmarkov.algebra.fraction import RationalFunction
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.series.euclid import Euclid
-
-_CENTRED_ABOVE = 15  # degree
 
 
 def flint_poly(expr: Expr, x: Symbol) -> fmpq_poly | None:
@@ -25,34 +24,17 @@ def flint_poly(expr: Expr, x: Symbol) -> fmpq_poly | None:
     return fmpq_poly([fmpq(part.p, part.q) for part in parts])
 
 
-def numeric_roots(expr: Expr, x: Symbol) -> list[Any]:
-    """Return the roots of a polynomial without parameters, at mpmath's working precision."""
-    if (poly := flint_poly(expr, x)) is None:
-        parts = [
-            part._to_mpmath(mpmath.mp.prec) for part in reversed(coefficients_in(expr, x) or [])
-        ]
-        return list(mpmath.polyroots(parts, maxsteps=500, extraprec=2 * mpmath.mp.prec))
-    with flint.ctx.workprec(mpmath.mp.prec):
-        return [mpmath.mpc(root.mid()) for root in _enclosed_roots(poly)]
+def roots_of(expr: Expr, x: Symbol) -> Sequence[acb]:
+    """Return a ball around each root of a polynomial without parameters."""
+    return balls.roots([balls.formula(part)({}) for part in coefficients_in(expr, x) or []])
 
 
-def _enclosed_roots(poly: Any) -> list[Any]:
-    """Return a ball around each root, at FLINT's working precision.
-
-    The search is some thirty times as fast at degree 400 if the roots lie around the origin.
-    """
-    degree, precision = poly.degree(), flint.ctx.prec
-    if degree > _CENTRED_ABOVE:
-        centre = fmpq((-16 * poly[degree - 1] / poly[degree] / degree).floor(), 16)
-        with flint.ctx.workprec(precision + 64):
-            moved = poly(fmpq_poly([centre, 1]))
-            roots = [root + centre for root, count in moved.complex_roots() for _ in range(count)]
-        if all(root.rel_accuracy_bits() >= precision for root in roots):
-            return roots
-    return [root for root, count in poly.complex_roots() for _ in range(count)]
+def sizes_of_roots(expr: Expr, x: Symbol, modulus: bool) -> list[arb]:
+    """Return the modulus, or else the real part, of each of the `roots_of` a polynomial."""
+    return [abs(root) if modulus else root.real for root in roots_of(expr, x)]
 
 
-class RootSum(sp.RootSum):  # type: ignore[misc]
+class RootSum(ProvedDigits, sp.RootSum):  # type: ignore[misc]
     """A real `RootSum` that never turns into Cardano's radicals.
 
     Examples
@@ -89,23 +71,8 @@ class RootSum(sp.RootSum):  # type: ignore[misc]
         slope = body.diff(symbol) - body.diff(root) * zero.diff(symbol) / zero.diff(root)
         return RootSum(zero, sp.Lambda(root, slope), root)
 
-    def _eval_evalf(self, prec: int) -> Expr | None:
-        if self.free_symbols:
-            return None
-        function = sp.lambdify(self.fun.variables, self.fun.expr, "mpmath")
-        previous = mpmath.inf
-        for doubling in range(8):  # the terms may cancel to many digits
-            with mpmath.workprec((prec + 30) << doubling):
-                value = mpmath.re(
-                    mpmath.fsum(map(function, numeric_roots(self.expr, self.poly.gen)))
-                )
-                if abs(value - previous) <= mpmath.ldexp(abs(value), -prec - 4):
-                    return sp.Float(value, precision=prec)
-                previous = value
-        return None
 
-
-class LargestRoot(sp.Function):  # type: ignore[misc]
+class LargestRoot(ProvedDigits, sp.Function):  # type: ignore[misc]
     """The largest modulus or real part among the roots of a polynomial with rational coefficients.
 
     Its arguments are the polynomial as a Lambda, and 1 for the modulus or 0 for the real part.
@@ -120,17 +87,10 @@ class LargestRoot(sp.Function):  # type: ignore[misc]
 
     is_number = is_real = is_commutative = True
 
-    def _eval_evalf(self, prec: int) -> Expr | None:
+    def enclosure(self) -> acb:
+        """Return a ball around the value."""
         function, modulus = self.args
-        poly: Any = flint_poly(function.expr, *function.variables)
-        for doubling in range(8):  # a real part may be far smaller than its root
-            with flint.ctx.workprec((prec + 30) << doubling):
-                sizes = [abs(x) if modulus else x.real for x in _enclosed_roots(poly)]
-                top = reduce(flint.arb.max, sizes)
-                if top.rel_accuracy_bits() > prec:
-                    with mpmath.workprec(prec):
-                        return sp.Float(mpmath.mpf(top.mid()), precision=prec)
-        return None
+        return acb(reduce(arb.max, sizes_of_roots(function.expr, function.variables[0], modulus)))
 
     def _text(self, printer: Any) -> str:
         function, modulus = self.args
