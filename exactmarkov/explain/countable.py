@@ -8,31 +8,35 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.region import Region
-from exactmarkov.countable.classify import is_network
+from exactmarkov.countable.classify import is_network, representative
 from exactmarkov.countable.homogeneous import Homogeneous
 from exactmarkov.countable.linear_rates import LinearRates
-from exactmarkov.countable.methods import choose
+from exactmarkov.countable.methods import choose, shape
 from exactmarkov.countable.one_way import Climbing, CountingDown
 from exactmarkov.countable.skip_free import SkipFree
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.explain import derivation
 from exactmarkov.explain.derivation import Page
-from exactmarkov.explain.notation import Equation, Math, equal, formula, letter, remark
-from exactmarkov.explain.shared import steady_state
+from exactmarkov.explain.notation import Equation, Math, equal, formula, remark
+from exactmarkov.explain.passage import minimality
+from exactmarkov.explain.series import legend
+from exactmarkov.explain.shared import by_finite_model, capitalised, only_class, steady_state
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Start
 from exactmarkov.questions import Passage
 from exactmarkov.relations import Relation, balance, first_step
+from exactmarkov.render.document import Label
+from exactmarkov.results.classification import POSITIVE_RECURRENT
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.results.sentence import parts
+from exactmarkov.results.sentence import Sentence, parts
 
-_ROUTES = {
-    Homogeneous: (
-        "Far out the coefficients are constant, up to a common factor, so a solution is a "
-        "combination of powers of the roots of the characteristic polynomial. Those that are "
-        "too large are ruled out, and the equations near the boundary fix the coefficients of "
-        "the rest."
-    ),
+_ROOTS = (
+    "is a combination of powers of the roots of the characteristic polynomial. Those that are too "
+    "large are ruled out, and the equations near the boundary fix the coefficients of the rest."
+)
+_CONSTANT = "Far out the coefficients are constant, up to a common factor. "
+_BALANCE_ROUTES: dict[type, str] = {
+    Homogeneous: f"{_CONSTANT}So there a solution, times that factor, {_ROOTS}",
     SkipFree: (
         "The state falls by at most one at a time, so multiplying the equations by powers of z "
         "and adding gives the generating function."
@@ -49,23 +53,28 @@ _ROUTES = {
         "equation for the generating function."
     ),
 }
+_FIRST_STEP_ROUTES: dict[type, str] = {
+    Homogeneous: f"{_CONSTANT}So there, up to a particular one, a solution {_ROOTS}",
+    Climbing: (
+        "From a high state the only way up is to the next, so each equation there ties one value "
+        "to the next."
+    ),
+    CountingDown: _BALANCE_ROUTES[CountingDown],
+}
 
 
-def _route(model: Countable, page: Page) -> None:
-    if is_network(model):
-        page.say(
-            "The rules are those of a network with product form: in the steady state the "
-            "coordinates are independent, each with the law of a birth–death process."
-        )
-    else:
-        page.say(_ROUTES[model.domain.cases(lambda region: type(choose(model, region)))[0].value])
+def _route(model: Countable, page: Page, routes: dict[type, str]) -> None:
+    """Name the structure that solves the equations, if it is the same for all parameters."""
+    methods = {kind for _, kind in model.domain.cases(lambda region: type(choose(model, region)))}
+    if len(methods) == 1 and (route := routes.get(methods.pop())):
+        page.say(route)
 
 
 def _states(
     model: Countable, page: Page, region: Region, top: int = 0
 ) -> Iterator[tuple[Any, Region, Any]]:
     """Yield the states near the boundary, and a general one in each phase with its range."""
-    j = page.index(*region.symbols)
+    j = page.index()
     if is_network(model):
         free = tuple(sp.Symbol(c.name) for c in model.coordinates)
         point, part = model.locate(free, region)
@@ -120,7 +129,7 @@ def _equations(
 
 
 def _general(model: Countable, page: Page, name: Math, values: StateMap) -> list[Equation]:
-    j = page.index(*values.entries.region.symbols)
+    j = page.index()
     points = (
         [tuple(sp.Symbol(c.name) for c in model.coordinates)]
         if is_network(model)
@@ -142,6 +151,10 @@ def _stationary(model: Countable, page: Page) -> None:
         return page.law.at(model.state(point), value=law[model.state(point)])
 
     page.given = law.condition
+    traps = [] if is_network(model) else shape(model).traps
+    if traps:
+        members = frozenset(model.levels.layout.label(*node) for node in traps[0])
+        only_class(page, Label(members), law, is_alone=False)
     rows = _equations(
         page, _states(model, page, model.domain), lambda p, r: balance(model, p, r), unknown
     )
@@ -150,50 +163,65 @@ def _stationary(model: Countable, page: Page) -> None:
         + (". For example," if rows else "."),
         show=rows,
     )
-    _route(model, page)
-    case = page.front.classify().cases[0]
-    when = ["If ", formula(law.condition), ", the"] if law.condition is not S.true else ["The"]
-    page.say(
-        *when, f" {page.kind} is positive recurrent: ", *parts(case.grounds[-1].statement), "."
-    )
-    z = sp.Symbol(page.unused("zsu").text)
+    if is_network(model):
+        page.say(
+            "The rules are those of a network with product form: in the steady state the "
+            "coordinates are independent, each with the law of a birth–death process."
+        )
+    elif not traps:
+        _route(model, page, _BALANCE_ROUTES)
+    if not traps:
+        _positive_recurrence(page)
+    z = page.symbol("zsu")
     if (
         len(model.coordinates) == 1
         and model.rules.box[0][0] == 0
         and not (function := law.pgf(z)).has(sp.Sum)
     ):
         page.say(
-            "Normalised, the solution has the generating function",
-            show=page.cases(letter("G").of(z), function, sp.Lt(z, 1))[:1],
+            "Normalised, the solution has between 0 and 1 the generating function",
+            show=page.cases(page.unused("GF").of(z), function, sp.Lt(z, 1)),
         )
     with suppress(NoClosedFormError):
         page.say("Hence", show=_general(model, page, page.law, law))
 
 
+def _positive_recurrence(page: Page) -> None:
+    """Say why the infinite class is positive recurrent, on each part of the domain where it is."""
+    subject = f"the {page.kind}" if page.is_irreducible else "the infinite class"
+    for case in page.front.classify().cases:
+        if case.recurrence == POSITIVE_RECURRENT:
+            when = [] if case.condition is S.true else ["if ", case.condition, ", "]
+            reasons = [x for g in case.grounds if not g.series for x in (*parts(g.statement), "; ")]
+            words = Sentence(*when, subject, " is positive recurrent: ", *reasons[:-1])
+            page.say(*capitalised(words), ".")
+
+
 @derivation.classify.register
 def _classify(model: Countable, page: Page, state: Hashable | None) -> None:
-    for case in page.front.classify(state).cases:
+    cases = page.front.classify(state).cases
+    legend(page, cases, sp.Symbol("j"))
+    if state is None and not is_network(model):
+        state = model.levels.layout.label(*representative(model, None))
+    subject = [f"the {page.kind}"] if state is None else ["state ", Label(state)]
+    for case in cases:
         page.given = case.condition
         if case.condition is not S.true:
             page.say("Suppose that ", formula(case.condition), ".")
         for statement, series in case.grounds:
-            first, *rest = parts(statement)
-            page.say(
-                first[0].upper() + first[1:],
-                *rest,
-                "." if series is None else ":",
-                show=[] if series is None else [series],
-            )
-        flags = ", and irregular" * case.irregular + ", with zero rate" * case.zero_rate
-        page.say(f"So the {page.kind} is {case.recurrence}{flags}.")
+            if series is None:
+                page.say(*capitalised(statement), ".")
+            else:
+                page.say(*capitalised(statement), ":", show=[series])
+        page.conclude(subject, case)
     page.given = S.true
 
 
 @derivation.period.register
 def _period(model: Countable, page: Page, state: Hashable | None) -> None:
     page.say(
-        "The graph repeats from level to level, so finitely many levels show the lengths of all "
-        f"returns. Their greatest common divisor, the period, is {page.front.period(state)}."
+        "The period is the greatest common divisor of the lengths of the paths from a state back "
+        f"to itself. Here it is {page.front.period(state)}."
     )
 
 
@@ -207,35 +235,32 @@ def _first_steps(
         return name.at(model.state(point), value=values[model.state(point)])
 
     def build(point: Any, region: Region) -> Relation | None:
-        return None if point in stops else first_step(model, point, reward, region)
+        return None if point in (*stops, *absorbing) else first_step(model, point, reward, region)
 
-    page.say(
-        "Where the path stops, the values are known:",
-        show=[equal(unknown(p), unknown(p).value) for p in stops],
-    )
+    if stops:
+        page.say(
+            "Where the path stops, the values are known:",
+            show=[equal(unknown(p), unknown(p).value) for p in stops],
+        )
+    trapped = (model.levels.layout.point(*trap[0]) for trap in shape(model).traps if len(trap) == 1)
+    if absorbing := [point for point in trapped if point not in stops]:
+        page.say(
+            "From an absorbing state the target is never reached:",
+            show=[equal(unknown(p), unknown(p).value) for p in absorbing],
+        )
     top = (
         max((model.levels.layout.node(p, model.domain) or (0, 0))[0] for p in stops) if stops else 0
     )
     rows = _equations(page, _states(model, page, passage.region, top), build, unknown)
-    page.say(
-        f"Condition on the first {'step' if model.discrete else 'jump'}. For example,", show=rows
-    )
-    _route(model, page)
-    page.say(
-        "The true values are the smallest non-negative solution:",
-        show=_general(model, page, name, values),
-    )
+    step = "step" if model.discrete else "jump"
+    page.say(f"Condition on the first {step}.", " For example," if rows else "", show=rows)
+    _route(model, page, _FIRST_STEP_ROUTES)
+    page.say(minimality(reward), show=_general(model, page, name, values))
 
 
 @derivation.at_time.register
 def _at_time(
     model: Countable, page: Page, time: Expr, start: Start, end: Any, region: Region
 ) -> None:
-    law = page.front.distribution(
-        time, {model.state(point): weight for point, weight in start.weights.items()}
-    )
-    states = [state for state, p in law.items() if p != 0] if end is None else [model.state(end)]
-    page.say(
-        "Only finitely many states can be reached, so the finite model on them gives",
-        show=[row for s in states for row in page.cases(page.law.at(s).of(time), law[s])],
-    )
+    begin = {model.state(point): weight for point, weight in start.weights.items()}
+    by_finite_model(page, time, begin, None if end is None else model.state(end))

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import singledispatch
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.errors import NoClosedFormError
+from exactmarkov.algebra import names
+from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.explain.notation import (
     DOTS,
     Equation,
@@ -28,11 +30,14 @@ from exactmarkov.model.description import Description, Place
 from exactmarkov.relations import Relation
 from exactmarkov.render.document import Block, Display, Label, Paragraph
 from exactmarkov.render.formats import FORMATS
+from exactmarkov.results.classification import ClassificationCase
 
 if TYPE_CHECKING:
     from functools import _SingleDispatchCallable
 
 _MOST_ROWS = 8
+_OTHERWISE = Math("otherwise", r"\text{otherwise}")
+_SPARE_LETTERS = "xyuvrsbcdfqXYUVRSBCDF"
 
 
 class Step(NamedTuple):
@@ -142,6 +147,11 @@ class Page:
     notation: Notation
     steps: list[Step] = field(default_factory=list)
     given: Boolean = S.true  # what the equations from here on take for granted
+    stems: set[str] = field(default_factory=set)  # of the user's symbols, which no step may reuse
+
+    def reserve(self, symbols: Iterable[sp.Symbol]) -> None:
+        """Keep the letters of the model's or the question's symbols for them."""
+        self.stems |= {names.parts(symbol.name)[0] for symbol in symbols}
 
     @property
     def kind(self) -> str:
@@ -149,25 +159,53 @@ class Page:
         return "chain" if self.model.discrete else "process"
 
     @property
+    def is_irreducible(self) -> bool:
+        """Whether the model is known to be one class, for all values of its parameters."""
+        try:
+            return self.front.is_irreducible() is True
+        except (NoClosedFormError, UndecidedError):
+            return False
+
+    @property
     def matrix(self) -> Math:
         """P or Q."""
-        return letter(self.notation.matrix or ("P" if self.model.discrete else "Q"))
+        return self.unused("PMT" if self.model.discrete else "QGM", self.notation.matrix)
 
     @property
     def law(self) -> Math:
         """π or p."""
-        return letter(self.notation.law or self.model.law_name)
+        return self.unused([self.model.law_name, "π"], self.notation.law)
 
-    def unused(self, choices: str) -> Math:
-        """Return the first of some letters that is not a parameter."""
-        used = {symbol.name for symbol in self.model.domain.symbols}
-        return letter(next((name for name in choices if name not in used), "x"))
+    def symbol(self, choices: Iterable[str], wish: str | None = None) -> sp.Symbol:
+        """Return the user's wish, or else the first of some letters that means nothing yet."""
+        options = chain(choices, _SPARE_LETTERS)
+        return names.symbol(wish or next(x for x in options if names.parts(x)[0] not in self.stems))
 
-    def index(self, *others: Any) -> sp.Symbol:
+    def unused(self, choices: Iterable[str], wish: str | None = None) -> Math:
+        """Write the same letter, as a name."""
+        return letter(self.symbol(choices, wish).name)
+
+    def index(self) -> sp.Symbol:
         """Return the symbol for the general state."""
-        used = {s.name for s in self.model.domain.symbols} | set(map(str, others))
-        choices = [*([self.notation.index] if self.notation.index else []), "j", "k", "i", "l"]
-        return sp.Symbol(next(name for name in choices if name not in used))
+        return self.symbol([*filter(None, [self.notation.index]), *"jkil"])
+
+    def conclude(self, states: Sequence[object], case: ClassificationCase) -> None:
+        """Draw the verdict on some states, or on the whole model if that is one class."""
+        subject = [f"the {self.kind}"] if self.is_irreducible else states
+        words = [f" is {case.recurrence}."]
+        if case.embedded_recurrence != case.recurrence:
+            words.append(f" In the embedded chain it is {case.embedded_recurrence}.")
+        if case.irregular:
+            words.append(
+                " The process is irregular: it can make infinitely many transitions in a finite "
+                "time."
+            )
+        if case.zero_rate:
+            words.append(
+                " The process has zero rate: transitions can go on for ever while their number per "
+                "unit time tends to 0."
+            )
+        self.say("So ", *subject, *words)
 
     def state(self, place: Place) -> Label:
         """Return a state for a sentence."""
@@ -181,8 +219,9 @@ class Page:
         return [part for pair in zip(shown, [*joints, ""], strict=True) for part in pair]
 
     def say(self, *words: Any, show: Sequence[Any] = ()) -> None:
-        """Add a step; of many rows, only the first few and the last are shown."""
-        rows = [*show[:4], DOTS, show[-1]] if len(show) > _MOST_ROWS else list(show)
+        """Add a step; of many rows, only the first few and the last are shown, but all cases."""
+        has_cases = any(isinstance(row, Equation) and row.note for row in show)
+        rows = list(show) if has_cases or len(show) <= _MOST_ROWS else [*show[:4], DOTS, show[-1]]
         rows = [_granted(row, self.given) for row in rows]
         self.steps.append(Step(Paragraph([word for word in words if word != ""]), rows))
 
@@ -197,12 +236,13 @@ class Page:
     def cases(
         self, left: Math, value: Expr, condition: Boolean = S.true, note: Math | None = None
     ) -> list[Equation]:
-        """Write an answer with one row for each of its cases."""
+        """Write an answer with a row for each of its cases; the first that fits holds."""
         if not value.is_Piecewise:
             return [equal(left.worth(value), value, condition=condition, note=note)]
-        rows, earlier = [], S.false
+        rows: list[Equation] = []
+        earlier = S.false
         for branch, when in value.args:
-            words = Math("otherwise", r"\text{otherwise}") if when is S.true else remark("if", when)
+            words = _OTHERWISE if when is S.true else remark("else if" if rows else "if", when)
             rows.append(
                 equal(
                     left.worth(value),
@@ -218,7 +258,7 @@ class Page:
 def _granted(row: Any, given: Boolean) -> Any:
     if not isinstance(row, Equation) or given is S.true:
         return row
-    return Equation(row.sides, row.relation, row.condition & given, row.note)
+    return replace(row, condition=row.condition & given)
 
 
 def route(what: str) -> _SingleDispatchCallable[None]:

@@ -9,7 +9,7 @@ from typing import Any
 from exactmarkov import common, questions
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.errors import InvalidModelError, NotUniqueError, UndefinedError
-from exactmarkov.explain import derivation, shared
+from exactmarkov.explain import derivation, passage, shared
 from exactmarkov.explain.derivation import Derivation, Notation, Page
 from exactmarkov.model.description import Description
 
@@ -65,6 +65,7 @@ class Explainer:
         except absent:
             result = None
         page = Page(self._front, self._model, self._notation)
+        page.reserve(self._model.domain.symbols)
         work(page, result)
         return Derivation(title, page.steps, result)
 
@@ -83,7 +84,7 @@ class Explainer:
         return self._worked(
             "Classification",
             lambda: self._front.classify(state),
-            lambda page, _: derivation.classify(self._model, page, state),
+            lambda page, _: shared.classify(page, state),
         )
 
     def period(self, state: Hashable | None = None) -> Derivation:
@@ -104,6 +105,7 @@ class Explainer:
             time, region = self._model.time(at, self._model.domain)
             begin = None if start is None else self._model.start(start, region)
             places, region = self._model.places(end, region if begin is None else begin.region)
+            page.reserve(region.symbols)
             derivation.at_time(
                 self._model, page, time, begin, places[0] if places else None, region
             )
@@ -136,22 +138,22 @@ class Explainer:
         self, target: object, start: object = None, avoid: object = None
     ) -> Derivation:
         """Condition on the first step, and solve."""
-        passage = common.passage(self._model, target, start, avoid)
+        way = common.passage(self._model, target, start, avoid)
         return self._worked(
             "The hitting probability",
-            lambda: questions.hitting_probability(self._model, passage),
-            lambda page, result: shared.hitting_probability(page, passage, result),
+            lambda: questions.hitting_probability(self._model, way),
+            lambda page, result: passage.hitting_probability(page, way, result),
         )
 
     def mean_hitting_time(
         self, target: object, start: object = None, conditional: bool = False, avoid: object = None
     ) -> Derivation:
         """Condition on the first step, and solve."""
-        passage = common.passage(self._model, target, start, avoid)
+        way = common.passage(self._model, target, start, avoid)
         return self._worked(
             "The mean hitting time",
-            lambda: questions.mean_hitting_time(self._model, passage, conditional),
-            lambda page, result: shared.mean_hitting_time(page, passage, conditional, result),
+            lambda: questions.mean_hitting_time(self._model, way, conditional),
+            lambda page, result: passage.mean_hitting_time(page, way, conditional, result),
         )
 
     def mean_return_time(self, state: Hashable) -> Derivation:
@@ -167,7 +169,7 @@ class Explainer:
         return self._worked(
             "Absorption probabilities",
             lambda: self._front.absorption_probabilities(start),
-            lambda page, result: shared.absorption_probabilities(page, start, result),
+            lambda page, result: passage.absorption_probabilities(page, start, result),
         )
 
     def mean_absorption_time(self, start: object = None) -> Derivation:
@@ -175,7 +177,7 @@ class Explainer:
         return self._worked(
             "The mean time to absorption",
             lambda: self._front.mean_absorption_time(start),
-            lambda page, result: shared.mean_absorption_time(page, start, result),
+            lambda page, result: passage.mean_absorption_time(page, start, result),
         )
 
     def transition_rate(self) -> Derivation:

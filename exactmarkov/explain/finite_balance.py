@@ -11,7 +11,7 @@ from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.algebra.printing import label, latex_label
 from exactmarkov.explain import derivation
 from exactmarkov.explain.derivation import Page
-from exactmarkov.explain.notation import Equation, Math, equal, formula, letter, plus, times
+from exactmarkov.explain.notation import Equation, Math, equal, formula, plus, times
 from exactmarkov.explain.substitution import BY_HAND, substitute
 from exactmarkov.finite.graph import graph
 from exactmarkov.finite.structure import cycle, cyclic_classes, main_class, members
@@ -20,6 +20,7 @@ from exactmarkov.relations import balance
 from exactmarkov.render.document import Label
 
 _SHOWN = 9  # equations that are built for a large model; the page abridges them
+_CLASSES = 4  # closed classes whose distributions are worked out
 
 
 def ends(places: list[int]) -> list[int]:
@@ -40,9 +41,10 @@ def _stationary(model: Finite, page: Page) -> None:
     if len(closed) > 1:
         page.say(
             f"There are {len(closed)} closed classes. Each has a stationary distribution of its "
-            "own, and every mixture of them is stationary too."
+            "own, and every mixture of them is stationary too.",
+            f" Here are the first {_CLASSES}." if len(closed) > _CLASSES else "",
         )
-    for places, law in list(zip(closed, laws, strict=True))[:4]:
+    for places, law in list(zip(closed, laws, strict=True))[:_CLASSES]:
 
         def unknown(i: int, law: dict[Hashable, sp.Expr] = law) -> Math:
             return page.law.at(model.states[i], value=law[model.states[i]])
@@ -58,7 +60,11 @@ def _stationary(model: Finite, page: Page) -> None:
         if len(closed) > 1:
             page.say(
                 "Take the class ",
-                Label(members(model, places)) if len(places) < 9 else page.state(places[0]),
+                *(
+                    [Label(members(model, places))]
+                    if len(places) < 9
+                    else ["of ", page.state(places[0])]
+                ),
                 ".",
             )
         on_a_line = all(
@@ -259,5 +265,6 @@ def _period(model: Finite, page: Page, state: Hashable | None) -> None:
         len(found) > 1
     )
     page.say(
-        "So the period is", show=[equal(letter("d").worth(sp.Integer(period)), *divisor, period)]
+        "So the period is",
+        show=[equal(page.unused("d").worth(sp.Integer(period)), *divisor, period)],
     )

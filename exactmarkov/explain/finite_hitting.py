@@ -48,7 +48,8 @@ def _first_steps(
             show=[equal(unknown(i), unknown(i).value) for i in ends(boundary)],
         )
     if hopeless:
-        fate = "can be missed" if unknown(hopeless[0]).value is S.Infinity else "cannot be reached"
+        never = "cannot be reached first" if passage.avoid else "cannot be reached"
+        fate = "can be missed" if unknown(hopeless[0]).value is S.Infinity else never
         page.say(
             "From ",
             *page.listed(hopeless),

@@ -5,7 +5,9 @@ from typing import Any
 
 import sympy as sp
 from sympy import Expr, S
+from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.field import cancel, is_zero
 from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.algebra.region import Region
 from exactmarkov.errors import NoClosedFormError
@@ -77,11 +79,7 @@ def _at_time(
     if model.discrete and time.is_Integer:
         _by_multiplication(model, page, int(time), begin, end)
     else:
-        t = (
-            time
-            if time.is_Symbol
-            else sp.Symbol(page.unused("nm" if model.discrete else "ts").text)
-        )
+        t = time if time.is_Symbol else page.symbol("nm" if model.discrete else "ts")
         _by_eigenvalues(model, page, t, value, name, model.time(t, region)[1], start, end)
     if isinstance(result, sp.MatrixBase) and not (
         small and all(len(formula(x).text) < 14 for x in result)
@@ -130,13 +128,13 @@ def _by_multiplication(model: Finite, page: Page, steps: int, begin: Any, end: i
         return
     laws = [
         page.law.at(n, value=front.distribution(n, begin).vector)
-        for n in range(steps + (end is None))
+        for n in range(steps + (end is None or steps == 1))
     ]
     rows = [equal(laws[0], laws[0].value)] + [
         equal(b, times(a, matrix), b.value) for a, b in pairwise(laws)
     ]
     page.say("Each step multiplies the row of probabilities by the matrix:", show=rows)
-    if end is not None:
+    if end is not None and steps > 1:
         terms = [
             times(laws[-1].value[i], model.matrix[i, end])
             for i in range(len(model.states))
@@ -209,10 +207,12 @@ def _by_eigenvalues(
         {f for parts in split for f in parts}, key=lambda f: (f != 1, sp.default_sort_key(f))
     )
     condition = sp.And(*(when for _, when in general))
-    letters = [c for c in "ABCDEFGH" if sp.Symbol(c) not in region.symbols]
+    letters = [c for c in "ABCDEFGH" if c not in page.stems]
     if not 0 < len(functions) <= min(6, len(letters)) or (
         len(entries) > 1 and len(model.states) > 4
     ):
+        return
+    if (samples := _samples(model, functions, t, condition, region)) is None:
         return
 
     def shaped(values: list[Expr]) -> Any:
@@ -227,16 +227,15 @@ def _by_eigenvalues(
         for c, f in zip(letters, functions, strict=False)
     ]
     source = "its powers" if model.discrete else "an exponential"
+    if any(f.has(sp.sin, sp.cos) for f in functions):
+        source += " (a complex pair, a cosine and a sine)"
+    if any(x.as_base_exp()[0] == t for f in functions for x in sp.Mul.make_args(f)):
+        source += ", times a polynomial if it is repeated"
     provided = ["For ", formula(condition), ", each"] if condition is not S.true else ["Each"]
     page.say(
         *provided,
-        f" eigenvalue that plays a part contributes {source}, with constant coefficients:",
+        f" eigenvalue that plays a part contributes {source}:",
         show=[equal(name(t, result), plus(map(times, constants, functions)), condition=condition)],
-    )
-    first = (
-        next((n for n in range(len(model.states) + 1) if condition.subs(t, n) is not S.false), 0)
-        if model.discrete
-        else 0
     )
     rows, matrix = [], model.matrix
     left = (
@@ -244,34 +243,54 @@ def _by_eigenvalues(
         if start is None
         else sp.Matrix([[start.weights.get(i, 0) for i in range(len(model.states))]])
     )
-    for n in range(first, first + len(functions)):
+    for n, weights in samples.items():
         direct = (left * matrix**n).applyfunc(lambda x: simplified(x, region))
         known = direct if end is None else direct[0, end]
-        weights = [
-            simplified(f.subs(t, n) if model.discrete else f.diff(t, n).subs(t, 0), region)
-            for f in functions
-        ]
         terms = plus(scaled(w, c) for w, c in zip(weights, constants, strict=True) if w != 0)
         shown = name(n, known) if model.discrete else _derivative(name, n, known)
         rows.append(
             equal(
                 shown,
                 known,
-                *([terms] if any(weights) else []),
+                terms,
                 condition=condition.subs(t, n) if model.discrete else condition,
             )
         )
     how = (
         "The first few steps, taken directly, fix"
         if model.discrete
-        else (
-            "The value and the derivatives at time 0, which come from the powers of the "
-            "generator, fix"
-        )
+        else "The values and derivatives at time 0, which come from the generator's powers, fix"
     )
     page.say(f"{how} the coefficients:", show=rows)
     settled = sp.And(*(part for part in sp.And.make_args(condition) if not part.has(t)))
     page.say("Solving these gives", show=[equal(c, c.value, condition=settled) for c in constants])
+
+
+def _samples(
+    model: Finite, functions: list[Expr], t: Expr, condition: Boolean, region: Region
+) -> dict[int, list[Expr]] | None:
+    """Return the first steps, or orders of derivatives, that tell some functions of time apart.
+
+    Each comes with the functions' values there. One that adds nothing to those before it, as time 0
+    does for t·e^(-t), is passed over. With s states, the functions obey one linear recurrence of
+    order s from step s on, so later steps than 2s add nothing.
+    """
+    samples: dict[int, list[Expr]] = {}
+    echelon: list[tuple[int, list[Expr]]] = []
+    for n in range(2 * len(model.states) + 1):
+        if model.discrete and condition.subs(t, n) is S.false:
+            continue
+        values = [f.subs(t, n) if model.discrete else f.diff(t, n).subs(t, 0) for f in functions]
+        rest = values = [simplified(x, region) for x in values]
+        for column, row in echelon:
+            factor = rest[column] / row[column]
+            rest = [cancel(a - factor * b, region) for a, b in zip(rest, row, strict=True)]
+        if columns := [column for column, x in enumerate(rest) if not is_zero(x, region)]:
+            echelon.append((columns[0], rest))
+            samples[n] = values
+        if len(samples) == len(functions):
+            return samples
+    return None
 
 
 def _derivative(name: Any, order: int, value: Any) -> Math:

@@ -6,19 +6,21 @@ from functools import partial
 import sympy as sp
 from sympy import S
 
-from exactmarkov.algebra.conditions import describe
+from exactmarkov.algebra.conditions import assuming, describe
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.textbook import tidy
-from exactmarkov.birthdeath.line import blocks
-from exactmarkov.birthdeath.structure import members
+from exactmarkov.birthdeath.line import Block, blocks
+from exactmarkov.birthdeath.structure import main_block, members, spanned
+from exactmarkov.errors import NotUniqueError
 from exactmarkov.explain import derivation
 from exactmarkov.explain.derivation import Page
 from exactmarkov.explain.notation import Math, equal, formula, letter, over, span, summed, times
-from exactmarkov.explain.series import by_state, work
-from exactmarkov.explain.shared import steady_state
+from exactmarkov.explain.series import apart, by_state, legend, work
+from exactmarkov.explain.shared import capitalised, only_class, steady_state
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.render.document import Label
 from exactmarkov.results.classification import POSITIVE_RECURRENT, ClassificationCase
+from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.entries import Entries
 from exactmarkov.results.series import Series
 from exactmarkov.series.terms import along, at
@@ -32,10 +34,17 @@ def general_case(model: BirthDeath) -> Region:
     return min(cases, key=lambda case: (len(case.region.solved), -len(case.value[1].pieces))).region
 
 
-def _masses(model: BirthDeath, page: Page, unknown: Math, first_value: sp.Expr) -> sp.Expr:
-    """Write the cut equations and their product; return the first state of the closed class."""
-    measure, j, region = page.front.invariant_measure(), page.index(), general_case(model)
-    block = next(block for block in blocks(model, region) if block.closed)
+def supposing(model: BirthDeath, page: Page) -> Region:
+    """Return the general case, and say which it is if there are others."""
+    region = general_case(model)
+    if (usual := describe(region, within=model.domain)) is not S.true:
+        page.say("The equations are written for ", formula(usual), "; the result covers all cases.")
+    return region
+
+
+def _cuts(model: BirthDeath, page: Page, block: Block, law: Distribution, region: Region) -> None:
+    """Write the balance of the flows across each cut of a class."""
+    j = page.index()
     up, down = model.rates(region)
     edges = up.between(block.first, block.last - 1, region).combine(
         down.shifted(1), sp.Tuple, region
@@ -54,9 +63,7 @@ def _masses(model: BirthDeath, page: Page, unknown: Math, first_value: sp.Expr) 
                 at(tidy(at(rate, first) if first == last else rate, along(region)), k)
                 for rate in pair
             )
-            here, there = (
-                unknown.at(x, value=measure[j].subs(j, x) * first_value) for x in (k, k + 1)
-            )
+            here, there = (page.law.at(x, value=law[j].subs(j, x)) for x in (k, k + 1))
             rows.append(
                 equal(
                     times(rate_up, here),
@@ -65,12 +72,6 @@ def _masses(model: BirthDeath, page: Page, unknown: Math, first_value: sp.Expr) 
                     note=note,
                 )
             )
-    if len(blocks(model, region)) > 1:
-        page.say(
-            "The only closed class is ",
-            Label(members(block)),
-            ", and the other states are transient.",
-        )
     page.say(
         f"The {page.kind} moves only between neighbours, so the flows across the cut between ",
         formula(j),
@@ -79,22 +80,34 @@ def _masses(model: BirthDeath, page: Page, unknown: Math, first_value: sp.Expr) 
         " balance:",
         show=rows,
     )
-    start = unknown.at(block.first, value=first_value)
-    if measure[j].is_Piecewise and any(c.free_symbols - {j} for _, c in measure[j].args):
+
+
+def _products(page: Page, block: Block, measure: Measure, start: Math) -> None:
+    """Write each probability as a multiple of the first."""
+    j = page.index()
+    special, general, first = apart(measure[j], j, block.first, block.last)
+    if general.is_Piecewise:
         page.say(
             "Multiplying the ratios gives ",
-            times(unknown.at(j), S.One),
+            page.law.at(j),
             " as ",
             times(letter("w").at(j), start),
             ", where",
             show=by_state(page, letter("w"), measure[j], j, block.first, block.last),
         )
-    else:
-        page.say(
-            "Multiplying the ratios from the first state on gives",
-            show=by_state(page, unknown, measure[j], j, block.first, block.last, start),
-        )
-    return block.first
+        return
+    if first == block.last:
+        special[first] = general.subs(j, first)
+    rows = [
+        equal(page.law.at(k, value=w * start.value), times(w, start))
+        for k, w in special.items()
+        if k != block.first
+    ]
+    if first != block.last:
+        condition, note = span(j, first, block.last)
+        left = page.law.at(j, value=measure[j] * start.value)
+        rows.append(equal(left, times(general, start), condition=condition, note=note))
+    page.say("Multiplying the ratios from the first state on gives", show=rows)
 
 
 def _congruent(note: Math | None, j: sp.Symbol, remainder: int, period: int) -> Math:
@@ -113,19 +126,30 @@ def _same(entries: Entries) -> Entries:
 def _stationary(model: BirthDeath, page: Page) -> None:
     if (law := steady_state(page)) is None:
         return
-    j, region = page.index(), general_case(model)
-    block = next(block for block in blocks(model, region) if block.closed)
-    if block.first == block.last:
-        page.say(
-            "State ",
-            formula(block.first),
-            " is absorbing and every other state is transient, so",
-            show=[equal(page.law.at(block.first, value=law[block.first]), 1)],
-        )
-        return
     page.given = law.condition
-    first = _masses(model, page, page.law, law[block.first])
-    measure = page.front.invariant_measure()
+    j, region = page.index(), supposing(model, page)
+    block, *others = (block for block in blocks(model, region) if block.closed)
+    if not page.is_irreducible:
+        only_class(page, Label(members(block)), law, is_alone=not others)
+    if block.first != block.last:
+        _cuts(model, page, block, law, region)
+    if block.first != block.last and not others:
+        _normalised(model, page, block, law)
+    page.say("Hence", show=by_state(page, page.law, law[j], j, model.lowest, model.capacity))
+    page.say(
+        "In the long run the " if page.is_irreducible else "Once it is in that class, the ",
+        f"{page.kind} spends the fraction ",
+        page.law.at(j),
+        " of its time in state ",
+        formula(j),
+        ".",
+    )
+
+
+def _normalised(model: BirthDeath, page: Page, block: Block, law: Distribution) -> None:
+    """Multiply out the weights of the only closed class, and find the first probability."""
+    j, measure, start = page.index(), page.front.invariant_measure(), law[block.first]
+    _products(page, block, measure, page.law.at(block.first, value=start))
     total = Series("Σ w_j", r"\sum_j w_j", partial(_same, measure.entries), model.domain)
     if block.infinite:
         work(
@@ -139,13 +163,11 @@ def _stationary(model: BirthDeath, page: Page) -> None:
             j,
         )
     if not model.discrete and block.infinite:
-        if (
-            sp.simplify_logic(total.converges) != sp.simplify_logic(law.condition)
-            and page.front.classify().where(irregular=True) is not S.false
-        ):
+        irregular = page.front.classify().where(irregular=True)
+        if assuming(model.domain, total.converges & irregular) is not None:
             page.say(
                 "That is not enough: if ",
-                formula(page.front.classify().where(irregular=True)),
+                formula(irregular),
                 ", the process is irregular and has no steady state.",
             )
         else:
@@ -159,9 +181,12 @@ def _stationary(model: BirthDeath, page: Page) -> None:
         else ["Normalising"]
     )
     normaliser = over(1, summed(letter("w").at(j), j, total.value))
-    start = law[first]
     row = [
-        equal(page.law.at(first, value=start), normaliser, *([] if start.is_Piecewise else [start]))
+        equal(
+            page.law.at(block.first, value=start),
+            normaliser,
+            *([] if start.is_Piecewise else [start]),
+        )
     ]
     page.say(
         *given,
@@ -169,46 +194,23 @@ def _stationary(model: BirthDeath, page: Page) -> None:
         *([] if block.infinite else [", with ", letter("w").at(j), " for these multiples,"]),
         show=row,
     )
-    page.say("Hence", show=by_state(page, page.law, law[j], j, model.lowest, model.capacity))
-    page.say(
-        "In the long run the ",
-        f"{page.kind} spends the fraction ",
-        page.law.at(j),
-        " of its time in state ",
-        formula(j),
-        ".",
-    )
 
 
 @derivation.classify.register
 def _classify(model: BirthDeath, page: Page, state: Hashable | None) -> None:
-    verdict, j = page.front.classify(state), page.index(state)
-    if any("w_j" in series.name for case in verdict.cases for series in case.evidence):
-        up, down, nu = letter("λ").at(j), letter("μ").at(j), letter("ν").at(j)
-        product = Math(
-            f"w_{j} = λ_0⋯λ_{{{j}−1}}/(μ_1⋯μ_{j})",
-            rf"w_{{{j}}} = \frac{{\lambda_0 \cdots \lambda_{{{j}-1}}}}{{\mu_1 \cdots \mu_{{{j}}}}}",
-        )
-        holding = [] if model.discrete else [", ", nu, " for their sum,"]
-        page.say(
-            "Write ",
-            up,
-            " and ",
-            down,
-            f" for the {'probabilities' if model.discrete else 'rates'} up and down from state ",
-            formula(j),
-            *holding,
-            " and ",
-            product,
-            ", counting from the first state of the class. The ",
-            page.kind,
-            " is transient exactly if the series of ",
-            over(1, times(up, letter("w").at(j)).worth(S.One)),
-            " converges.",
-        )
-    for case in verdict.cases:
+    cases, j = page.front.classify(state).cases, page.index()
+    legend(page, cases, j)
+    for case in cases:
         _case(model, page, case, j)
+        page.conclude(_main(model, case) if state is None else ["state ", Label(state)], case)
     page.given = S.true
+
+
+def _main(model: BirthDeath, case: ClassificationCase) -> list[object]:
+    """Name the states that a verdict is about if none was asked for."""
+    region = assuming(model.domain, case.condition) or model.domain
+    found = {block for _, block in region.cases(partial(main_block, model, None))}
+    return [f"each state of {spanned(found.pop())}" if len(found) == 1 else "that class"]
 
 
 def _case(model: BirthDeath, page: Page, case: ClassificationCase, j: sp.Symbol) -> None:
@@ -217,29 +219,25 @@ def _case(model: BirthDeath, page: Page, case: ClassificationCase, j: sp.Symbol)
         page.say("Suppose that ", formula(case.condition), ".")
     for statement, series in case.grounds:
         if series is None:
-            page.say(statement[0].upper() + statement[1:] + ".")
+            page.say(*capitalised(statement), ".")
             continue
         if "π_j" in series.name and case.embedded_recurrence == POSITIVE_RECURRENT:
-            jumps = page.front.embedded()
-            law = (
-                jumps if case.condition is S.true else jumps.assuming(case.condition)
-            ).stationary()
-            page.say(
-                "The embedded chain has the stationary distribution",
-                show=by_state(page, letter("π"), law[j], j, model.lowest, model.capacity),
-            )
+            law = _embedded_law(page, case)
+            if law is not None:
+                page.say(
+                    "The embedded chain has the stationary distribution",
+                    show=by_state(page, letter("π"), law[j], j, model.lowest, model.capacity),
+                )
         lead = next((words for key, words in _LEADS.items() if key in series.name), "Consider")
         work(page, [lead], series, j)
-    flags = [
-        ", and irregular: it makes infinitely many transitions in a finite time"
-    ] * case.irregular
-    flags += [
-        ", with zero rate: transitions go on for ever, but their number per unit time tends to 0"
-    ] * case.zero_rate
-    jumps_differ = f" Its embedded chain is {case.embedded_recurrence}." * (
-        case.embedded_recurrence != case.recurrence
-    )
-    page.say("So the ", page.kind, f" is {case.recurrence}", *flags, "." + jumps_differ)
+
+
+def _embedded_law(page: Page, case: ClassificationCase) -> Distribution | None:
+    jumps = page.front.embedded()
+    try:
+        return (jumps if case.condition is S.true else jumps.assuming(case.condition)).stationary()
+    except NotUniqueError:
+        return None
 
 
 _LEADS = {

@@ -1,20 +1,35 @@
 """Hitting and time-dependent laws of a birth-death model, worked by hand."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import sympy as sp
 from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.conditions import describe
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.conditions import assuming, describe, where
+from exactmarkov.algebra.printing import latex, text
+from exactmarkov.algebra.region import Case, Region
+from exactmarkov.birthdeath.line import blocks
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.explain import derivation
 from exactmarkov.explain.derivation import Page
-from exactmarkov.explain.line import general_case
-from exactmarkov.explain.notation import Math, equal, formula, minus, plus, remark, scaled, times
+from exactmarkov.explain.line import supposing
+from exactmarkov.explain.notation import (
+    Equation,
+    Math,
+    equal,
+    formula,
+    minus,
+    plus,
+    remark,
+    scaled,
+    times,
+)
+from exactmarkov.explain.passage import minimality
 from exactmarkov.explain.series import by_state
+from exactmarkov.explain.shared import by_finite_model
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Start
 from exactmarkov.questions import Passage
@@ -22,33 +37,32 @@ from exactmarkov.relations import Relation, arrivals, first_step
 from exactmarkov.results.entries import Indexed
 from exactmarkov.results.mapping import StateMap
 
+#: An equation, the condition under which it is claimed, and the words that say so.
+_Row = tuple[Relation, Boolean, Math | None]
+
 
 def _everywhere(
-    model: BirthDeath,
-    region: Region,
-    j: sp.Symbol,
-    build: Callable[[Expr, Region], Relation | None],
-) -> Iterator[tuple[Relation, Boolean, Math | None]]:
-    """Yield the equation of each state that stands apart, and of each range, with its condition."""
-    usual = describe(general_case(model), within=model.domain)
-    base = region.meet_all(general_case(model).facts) or region
+    model: BirthDeath, page: Page, region: Region, build: Callable[[Expr, Region], Relation | None]
+) -> list[_Row]:
+    """Return the equation of each state that stands apart, and of each range."""
+    j, usual = page.index(), describe(supposing(model, page), within=model.domain)
+    base = assuming(region, usual) or region
     indexed = base.between(j, model.lowest, model.capacity) or base
-    seen = set()
-    for part, relation in indexed.cases(lambda r: build(r.reduce(j), r)):
-        condition = describe(part, within=indexed)
-        if (
-            relation is not None
-            and part.solved.keys() - base.solved.keys() <= {j}
-            and repr(relation) not in seen
-        ):
-            seen.add(repr(relation))
-            shown = sp.And(*(c for c in sp.And.make_args(condition) if c.has(j)))
-            fixed = j in part.solved
-            yield (
-                relation,
-                usual & (condition.subs(j, part.solved[j]) if fixed else condition),
-                None if fixed or shown is S.true else remark("for", shown),
-            )
+    cases = indexed.cases(lambda part: build(part.reduce(j), part))
+    rows: list[_Row] = []
+    for relation in {repr(found): found for _, found in cases if found is not None}.values():
+        condition = where(indexed, [Case(part, found == relation) for part, found in cases])
+        words = "for"
+        if relation.place != j:
+            there = condition.subs(j, relation.place)
+            condition, words = where(base, base.cases(partial(_holds, there))), "if"
+        note = None if condition is S.true else remark(words, condition)
+        rows.append((relation, usual & condition, note))
+    return rows
+
+
+def _holds(condition: Boolean, region: Region) -> bool:
+    return region.decide(condition)
 
 
 @derivation.first_steps.register
@@ -58,31 +72,35 @@ def _first_steps(
     passage: Passage,
     name: Math,
     values: StateMap,
-    reward: Expr | StateMap,
+    reward: Expr,
 ) -> None:
-    j = page.index(*passage.region.symbols)
+    j = page.index()
     general, stops = values[j], [*passage.target, *passage.avoid]
 
     def unknown(k: Expr) -> Math:
         return name.at(k, value=general.subs(j, k))
 
     def build(k: Expr, region: Region) -> Relation | None:
-        if any(region.vanishes(k - stop) for stop in stops) or not model.moves(k, region):
+        if any(region.vanishes(k - stop) for stop in stops):
             return None
-        return first_step(
-            model, k, region.resolve(reward[k]) if isinstance(reward, StateMap) else reward, region
-        )
+        if not model.moves(k, region):
+            return Relation(k, S.One, S.Zero if reward == 0 else S.Infinity, [])
+        return first_step(model, k, reward, region)
 
-    page.say(
-        "Where the path stops, the values are known:",
-        show=[equal(name.at(k, value=values[k]), values[k]) for k in stops],
-    )
-    found = list(_everywhere(model, passage.region, j, build))
-    rows = [
-        page.equation(relation, unknown, condition=condition, note=note)
-        for relation, condition, note in found
-    ]
-    page.say(f"Condition on the first {'step' if model.discrete else 'jump'}:", show=rows)
+    def written(rows: list[_Row]) -> list[Equation]:
+        return [page.equation(r, unknown, condition=when, note=note) for r, when, note in rows]
+
+    if stops:
+        page.say(
+            "Where the path stops, the values are known:",
+            show=[equal(name.at(k, value=values[k]), values[k]) for k in stops],
+        )
+    found = _everywhere(model, page, passage.region, build)
+    if absorbing := [row for row in found if not row[0].terms]:
+        page.say("From an absorbing state the target is never reached:", show=written(absorbing))
+    if moving := [row for row in found if row[0].terms]:
+        step = "step" if model.discrete else "jump"
+        page.say(f"Condition on the first {step}:", show=written(moving))
     finite = _finite(general)
     differences = []
     for relation, condition, note in found:
@@ -108,22 +126,25 @@ def _first_steps(
             "Where the values are finite, this is a recursion for the differences:",
             show=differences,
         )
-    how = (
-        "Summing the differences leaves one constant"
-        if differences
-        else "These equations are solved one after another"
-    )
-    if model.capacity is S.Infinity:
+    rows = by_state(page, name, general, j, model.lowest, model.capacity)
+    summing = "Summing the differences leaves the first of them unknown"
+    if stops and _always_stops(model):
+        fixed = f"{summing}, and the boundary fixes that:"
         page.say(
-            f"{how}. On infinitely many states the equations can have several solutions, and the "
-            "true values are the smallest non-negative one:",
-            show=by_state(page, name, general, j, model.lowest, model.capacity),
+            fixed if differences else "These equations are solved one after another:", show=rows
         )
     else:
-        page.say(
-            how + (", which the boundary fixes:" if differences else ":"),
-            show=by_state(page, name, general, j, model.lowest, model.capacity),
-        )
+        page.say(f"{summing}. " if differences else "", minimality(reward), show=rows)
+
+
+def _always_stops(model: BirthDeath) -> bool:
+    """Say whether every path meets any given state, or else an absorbing one."""
+
+    def is_plain(region: Region) -> bool:
+        found = blocks(model, region)
+        return len(found) == 1 or all(b.first == b.last for b in found if b.closed)
+
+    return model.capacity is not S.Infinity and all(x for _, x in model.domain.cases(is_plain))
 
 
 def _finite(value: Expr) -> Boolean:
@@ -143,21 +164,10 @@ def _at_time(
     model: BirthDeath, page: Page, time: Expr, start: Start | None, end: Expr | None, region: Region
 ) -> None:
     begin = {model.state(k): weight for k, weight in (start.weights if start else {}).items()}
-    j = page.index(*region.symbols)
-    t = time if time.is_Symbol else sp.Symbol(page.unused("nm" if model.discrete else "ts").text)
-    if end is not None and not _has_formula(page, t, begin):
-        page.say(
-            "Only finitely many states bear on this probability, so it is an entry of the "
-            "transition matrix of the finite model on them:",
-            show=page.cases(page.law.at(end).of(time), page.front.probability(begin, end, time)),
-        )
-        return
+    j = page.index()
+    t = time if time.is_Symbol else page.symbol("nm" if model.discrete else "ts")
     if not _has_formula(page, t, begin):
-        law = page.front.distribution(time, begin)
-        page.say(
-            "Only finitely many states can be reached, so the finite model on them gives",
-            show=[equal(page.law.at(k).of(time, p), p) for k, p in law.items() if p != 0],
-        )
+        by_finite_model(page, time, begin, end)
         return
     law = page.front.distribution(t, begin)
     general = law[j]
@@ -179,7 +189,7 @@ def _at_time(
         )
 
     rows = []
-    for relation, condition, note in _everywhere(model, region, j, build):
+    for relation, condition, note in _everywhere(model, page, region, build):
         k, now = relation.place, general.subs(j, relation.place)
         name = page.law.at(k)
         left = (
@@ -196,14 +206,19 @@ def _at_time(
             )
         )
     page.say("The forward equations are", show=rows)
-    z = sp.Symbol(page.unused("zsu").text)
-    generating = Math(f"G({z}, {t})", f"G({z}, {t})")
+    page.say(
+        "At the start every probability is 0, but for",
+        show=[equal(page.law.at(k).of(0, weight), weight) for k, weight in begin.items()],
+    )
+    z = page.symbol(x for x in "zsu" if x != t.name)
+    variables = Math(f"{text(z)}, {text(t)}", f"{latex(z)}, {latex(t)}")
+    generating = page.unused("GF").of(variables)
     solved = (
         "a recursion, with the solution"
         if model.discrete
         else (
             "a first-order partial differential equation, since the rates are linear in the "
-            "state. Its solution with the given start is"
+            "state. Its solution with this start is"
         )
     )
     page.say(
@@ -215,7 +230,10 @@ def _at_time(
     page.say(
         "The coefficient of ", formula(z**j), " is", show=page.cases(page.law.at(j).of(t), general)
     )
-    if end is not None and (end.is_number or time != t):
+    if end is None and time != t:
+        later = page.front.distribution(time, begin)[j]
+        page.say("In particular,", show=page.cases(page.law.at(j).of(time), later))
+    elif end is not None:
         page.say(
             "In particular,",
             show=page.cases(page.law.at(end).of(time), page.front.probability(begin, end, time)),

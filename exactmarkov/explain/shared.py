@@ -1,23 +1,43 @@
 """The parts of a derivation that are the same for every kind of model."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from typing import Any
 
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov import common, questions
+from exactmarkov.algebra.conditions import assuming
 from exactmarkov.algebra.piecewise import simplified
+from exactmarkov.algebra.region import Region
 from exactmarkov.errors import NotUniqueError, UndefinedError
 from exactmarkov.explain import derivation
 from exactmarkov.explain.derivation import Page
-from exactmarkov.explain.notation import Math, equal, formula, letter, over, plus, summed, times
+from exactmarkov.explain.notation import equal, formula, letter, over, plus, summed, times
 from exactmarkov.explain.series import by_state
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.finite import Finite
-from exactmarkov.questions import Passage
 from exactmarkov.render.document import Label
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.entries import Listed
+from exactmarkov.results.sentence import parts
+
+
+def capitalised(statement: str) -> list[Any]:
+    """Return the words and formulas of a statement, to begin a sentence."""
+    first, *rest = parts(statement)
+    return [first[:1].upper() + first[1:] if isinstance(first, str) else first, *rest]
+
+
+def _located(page: Page, state: Hashable) -> tuple[Hashable, Region]:
+    """Read a state, and keep the letters of any symbols in it."""
+    place, region = page.model.locate(state, page.model.domain)
+    page.reserve(region.symbols)
+    return page.model.state(place), region
+
+
+def classify(page: Page, state: Hashable | None) -> None:
+    """Work out the verdicts on a state, or on the main class."""
+    derivation.classify(page.model, page, None if state is None else _located(page, state)[0])
 
 
 def steady_state(page: Page) -> Distribution | None:
@@ -27,208 +47,86 @@ def steady_state(page: Page) -> Distribution | None:
     except NotUniqueError:
         page.say(
             "There are several positive recurrent classes. Each has a stationary distribution of "
-            "its own, and every mixture of them is stationary too:",
-            show=page.front.stationary_distributions(),
+            "its own, and every mixture of them is stationary too."
         )
+        for number, law in enumerate(page.front.stationary_distributions()):
+            page.say("Another is" if number else "One is", show=[law])
     except UndefinedError:
-        derivation.classify(page.model, page, None)
+        classify(page, None)
         page.say(
-            f"Only a positive recurrent {page.kind} has a stationary distribution, "
-            "so this one has none."
+            "A stationary distribution needs a positive recurrent class, "
+            f"so this {page.kind} has none."
         )
     return None
 
 
-def _conclude(page: Page, passage: Passage, name: Math, values: StateMap, result: object) -> None:
-    if passage.start is None:
-        if isinstance(page.model, Finite):
-            page.say(
-                "In all,",
-                show=[equal(name.at(s, value=v), v) for s, v in list(values.items())[:10]],
-            )
+def only_class(page: Page, members: Label, law: Distribution, is_alone: bool) -> None:
+    """Name the class on which a reducible model's stationary law lies."""
+    if is_alone:
+        page.say("The only closed class is ", members, ", and the other states are transient.")
         return
-    assert isinstance(result, Expr)
-    states = {page.model.state(place): weight for place, weight in passage.start.items()}
-    if len(states) == 1:
-        rows = page.cases(name.at(*states), result)
-        if list(map(repr, rows)) == list(map(repr, page.steps[-1].rows)):
-            page.say("That is the answer from state ", Label(*states), ".")
-        else:
-            page.say("So from state ", Label(*states), " the answer is", show=rows)
-    else:
-        mixture = plus(
-            times(weight, name.at(state, value=values[state])) for state, weight in states.items()
-        )
-        page.say("Averaging over the start gives", show=[equal(mixture, result)])
-
-
-def _goal(page: Page, passage: Passage) -> list[object]:
-    avoided = [" before ", *page.listed(passage.avoid)] if passage.avoid else []
-    return (
-        ["one of " * (len(passage.target) > 1), *page.listed(passage.target), *avoided]
-        if passage.target
-        else ["the empty set"]
-    )
-
-
-def hitting_probability(page: Page, passage: Passage, result: object) -> None:
-    """Work out the probability of hitting."""
-    name, i = page.unused("hgu"), sp.Symbol("i")
+    when = ["No"] if law.condition is S.true else ["If ", formula(law.condition), ", no"]
     page.say(
-        "Let ",
-        name.at(i),
-        " be the probability of reaching ",
-        *_goal(page, passage),
-        " from state ",
-        formula(i),
-        ".",
+        "The class ",
+        members,
+        " is finite and closed, and so positive recurrent. ",
+        *when,
+        " other class is, so every other state has the stationary probability 0.",
     )
-    values = questions.hitting_probability(page.model, passage._replace(start=None))
-    derivation.first_steps(page.model, page, passage, name, values, S.Zero)
-    _conclude(page, passage, name, values, result)
 
 
-def mean_hitting_time(page: Page, passage: Passage, conditional: bool, result: object) -> None:
-    """Work out the mean time to a target; given a hit, by way of E[T; T < ∞]."""
-    name, i, every = page.unused("mkt"), sp.Symbol("i"), passage._replace(start=None)
-    unit = "number of steps" if page.model.discrete else "time"
-    if not conditional:
+def by_finite_model(page: Page, time: Expr, start: Mapping[Any, Expr], end: object) -> None:
+    """Give a law in time, or one entry of it, on which only finitely many states bear."""
+    if end is not None:
         page.say(
-            "Let ",
-            name.at(i),
-            f" be the mean {unit} to reach ",
-            *_goal(page, passage),
-            " from state ",
-            formula(i),
-            ".",
+            "Only finitely many states bear on this probability, so it is an entry of the "
+            "transition matrix of the finite model on them:",
+            show=page.cases(page.law.at(end).of(time), page.front.probability(start, end, time)),
         )
-        values = questions.mean_hitting_time(page.model, every, False)
-        derivation.first_steps(page.model, page, passage, name, values, S.One)
-        _conclude(page, passage, name, values, result)
         return
-    chances = questions.hitting_probability(page.model, every)
-    hitting_probability(page, every, chances)
-    h, g = page.unused("hgu"), page.unused("gfv")
+    law = page.front.distribution(time, start)
+    rows: list[object] = [law]
+    if isinstance(law.entries, Listed):
+        rows = [r for s, p in law.items() if p != 0 for r in page.cases(page.law.at(s).of(time), p)]
     page.say(
-        "Let ",
-        g.at(i),
-        f" be the mean {unit} on the paths that reach the target, with 0 for the others. Time in "
-        "a state counts with the chance ",
-        h.at(i),
-        " of a hit, and the conditional mean is ",
-        over(g.at(i, value=S.One), h.at(i, value=S.One)),
-        ".",
+        "Only finitely many states can be reached, so the finite model on them gives", show=rows
     )
-    if isinstance(page.model, Finite):
-        stops = passage._replace(target=[*passage.target, *passage.avoid], avoid=[], start=None)
-        derivation.first_steps(
-            page.model,
-            page,
-            passage,
-            g,
-            questions.total_reward(page.model, stops, dict(chances)),
-            chances,
-        )
-    if isinstance(result, Expr):
-        page.say("So the conditional mean is", show=page.cases(name, result))
-    else:
-        page.say("So the conditional means are", show=[result])
-
-
-def _closed_classes(page: Page, start: object) -> list[object]:
-    return list(page.front.absorption_probabilities(start))
-
-
-def _members(page: Page, label: object) -> object:
-    return label[0] if isinstance(label, sp.Range) else label
-
-
-def absorption_probabilities(page: Page, start: object, result: StateMap) -> None:
-    """Work out the chance of each closed class in turn."""
-    labels = list(result)
-    listed = [word for label in labels[:8] for word in (Label(label), ", ")][:-1]
-    if not labels:
-        page.say("No class is closed, so there is no absorption.")
-        return
-    page.say(f"The {page.kind} can end in ", *listed, ", …" * (len(labels) > 8), ".")
-    complete = isinstance(page.model, Finite) and len(labels) == 2
-    for label in (
-        labels[: 1 if complete else 3]
-        if len(labels) > 1 or not isinstance(page.model, Finite)
-        else ()
-    ):
-        hitting_probability(
-            page, common.passage(page.model, _members(page, label), start), result[label]
-        )
-    closing = (
-        "Absorption is certain, so the probabilities sum to 1:"
-        if isinstance(page.model, Finite)
-        else "So the probabilities are"
-    )
-    page.say(
-        closing,
-        show=[
-            row for label in labels[:10] for row in page.cases(letter("a").at(label), result[label])
-        ],
-    )
-
-
-def mean_absorption_time(page: Page, start: object, result: object) -> None:
-    """Work out the mean time to the closed classes."""
-    anywhere = (
-        page.model.lowest
-        if isinstance(page.model, BirthDeath)
-        else start or next(iter(page.front.states))
-    )
-    parts = [
-        page.model.places(_members(page, label), page.model.domain)[0]
-        for label in _closed_classes(page, anywhere)
-    ]
-    page.say("Absorption is the first entry into a closed class.")
-    passage = common.passage(page.model, start=start)._replace(
-        target=[place for part in parts for place in part]
-    )
-    mean_hitting_time(page, passage, False, result)
 
 
 def mean_return_time(page: Page, state: Hashable, result: Expr) -> None:
     """Use Kac's formula where the state is positive recurrent."""
-    name, settled = (
-        page.unused("mkt").at(state),
-        page.front.classify(state).where(recurrence="positive recurrent"),
-    )
+    state, region = _located(page, state)
+    name = page.unused("mkt").at(state)
+    settled = page.front.classify(state).where(recurrence="positive recurrent")
     if settled is S.false:
-        derivation.classify(page.model, page, state)
+        classify(page, state)
         page.say(
             "The mean return time is finite only for a positive recurrent state, so",
             show=[equal(name.worth(result), result)],
         )
         return
-    derivation.stationary(page.model, page)
-    shares = [law[state] for law in page.front.stationary_distributions()]
-    share = page.law.at(state, value=next(p for p in shares if p != 0))
+    laws = page.front.stationary_distributions()
+    own = [law for law in laws if law[state] != 0]
+    if len(laws) == 1:
+        derivation.stationary(page.model, page)
+    else:
+        page.say("Take the stationary distribution of the class of ", Label(state), ":", show=own)
+    share = page.law.at(state, value=sp.Add(*(law[state] for law in own)))
     page.given = settled
     if not page.model.discrete:
         share = times(letter("ν").at(state, value=page.front.holding_rate(state)), share)
     reason = "one step in each return" if page.model.discrete else "one holding time in each return"
-    value = (
-        result
-        if settled is S.true
-        else simplified(result, page.front.assuming(settled)._model.domain)
-    )
+    value = result if settled is S.true else simplified(result, assuming(region, settled) or region)
     page.say(
-        f"The {page.kind} spends {reason} in state ",
+        *(["The"] if settled is S.true else ["If ", formula(settled), ", the"]),
+        f" {page.kind} spends {reason} in state ",
         Label(state),
         ", so by Kac's formula",
         show=[equal(name.worth(result), over(1, share), value)],
     )
     page.given = S.true
     if settled is not S.true:
-        page.say(
-            "Unless ",
-            formula(settled),
-            ", the state is not positive recurrent and the mean is infinite.",
-        )
+        page.say("Otherwise the state is not positive recurrent, and the mean is infinite.")
 
 
 def transition_rate(page: Page, result: Expr) -> None:
@@ -236,8 +134,14 @@ def transition_rate(page: Page, result: Expr) -> None:
     j, rate = page.index(), page.unused("Rrc")
     try:
         law = page.front.stationary()
-    except (UndefinedError, NotUniqueError):
-        derivation.classify(page.model, page, None)
+    except NotUniqueError:
+        page.say(
+            "The rate of transitions is the same whichever class the path ends in:",
+            show=page.cases(rate, result),
+        )
+        return
+    except UndefinedError:
+        classify(page, None)
         page.say(
             "Without a steady state, the rate of transitions is that of the states where the "
             "path stays in the long run:",
@@ -269,7 +173,5 @@ def transition_rate(page: Page, result: Expr) -> None:
         show=[equal(rate.worth(result), mean, value, condition=law.condition)],
     )
     if law.condition is not S.true:
-        page.say(
-            "Otherwise the path stays far out, and the rate is that of the states there. In all,",
-            show=page.cases(rate, result),
-        )
+        far = "Otherwise the path stays far out, and the rate is that of the states there. "
+        page.say(far if page.is_irreducible else "", "In all,", show=page.cases(rate, result))

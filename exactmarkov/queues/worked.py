@@ -26,7 +26,6 @@ from exactmarkov.queues.convolution import Counted
 from exactmarkov.renewal.worked import Worked
 
 _WAIT, _QUEUE = Math("Wq", "W_q"), Math("Lq", "L_q")
-_STAY, _NUMBER = Math("W", "W"), Math("L", "L")
 
 
 class QueueExplainer(Worked):
@@ -81,7 +80,9 @@ class QueueExplainer(Worked):
     def _stayed(self) -> Page:
         front, page = self._front, self._waited()
         how = plus([_WAIT.worth(front.mean_waiting_time()), self._tidy(1 / front._station.service)])
-        self._conclude(page, "Adding the mean service time,", _STAY, how, "mean_sojourn_time")
+        self._conclude(
+            page, "Adding the mean service time,", self._letter("WT"), how, "mean_sojourn_time"
+        )
         return page
 
     def mean_sojourn_time(self) -> Derivation:
@@ -93,9 +94,9 @@ class QueueExplainer(Worked):
         """Derive L."""
         page, how = (
             self._stayed(),
-            times(self._rate(), _STAY.worth(self._front.mean_sojourn_time())),
+            times(self._rate(), self._letter("WT", self._front.mean_sojourn_time())),
         )
-        result = self._conclude(page, "Little's law gives", _NUMBER, how, "mean_number")
+        result = self._conclude(page, "Little's law gives", self._letter("LN"), how, "mean_number")
         return Derivation("Mean number present", page.steps, result)
 
 

@@ -12,7 +12,7 @@ from sympy import Expr, S
 from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.explain.derivation import Derivation, Notation, Page
-from exactmarkov.explain.notation import Math, equal, formula, letter, over, plus, times
+from exactmarkov.explain.notation import Math, equal, letter, over, plus, remark, times
 from exactmarkov.model.description import read_time
 from exactmarkov.results.entries import Z
 
@@ -28,13 +28,13 @@ class Worked:
 
     def _page(self) -> Page:
         model: Any = None  # the steps below name no state of a description
-        return Page(self._front, model, Notation())
+        page = Page(self._front, model, Notation())
+        page.reserve(self._front._region.symbols)
+        return page
 
     def _letter(self, choices: Sequence[str], value: Any = None) -> Math:
         """Return the first of some letters that is not a parameter, with a value."""
-        used = {formula(symbol).text for symbol in self._front._region.symbols}
-        options = [letter(name) for name in choices]
-        return next((o for o in options if o.text not in used), options[0]).worth(value)
+        return self._page().unused(choices).worth(value)
 
     def _tidy(self, expr: Expr) -> Expr:
         return simplified(expr, self._front._region)
@@ -43,8 +43,10 @@ class Worked:
 class BranchingExplainer(Worked):
     """Derivations for a branching process."""
 
-    def _begin(self) -> tuple[Page, Math]:
-        page, m = self._page(), self._letter("mMa", self._front.mean())
+    def _begin(self, generation: Expr = S.One) -> tuple[Page, Math]:
+        page = self._page()
+        page.reserve(generation.free_symbols)
+        m = page.unused("mMa").worth(self._front.mean())
         page.say("The mean number of children is", show=page.cases(m, m.value))
         return page, m
 
@@ -77,7 +79,8 @@ class BranchingExplainer(Worked):
 
     def mean(self, generation: object = 1) -> Derivation:
         """Multiply by the mean number of children for each generation."""
-        (page, m), n = self._begin(), read_time(generation, True, self._front._region)[0]
+        n = read_time(generation, True, self._front._region)[0]
+        page, m = self._begin(n)
         result = self._front.mean(generation)
         page.say(
             "Each individual leaves ",
@@ -91,24 +94,25 @@ class BranchingExplainer(Worked):
 
     def variance(self, generation: object = 1) -> Derivation:
         """Condition on the generation before."""
-        front, (page, m) = self._front, self._begin()
-        n, result = read_time(generation, True, front._region)[0], front.variance(generation)
-        v, j = self._letter("vVw", front.variance()), sp.Symbol(self._letter("jli").text)
-        page.say("Its variance is", show=page.cases(v, v.value))
+        front, n = self._front, read_time(generation, True, self._front._region)[0]
+        (page, m), result = self._begin(n), front.variance(generation)
+        v, j = page.unused("vVw").worth(front.variance()), page.symbol("jli")
+        page.say("The variance of that number is", show=page.cases(v, v.value))
         now, before = (_moment("Var", at).worth(front.variance(at)) for at in (j + 1, j))
         parts = [
             times(v, _moment("E", j).worth(front.mean(j))),
             times(m.raised(2, m.value**2), before),
         ]
         finite = ~sp.Or(*(when for when in _infinite(v.value)))
-        page.say(
-            "Given one generation, the next is a sum of independent families, so",
-            show=[equal(now, plus(parts), condition=finite)],
-        )
-        page.say(
-            "Generation 0 has no variance, and the recurrence sums to",
-            show=page.cases(_moment("Var", n), result),
-        )
+        closing = "Then so is that of every generation after the ancestor:"
+        if finite is not S.false:
+            note = None if finite is S.true else remark("if", finite)
+            page.say(
+                "Given one generation, the next is a sum of independent families, so",
+                show=[equal(now, plus(parts), condition=finite, note=note)],
+            )
+            closing = "Generation 0 has no variance, and the recurrence sums to"
+        page.say(closing, show=page.cases(_moment("Var", n), result))
         return Derivation("Variance of the size of a generation", page.steps, result)
 
 
