@@ -16,6 +16,7 @@ from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.errors import InvalidModelError, ParameterDependentError, UndefinedError
 from exactmarkov.model.description import Description, Place, require
 from exactmarkov.model.domain import Premises
+from exactmarkov.model.functions import refuse_as_constants
 from exactmarkov.questions import Passage
 
 
@@ -143,14 +144,13 @@ def expected_visits(model: Description, state: Hashable, start: object) -> Expr:
 def sampled(model: Description, delta: object) -> Description:
     """Return the chain I + δQ."""
     step = Reader(model.domain.symbols, [delta]).formula(delta)
-    require(
-        model.domain.declare(step.free_symbols),
-        step,
-        POSITIVE,
-        f"the time step {text(step)} is not positive",
-    )
-    try:
-        return model.scaled({...: step}, True, Premises.inherited(model.domain))
+    refuse_as_constants(step.free_symbols, model.coordinates)
+    region = model.domain.declare(step.free_symbols)
+    require(region, step, POSITIVE, f"the time step {text(step)} is not positive")
+    try:  # the step is among the parameters, so that the n of 1/n is not taken for the state
+        return model.derived(domain=region).scaled(
+            {...: step}, True, Premises.inherited(model.domain)
+        )
     except InvalidModelError:
         top = questions.max_holding_rate(model)
     if top is S.Infinity:

@@ -164,6 +164,16 @@ def describe(region: Region, within: Region | None = None) -> Boolean:
     return sp.And(*(as_condition(cubes, region) for cubes in ([tuple(facts)], *clauses)))
 
 
+def whole_number(symbol: sp.Symbol) -> Boolean:
+    """Say that a symbol is an integer, in a form that SymPy's `subs` and `lambdify` decide."""
+    return sp.Eq(sp.Mod(symbol, 1), 0)
+
+
+def whole_numbers_in(conditions: Sequence[Boolean]) -> set[sp.Symbol]:
+    """Return the symbols of which one of the conditions is `whole_number`."""
+    return {s for part in conditions for s in part.free_symbols if part == whole_number(s)}
+
+
 def plain(base: Region, cases: Sequence[Case[T]], what: str, show: Callable[[T], str] = str) -> T:
     """Return the one value of all the cases, or say how it depends on the parameters."""
     values = [

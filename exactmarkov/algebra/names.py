@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from itertools import chain, count
 
 from sympy import Dummy, Symbol
 
@@ -15,10 +17,15 @@ GREEK = dict(
     )
 )
 LETTERS = {name: letter for letter, name in GREEK.items()}
-STATE_NAMES = ("i", "j", "k", "n")
+#: The letters that are read as a state which has no name, in order of preference.
+STATE_NAMES = ("k", "j", "i", "n")
+#: What a question may always call the state.
+STATE_NAME = "X"
 
 #: The index of every sequence, and the state in every rate. Its fixed identity survives pickling.
 K = Dummy("k", integer=True, nonnegative=True, dummy_index=7_300_000_000_001)
+#: The state in a function that has been read. Unlike K it may be negative, or a fraction.
+STATE = Dummy("k", dummy_index=7_300_000_000_010)
 
 _NAME = re.compile(r"(\D.*?)(?:_(.+)|(\d+))?", re.DOTALL)
 
@@ -42,6 +49,19 @@ def symbol(name: str) -> Symbol:
     """Return the plain symbol for a name as it was typed."""
     stem, subscript = parts(name)
     return Symbol(stem + ("_" if subscript and "_" in name else "") + subscript)
+
+
+def unused(letters: str, symbols: Iterable[Symbol]) -> Symbol:
+    """Return the first of some letters that none of the symbols is called, or else a numbered one.
+
+    Examples
+    --------
+    >>> unused("jk", [Symbol("j")]), unused("j", [Symbol("j")])
+    (k, j1)
+    """
+    taken = {parts(symbol.name) for symbol in symbols}
+    choices = chain(letters, (f"{letters[0]}{n}" for n in count(1)))
+    return Symbol(next(name for name in choices if parts(name) not in taken))
 
 
 def order(name: Symbol) -> tuple[str, int, str, int]:

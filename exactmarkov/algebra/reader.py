@@ -19,6 +19,7 @@ from exactmarkov.algebra.grammar import quoted
 from exactmarkov.algebra.numbers import exact_number, require_bits
 from exactmarkov.algebra.parser import checked_call, checked_power, compared, parse
 from exactmarkov.algebra.printing import label, mentioned
+from exactmarkov.algebra.subscripts import refuse_shifted
 from exactmarkov.errors import InvalidModelError
 
 _LISTS = (list, tuple, set, frozenset)
@@ -39,10 +40,12 @@ class Reader:
 
     def __init__(self, known: Iterable[Symbol] = (), values: Iterable[object] = ()) -> None:
         self._symbols = {names.parts(symbol.name): symbol for symbol in known}
+        #: The known symbols, and those in what has been read so far.
+        self.met = set(self._symbols.values())
         self._typed: dict[Symbol, str] = {}
         self._read: dict[tuple[type, object], Expr] = {}
         own = {v for v in _opened(values) if isinstance(v, Basic) and not v.is_Rational}
-        symbols = set().union(*(value.free_symbols for value in own))
+        symbols = set().union(*(value.free_symbols for value in own)) - {names.K, names.STATE}
         for symbol in sorted(symbols, key=lambda s: (-len(s.assumptions0), sp.srepr(s))):
             self._symbols.setdefault(names.parts(symbol.name), symbol)
 
@@ -65,6 +68,7 @@ class Reader:
                 self._typed[symbol] = text
             if self.named(symbol) != symbol:
                 changes[symbol] = self.named(symbol)
+            self.met.add(self.named(symbol))
         if text is None:
             changes |= {number: exact_number(_plain(number)) for number in value.atoms(sp.Float)}
             changes |= {  # left unevaluated by the user
@@ -88,7 +92,7 @@ class Reader:
         return self._read[key]
 
     def _formula(self, value: object) -> Expr:
-        result = parse(value) if isinstance(value, str) else value
+        result = _parsed(value)
         if isinstance(result, Expr) and not result.is_Matrix:
             result = self.adopt(result, value if isinstance(value, str) else None)
         elif isinstance(value, str) or (result := exact_number(value)) is None:
@@ -116,7 +120,7 @@ class Reader:
                 "the condition is Python's False; write an equation as text ('p + q = 1') "
                 "or as Eq(p + q, 1), not with =="
             )
-        result = parse(value) if isinstance(value, str) else value
+        result = _parsed(value)
         if isinstance(result, Expr) or not isinstance(result, Boolean):
             raise InvalidModelError(f"{mentioned(value)} is not a condition, such as 'λ < μ'")
         if _is_complex(result):
@@ -135,6 +139,16 @@ class Reader:
                     f"{symbol.name!r} in {quoted(text)} may be one name or a product; "
                     f"write {'*'.join(factors)}, or choose another name"
                 )
+
+
+def _parsed(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    try:
+        return parse(value)
+    except InvalidModelError:
+        refuse_shifted(value)
+        raise
 
 
 def is_collection(value: object) -> bool:
@@ -219,12 +233,22 @@ def _spelled(name: str, words: frozenset[str]) -> tuple[str, ...] | None:
     return rest(0) if len(name) <= 40 else None
 
 
+def _under_binding(expr: Basic, values: dict[Symbol, Expr]) -> Basic:
+    """Replace the free symbols of a sum or its kin, whose index must not capture a new one."""
+    free = {symbol: values[symbol] for symbol in expr.free_symbols & values.keys()}
+    incoming = sp.Tuple(*free.values()).free_symbols
+    for index in sorted(incoming & expr.atoms(Symbol) - expr.free_symbols, key=names.order):
+        letter = names.unused("mlr", incoming | expr.atoms(Symbol))
+        expr = expr.xreplace({index: Symbol(letter.name, **index.assumptions0)})
+    return expr.xreplace(free)
+
+
 def substitute(expr: Any, values: dict[Symbol, Expr]) -> Any:
     """Replace symbols all at once, refusing a power or factorial that grows past the limits."""
     if expr.is_Atom:
         return values.get(expr, expr)
     if hasattr(expr, "bound_symbols"):
-        return expr.xreplace(values)
+        return _under_binding(expr, values)
     if isinstance(expr, sp.Piecewise):  # a branch that is not taken may have no value
         branches = [(value, substitute(condition, values)) for value, condition in expr.args]
         return sp.Piecewise(*((substitute(v, values), c) for v, c in branches if c is not S.false))

@@ -25,6 +25,7 @@ from exactmarkov.algebra.bounds import atoms_of, bounds, bounds_in_power, same_s
 from exactmarkov.algebra.building import PolynomialBuilder
 from exactmarkov.algebra.chart import Bounds, Chart
 from exactmarkov.algebra.field import cancel, coefficients_in, factored
+from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.signs import (
     ANY,
     NEGATIVE,
@@ -379,7 +380,7 @@ class Region:
         if expr.is_Number:
             return sign_of_number(expr)
         if not (split := self._factors(self.resolve(expr))):
-            raise UndecidedError(f"{expr} has no value on part of the domain")
+            raise UndecidedError(f"{text(expr)} has no value on part of the domain")
         if any(power > 0 and self.plain_signs(factor) == ZERO for factor, power in split[1]):
             return 0
         result = split[0]
@@ -455,12 +456,14 @@ class Region:
             return all(parts) if isinstance(condition, sp.And) else any(parts)
         if type(condition) in SIGNS:
             gap = condition.lhs - condition.rhs
+            if isinstance(gap, sp.Mod) and gap.args[1] == 1 and self.is_integer(gap.args[0]):
+                gap = S.Zero
             if gap.has(S.Infinity, S.NegativeInfinity) and gap.is_Add:
                 gap = gap.as_coeff_Add()[0]
             return self.holds(gap, SIGNS[type(condition)])
         if isinstance(condition, sp.Not | sp.ITE | sp.Implies | sp.Xor):
             return self.decide(sp.to_nnf(condition))
-        raise InvalidModelError(f"{condition} is not a condition made of comparisons")
+        raise InvalidModelError(f"{text(condition)} is not a condition made of comparisons")
 
     def resolve(self, expr: Expr) -> Expr:
         """Choose the branch of each Piecewise, Min, Max and Abs that does not involve the index."""
@@ -498,11 +501,10 @@ class Region:
             try:
                 done.append(Case(region, compute(region)))
             except Split as split:
-                if not split.expr.free_symbols <= set(region.symbols):
-                    raise UndecidedError(f"cannot tell the sign of {split.expr}") from None
-                parts = [region.meet(split.expr, signs) for signs in split.parts]
-                if region in parts:
-                    raise UndecidedError(f"cannot tell the sign of {split.expr}") from None
+                known = split.expr.free_symbols <= set(region.symbols)
+                parts = [region.meet(split.expr, signs) for signs in split.parts if known]
+                if not known or region in parts:
+                    raise UndecidedError(f"cannot tell the sign of {text(split.expr)}") from None
                 waiting += [part for part in reversed(parts) if part]
                 limits.require(len(done) + len(waiting), limits.CASES, "the number of cases")
         return done

@@ -6,9 +6,12 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits, questions
+from exactmarkov.algebra import names
 from exactmarkov.algebra.building import as_matrix
+from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.textbook import tidy
+from exactmarkov.errors import InvalidModelError
 from exactmarkov.finite.equations import Weights, listed
 from exactmarkov.finite.graph import graph
 from exactmarkov.linear.spectrum import Pencil, power_times
@@ -104,6 +107,11 @@ def _transform(
 def accumulated_reward(model: Finite, reward: object, time: Expr, start: Start) -> Expr:
     """Return the mean reward of the steps before n, or of the time before t."""
     rewards, region = model.function(reward, start.region)
+    if timed := sp.Tuple(*set(rewards)).free_symbols & time.free_symbols - {*model.domain.symbols}:
+        raise InvalidModelError(
+            f"{text(min(timed, key=names.order))} is the time, and a reward cannot change with "
+            "time; use another letter for a constant"
+        )
     generator = model.generator_with(set(rewards), region)
     inside = reachable(graph(model).successors, start.weights)
     right = {i: [generator(rewards[i])] for i in inside}

@@ -10,13 +10,14 @@ from sympy import Symbol
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov import questions
-from exactmarkov.algebra.conditions import describe
 from exactmarkov.finite import derived
 from exactmarkov.front.summary import summary
 from exactmarkov.model import domain
 from exactmarkov.model.birth_death import read_birth_death
 from exactmarkov.model.description import Description
+from exactmarkov.model.finite import Finite
 from exactmarkov.model.from_rules import from_rules
+from exactmarkov.model.functions import refuse_as_constants, state_names
 from exactmarkov.model.rules import read_rules
 from exactmarkov.model.tables import from_table
 from exactmarkov.results.shown import Shown, Style
@@ -120,12 +121,14 @@ class Base(Shown):
     def domain(self) -> Boolean:
         """The condition on the parameters under which answers hold.
 
+        A parameter N that must be a whole number is shown so by `Eq(Mod(N, 1), 0)`.
+
         Examples
         --------
         >>> MarkovChain({("S", "R"): "a"}).domain
         (a > 0) & (a < 1)
         """
-        return describe(self._model.domain)
+        return domain.whole_domain(self._model.domain)
 
     @property
     def matrix(self) -> sp.ImmutableMatrix:
@@ -146,8 +149,12 @@ class Base(Shown):
         >>> MarkovChain({("S", "R"): "a", ("R", "S"): "b"}).subs(a=0).stationary()
         π = (S: 1, R: 0)
         """
-        given = domain.read_values(self._model.domain, values, named)
-        return self._of(self._model.substituted(given, self._model.premises.after(given)))
+        model = self._model
+        is_matrix = isinstance(model, Finite) and not model.coordinates
+        state = () if is_matrix else state_names(model.coordinates)
+        given = domain.read_values(model.domain, values, named, state)
+        refuse_as_constants(domain.incoming(given), model.coordinates)
+        return self._of(model.substituted(given, model.premises.after(given)))
 
     def assuming(self, condition: object) -> Self:
         """Narrow the domain, so that the cases which it rules out go from the answers.
@@ -157,8 +164,8 @@ class Base(Shown):
         >>> MarkovProcess.birth_death("λ", "μ").assuming("λ < μ").transition_rate()
         2*lamda
         """
-        given = domain.read_assumption(self._model.domain, condition)
-        return self._of(self._model.substituted({}, self._model.premises.adding(given)))
+        premises = domain.narrower_premises(self._model.domain, condition, self._model.premises)
+        return self._of(self._model.substituted({}, premises))
 
     def truncated(self, last: object) -> Self:
         """Keep the states up to `last`, and drop the moves beyond.

@@ -5,12 +5,12 @@ from functools import singledispatch
 import sympy as sp
 from sympy import S
 
-from exactmarkov.algebra.conditions import describe
+from exactmarkov.algebra import names
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Description
+from exactmarkov.model.domain import unusual
 from exactmarkov.model.finite import Finite
 from exactmarkov.results.shown import Style, some
 
@@ -19,13 +19,7 @@ _SHOWN_AS_MATRIX = 12
 
 def summary(model: Description, style: Style) -> str:
     """Write a model, with its domain where that says more than that the parameters are positive."""
-    domain = model.domain
-    usual = (
-        Region()
-        .declare(set(domain.symbols) - domain.integers)
-        .declare(domain.integers, integer=True)
-    )
-    condition = describe(domain, within=usual)
+    condition = unusual(model.domain)
     rows = _rows(model, style)
     return style.lines(
         rows if condition is S.true else [*rows, style.words("where ") + style.formula(condition)]
@@ -78,7 +72,7 @@ def _finite(model: Finite, style: Style) -> list[str]:
 
 @_rows.register
 def _birth_death(model: BirthDeath, style: Style) -> list[str]:
-    k = model.coordinates[0] if model.coordinates else sp.Symbol("k")
+    k = model.coordinates[0] if model.coordinates else names.unused("kjin", model.domain.symbols)
     span = (
         f"{model.lowest}, {model.lowest + 1}, {model.lowest + 2}, "
         + style.pick("…", r"\dots")

@@ -21,16 +21,22 @@ from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.subscripts import refuse_sequences
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.errors import InvalidModelError, UnknownStateError
 from exactmarkov.model import validation
 from exactmarkov.model.description import Description, require
-from exactmarkov.model.domain import Premises, Values
+from exactmarkov.model.domain import Premises, Values, read_premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import (
+    as_table,
     on_integers,
+    read_function,
+    refuse_as_constants,
     require_every_rate,
+    state_names,
     state_symbol,
+    with_constants,
     with_overrides,
 )
 from exactmarkov.series.pieces import counts, sequence
@@ -122,10 +128,9 @@ class BirthDeath(Description):
 
     def function(self, value: object, region: Region) -> tuple[Expr, Region]:
         """Read a function of the state as an expression in K, and declare its new symbols."""
-        expr = on_integers(
-            value, region.symbols, self.coordinates, lambda state: self.locate(state, region)[0]
-        )
-        return expr, region.declare(counts(expr), integer=True).declare(expr.free_symbols - {K})
+        function = read_function(value, self.naming(region))
+        expr = on_integers(function, lambda state: self.locate(state, region)[0])
+        return expr, with_constants(region, [expr], [K])
 
     def substituted(self, values: Values, premises: Premises) -> Description:
         """Return the model with values in the place of parameters."""
@@ -135,14 +140,15 @@ class BirthDeath(Description):
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
         """Return the model with the weights from each state multiplied by a function of it."""
         require_every_rate(factor)
-        expr, _ = self.function(factor, self.domain)
+        function = read_function(as_table(factor), self.naming(self.domain))
+        expr = on_integers(function, lambda state: self.locate(state, self.domain)[0])
         return validated(
             self.up * expr,
             self.down * expr,
             self.capacity,
             discrete,
             premises,
-            self.coordinates,
+            self.coordinates or function.names,
             self.lowest,
         )
 
@@ -153,22 +159,18 @@ def read_birth_death(
     """Read the arguments of `birth_death`."""
     tables = [dict(given) if isinstance(given, Mapping) else {...: given} for given in (up, down)]
     raw = [item for table in tables for pair in table.items() for item in pair]
-    reader = Reader([], [*raw, capacity, state, assume])
+    symbol = _state(tables, capacity, state, assume)
+    coordinates = () if symbol is None else (symbol,)
+    reader = Reader(coordinates, [*raw, capacity, assume])
     last = reader.formula(capacity)
     read: list[dict[Expr, Expr]] = [
         {key if key is ... else reader.formula(key): reader.formula(v) for key, v in table.items()}
         for table in tables
     ]
-    keys = {key for table in read for key in table if key is not ...}
-    sizes = last.free_symbols.union(*(key.free_symbols for key in keys))
-    premises = Premises(reader.condition(assume), frozenset(sizes))
-    if state is None:
-        values = [value for table in read for value in table.values()]
-        symbol = state_symbol(
-            values, sizes | premises.assumption.free_symbols, "say which with state="
-        )
-    elif not (symbol := reader.formula(state)).is_Symbol:
-        raise InvalidModelError(f"state= takes a name, such as 'k', not {mentioned(state)}")
+    sizes = sp.Tuple(last, *(key for table in read for key in table if key is not ...)).free_symbols
+    refuse_as_constants(sizes, coordinates)
+    refuse_sequences(raw, state_names(coordinates, sizes))
+    premises = read_premises(reader, assume, Premises(integers=frozenset(sizes)))
     reader.refuse_hidden_products(names.STATE_NAMES if symbol is None else ())
     exprs = []
     for table, needed in zip(read, ((0, last), (1, last + 1)), strict=True):
@@ -184,7 +186,6 @@ def read_birth_death(
             ):
                 raise InvalidModelError(f"a rate is given for {text(key)}, which is not a state")
         exprs.append(with_overrides(table, default))
-    coordinates = () if symbol is None else (symbol,)
     return validated(
         exprs[0],
         exprs[1],
@@ -194,6 +195,29 @@ def read_birth_death(
         coordinates,
         decimals=validation.has_decimals(raw),
     )
+
+
+def _state(
+    tables: list[dict[Any, object]], capacity: object, state: object, assume: object
+) -> Symbol | None:
+    """Return the state's letter, without what a user's Symbol assumes: a positive k is never 0."""
+    reader = Reader()
+    if state is not None:
+        if not (symbol := reader.formula(state)).is_Symbol:
+            raise InvalidModelError(f"state= takes a name, such as 'k', not {mentioned(state)}")
+    else:
+        keys = [key for table in tables for key in table if key is not ...]
+        sizes = sp.Tuple(*map(reader.formula, [capacity, *keys])).free_symbols
+        weights = [reader.formula(value) for table in tables for value in table.values()]
+        assumed = reader.condition(assume).free_symbols
+        way_on = "say which with state="
+        symbol = state_symbol(weights, sizes | assumed, way_on)
+        if symbol is None and (doubtful := state_symbol(weights, sizes, way_on)):
+            raise InvalidModelError(
+                f"{text(doubtful)} may be the state or a parameter, and assume= is for parameters "
+                "only; bound the state with capacity=, or give it another letter with state="
+            )
+    return symbol if symbol is None or symbol.is_Dummy else Symbol(symbol.name)
 
 
 def validated(

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import sympy as sp
 from sympy import Expr, S, Symbol
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.conditions import narrowed
 from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.parser import has_infinite_value
@@ -19,6 +20,7 @@ from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, Signs
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.domain import Premises, Values
+from exactmarkov.model.functions import Naming, refuse_as_constants
 
 #: A state as the solvers know it: a position in a finite model, an expression in a countable one.
 Place = Any
@@ -39,6 +41,10 @@ class Description(ABC):
     domain: Region
     premises: Premises
     coordinates: tuple[Symbol, ...] = ()  # the names that the user gave to the state
+
+    def __post_init__(self) -> None:
+        premised = self.premises.assumption.free_symbols | self.premises.integers
+        refuse_as_constants(premised, self.coordinates)
 
     @property
     @abstractmethod
@@ -65,6 +71,10 @@ class Description(ABC):
     def law_name(self) -> str:
         """The letter for a distribution: π for a chain and p for a process."""
         return "π" if self.discrete or Symbol("p") in self.domain.symbols else "p"
+
+    def naming(self, region: Region) -> Naming:
+        """Return the names that a function of the state is read among, in a question."""
+        return Naming(self.domain.symbols, self.coordinates, region.symbols)
 
     def state(self, place: Place) -> Hashable:
         """Return the label of a place."""
@@ -140,9 +150,30 @@ class Description(ABC):
         return read_time(at, self.discrete, region)
 
 
+def read_variable(given: object, region: Region, letters: str, role: str) -> Expr:
+    """Read a time, or the argument of a transform, in which no parameter has its usual `letters`.
+
+    With a rate 2t, the answer at time t would be taken for that of rates which change with time.
+    """
+    value = Reader(region.symbols, [given]).formula(given)
+    for symbol in sorted(value.free_symbols.intersection(region.symbols), key=names.order):
+        if symbol.name in list(letters):
+            raise _taken(symbol, role)
+    return value
+
+
+def _taken(symbol: Symbol, role: str) -> InvalidModelError:
+    return InvalidModelError(
+        f"{text(symbol)} is a constant of the model or the question, so it cannot be {role} too; "
+        f"use another letter, and if you mean that value, put {text(symbol)} in afterwards"
+    )
+
+
 def read_time(at: object, discrete: bool, region: Region) -> tuple[Expr, Region]:
-    """Read a number of steps or a time."""
-    time = Reader(region.symbols, [at]).formula(at)
+    """Read a number of steps or a time. It may be a size N, or a formula such as 1/λ."""
+    time = read_variable(at, region, "tn" if discrete else "t", "the time")
+    if time in region.symbols and time not in region.integers:
+        raise _taken(time, "the time")
     if has_infinite_value(time):
         raise InvalidModelError("the time must be finite; for the long run, ask for limit(start)")
     region = region.declare(time.free_symbols, NONNEGATIVE, integer=discrete)

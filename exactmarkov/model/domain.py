@@ -1,18 +1,20 @@
 """The parameters of a model: declaring them, assuming things of them, and giving them values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr, Symbol
+from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
-from exactmarkov.algebra.conditions import assuming, describe
+from exactmarkov.algebra.conditions import assuming, describe, whole_number, whole_numbers_in
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import Reader, named_pairs, substitute
 from exactmarkov.algebra.region import Region
-from exactmarkov.algebra.signs import ANY
+from exactmarkov.algebra.signs import ANY, POSITIVE
+from exactmarkov.algebra.subscripts import refuse_sequences
 from exactmarkov.errors import InvalidModelError
 
 Values = dict[Symbol, Expr]
@@ -23,20 +25,18 @@ class Premises(NamedTuple):
 
     assumption: Boolean = sp.true
     integers: frozenset[Symbol] = frozenset()
+    signed: frozenset[Symbol] = (
+        frozenset()
+    )  # those that need not be positive
 
     @classmethod
     def inherited(cls, domain: Region) -> "Premises":
         """Return the premises of a model that is derived from another."""
-        return cls(describe(domain), domain.integers)
+        return cls(describe(domain), domain.integers, _signed(domain))
 
     def region(self, exprs: Iterable[sp.Basic]) -> Region:
         """Declare the symbols of some expressions, and apply the assumption."""
-        symbols = self.assumption.free_symbols.union(*(expr.free_symbols for expr in exprs)) - {
-            names.K
-        }
-        region = (
-            Region().declare(symbols - self.integers).declare(symbols & self.integers, integer=True)
-        )
+        region = self._declared(sp.Tuple(self.assumption, *exprs).free_symbols - {names.K})
         narrowed = assuming(region, self.assumption)
         if narrowed is None:
             raise InvalidModelError(
@@ -44,6 +44,14 @@ class Premises(NamedTuple):
                 "(parameters are positive, unless their Symbols are declared otherwise)"
             )
         return narrowed
+
+    def _declared(self, symbols: set[Symbol]) -> Region:
+        region = Region()
+        for group in (symbols - self.integers, symbols & self.integers):
+            whole = group <= self.integers
+            region = region.declare(group - self.signed, integer=whole)
+            region = region.declare(group & self.signed, ANY, integer=whole)
+        return region
 
     def adding(self, condition: Boolean) -> "Premises":
         """Assume one more thing."""
@@ -65,12 +73,28 @@ class Premises(NamedTuple):
             )
             options = (_substituted(condition, values) for condition in (part, closed))
             possible = next(
-                (c for c in options if assuming(Region().declare(c.free_symbols), c)), None
+                (c for c in options if assuming(self._declared(c.free_symbols), c)), None
             )
             if possible is None:
                 raise InvalidModelError(f"{spelled(values)} is against the assumption {text(part)}")
             kept.append(possible)
-        return Premises(sp.And(*kept), frozenset(integers))
+        return Premises(sp.And(*kept), frozenset(integers), self.signed - values.keys())
+
+
+def _signed(region: Region) -> frozenset[Symbol]:
+    return frozenset(s for s in region.symbols if region.plain_signs(s) != POSITIVE)
+
+
+def whole_domain(region: Region) -> Boolean:
+    """Return all that is assumed of the parameters, with which of them are whole numbers."""
+    counts = (s for s in region.integers if s not in region.solved)
+    return sp.And(describe(region), *map(whole_number, counts))
+
+
+def unusual(region: Region) -> Boolean:
+    """Return what a domain says beyond that its parameters are positive, and its counts whole."""
+    signed = frozenset(s for s in _signed(region) if s.is_real is None)
+    return describe(region, Premises(sp.true, region.integers, signed).region(region.symbols))
 
 
 def _substituted(condition: Boolean, values: Values) -> Boolean:
@@ -78,6 +102,11 @@ def _substituted(condition: Boolean, values: Values) -> Boolean:
         return substitute(condition, values)
     except InvalidModelError:  # a comparison with something that has no value
         return sp.false
+
+
+def incoming(values: Values) -> set[Symbol]:
+    """Return the symbols that a substitution brings in."""
+    return set(sp.Tuple(*values.values()).free_symbols)
 
 
 def spelled(values: Values) -> str:
@@ -92,19 +121,35 @@ def parameters(region: Region) -> tuple[Symbol, ...]:
 
 
 def read_values(
-    region: Region, given: Mapping[object, object] | None, named: Mapping[str, object]
+    region: Region,
+    given: Mapping[object, object] | None,
+    named: Mapping[str, object],
+    state: Collection[str] = (),
 ) -> Values:
-    """Read the arguments of `subs`: parameters by name or Symbol, with their values."""
+    """Read the arguments of `subs`: parameters by name or Symbol, with their values.
+
+    `state` are the letters that the model's constructor would have read as the state. A value
+    does not vary with the state, so they may only come in as new names for counts.
+    """
     pairs = named_pairs(given, named, "subs(p='1/2') or subs({'λ': 2})")
     reader = Reader(region.symbols, [value for _, value in pairs])
     values = {}
     for name, value in pairs:
         if (symbol := reader.named(name)) not in region.symbols:
-            raise _not_a_parameter(name, region)
+            raise _not_a_parameter(name, parameters(region))
         if symbol in values:
             raise InvalidModelError(f"{text(symbol)} is given two values")
         values[symbol] = reader.formula(value)
     reader.refuse_hidden_products()
+    counts = incoming({s: value for s, value in values.items() if s in region.integers})
+    new = incoming(values) - counts - set(region.symbols)
+    letters = [name for name in state if name not in {s.name for s in (*counts, *region.symbols)}]
+    refuse_sequences((value for _, value in pairs), letters, region.symbols)
+    if taken := sorted(s.name for s in new if s.name in letters):
+        raise InvalidModelError(
+            f"{taken[0]} in {spelled(values)} may be the state or a constant; build the model "
+            "anew with a formula in the state, or use another letter for the constant"
+        )
     return values
 
 
@@ -114,26 +159,79 @@ def rebound(region: Region, values: Values, free: Iterable[Symbol] = ()) -> Regi
     New symbols are positive, except those in `free`, which take what signs the region leaves them.
     """
     kept = [symbol for symbol in region.symbols if symbol not in values]
-    whole = region.integers.union(*(values[s].free_symbols for s in region.integers & set(values)))
-    if any(values[s].is_number and not values[s].is_Integer for s in region.integers & set(values)):
-        return None
-    new = set().union(*(value.free_symbols for value in values.values())) - set(kept) - set(free)
+    counts = {s: value for s, value in values.items() if s in region.integers}
+    whole = region.integers | incoming(counts)
+    for count, value in counts.items():
+        if not Region().declare(value.free_symbols, integer=True).is_integer(value):
+            if value.is_number:
+                return None
+            raise InvalidModelError(
+                f"{text(count)} is a count, and {text(value)} need not be a whole number"
+            )
+    new = incoming(values) - set(kept) - set(free)
     fresh = Region().declare(new - whole).declare(new & whole, integer=True).declare(free, ANY)
     for symbol in kept:
         fresh = fresh.declare([symbol], ANY, integer=symbol in whole)
     return assuming(fresh, _substituted(describe(region), values))
 
 
+def read_premises(reader: Reader, assume: object, premises: Premises | None = None) -> Premises:
+    """Read `assume`, after the reader has read all else of a model, and add it to the premises.
+
+    It may bring in a new name only by an equation, as in ρ = λ/μ.
+    """
+    premises, known = premises or Premises(), set(reader.met)
+    parts = sp.And.make_args(reader.condition(assume))
+    reader.refuse_hidden_products()
+    whole = whole_numbers_in(parts)
+    condition = sp.And(*(part for part in parts if part not in map(whole_number, whole)))
+    equations = [part.free_symbols for part in parts if isinstance(part, sp.Eq)]
+    defined = set(known)
+    for _ in equations:
+        defined.update(*(symbols for symbols in equations if symbols & defined))
+    if unknown := sp.Tuple(*parts).free_symbols - defined:
+        raise _not_a_parameter(f"{text(min(unknown, key=names.order))} in the assumption", known)
+    return Premises(
+        premises.assumption & condition,
+        premises.integers | whole,
+        premises.signed | _widened(condition),
+    )
+
+
+def _widened(condition: Boolean) -> set[Symbol]:
+    """Return the parameters of which an assumption says that they need not be positive.
+
+    They are those in a comparison that tells no positive values apart, as s > -1 and p ≥ 0, and
+    those of which only the size is bounded, as in |s| < 1.
+    """
+    found: set[Symbol] = set()
+    for relation in condition.atoms(Relational):
+        symbols = relation.free_symbols
+        plain = {s for s in symbols if s.is_real is None}
+        mirrored = relation.xreplace({s: -s for s in plain})
+        usual = Region().declare(symbols)
+        if (len(symbols) == 1 and mirrored == relation) or not (
+            assuming(usual, relation) and assuming(usual, ~relation)
+        ):
+            found |= plain
+        found |= plain & {node.args[0] for node in relation.atoms(sp.Abs)}
+    return found - {s for s in found if (s > 0) in sp.And.make_args(condition)}
+
+
+def narrower_premises(region: Region, given: object, premises: Premises) -> Premises:
+    """Read the argument of `assuming`, and add it to the premises."""
+    reader = Reader(region.symbols, [given])
+    narrower = read_premises(reader, given, premises)
+    if unknown := reader.met - set(region.symbols):
+        raise _not_a_parameter(text(min(unknown, key=names.order)), parameters(region))
+    return narrower
+
+
 def read_assumption(region: Region, given: object) -> Boolean:
     """Read a condition on a model's parameters."""
-    reader = Reader(region.symbols, [given])
-    condition = reader.condition(given)
-    reader.refuse_hidden_products()
-    if unknown := condition.free_symbols - set(region.symbols):
-        raise _not_a_parameter(text(min(unknown, key=names.order)), region)
-    return condition
+    return narrower_premises(region, given, Premises()).assumption
 
 
-def _not_a_parameter(name: object, region: Region) -> InvalidModelError:
-    known = ", ".join(map(text, parameters(region))) or "none"
+def _not_a_parameter(name: object, symbols: Iterable[Symbol]) -> InvalidModelError:
+    known = ", ".join(map(text, sorted(symbols, key=names.order))) or "none"
     return InvalidModelError(f"{name} is not a parameter; the parameters are: {known}")

@@ -21,7 +21,7 @@ from exactmarkov.linear.system import Rows
 from exactmarkov.model import validation
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
-from exactmarkov.model.functions import on_labels, unknown_state
+from exactmarkov.model.functions import as_table, at_states, is_listing, on_labels, unknown_state
 
 T = TypeVar("T")
 
@@ -163,8 +163,8 @@ class Finite(Description):
 
     def function(self, value: object, region: Region) -> tuple[list[Expr], Region]:
         """Read a function of the state, and declare its new symbols."""
-        values = on_labels(value, self.states, region.symbols, self.coordinates)
-        return values, region.declare(set().union(*(v.free_symbols for v in set(values))))
+        function = on_labels(value, self.states, self.naming(region))
+        return at_states(function, self.states, self.coordinates, region)
 
     def substituted(self, values: Values, premises: Premises) -> Finite:
         """Return the model with values in the place of parameters."""
@@ -179,9 +179,13 @@ class Finite(Description):
             validation.refuse_missing(
                 [s for s, row in zip(self.states, self.weights, strict=True) if row], factor.keys()
             )
-        factors, region = self.function(factor, self.domain)
+        given = factor if is_listing(factor) else as_table(factor)
+        function = on_labels(given, self.states, self.naming(self.domain))
+        factors, _ = at_states(function, self.states, self.coordinates, self.domain)
+        region = premises.region({*factors, *self.domain.symbols})
         weights = [
             {j: tidy(w * f, region) for j, w in row.items()}
             for row, f in zip(self.weights, factors, strict=True)
         ]
-        return Finite.validated(self.states, weights, discrete, premises, self.coordinates)
+        coordinates = self.coordinates or function.names
+        return Finite.validated(self.states, weights, discrete, premises, coordinates)

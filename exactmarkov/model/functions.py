@@ -1,22 +1,34 @@
-"""Functions of the state, as users write them: an expression, or a dict with `...` for the rest."""
+"""Functions of the state, as users write them: an expression, or a dict with `...` for the rest.
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from numbers import Number
-from typing import Any
+In a function or an event the state is `X`, or its name in the model. If neither occurs, it is
+the first of k, j, i, n that occurs and is no parameter. Every other name is a constant.
+
+Once read, a function is an expression in `STATE`, or in the coordinates if there are several.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from numbers import Number, Real
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.compiled import in_sympy
-from exactmarkov.algebra.names import K
+from exactmarkov.algebra.names import STATE, K
 from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
+from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.signs import ANY, NONNEGATIVE
+from exactmarkov.algebra.subscripts import refuse_sequences
 from exactmarkov.errors import InvalidModelError, UnknownStateError
+from exactmarkov.series.pieces import counts
 
 
 def state_symbol(exprs: Iterable[Basic], taken: Iterable[Symbol], way_on: str) -> Symbol | None:
-    """Return whichever one of i, j, k and n occurs and is not taken."""
+    """Name the state of a new model: whichever one of i, j, k and n occurs and is not taken."""
     symbols = set().union(*(expr.free_symbols for expr in exprs)) - {*taken, K}
     found = sorted((s for s in symbols if s.name in names.STATE_NAMES), key=names.order)
     if len(found) > 1:
@@ -26,22 +38,179 @@ def state_symbol(exprs: Iterable[Basic], taken: Iterable[Symbol], way_on: str) -
     return found[0] if found else None
 
 
-def read_expression(
-    value: object,
-    parameters: Sequence[Symbol],
-    coordinates: Sequence[Symbol],
-    condition: bool = False,
-) -> tuple[Any, tuple[Symbol, ...]]:
-    """Read an expression or a condition in the state; return it and the symbols for the state."""
-    reader = Reader([*parameters, *coordinates], [value])
-    expr = reader.condition(value) if condition else reader.formula(value)
+def state_names(coordinates: Iterable[Symbol], parameters: Iterable[Symbol] = ()) -> list[str]:
+    """Return the names that a model gives its state, or else the letters that may stand for it."""
+    taken = {symbol.name for symbol in parameters}
+    own = [symbol.name for symbol in coordinates if not symbol.is_Dummy]
+    return own or [name for name in names.STATE_NAMES if name not in taken]
+
+
+def variables(coordinates: Sequence[Symbol]) -> tuple[Symbol, ...]:
+    """Return the symbols for the state in a function that has been read."""
+    return tuple(coordinates) if len(coordinates) > 1 else (STATE,)
+
+
+class Naming(NamedTuple):
+    """The names that a function or an event is read among."""
+
+    parameters: Collection[Symbol]
+    coordinates: Sequence[Symbol]
+    others: Collection[Symbol] = ()  # those of the question, such as a start i
+    doubtful: Collection[Symbol] = ()  # parameters that may have been a start, named as the state
+
+    @classmethod
+    def of_law(cls, region: Region, coordinates: Sequence[Symbol]) -> "Naming":
+        """Return the names of a result, whose time and start are among its parameters."""
+        return cls(region.symbols, coordinates, doubtful=region.integers)
+
+    def reader(self, values: Iterable[object]) -> Reader:
+        """Return a reader that knows all these names."""
+        named = (x for x in self.coordinates if len(self.coordinates) > 1 or not x.is_Dummy)
+        return Reader([*self.others, *self.parameters, *named], values)
+
+    def state_in(self, exprs: Iterable[Basic], general: Iterable[Basic]) -> Symbol | None:
+        """Return the symbol for the state, or for one of its coordinates, in some expressions.
+
+        A name that is not the model's own for the state counts only in the `general` ones.
+        """
+        symbols = sp.Tuple(*exprs).free_symbols
+        own = [x for x in self.coordinates if x in symbols]
+        spare = {s.name: s for s in sp.Tuple(*general).free_symbols - {*self.parameters, *own}}
+        called = [x for x in (K, STATE, spare.get(names.STATE_NAME)) if x in symbols]
+        guessed = [spare[name] for name in names.STATE_NAMES if name in spare]
+        if len(self.coordinates) > 1 and (called or (guessed and not own)):
+            raise no_single_number(self.coordinates)
+        if called:
+            refuse_as_constants(own, self.coordinates)
+        return next(iter(called + own + guessed), None)
+
+    def in_variables(self, expr: Any, state: Symbol | None) -> Any:
+        """Write an expression in the `variables`."""
+        if state is None or len(self.coordinates) > 1:
+            return expr
+        return substitute(expr, {state: STATE})
+
+    def refuse_sequences(self, values: Iterable[object], state: Symbol | None) -> None:
+        """Refuse c_k and c(k), where k is the state or would be taken for it."""
+        letters = state_names(self.coordinates, self.parameters)
+        if state is None:
+            letters += [names.STATE_NAME, *state_names((), self.parameters)]
+        elif len(self.coordinates) < 2:
+            letters = [state.name, *(x.name for x in self.coordinates)]
+        refuse_sequences(values, letters, self.parameters)
+
+    def unexplained(self, expr: Expr) -> set[Symbol]:
+        """Return the names in a formula without the state that may have been meant for it."""
+        return {
+            s
+            for s in expr.free_symbols
+            if s not in {*self.parameters, *self.others}
+            or s.name == names.STATE_NAME
+            or (s in self.doubtful and s.name in names.STATE_NAMES)
+        }
+
+    def stateless(self, given: object, constants: set[Symbol], way_on: str) -> InvalidModelError:
+        """Return the error for an event or a function in which no name is the state."""
+        letters = state_names(self.coordinates, self.parameters)
+        if len(self.coordinates) > 1:
+            state = "the state is " + label(tuple(self.coordinates))
+        else:
+            unused = {names.STATE_NAME} - {s.name for s in self.parameters}
+            state = "call the state " + " or ".join([*unused, *letters[:1]])
+        listed = ", ".join(map(text, sorted(constants, key=names.order)))
+        return InvalidModelError(
+            f"no name in {mentioned(given)} is the state, and {listed} would be constant; "
+            + state
+            + way_on
+        )
+
+
+def no_single_number(coordinates: Sequence[Symbol]) -> InvalidModelError:
+    """Return the error for a tuple that is treated as a number."""
+    return InvalidModelError(
+        f"the state is a tuple {label(tuple(coordinates))}, not a number; use an expression in "
+        f"its coordinates, such as '{' + '.join(map(text, coordinates))}'"
+    )
+
+
+class Function(NamedTuple):
+    """The values at some states as the user named them, and the value at all the others."""
+
+    table: dict[Any, Expr]
+    rest: Expr
+    names: tuple[Symbol, ...]  # the letter that was taken for the state, if one was
+
+
+def as_table(value: object) -> dict[Any, object]:
+    """Return a function as a dict. In that form it may be a constant with a new name."""
+    return dict(value.items()) if hasattr(value, "items") else {...: value}
+
+
+def read_function(value: object, naming: Naming, listed: bool = False) -> Function:
+    """Read an expression in the state, or a dict that is 0 where it is silent.
+
+    If the states are `listed`, only the entry for `...` can show a letter to be the state.
+    """
+    given = as_table(value)
+    reader = naming.reader(given.values())
+    table = {state: reader.formula(entry) for state, entry in given.items()}
+    rest = table.pop(..., S.Zero)
+    reader.refuse_hidden_products(names.STATE_NAMES if ... in given or not listed else ())
+    exprs = {rest, *table.values()}
+    state = naming.state_in(exprs, [rest] if listed else exprs)
+    naming.refuse_sequences([given.get(...)] if listed else given.values(), state)
+    if state is None and isinstance(value, str) and (unknown := naming.unexplained(rest)):
+        way_on = f", or for a constant function write {{...: {mentioned(value)}}}"
+        raise naming.stateless(value, unknown, way_on)
+    table = {key: naming.in_variables(entry, state) for key, entry in table.items()}
+    letter = state is not None and not state.is_Dummy and state.name != names.STATE_NAME
+    return Function(table, naming.in_variables(rest, state), (state,) if letter else ())
+
+
+def read_event(event: object, naming: Naming) -> Boolean:
+    """Read a condition on the state."""
+    reader = naming.reader([event])
+    condition = reader.condition(event)
     reader.refuse_hidden_products(names.STATE_NAMES)
-    if expr.has(K) and len(coordinates) < 2:
-        return expr, (K,)
-    if len(coordinates) > 1 or (coordinates and expr.has(*coordinates)):
-        return expr, tuple(coordinates)
-    symbol = state_symbol([expr], parameters, "use one of them, and other letters for constants")
-    return expr, (K if symbol is None else symbol,)
+    state = naming.state_in([condition], [condition])
+    naming.refuse_sequences([event], state)
+    if state is None and condition.free_symbols:
+        raise naming.stateless(event, condition.free_symbols, "")
+    return naming.in_variables(condition, state)
+
+
+def read_expression(
+    value: object, parameters: Sequence[Symbol], coordinates: Sequence[Symbol]
+) -> tuple[Expr, tuple[Symbol, ...]]:
+    """Read an expression in the state; return it and the symbols for the state."""
+    function = read_function({...: value}, Naming(parameters, coordinates))
+    return function.rest, variables(coordinates)
+
+
+def with_constants(
+    region: Region,
+    exprs: Iterable[Expr],
+    state: Sequence[Symbol],
+    negative: bool = False,
+    whole: bool = True,
+) -> Region:
+    """Declare the new symbols in some functions of the `state` symbols.
+
+    One that is compared with the state, as in k ≥ r, ranges over the states: from 0, unless some
+    are `negative`, and through `whole` numbers. The others are positive, as parameters are.
+    """
+    for expr in exprs:
+        if not (new := expr.free_symbols - {*state, *region.symbols}):
+            continue
+        free = {s for s in new if s.is_real is None or s.is_integer}  # not declared real by a user
+        levels = set().union(*(counts(expr.xreplace({x: K})) for x in state)) & free
+        sides = (side for r in expr.atoms(Relational) if r.has(*state) for side in r.args)
+        terms = {term.as_coeff_Mul()[1] for side in sides for term in sp.Add.make_args(side)}
+        unsigned = {s for s in levels | terms & free if not s.is_positive}
+        signs = ANY if negative else NONNEGATIVE
+        region = region.declare(levels & unsigned, signs, integer=whole)
+        region = region.declare(unsigned, signs).declare(new)
+    return region
 
 
 def with_overrides(table: Mapping[Any, Expr], default: Expr) -> Expr:
@@ -50,47 +219,74 @@ def with_overrides(table: Mapping[Any, Expr], default: Expr) -> Expr:
     return sp.Piecewise(*special, (default, True))
 
 
-def on_integers(
-    value: object,
-    parameters: Sequence[Symbol],
-    coordinates: Sequence[Symbol],
-    locate: Callable[[object], Expr],
+def on_integers(function: Function, locate: Callable[[object], Expr]) -> Expr:
+    """Write a function on the integers as one expression in K."""
+    table = {locate(state): entry.xreplace({STATE: K}) for state, entry in function.table.items()}
+    return with_overrides(table, function.rest.xreplace({STATE: K}))
+
+
+def on_tuples(
+    function: Function, coordinates: Sequence[Symbol], locate: Callable[[object], Sequence[Expr]]
 ) -> Expr:
-    """Read a function on the integers as an expression in K; a dict is 0 where it is silent."""
-
-    def read(entry: object) -> Expr:
-        expr, (symbol,) = read_expression(entry, parameters, coordinates)
-        return expr.xreplace({symbol: K})
-
-    if not isinstance(value, Mapping):
-        return read(value)
-    table = {locate(state): read(entry) for state, entry in value.items() if state is not ...}
-    return with_overrides(table, read(value.get(..., 0)))
+    """Write a function as one expression in the coordinates, of which there may be just one."""
+    branches = []
+    for state, entry in function.table.items():
+        point = sp.Tuple(*locate(state))
+        refuse_as_constants(point.free_symbols, coordinates)
+        branches.append((entry, sp.And(*map(sp.Eq, coordinates, point))))
+    return sp.Piecewise(*branches, (function.rest, True)).xreplace({STATE: coordinates[0]})
 
 
-def on_labels(
-    value: Any,
-    states: Sequence[Hashable],
-    parameters: Sequence[Symbol],
-    coordinates: Sequence[Symbol],
-) -> list[Expr]:
-    """Read a function on finitely many states as the list of its values."""
-    is_array = getattr(value, "ndim", 0) > 0 and not hasattr(value, "items")
-    if is_array or isinstance(value, list | tuple):
+def refuse_as_constants(symbols: Iterable[Symbol], coordinates: Iterable[Symbol]) -> None:
+    """Refuse a constant that has the name of the state."""
+    own = {names.parts(x.name) for x in coordinates if not x.is_Dummy}
+    for symbol in sorted(symbols, key=names.order):
+        if names.parts(symbol.name) in own:
+            raise InvalidModelError(
+                f"{text(symbol)} is the state's name in the model, so it cannot be a constant "
+                "too; use another letter"
+            )
+
+
+def on_labels(value: Any, states: Sequence[Hashable], naming: Naming) -> Function:
+    """Read a function on finitely many states, which may also be the list of its values."""
+    if is_listing(value):
         if len(value) != len(states):
             raise InvalidModelError(f"there are {len(value)} values for {len(states)} states")
         value = dict(zip(states, value, strict=True))
-    if not hasattr(value, "items"):
-        return at_labels(*read_expression(value, parameters, coordinates), states)
-    table = dict(value.items())
-    default = table.pop(..., S.Zero)
+    return read_function(value, naming, listed=True)
+
+
+def is_listing(value: object) -> bool:
+    """Say whether a function is given as its values in state order."""
+    is_array = getattr(value, "ndim", 0) > 0 and not hasattr(value, "items")
+    return is_array or isinstance(value, list | tuple)
+
+
+def at_states(
+    function: Function,
+    states: Sequence[Hashable],
+    coordinates: Sequence[Symbol],
+    region: Region,
+    others: bool = False,
+) -> tuple[list[Expr], Region]:
+    """List the values of a function. They are right for all real values of a threshold.
+
+    If there are `others` beside these states, some of those may be negative.
+    """
     known = set(states)
-    if unknown := [state for state in table if state not in known]:
+    if unknown := [state for state in function.table if state not in known]:
         raise unknown_state(unknown[0], states)
-    reader = Reader(parameters, table.values())
-    rest = [state for state in states if state not in table]
-    values = dict(zip(rest, on_labels(default, rest, parameters, coordinates), strict=True))
-    return [reader.formula(table[state]) if state in table else values[state] for state in states]
+    groups: dict[Expr, list[Hashable]] = {}
+    for state in states:
+        groups.setdefault(function.table.get(state, function.rest), []).append(state)
+    values: dict[Hashable, Expr] = {}
+    for expr, members in groups.items():
+        values.update(zip(members, at_labels(expr, variables(coordinates), members), strict=True))
+    entries = (x for state in states for x in (state if isinstance(state, tuple) else [state]))
+    negative = others or any(isinstance(x, Real) and x < 0 for x in entries)
+    region = with_constants(region, groups, variables(coordinates), negative, whole=False)
+    return [values[state] for state in states], region
 
 
 def at_labels(expr: Basic, symbols: Sequence[Symbol], states: Sequence[Hashable]) -> list[Any]:

@@ -14,6 +14,7 @@ from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE, NONPOSITIVE
 from exactmarkov.errors import UndefinedError
+from exactmarkov.model.description import read_variable
 from exactmarkov.results.entries import Indexed, Listed, Z, added
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.series.dominance import magnitude
@@ -106,7 +107,7 @@ class Distribution(StateMap):
         1/(2 - z)
         """
         known = self.entries.region
-        value = Reader(known.symbols, [z]).formula(z)
+        value = read_variable(z, known, "zs", "the generating function's variable")
         new = value.free_symbols - set(known.symbols)
         region = known.declare(new, ANY)
         if isinstance(self.entries, Listed):

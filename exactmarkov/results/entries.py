@@ -3,40 +3,50 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
-from typing import Any
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import sympy as sp
 from flint import fmpq
 from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.conditions import where
 from exactmarkov.algebra.field import coefficients_in
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.algebra.printing import mentioned, text
-from exactmarkov.algebra.reader import collected, is_collection, is_hashable, substitute
+from exactmarkov.algebra.reader import Reader, collected, is_collection, is_hashable, substitute
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.birth_death import locate_integer
 from exactmarkov.model.description import Description
-from exactmarkov.model.domain import Values
+from exactmarkov.model.domain import Values, incoming
 from exactmarkov.model.functions import (
+    Function,
+    Naming,
     at_labels,
+    at_states,
     on_integers,
     on_labels,
-    read_expression,
+    read_event,
+    read_function,
+    refuse_as_constants,
     unknown_state,
+    variables,
+    with_constants,
 )
 from exactmarkov.results.shown import Style, some
 from exactmarkov.series import accumulate
 from exactmarkov.series.convergence import FINITE, Test
 from exactmarkov.series.formula import Formula
-from exactmarkov.series.pieces import counts, sequence
+from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece, Seq
 
 #: The variable of a generating function that is known beforehand.
@@ -133,42 +143,61 @@ class Listed(Entries):
         """Return the value at a state, or a Piecewise over the states for a symbol."""
         if isinstance(state, Hashable) and state in self._table:
             return self._table[state]
-        if (
-            isinstance(state, Expr)
-            and not state.is_number
-            and all(isinstance(s, int) for s in self.labels)
-        ):
-            branches = [(value, sp.Eq(state, label)) for label, value in self._table.items()]
-            return sp.Piecewise(*branches, *([(0, True)] if self.rest else []))
-        if self.rest is None:
-            raise unknown_state(state, self.labels)
-        self.rest.locate(state, self.rest.domain)
-        return S.Zero
+        point = self._locate(state)
+        branches = [(value, point.equals(label)) for label, value in self._table.items()]
+        return sp.Piecewise(*branches, *([(0, True)] if self.rest else []))
+
+    def _locate(self, state: object) -> _Point:
+        """Read a state that is not listed: one of the `rest`, or one with symbols in it."""
+        given = tuple(state) if isinstance(state, tuple | sp.Tuple) else (state,)
+        unknown = unknown_state(state, self.labels)
+        if self.rest is not None:
+            self.rest.locate(state, self.rest.domain)
+        elif not all(_is_point(label, len(given)) for label in self.labels):
+            raise unknown
+        try:
+            point = _Point(tuple(map(Reader(self.region.symbols, given).formula, given)))
+        except InvalidModelError:
+            raise unknown from None
+        # Any other text is more likely a wrong label than a symbol.
+        letters = {*names.STATE_NAMES, *(x.name for x in (*self.coordinates, *self.region.symbols))}
+        typed = (x for x, raw in zip(point.entries, given, strict=True) if isinstance(raw, str))
+        strange = any(symbol.name not in letters for x in typed for symbol in x.free_symbols)
+        if self.rest is None and (strange or not sp.Tuple(*point.entries).free_symbols):
+            raise unknown
+        return point
+
+    def _read(self, given: object, region: Region) -> Function:
+        """Read a function, whose table then has listed states only."""
+        function = on_labels(given, self.labels, Naming.of_law(region, self.coordinates))
+        table, branches = {}, []
+        for state, value in function.table.items():
+            if state in self._table:
+                table[state] = value
+                continue
+            point, general = self._locate(state), variables(self.coordinates)
+            refuse_as_constants(sp.Tuple(*point.entries).free_symbols, general)
+            branches.append((value, point.equals(general)))
+        return function._replace(table=table, rest=sp.Piecewise(*branches, (function.rest, True)))
 
     def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
         """Return `combine` of Σ f(state)·value(state) for each function f."""
-        region, totals = region or self.region, []
+        region = base = region or self.region
+        totals = []
         for function in functions:
-            if self.rest and isinstance(function, Mapping):
-                function = {
-                    s: v for s, v in function.items() if s is ... or s in self._table or self.get(s)
-                }
-            factors = on_labels(function, self.labels, region.symbols, self.coordinates)
-            region = region.declare(set().union(*(f.free_symbols for f in set(factors))))
+            read = self._read(function, base)
+            factors, region = at_states(
+                read, self.labels, self.coordinates, region, bool(self.rest)
+            )
             totals.append(added(f * value for f, value in zip(factors, self.values, strict=True)))
         return simplified(combine(*totals), region)
 
     def indicator(self, event: object) -> object:
         """Return the function that is 1 on a set of states, or where a condition holds."""
-        if is_hashable(event) and event in self._table:
+        truth = isinstance(event, bool) and not any(isinstance(s, bool) for s in self.labels)
+        if is_hashable(event) and event in self._table and not truth:
             return {event: 1}
-        if isinstance(event, str | sp.Basic) and not isinstance(event, sp.Number):
-            condition, symbols = read_expression(
-                event, self.region.symbols, self.coordinates, condition=True
-            )
-            truths = at_labels(condition, symbols, self.labels)
-            return [sp.Piecewise((1, truth), (0, True)) for truth in truths]
-        return _members(event)
+        return indicator(event, Naming.of_law(self.region, self.coordinates))
 
     def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Listed:
         """Apply a function to each value."""
@@ -183,6 +212,7 @@ class Listed(Entries):
 
     def rebound(self, values: Values, region: Region) -> Listed:
         """Put values in the place of parameters."""
+        refuse_as_constants(incoming(values), self.coordinates)
         return self.mapped(lambda value: substitute(value, values), region)
 
     def tests(self) -> list[Case[Test]]:
@@ -214,7 +244,29 @@ class Listed(Entries):
         )
 
 
-def _members(event: object) -> dict[Any, int]:
+class _Point(NamedTuple):
+    """The coordinates of a state, which may hold symbols."""
+
+    entries: tuple[Expr, ...]
+
+    def equals(self, other: object) -> Boolean:
+        return sp.And(*map(sp.Eq, self.entries, other if isinstance(other, tuple) else (other,)))
+
+
+def _is_point(label: Hashable, width: int) -> bool:
+    entries = label if isinstance(label, tuple) else (label,)
+    return len(entries) == width and all(isinstance(x, Integral) for x in entries)
+
+
+def is_condition(event: object) -> bool:
+    """Say whether an event is a condition, and not a state or a set of states."""
+    return isinstance(event, str | bool | Boolean) and not isinstance(event, Expr)
+
+
+def indicator(event: object, naming: Naming) -> object:
+    """Return the function that is 1 on a set of states, or where a condition holds."""
+    if is_condition(event):
+        return sp.Piecewise((1, read_event(event, naming)), (0, True))
     members = collected(event) if is_collection(event) else [event]
     if not all(map(is_hashable, members)):
         raise InvalidModelError(f"{mentioned(event)} is not a state or a set of states")
@@ -282,18 +334,15 @@ class Indexed(Entries):
         """Return the value at a state, or at a symbol."""
         place, region = self._locate(state, self.region)
         if place.is_Symbol and place not in self.region.symbols:
-            return self.formula.expr.xreplace({K: place})
+            return substitute(self.formula.expr, {K: place})
         return self.formula.answer(region, lambda seq, part: seq.at(place, part))
 
     def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
         """Return `combine` of Σ f(state)·value(state) for each function f."""
         region = base = region or self.region
-        exprs = [
-            on_integers(f, base.symbols, self.coordinates, lambda s: self._locate(s, base)[0])
-            for f in functions
-        ]
-        for expr in exprs:
-            region = region.declare(counts(expr), integer=True).declare(expr.free_symbols - {K})
+        read = (read_function(f, Naming.of_law(base, self.coordinates)) for f in functions)
+        exprs = [on_integers(f, lambda state: self._locate(state, base)[0]) for f in read]
+        region = with_constants(region, exprs, [K])
         if self.generating is not None and None not in (
             known := [self._from_generating(e) for e in exprs]
         ):
@@ -329,12 +378,7 @@ class Indexed(Entries):
 
     def indicator(self, event: object) -> object:
         """Return the function that is 1 on a set of states, or where a condition holds."""
-        if isinstance(event, str | sp.logic.boolalg.Boolean) and not isinstance(event, Expr):
-            condition, (symbol,) = read_expression(
-                event, self.region.symbols, self.coordinates, condition=True
-            )
-            return sp.Piecewise((1, condition.xreplace({symbol: K})), (0, True))
-        return _members(event)
+        return indicator(event, Naming.of_law(self.region, self.coordinates))
 
     def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Indexed:
         """Apply a function to each value."""
@@ -352,6 +396,7 @@ class Indexed(Entries):
 
     def rebound(self, values: Values, region: Region) -> Indexed:
         """Put values in the place of parameters."""
+        refuse_as_constants(incoming(values), self.coordinates)
         old = self.formula
         expr, first, last = (substitute(part, values) for part in (old.expr, old.first, old.last))
         generating = None if self.generating is None else substitute(self.generating, values)
@@ -365,8 +410,7 @@ class Indexed(Entries):
 
     @cached_property
     def _index(self) -> Symbol:
-        used = {symbol.name for symbol in self.region.symbols}
-        return Symbol(next(name for name in ("j", "k", "i", "l", "j1") if name not in used))
+        return names.unused("jkil", self.region.symbols)
 
     def _branches(self) -> tuple[dict[int, Expr], list[tuple[Expr, Any]], Expr]:
         """Return the first few states that stand apart, the other branches, and their start."""
@@ -428,6 +472,6 @@ class Indexed(Entries):
         )
 
 
-def converging(entries: Entries) -> sp.logic.boolalg.Boolean:
+def converging(entries: Entries) -> Boolean:
     """Return the condition under which the series of the values converges."""
     return where(entries.region, [Case(part, test.converges) for part, test in entries.tests()])

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import count
@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.conditions import path
 from exactmarkov.algebra.names import K
@@ -23,12 +24,18 @@ from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
-from exactmarkov.model.countable import locate_point, on_points
-from exactmarkov.model.domain import Values, rebound
-from exactmarkov.model.functions import read_expression
+from exactmarkov.model.countable import locate_point
+from exactmarkov.model.domain import Values, incoming, rebound
+from exactmarkov.model.functions import (
+    Naming,
+    on_tuples,
+    read_function,
+    refuse_as_constants,
+    with_constants,
+)
 from exactmarkov.model.levels import Layout
 from exactmarkov.model.rules import Rules
-from exactmarkov.results.entries import Combine, Entries, Indexed, Z
+from exactmarkov.results.entries import Combine, Entries, Indexed, Z, indicator
 from exactmarkov.results.form import ROOT, Form
 from exactmarkov.results.shown import Style
 from exactmarkov.series import accumulate
@@ -116,11 +123,14 @@ class Generated(Entries):
 
     def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
         """Return `combine` of Σ f(state)·value(state) for each function f."""
-        region = region or self.region
-        exprs = [on_points(function, self.rules, region) for function in functions]
-        region = region.declare(
-            set().union(*(expr.free_symbols for expr in exprs)) - set(self.rules.coordinates)
-        )
+        base, coordinates = region or self.region, self.rules.coordinates
+        read = (read_function(f, Naming.of_law(base, coordinates)) for f in functions)
+        exprs = [
+            on_tuples(f, coordinates, lambda state: locate_point(state, self.rules, base)[0])
+            for f in read
+        ]
+        negative = not all(low.is_nonnegative for low, _ in self.rules.box)
+        region = with_constants(base, exprs, coordinates, negative)
 
         def of_phase(expr: Expr, phase: int, form: Form, part: Region) -> Expr:
             along = expr.xreplace(
@@ -157,17 +167,7 @@ class Generated(Entries):
 
     def indicator(self, event: object) -> object:
         """Return the function that is 1 on a set of states, or where a condition holds."""
-        if isinstance(event, str | sp.logic.boolalg.Boolean) and not isinstance(event, Expr):
-            condition, symbols = read_expression(
-                event, self.region.symbols, self.rules.coordinates, condition=True
-            )
-            return sp.Piecewise(
-                (1, condition.xreplace(dict(zip(symbols, self.rules.coordinates, strict=True)))),
-                (0, True),
-            )
-        return dict.fromkeys(
-            event if isinstance(event, Iterable) and not isinstance(event, tuple) else [event], 1
-        )
+        return indicator(event, Naming.of_law(self.region, self.rules.coordinates))
 
     def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Generated:
         """Multiply each value by a constant; the result is a distribution."""
@@ -181,6 +181,7 @@ class Generated(Entries):
 
     def rebound(self, values: Values, region: Region) -> Generated:
         """Put values in the place of parameters."""
+        refuse_as_constants(incoming(values), self.rules.coordinates)
         cases = []
         for part, form in self.cases:
             if inner := (
@@ -219,7 +220,7 @@ class Generated(Entries):
         roots = [form.root for _, form in self.cases if isinstance(form.root, DiscRoot)]
         if not roots:
             return self._rows(name, style, show)
-        r = sp.Symbol(next(n for n in "ruvw" if sp.Symbol(n) not in self.region.symbols))
+        r = names.unused("ruvw", self.region.symbols)
         rows = self._rows(name, style, lambda value: show(value.xreplace({roots[0]: r})))
         equation = style.formula(roots[0].args[0](r))
         return [
@@ -234,13 +235,14 @@ class Generated(Entries):
         try:
             phases = self._phases
         except NoClosedFormError:
-            z = sp.Symbol("z")
+            z = names.unused("zxy", self.region.symbols)
+            j = names.unused("jkil", self.region.symbols)
             function = self._answer(
                 self.region.declare([z]),
                 lambda form, _: (form.functions or ())[0].xreplace({Z: z, ROOT: form.root}),
             )
             return [
-                style.pick(f"Σ_j {name}(j)·z^j", rf"\sum_j {name}(j) \, z^j")
+                style.pick(f"Σ_{j} {name}({j})·{z}^{j}", rf"\sum_{j} {name}({j}) \, {z}^{j}")
                 + f" = {show(function)}"
             ]
         if self.layout.templates == ((K,),):

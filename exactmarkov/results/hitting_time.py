@@ -6,6 +6,7 @@ from numbers import Integral
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.field import Field
 from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.algebra.printing import mentioned
@@ -14,7 +15,7 @@ from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.errors import InvalidModelError, NoClosedFormError, UndefinedError
-from exactmarkov.model.description import read_time
+from exactmarkov.model.description import read_time, read_variable
 from exactmarkov.results.shown import Shown, Style
 from exactmarkov.series.transforms import FREQUENCY, original_at
 
@@ -39,6 +40,11 @@ class HittingTime(Shown):
         if discrete != self._discrete:
             kind = "chain" if self._discrete else "process"
             raise UndefinedError(f"the hitting time of a {kind} has no {name}; ask for {other}")
+
+    def _argument(self, given: object) -> Expr:
+        """Read the argument of the transform."""
+        letters = "zs" if self._discrete else "s"
+        return read_variable(given, self._region, letters, "the transform's variable")
 
     def _at(self, at: object, cumulative: bool) -> Expr:
         """Return the mass or the density at a time, or the probability up to it."""
@@ -113,7 +119,7 @@ class HittingTime(Shown):
         z/(2 - z)
         """
         self._only(True, "pgf", "laplace(s)")
-        value = Reader(self._region.symbols, [z]).formula(z)
+        value = self._argument(z)
         if value.is_number and abs(value) > 1:
             raise InvalidModelError(
                 "the generating function is given for |z| ≤ 1; a symbol gives its formula"
@@ -133,7 +139,7 @@ class HittingTime(Shown):
         2/(s + 2)
         """
         self._only(False, "Laplace transform", "pgf(z)")
-        value = Reader(self._region.symbols, [s]).formula(s)
+        value = self._argument(s)
         if value.is_number and value < 0:
             raise InvalidModelError(
                 "the Laplace transform is given for s ≥ 0; a symbol gives its formula"
@@ -186,8 +192,7 @@ class HittingTime(Shown):
 
     def written(self, style: Style) -> str:
         """Write the transform, which determines the law."""
-        used = {symbol.name for symbol in self._region.symbols}
-        x = sp.Symbol(next(n for n in ("zwu" if self._discrete else "suw") + "x" if n not in used))
+        x = names.unused("zwux" if self._discrete else "suwx", self._region.symbols)
         power = x ** sp.Symbol("T") if self._discrete else sp.exp(-sp.Symbol(f"{x}T"))
         value = self.pgf(x) if self._discrete else self.laplace(x)
         return f"E[{style.formula(power)}] = {style.formula(value)}"
@@ -203,7 +208,7 @@ class ComputedTime(HittingTime):
     def pgf(self, z: object) -> Expr:
         """Return E[z^T; T < ∞], for a chain; a symbol z lies between 0 and 1."""
         self._only(True, "pgf", "laplace(s)")
-        value = Reader(self._region.symbols, [z]).formula(z)
+        value = self._argument(z)
         if value.is_number and not 0 <= value <= 1:
             raise NoClosedFormError(
                 "the generating function is given from 0 to 1; a symbol gives its formula"
@@ -216,7 +221,7 @@ class ComputedTime(HittingTime):
     def laplace(self, s: object) -> Expr:
         """Return E[e^(-sT); T < ∞], for a process; a symbol s is positive."""
         self._only(False, "Laplace transform", "pgf(z)")
-        value = Reader(self._region.symbols, [s]).formula(s)
+        value = self._argument(s)
         if value.is_number and value < 0:
             raise NoClosedFormError(
                 "the Laplace transform is given for s ≥ 0; a symbol gives its formula"

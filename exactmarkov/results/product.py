@@ -4,31 +4,36 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
 from sympy import Expr, S, Symbol
 
-from exactmarkov.algebra.names import K
+from exactmarkov.algebra.names import STATE, K
 from exactmarkov.algebra.piecewise import answer, simplified
-from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.errors import (
-    InvalidModelError,
     NoClosedFormError,
     UndecidedError,
     UnknownStateError,
 )
 from exactmarkov.model.birth_death import locate_integer
-from exactmarkov.model.domain import Values
-from exactmarkov.model.functions import read_expression
-from exactmarkov.results.entries import Combine, Entries, Indexed
+from exactmarkov.model.domain import Values, incoming
+from exactmarkov.model.functions import (
+    Naming,
+    no_single_number,
+    read_event,
+    read_function,
+    refuse_as_constants,
+    with_constants,
+)
+from exactmarkov.results.entries import Combine, Entries, Indexed, indicator, is_condition
 from exactmarkov.results.shown import Style
 from exactmarkov.series.convergence import FINITE, Test
-from exactmarkov.series.pieces import counts
 
 #: A product of functions of one coordinate each, as expressions in K.
 _Term = tuple[Expr, ...]
@@ -71,7 +76,8 @@ class Product(Entries):
     def _locate(self, state: object) -> tuple[list[Expr], Region]:
         if not isinstance(state, tuple | sp.Tuple) or len(state) != len(self.marginals):
             raise UnknownStateError(
-                f"{state!r} is not a state; the states are tuples {label(self.coordinates)}"
+                f"{mentioned(state)} is not a state; "
+                f"the states are tuples {label(self.coordinates)}"
             )
         places, region = [], self.region
         for entry, marginal in zip(state, self.marginals, strict=True):
@@ -89,36 +95,27 @@ class Product(Entries):
 
     def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
         """Return `combine` of Σ f(state)·value(state) for each function f."""
-        exprs = [self._read(function) for function in functions]
-        symbols = set().union(*(expr.free_symbols for expr in exprs)) - set(self.coordinates)
-        bounds = set().union(*(counts(e.xreplace({x: K})) for e in exprs for x in self.coordinates))
-        whole = (region or self.region).declare(bounds & symbols, integer=True).declare(symbols)
+        exprs = [self._read(function, region or self.region) for function in functions]
+        whole = with_constants(region or self.region, exprs, self.coordinates)
         means = [self._mean(expr, whole) for expr in exprs]
         return answer(whole, lambda part: combine(*(mean(part) for mean in means)))
 
-    def _read(self, function: object) -> Expr:
-        if isinstance(function, Mapping):
-            rest = self._read(function.get(..., 0))
-            return rest + sp.Add(
-                *(
-                    (self._read(value) - rest) * self._at(state)
-                    for state, value in function.items()
-                    if state is not ...
-                )
-            )
-        if isinstance(function, sp.Basic) and function.has(K):
-            raise self._no_single_number()
-        return read_expression(function, self.region.symbols, self.coordinates)[0]
-
-    def _no_single_number(self) -> InvalidModelError:
-        return InvalidModelError(
-            f"the state is a tuple {label(self.coordinates)}, not a number; ask for the mean of "
-            f"an expression in it, as in expect('{' + '.join(map(text, self.coordinates))}')"
+    def _read(self, given: object, region: Region) -> Expr:
+        """Write a function as one expression in the coordinates, without cases between them."""
+        function = read_function(given, Naming.of_law(region, self.coordinates))
+        table = {sp.Tuple(*self._locate(state)[0]): x for state, x in function.table.items()}
+        numbered = [point for point in table if not point.free_symbols]
+        total = function.rest + sp.Add(
+            *((table[point] - function.rest) * self._at(point) for point in numbered)
         )
+        for point in reversed(table):
+            if point.free_symbols:  # it may coincide with another, and must not count twice
+                refuse_as_constants(point.free_symbols, self.coordinates)
+                total += (table[point] - total) * self._at(point)
+        return total.xreplace({STATE: self.coordinates[0]})
 
-    def _at(self, state: object) -> Expr:
-        pairs = zip(self.coordinates, self._locate(state)[0], strict=True)
-        return self._one_where(sp.And(*(sp.Eq(x, place) for x, place in pairs)))
+    def _at(self, point: sp.Tuple) -> Expr:
+        return self._one_where(sp.And(*map(sp.Eq, self.coordinates, point)))
 
     def _one_where(self, condition: Any) -> Expr:
         """Write an indicator as a polynomial in those of single coordinates, where possible."""
@@ -131,11 +128,10 @@ class Product(Entries):
 
     def indicator(self, event: object) -> object:
         """Return the function that is 1 on a set of states, or where a condition holds."""
-        if isinstance(event, str | sp.logic.boolalg.Boolean):
-            return self._one_where(
-                read_expression(event, self.region.symbols, self.coordinates, condition=True)[0]
-            )
-        return dict.fromkeys(event if isinstance(event, set | frozenset | list) else [event], 1)
+        naming = Naming.of_law(self.region, self.coordinates)
+        if is_condition(event):
+            return self._one_where(read_event(event, naming))
+        return indicator(event, naming)
 
     def _separated(self, expr: Expr) -> list[_Term] | None:
         """Write a function as a sum of products of functions of one coordinate each."""
@@ -194,7 +190,7 @@ class Product(Entries):
 
     def _iterated(self, expr: Expr, region: Region) -> Expr:
         """Sum over one coordinate after another, with the later ones as parameters."""
-        held = [sp.Dummy(x.name) for x in self.coordinates]
+        held = [sp.Dummy(f"{x.name}′") for x in self.coordinates]
         total = expr.xreplace(dict(zip(self.coordinates, held, strict=True)))
         for n, marginal in enumerate(self.marginals):
             if total.has(S.Infinity, S.NegativeInfinity, sp.Sum) and total.has(*held):
@@ -216,12 +212,11 @@ class Product(Entries):
 
     def weighted(self, factor: Expr) -> Entries:
         """Refuse, as the state is no number."""
-        raise self._no_single_number()
+        raise no_single_number(self.coordinates)
 
     def rebound(self, values: Values, region: Region) -> Product:
         """Put values in the place of parameters."""
-        if taken := [x for x in self.coordinates if x in region.symbols]:
-            raise InvalidModelError(f"{text(taken[0])} is a coordinate; choose another name")
+        refuse_as_constants(incoming(values), self.coordinates)
         marginals = tuple(marginal.rebound(values, region) for marginal in self.marginals)
         return replace(self, marginals=marginals, region=region)
 

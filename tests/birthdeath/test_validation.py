@@ -54,7 +54,8 @@ def test_parameters_narrow_the_domain():
 
 
 def test_a_periodic_rate_is_checked_only_up_to_the_capacity():
-    assert process("N - k*(1 + mod(k, 2))/2", 1, capacity="N").domain == (N >= 1)
+    domain = process("N - k*(1 + mod(k, 2))/2", 1, capacity="N").domain
+    assert domain == (N >= 1) & sp.Eq(N % 1, 0)
 
 
 def test_a_symbolic_power_vanishes_at_zero():

@@ -1,0 +1,63 @@
+"""λ_k and μ(k): spellings that mean a sequence in print, and something else in a formula."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from sympy import Basic, Symbol
+
+from exactmarkov.algebra import names
+from exactmarkov.algebra.grammar import FUNCTIONS, quoted
+from exactmarkov.errors import InvalidModelError
+
+_STEM = r"(?:[A-Za-z]+|[^\W\d_])[0-9₀-₉]*"
+_SUBSCRIPTED = re.compile(rf"{_STEM}((?:_[A-Za-z0-9]+)+)")
+_APPLIED = re.compile(rf"({_STEM}(?:_[A-Za-z0-9]+)*)\s*[(\[{{]\s*(\w+)\s*[)\]}}]")
+_SHIFTED = re.compile(
+    rf"{_STEM}(?:_[({{][^)}}]*?(?<![^\W\d])([a-z])\b[^)}}]*[)}}]|([ᵢⱼₖₘₙ])[₊₋₀-₉]*)"
+)
+_WORDS = {*FUNCTIONS.split(), "if", "else", "for", "and", "or", "not"}
+
+
+def refuse_sequences(
+    values: Iterable[object], indices: Collection[str], known: Iterable[Symbol] = ()
+) -> None:
+    """Refuse a new name with one of `indices` as its subscript, and any name applied to one.
+
+    Examples
+    --------
+    >>> refuse_sequences(["μ(N - k)", "λ_0"], ["k"])
+    >>> refuse_sequences(["μ(k)"], ["k"])
+    Traceback (most recent call last):
+    exactmarkov.errors.InvalidModelError: 'μ(k)' may be a product or a function of k; ...
+    """
+    old = {names.parts(symbol.name) for symbol in known}
+    indices = [*indices, "".join(indices)]  # p_ij has both coordinates
+    for value in values:
+        if isinstance(value, Basic):
+            value = " ".join(sorted(symbol.name for symbol in value.free_symbols))
+        if not isinstance(value, str):
+            continue
+        for match in _SUBSCRIPTED.finditer(value):
+            used = [part for part in match[1].split("_")[1:] if part in indices]
+            if used and names.parts(match[0]) not in old:
+                raise _sequence(match[0], used[0])
+        for match in _APPLIED.finditer(value):
+            name, index = match.groups()
+            if names.symbol(index).name in indices and name.lower() not in _WORDS:
+                raise InvalidModelError(
+                    f"{quoted(match[0])} may be a product or a function of {index}; write "
+                    f"{name}*{index} for the product, or else the function's formula"
+                )
+
+
+def refuse_shifted(text: str) -> None:
+    """Name the cause if text that cannot be parsed holds a term such as μ_{k+1} or λₖ."""
+    if match := _SHIFTED.search(text):
+        raise _sequence(match[0], names.symbol(match[1] or match[2]).name) from None
+
+
+def _sequence(term: str, index: str) -> InvalidModelError:
+    return InvalidModelError(
+        f"{quoted(term)} may be a sequence in {index} or one constant; write the sequence's "
+        f"formula, such as 'a/({index} + 1)', or give the constant a name without {index}"
+    )
