@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from functools import singledispatch
 from itertools import pairwise
+from typing import Any
 
 import sympy as sp
 from sympy import Expr, S
@@ -15,8 +16,8 @@ from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.errors import InvalidModelError, ParameterDependentError, UndefinedError
 from exactmarkov.model.description import Description, Place, require
-from exactmarkov.model.domain import Premises
-from exactmarkov.model.functions import refuse_as_constants
+from exactmarkov.model.domain import Premises, read_premises
+from exactmarkov.model.functions import as_table, is_listing, refuse_as_constants
 from exactmarkov.questions import Passage
 
 
@@ -139,6 +140,17 @@ def expected_visits(model: Description, state: Hashable, start: object) -> Expr:
         return nu * region.resolve(time)
 
     return answer(way.region, compute)
+
+
+def with_holding_rates(model: Description, rates: Any, assume: object) -> Description:
+    """Return the process that holds in each state at a rate, and then moves as a chain does."""
+    given = list(rates if is_listing(rates) else as_table(rates).values())
+    reader = Reader(model.domain.symbols, [*given, assume])
+    for rate in given:
+        reader.formula(rate)
+    return model.scaled(
+        rates, False, read_premises(reader, assume, Premises.inherited(model.domain))
+    )
 
 
 def sampled(model: Description, delta: object) -> Description:

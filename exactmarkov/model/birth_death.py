@@ -140,7 +140,7 @@ class BirthDeath(Description):
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
         """Return the model with the weights from each state multiplied by a function of it."""
         require_every_rate(factor)
-        function = read_function(as_table(factor), self.naming(self.domain))
+        function = read_function(as_table(factor), self.factor_naming(premises))
         expr = on_integers(function, lambda state: self.locate(state, self.domain)[0])
         return validated(
             self.up * expr,

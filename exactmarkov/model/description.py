@@ -76,6 +76,10 @@ class Description(ABC):
         """Return the names that a function of the state is read among, in a question."""
         return Naming(self.domain.symbols, self.coordinates, region.symbols)
 
+    def factor_naming(self, premises: Premises) -> Naming:
+        """Return the names that the factor of `scaled` is read among."""
+        return Naming(self.domain.symbols, self.coordinates, premises.assumption.free_symbols)
+
     def state(self, place: Place) -> Hashable:
         """Return the label of a place."""
         return place

@@ -25,9 +25,7 @@ class Premises(NamedTuple):
 
     assumption: Boolean = sp.true
     integers: frozenset[Symbol] = frozenset()
-    signed: frozenset[Symbol] = (
-        frozenset()
-    )  # those that need not be positive
+    signed: frozenset[Symbol] = frozenset()  # those that need not be positive
 
     @classmethod
     def inherited(cls, domain: Region) -> "Premises":

@@ -180,7 +180,7 @@ class Finite(Description):
                 [s for s, row in zip(self.states, self.weights, strict=True) if row], factor.keys()
             )
         given = factor if is_listing(factor) else as_table(factor)
-        function = on_labels(given, self.states, self.naming(self.domain))
+        function = on_labels(given, self.states, self.factor_naming(premises))
         factors, _ = at_states(function, self.states, self.coordinates, self.domain)
         region = premises.region({*factors, *self.domain.symbols})
         weights = [
