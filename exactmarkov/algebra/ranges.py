@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.region import Region
-from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, Signs
 
 _INDEX = sp.Dummy("k", integer=True)
 _REACH = 3  # the most terms by which an end is moved
@@ -69,23 +69,27 @@ def _few_terms(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     if abs(count) > _REACH:
         return S.NaN
     start, sign = (first, 1) if count >= 0 else (last + 1, -1)
-    terms = [term.xreplace({_INDEX: start + n}) for n in range(abs(count))]
-    return sign * sp.Add(*terms) if all(_is_regular(t, region) for t in terms) else S.NaN
+    indices = [start + n for n in range(abs(count))]
+    if not all(_is_regular(term, region, index) for index in indices):
+        return S.NaN
+    return sign * sp.Add(*(term.xreplace({_INDEX: index}) for index in indices))
 
 
-def _is_regular(term: Expr, region: Region) -> bool:
-    """Say whether a term plainly has a value all over a region."""
+def _is_regular(term: Expr, region: Region, index: Expr = S.Zero) -> bool:
+    """Say whether each part of a term plainly has a value at an index, all over a region."""
+
+    def signs(part: Expr) -> Signs:
+        return region.plain_signs(part.xreplace({_INDEX: index}))
+
     if term.is_Atom:
         return term.is_finite is not False and term is not S.NaN
-    if not all(_is_regular(argument, region) for argument in term.args):
+    if not all(_is_regular(argument, region, index) for argument in term.args):
         return False
     if term.is_Pow:
         counted = term.exp.is_Integer and term.exp > 0
-        return bool(
-            counted or isinstance(term.base, sp.factorial) or region.known_sign(term.base) == 1
-        )
+        return bool(counted or isinstance(term.base, sp.factorial) or signs(term.base) == POSITIVE)
     if isinstance(term, sp.factorial):
-        return region.plain_signs(term.args[0]) <= NONNEGATIVE
+        return signs(term.args[0]) <= NONNEGATIVE
     return bool(term.is_Add or term.is_Mul or isinstance(term, sp.exp))
 
 

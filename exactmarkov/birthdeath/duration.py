@@ -28,7 +28,7 @@ from exactmarkov.model.description import Start
 from exactmarkov.nearby import hitting_time_among, hitting_time_within, stopped_reach
 from exactmarkov.questions import Passage
 from exactmarkov.results.hitting_time import ComputedTime, HittingTime
-from exactmarkov.series.pieces import sequence
+from exactmarkov.series.pieces import split
 from exactmarkov.series.sequence import Seq
 
 _HIGHEST_MOMENT = 6  # each order nests one more sum
@@ -91,7 +91,7 @@ class PassageTime(ComputedTime):
             state = sp.Dummy("i")
             inside = region.between(state, block.first, block.last) or region
             values = answer(inside, partial(reward, state)).xreplace({state: K})
-            return sequence(values, block.first, block.last, region)
+            return split(values, block.first, block.last, region)
 
         return Walk(self._model, region, timed(self._model, self._passage, region).stops, along)
 
@@ -257,7 +257,7 @@ def _hitting_time(model: BirthDeath, passage: Passage) -> HittingTime:
     if _is_concrete(passage) and model.capacity is S.Infinity:
         places = [*passage.target, *(passage.start or ())]
         top = max(places) if max(places) in passage.target else ceiling(model, places)
-        found = stopped_reach(model, passage) if top is None else map(sp.Integer, range(top + 1))
+        found = stopped_reach(model, passage) if top is None else sp.Range(model.lowest, top + 1)
         if found is not None:
             return hitting_time_among(model, passage, list(found))
     return PassageTime(S.NaN, model.discrete, passage.region, S.Zero, model, passage)

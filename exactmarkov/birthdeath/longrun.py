@@ -20,7 +20,7 @@ from exactmarkov.birthdeath.classify import (
     recurrence,
     runs_off,
 )
-from exactmarkov.birthdeath.line import Block, Line, blocks
+from exactmarkov.birthdeath.line import Block, Line, block_at, blocks, reaches
 from exactmarkov.birthdeath.passage import entering
 from exactmarkov.birthdeath.structure import cycle, singled_out, spanned
 from exactmarkov.errors import MarkovError, NoClosedFormError, NotUniqueError, UndefinedError
@@ -163,14 +163,13 @@ def _invariant_measure(model: BirthDeath) -> Measure:
 @questions.long_run.register
 def _long_run(model: BirthDeath, start: Start, averaged: bool) -> Distribution:
     def compute(region: Region) -> Seq:
-        total, shares = Seq.single(S.Zero, model.lowest, region.reduce(model.capacity)), []
+        total = Seq.single(S.Zero, model.lowest, region.reduce(model.capacity))
         for block in (one for found in _settled(model, region) for one in singled_out(found)):
             if (share := tidy(entering(model, block, start.weights, region), region)) != 0:
                 if not averaged and cycle(model, block.first, block.last, region) == 2:
                     _require_balance(block, start, region)
-                shares.append(share)
                 total = total.combine(_law(model, block, region, share), sp.Add, region)
-        if tidy(sp.Add(*shares), region) != 1:
+        if any(_may_get_lost(model, region.reduce(state), region) for state in start.weights):
             raise UndefinedError(
                 "probability escapes to infinity, so the long run is no distribution: each state "
                 "outside a positive recurrent class has the limit 0; see classify()"
@@ -178,6 +177,16 @@ def _long_run(model: BirthDeath, start: Start, averaged: bool) -> Distribution:
         return total
 
     return Distribution(_where_defined(model, start.region, compute), start.region, model.law_name)
+
+
+def _may_get_lost(model: BirthDeath, state: Expr, region: Region) -> bool:
+    """Say whether a path from a state may never enter a positive recurrent class."""
+    tail = blocks(model, region)[-1]
+    return (
+        recurrence(model, tail, region) != POSITIVE_RECURRENT
+        and (tail.closed or runs_off(model, region))
+        and reaches(model, block_at(model, state, region), tail, region)
+    )
 
 
 def _require_balance(block: Block, start: Start, region: Region) -> None:

@@ -43,9 +43,9 @@ class _Law(NamedTuple):
 
 
 def _coefficients(model: BirthDeath, region: Region) -> tuple[Expr, Expr, Expr] | None:
-    """Return (a, θ, μ) if the weights are a·k + θ up and μ·k down at every state."""
+    """Return (a, θ, μ) if the weights are a·k + θ up and μ·k down, k above the lowest state."""
     lines = []
-    for seq in model.rates(region):
+    for seq in (rates.shifted(int(model.lowest)) for rates in model.rates(region)):
         main = max(seq.pieces, key=lambda piece: piece.first != piece.last).terms[0]
         parts = coefficients_in(main, K)
         for first, last, terms in seq.pieces:
@@ -54,6 +54,11 @@ def _coefficients(model: BirthDeath, region: Region) -> tuple[Expr, Expr, Expr] 
                 return None
         lines.append([*(parts or ()), S.Zero])
     return lines[0][1], lines[0][0], lines[1][1]
+
+
+def _top(model: BirthDeath, region: Region) -> Expr:
+    """Return how far the last state lies above the lowest."""
+    return region.reduce(model.capacity) - model.lowest
 
 
 def _binomial(n: Expr, m: Expr, p: Expr, q: Expr) -> Expr:
@@ -84,7 +89,7 @@ def _law(model: BirthDeath, time: Expr, region: Region) -> _Law | None:
         poisson = None if theta == 0 else lambda m, n: sp.exp(-mean) * mean**n / sp.factorial(n)
         return _Law(stay, poisson, lambda i: (1 - stay + stay * Z) ** i * sp.exp(mean * (Z - 1)))
     if model.capacity is not S.Infinity:  # each of N units switches on at rate -a and off at rate μ
-        fade, size = sp.exp((a - mu) * time), region.reduce(model.capacity)
+        fade, size = sp.exp((a - mu) * time), _top(model, region)
         on, stay = neat(-a * (1 - fade) / (mu - a)), neat((mu * fade - a) / (mu - a))
         return _Law(
             stay,
@@ -119,7 +124,8 @@ def _added(parts: Iterable[Seq], region: Region) -> Seq:
 
 
 def _from_state(model: BirthDeath, law: _Law, i: Expr, region: Region) -> Seq:
-    last, lost = region.reduce(model.capacity), tidy(1 - law.survival, region)
+    """Return the law from the state i, with states counted from the lowest."""
+    last, lost = _top(model, region), tidy(1 - law.survival, region)
     extra = law.extra
     if law.dies_out and region.vanishes(i):
         return _only_on(S.One, S.Zero, S.Zero, last)
@@ -168,26 +174,30 @@ def _has_few_steps(model: BirthDeath, time: Expr) -> bool:
 def _indexed(
     model: BirthDeath, region: Region, compute: Callable[[Region], Seq], pgf: Expr | None = None
 ) -> Distribution:
-    formula = Formula(region, region.cases(compute), S.Zero, model.capacity)
+    """Return the law that `compute` gives with states counted from the lowest."""
+    cases = region.cases(lambda part: compute(part).shifted(-int(model.lowest)))
+    formula = Formula(region, cases, model.lowest, model.capacity)
     return Distribution(Indexed(formula, model.coordinates, pgf), region, model.law_name)
 
 
 def _by_families(
     model: BirthDeath, time: Expr, start: Start, laws: list[Case[_Law]]
 ) -> Distribution:
+    weights = {state - model.lowest: weight for state, weight in start.weights.items()}
+
     def compute(region: Region) -> Seq:
         law = _law(model, time, region)
         assert law is not None
         parts = (
             _from_state(model, law, region.reduce(state), region).map(partial(sp.Mul, weight))
-            for state, weight in start.weights.items()
+            for state, weight in weights.items()
         )
         return _added(parts, region)
 
     pgfs = [
         Case(
             part.declare([Z], ANY),
-            sp.Add(*(w * law.generating(k) for k, w in start.weights.items())),
+            Z**model.lowest * sp.Add(*(w * law.generating(k) for k, w in weights.items())),
         )
         for part, law in laws
     ]
@@ -196,11 +206,9 @@ def _by_families(
 
 def _by_paths(model: BirthDeath, time: Expr, start: Start) -> Distribution:
     def compute(region: Region) -> Seq:
-        law, last = (
-            after_steps(model, int(time), start.weights, region),
-            region.reduce(model.capacity),
-        )
-        return _added((_only_on(chance, k, k, last) for k, chance in law.items()), region)
+        law = after_steps(model, int(time), start.weights, region)
+        low, last = model.lowest, _top(model, region)
+        return _added((_only_on(p, k - low, k - low, last) for k, p in law.items()), region)
 
     return _indexed(model, start.region, compute)
 
@@ -227,11 +235,7 @@ def ceiling(model: BirthDeath, places: list[Expr]) -> int | None:
 
 
 def _up_to(model: BirthDeath, top: int, region: Region) -> Finite:
-    return window(model, [sp.Integer(k) for k in range(top + 1)], region)
-
-
-def _positions(weights: dict[Expr, Expr]) -> dict[int, Expr]:
-    return {int(k): weight for k, weight in weights.items()}
+    return window(model, list(sp.Range(model.lowest, top + 1)), region)
 
 
 @questions.probability.register
@@ -245,5 +249,6 @@ def _probability(model: BirthDeath, time: Expr, start: Start, end: Expr) -> Expr
     top = ceiling(model, [end, *start.weights])
     if top is None or _laws(model, time, start.region):
         return _distribution(model, time, start)[end]
-    begin = Start(_positions(start.weights), start.region)
-    return questions.probability(_up_to(model, top, start.region), time, begin, int(end))
+    begin = Start({int(k - model.lowest): w for k, w in start.weights.items()}, start.region)
+    finite = _up_to(model, top, start.region)
+    return questions.probability(finite, time, begin, int(end - model.lowest))

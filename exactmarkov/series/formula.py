@@ -15,7 +15,7 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import joined, outcome
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.textbook import tidy
-from exactmarkov.series.pieces import sequence
+from exactmarkov.series.pieces import split
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.sums import with_counted_sums
 from exactmarkov.series.terms import along
@@ -35,10 +35,10 @@ class Formula:
 
     @classmethod
     def of(cls, expr: Expr, first: Expr, last: Expr, region: Region) -> Formula:
-        """Split an expression in K."""
+        """Split an expression in K that has a value at each index."""
 
         def compute(part: Region) -> Seq:
-            seq = sequence(expr, part.reduce(first), part.reduce(last), part)
+            seq = split(expr, part.reduce(first), part.reduce(last), part)
             return seq.map(partial(with_counted_sums, region=part))
 
         return cls(region, region.cases(compute), first, last)

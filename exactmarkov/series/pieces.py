@@ -21,21 +21,22 @@ _LONGEST_PERIOD = 60
 
 
 def sequence(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
-    """Split an expression in K into pieces without branches.
+    """Split an expression in K into pieces without branches, and refuse it if it lacks a value.
 
     Examples
     --------
     >>> [tuple(piece) for piece in sequence(sp.Min(K, 2), S.Zero, S.Infinity, Region()).pieces]
     [(0, 2, (_k,)), (3, oo, (2,))]
     """
-    seq = _split(expr, first, last, region)
+    seq = split(expr, first, last, region)
     for piece in seq.pieces:
         for remainder, strand in enumerate(piece.covering_strands()):
             require_value(*strand, region, len(piece.terms), remainder)
     return seq
 
 
-def _split(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
+def split(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
+    """Split an expression that is known to have a value at each index, as an answer has."""
     if last - first == -1:
         return Seq(())
     expr = region.resolve(region.reduce(expr))
@@ -48,7 +49,7 @@ def _split(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
     pieces: list[Piece] = []
     ties = not isinstance(switch, sp.Min | sp.Max)
     for start, end, (sign,) in signs_of(_gap(switch), first, last, region, ties).pieces:
-        pieces += _split(
+        pieces += split(
             expr.xreplace({switch: _branch(switch, int(sign))}), start, end, region
         ).pieces
     return _without_lone_pieces(Seq.joined(pieces))
@@ -111,7 +112,7 @@ def _interleaved(
 
     total = Seq.single(S.Zero, first, last)
     for r in range(period):
-        strand = _split(
+        strand = split(
             expr.xreplace({atom: on_strand(atom, r) for atom in periods}), first, last, region
         )
         mask = Seq((Piece(first, last, tuple(sp.Integer(n == r) for n in range(period))),))

@@ -25,7 +25,9 @@ def product_below(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     >>> tidy(product_below(2/(K + 1), S.Zero, S.Infinity, Region()), along(Region()))
     2**_k/factorial(_k)
     """
-    indexed = along(region, first, last)
+    indexed = region.between(K, first, last)
+    if indexed is None:  # the range is empty
+        return S.One
     field = Field([term], indexed)
     constant, factors = field.factors(field.normal(field(term)))
     closed, rest = S.One, {}
@@ -74,7 +76,7 @@ def _linear(factor: Expr, first: Expr, indexed: Region) -> tuple[Expr, Expr] | N
     if parts is None or len(parts) != 2 or not indexed.known_sign(parts[1]):
         return None
     shift = cancel(parts[0] / parts[1])
-    if abs(shift.as_coeff_Add()[0]) > _FARTHEST_SHIFT:
+    if any(abs(x.as_coeff_Add()[0]) > _FARTHEST_SHIFT for x in (shift, shift + first)):
         return None
     sign = indexed.known_sign(K + shift)
     if sign is None:

@@ -160,5 +160,6 @@ def _harmonic(x: Expr, s: Expr) -> Expr:
     if start == 0:
         return steps
     if s == 1:
-        return steps + sp.expand_func(sp.harmonic(start + 1)) - 1 / (start + 1)
+        head = sp.harmonic(start + 1)
+        return steps + (sp.expand_func(head).doit() if start.q <= 6 else head) - 1 / (start + 1)
     return steps + sp.zeta(s) - ((2**s - 1) * sp.zeta(s) if start.q == 2 else sp.zeta(s, start + 1))

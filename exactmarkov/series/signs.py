@@ -225,9 +225,7 @@ def _allowed_argument(node: sp.Basic) -> Signs | None:
     if isinstance(node, sp.log):
         return POSITIVE
     if node.exp.is_Integer:
-        return (
-            NONZERO if node.exp < 0 and not isinstance(node.base, sp.factorial | sp.gamma) else None
-        )
+        return NONZERO if node.exp < 0 else None
     if node.exp.has(K):
         return None
     return POSITIVE if node.exp.could_extract_minus_sign() else NONNEGATIVE

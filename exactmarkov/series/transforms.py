@@ -53,17 +53,21 @@ class InverseTransform(sp.Function):  # type: ignore[misc]
             return None
         return inverse(transform(FREQUENCY), time, bool(discrete), Region())
 
-    def _text(self, printer: Any) -> str:
+    def _printed(self, printer: Any) -> tuple[str, str]:
+        """Return the transform, and the time or, for a sequence, the power that picks a term."""
         transform, time, discrete = self.args
-        body, at = printer._print(transform.expr), printer._print(time)
-        return f"[s^(−{at} − 1)] {body}" if discrete else f"L⁻¹[{body}]({at})"
+        at = sp.Pow(transform.variables[0], -time - 1, evaluate=False) if discrete else time
+        return printer._print(transform.expr), printer._print(at)
+
+    def _text(self, printer: Any) -> str:
+        body, at = self._printed(printer)
+        return f"([{at}]({body}))" if self.args[2] else f"L⁻¹[{body}]({at})"
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
-        transform, time, discrete = self.args
-        body, at = printer._print(transform.expr), printer._print(time)
+        body, at = self._printed(printer)
         written = (
-            rf"\left[s^{{-{at} - 1}}\right] {body}"
-            if discrete
+            rf"\left(\left[{at}\right]\left({body}\right)\right)"
+            if self.args[2]
             else rf"\mathcal{{L}}^{{-1}}\left[{body}\right]({at})"
         )
         return written if exp is None else rf"\left({written}\right)^{{{exp}}}"
@@ -80,8 +84,9 @@ class Discriminant(sp.Function):  # type: ignore[misc]
     def _text(self, printer: Any) -> str:
         return f"disc({printer._print(self.args[0].expr)})"
 
-    def _latex(self, printer: Any) -> str:
-        return rf"\operatorname{{disc}}\left({printer._print(self.args[0].expr)}\right)"
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        power = "" if exp is None else f"^{{{exp}}}"
+        return rf"\operatorname{{disc}}{power}\left({printer._print(self.args[0].expr)}\right)"
 
 
 def inverse(transform: Expr, time: Expr, discrete: bool, region: Region) -> Expr:
