@@ -59,5 +59,5 @@ def refuse_shifted(text: str) -> None:
 def _sequence(term: str, index: str) -> InvalidModelError:
     return InvalidModelError(
         f"{quoted(term)} may be a sequence in {index} or one constant; write the sequence's "
-        f"formula, such as 'a/({index} + 1)', or give the constant a name without {index}"
+        f"formula, or give the constant a name without {index}"
     )

@@ -15,7 +15,7 @@ from exactmarkov.algebra.reader import Reader, named_pairs, substitute
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import ANY, POSITIVE
 from exactmarkov.algebra.subscripts import refuse_sequences
-from exactmarkov.errors import InvalidModelError
+from exactmarkov.errors import InvalidModelError, UndefinedError
 
 Values = dict[Symbol, Expr]
 
@@ -54,6 +54,14 @@ class Premises(NamedTuple):
     def adding(self, condition: Boolean) -> "Premises":
         """Assume one more thing."""
         return self._replace(assumption=self.assumption & condition)
+
+    def joined(self, other: "Premises") -> "Premises":
+        """Assume both."""
+        return Premises(
+            self.assumption & other.assumption,
+            self.integers | other.integers,
+            self.signed | other.signed,
+        )
 
     def after(self, values: Values) -> "Premises":
         """Substitute. The values may reach the boundary of the assumption, but not pass it."""
@@ -162,7 +170,7 @@ def rebound(region: Region, values: Values, free: Iterable[Symbol] = ()) -> Regi
     for count, value in counts.items():
         if not Region().declare(value.free_symbols, integer=True).is_integer(value):
             if value.is_number:
-                return None
+                raise UndefinedError(f"{text(count)} is a count, so it cannot be {text(value)}")
             raise InvalidModelError(
                 f"{text(count)} is a count, and {text(value)} need not be a whole number"
             )
@@ -178,22 +186,20 @@ def read_premises(reader: Reader, assume: object, premises: Premises | None = No
 
     It may bring in a new name only by an equation, as in ρ = λ/μ.
     """
-    premises, known = premises or Premises(), set(reader.met)
+    premises, defined = premises or Premises(), set(reader.met)
     parts = sp.And.make_args(reader.condition(assume))
     reader.refuse_hidden_products()
     whole = whole_numbers_in(parts)
     condition = sp.And(*(part for part in parts if part not in map(whole_number, whole)))
     equations = [part.free_symbols for part in parts if isinstance(part, sp.Eq)]
-    defined = set(known)
     for _ in equations:
         defined.update(*(symbols for symbols in equations if symbols & defined))
     if unknown := sp.Tuple(*parts).free_symbols - defined:
-        raise _not_a_parameter(f"{text(min(unknown, key=names.order))} in the assumption", known)
-    return Premises(
-        premises.assumption & condition,
-        premises.integers | whole,
-        premises.signed | _widened(condition),
-    )
+        raise InvalidModelError(
+            f"{text(min(unknown, key=names.order))} is not a parameter, so nothing can be assumed "
+            "of it; is it misspelt? An equation such as 'ρ = λ/μ' defines a new one"
+        )
+    return premises.joined(Premises(condition, frozenset(whole), frozenset(_widened(condition))))
 
 
 def _widened(condition: Boolean) -> set[Symbol]:
