@@ -24,7 +24,8 @@ from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.bounds import atoms_of, bounds, bounds_in_power, same_sign
 from exactmarkov.algebra.building import PolynomialBuilder
 from exactmarkov.algebra.chart import Bounds, Chart
-from exactmarkov.algebra.field import cancel, coefficients_in, factored
+from exactmarkov.algebra.disguise import is_disguised_zero
+from exactmarkov.algebra.field import cancel, coefficients_in, factored, is_zero
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.signs import (
     ANY,
@@ -212,6 +213,8 @@ class Region:
             return signs
         chart = self.chart
         if not is_rational_function(factor):
+            if is_disguised_zero(factor, chart, self.integers):
+                return ZERO
             ring, atoms = atoms_of(factor)
             stand_ins = {atom: sp.Dummy() for atom in atoms}
             element = ring(factor)
@@ -258,6 +261,11 @@ class Region:
         expr, told = self.reduce(original), (original, signs)
         if not signs or expr.has(S.NaN, S.ComplexInfinity):
             return None
+        if is_disguised_zero(expr, self.chart, self.integers) is None:
+            raise UndecidedError(
+                f"{text(original)} seems to be 0 for all values, but that cannot be proved; "
+                "write it in a simpler form"
+            )
         whole = self.is_integer(expr)
         if whole and signs in (POSITIVE, NEGATIVE):
             expr, signs = expr - min(signs), signs | ZERO
@@ -286,6 +294,8 @@ class Region:
             (f - min(s), s | ZERO) if s in (POSITIVE, NEGATIVE) and self.is_integer(f) else (f, s)
             for f, s in facts
         ]
+        angles = {sine.args[0] for f, _ in facts for sine in f.atoms(sp.sin)}
+        tight += [(sp.sin(x) ** 2 + sp.cos(x) ** 2 - 1, ZERO) for x in sp.ordered(angles)]
         return smt.may_hold(tight, self.integers, lambda atom: bounds(atom, self.plain_signs))
 
     def _solving(self, expr: Expr, signs: Signs) -> Region:
@@ -398,6 +408,10 @@ class Region:
         if self.plain_signs(expr) <= allowed:
             return True
         return all(case.value for case in self.cases(lambda part: part.holds(expr, allowed)))
+
+    def is_nothing(self, expr: Expr) -> bool:
+        """Say whether an expression is proved to be 0 all over the region. Never splits."""
+        return is_zero(self.reduce(expr), self) or self.plain_signs(expr) == ZERO
 
     def vanishes(self, expr: Expr) -> bool:
         """Say whether an expression is zero."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sympy import Expr
 
 from exactmarkov.algebra.field import Element
-from exactmarkov.algebra.piecewise import simplified
+from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.region import Region
 from exactmarkov.finite.graph import graph
 from exactmarkov.linear.collector import uncollected
@@ -45,7 +45,13 @@ class Solved(NamedTuple):
             )
         if len(start) == 1:
             return self.expr(next(iter(start)))
-        return simplified(added(weight * self.expr(i) for i, weight in start.items()), region)
+        values = [(weight, self.expr(i)) for i, weight in start.items()]
+
+        def mean(part: Region) -> Expr:  # ∞ counts only where the start has a chance of it
+            resolved = ((weight, part.resolve(value)) for weight, value in values)
+            return added(w * x for w, x in resolved if not (x.is_infinite and part.vanishes(w)))
+
+        return answer(region, mean)
 
 
 @uncollected()

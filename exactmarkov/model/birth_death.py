@@ -13,7 +13,7 @@ from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.compiled import in_sympy
 from exactmarkov.algebra.conditions import cubes_where
-from exactmarkov.algebra.field import factored, is_zero
+from exactmarkov.algebra.field import factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import bits
 from exactmarkov.algebra.parser import has_infinite_value
@@ -322,7 +322,7 @@ def _is_zero(expr: Expr, region: Region) -> bool:
     powers = (p for p in expr.atoms(sp.Pow) if p.base == 0 and region.known_sign(p.exp) == 1)
     expr = expr.xreplace(dict.fromkeys(powers, S.Zero))
     try:
-        return not expr.has(S.NaN, S.ComplexInfinity) and is_zero(expr, region)
+        return not expr.has(S.NaN, S.ComplexInfinity) and region.is_nothing(expr)
     except ZeroDivisionError:
         return False
 

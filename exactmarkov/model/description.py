@@ -12,7 +12,6 @@ from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.conditions import narrowed
-from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.printing import label, text
 from exactmarkov.algebra.reader import Reader, collected, is_collection
@@ -144,7 +143,7 @@ class Description(ABC):
                 region = require(
                     region.declare(weight.free_symbols), weight, NONNEGATIVE, f"{name} is negative"
                 )
-            if not is_zero(region.reduce((total := sp.Add(*weights.values())) - 1), region):
+            if not region.is_nothing((total := sp.Add(*weights.values())) - 1):
                 raise InvalidModelError(f"the starting probabilities sum to {text(total)}, not 1")
         region = region.declare(set().union(*(weight.free_symbols for weight in weights.values())))
         return Start({place: weight for place, weight in weights.items() if weight != 0}, region)

@@ -108,6 +108,8 @@ class Finite(Description):
         )
         generator = model.generator_with(written.diagonal.values())
         outflow = generator.outflow() if discrete or written.diagonal else []
+        if discrete and (plain := validation.with_plain_sums(weights, outflow, region)):
+            return cls.validated(states, plain, discrete, premises, coordinates, written)
         domain = validation.domain(states, weights, outflow, discrete, written, region)
         return model if domain is region else replace(model, domain=domain)
 

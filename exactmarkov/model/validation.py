@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.field import cancel, is_zero
 from exactmarkov.algebra.numbers import unrounded
 from exactmarkov.algebra.printing import mentioned, text
@@ -57,7 +58,7 @@ def without_zeros(
             valid = not reduced.has(
                 S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit
             )
-            if valid and (is_zero(reduced, region) or region.plain_signs(weight) == ZERO):
+            if valid and region.is_nothing(weight):
                 zeros.add(weight)
         except ZeroDivisionError:
             valid = False
@@ -68,6 +69,28 @@ def without_zeros(
     if len(zeros) == 1:
         return [{j: w for j, w in row.items() if w is not S.Zero} for row in weights]
     return [{j: w for j, w in row.items() if w not in zeros} for row in weights]
+
+
+def with_plain_sums(weights: Weights, outflow: list[Expr], region: Region) -> Weights | None:
+    """Rewrite each row of a chain that sums to 1 only by an identity, so that algebra shows it.
+
+    The last entry becomes 1 minus the others. Return None if there is no such row.
+    """
+    hidden = {
+        total
+        for total in set(outflow)
+        if not is_rational_function(total)
+        and not is_zero(total - 1, region)
+        and region.is_nothing(total - 1)
+    }
+    if not hidden:
+        return None
+    rows = list(map(dict, weights))
+    for row, total in zip(rows, outflow, strict=True):
+        if total in hidden:
+            last, _ = row.popitem()
+            row[last] = 1 - sp.Add(*row.values())
+    return rows
 
 
 def _edge(states: Sequence[Hashable], weights: Weights, weight: Expr) -> str:
@@ -102,7 +125,7 @@ def domain(
                 f"the {noun} {_edge(states, weights, weight)}, {text(weight)}, {cause}",
             )
     for i, entry in written.diagonal.items():
-        if not is_zero(region.reduce(entry) + outflow[i] - int(discrete), region):
+        if not region.is_nothing(entry + outflow[i] - int(discrete)):
             total = tidy(entry + sp.Add(*weights[i].values()), region)
             cause = _cause(i, total, weights, written.diagonal, discrete, region)
             raise InvalidModelError(

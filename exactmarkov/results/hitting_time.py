@@ -8,7 +8,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.field import Field
-from exactmarkov.algebra.piecewise import simplified
+from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
@@ -161,13 +161,17 @@ class HittingTime(Shown):
         return self._moment(int(order)) if order else S.One
 
     def _moment(self, order: int) -> Expr:
-        if self.probability() != 1:
+        missed = 1 - self.probability()
+        if self._region.known_sign(missed):
             return S.Infinity
         field = Field([self._transform, FREQUENCY])
         element, slot = field(self._transform), field.slot(FREQUENCY)
         for _ in range(order):
             element = -element.derivative(slot) * (field(FREQUENCY) if self._discrete else 1)
-        return tidy(field.expr(element.at(slot, int(self._discrete))), self._region)
+        value = field.expr(element.at(slot, int(self._discrete)))
+        if missed == 0:
+            return tidy(value, self._region)
+        return answer(self._region, lambda part: value if part.vanishes(missed) else S.Infinity)
 
     def mean(self) -> Expr:
         """Return E[T].
@@ -188,7 +192,15 @@ class HittingTime(Shown):
         1/4
         """
         mean = self.mean()
-        return mean if mean is S.Infinity else simplified(self.moment(2) - mean**2, self._region)
+        if mean is S.Infinity:
+            return mean
+        second = self.moment(2)
+
+        def compute(part: Region) -> Expr:
+            first = part.resolve(mean)
+            return first if first is S.Infinity else part.resolve(second) - first**2
+
+        return answer(self._region, compute)
 
     def written(self, style: Style) -> str:
         """Write the transform, which determines the law."""
