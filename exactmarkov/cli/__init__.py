@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from exactmarkov.cli import check, draw, explain, notes, solve
 from exactmarkov.cli.options import add_model_options
-from exactmarkov.cli.output import Outcome, deliver
+from exactmarkov.cli.output import Outcome, deliver, refuse_overwriting
 from exactmarkov.cli.wording import reworded
 from exactmarkov.errors import MarkovError
 
@@ -66,6 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         options = _parsed(sys.argv[1:] if arguments is None else arguments)
+        refuse_overwriting(options.file, options.output)
         outcome = options.run(options)
         text, status = outcome if isinstance(outcome, Outcome) else (outcome, 0)
         deliver(text, options.output)

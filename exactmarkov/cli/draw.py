@@ -1,10 +1,11 @@
 """`exactmarkov draw`: the transition diagram."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import Any
 
 from exactmarkov.cli.options import chosen
-from exactmarkov.cli.output import as_json
+from exactmarkov.cli.output import as_json, fitting_format
 from exactmarkov.cli.subject import Subject, moving
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.render.diagram import Diagram
@@ -56,10 +57,12 @@ def drawn(subject: Subject, options: Namespace) -> Diagram:
 
 def run(options: Namespace) -> str | None:
     """Write the diagram's source, or save its picture."""
+    asked = _ALIASES.get(options.format, options.format)
+    name = fitting_format(options.output, [asked] if asked else [*_SOURCES, "png", "pdf", "json"])
     diagram = drawn(chosen(options), options)
-    if options.format is None and options.output not in (None, "-"):
+    if not asked and Path(options.output or "").suffix.lower() in (".tex", ".png", ".pdf"):
         diagram.save(options.output)
         return None
-    if options.format == "json":
+    if name == "json":
         return as_json({name: source(diagram) for name, source in _SOURCES.items()})
-    return _SOURCES[_ALIASES.get(options.format, options.format) or "tikz"](diagram).rstrip("\n")
+    return _SOURCES[name](diagram).rstrip("\n")

@@ -9,6 +9,7 @@ from exactmarkov.cli.explain import asked, worked
 from exactmarkov.cli.findings import ABSORBING, Findings, findings
 from exactmarkov.cli.handout import fitted, handout
 from exactmarkov.cli.options import chosen
+from exactmarkov.cli.output import fitting_format
 from exactmarkov.cli.question import Question
 from exactmarkov.cli.report import reason, report
 from exactmarkov.cli.subject import Subject, moving
@@ -73,8 +74,7 @@ def _picture(subject: Subject, options: Namespace) -> Block:
 
 def run(options: Namespace) -> str:
     """Write the handout. A usual question that cannot be worked is left out."""
-    if (options.output or "").lower().endswith(".pdf"):
-        raise InvalidModelError("a handout is LaTeX source; write it to a .tex file for pdflatex")
+    fitting_format(options.output, ["latex"])
     subject = chosen(options)
     questions = [asked(subject, _words(question)) for question in options.explain]
     found = findings(subject.renamed)

@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from exactmarkov.algebra.enclosure import to_float
 from exactmarkov.algebra.printing import label, latex, text
 from exactmarkov.cli.findings import Findings, StateClass, Verdict
 from exactmarkov.cli.subject import Subject, moving
@@ -48,9 +49,8 @@ def _states(states: object, order: Mapping[Any, int]) -> Any:
 
 
 def _formula(value: sp.Basic) -> dict[str, Any]:
-    number = value.evalf(17) if isinstance(value, sp.Expr) and value.is_number else sp.nan
-    real = number.is_Number and math.isfinite(number)
-    return _written(value) | ({"value": float(number)} if real else {})
+    number = to_float(value) if isinstance(value, sp.Expr) and value.is_number else math.nan
+    return _written(value) | ({"value": number} if math.isfinite(number) else {})
 
 
 def _case(case: ClassificationCase) -> dict[str, Any]:
@@ -83,7 +83,10 @@ def record(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(record, value))
     if isinstance(value, dict):
-        return {label(key): record(entry) for key, entry in value.items()}
+        return {
+            key if isinstance(key, str) else label(key): record(entry)
+            for key, entry in value.items()
+        }
     return value if value is None or isinstance(value, bool) else _state(value)
 
 

@@ -23,9 +23,10 @@ add_options = add_format_option
 
 def run(options: Namespace) -> str:
     """Answer the standard questions."""
+    name = chosen_format(options)
     subject = chosen(options)
     found = findings(subject.renamed)
-    if (name := chosen_format(options)) == "json":
+    if name == "json":
         return as_json(subject_record(subject) | findings_record(subject, found))
     opening = Heading(subject.title or "Model"), Display([subject.model])
     return FORMATS[name].document([*opening, *report(subject, found)])

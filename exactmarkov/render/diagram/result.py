@@ -8,6 +8,7 @@ from pathlib import Path
 
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description
+from exactmarkov.render import saving
 from exactmarkov.render.diagram import dot, image, labels, tikz
 from exactmarkov.render.diagram.figure import Edge, Figure, Node
 from exactmarkov.render.diagram.layout import laid_out
@@ -97,7 +98,7 @@ class Diagram:
             raise InvalidModelError(
                 f"cannot tell the format of {path}; end it in .tex, .dot, .svg, .png or .pdf"
             )
-        Path(path).write_bytes(contents)
+        saving.save(path, contents)
 
     def __repr__(self) -> str:
         states, arrows = sum(node.shape != "gap" for node in self._nodes), len(self._edges)
