@@ -1,19 +1,28 @@
 """Python, NumPy and SymPy numbers as the exact numbers that their writers meant."""
 
 import math
+from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational as AnyRational
 from numbers import Real
+from typing import SupportsFloat
 
 from flint import fmpq
-from sympy import Expr, Rational, S
+from sympy import Expr, Float, Rational, S
 
 from exactmarkov import limits
 from exactmarkov.errors import InvalidModelError
 
-_LARGEST_DENOMINATOR = 10**6
-_FLOAT_TOLERANCE = Fraction(3, 10**16)
+# The fractions with denominators up to Q have density 3Q²/π² (Farey). So a number that is no such
+# fraction lies within δ of one with a chance of about 0.6·Q²δ, which the bounds below keep small.
+_TYPED_DIGITS = 12  # a float with no more digits is that decimal
+_FLOAT_DIGITS = 15  # the most that every float keeps
+_QUOTIENT = 10**6  # a/b with a and b up to this is known by its very float; chance under 1e-4
+_SIMPLE = 10**10  # a/b with a·b up to this is known through rounding errors; chance under 1e-5
+_ROUNDING = Fraction(3, 10**16)  # of a few operations, on numbers of size 1
+_SINGLE_DIGITS = 6  # as _TYPED_DIGITS, for float32
+_SINGLE_SIMPLE = 10**4  # as _SIMPLE, for the very float32; chance 2e-4
 
 
 def rational(value: fmpq) -> Rational:
@@ -46,13 +55,12 @@ def decimal(value: Decimal) -> Rational:
 def exact_number(value: object) -> Expr | None:
     """Return the number that `value` stands for, or None if it is no real number.
 
-    A float is the non-zero fraction with a denominator up to a million that lies
-    within 3e-16 of it, or else its shortest decimal.
+    A float is its shortest decimal, unless that is long and a simple fraction explains it.
 
     Examples
     --------
-    >>> exact_number(1 - 2/3), exact_number(0.33), exact_number(1e-7)
-    (1/3, 33/100, 1/10000000)
+    >>> exact_number(1 - 2/3), exact_number(100/3), exact_number(0.33), exact_number(1e-7)
+    (1/3, 100/3, 33/100, 1/10000000)
     """
     if isinstance(value, bool):
         return None
@@ -60,20 +68,103 @@ def exact_number(value: object) -> Expr | None:
         top, bottom = int(value.numerator), int(value.denominator)
         require_bits(max(top.bit_length(), bottom.bit_length()))
         return Rational.from_coprime_ints(top, bottom)
+    if isinstance(value, Float):
+        value = _from_sympy(value)
     if not isinstance(value, Real | Decimal):
         return None
-    shortest = Decimal(str(value))
-    if shortest.is_nan():
+    written = Decimal(str(value))
+    if written.is_nan():
         raise InvalidModelError("NaN is not a number; is a value missing?")
-    if shortest.is_infinite():
-        return S.Infinity if shortest > 0 else S.NegativeInfinity
-    if isinstance(value, Decimal) or len(shortest.as_tuple().digits) < 6:
-        return decimal(shortest)
-    binary = Fraction(float(value))
-    near = binary.limit_denominator(_LARGEST_DENOMINATOR)
-    if near and abs(near - binary) <= _FLOAT_TOLERANCE:
-        return Rational(near.numerator, near.denominator)
-    return decimal(shortest)
+    if written.is_infinite():
+        return S.Infinity if written > 0 else S.NegativeInfinity
+    if isinstance(value, Decimal) or not 0 < abs(float(value)) < math.inf:
+        return decimal(written)
+    if type(value).__name__ == "float32":
+        meant = _meant_by_single(value, written)
+    elif type(value).__name__ == "float16":
+        meant = None
+    else:
+        meant = _meant_by_float(float(value))
+        written = Decimal(repr(float(value))) if float(value) == value else written
+    return decimal(written) if meant is None else Rational(meant.numerator, meant.denominator)
+
+
+def _from_sympy(number: Float) -> float | Decimal:
+    """Return a SymPy Float as the float, or else the decimal, that it was made from."""
+    _, _, exponent, length = number._mpf_
+    require_bits(abs(exponent + length))
+    fits = number._prec == 53 and 0 < abs(float(number)) < math.inf
+    return float(number) if fits else Decimal(str(number))
+
+
+def _digits(value: Decimal) -> int:
+    """Count the digits from the first to the last that is not 0."""
+    return len("".join(map(str, value.as_tuple().digits)).strip("0"))
+
+
+def _simple_fractions(value: Decimal, bound: int) -> Iterator[Fraction]:
+    """Yield the nearest a/b with a·b and b² within a bound; then the same times a power of ten."""
+    exact = Fraction(value)
+    for scale in Fraction(1), Fraction(10) ** (value.adjusted() + 1):
+        if largest := math.isqrt(bound // max(1, abs(exact / scale))):
+            yield (exact / scale).limit_denominator(largest) * scale
+
+
+def _meant_by_float(value: float) -> Fraction | None:
+    """Return the short decimal or the simple fraction that a float stands for, if there is one."""
+    shortest, binary = Decimal(repr(value)), Fraction(value)
+    digits = _digits(shortest)
+    if digits <= _TYPED_DIGITS or (value.is_integer() and abs(value) < 2**53):
+        return Fraction(shortest)
+    near = binary.limit_denominator(_QUOTIENT)
+    if 0 < abs(near.numerator) <= _QUOTIENT and value in (float(near), 1 - float(1 - near)):
+        return near
+    # A difference such as 1 - 0.7 - 0.29 has the error of its terms, so only the fractions that
+    # are simple without a power of ten get an absolute tolerance.
+    nine_digits = round(binary, 9 - max(0, shortest.adjusted() + 1))
+    for near in nine_digits, *_simple_fractions(Decimal(value), _SIMPLE):
+        size = max(abs(binary), 1 if near == nine_digits or near.denominator**2 <= _SIMPLE else 0)
+        slack = _ROUNDING * size if digits >= _FLOAT_DIGITS else Fraction(math.ulp(value)) / 2
+        if near and abs(near - binary) <= slack:
+            return near
+    return binary if value.is_integer() and digits > _FLOAT_DIGITS else None
+
+
+def _meant_by_single(value: SupportsFloat, shortest: Decimal) -> Fraction | None:
+    """Return the simple fraction that rounds to a float32, unless a short decimal does."""
+    if _digits(shortest) <= _SINGLE_DIGITS or shortest == int(shortest):
+        return None
+    binary = float(value)
+    half_ulp = math.ulp(binary) * 2**28  # 29 bits fewer than a float
+    simple = _simple_fractions(Decimal(binary), _SINGLE_SIMPLE)
+    return next((near for near in simple if abs(near - Fraction(binary)) <= half_ulp), None)
+
+
+def printed_float(written: Decimal) -> float | None:
+    """Return the float that a program wrote as these digits, or None if they mean themselves.
+
+    Examples
+    --------
+    >>> [printed_float(Decimal(x)) for x in ("0.1000000000000000056", "0.1000000000000000001")]
+    [0.1, None]
+    """
+    value = float(written)
+    if not math.isfinite(value):
+        return None
+    if Decimal(repr(value)) == written:
+        return value
+    in_full = Decimal(f"{value:.{len(written.as_tuple().digits) - 1}e}") == written
+    return value if in_full and _meant_by_float(value) is not None else None
+
+
+def rounded_fraction(written: Decimal) -> Fraction | None:
+    """Return the simple fraction that rounds to 15, 16 or 17 digits, as in a spreadsheet."""
+    digits = _digits(written)
+    if not _FLOAT_DIGITS <= digits <= _FLOAT_DIGITS + 2 or written == int(written):
+        return None
+    half = Fraction(10) ** (written.adjusted() + 1 - digits) / 2
+    simple = _simple_fractions(written, _SIMPLE)
+    return next((near for near in simple if abs(near - Fraction(written)) <= half), None)
 
 
 def unrounded(value: Rational) -> Rational:
