@@ -15,6 +15,17 @@ from exactmarkov.queues.markovian import Queue, Station
 from exactmarkov.renewal.durations import Duration, constant, gamma, is_random, read_duration
 from exactmarkov.renewal.parametric import reader_for
 
+_LAW = re.compile(r"(M|D|GI?)|E_?(\d+|(?<=_)\w+|[^\W\d_]_?\d*)", re.IGNORECASE)
+_INFINITE = re.compile(r"∞|oo|\\?inf(ty|inity|inite)?", re.IGNORECASE)
+_NAME = r"[^\W\d_]\w*"
+_COUNT = re.compile(rf"\d+(\^\d+|e\d+)?|{_NAME}")
+_TERM = rf"(\d+|(\d+ *\*? *)?{_NAME})"
+_SUM = re.compile(rf"{_TERM}( *[-+−] *{_TERM})*")
+_PATIENCE = re.compile(r"\+ *(M|D|GI?|PH|[EH]_?[\dkr]+)\b|\+ *g\b")
+_DISCIPLINE = re.compile(
+    r"\b([A-Z]{2,}|(?i:[fl]cfs\w*|[fl]i[fl]o|siro|ps|gd|rr|sjf|srpt|random|priority))\b"
+)
+
 
 def queue(
     notation: str, arrival: object = "λ", service: object = "μ", *, assume: object = None
@@ -53,7 +64,7 @@ def queue(
         _times(letter, value, name, reader)
         for letter, value, name in zip(parts, given, ("arrival", "service"), strict=False)
     )
-    station = Station(inflow, outflow, *(reader.formula(x) for x in [*parts[2:], "oo", "oo"][:3]))
+    station = Station(inflow, outflow, *(reader.formula(size) for size in _sizes(parts[2:])))
     stream = arrivals or services
     stages = S.Zero if stream is None or stream.stages is None else stream.stages
     premises = Premises(reader.condition(assume), frozenset(stages.free_symbols))
@@ -70,9 +81,25 @@ def queue(
     )
 
 
+def _sizes(fields: list[str]) -> list[str]:
+    """Return the servers, room and population, if each is a count; the last two may be sums."""
+    sizes = ["oo" if _INFINITE.fullmatch(field) else field for field in [*fields, "∞", "∞"][:3]]
+    for name, size in zip(Station._fields[2:], sizes, strict=True):
+        if _PATIENCE.search(size):
+            cause = "+ and a law mean customers who give up, for which there is no method"
+        elif _DISCIPLINE.search(size):
+            cause = "leave out the order of service, which is first come, first served"
+        elif _COUNT.fullmatch(size) or (name != "servers" and _SUM.fullmatch(size)):
+            continue
+        else:
+            cause = "write a positive whole number, a symbol or ∞"
+        raise InvalidModelError(f"{mentioned(size)} is not a count of the {name}; {cause}")
+    return sizes
+
+
 def _times(word: str, value: object, name: str, reader: Reader) -> tuple[Stream | None, Expr]:
     """Read one letter and its argument: the law, unless it is exponential, and the rate."""
-    match = re.fullmatch(r"(M|D|GI?)|E_?(\w+)", unicodedata.normalize("NFKC", word), re.IGNORECASE)
+    match = _LAW.fullmatch(unicodedata.normalize("NFKC", word))
     if match is None:
         raise InvalidModelError(
             f"{mentioned(word)} is not one of the letters of Kendall's notation "
