@@ -18,6 +18,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.grammar import FUNCTIONS, Tree, quoted, syntax_tree
+from exactmarkov.algebra.lookalikes import second_reading
 from exactmarkov.algebra.numbers import bits, decimal, read_decimal, require_bits
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.errors import InvalidModelError
@@ -232,6 +233,9 @@ class _Builder:
                 raise self.refuse("it divides by zero")
             elif operator.type == "MOD":
                 value = self.applied("mod", value, factor)
+            elif part.data == "percent":
+                below = self.source(part)
+                raise self.refuse(f"'/{below}' is ambiguous; write (…)% or /({below})")
             elif part.data == "run":
                 below, head = self.source(part), self.source(part.children[0])
                 raise self.refuse(
@@ -244,9 +248,13 @@ class _Builder:
 
     def _run(self, *parts: Tree) -> Expr:
         for left, right in pairwise(parts):
-            if self.source(right)[0] in "0123456789." or right.data == "vulgar":
-                if left.data == "percent":
-                    raise self.refuse("% means per cent; write a remainder as mod(k, 2)")
+            digit = self.source(right)[0] in "0123456789." or right.data == "vulgar"
+            if left.data == "percent" and (
+                digit or not re.fullmatch(r"[\d.]+%", self.source(left))
+            ):
+                raise self.refuse("% means per cent; write a remainder as mod(k, 2)")
+            self._refuse_open_argument(left, right)
+            if digit:
                 raise self.refuse(f"an operator is missing before {quoted(self.source(right))}")
             if left.data == "name" and right.data == "brackets":
                 self._refuse_unknown_function(self.source(left), len(right.children))
@@ -258,6 +266,17 @@ class _Builder:
         known = {"sum", "product", "erf", "atan", "arctan", "Gamma", "Γ", "log2", "log10", "cot"}
         if arguments > 1 or name in known:
             raise self.refuse(f"{name} is not a known function; for a product, write {name}*(…)")
+
+    def _refuse_open_argument(self, left: Tree, right: Tree) -> None:
+        """Refuse log k, sin²(x) and √λμ, where no bracket shows what the argument is."""
+        head = self.source(left.children[0] if left.data in ("power", "superscript") else left)
+        if head.lower() in FUNCTIONS.split():
+            raise self.refuse(f"put the argument of {head} straight after it, in round brackets")
+        if left.data == "root" and left.children[0].data == right.data == "name":
+            root, rest = self.source(left), self.source(right)
+            raise self.refuse(
+                f"the end of the root is ambiguous; write √({root[1:]}*{rest}) or {root}*{rest}"
+            )
 
     def _refuse_open_exponent(self, power: Tree, following: Tree) -> None:
         """Refuse e^-λt and 2^2k, which mean one thing in print and another in programs."""
@@ -276,7 +295,7 @@ class _Builder:
         return self.raised(self.finite(base), self.finite(exponent))
 
     def _superscript(self, base: Tree, raised: Token) -> Expr:
-        exponent = parse(unicodedata.normalize("NFKC", raised))
+        exponent = parse(unicodedata.normalize("NFKC", re.sub("[ⁿⁱʲᵏ]", r" \g<0> ", raised)))
         return self.raised(self.finite(base), exponent)
 
     def _factorial(self, part: Tree) -> Expr:
@@ -291,7 +310,7 @@ class _Builder:
         return self.applied("sqrt", self.formula(part))
 
     def _number(self, digits: Token) -> Expr:
-        return self.counted(decimal(read_decimal(digits)))
+        return self.counted(decimal(read_decimal(re.sub("[−–]", "-", digits))))
 
     def _vulgar(self, digits: Token) -> Expr:
         whole = decimal(Decimal(digits[:-1].strip() or 0))
@@ -347,4 +366,7 @@ def parse(text: str) -> Any:
     """
     if plain := _PLAIN_NUMBER.fullmatch(text):
         return sp.Rational(int(plain[1]), int(plain[2] or 1))
-    return _Builder(text).build(syntax_tree(text))
+    builder = _Builder(text)
+    if doubt := second_reading(text):
+        raise builder.refuse(doubt)
+    return builder.build(syntax_tree(text))
