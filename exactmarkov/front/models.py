@@ -8,7 +8,6 @@ from typing import Any, Self
 from sympy import Expr
 
 from exactmarkov import common, questions
-from exactmarkov.algebra.reader import Reader
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.front.checking import Checking
 from exactmarkov.front.drawing import Drawing
@@ -17,7 +16,6 @@ from exactmarkov.front.hitting import Hitting
 from exactmarkov.front.structure import Structure
 from exactmarkov.front.teaching import Teaching
 from exactmarkov.model.description import Description
-from exactmarkov.model.domain import Premises
 from exactmarkov.model.tables import random_walk
 from exactmarkov.results.series import Series
 
@@ -77,12 +75,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         >>> MarkovProcess.from_embedded(MarkovChain([[0.5, 0.5], [1, 0]]), [4, 1]).matrix.tolist()
         [[-2, 2], [1, -1]]
         """
-        model = embedded_description(chain)
-        own = list(rates.values()) if isinstance(rates, dict) else rates
-        condition = Reader(model.domain.symbols, [own, assume]).condition(assume)
-        return cls._of(
-            model.scaled(rates, False, Premises.inherited(model.domain).adding(condition))
-        )
+        return cls._of(common.with_holding_rates(embedded_description(chain), rates, assume))
 
     def embedded(self) -> MarkovChain:
         """Return the chain of the process's jumps.

@@ -15,7 +15,7 @@ from exactmarkov.algebra.textbook import tidy
 from exactmarkov.errors import InvalidModelError, TooLargeError
 from exactmarkov.linear.collector import uncollected
 from exactmarkov.model.description import require
-from exactmarkov.model.domain import Premises
+from exactmarkov.model.domain import Premises, read_premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import unknown_state
 from exactmarkov.model.validation import Written, has_decimals
@@ -95,7 +95,7 @@ def _read(table: Table, assume: object) -> tuple[list[dict[int, Expr]], Premises
     limits.require(len(table.states), limits.STATES, "the number of states")
     raw = [value for row in table.rows for value in row.values()]
     if all(issubclass(kind, sp.Rational) for kind in set(map(type, raw))):
-        return table.rows, Premises(Reader([], [assume]).condition(assume)), False
+        return table.rows, read_premises(Reader([], [assume]), assume), False
     raw = [part for value in raw for part in (value if isinstance(value, _Parallel) else [value])]
     reader = Reader([], [*raw, assume])
     weights: list[dict[int, Expr]] = [{} for _ in table.rows]
@@ -111,8 +111,7 @@ def _read(table: Table, assume: object) -> tuple[list[dict[int, Expr]], Premises
                     f"the entry from {mentioned(table.states[i])} to "
                     f"{mentioned(table.states[j])}: {error}"
                 ) from None
-    premises = Premises(reader.condition(assume))
-    reader.refuse_hidden_products()
+    premises = read_premises(reader, assume)
     return weights, premises, has_decimals(raw)
 
 

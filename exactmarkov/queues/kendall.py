@@ -8,8 +8,10 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.algebra.reader import Reader
+from exactmarkov.algebra.subscripts import refuse_sequences
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
-from exactmarkov.model.domain import Premises
+from exactmarkov.model.domain import Premises, read_premises
+from exactmarkov.model.functions import state_names
 from exactmarkov.queues.general import GeneralArrival, GeneralService, Insensitive, Stream
 from exactmarkov.queues.markovian import Queue, Station
 from exactmarkov.renewal.durations import Duration, constant, gamma, is_random, read_duration
@@ -67,8 +69,8 @@ def queue(
     station = Station(inflow, outflow, *(reader.formula(size) for size in _sizes(parts[2:])))
     stream = arrivals or services
     stages = S.Zero if stream is None or stream.stages is None else stream.stages
-    premises = Premises(reader.condition(assume), frozenset(stages.free_symbols))
-    reader.refuse_hidden_products()
+    refuse_sequences(given, state_names((), station.sizes | stages.free_symbols))
+    premises = read_premises(reader, assume, Premises(integers=frozenset(stages.free_symbols)))
     if stream is None:
         return Queue(station, premises)
     if arrivals is None and station.servers in (S.Infinity, station.room, station.population):

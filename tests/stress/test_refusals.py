@@ -54,7 +54,7 @@ NONSENSE = {
     "MP({(0, 1): [1]})": "[1] is not a real number",
     "MP({(0, 1): 'x^oo'})": "∞ can stand alone",
     "MP({(0, 1): 'ſin(1)'})": "not a known function",
-    "MP({(0, 1): 'p'}, assume='p < 0')": "the domain is empty",
+    "MP({(0, 1): 'p'}, assume='p < 0')": "is negative",
     "MP.birth_death('oo', 1)": "infinite",
     "MP.from_rules({'k -> 1/2': 1})": "not whole",
     "MP.from_rules({'k -> k + π': 1}, start=0)": "not whole",
