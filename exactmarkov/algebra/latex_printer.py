@@ -14,6 +14,7 @@ from exactmarkov.algebra.layout import (
     clauses,
     enclosed,
     fraction,
+    is_wholeness,
     leads_with_fraction,
     turned,
 )
@@ -76,6 +77,8 @@ class TexPrinter(Layout, LatexPrinter):  # type: ignore[misc]
         return "-" * negative + self._quotient(above, below)
 
     def _print_Relational(self, expr: Any) -> str:
+        if is_wholeness(expr):
+            return rf"{self._print(expr.lhs.args[0])} \in \mathbb{{Z}}"
         return str(super()._print_Relational(turned(expr)))
 
     def _print_Pow(self, expr: Expr) -> str:

@@ -38,11 +38,19 @@ def turned(relation: Any) -> Any:
     )
 
 
+def is_wholeness(condition: Boolean) -> bool:
+    """Say whether a condition is mod(N, 1) = 0, which is how a domain says that N is an integer."""
+    if not isinstance(condition, sp.Eq) or not isinstance(condition.lhs, sp.Mod):
+        return False
+    return bool(condition.lhs.args[1] == 1 and condition.rhs == 0)
+
+
 def clauses(condition: Any) -> list[Any]:
-    """Order the parts of a condition: equations first, and brackets last."""
+    """Order the parts of a condition: equations first, then brackets, and N ∈ ℤ last."""
     return sorted(
         condition.args,
         key=lambda c: (
+            is_wholeness(c),
             isinstance(c, sp.And | sp.Or),
             not isinstance(c, sp.Eq),
             sp.default_sort_key(c),

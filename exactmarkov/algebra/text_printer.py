@@ -16,6 +16,7 @@ from exactmarkov.algebra.layout import (
     enclosed,
     fraction,
     is_decay,
+    is_wholeness,
     leads_with_fraction,
     runs_on,
     turned,
@@ -171,6 +172,8 @@ class TextPrinter(Layout, StrPrinter):  # type: ignore[misc]
         return f"Σ_{{{root}: {zero} = 0}} {term}"
 
     def _print_Relational(self, expr: Any) -> str:
+        if is_wholeness(expr):
+            return f"{self._print(expr.lhs.args[0])} ∈ ℤ"
         expr = turned(expr)
         sign = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}.get(expr.rel_op, expr.rel_op)
         return f"{self._print(expr.lhs)} {sign} {self._print(expr.rhs)}"

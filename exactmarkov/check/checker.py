@@ -16,7 +16,7 @@ from exactmarkov.check.question import Question, bound
 from exactmarkov.check.scope import Scope, domain_of, inner_model
 from exactmarkov.check.steps import check_steps, subscripted
 from exactmarkov.check.verdict import Verdict
-from exactmarkov.errors import InvalidModelError, NotUniqueError, UndefinedError
+from exactmarkov.errors import InvalidModelError, NotUniqueError, UndecidedError, UndefinedError
 from exactmarkov.model.description import Description
 from exactmarkov.results.mapping import StateMap
 
@@ -189,7 +189,9 @@ class Checker:
             question = self._question(str(of), (), {}, [])
             try:
                 result = question.result()
-            except (UndefinedError, NotUniqueError) as obstacle:
+            except NotUniqueError as obstacle:  # the lines may hold for each of the solutions
+                raise UndecidedError(f"the unknowns have no one value: {obstacle}") from None
+            except UndefinedError as obstacle:
                 reason = f"The unknowns have no one value: {obstacle}."
                 return Verdict(False, [[reason]], question.result, None, {}, condition=S.false)
         if result is not None and not isinstance(result, StateMap):

@@ -1,7 +1,7 @@
 """An answer of any shape, set against the right one as a list of claims."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import sympy as sp
 from sympy import Expr, S
@@ -22,7 +22,7 @@ from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.series import Series
 
-_EARLY = 5
+_EARLY = 5  # states that may refute a formula where the library has none; they never confirm it
 
 
 def claims(answer: Any, right: Any, scope: Scope, question: Question) -> Iterator[Claim]:
@@ -56,7 +56,7 @@ def claims(answer: Any, right: Any, scope: Scope, question: Question) -> Iterato
     elif isinstance(right, list | frozenset | sp.Set):
         yield from set_claims(answer, right, question.states, scope)
     elif hasattr(type(right), "matrix") and isinstance(right.states, tuple):
-        yield from _matrix(getattr(answer, "matrix", answer), right.matrix, scope, question)
+        yield from _matrix(answer, right.matrix, scope, question)
     else:
         raise NoClosedFormError(
             f"the result of {question.name} cannot be checked as a whole; "
@@ -85,28 +85,59 @@ def table_claims(table: Table, right: StateMap, question: Question) -> Iterator[
         yield Claim(sp.And(*table.provisos), right.condition, whole, "The condition")
 
 
-def _matrix(answer: Any, right: Any, scope: Scope, question: Question) -> Iterator[Claim]:
-    states = question.matrix_states(right)
+def _by_pair(answer: Mapping[Any, Any], states: list[Any]) -> dict[tuple[Any, ...], Any]:
+    """Read a dict of edges, or a dict of rows."""
+    cells = {}
+    for key, entry in answer.items():
+        row = (
+            {(key, b): v for b, v in entry.items()} if isinstance(entry, Mapping) else {key: entry}
+        )
+        for pair, value in row.items():
+            ends = [named_state(x, states) for x in pair] if isinstance(pair, tuple) else []
+            if len(ends) != 2 or not all(end in states for end in ends):
+                raise InvalidModelError(f"{pair!r} in the answer is not a pair of states")
+            cells[tuple(ends)] = value
+    return cells
+
+
+def _rows(answer: Any, right: Any, states: list[Any], scope: Scope) -> list[list[Any]]:
+    """Return the rows of an answer; states that it names decide their order."""
     if hasattr(answer, "columns") and hasattr(answer, "to_dict"):
         answer = answer.to_dict("index")
-    if isinstance(answer, Mapping):
-        cells = {}
-        for key, entry in answer.items():
-            nested = isinstance(entry, Mapping)
-            for pair, value in (
-                {(key, b): v for b, v in entry.items()} if nested else {key: entry}
-            ).items():
-                ends = [named_state(x, states) for x in pair] if isinstance(pair, tuple) else []
-                if len(ends) != 2 or not all(end in states for end in ends):
-                    raise InvalidModelError(f"{pair!r} in the answer is not a pair of states")
-                cells[tuple(ends)] = value
-        rows: Any = [[cells.get((a, b), 0) for b in states] for a in states]
-    else:
-        rows = notation.rows(answer) or [[answer]]
+    elif hasattr(type(answer), "matrix"):
+        own, entries = list(answer.states), answer.matrix
+        order = [own.index(s) for s in states] if set(own) == set(states) else range(len(own))
+        answer = entries.extract(list(order), list(order))
+    if not isinstance(answer, Mapping):
+        return notation.rows(answer) or [[answer]]
+    cells = _by_pair(answer, states)
+    rows = [[cells.get((a, b), 0) for b in states] for a in states]
+    if not any(a == b for a, b in cells) and any(x != 0 for x in right.diagonal()):
+        sums = (Claim(sp.Add(*map(scope.cases, row)), S.One, scope.region) for row in rows)
+        if not all(claim.proved for claim in sums):  # in a model, the diagonal would be implied
+            raise InvalidModelError("give the entries on the diagonal too")
+    return rows
+
+
+def _wrong_shape(answer: Any, rows: list[list[Any]], right: Any, scope: Scope) -> NoReturn:
+    """Call a matrix wrong for its shape, but only if it was surely read as it was meant."""
+    entries, shape = [x for row in rows for x in row], f"{right.rows} rows of {right.cols} entries"
+    notation.require_plain_layout(answer, entries)
+    for entry in entries:
+        scope.cases(entry)
+    is_ragged = isinstance(answer, str) and len(set(map(len, rows))) > 1
+    if is_ragged or len(entries) == right.rows * right.cols:
+        raise InvalidModelError(f"cannot read the answer as {shape}; write it as 'a, b; c, d'")
+    raise Mismatch(f"The answer should have {shape}.")
+
+
+def _matrix(answer: Any, right: Any, scope: Scope, question: Question) -> Iterator[Claim]:
+    states = question.matrix_states(right)
+    rows = _rows(answer, right, states, scope)
     if right.rows == 1 and all(len(row) == 1 for row in rows):
         rows = [[row[0] for row in rows]]
     if len(rows) != right.rows or any(len(row) != right.cols for row in rows):
-        raise Mismatch(f"The answer should have {right.rows} rows of {right.cols} entries.")
+        _wrong_shape(answer, rows, right, scope)
     for i, row in enumerate(rows):
         for j, value in enumerate(row):
             subject = f"The entry from {label(states[i])} to {label(states[j])}"
@@ -114,10 +145,26 @@ def _matrix(answer: Any, right: Any, scope: Scope, question: Question) -> Iterat
             yield Claim(scope.cases(value), right[i, j], scope.region, subject)
 
 
+def _laws(answer: Any, scope: Scope) -> list[Any]:
+    """Return the distributions of an answer; a lone one may stand without a list around it."""
+    members = notation.items(answer)
+
+    def is_law(member: Any) -> bool:
+        if isinstance(member, str):
+            lines = notation.lines(member)[0]
+            is_formula = len(lines) == 1 and lines[0].key is None and bool(scope.strangers(member))
+            return len(lines) > 1 or is_formula or member.strip()[:1] in "[{"
+        return hasattr(member, "items") or notation.items(member) is not None
+
+    if members is None or (members and not any(map(is_law, members))):
+        return [answer]
+    return members
+
+
 def _matched(answer: Any, right: list[Any], scope: Scope, question: Question) -> Iterator[Claim]:
     """Pair off classes, or distributions, in any order."""
     laws = any(isinstance(member, StateMap) for member in right)
-    given = (notation.items(answer) or [answer]) if laws else as_list(answer, question.states)
+    given = _laws(answer, scope) if laws else as_list(answer, question.states)
     left = list(right)
 
     def attempt(member: Any, true: Any) -> list[Claim] | None:

@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.check import notation
 from exactmarkov.check.comparison import Claim
 from exactmarkov.check.scope import Mismatch, Scope
-from exactmarkov.errors import InvalidModelError
+from exactmarkov.errors import InvalidModelError, UndecidedError
 
 _RECURRENCES = ("positive recurrent", "null recurrent", "transient", "recurrent")
 _VERDICTS: dict[str, tuple[str, str | bool]] = {
@@ -73,10 +73,19 @@ def _has_cases(answer: Any) -> bool:
     return not re.search(r"[;\n]", text) and len(re.findall(r"\b(iff?|when|otherwise)\b", text)) > 1
 
 
+def is_verdict(answer: Any) -> bool:
+    """Say whether an answer is the one word of a verdict."""
+    return isinstance(answer, str) and _words(answer) in _VERDICTS
+
+
 def match_word(answer: Any, right: str) -> None:
-    """Raise `Mismatch` unless an answer is the one word of a verdict."""
+    """Raise `Mismatch` if an answer is another verdict of the same kind."""
     said = _words(str(answer))
-    if said not in _VERDICTS and right in _VERDICTS:
-        raise InvalidModelError(f"{answer!r} is not a verdict, such as 'null recurrent'")
-    if said != _words(right) and not (said == "recurrent" and right.endswith(said)):
-        raise Mismatch(f"It is not {said}.")
+    if said == _words(right) or (said == "recurrent" and right.endswith(said)):
+        return
+    if right not in _VERDICTS:
+        raise UndecidedError("the answer is in words, and there is no method for comparing those")
+    choices = [word for word, (kind, _) in _VERDICTS.items() if kind == _VERDICTS[right][0]]
+    if said not in choices:
+        raise InvalidModelError(f"{answer!r} is not one of: {', '.join(choices)}")
+    raise Mismatch(f"It is not {said}.")

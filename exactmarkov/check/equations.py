@@ -1,6 +1,6 @@
 """A user's values, put into the equations that define the answer."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -21,7 +21,6 @@ from exactmarkov.check.tables import Table, coordinates
 from exactmarkov.check.verdict import Equation, Sentence, at_point
 from exactmarkov.errors import MarkovError, NoClosedFormError, UnknownStateError
 from exactmarkov.model.description import Description, Place
-from exactmarkov.model.functions import at_labels, read_expression
 from exactmarkov.relations import Relation
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.series import accumulate
@@ -32,7 +31,7 @@ System = Callable[[Place, Region], tuple[str, Relation]]
 BALANCED = ("stationary", "invariant_measure", "limit", "time_average")
 #: What ends the search for an equation or a mistake; the verdict itself stands without them.
 OUT_OF_REACH = (MarkovError, Mismatch, NotImplementedError, TypeError, ZeroDivisionError)
-_SEARCHED = 30  # states of a countable model, in the search for an equation that fails
+_SEARCHED = 30  # states of a countable model, in the search for an equation to show
 
 
 def balance(model: Description) -> System:
@@ -45,14 +44,15 @@ def harmonic(model: Description) -> System:
     return lambda place, region: ("first-step", relations.first_step(model, place, S.Zero, region))
 
 
-def _reward(question: Question, model: Description, state: Any, region: Region) -> Expr:
-    reward = question.arguments.get("reward", int(question.name != "hitting_probability"))
-    if isinstance(reward, list | tuple):
-        reward = dict(zip(model.labels, reward, strict=False))
-    if isinstance(reward, Mapping):
-        reward = reward.get(state, reward.get(..., 0))
-    expr, letters = read_expression(reward, region.symbols, model.coordinates)
-    return at_labels(expr, letters, [state])[0]
+def _reward(question: Question, model: Description, place: Place, region: Region) -> Expr:
+    if "reward" not in question.arguments:
+        return sp.Integer(question.name != "hitting_probability")
+    values, _ = model.function(question.arguments["reward"], region)
+    if isinstance(values, list):
+        return values[place]
+    if isinstance(place, tuple):
+        return put(values, dict(zip(model.coordinates, map(sp.sympify, place), strict=True)))
+    return put(values, {K: place})
 
 
 def _first_step(question: Question, model: Description) -> System:
@@ -71,7 +71,7 @@ def _first_step(question: Question, model: Description) -> System:
         for end, value in places:
             if model.same(place, end, region):
                 return "boundary", Relation(place, S.One, sp.Integer(value), [])
-        reward = _reward(question, model, model.state(place), region)
+        reward = _reward(question, model, place, region)
         if "discount" not in question.arguments:
             return "first-step", relations.first_step(model, place, reward, region)
         rate = Reader(region.symbols).formula(question.arguments["discount"])
@@ -164,11 +164,17 @@ def _failures(table: Table, question: Question, point: Point) -> Iterator[Failur
     if len(suspects) == 1 and not layout.is_finite:
         states = [*(states or ()), *(s for n in (-1, 0, 1) if (s := suspects[0] + n) >= _SEARCHED)]
 
-    def value(state: Any) -> Expr:
+    def located(state: Any) -> Any:
         parts = [put(x, point) if isinstance(x, Expr) else x for x in coordinates(state)]
-        state = state if layout.is_finite else tuple(parts) if parts[1:] else parts[0]
+        return state if layout.is_finite else tuple(parts) if parts[1:] else parts[0]
+
+    def true(state: Any) -> Expr:
+        return value_at(result[located(state)], point)
+
+    def value(state: Any) -> Expr:
+        state = located(state)
         understood = not table.rules and state not in table.fixed and state in question.targets
-        return value_at(result[state] if understood else table(state), point)
+        return true(state) if understood else value_at(table(state), point)
 
     system = defining(question)
     time = Reader(region.symbols).formula(question.arguments.get("at", 0))
@@ -184,7 +190,9 @@ def _failures(table: Table, question: Question, point: Point) -> Iterator[Failur
             what = [f"The {name} equation of state {label(state)}, "]
             what += [*_written(relation, model, result.name), ","]
             sides = [value_at(side, point) for side in _sides(relation, model, value)]
-            yield from _failure(name, state, what, sides, point)
+            for failure in _failure(name, state, what, sides, point):
+                if not differ(*(value_at(side, point) for side in _sides(relation, model, true))):
+                    yield failure  # an equation that the right answer fails too defines nothing
     if isinstance(result, Distribution) and question.name in (*BALANCED, "distribution"):
         total = _total(table, point)
         what = [f"The equation Σ {result.name} = 1"]
@@ -197,6 +205,7 @@ def _evolution(
     """Test the start, and then the forward equation at each time up to the point's."""
     region = table.layout.scope.region
     start = model.start(question.arguments["start"], region).weights
+    states = [state for state in states if contains(table.layout.region_of(state), point)]
     initial = {model.state(place): weight for place, weight in start.items()}
     for state in states:
         zero = point | {time: S.Zero}

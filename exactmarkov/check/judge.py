@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import sympy as sp
@@ -11,14 +12,22 @@ from sympy import S
 from exactmarkov.algebra.conditions import describe
 from exactmarkov.check import notation
 from exactmarkov.check.attempt import Attempt
+from exactmarkov.check.classifications import is_verdict
 from exactmarkov.check.comparison import Claim, Status, pinned
 from exactmarkov.check.equations import first_failure
 from exactmarkov.check.mistakes import decimal_places, recognised
 from exactmarkov.check.points import Point, points
 from exactmarkov.check.question import Question
-from exactmarkov.check.scope import Mismatch
+from exactmarkov.check.scope import Mismatch, Scope
+from exactmarkov.check.tables import named_state
 from exactmarkov.check.verdict import Sentence, Verdict, at_point
-from exactmarkov.errors import NotUniqueError, ParameterDependentError, UndefinedError
+from exactmarkov.errors import (
+    InvalidModelError,
+    NotUniqueError,
+    ParameterDependentError,
+    UndecidedError,
+    UndefinedError,
+)
 from exactmarkov.results.mapping import StateMap
 
 _DENIALS = {
@@ -35,6 +44,33 @@ def _denial(answer: Any) -> type[Exception] | None:
     return next((kind for kind, said in _DENIALS.items() if re.fullmatch(said, words)), None)
 
 
+def _is_constant(answer: Any) -> bool:
+    """Say whether an answer is plainly the same for all values of the parameters."""
+    if isinstance(answer, str):
+        return is_verdict(answer) or not re.search(r"[^\d\s,{}\[\]]", answer)
+    if isinstance(answer, list | tuple | set | frozenset):
+        return all(map(_is_constant, answer))
+    return isinstance(answer, Integral)
+
+
+def _require_readable(answer: Any, question: Question, scope: Scope) -> None:
+    """Refuse what is no value of any kind, such as a denial in words that are not known."""
+    if not isinstance(answer, str | list | tuple | dict) or is_verdict(answer):
+        return
+    states = question.states if isinstance(question.states, tuple) else ()
+    letters = [*scope.state_letters(), *(scope.model.coordinates if scope.model else ())]
+    lines = notation.lines(answer)[0]
+    if isinstance(answer, str) and not lines:
+        raise InvalidModelError("the answer is empty")
+    for line in lines:
+        if isinstance(line.value, str) and named_state(line.value, states) not in states:
+            try:
+                scope.cases(line.value, letters)
+            except InvalidModelError as error:
+                way_on = "if there is no one answer, write 'does not exist' or 'not unique'"
+                raise InvalidModelError(f"{error}; {way_on}") from None
+
+
 def judge(question: Question, answer: Any, definitions: Mapping[Any, object]) -> Verdict:
     """Set an answer against the library's own."""
     if isinstance(answer, str):
@@ -45,9 +81,11 @@ def judge(question: Question, answer: Any, definitions: Mapping[Any, object]) ->
     except (UndefinedError, NotUniqueError) as obstacle:
         scope = question.scope.defining(definitions)
         return _without_answer(Attempt(question, answer, scope, None, obstacle))
-    except ParameterDependentError:
+    except ParameterDependentError as obstacle:
         if question.name == "uniformized":
             raise
+        if not _is_constant(answer):
+            raise UndecidedError(f"the answer cannot be judged as a whole: {obstacle}") from None
         reason = "No one answer is right for all values of the parameters."
         return Verdict(False, [[reason]], question.result, counterexample={})
     attempt = Attempt(question, answer, scope.defining(definitions), right)
@@ -72,6 +110,8 @@ def _without_answer(attempt: Attempt) -> Verdict:
     condition = S.false if unique else S.true
     if (denial := _denial(attempt.answer)) and isinstance(obstacle, denial):
         return Verdict(True, sentences, solve, condition=condition)
+    if not denial:
+        _require_readable(attempt.answer, attempt.question, attempt.scope)
     mistake = None if denial else recognised(attempt)
     sentences += [[mistake.hint]] if mistake else []
     point = next(points(attempt.scope.region), {})

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.enclosure import sign_of_number
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.check import equations
 from exactmarkov.check.attempt import Attempt, all_hold
@@ -48,9 +49,10 @@ def decimal_places(claim: Claim, attempt: Attempt) -> int | None:
     places = next((n for n in range(1, 60) if 10**n % given.q == 0), None)
     if places is None or not right.is_finite:
         return None
-    gap = (abs(right) - abs(given)).evalf(80) * 10**places
-    cut = 1 if places > 1 else S.Half
-    return places if given * right >= 0 and -S.Half <= gap <= cut and gap != 1 else None
+    side = -1 if given < 0 else 1
+    gap = side * (right - given) * 10**places  # in units of the last place
+    too_far = sign_of_number(gap - 1) >= 0 if places > 1 else sign_of_number(gap - S.Half) > 0
+    return None if too_far or sign_of_number(gap + S.Half) < 0 else places
 
 
 def _rounded(a: Attempt) -> bool:

@@ -1,25 +1,32 @@
 """The layout of a written answer: lists, tables, cases and side remarks, but not its formulas."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from exactmarkov import limits
+from exactmarkov.errors import InvalidModelError
 
 _OPENING, _CLOSING = "([{", ")]}"
 _NAME = r"[^\W\d_]+"
 _HEAD = re.compile(rf"\s*{_NAME}(?:\((.+)\)|\[(.+)\]|_\{{(.+)\}}|_(\w+)|([0-9₀-₉]+))?\s*")
 _SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 EQUALS = r"(?<![<>!=])==?(?!=)"
+#: Space that is not part of an operator, as in "1 - p  p" and "1 -1", but not in "1 - p".
+_GAP = r"(?<![-+−–*/^·×=<>≤≥\s])\s+(?![-+−–]\s|[*/^·×=<>≤≥\s])"
 _GUARD = r"\b(?:if|for|when)\b"
 
 
 class Line(NamedTuple):
-    """A value, the state that it is for (None for any), and the conditions that go with it."""
+    """A value, the state that it is for (None for any), and the conditions that go with it.
+
+    `name` is a word without a subscript that it was set equal to, as in "R = 1/3".
+    """
 
     value: Any
     key: Any = None
     guards: tuple[str, ...] = ()
+    name: str | None = None
 
 
 def split(text: str, separator: str = r"[,;\n]") -> list[str]:
@@ -39,6 +46,30 @@ def split(text: str, separator: str = r"[,;\n]") -> list[str]:
             parts.append(text[start : match.start()])
             start = match.end()
     return [part.strip() for part in (*parts, text[start:])]
+
+
+def spaced(value: object) -> list[str]:
+    """Return the entries that a text would have if spaces stood between entries.
+
+    Examples
+    --------
+    >>> spaced("1 - p  p"), spaced("1 -1"), spaced("(1 - p) / 2")
+    (['1 - p', 'p'], ['1', '-1'], ['(1 - p) / 2'])
+    """
+    return split(value.strip(), _GAP) if isinstance(value, str) else []
+
+
+def require_plain_layout(answer: object, entries: Iterable[object]) -> None:
+    """Refuse an answer whose entries may have been told apart wrongly."""
+    if any(len(spaced(entry)) > 1 for entry in entries):
+        raise InvalidModelError(
+            "cannot tell the entries of the answer apart; put commas between the entries, "
+            "semicolons between the rows of a matrix, and * between factors"
+        )
+    if isinstance(answer, str) and re.search(r"(?<![\d./])\d+,\d+(?![\d./])", answer):
+        raise InvalidModelError(
+            "write a decimal with a point, not a comma; between entries, put a comma and a space"
+        )
 
 
 def unbracketed(text: str) -> str | None:
@@ -103,20 +134,24 @@ def rows(value: Any) -> list[list[Any]] | None:
 
 def _line(item: str) -> Line:
     key: str | None
+    name = None
     if len(parts := split(item, ":")) > 1:
         key, item = ":".join(parts[:-1]).strip("'\""), parts[-1]
     else:
-        key, item = _headless(item)
+        head = split(item, EQUALS)[0]
+        key, rest = _headless(item)
+        name, item = head if key is None and rest != item else None, rest
     item = re.sub(r"\s+(otherwise|elsewhere)$", "", item)
     if len(split(item, r"\belse\b")) > 1:
         value, *guards = split(item, r"\bfor\b")
     else:
         value, *guards = split(item, _GUARD)
-    return Line(value, key, tuple(guards))
+    return Line(value, key, tuple(guards), name)
 
 
 def _written(text: str) -> Iterator[Line | str]:
-    for item in filter(None, split(text)):
+    parts = list(filter(None, split(text)))
+    for item in parts:
         if remark := re.fullmatch(r"(?:if|provided(?: that)?)\b(.*)", item):
             yield remark[1]
             continue
@@ -127,8 +162,10 @@ def _written(text: str) -> Iterator[Line | str]:
         inner = unbracketed(line.value) if line.key is None else None
         if inner is not None and len(split(inner, "[,;:]")) > 1:
             limits.require(len(re.findall(r"^[\s(\[{]*", inner)[0]), limits.NESTING, "the nesting")
-            yield from _written(inner)
-            yield from line.guards
+            own = line.guards if parts[1:] else ()  # among other cases, they choose this one
+            for part in _written(inner):
+                yield part if isinstance(part, str) else part._replace(guards=part.guards + own)
+            yield from line.guards[len(own) :]
         else:
             yield line
 
@@ -138,8 +175,8 @@ def lines(value: Any) -> tuple[list[Line], list[str]]:
 
     Examples
     --------
-    >>> lines("p(0) = 1/2; p(j) = 3^-j for j ≥ 1")[0]
-    [Line(value='1/2', key='0', guards=()), Line(value='3^-j', key='j', guards=('j ≥ 1',))]
+    >>> [line[:3] for line in lines("p(0) = 1/2; p(j) = 3^-j for j ≥ 1")[0]]
+    [('1/2', '0', ()), ('3^-j', 'j', ('j ≥ 1',))]
     """
     if isinstance(value, str):
         found: list[Line] = []

@@ -48,6 +48,8 @@ def _guessed_part(answer: Any, right: Any, scope: Scope) -> dict[str, Any]:
         logical = isinstance(answer, bool | Boolean) and not isinstance(answer, Expr)
         if logical or (re.search("[<>≤≥]", text) and not re.search(r"\b(if|for)\b", text)):
             return {"converges": answer}
+    elif isinstance(answer, str) and re.match(r"\s*F\w*\s*\(", answer):
+        return {"cdf": answer}
     free = {symbol.name for symbol in scope.strangers(answer)}
     if isinstance(right, Series):
         return {"term" if free & set(_VARIABLES["term"]) else "value": answer}

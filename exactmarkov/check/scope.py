@@ -64,6 +64,17 @@ class Scope:
         """The symbols that have a meaning."""
         return [*self.region.symbols, *self.definitions]
 
+    def state_letters(self) -> list[Symbol]:
+        """Return the names that stand for a state that is one number, as they do in a question.
+
+        A symbol of the question, such as its start, is never the state.
+        """
+        model = self.model or self.locator
+        own = model.coordinates if model and len(model.coordinates) == 1 else ()
+        taken = {symbol.name for symbol in self.known}
+        letters = [*own, *map(Symbol, (names.STATE_NAME, *names.STATE_NAMES))]
+        return [letter for letter in letters if letter.name not in taken]
+
     def strangers(self, value: object) -> list[Symbol]:
         """Return the names in a formula that have no meaning yet."""
         lines = notation.lines(value)[0] if isinstance(value, str) else [notation.Line(value)]
@@ -111,7 +122,7 @@ class Scope:
         if not isinstance(value, str):
             return self.formula(value, letters)
         lines, provisos = notation.lines(value)
-        if not lines or any(not line.guards for line in lines[:-1]):
+        if not lines or any(not line.guards for line in lines[:-1]) or re.match(r"[\d\s]+:", value):
             return self.formula(value, letters)
         guards = [[*line.guards, *provisos] for line in lines]
         return sp.Piecewise(
@@ -146,11 +157,8 @@ class Scope:
                     region = region.declare(x.free_symbols)
                     if x.free_symbols and (name == "z" or (name == "discount" and discrete)):
                         region = require(region, 1 - x, POSITIVE, f"{text(x)} is not below 1")
-            elif name == "reward":
-                values = [line.value for line in notation.lines(value)[0]]
-                new = {x for each in values for x in self.within(region).strangers(each)}
-                own = {*(model.coordinates if model else ()), *map(Symbol, names.STATE_NAMES)}
-                region = region.declare(x for x in new if Symbol(x.name) not in own)
+            elif name == "reward" and model is not None:
+                region = model.function(value, region)[1]
             elif model is None:
                 region = self.within(region).locating(value).region
             elif name == "start":

@@ -45,8 +45,7 @@ def _listed(value: Any, states: Sequence[Any], scope: Scope) -> frozenset[Any]:
 def _letters(scope: Scope) -> tuple[Symbol, ...]:
     if scope.model is not None and len(scope.model.coordinates) > 1:
         return scope.model.coordinates
-    taken = {symbol.name for symbol in scope.known}
-    return (Symbol(next(name for name in (*"jkin", "j1") if name not in taken)),)
+    return (names.unused("jkin", scope.known),)
 
 
 def _membership(value: Any, letters: tuple[Symbol, ...], scope: Scope) -> Boolean:
@@ -77,10 +76,12 @@ def _membership(value: Any, letters: tuple[Symbol, ...], scope: Scope) -> Boolea
     if (isinstance(value, str) and _COMPARISON.search(value)) or (
         isinstance(value, Boolean) and not isinstance(value, sp.Expr)
     ):
-        usual = {Symbol(n) for n in names.STATE_NAMES} - set(scope.known)
-        meanings = dict.fromkeys(usual, letters[0]) if len(letters) == 1 else {}
+        meanings = dict.fromkeys(scope.state_letters(), letters[0]) if len(letters) == 1 else {}
         inner = (notation.unbracketed(value) or value) if isinstance(value, str) else value
-        return scope.condition(inner, [*meanings, *letters]).xreplace(meanings)
+        condition = scope.condition(inner, [*meanings, *letters])
+        if len(condition.free_symbols & set(meanings)) > 1:
+            raise InvalidModelError("use one letter for the state in a condition")
+        return condition.xreplace(meanings)
     members = _members(value)
     dots = [n for n, member in enumerate(members) if member in _DOTS]
     if not dots:

@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 from sympy import Expr, S, Symbol
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.check import notation
 from exactmarkov.check.comparison import Claim
@@ -34,19 +35,23 @@ def spectrum_claim(answer: Any, right: Mapping[Expr, int], scope: Scope) -> Clai
     if isinstance(answer, Mapping):
         if not all(isinstance(count, Integral) and int(count) > 0 for count in answer.values()):
             raise InvalidModelError("a multiplicity is a positive whole number")
-        given = [read(value) for value, count in answer.items() for _ in range(min(count, 999))]
+        counts = [(read(value), int(count)) for value, count in answer.items()]
+        if sum(count for _, count in counts) != sum(right.values()):
+            raise Mismatch("The number of eigenvalues is wrong.")
+        given = [value for value, count in counts for _ in range(count)]
     else:
         given = [read(value) for value in notation.items(answer) or [answer]]
     true = [value for value, count in right.items() for _ in range(count)]
     if len(given) == len(right) and not isinstance(answer, Mapping):
         true = list(right)  # each is named once
     if len(given) != len(true):
+        notation.require_plain_layout(answer, notation.items(answer) or [])
         raise Mismatch("The number of eigenvalues is wrong.")
     for value in list(given):
         if value in true:
             given.remove(value)
             true.remove(value)
-    x = Symbol(next(n for n in ("x", "y", "x1") if Symbol(n) not in scope.known))
+    x = names.unused("xy", scope.known)
     region = scope.region.declare([x])
     return Claim(
         _polynomial(given, x), _polynomial(true, x), region, "The polynomial with these roots"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,6 +21,7 @@ from exactmarkov.check import notation
 from exactmarkov.check.points import put
 from exactmarkov.check.scope import Mismatch, Scope
 from exactmarkov.errors import InvalidModelError, UnknownStateError
+from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Indexed
 from exactmarkov.results.mapping import StateMap
 
@@ -46,7 +46,10 @@ def named_state(key: Any, states: Sequence[Hashable]) -> Any:
     key = frozenset(key) if isinstance(key, set) else key
     if not isinstance(key, str) or key in states:
         return key
-    spelled = {label(state).replace(" ", ""): state for state in states}
+    spelled: dict[str, Hashable] = {}
+    for state in states:
+        short = label(state).replace(" ", "")
+        spelled[short] = key if short in spelled else state  # two states may be spelled alike
     short = key.strip("'\" ").replace(" ", "")
     return spelled.get(short, spelled.get(f"({short})", key))
 
@@ -86,7 +89,7 @@ class Layout:
         taken = {symbol.name for symbol in scope.known}
         spare = [Symbol(x) for x in (*usual, *(f"j{n}" for n in range(size))) if x not in taken]
         if size == 1:
-            own = tuple(x for x in used if x in own or x.name in usual)[:1]
+            own = tuple(x for x in used if x in own or x.name in (*usual, names.STATE_NAME))[:1]
         elif set(used) & set(spare) - set(own) and not set(used) & set(own):
             own = ()
         return cls(result, scope, own if len(own) == size else tuple(spare[:size]))
@@ -217,12 +220,10 @@ class _TableReader:
 
     def _usual_letters(self) -> dict[Symbol, Expr]:
         """Map each name that may stand for the state to the letter of the table."""
-        letters, model = self.layout.letters, self.scope.model
+        letters = self.layout.letters
         if len(letters) > 1:
             return {letter: letter for letter in letters}
-        taken = {symbol.name for symbol in self.scope.known}
-        usual = [Symbol(name) for name in names.STATE_NAMES if name not in taken]
-        return dict.fromkeys([*usual, *letters, *(model.coordinates if model else ())], letters[0])
+        return dict.fromkeys([*self.scope.state_letters(), *letters], letters[0])
 
     def add(self, line: notation.Line) -> None:
         """Read one line."""
@@ -266,6 +267,54 @@ def _own_lines(answer: StateMap, layout: Layout) -> list[notation.Line]:
     return [notation.Line(answer[state], state) for state in layout.general()]
 
 
+def _by_name(lines: list[notation.Line], layout: Layout) -> list[notation.Line]:
+    """Give lines such as "R = 1/3" and "πR = 1/3" their states; their order says nothing."""
+    heads = {line.name for line in lines if line.name}
+    if len(heads) < 2 and not heads & set(layout.listed or ()):
+        return lines
+
+    def state(name: str) -> str:
+        for key in filter(None, (name, name[1:])):
+            if key in (layout.listed or ()):
+                return key
+        raise InvalidModelError(f"cannot tell which state {name} is for; write state: value")
+
+    return [line._replace(key=state(line.name)) if line.name else line for line in lines]
+
+
+def _by_position(answer: Any, lines: list[notation.Line], layout: Layout) -> list[notation.Line]:
+    """Give the values of a list their states."""
+    states, values = layout.listed, [line.value for line in lines]
+    if isinstance(answer, set | frozenset):
+        raise InvalidModelError("a set has no order; give the values as a list or a dict")
+    if states is not None and len(lines) == len(states):
+        return [line._replace(key=state) for line, state in zip(lines, states, strict=True)]
+    notation.require_plain_layout(answer, values)
+    if states is None or not layout.is_finite:
+        raise InvalidModelError(
+            "cannot tell which states a list is for here; give a formula, or name each state"
+        )
+    for value in values:
+        layout.scope.cases(value)
+    counted = f"are {len(lines)} values for {len(states)} states"
+    if len(lines) > len(states):
+        model = layout.scope.model  # a result for some of its states may have been padded
+        is_certain = model is None or model.labels == tuple(states)
+    else:  # states with the value 0, or those of a target, may have been left out
+        is_certain = isinstance(layout.result, Distribution) and 0 not in layout.result.values()
+    if is_certain:
+        raise Mismatch(f"There {counted}.")
+    raise InvalidModelError(f"there {counted}; name the state of each value")
+
+
+def _require_one_reading(answer: str, lines: list[notation.Line], layout: Layout) -> None:
+    """Refuse a formula for all states that may be a list with spaces, or the end of a decimal."""
+    for line in lines:
+        if line.key is None and not line.guards and not layout.scope.strangers(line.value):
+            may_be_list = len(notation.spaced(line.value)) == len(layout.listed or ())
+            notation.require_plain_layout(answer, [line.value] if may_be_list else [])
+
+
 def read_table(answer: Any, result: StateMap, scope: Scope) -> Table:
     """Read an answer that has a value for each state of a result.
 
@@ -283,25 +332,22 @@ def read_table(answer: Any, result: StateMap, scope: Scope) -> Table:
         raise InvalidModelError("the answer is empty")
     if layout.listed == [] and lines:
         raise Mismatch("There is no state to give a value for.")
+    lines = _by_name(lines, layout)
     formulas = [line.value for line in lines if line.key is None or line.key is ...]
     if formulas and (len(lines) == 1 or not layout.is_finite):
         layout = Layout.of(result, scope, [x for value in formulas for x in scope.strangers(value)])
     is_list = not isinstance(answer, str) and notation.items(answer) is not None
     if all(line.key is None and not line.guards for line in lines) and (is_list or lines[1:]):
-        if isinstance(answer, set | frozenset):
-            raise InvalidModelError("a set has no order; give the values as a list or a dict")
-        if layout.listed is None:
-            raise Mismatch("A list cannot hold a value for every state; give a formula.")
-        if len(lines) != len(layout.listed):
-            if isinstance(answer, str) and re.search(r"\d,\d.*(;|, )", answer):
-                raise InvalidModelError("write a decimal with a point, not a comma")
-            raise Mismatch(f"There are {len(lines)} values for {len(layout.listed)} states.")
-        lines = [line._replace(key=s) for line, s in zip(lines, layout.listed, strict=True)]
+        lines = _by_position(answer, lines, layout)
+    elif isinstance(answer, str):
+        _require_one_reading(answer, lines, layout)
     reader = _TableReader(layout)
     for line in sorted(lines, key=lambda line: line.key is ...):
         reader.add(line)
     table = reader.table
     table.rules.sort(key=lambda rule: not isinstance(rule.condition, sp.Eq))
+    if any(rule.condition is S.true for rule in table.rules[:-1]):
+        raise InvalidModelError("a formula for all the other states must come last in the answer")
     table.provisos.extend(map(scope.condition, provisos))
     if len(table.rules) == 1 and not table.fixed:  # "… if ρ < 1" says where the law exists
         value, guard = table.rules[0]
