@@ -20,7 +20,10 @@ from exactmarkov.check.scope import Mismatch
 from exactmarkov.check.tables import Table, coordinates
 from exactmarkov.check.verdict import Equation, Sentence, at_point
 from exactmarkov.errors import MarkovError, NoClosedFormError, UnknownStateError
+from exactmarkov.model.birth_death import BirthDeath
+from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Description, Place
+from exactmarkov.model.finite import Finite
 from exactmarkov.relations import Relation
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.series import accumulate
@@ -47,12 +50,14 @@ def harmonic(model: Description) -> System:
 def _reward(question: Question, model: Description, place: Place, region: Region) -> Expr:
     if "reward" not in question.arguments:
         return sp.Integer(question.name != "hitting_probability")
-    values, _ = model.function(question.arguments["reward"], region)
-    if isinstance(values, list):
-        return values[place]
-    if isinstance(place, tuple):
-        return put(values, dict(zip(model.coordinates, map(sp.sympify, place), strict=True)))
-    return put(values, {K: place})
+    reward = question.arguments["reward"]
+    if isinstance(model, Finite):
+        return model.function(reward, region)[0][place]
+    if isinstance(model, BirthDeath):
+        return put(model.function(reward, region)[0], {K: place})
+    assert isinstance(model, Countable)
+    point = dict(zip(model.coordinates, map(sp.sympify, place), strict=True))
+    return put(model.function(reward, region)[0], point)
 
 
 def _first_step(question: Question, model: Description) -> System:

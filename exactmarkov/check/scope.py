@@ -22,7 +22,10 @@ from exactmarkov.algebra.signs import ANY, NONNEGATIVE, POSITIVE
 from exactmarkov.check import notation
 from exactmarkov.check.identities import with_own_indices
 from exactmarkov.errors import InvalidModelError
+from exactmarkov.model.birth_death import BirthDeath
+from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Description, read_time, require
+from exactmarkov.model.finite import Finite
 
 _TRUTHS = {"yes": S.true, "true": S.true, "always": S.true}
 _TRUTHS |= {"no": S.false, "false": S.false, "never": S.false}
@@ -157,7 +160,7 @@ class Scope:
                     region = region.declare(x.free_symbols)
                     if x.free_symbols and (name == "z" or (name == "discount" and discrete)):
                         region = require(region, 1 - x, POSITIVE, f"{text(x)} is not below 1")
-            elif name == "reward" and model is not None:
+            elif name == "reward" and isinstance(model, Finite | BirthDeath | Countable):
                 region = model.function(value, region)[1]
             elif model is None:
                 region = self.within(region).locating(value).region
