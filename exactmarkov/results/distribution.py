@@ -8,7 +8,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.conditions import narrowed
-from exactmarkov.algebra.names import K
+from exactmarkov.algebra.names import STATE, K
 from exactmarkov.algebra.piecewise import answer, simplified
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
@@ -22,6 +22,12 @@ from exactmarkov.series.dominance import magnitude
 
 def _itself(total: Expr) -> Expr:
     return total
+
+
+def _at_zero(at_zero: Expr, below_zero: Expr) -> Expr:
+    if below_zero != 0:
+        raise UndefinedError("a law with negative states has no generating function at 0")
+    return at_zero
 
 
 def _within_unit_disc(z: Expr, region: Region) -> bool:
@@ -120,7 +126,9 @@ class Distribution(StateMap):
 
         def compute(part: Region) -> Expr:
             if part.vanishes(value):
-                return self.entries.get(0)
+                events = (sp.Eq(STATE, 0), STATE < 0)
+                chances = [self.entries.indicator(event) for event in events]
+                return self.entries.sums(chances, _at_zero, part)
             return (
                 S.One if part.vanishes(value - 1) else self.entries.sums([value**K], _itself, part)
             )

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from flint import fmpq
 from sympy import Expr, S, Symbol
+from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
@@ -416,19 +417,19 @@ class Indexed(Entries):
         """Return the first few states that stand apart, the other branches, and their start."""
         expr, first = self.formula.expr, self.formula.first
         branches = list(expr.args) if expr.is_Piecewise else [(expr, S.true)]
-        if first.is_Integer and all(
-            c.free_symbols <= {K} and not c.has(sp.Mod) for _, c in branches
-        ):
+        if first.is_Integer and all(_has_plain_thresholds(c) for _, c in branches):
             top = max([first, *(n for _, c in branches for n in c.atoms(sp.Integer))])
             if top - first < 12:
                 chosen = [
-                    next(v for v, c in branches if c.xreplace({K: first + n}))
+                    next((v for v, c in branches if c.xreplace({K: first + n})), None)
                     for n in range(top - first + 2)
                 ]
                 start = first + next(
                     (n for n in range(len(chosen) - 1, 0, -1) if chosen[n - 1] != chosen[-1]), 0
                 )
-                return {k: self.get(k) for k in range(first, start)}, [(chosen[-1], S.true)], start
+                if None not in chosen:
+                    apart = {k: self.get(k) for k in range(first, start)}
+                    return apart, [(chosen[-1], S.true)], start
         return {}, [tuple(branch) for branch in branches], first
 
     def rows(
@@ -450,7 +451,7 @@ class Indexed(Entries):
             else at_most.join(map(style.formula, (start, j, last)))
         )
         for value, condition in branches:
-            if len(branches) == 1:
+            if len(branches) == 1 and condition is S.true:
                 tail = style.words("for ") + span
             elif condition is S.true:
                 tail = style.words("otherwise")
@@ -470,6 +471,12 @@ class Indexed(Entries):
         return " + ".join(
             map(style.formula, [*(value for value in apart.values() if value != 0), tail])
         )
+
+
+def _has_plain_thresholds(condition: Boolean) -> bool:
+    """Say whether a condition only compares K with whole numbers."""
+    sides = (side for relation in condition.atoms(Relational) for side in relation.args)
+    return all(side == K or side.is_Integer for side in sides)
 
 
 def converging(entries: Entries) -> Boolean:
