@@ -145,7 +145,7 @@ def _matrix(answer: Any, right: Any, scope: Scope, question: Question) -> Iterat
             yield Claim(scope.cases(value), right[i, j], scope.region, subject)
 
 
-def _laws(answer: Any, scope: Scope) -> list[Any]:
+def _laws(answer: Any, count: int, scope: Scope) -> list[Any]:
     """Return the distributions of an answer; a lone one may stand without a list around it."""
     members = notation.items(answer)
 
@@ -157,6 +157,8 @@ def _laws(answer: Any, scope: Scope) -> list[Any]:
         return hasattr(member, "items") or notation.items(member) is not None
 
     if members is None or (members and not any(map(is_law, members))):
+        if isinstance(answer, str) and count > 1:
+            raise InvalidModelError("put each distribution in brackets of its own")
         return [answer]
     return members
 
@@ -164,7 +166,7 @@ def _laws(answer: Any, scope: Scope) -> list[Any]:
 def _matched(answer: Any, right: list[Any], scope: Scope, question: Question) -> Iterator[Claim]:
     """Pair off classes, or distributions, in any order."""
     laws = any(isinstance(member, StateMap) for member in right)
-    given = _laws(answer, scope) if laws else as_list(answer, question.states)
+    given = _laws(answer, len(right), scope) if laws else as_list(answer, question.states)
     left = list(right)
 
     def attempt(member: Any, true: Any) -> list[Claim] | None:

@@ -142,6 +142,8 @@ def _line(item: str) -> Line:
         key, rest = _headless(item)
         name, item = head if key is None and rest != item else None, rest
     item = re.sub(r"\s+(otherwise|elsewhere)$", "", item)
+    if len(split(item, r"\bif\b")) == 2:
+        item = re.sub(r"\belse (?=if\b)", "", item)  # cases are taken in order anyway
     if len(split(item, r"\belse\b")) > 1:
         value, *guards = split(item, r"\bfor\b")
     else:

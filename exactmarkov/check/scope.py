@@ -114,6 +114,8 @@ class Scope:
         """Read a condition, or yes or no."""
         if isinstance(value, bool) or type(value).__name__ in ("bool", "bool_"):
             return S.true if value else S.false
+        if isinstance(value, list | tuple | set) and None in value:
+            raise InvalidModelError("None is not a condition")
         if isinstance(value, str):
             if (word := value.strip(" .").lower()) in _TRUTHS:
                 return _TRUTHS[word]

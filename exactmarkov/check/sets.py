@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import label
+from exactmarkov.algebra.reader import is_hashable
 from exactmarkov.check import notation
 from exactmarkov.check.comparison import Claim
 from exactmarkov.check.scope import Mismatch, Scope
@@ -36,10 +37,10 @@ def _members(value: Any) -> list[Any]:
 def _listed(value: Any, states: Sequence[Any], scope: Scope) -> frozenset[Any]:
     if isinstance(value, str | tuple) and (one := named_state(value, states)) in states:
         return frozenset([one])
-    members = frozenset(named_state(member, states) for member in _members(value))
-    if unknown := members - set(states):
+    members, known = [named_state(member, states) for member in _members(value)], set(states)
+    if unknown := [x for x in members if not is_hashable(x) or x not in known]:
         raise InvalidModelError(f"{min(map(label, unknown))} in the answer is not a state")
-    return members
+    return frozenset(members)
 
 
 def _letters(scope: Scope) -> tuple[Symbol, ...]:

@@ -225,6 +225,15 @@ class _TableReader:
             return {letter: letter for letter in letters}
         return dict.fromkeys([*self.scope.state_letters(), *letters], letters[0])
 
+    def is_general(self, line: notation.Line) -> bool:
+        """Say whether a line is for any state, and not for one such as 0 or N."""
+        if line.key is None or line.key is ...:
+            return True
+        if line.key in self.known:
+            return False
+        pattern = coordinates(self.layout.read_state(line.key))
+        return any(isinstance(x, Symbol) and x not in self.scope.known for x in pattern)
+
     def add(self, line: notation.Line) -> None:
         """Read one line."""
         key = line.key
@@ -330,7 +339,11 @@ def read_table(answer: Any, result: StateMap, scope: Scope) -> Table:
     lines, provisos = (_own_lines(answer, layout), []) if own else notation.lines(answer)
     if not lines and isinstance(answer, str):
         raise InvalidModelError("the answer is empty")
+    if layout.listed == [] and notation.items(answer) == []:
+        return Table(layout)
     if layout.listed == [] and lines:
+        for line in lines:
+            scope.cases(line.value)
         raise Mismatch("There is no state to give a value for.")
     lines = _by_name(lines, layout)
     formulas = [line.value for line in lines if line.key is None or line.key is ...]
@@ -342,12 +355,12 @@ def read_table(answer: Any, result: StateMap, scope: Scope) -> Table:
     elif isinstance(answer, str):
         _require_one_reading(answer, lines, layout)
     reader = _TableReader(layout)
-    for line in sorted(lines, key=lambda line: line.key is ...):
+    for line in sorted(lines, key=reader.is_general):  # a state that is named overrides a formula
         reader.add(line)
     table = reader.table
-    table.rules.sort(key=lambda rule: not isinstance(rule.condition, sp.Eq))
+    table.rules.sort(key=lambda rule: rule.condition is S.true)
     if any(rule.condition is S.true for rule in table.rules[:-1]):
-        raise InvalidModelError("a formula for all the other states must come last in the answer")
+        raise InvalidModelError("the answer has two formulas for all the other states")
     table.provisos.extend(map(scope.condition, provisos))
     if len(table.rules) == 1 and not table.fixed:  # "… if ρ < 1" says where the law exists
         value, guard = table.rules[0]

@@ -48,6 +48,8 @@ def test_a_matrix_in_an_unknown_layout_is_refused(model, answer):
         (WEATHER, "stationary", "S: 0,6; R: 0,4", ()),
         (WEATHER, "stationary", "y = 1/3, x = 2/3", ()),
         (WEATHER, "stationary", "2/3, 1/3, roughly", ()),
+        (WEATHER, "transient_states", [[]], ()),
+        (WEATHER, "is_irreducible", [None], ()),
         (WEATHER, "mean_hitting_time", "1:5", ("R", "S")),
         (LINE, "stationary", "1 - λ/μ, λ/μ - (λ/μ)^2, ...", ()),
         (STAKES, "hitting_probability", ["1/3", "2/3"], (3,)),
@@ -76,6 +78,12 @@ def test_named_states_decide_the_order():
     assert WEATHER.check.stationary("πR = 1/3, πS = 2/3")
     assert not WEATHER.check.stationary("πR = 2/3, πS = 1/3")
     assert WEATHER.check.reversed(MarkovChain({("R", "S"): 0.4, ("S", "R"): 0.2}))
+
+
+def test_cases_by_state_are_taken_in_their_order():
+    limit = RUIN.limit(1)
+    assert RUIN.check.limit(text(limit), 1)
+    assert LINE.check.transition_rate("2λ if λ < μ; λ + μ else if λ > 0")
 
 
 def test_a_lone_distribution_needs_no_list_around_it():
