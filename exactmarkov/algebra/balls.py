@@ -78,7 +78,7 @@ def formula(expr: Basic) -> Formula:
     for kind, build in _FORMS:
         if isinstance(expr, kind):
             return build(expr)
-    if (function := _FUNCTIONS.get(type(expr))) is None:
+    if (function := _FUNCTIONS.get(sp.Add if expr.is_Add else type(expr))) is None:
         return lambda point: _supplied(expr, point)
     parts = [formula(argument) for argument in expr.args]
     return lambda point: function(*[part(point) for part in parts])
@@ -119,14 +119,20 @@ def _no_value() -> Value:
 
 
 def _power(base: Value, exponent: Value) -> Value:
-    count = whole(exponent)
-    if type(base) is fmpq:
-        if base == 0 or base == 1:
-            return base ** sign(exponent) if base == 0 else base
-        if count is not None and base == -1:
-            return base ** (count % 2)
-        if count is not None and base.height_bits() * abs(count) <= _EXACT_SHARE * ctx.prec:
-            return base**count
+    if base == 0:
+        return fmpq(0) ** sign(exponent)
+    if type(base) is fmpq and type(exponent) is fmpq:
+        top, bottom = int(exponent.p), int(exponent.q)
+        if base == 1 or (base == -1 and bottom == 1):
+            return base ** (top % 2)
+        if base.height_bits() * max(abs(top), bottom) <= _EXACT_SHARE * ctx.prec:
+            if bottom == 1:
+                return base**top
+            if (
+                base > 0
+                and (root := fmpq(base.p.root(bottom), base.q.root(bottom))) ** bottom == base
+            ):
+                return root**top
     return acb(base) ** exponent
 
 

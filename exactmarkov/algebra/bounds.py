@@ -26,8 +26,10 @@ _SHARP_UP_TO, _ROUGH_UP_TO = 12, 300  # powers of an exponential, to which its b
 
 def bounds(atom: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
     """Return bounds on an atom, given a way to tell the signs of its arguments."""
-    if atom.is_number:
-        return _of_constant(atom)
+    if atom.is_number and (near := _of_constant(atom)):
+        return near
+    if atom.is_Atom:
+        return None
     if atom.is_Pow or isinstance(atom, sp.exp):
         base, exponent = atom.as_base_exp()
         return _of_power(base, exponent, signs)

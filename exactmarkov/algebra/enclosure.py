@@ -1,6 +1,6 @@
 """Signs, floats and decimals of constants, each read from balls at rising precision.
 
-A ball around 0 proves nothing, so `vanishes` is asked. If neither settles the matter before the
+A ball around 0 proves nothing, so an exact test is tried. If neither settles the matter before the
 precision runs out, the answer is an `UndecidedError`.
 """
 
@@ -19,13 +19,17 @@ from exactmarkov.algebra import balls
 from exactmarkov.algebra.balls import Enclosable, ImpreciseError, Point, ball, precision
 from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.numbers import require_bits
-from exactmarkov.errors import UndecidedError, UndefinedError
+from exactmarkov.errors import MarkovError, TooLargeError, UndecidedError, UndefinedError
 
 T = TypeVar("T")
 
 _GUARD_BITS = 24
 _FLOAT_BITS = 56
+_GLANCE_BITS = 36
+_TIE_BITS = 200  # a value that is so near to half-way between two decimals is rounded either way
 _SUSPECT_FROM = 250  # bits; a ball that holds 0 even then is worth an exact test
+_LAST_RESORT, _FEW_PARTS = 4_000, 300  # bits, and the size of a formula, for SymPy's `simplify`
+_WIDEST_GAP = 2**15  # bits
 _MOST_BITS = 2**19  # beyond those that are asked for
 _MOST_BITS_IF_SLOW = 2**13
 _QUICK = (sp.exp, sp.log, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.Piecewise, sp.factorial, sp.Abs)
@@ -59,7 +63,7 @@ def _settled(expr: Expr, point: Point, read: Callable[[acb], T | None], bits: in
         if (result := read(value)) is not None:
             return result
         suspect = not point and ctx.prec >= _SUSPECT_FROM and value.contains(0)
-        return read(acb(0)) if suspect and vanishes(expr) else None
+        return read(acb(0)) if suspect and _vanishes(expr, ctx.prec >= _LAST_RESORT) else None
 
     with suppress(UndecidedError):
         return refined(attempt, bits, _GUARD_BITS)
@@ -110,19 +114,21 @@ def is_nonzero(number: Expr) -> bool:
 
 
 @lru_cache(maxsize=1_000)
-def vanishes(number: Expr) -> bool:
+def _vanishes(number: Expr, last_resort: bool) -> bool:
     """Return True only if a constant is proved to be 0."""
-    if number.is_Mul:
-        return any(map(vanishes, number.args))
-    if is_zero(number) or is_zero(sp.expand_log(number, factor=True)):
-        return True
-    if (gap := _gap_from_zero(number)) is not None and gap < _MOST_BITS_IF_SLOW:
+    if number.is_Mul or (number.is_Pow and number.exp.is_positive):
+        return any(_vanishes(factor, last_resort) for factor in number.args)
+    if last_resort:
+        parts = list(sp.preorder_traversal(number))
+        opaque = any(isinstance(part, Enclosable | sp.RootSum | sp.Sum) for part in parts)
+        return not opaque and len(parts) <= _FEW_PARTS and sp.simplify(number) == 0
+    with suppress(TooLargeError):
+        if is_zero(number) or is_zero(sp.expand_log(number, factor=True)):
+            return True
+    if (gap := _gap_from_zero(number)) is not None and gap < _WIDEST_GAP:
         with precision(2 * gap + _SUSPECT_FROM), suppress(ImpreciseError):
             return bool(abs(ball(number)) < arb(2) ** -gap)
-    opaque = any(
-        isinstance(node, Enclosable | sp.RootSum) for node in sp.preorder_traversal(number)
-    )
-    return not opaque and sp.simplify(number) == 0
+    return False
 
 
 def _gap_from_zero(number: Expr) -> int | None:
@@ -230,27 +236,29 @@ def _rounded(number: Expr, bits: int) -> Expr:
     """Round each part. One that is 0 as far as the digits of the other can show is left out."""
 
     def read(value: acb) -> Expr | None:
-        parts: list[acb | arb] = [x for x in (value.real, value.imag) if not x.contains(0)]
-        if min(x.rel_accuracy_bits() for x in parts or [value]) < bits + _GUARD_BITS:
-            return None
         if value.rel_accuracy_bits() < bits:
             return None
-        real, imaginary = (
-            S.Zero if part.contains(0) else _float(part, bits) for part in (value.real, value.imag)
-        )
+        real, imaginary = (_float(part, bits) for part in (value.real, value.imag))
+        if real is None or imaginary is None:
+            return None
         return real + sp.I * imaginary
 
     try:
-        return _settled(number, {}, read, bits + _GUARD_BITS)
+        return _settled(number, {}, read, bits + 4)
     except ZeroDivisionError:
         raise UndefinedError("this formula has no finite value") from None
 
 
-def _float(value: arb, bits: int) -> Expr:
+def _float(value: arb, bits: int) -> Expr | None:
     """Take the neighbour that prints as the value does; the nearest may have another last digit."""
-    exact, digits = libmp.from_man_exp(*map(int, value.mid().man_exp())), libmp.prec_to_dps(bits)
-    neighbours = [libmp.mpf_pos(exact, bits, side) for side in "nfc"]
-    written = libmp.to_str(exact, digits)
+    if value.contains(0):
+        return S.Zero
+    low, high = (libmp.from_man_exp(*map(int, x.man_exp())) for x in (value.lower(), value.upper()))
+    digits = libmp.prec_to_dps(bits)
+    written, accuracy = libmp.to_str(high, digits), value.rel_accuracy_bits() - bits
+    if accuracy < 0 or (accuracy < _TIE_BITS and libmp.to_str(low, digits) != written):
+        return None
+    neighbours = [libmp.mpf_pos(high, bits, side) for side in "nfc"]
     alike = (x for x in neighbours if libmp.to_str(x, digits) == written)
     return sp.Float._new(next(alike, neighbours[0]), bits)
 
@@ -259,4 +267,9 @@ class ProvedDigits:
     """A base for SymPy classes whose `evalf` and `float` are to come from balls."""
 
     def _eval_evalf(self: Expr, prec: int) -> Expr | None:
-        return None if self.free_symbols else _rounded(self, prec)
+        try:
+            return None if self.free_symbols else _rounded(self, prec)
+        except MarkovError:
+            if prec < _GLANCE_BITS:  # SymPy is only looking for a sign, and can do without
+                return None
+            raise

@@ -1,8 +1,11 @@
 """The size of a sum of exponentials, whose largest term gives it its sign from some time on."""
 
+from functools import cmp_to_key
+
 import sympy as sp
 from sympy import Expr, S, Symbol
 
+from exactmarkov.algebra.enclosure import sign_of_number
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 
@@ -47,20 +50,25 @@ def _exponentials(expr: Expr, time: Symbol) -> dict[Expr, Expr] | None:
     return found if all((r * c).is_real and r.is_real for r, c in found.items()) else None
 
 
+def _size(number: Expr) -> Expr:
+    return sign_of_number(number) * number
+
+
 def _dominated(expr: Expr, region: Region) -> Expr | None:
     (time,) = expr.free_symbols
     terms = _exponentials(expr, time)
     if not terms or not region.plain_signs(time) <= NONNEGATIVE:
         return None
-    top = max(terms, key=lambda rate: abs(rate.evalf()))
-    lead, turn = sp.sign(terms[top]), sp.sign(top)
-    if not (lead.is_Integer and lead and all((abs(top) - abs(r)).is_nonnegative for r in terms)):
+    sign = sign_of_number
+    top = max(terms, key=cmp_to_key(lambda r, other: sign(_size(r) - _size(other))))
+    lead, turn = sign(terms[top]), sign(top)
+    if not lead:
         return None
-    against = {r: c for r, c in terms.items() if (sp.sign(r), sp.sign(c)) != (turn, lead)}
+    against = {r: c for r, c in terms.items() if (sign(r), sign(c)) != (turn, lead)}
     for first in range(_MOST_EXCEPTIONS + 1 if region.is_integer(time) else 1):
-        rest = sp.Add(*(abs(c * r**first) for r, c in against.items()))
-        if sp.expand(abs(terms[top] * top**first) - rest).is_nonnegative:
-            early = [(abs(sp.expand(expr.subs(time, n))), sp.Eq(time, n)) for n in range(first)]
+        rest = sp.Add(*(_size(c * r**first) for r, c in against.items()))
+        if sign(_size(terms[top] * top**first) - rest) >= 0:
+            early = [(_size(sp.expand(expr.subs(time, n))), sp.Eq(time, n)) for n in range(first)]
             later = sp.Add(*(lead * c * (turn * r) ** time for r, c in terms.items()))
             return sp.Piecewise(*early, (later, True))
     return None

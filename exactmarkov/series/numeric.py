@@ -1,32 +1,33 @@
 """Infinite sums without a closed form, as exact objects that evaluate to any number of digits."""
 
 import math
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
 
-import mpmath
 import sympy as sp
-from flint import acb, arb, ctx
-from sympy import Expr
+from flint import acb, arb, ctx, fmpq
+from sympy import Expr, S
 
-from exactmarkov.algebra.atoms import GAMMAS
+from exactmarkov.algebra.balls import ImpreciseError, Value, ball, formula, precision
+from exactmarkov.algebra.enclosure import ProvedDigits
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.region import Region
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series import convergence
-from exactmarkov.series.running import compiled
-from exactmarkov.series.signs import settled_from
-from exactmarkov.series.terms import kernels, ratio, unbound
+from exactmarkov.series.envelopes import NO_PARAMETERS, Beyond
+from exactmarkov.series.tails import integrated_tail, is_of_logarithms, tail
+from exactmarkov.series.terms import moving, unbound
 
-_GUARD_BITS = 40
+_GUARD_BITS, _SLACK_BITS = 32, 16
 _MOST_TERMS = 400_000
+_PATIENCE = 2_000  # terms, after which a sum is given up if twice its rate of progress would not do
 _HIGHEST_ROOT = 6
-_FARTHEST = 500  # the largest log log k in an integral
-_NO_PARAMETERS = Region()
+_HIGHEST_ORDER = 400
+_ROUGH_BITS = 64  # at this precision a wide ball is of use too, for a sign
 
 
-class InfiniteSum(sp.Sum):  # type: ignore[misc]
+class InfiniteSum(ProvedDigits, sp.Sum):  # type: ignore[misc]
     """A `Sum` to infinity that keeps clear of SymPy's summation and its extrapolated digits.
 
     Examples
@@ -46,122 +47,78 @@ class InfiniteSum(sp.Sum):  # type: ignore[misc]
     def _eval_is_zero(self) -> None:
         return None
 
-    def enclosure(self) -> Any:
-        """Return a ball around the value."""
-        value = arb(self.evalf(ctx.dps + 3)._to_mpmath(ctx.prec))
-        return acb(value * arb(1, (1, 4 - ctx.prec)))
-
     def _eval_evalf(self, prec: int) -> Expr | None:
-        if self.free_symbols:
-            return None
-        bits = -(-prec // 64) * 64  # SymPy asks again with a few bits more
-        with mpmath.workprec(bits + _GUARD_BITS):
-            return sp.Float(_value(self, bits), precision=prec)
+        term = unbound(self)[0]
+        if not self.free_symbols and not convergence.test(term, NO_PARAMETERS).converges:
+            return S.Infinity * convergence.direction(term, NO_PARAMETERS)
+        return super()._eval_evalf(prec)
+
+    def enclosure(self) -> acb:
+        """Return a partial sum, plus a proved enclosure of the tail."""
+        bits = -(-ctx.prec // 32) * 32  # SymPy asks again with a few bits more
+        if (value := _total(self, bits)) is None:
+            raise UndecidedError(f"{text(self)} converges too slowly for its digits to be proved")
+        return value
 
 
 @lru_cache(maxsize=1000)
-def _value(total: Expr, prec: int) -> Any:
-    term, first, _ = unbound(total)
-    test = convergence.test(term, _NO_PARAMETERS)
-    if not test.converges:
-        return mpmath.inf * convergence.direction(term, _NO_PARAMETERS)
-    parts = list(kernels(term, _NO_PARAMETERS)) if term.has(sp.Product, sp.Sum) else [term]
-    return mpmath.fsum(_part(part, int(first), prec) for part in parts)
+def _total(total: Expr, bits: int) -> acb | None:
+    """Add more and more terms, until the ball around the rest is as small as the precision."""
+    term, first = unbound(total)[0], int(total.limits[-1][1])
+    if not (test := convergence.test(term, NO_PARAMETERS)).converges:
+        raise ZeroDivisionError
+    slow = test.span != 1
+    method, start = _method(term, slow, bits), max(first, 0) + (4 * bits if slow else 32)
+    head, done, value = acb(0), first, None
+    with precision(bits + _GUARD_BITS):
+        while start - first <= _MOST_TERMS:
+            with suppress(ImpreciseError):
+                rest, before = method(start), value
+                head, done = sum(_terms(term, done, start), head), start
+                value = head + rest
+                wanted = abs(value).upper() * arb(2) ** (_SLACK_BITS - bits)
+                if rest.rad() <= wanted.max(head.rad()):
+                    return value
+                if slow and start > _PATIENCE and before is not None:
+                    gain, steps = before.rad() / value.rad(), math.log(_MOST_TERMS / start, 3)
+                    if value.rad() > wanted * gain ** (2 * int(steps)):
+                        break
+            start = first + 3 * (start - first)
+    return value if bits <= _ROUGH_BITS else None
 
 
-def _part(term: Expr, first: int, prec: int) -> Any:
-    test = convergence.test(term, _NO_PARAMETERS)
-    if test.span != 1 and test.limit.is_finite:
-        return _slowly(term, first, prec)
-    return _quickly(term, first, prec)
+def _method(term: Expr, slow: bool, bits: int) -> Callable[[int], acb]:
+    """Choose how to enclose a tail. Logarithms and fine powers have no series in a root of k."""
+    inside = [node for node in sp.preorder_traversal(term) if node.is_Add or node.is_Function]
+    root = _root(term) or _root(sp.Tuple(*inside))
+    if slow and is_of_logarithms(term) and (term.has(sp.log, sp.harmonic) or not root):
+        return partial(integrated_tail, term)
+    root = root or 1
+    order = min(root * (bits // 8 + 4 if slow else 3), _HIGHEST_ORDER)
+    return lambda start: tail(term, Beyond(start, root, order))
 
 
-def _too_slow(term: Expr) -> UndecidedError:
-    return UndecidedError(f"Σ {text(term)} converges too slowly to give these digits")
+def _root(expr: sp.Basic) -> int | None:
+    """Return the common denominator of the constant exponents, if there is a small one."""
+    exponents = [p.exp for p in expr.atoms(sp.Pow) if p.base.free_symbols and p.exp.is_number]
+    root = math.lcm(*(x.q if x.is_Rational else 0 for x in exponents))
+    return root if 0 < root <= _HIGHEST_ROOT else None
 
 
-def _quickly(term: Expr, first: int, prec: int) -> Any:
-    """Add terms until Kummer's bound on the tail is small enough.
-
-    If k·|t(k)| - (k + 1)·|t(k + 1)| ≥ |t(k)| from n on, the tail from n is at most n·|t(n)|.
-    Where that cannot be proved, it must be seen to hold up to twice as far as it is needed.
-    """
-    safe, function = _kummer_holds_from(term, first), compiled(term)
-    total, previous, since = mpmath.mpf(0), mpmath.inf, first
-    tolerance = mpmath.ldexp(1, -prec - 8)
-    for index in range(first, first + _MOST_TERMS):
-        value = function(index)
-        size = index * abs(value)
-        if size > previous * (index - 2) or size >= abs(total) * tolerance:
-            since = index
-        elif index > (2 * since - first + 50 if safe is None else safe):
-            return total
-        total, previous = total + value, abs(value)
-    raise _too_slow(term)
-
-
-def _kummer_holds_from(term: Expr, first: int) -> int | None:
-    if any(node.has(K) for node in term.atoms(sp.Sum)):
-        return None
-    step = (K + 1) * ratio(term, _NO_PARAMETERS)
-    try:
-        return max(
-            settled_from(K - 1 + side, max(first, 1) + 1, effort=1) for side in (step, -step)
-        )
-    except UndecidedError:
-        return None
-
-
-def _slowly(term: Expr, first: int, prec: int) -> Any:
-    """Sum terms that fall like a power twice over, at two precisions; the values must agree."""
-    elementary = not any(node.has(K) for node in term.atoms(sp.Product, sp.Sum, *GAMMAS))
-    method = _euler_maclaurin if elementary else _extrapolated
-    previous = method(term, first, prec + _GUARD_BITS // 2)
-    for bits in (prec + _GUARD_BITS, 2 * prec + _GUARD_BITS):
-        value = method(term, first, bits)
-        if abs(value - previous) <= mpmath.ldexp(abs(value), -prec - 4):
-            return value
-        previous = value
-    raise _too_slow(term)
-
-
-def _extrapolated(term: Expr, first: int, bits: int) -> Any:
-    """Fit the tail from n by n·t(n) times a polynomial in a root of 1/n (Sidi's W-algorithm)."""
-    powers = [p.exp for p in term.atoms(sp.Pow) if p.base.free_symbols and p.exp.is_Rational]
-    root = min(math.lcm(*(exponent.q for exponent in powers)), _HIGHEST_ROOT)
-    points = (root + 1) * bits // 10 + 10
-    with mpmath.workprec(bits + points * (7 + root)):
-        function, total = compiled(term), mpmath.mpf(0)
-        start = max(first, 0) + bits // 2
-        nodes, tops, bottoms = [], [], []
-        for index in range(first, start + 4 * points):
-            value = function(index)
-            if index >= start and (index - start) % 4 == 0:
-                nodes.append(1 / mpmath.root(index, root))
-                bottoms.append(1 / (index * value))
-                tops.append(total * bottoms[-1])
-            total += value
-        weights = [1 / mpmath.fprod(x - y for y in nodes if y is not x) for x in nodes]
-        return mpmath.fdot(weights, tops) / mpmath.fdot(weights, bottoms)
-
-
-def _euler_maclaurin(term: Expr, first: int, bits: int) -> Any:
-    """Add the first terms, and integrate the rest; log log k stretches even Bertrand's tails."""
-    with mpmath.workprec(bits):
-        function, start = compiled(term), max(first, 0) + 2 * bits
-        head = mpmath.fsum(map(function, range(first, start)))
-
-        def stretched(v: Any) -> Any:
-            with mpmath.extraprec(int(2 * v) + 10):
-                u = mpmath.exp(v)
-                x = start * mpmath.exp(u - 1)
-                return function(x) * x * u
-
-        ends = [0, 1]
-        while abs(stretched(ends[-1])) > mpmath.ldexp(abs(head), -bits):
-            if ends[-1] > _FARTHEST:
-                raise _too_slow(term)
-            ends.append(ends[-1] + max(1, ends[-1] // 2))
-        integral = mpmath.quad(stretched, ends, method="gauss-legendre")
-        tolerance = mpmath.ldexp(abs(head), -bits)
-        return head + mpmath.sumem(function, [start, mpmath.inf], tolerance, integral=integral)
+def _terms(term: Expr, first: int, stop: int) -> list[Value]:
+    """List some terms. A tail inside them is found once, far out, and added up backwards."""
+    inner = {
+        node: sp.Dummy()
+        for node in moving(term)
+        if isinstance(node, InfiniteSum) and not node.function.has(K)
+    }
+    points: list[dict[Expr, Value]] = [{K: fmpq(index)} for index in range(first, stop)]
+    for node, slot in inner.items():
+        body, lowest, _ = unbound(node)
+        ends = [int(formula(lowest)(point)) for point in points]
+        tails = [ball(node, points[-1])]
+        for value in reversed(_terms(body, ends[0], ends[-1])):
+            tails.append(tails[-1] + value)
+        for point, end in zip(points, ends, strict=True):
+            point[slot] = tails[ends[-1] - end]
+    return list(map(formula(term.xreplace(inner)), points))
