@@ -5,27 +5,28 @@ import random
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from fractions import Fraction
 from itertools import accumulate
 from numbers import Integral, Real
 from typing import Any
 
-from sympy import Add, Expr
+from sympy import Add, Expr, S
 
 from exactmarkov import limits
+from exactmarkov.algebra.enclosure import interval, to_float
 from exactmarkov.algebra.printing import mentioned, text
-from exactmarkov.errors import InvalidModelError, TooLargeError
+from exactmarkov.errors import InvalidModelError, MarkovError, TooLargeError, UndecidedError
 from exactmarkov.model.description import Description, Place
 from exactmarkov.model.domain import parameters
 from exactmarkov.model.finite import Finite
+from exactmarkov.questions import classify
 from exactmarkov.results.plots import plot_path
 from exactmarkov.results.shown import Shown, Style, some
 
 _MOST_JUMPS = 2_000_000
-_DIGITS = 60  # for probabilities that are not rational
+_BITS = 200  # of probabilities that are not rational
 _LONGEST_STAY = Fraction(10**308)  # about the largest float
-_INSTANT = 1_000  # jumps in a row that take no time in floating point: an explosion
+_INSTANT = 1_000  # jumps in a row that take no time in floating point, as in an explosion
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,14 +86,15 @@ class SamplePath(Shown, Sequence[Hashable]):
         return style.pick(" → ", r" \to ").join(steps) + style.words(", exploding") * self.exploded
 
 
+def _fraction(weight: Expr) -> Expr:
+    return weight if weight.is_Rational else (interval(weight, _BITS) or [S.Zero])[0]
+
+
 class _Choice:
     """Draws among outcomes in proportion to exact weights."""
 
     def __init__(self, weights: dict[Place, Expr]) -> None:
-        exact = [
-            Fraction(w.p, w.q) if w.is_Rational else Fraction(Decimal(str(w.evalf(_DIGITS))))
-            for w in weights.values()
-        ]
+        exact = [Fraction(*map(int, _fraction(w).as_numer_denom())) for w in weights.values()]
         scale = math.lcm(*(weight.denominator for weight in exact))
         self.outcomes, self.total = list(weights), sum(exact)
         self.bounds = list(accumulate(int(weight * scale) for weight in exact))
@@ -112,17 +114,20 @@ def sample_path(model: Description, until: object, start: object, seed: int | No
     if model.discrete:
         limits.require(horizon, _MOST_JUMPS, "the number of steps of a path")
     elif isinstance(model, Finite) and all(model.weights):
-        slowest = min(region.reduce(model.outflow(i, region)) for i in range(len(model.states)))
+        outflows = (model.outflow(i, region) for i in range(len(model.states)))
+        slowest = min(_fraction(region.reduce(outflow)) for outflow in outflows)
         limits.require(horizon * slowest, _MOST_JUMPS, "the mean number of jumps of a path")
     if seed is not None and (isinstance(seed, bool) or not isinstance(seed, Integral)):
         raise InvalidModelError(f"the seed {mentioned(seed)} is not a whole number")
     generator = random.Random(None if seed is None else int(seed))
-    end = int(horizon) if model.discrete else float(horizon)
+    end = int(horizon) if model.discrete else to_float(horizon)
     times: list[float] = []
-    places, instant = [], 0
+    places, instant, exploded = [], 0, False
     for time, place in _visits(model, _Choice(weights).draw(generator), generator):
         instant = instant + 1 if times and time == times[-1] else 0
-        if time > end or instant > _INSTANT:
+        if instant == _INSTANT and time <= end:
+            exploded = _is_irregular(model, place)
+        if time > end or exploded:
             break
         times.append(time)
         places.append(place)
@@ -131,9 +136,17 @@ def sample_path(model: Description, until: object, start: object, seed: int | No
                 f"the path makes more than {_MOST_JUMPS:,} jumps by time {time:.6g}; "
                 "it may be exploding"
             )
-    return SamplePath(
-        tuple(map(model.state, places)), tuple(times), end, model.discrete, instant > _INSTANT
-    )
+    return SamplePath(tuple(map(model.state, places)), tuple(times), end, model.discrete, exploded)
+
+
+def _is_irregular(model: Description, place: Place) -> bool:
+    """Tell an explosion from a run of jumps that are merely too quick for floats."""
+    try:
+        return not isinstance(model, Finite) and classify(model, model.state(place)).irregular
+    except MarkovError:
+        raise UndecidedError(
+            "the path jumps too fast to be followed, and may be exploding; take a shorter time"
+        ) from None
 
 
 def _visits(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -27,6 +27,7 @@ from exactmarkov.results.entries import Entries, Listed
 from exactmarkov.results.numeric import numeric, optional
 from exactmarkov.results.plots import plot_values, worth_plotting
 from exactmarkov.results.shown import Shown, Style
+from exactmarkov.results.validity import any_state, closure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -196,20 +197,26 @@ class StateMap(Shown, Mapping[Any, Expr]):
     def function(self, *parameters: str | Symbol) -> Callable[..., Any]:
         """Return a fast function from the parameters (floats or arrays) to the values in order.
 
-        It gives NaN where `condition` fails. With infinitely many states, the state comes first.
+        It gives NaN where `condition` fails, outside the domain, and at what is no state or count.
+        Unless the states are listed, the state comes first, or each of its coordinates.
 
         Examples
         --------
         >>> MarkovChain({(0, 1): "a", (1, 0): "b"}).stationary().function("a", "b")(0.25, 0.75)
         array([0.75, 0.25])
         """
-        parameters = parameters or tuple(sorted(self.entries.region.symbols, key=names.order))
+        region = self.entries.region
+        variables = list(map(Reader(region.symbols).named, parameters))
+        variables = variables or sorted(region.symbols, key=names.order)
         if isinstance(self.entries, Listed):
-            return numeric(
-                [sp.Piecewise((value, self.condition)) for value in self.values()], *parameters
-            )
-        state = sp.Dummy("j")
-        return numeric(sp.Piecewise((self[state], self.condition)), state, *parameters)
+            return numeric(self._where_valid(self.values(), variables), *variables)
+        state, inside = any_state(self.entries)
+        value = sp.Piecewise((self.entries.get(state if len(state) > 1 else state[0]), inside))
+        return numeric(self._where_valid([value], variables)[0], *state, *variables)
+
+    def _where_valid(self, values: Iterable[Expr], symbols: Collection[Symbol]) -> list[Expr]:
+        valid = self.condition & closure(self.entries.region, symbols)
+        return [sp.Piecewise((value, valid), evaluate=valid is S.true) for value in values]
 
     def plot(self, axes: Any = None, *, count: int | None = None) -> Any:
         """Draw a bar for each of the first `count` states, and return matplotlib's axes.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import reduce
 from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any, Protocol
@@ -14,9 +15,10 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
+from exactmarkov.algebra.enclosure import sign_of_number, to_float
 from exactmarkov.algebra.printing import label, text
 from exactmarkov.algebra.reader import Reader
-from exactmarkov.errors import InvalidModelError
+from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.results.numeric import optional
 from exactmarkov.results.shown import TEXT
 
@@ -28,6 +30,7 @@ _FEWEST_BARS, _MOST_BARS = 21, 150
 _MOST_SOUGHT = 300  # states, in the search for most of a law
 _MOST_DOTS = 60
 _GRID = 500
+_ZOOMS = 3
 _OUTSIDE = -1  # in the place of the number of a case
 
 
@@ -100,7 +103,7 @@ def worth_plotting(values: Iterable[Expr]) -> int:
     total = 0.0
     for count, value in enumerate(values, 1):
         require_numbers(value.free_symbols)
-        total += abs(complex(value.evalf()))
+        total += abs(to_float(value))
         if count >= _MOST_SOUGHT or (count >= _FEWEST_BARS and total >= 0.99):
             break
     return count
@@ -113,7 +116,7 @@ def plot_values(
     require_numbers(set().union(*(value.free_symbols for value in values.values())))
     axes = _axes(axes)
     places = _state_axis(axes.xaxis, list(values))
-    bars = {places[s]: float(sp.re(v.evalf(20))) for s, v in values.items() if not v.is_infinite}
+    bars = {places[s]: to_float(v) for s, v in values.items() if not v.is_infinite}
     if len(bars) <= _MOST_BARS:
         axes.bar(list(bars), list(bars.values()), width=0.7)
     else:
@@ -196,6 +199,7 @@ class _Regions:
             self.relations[relation] = sign * gap, sign
         gaps = sorted({gap for gap, _ in self.relations.values()}, key=sp.default_sort_key)
         self.gaps = {gap: sp.lambdify(variables, gap, "numpy", dummify=True) for gap in gaps}
+        self.approximate: set[tuple[Expr, ...]] = set()  # gaps, with floats that stand for zeros
 
     def value(self, gap: Expr, *point: Any) -> Any:
         """Return a gap at arrays of points."""
@@ -223,17 +227,25 @@ class _Regions:
     def case_exactly(self, *point: Expr) -> int:
         """Return the number of the case at one point, which may lie on boundaries."""
         there = dict(zip(self.variables, point, strict=True))
-        zeros = {gap: 0 for gap in self.gaps if abs(complex(gap.evalf(30, subs=there))) < 1e-12}
-        return int(self.case(*map(float, point), forced=zeros))
+        signs = {gap: 0 for gap in self.gaps if (gap, *point) in self.approximate}
+        for gap in self.gaps.keys() - signs.keys():
+            with suppress(UndecidedError):  # it has no real value there
+                signs[gap] = sign_of_number(gap.xreplace(there))
+        return int(self.case(*map(to_float, point), forced=signs))
 
     def zeros(self, gap: Expr, low: Expr, high: Expr) -> list[Expr]:
-        """Return where a gap in one variable vanishes: exactly if it can, and else by bisection."""
+        """Return where a gap in one variable vanishes: exactly if it can, and else from a grid."""
         found = sp.solveset(gap, self.variables[0], sp.Interval(low, high))
         if found.is_FiniteSet or found is S.EmptySet:
             return list(found)
-        xs = self.numpy.linspace(float(low), float(high), _GRID)
-        changes = self.numpy.flatnonzero(abs(self.numpy.diff(self.value(gap, xs) > 0)))
-        return [sp.nsolve(gap, (xs[i], xs[i + 1]), solver="bisect", verify=False) for i in changes]
+        brackets = [(to_float(low), to_float(high))]
+        for _ in range(_ZOOMS):
+            grids = [self.numpy.linspace(*ends, _GRID) for ends in brackets]
+            changes = ((xs, self.numpy.diff(self.value(gap, xs) > 0).nonzero()[0]) for xs in grids)
+            brackets = [(xs[i], xs[i + 1]) for xs, places in changes for i in places]
+        zeros = [sp.Float(left) for left, _ in brackets]
+        self.approximate |= {(gap, zero) for zero in zeros}
+        return zeros
 
     def corners(self) -> list[tuple[Expr, ...]]:
         """Return the points where two boundaries of low degree meet."""

@@ -59,12 +59,8 @@ def _abridged(write: Callable[[Any], str], about: str, dots: str) -> Callable[[A
     return formula
 
 
-def _latex_words(words: str) -> str:
-    return rf"\text{{{printing.escaped(words)}}}"
-
-
 TEXT = Style(False, printing.text, printing.label, str)
-LATEX = Style(True, printing.latex, printing.latex_label, _latex_words)
+LATEX = Style(True, printing.latex, printing.latex_label, printing.latex_words)
 _GLANCE = TEXT._replace(
     formula=_abridged(printing.text, "≈ ", "(a long formula; ask for this state)")
 )

@@ -9,11 +9,12 @@ from itertools import permutations
 from pathlib import Path
 
 import models
+import numpy as np
 from solvers import all_values, model_of, satisfies_equations
 from stopwatch import measure
 from sympy import Rational
 
-from exactmarkov import MarkovChain, MarkovProcess
+from exactmarkov import MarkovChain, MarkovProcess, numeric, queue
 
 _EXAMPLE = Path(__file__).parents[2] / "examples" / "mm1.toml"
 _MEGABYTES = 1000
@@ -57,9 +58,48 @@ def _six_symbols():
     return MarkovChain(dict(zip(permutations(range(3), 2), "abcdfg", strict=True)))
 
 
+def _grid(answer, **values):
+    """Return the preparation of `numeric` at 10,000 points, and a check that all have values."""
+
+    def prepare():
+        return partial(numeric(answer()), **values)
+
+    return prepare, lambda found: found.size == 10_000 and np.isfinite(found).all()
+
+
+def _span(low, high):
+    return np.linspace(low, high, 10_000)
+
+
+def _finite_queue():
+    return queue("M/M/1/K").mean_number()
+
+
+def _stages():
+    return MarkovProcess({(0, 1): "a", (1, 2): "b", (2, 3): "c"}).probability(0, 3, "t")
+
+
+def _erlang():
+    return queue("M/M/c/c").blocking_probability()
+
+
 _UP = Rational(3, 7)
 #: The preparation, the check and the seconds allowed.
 TARGETS = {
+    "grid, M/M/1/K": (*_grid(_finite_queue, K=10, λ=_span(0.5, 1.5), μ=1), 0.1),
+    "grid, M/M/1/K beside ρ = 1": (
+        *_grid(_finite_queue, K=10, λ=_span(1 - 1e-12, 1 + 1e-12), μ=1),
+        0.1,
+    ),
+    "grid, ten million steps": (
+        *_grid(
+            lambda: MarkovChain({(0, 1): "a"}).probability(0, 0, "n"), a=_span(1e-8, 1e-6), n=1e7
+        ),
+        0.1,
+    ),
+    "grid, nearly equal rates": (*_grid(_stages, a=1, b=1 + 1e-9, c=1 + 2e-9, t=_span(0, 9)), 0.1),
+    "grid, Erlang B with 100 servers": (*_grid(_erlang, c=100, λ=_span(50, 150), μ=1), 0.1),
+    "grid, Erlang B with 1,000 servers": (*_grid(_erlang, c=1000, λ=_span(500, 1500), μ=1), 1),
     "the command on mm1.toml": (lambda: _python("-m", "exactmarkov", "solve", _EXAMPLE), bool, 1),
     "line of 10,000, stationary": (*_large(lambda: models.line(10_000, _UP)), 5),
     "line of 10,000, hitting": (*_large(lambda: models.line(10_000, _UP, 9_999)), 5),

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sympy import Expr, default_sort_key
 
 from exactmarkov import limits
+from exactmarkov.algebra.enclosure import to_float
 from exactmarkov.errors import TooLargeError
 from exactmarkov.model.description import Description, Place
 from exactmarkov.model.domain import parameters
@@ -40,7 +41,7 @@ def _window(model: Description, start: Sequence[Place], size: int) -> tuple[list
             if end not in index and len(places) < size:
                 index[end] = len(places)
                 places.append(end)
-            generator[i, index.get(end, size)] += (rate := float(model.domain.reduce(weight)))
+            generator[i, index.get(end, size)] += (rate := to_float(model.domain.reduce(weight)))
             generator[i, i] -= rate
     return places, generator[: len(places) + 1, : len(places) + 1]
 
@@ -57,10 +58,11 @@ def _laws(
         elif abs(generator).max() * times[1] < _STIFFEST:
             optional("scipy")
             step = optional("scipy.linalg").expm(generator * times[1])
+            step /= step.sum(axis=1, keepdims=True)  # rounding a fast rate leaks probability
         else:
             break
         laws = numpy.zeros((len(times), len(generator)))
-        laws[0, : len(start)] = [float(weight) for weight in start.values()]
+        laws[0, : len(start)] = [to_float(weight) for weight in start.values()]
         for n in range(1, len(times)):
             laws[n] = laws[n - 1] @ step
         if laws[-1, -1] < _UNSEEN:
@@ -80,7 +82,7 @@ def curves(model: Description, start: object, until: object, states: object = No
     if model.discrete:
         limits.require(horizon, _MOST_STEPS, "the number of steps of a plot")
     count = int(horizon) if model.discrete else _INSTANTS
-    times = optional("numpy").linspace(0, float(horizon), count + 1)
+    times = optional("numpy").linspace(0, to_float(horizon), count + 1)
     places, laws = _laws(model, weights, times)
     found = dict(zip(places, laws.T, strict=False))
     if wanted is None:

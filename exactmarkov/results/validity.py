@@ -1,0 +1,48 @@
+"""Where the formulas of a result mean anything, as conditions that numbers can be put into."""
+
+from collections.abc import Collection
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra.conditions import whole_number
+from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.signs import ANY, RELATIONS, ZERO
+from exactmarkov.results.entries import Entries, Indexed
+from exactmarkov.results.generated import Generated
+from exactmarkov.results.product import Product
+
+
+def any_state(entries: Entries) -> tuple[tuple[Symbol, ...], Boolean]:
+    """Return a new symbol for each coordinate of a state, and what makes them one."""
+    if isinstance(entries, Generated):
+        state = tuple(sp.Dummy(old.name) for old in entries.rules.coordinates)
+        inside = [
+            entries.rules.where.xreplace(dict(zip(entries.rules.coordinates, state, strict=True)))
+        ]
+    else:
+        assert isinstance(entries, Indexed | Product)
+        ranges = entries.marginals if isinstance(entries, Product) else (entries,)
+        state = tuple(sp.Dummy("j") for _ in ranges)
+        inside = [
+            _between(j, x.formula.first, x.formula.last) for j, x in zip(state, ranges, strict=True)
+        ]
+    return state, sp.And(*inside, *map(whole_number, state))
+
+
+def _between(value: Expr, first: Expr, last: Expr) -> Boolean:
+    return (value >= first) & (S.true if last is S.Infinity else value <= last)
+
+
+def closure(region: Region, symbols: Collection[Symbol]) -> Boolean:
+    """Return what a region, with its boundary, asks of some of its symbols."""
+    given = set(symbols)
+    facts = (
+        (expr if expr.free_symbols <= given else region.reduce(expr), signs | ZERO)
+        for expr, signs in region.facts
+    )
+    return sp.And(
+        *(RELATIONS[s](x, 0) for x, s in facts if s != ANY and x.free_symbols <= given),
+        *map(whole_number, region.integers & given),
+    )
