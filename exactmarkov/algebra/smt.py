@@ -1,7 +1,11 @@
 """Whether sign conditions can hold together, asked of z3 under a resource limit."""
 
+from __future__ import annotations
+
+import threading
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import sympy as sp
 from flint import fmpz
@@ -9,6 +13,9 @@ from sympy import Expr, Symbol
 
 from exactmarkov.algebra.chart import Bounds
 from exactmarkov.algebra.signs import ANY, Fact
+
+if TYPE_CHECKING:
+    import z3
 
 _EFFORT = 300_000  # z3's own unit of work, so that the outcome does not depend on the clock
 _LARGEST_DEGREE = 40
@@ -29,12 +36,42 @@ def may_hold(
     return not whole or _Problem(whole, bounds).satisfiable(facts)
 
 
+class _Session(threading.local):
+    """A context of z3 serves one thread, so each has its own, apart from the user's."""
+
+    context: z3.Context | None = None
+
+
+_SESSION = _Session()
+
+
 @lru_cache(maxsize=2_000)
 def _satisfiable(script: str, whole: bool) -> bool:
+    """Ask z3. The main thread only waits for it, and so stays free to take Ctrl-C."""
+    from concurrent.futures import ThreadPoolExecutor
+
     import z3
 
-    solver = z3.SimpleSolver() if whole else z3.SolverFor("QF_NRA")
+    context, _SESSION.context = _SESSION.context or z3.Context(), None  # not kept if interrupted
+    if threading.current_thread() is not threading.main_thread():
+        verdict = _check(script, whole, context)
+    else:
+        with ThreadPoolExecutor(1) as worker:
+            try:
+                verdict = worker.submit(_check, script, whole, context).result()
+            except BaseException:
+                context.interrupt()
+                raise
+    _SESSION.context = context
+    return verdict
+
+
+def _check(script: str, whole: bool, context: z3.Context) -> bool:
+    import z3
+
+    solver = z3.SimpleSolver(context) if whole else z3.SolverFor("QF_NRA", context)
     solver.set("rlimit", _EFFORT // 10 if whole else _EFFORT)
+    solver.set("ctrl_c", False)  # or z3 takes the signal for itself, and answers "unknown"
     solver.from_string(script)
     return bool(solver.check() != z3.unsat)
 

@@ -10,7 +10,8 @@ def uncollected() -> Iterator[None]:
     """Put off the search for cycles, which takes a third of the time of a large sparse model."""
     enabled = gc.isenabled()
     try:
-        gc.disable()
+        if enabled:  # else another thread may just have enabled it, and none would do so again
+            gc.disable()
         yield
     finally:
         if enabled:
