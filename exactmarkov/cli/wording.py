@@ -6,6 +6,8 @@ from exactmarkov.errors import MarkovError
 
 _ADVICE = {
     r"pass columns=True": "add --columns",
+    r"leave out columns=True": "leave out --columns",
+    r"columns=True is": "--columns is",
     r"embedded=True": "--embedded",
     r'say assume=(".*?")': r"add --assume \1",
     r"use MarkovProcess\b(?!\.)": "make the kind process",

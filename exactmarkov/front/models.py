@@ -16,7 +16,7 @@ from exactmarkov.front.hitting import Hitting
 from exactmarkov.front.structure import Structure
 from exactmarkov.front.teaching import Teaching
 from exactmarkov.model.description import Description
-from exactmarkov.model.tables import random_walk
+from exactmarkov.model.walks import random_walk
 from exactmarkov.results.series import Series
 
 

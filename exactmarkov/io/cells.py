@@ -69,7 +69,7 @@ def matrix_model(matrix: Matrix, hints: Hints) -> Model:
     """Build a model. An empty cell is 0, except on the diagonal of what is said to be a process."""
     states, entries = matrix.states, matrix.entries
     kind = kinds.stated(hints.kind)
-    diagonal = None if kind is kinds.KINDS["process"] else 0
+    diagonal = ... if kind is kinds.KINDS["process"] else 0
     rows = [
         [entries[a, b].text if (a, b) in entries else diagonal if a == b else 0 for b in states]
         for a in states

@@ -1,7 +1,8 @@
 """Matrices, edge dicts and graphs, from Python, SymPy, NumPy, SciPy, pandas or networkx."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -9,16 +10,19 @@ from sympy import Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.printing import mentioned
-from exactmarkov.algebra.reader import Reader, collected, is_collection
-from exactmarkov.algebra.signs import NONNEGATIVE
-from exactmarkov.algebra.textbook import tidy
+from exactmarkov.algebra.reader import Reader, collected, is_collection, is_hashable
 from exactmarkov.errors import InvalidModelError, TooLargeError
 from exactmarkov.linear.collector import uncollected
-from exactmarkov.model.description import require
 from exactmarkov.model.domain import Premises, read_premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import unknown_state
 from exactmarkov.model.validation import Written, has_decimals
+
+#: The attributes of a graph's edge that may hold its entry.
+WEIGHTS = ("weight", "probability", "rate")
+EDGES_HAVE_NO_COLUMNS = (
+    "columns=True is for a matrix; each move here already says where it goes from and to"
+)
 
 
 class Table(NamedTuple):
@@ -33,63 +37,40 @@ def from_table(
     data: Any, states: Iterable[Hashable] | None, columns: bool, discrete: bool, assume: object
 ) -> Finite:
     """Read a matrix, a dict of edges or a graph."""
-    table = _table(data, None if states is None else _labels(states))
+    _check_direction(data, columns)
+    table = _table(data, None if states is None else labels(states), discrete)
     if columns:
         flipped: list[dict[int, Any]] = [{} for _ in table.rows]
         for i, row in enumerate(table.rows):
             for j, value in row.items():
                 flipped[j][i] = value
         table = Table(table.states, flipped)
-    weights, premises, decimals = _read(table, assume)
+    weights, premises, decimals = read_entries(table, assume)
     diagonal = {i: row.pop(i) for i, row in enumerate(weights) if i in row}
     return Finite.validated(
         table.states, weights, discrete, premises, written=Written(diagonal, decimals)
     )
 
 
-def random_walk(graph: Any, assume: object) -> Finite:
-    """Read a graph or a list of undirected edges as the walk in proportion to the weights."""
-    if hasattr(graph, "is_directed"):
-        table = _from_graph(graph, None, default=1)
-    else:
-        table = _from_triples(_edges(graph), None, both_ways=True)
-    weights, premises, _ = _read(table, assume)
-    region = premises.region(w for row in weights for w in row.values())
-    for i, row in enumerate(weights):
-        for weight in row.values():
-            region = require(
-                region,
-                weight,
-                NONNEGATIVE,
-                f"an edge at {mentioned(table.states[i])} has a negative weight",
+def _check_direction(data: Any, columns: bool) -> None:
+    """Refuse data that says for itself which end is "from", if `columns` says otherwise."""
+    if not is_hashable(columns) or columns not in (True, False, None):
+        raise InvalidModelError(f"columns is True or False, not {mentioned(columns)}")
+    if _is_frame(data):
+        start, end = (data.columns, data.index) if columns else (data.index, data.columns)
+        if str(start.name).lower() == "to" or str(end.name).lower() == "from":
+            raise InvalidModelError(
+                f"the frame's rows are named {data.index.name!r} and its columns "
+                f"{data.columns.name!r}; {'leave out' if columns else 'pass'} columns=True"
             )
-        total = sp.Add(*row.values())
-        weights[i] = {j: tidy(w / total, region) for j, w in row.items() if j != i and w != 0}
-    return Finite.validated(table.states, weights, True, Premises.inherited(region))
+    elif columns and not hasattr(data, "tocoo"):
+        pairs = isinstance(data, Mapping) and not _is_nested(data)
+        if pairs or hasattr(data, "is_directed"):
+            raise InvalidModelError(EDGES_HAVE_NO_COLUMNS)
 
 
-def _edges(given: Any) -> list[tuple[Any, ...]]:
-    """Read edges, a dict of their weights, or a dict of neighbours, as (a, b, weight)."""
-    if not (is_collection(given) or isinstance(given, tuple)):
-        raise InvalidModelError("give a networkx graph, or a list of edges such as [('a', 'b')]")
-    if isinstance(given, Mapping) and all(isinstance(v, list | set) for v in given.values()):
-        pairs: dict[frozenset[Hashable], tuple[Any, ...]] = {}
-        for a, near in given.items():
-            for edge in (_checked_edge((a, b)) for b in collected(near)):
-                pairs.setdefault(frozenset(edge), edge)  # each end lists the other
-        given = pairs.values()
-    elif isinstance(given, Mapping):
-        given = [(*e, w) if isinstance(e, tuple) else e for e, w in given.items()]
-    return [(*_checked_edge(edge), 1)[:3] for edge in collected(given)]
-
-
-def _checked_edge(edge: Any) -> tuple[Any, ...]:
-    if not _is_row(edge) or len(edge) not in (2, 3):
-        raise InvalidModelError(f"{mentioned(edge)} is not an edge (a, b) or (a, b, weight)")
-    return (*_labels(edge[:1]), *_labels(edge[1:2]), *edge[2:])
-
-
-def _read(table: Table, assume: object) -> tuple[list[dict[int, Expr]], Premises, bool]:
+def read_entries(table: Table, assume: object) -> tuple[list[dict[int, Expr]], Premises, bool]:
+    """Return the entries as formulas, what is assumed, and whether any entry was a decimal."""
     if not table.states:
         raise InvalidModelError("a model needs at least one state")
     limits.require(len(table.states), limits.STATES, "the number of states")
@@ -119,40 +100,46 @@ class _Parallel(list[Any]):
     """The entries of several edges with the same ends, which add up."""
 
 
-def _labels(states: Iterable[Hashable]) -> list[Hashable]:
+def labels(states: Iterable[Hashable]) -> list[Hashable]:
+    """List states that are in an order, hashable and distinct."""
     ordered = is_collection(states) or isinstance(states, str | tuple | sp.Tuple)
     if not ordered or isinstance(states, set | frozenset):
         raise InvalidModelError("give the states as a list, in the order of the rows")
-    labels = [_plain(state) for state in collected(states)]
+    listed = [_plain(state) for state in collected(states)]
     try:
-        repeated = [state for state, count in Counter(labels).items() if count > 1]
+        repeated = [state for state, count in Counter(listed).items() if count > 1]
     except TypeError:
         raise InvalidModelError("a state must be hashable: use a tuple, not a list") from None
     if repeated:
         raise InvalidModelError(f"the state {mentioned(repeated[0])} is named twice")
-    return labels
+    return listed
 
 
 def _plain(state: Any) -> Any:
     return state.item() if type(state).__module__ == "numpy" and state.shape == () else state
 
 
-def _table(data: Any, states: list[Hashable] | None) -> Table:
+def _is_frame(data: object) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "index")
+
+
+def _is_nested(data: Mapping[Any, Any]) -> bool:
+    return isinstance(next(iter(data.values()), None), Mapping)
+
+
+def _table(data: Any, states: list[Hashable] | None, discrete: bool) -> Table:
     if hasattr(data, "is_directed"):
-        return _from_graph(data, states, default=None)
-    if hasattr(data, "columns") and hasattr(data, "index"):
+        return from_graph(data, states, ("weight", "probability" if discrete else "rate"))
+    if _is_frame(data):
         return _from_frame(data, states)
-    if hasattr(data, "tocoo"):
-        sparse = data.tocsr().tocoo()
-        table = _square([], sparse.shape[0], sparse.shape[1], states)
-        for i, j, value in zip(sparse.row.tolist(), sparse.col.tolist(), sparse.data, strict=True):
-            table.rows[i][j] = value
-        return table
+    if hasattr(data, "tocoo") and data.ndim == 2:
+        return _from_sparse(data.tocoo(), states)
     if isinstance(data, Mapping):
         return _from_mapping(data, states)
-    rows = data.tolist() if isinstance(data, sp.MatrixBase) else data
+    masked = hasattr(data, "filled")  # its list has None for each hidden entry
+    rows = data.tolist() if masked or isinstance(data, sp.MatrixBase) else data
     rows = rows.__array__() if hasattr(rows, "__array__") else rows
-    if not _is_row(rows) or not all(map(_is_row, rows)):
+    if not is_row(rows) or not all(map(is_row, rows)):
         raise InvalidModelError(
             "give a square matrix as a list of rows, "
             "or the edges as a dict such as {('a', 'b'): 0.2}"
@@ -166,12 +153,17 @@ def _table(data: Any, states: list[Hashable] | None) -> Table:
     return _square(rows, len(rows), len(rows), states)
 
 
-def _is_row(value: Any) -> bool:
+def is_row(value: Any) -> bool:
+    """Say whether a value is a list, a tuple or an array."""
     return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
 
 
+def _is_zero(value: object) -> bool:
+    return isinstance(value, int | float) and value == 0 and value is not False
+
+
 def _square(rows: Any, height: int, width: int, states: list[Hashable] | None) -> Table:
-    """Index the rows. A diagonal entry of None or `...` is left out, and so is the remainder."""
+    """Index the rows. A diagonal entry of `...` is left out, and so is the remainder."""
     if height != width:
         raise InvalidModelError(f"the matrix is {height} × {width}; it must be square")
     limits.require(height, limits.STATES, "the number of states")
@@ -179,45 +171,72 @@ def _square(rows: Any, height: int, width: int, states: list[Hashable] | None) -
         raise InvalidModelError(f"there are {len(states)} states for a matrix with {height} rows")
     indexed: list[dict[int, Any]] = [{i: S.Zero} for i in range(height)]
     for i, row in enumerate(rows):
-        indexed[i] = {
-            j: x for j, x in enumerate(row) if j == i or not (isinstance(x, int | float) and x == 0)
-        }
-        if indexed[i][i] is None or indexed[i][i] is ...:
+        indexed[i] = {j: x for j, x in enumerate(row) if j == i or not _is_zero(x)}
+        if indexed[i][i] is ...:
             del indexed[i][i]
     return Table(list(range(height)) if states is None else states, indexed)
 
 
+def _from_sparse(sparse: Any, states: list[Hashable] | None) -> Table:
+    """Read SciPy's coordinate form, in which the entries of one place add up."""
+    table = _square([], sparse.shape[0], sparse.shape[1], states)
+    cells: dict[tuple[int, int], _Parallel] = {}
+    for i, j, value in zip(sparse.row.tolist(), sparse.col.tolist(), sparse.data, strict=True):
+        cells.setdefault((i, j), _Parallel()).append(value)
+    for (i, j), values in cells.items():
+        table.rows[i][j] = values if len(values) > 1 else values[0]
+    return table
+
+
+def _is_unlabelled(axis: Any, other: Any) -> bool:
+    """Say whether an axis of a frame holds the 0, 1, … that pandas gives to one without labels."""
+    places = range(len(axis))
+    if list(axis) != list(places) or axis.name is not None or len(axis) != len(other):
+        return False
+    if type(axis).__name__ == "RangeIndex":  # a header that was read from a file is text
+        return set(places).isdisjoint(other)
+    return set(map(str, places)).isdisjoint(map(str, other))
+
+
+def _frame_labels(frame: Any) -> tuple[list[Hashable], list[Hashable]]:
+    """Return the state of each row and of each column."""
+    index, columns = labels(frame.index), labels(frame.columns)
+    if set(columns) == set(index):
+        return index, columns
+    spelled = {str(state): state for state in index}
+    if len(columns) == len(index) == len(spelled) and set(map(str, columns)) == set(spelled):
+        return index, [spelled[str(name)] for name in columns]
+    if _is_unlabelled(frame.index, frame.columns):
+        return columns, columns
+    if _is_unlabelled(frame.columns, frame.index):
+        return index, index
+    shared = set(map(str, columns)) & set(spelled)
+    odd = next((state for state in [*index, *columns] if str(state) not in shared), index[0])
+    raise InvalidModelError(
+        f"the frame has {mentioned(odd)} as a row or a column, but not as both; "
+        "give its index and its columns the same labels"
+    )
+
+
 def _from_frame(frame: Any, states: list[Hashable] | None) -> Table:
-    index, columns = _labels(frame.index), _labels(frame.columns)
-    if index == list(range(len(index))) and set(columns) != set(index):
-        index = columns  # only the columns have labels
-    elif columns == list(range(len(index))) and set(map(str, columns)) != set(map(str, index)):
-        columns = index
-    elif set(columns) != set(index):
-        if len(columns) == len(index) and set(map(str, columns)) == set(map(str, index)):
-            columns = [
-                next(state for state in index if str(state) == str(name)) for name in columns
-            ]
-        else:
-            odd = next(
-                state for state in [*index, *columns] if (state in index) != (state in columns)
-            )
-            raise InvalidModelError(
-                f"the frame has {mentioned(odd)} as a row or a column, but not as both"
-            )
+    """Read a frame. `states` puts its labels in another order, or else renames them in place."""
+    index, columns = _frame_labels(frame)
     order = states if states is not None and set(states) == set(index) else index
-    cells = {name: frame.iloc[:, j].to_numpy() for j, name in enumerate(columns)}
     place = {state: i for i, state in enumerate(index)}
-    if len(frame.index) != len(columns):
-        raise InvalidModelError(
-            f"the matrix is {len(frame.index)} × {len(columns)}; it must be square"
-        )
+    if states is not None and order is index and index != list(range(len(index))):
+        for i, state in enumerate(states):
+            if place.get(state, i) != i:
+                raise InvalidModelError(
+                    f"{mentioned(state)} is another row of the frame than its place in states "
+                    "says; give all of the frame's labels, or only new names"
+                )
+    cells = {name: frame.iloc[:, j].to_numpy() for j, name in enumerate(columns)}
     rows = [[cells[b][place[a]] for b in order] for a in order]
     return _square(rows, len(rows), len(rows), states or order)
 
 
 def _from_mapping(data: Mapping[Any, Any], states: list[Hashable] | None) -> Table:
-    if isinstance(next(iter(data.values()), None), Mapping):
+    if _is_nested(data):
         index = {state: i for i, state in enumerate(states or ())}
         rows: dict[int, dict[int, Any]] = {}
         for a, row in data.items():
@@ -246,10 +265,24 @@ def _indexed(
 ) -> Table:
     if states is not None and len(index) > len(states):
         raise unknown_state(list(index)[len(states)], states)
+    if states is None and len(rows) < len(index):
+        _refuse_lookalikes(index, rows)
     return Table([_plain(state) for state in index], [rows.get(i, {}) for i in range(len(index))])
 
 
-def _from_triples(edges: Iterable[Any], states: list[Hashable] | None, both_ways: bool) -> Table:
+def _refuse_lookalikes(index: dict[Hashable, int], rows: dict[int, dict[int, Any]]) -> None:
+    """Refuse 1 beside "1" if one of them is never left, as when JSON has made text of the keys."""
+    for state, i in index.items():
+        twin = index.get(str(state)) if isinstance(state, Integral) else None
+        if twin is not None and (i not in rows or twin not in rows):
+            raise InvalidModelError(
+                f"{state} and '{state}' may be one state or two; "
+                "write them alike, or list both in states"
+            )
+
+
+def from_triples(edges: Iterable[Any], states: list[Hashable] | None, both_ways: bool) -> Table:
+    """Read edges (a, b, entry); those with the same ends add up."""
     grouped: dict[tuple[Hashable, Hashable], _Parallel] = {}
     for a, b, value in edges:
         for edge in dict.fromkeys([(a, b), (b, a)] if both_ways else [(a, b)]):
@@ -257,17 +290,23 @@ def _from_triples(edges: Iterable[Any], states: list[Hashable] | None, both_ways
     return _from_mapping(grouped, states)
 
 
-def _from_graph(graph: Any, states: list[Hashable] | None, default: int | None) -> Table:
+def from_graph(
+    graph: Any, states: list[Hashable] | None, keys: Sequence[str], default: int | None = None
+) -> Table:
+    """Read a networkx graph, each of whose edges has its entry under one of some keys."""
     edges = []
     for a, b, data in graph.edges(data=True):
-        value = next(
-            (data[key] for key in ("weight", "probability", "rate") if key in data), default
-        )
-        if value is None:
+        found = [key for key in keys if key in data]
+        if not found and default is None:
             raise InvalidModelError(
-                f"the edge from {mentioned(a)} to {mentioned(b)} has no 'weight'; "
-                "for the walk on a plain graph, "
+                f"the edge from {mentioned(a)} to {mentioned(b)} has no "
+                f"{' or '.join(map(repr, keys))}; for the walk on a plain graph, "
                 "use MarkovChain.random_walk"
             )
-        edges.append((a, b, value))
-    return _from_triples(edges, states or list(graph.nodes), both_ways=not graph.is_directed())
+        if any(data[key] != data[found[0]] for key in found[1:]):
+            raise InvalidModelError(
+                f"the edge from {mentioned(a)} to {mentioned(b)} has "
+                f"{' and '.join(map(repr, found))}, which differ; keep one"
+            )
+        edges.append((a, b, data[found[0]] if found else default))
+    return from_triples(edges, states or list(graph.nodes), both_ways=not graph.is_directed())

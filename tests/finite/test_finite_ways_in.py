@@ -17,7 +17,7 @@ ROWS = [[0.8, 0.2], [0.4, 0.6]]
     "given",
     [
         ROWS,
-        [[..., "20%"], ["2/5", None]],
+        [[..., "20%"], ["2/5", ...]],
         np.array(ROWS, dtype=np.float32),
         scipy.sparse.csr_array(ROWS),
         pd.DataFrame(ROWS, index=["S", "R"]),
