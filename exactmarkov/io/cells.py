@@ -1,11 +1,15 @@
 """The cells of a table, each with its place in the file, and the models that they make."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from exactmarkov.algebra.grammar import quoted
 from exactmarkov.errors import InvalidModelError, TooLargeError
+from exactmarkov.front.models import MarkovChain, MarkovProcess
 from exactmarkov.io import kinds
+from exactmarkov.io.captions import PER_CENT, SCALE, says_columns
 from exactmarkov.io.contents import Hints, Model
 
 
@@ -38,11 +42,17 @@ class Matrix(NamedTuple):
     lines: Sequence[int]
     entries: Edges
     above: Sequence[Row] = ()
+    beside: Sequence[Cell] = ()  # titles, the corner, units and remarks
 
 
 def first(row: Row) -> Cell:
     """Return the leftmost cell of a row."""
     return next(iter(row.values()))
+
+
+def words_of(rows: Iterable[Row]) -> list[Cell]:
+    """Join the cells of each row, as in a line of words that the separator has cut."""
+    return [first(row)._replace(text=" ".join(c.text for c in row.values())) for row in rows]
 
 
 def title(above: Sequence[Row]) -> str:
@@ -65,7 +75,43 @@ def _names(message: str, phrase: str) -> bool:
     return phrase in message and bool(re.search(re.escape(phrase) + r"(?!\d)", message))
 
 
+def refuse_scale(beside: Iterable[Cell], entries: Edges) -> None:
+    """Refuse a scale that is named beside a table, unless the entries show it as per cent."""
+    marked = all("%" in cell.text or not cell.text.strip("0.()") for cell in entries.values())
+    for cell in beside:
+        if found := SCALE.search(cell.text) or (not marked and PER_CENT.search(cell.text)):
+            raise InvalidModelError(
+                f"line {cell.line}: {found[0].strip()!r} in {quoted(cell.text)} may or may not "
+                "scale the entries; take it out, and write any scale in each entry, "
+                "as 20% or 20/1000"
+            )
+
+
 def matrix_model(matrix: Matrix, hints: Hints) -> Model:
+    """Build a model, unless the words beside the matrix give it a second reading."""
+    model = _built(matrix, hints)
+    if isinstance(model, MarkovProcess):  # the row sums of a chain leave no doubt of its scale
+        refuse_scale(matrix.beside, matrix.entries)
+    for cell in matrix.beside:
+        if says_columns(cell.text) is (not hints.columns) and _has_transpose(matrix, hints, model):
+            side, remedy = ("rows", "leave out") if hints.columns else ("columns", "pass")
+            raise InvalidModelError(
+                f"line {cell.line}: by {quoted(cell.text)} the {side} may be 'from', and the "
+                f"matrix is valid either way; {remedy} columns=True, or take those words out"
+            )
+    return model
+
+
+def _has_transpose(matrix: Matrix, hints: Hints, model: MarkovChain | MarkovProcess) -> bool:
+    """Say whether a matrix makes another model if it is read the other way."""
+    with suppress(InvalidModelError):
+        return bool(
+            _built(matrix, hints._replace(columns=not hints.columns)).matrix != model.matrix
+        )
+    return False
+
+
+def _built(matrix: Matrix, hints: Hints) -> MarkovChain | MarkovProcess:
     """Build a model. An empty cell is 0, except on the diagonal of what is said to be a process."""
     states, entries = matrix.states, matrix.entries
     kind = kinds.stated(hints.kind)

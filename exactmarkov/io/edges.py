@@ -1,74 +1,63 @@
 """Edge lists: a row for each transition, under a header such as from, to, rate."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
+from exactmarkov.algebra.parser import parse
 from exactmarkov.errors import InvalidModelError, TooLargeError
-from exactmarkov.io import kinds
-from exactmarkov.io.cells import Cell, Edges, Row, first, located
-from exactmarkov.io.contents import Hints, Model, label
+from exactmarkov.io import headings, kinds, spelling
+from exactmarkov.io.captions import PER_CENT, SCALE
+from exactmarkov.io.cells import Cell, Edges, Row, first, located, refuse_scale, words_of
+from exactmarkov.io.contents import Hints, Model
+from exactmarkov.io.headings import Columns
 from exactmarkov.io.layout import (
     ASIDE,
     ROWS_ABOVE,
     is_remark,
     is_word,
     refuse_entries,
+    refuse_split_numbers,
     unheaded,
-    without_units,
 )
+from exactmarkov.io.numerals import is_number
+from exactmarkov.model.tables import EDGES_HAVE_NO_COLUMNS
 
-_HEADINGS = {
-    "from": {"from", "source", "src", "origin", "start", "current"},
-    "to": {"to", "target", "dst", "dest", "destination", "end", "next"},
-    "chain": {"probability", "probabilities", "prob", "chance"},
-    "process": {"rate", "rates", "intensity"},
-    "value": {"weight", "value"},
-}
-_CASE_MATTERS = 2  # in labels up to this long, such as the genotypes AA, Aa and aa
+_SIGNED_REMARK = re.compile(r"(source|note|remark|comment)s?:", re.IGNORECASE)
+_LIKE_AN_EDGE = re.compile(
+    r"->|→|([;,|]).{0,80}\1 ?\S{1,40}$|^[^\s:]+ [^\s:]+ (?!(19|20)\d\d$)[\d.,/%]+$"
+)
+_TOTAL = re.compile(r"(sub|grand )?total|sum", re.IGNORECASE)
+_ROUNDED_PLACES = 2  # tenths are taken to be exact
+_MOST_LOST = 3  # units in the last place; rounding errors mostly cancel
 
 
 class EdgeList(NamedTuple):
-    """The entries of the edges, the kind that the header names, and the rows above it."""
+    """The entries of the edges, and what the file says of them."""
 
     entries: Edges
     kind: str | None = None
     above: Sequence[Row] = ()
+    beside: Sequence[Cell] = ()  # titles, units and remarks
+    per_cent: bool = False
 
 
-def _role(cell: Cell) -> str | None:
-    bare = re.sub(r"[(\[].*", "", cell.text)  # without its unit
-    words = set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", bare).lower()))
-    roles = [role for role, names in _HEADINGS.items() if words & names]
-    return roles[0] if len(roles) == 1 else None
-
-
-def find_edges(rows: Sequence[Row]) -> EdgeList | None:
+def find_edges(rows: Sequence[Row], comments: Sequence[Row], delimiter: str) -> EdgeList | None:
     """Find an edge list by its header, or by its two columns of names; None if there is none."""
     for at, header in enumerate(rows[:ROWS_ABOVE]):
-        roles = {column: _role(cell) for column, cell in header.items()}
-        ends = [[c for c, role in roles.items() if role == end] for end in ("from", "to")]
-        body = [row for row in rows[at + 1 :] if _texts(row) != _texts(header)]
-        if len(header) < 3 or list(map(len, ends)) != [1, 1] or _heads_matrix(header, body):
-            continue
-        others = [column for column in header if [column] not in ends]
-        named = [column for column in others if roles[column] in kinds.KINDS]
-        values = named or [column for column in others if roles[column]] or others
-        if len(values) > 1:
-            raise header[values[1]].error(
-                "several columns could hold the entries; head exactly one probability or rate"
-            )
-        refuse_entries(rows[:at])
-        entries = _entries(body, (ends[0][0], ends[1][0], values[0]), set(header))
-        if "%" in header[values[0]].text:
-            entries = {e: c._replace(text=c.text.rstrip("%") + "%") for e, c in entries.items()}
-        return EdgeList(entries, roles[values[0]] if named else None, rows[:at])
+        if ends := headings.ends(header):
+            body = [row for row in rows[at + 1 :] if _texts(row) != _texts(header)]
+            if not _heads_matrix(header, body):
+                columns = Columns(*ends, headings.entry_column(header, ends))
+                refuse_split_numbers(header, body, columns.entry, delimiter)
+                return _headed(rows[:at], header, body, comments, columns)
     if all(
         list(row) == [0, 1, 2] and is_word(row[0].text) and is_word(row[1].text) for row in rows
     ):
         repeated = {row[0].text for row in rows} & {row[1].text for row in rows}
         if len(repeated) > 1 and not repeated & {row[2].text for row in rows}:
-            return EdgeList(_entries(rows, (0, 1, 2), {0, 1, 2}))
+            return _unheaded(rows, comments)
     return None
 
 
@@ -81,41 +70,178 @@ def _heads_matrix(header: Row, body: Sequence[Row]) -> bool:
     return set(_texts(header)[1:]) <= {first(row).text for row in body}
 
 
-def _state(cell: Cell, spellings: dict[str, Cell]) -> Hashable:
-    """Read a state. Sunny and SUNNY are the sunny that came first; AaBb and aaBb are in doubt."""
-    other = spellings.setdefault(cell.text.casefold().rstrip("."), cell)
-    if other.text == cell.text or len(cell.text) <= _CASE_MATTERS:
-        return label(cell.text)
-    word = cell.text.lower()
-    if {cell.text, other.text} <= {word, word.upper(), word.capitalize(), word.title()}:
-        return label(other.text)
-    raise cell.error(
-        f"{cell.text!r} is nearly {other.text!r} ({other.place}); "
-        "spell them alike, or rename one if they are two states"
+def _names(rows: Sequence[Row], columns: Sequence[int]) -> set[str]:
+    return {row[column].text.casefold() for row in rows for column in columns if column in row}
+
+
+def _unheaded(rows: Sequence[Row], comments: Sequence[Row]) -> EdgeList:
+    top, columns = rows[0], Columns(0, 1, 2)
+    if is_word(top[2].text) and _names([top], (0, 1)).isdisjoint(_names(rows[1:], (0, 1))):
+        raise top[0].error(
+            "this row may be a header or an edge; head the columns from, to, and "
+            "probability or rate"
+        )
+    edges, aside = _sorted_out([*rows, *comments], columns)
+    return EdgeList(_entries(edges, columns, set(columns)), beside=words_of(aside))
+
+
+def _headed(
+    above: Sequence[Row],
+    header: Row,
+    body: Sequence[Row],
+    comments: Sequence[Row],
+    columns: Columns,
+) -> EdgeList:
+    refuse_entries(above)
+    heading = header[columns.entry]
+    units = [heading, *_unit_column(header, body)]
+    if body and min(body[0]) > max(columns[:2]) and not any(map(is_number, _texts(body[0]))):
+        units += [cell for cell in body[0].values() if cell.column == columns.entry]
+        body = body[1:]
+    edges, aside = _sorted_out([*body, *comments], columns)
+    states = _names(edges, columns[:2])
+    for row in above:
+        if row.keys() >= set(columns) and _names([row], columns[:2]) & states:
+            raise first(row).error("this row may be an edge, but stands above the header")
+    kind = headings.role(heading)
+    return EdgeList(
+        _entries(edges, columns, set(header)),
+        kind if kind in kinds.KINDS else None,
+        above,
+        [*units, *words_of([*above, *aside])],
+        any(PER_CENT.search(cell.text) for cell in units),
     )
 
 
-def _entries(body: Sequence[Row], columns: Sequence[int], headed: set[int]) -> Edges:
-    entries: dict[tuple[Hashable, Hashable], Cell] = {}
-    spellings: dict[str, Cell] = {}
-    for row in without_units(body, columns[0]):
-        if columns[1] not in row and ASIDE.fullmatch(first(row).text):
-            continue
-        if is_remark(row) and row is body[-1] and " " in first(row).text:
-            continue
+def _unit_column(header: Row, body: Sequence[Row]) -> list[Cell]:
+    """Return the one unit in a column of units, if there is one."""
+    columns = [c for c, cell in header.items() if re.search(r"^(time )?units?$", cell.text, re.I)]
+    cells = [row[column] for column in columns for row in body if column in row]
+    for cell in cells:
+        scaled = PER_CENT.search(cell.text) or SCALE.search(cell.text)
+        if cell.text.casefold() != cells[0].text.casefold() or (scaled and len(cells) < len(body)):
+            raise cell.error("the entries are not all in one unit; convert them")
+    return cells[:1]
+
+
+def _sorted_out(rows: Sequence[Row], columns: Columns) -> tuple[list[Row], list[Row]]:
+    """Part the edges from totals, comments and closing remarks."""
+    full = [row for row in rows if len(row) > 1 and columns.target in row]
+    plain = [row for row in full if not first(row).text.startswith("#")]
+    states = _names(plain, columns[:2])
+    last = max((first(row).line for row in full), default=0)
+    targets = _names(full, [columns.target])
+    hashed = any(name.startswith("#") for name in targets)
+    edges: list[Row] = []
+    aside: list[Row] = []
+    for row in rows:
+        cell = first(row)
+        if cell.text.startswith("#") and not (hashed and " " not in cell.text):
+            is_edge = not _is_comment(row, columns, states, targets)
+        elif is_remark(row) and cell.line > last and " " in cell.text:
+            _refuse_broken_edge(cell, states)
+            is_edge = False
+        else:
+            total = columns.target not in row and ASIDE.fullmatch(cell.text)
+            is_edge = not total or cell.text.casefold() in states
+        (edges if is_edge else aside).append(row)
+    return edges, aside
+
+
+def _is_comment(row: Row, columns: Columns, states: set[str], targets: set[str]) -> bool:
+    """Say whether a row that begins with # is a comment, and not the edge of a state so named."""
+    cell = first(row)
+    if cell.text.casefold() in targets:
+        return False
+    name = cell.text.lstrip("# ").casefold()
+    if not name or name in states or not row.keys() >= set(columns):
+        return True
+    if is_number(row[columns.entry].text) or _names([row], columns[:2]) & states:
+        raise cell.error(
+            f"this row may be a comment, or an edge of the state {cell.text!r}; "
+            "delete it, or rename the state"
+        )
+    return True
+
+
+def _refuse_broken_edge(cell: Cell, states: Collection[str]) -> None:
+    """Refuse a last line of one cell that may be an edge with the wrong separator."""
+    text = cell.text.casefold()
+    begun = any(text[: gap.start()] in states for gap in re.finditer(r"[\s;,|:]|$", text[:200]))
+    if begun or (_LIKE_AN_EDGE.search(text) and not _SIGNED_REMARK.match(text)):
+        raise cell.error(
+            f"{cell.text!r} may be a remark, or an edge whose cells are not parted as the others "
+            "are; mend it, or begin it with 'Note:'"
+        )
+
+
+def _entries(rows: Sequence[Row], columns: Columns, headed: set[int]) -> Edges:
+    for row in rows:
         if stray := row.keys() - headed:
             raise unheaded(row[min(stray)])
         for column, what in zip(columns, ("from", "to", "probability or rate"), strict=True):
             if column not in row:
                 raise Cell("", first(row).line, column).error(f"the edge has no {what!r}")
+        entry = row[columns.entry]
+        if is_word(entry.text) and headings.role(entry) and headings.ends(row):
+            raise entry.error("a second header begins here; keep one table to a file")
+    states = spelling.states_of(row[column] for row in rows for column in columns[:2])
+    entries: dict[tuple[Hashable, Hashable], Cell] = {}
+    for row in rows:
         source, target, entry = (row[column] for column in columns)
-        earlier = entries.setdefault((_state(source, spellings), _state(target, spellings)), entry)
+        earlier = entries.setdefault((states[source.text], states[target.text]), entry)
         if earlier is not entry:
             raise entry.error(
                 f"the edge from {source.text!r} to {target.text!r} is on line {earlier.line} too; "
                 "keep one, or add them up"
             )
+    _refuse_false_states(entries)
     return entries
+
+
+def _refuse_false_states(entries: Edges) -> None:
+    """Refuse a second spelling of a state, and a subtotal that stands where a state should."""
+    if pair := spelling.lookalikes(entries):
+        line = next(cell.line for edge, cell in entries.items() if pair[0] in edge)
+        raise InvalidModelError(f"line {line}: {spelling.nearly(*pair)}")
+    both = {a for a, _ in entries} & {b for _, b in entries}
+    for edge, cell in entries.items():
+        for end in edge:
+            if end not in both and _TOTAL.fullmatch(str(end)):
+                raise cell.error(
+                    f"{end!r} may be a state or a sum; delete the row, or rename the state"
+                )
+
+
+def _refuse_rounded(entries: Edges) -> None:
+    """Refuse decimals that leave a self-loop no larger than what rounding them could lose."""
+    rows: dict[Hashable, list[Cell]] = {}
+    for (a, _), cell in entries.items():
+        if (a, a) not in entries:
+            rows.setdefault(a, []).append(cell)
+    for state, cells in rows.items():
+        written = [re.fullmatch(r"\(?(\d{0,3}\.?\d{1,20})\)?\s*(%?)", cell.text) for cell in cells]
+        values = [Decimal(m[1]).scaleb(-2 if m[2] else 0) for m in written if m]
+        places = sorted((-int(value.as_tuple().exponent) for value in values), reverse=True)
+        # A spreadsheet drops final zeros, so only two of the entries need show all their places.
+        if len(values) == len(cells) > 1 and places[0] == places[1] >= _ROUNDED_PLACES:
+            lost = (1 - sum(values, Decimal())).scaleb(places[0])
+            if 0 < lost <= min(len(values) / 2, _MOST_LOST):
+                raise cells[-1].error(
+                    f"the probabilities of leaving state {state!r} sum to {sum(values)}; the rest "
+                    "may be a self-loop, or lost in rounding. Write the self-loop too, or make "
+                    "them sum to 1"
+                )
+
+
+def _in_per_cent(cell: Cell) -> Cell:
+    if "%" in cell.text:
+        return cell
+    try:
+        parse(cell.text)  # in brackets, a number with a remark would pass for a formula
+    except InvalidModelError as error:
+        raise cell.error(str(error)) from None
+    return cell._replace(text=f"({cell.text})%")
 
 
 def edges_model(edges: EdgeList, hints: Hints) -> Model:
@@ -125,9 +251,17 @@ def edges_model(edges: EdgeList, hints: Hints) -> Model:
             "the edges may have probabilities or rates; head the columns from, to, and "
             "probability or rate, or give the kind as chain or process"
         )
+    if hints.columns:
+        raise InvalidModelError(EDGES_HAVE_NO_COLUMNS)
+    entries = {
+        edge: _in_per_cent(cell) if edges.per_cent else cell for edge, cell in edges.entries.items()
+    }
+    refuse_scale(edges.beside, entries)
     try:
-        written = {edge: cell.text for edge, cell in edges.entries.items()}
-        return kind(written, columns=hints.columns, assume=list(hints.assume))
+        model = kind({edge: cell.text for edge, cell in entries.items()}, assume=list(hints.assume))
     except (InvalidModelError, TooLargeError) as error:
-        lines = {a: cell.line for (a, _), cell in reversed(list(edges.entries.items()))}
-        raise located(error, edges.entries, lines) from None
+        lines = {a: cell.line for (a, _), cell in reversed(list(entries.items()))}
+        raise located(error, entries, lines) from None
+    if kind is kinds.KINDS["chain"]:
+        _refuse_rounded(entries)
+    return model

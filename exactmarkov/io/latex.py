@@ -3,23 +3,23 @@
 import re
 from collections.abc import Iterator
 
-from exactmarkov.algebra.grammar import quoted
+from exactmarkov.algebra.lookalikes import second_reading
 from exactmarkov.algebra.names import GREEK
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.io.cells import Cell, Edges, Matrix, Row, matrix_model
 from exactmarkov.io.contents import Hints, ModelFile
-from exactmarkov.io.latex_formula import plain, translated
+from exactmarkov.io.latex_context import check_after, factor
+from exactmarkov.io.latex_formula import translated
 from exactmarkov.io.layout import find_matrix
 
 BEGIN = re.compile(
     r"\\begin\s*\{(?P<name>[pbB]?(?:small)?matrix\*?|array)\}"
     r"(?:\[[lcr]\])?(?:(?<=array\})\s*\{(?:[^{}]|\{[^{}]*\})*\})?"
 )
+_MATRIX = re.compile(rf"(?s){BEGIN.pattern}.*?(?:\\end\s*\{{(?P=name)\}}|\Z)")
 _COMMENT = re.compile(r"(\\.)|%.*")
 _BREAK = re.compile(r"(?P<row>\\\\\*?(?:\[[^\]]*(?:pt|ex|em|mm|cm)\])?|\\cr\b)|\\.|(?P<cell>&)")
 _RULE = re.compile(r"\\(?:hline|toprule|midrule|bottomrule)\b")
-_BEFORE = re.compile(r"=|\$|\\\[|\\\(|\\(?:begin|label)\{[^{}]*\}|&|\n\s*\n|\\coloneqq")
-_AFTER = re.compile(r"\s*[)\]]?\s*(?:$|[.,;]|\\[\])\\]|\\(?:end|label|tag|nonumber|text)\b)")
 _LETTERS = {name.replace("amda", "ambda"): letter for letter, name in GREEK.items()}
 
 
@@ -32,6 +32,7 @@ def from_latex(text: str, hints: Hints) -> ModelFile:
     >>> from_latex(pasted, Hints()).model.matrix.tolist()
     [[3/4, 1/4], [1/2, 1/2]]
     """
+    beside = list(_captions(text))
     text = _COMMENT.sub(lambda match: match[1] or "", text)
     if (begin := BEGIN.search(text)) is None:
         raise InvalidModelError(r"there is no \begin{pmatrix}, bmatrix, matrix or array here")
@@ -42,41 +43,46 @@ def from_latex(text: str, hints: Hints) -> ModelFile:
     if end is None:
         line = _line(text, begin.start())
         raise InvalidModelError(rf"line {line}: the matrix has no \end{{{begin['name']}}}")
-    after = plain(text[end.end() :].partition("$")[0].partition("\n\n")[0])
-    if not _AFTER.match(after):
-        raise InvalidModelError(
-            f"line {_line(text, end.end())}: {quoted(after.strip())} follows the matrix; "
-            "give the matrix itself, with no power, transpose or other term"
-        )
-    factor = _factor(text[: begin.start()])
+    try:
+        check_after(text[end.end() :])
+    except InvalidModelError as error:
+        raise InvalidModelError(f"line {_line(text, end.end())}: {error}") from None
+    try:
+        scale = factor(text[: begin.start()], hints.columns)
+    except InvalidModelError as error:
+        line = _line(text, begin.start())
+        raise InvalidModelError(f"line {line}: in front of the matrix, {error}") from None
     rows = list(_rows(text, begin.end(), end.start()))
     matrix = _square(rows) if begin["name"] != "array" else _array(rows)
     entries = {
-        edge: cell._replace(text=f"({factor})*({formula})" if factor else formula)
+        edge: cell._replace(text=f"({scale})*({formula})" if scale else formula)
         for edge, cell in matrix.entries.items()
         if (formula := _formula(cell))
     }
-    return ModelFile(matrix_model(matrix._replace(entries=entries), hints))
+    return ModelFile(matrix_model(matrix._replace(entries=entries, beside=beside), hints))
 
 
 def _line(text: str, at: int) -> int:
     return text.count("\n", 0, at) + 1
 
 
-def _factor(before: str) -> str:
-    written = plain(_BEFORE.split(before)[-1]).strip().removesuffix(r"\cdot").rstrip("([ \n")
-    try:
-        return "-1" if written == "-" else translated(written)
-    except InvalidModelError as error:
-        line = _line(before, len(before))
-        raise InvalidModelError(f"line {line}: in front of the matrix, {error}") from None
+def _captions(text: str) -> Iterator[Cell]:
+    """Yield the words of each line outside the matrix and its formula, comments included."""
+    outside = _MATRIX.sub(lambda match: "\n" * match[0].count("\n"), text)
+    for line, words in enumerate(outside.split("\n"), 1):
+        spoken = re.sub(r"\\(%)|%+|\\[A-Za-z]+|[{}$]", lambda match: match[1] or " ", words)
+        if re.search("[A-Za-z]{3}|%", spoken):
+            yield Cell(" ".join(re.sub(r"=[^=A-Za-z]*$", "", spoken).split()), line, 0)
 
 
 def _formula(cell: Cell) -> str:
     try:
-        return translated(cell.text)
+        formula = translated(cell.text)
     except InvalidModelError as error:
         raise cell.error(f"cannot read {cell.text}: {error}") from None
+    if doubt := second_reading(formula):
+        raise cell.error(f"cannot read {cell.text}: {doubt}")
+    return formula
 
 
 def _rows(text: str, start: int, stop: int) -> Iterator[list[Cell]]:

@@ -27,6 +27,14 @@ _BINOMIALS = {r"\binom", r"\tbinom", r"\dbinom"}
 _WORDS = {r"\text", r"\textrm", r"\textit", r"\mbox", r"\mathrm", r"\mathit", r"\operatorname"}
 _FONTS = {r"\mathbf", r"\boldsymbol", r"\bm", r"\textbf", r"\num"}
 _DOTS = {r"\dots", r"\cdots", r"\ldots", r"\vdots", r"\ddots"}
+_SPELLED = "|".join([*FUNCTIONS.split(), *GREEK.values(), "lambda"])
+#: What is a product or a power by the rules of print, and is seldom meant as one.
+_DOUBTS = {
+    rf"(?<![\\A-Za-z{{_])(?:{_SPELLED})(?![A-Za-z])": "may lack its backslash, or be a product",
+    r"^(?:NA|N/A|n/a|NaN)$": "may mark a missing value, or be a formula",
+    r"(?<=[A-Za-z}])\^\{\(\w+\)\}": "may be an index or a power",
+    r"(?<![\d.])[1-9]\d{0,2}\{,\}\d{3}(?!\d)": "may have a decimal mark or a thousands separator",
+}
 
 
 def plain(latex: str) -> str:
@@ -43,6 +51,9 @@ def translated(latex: str) -> str:
     '((1)/(2)) p q - λ_12 ^(2)'
     """
     limits.require(len(latex), limits.TEXT_LENGTH, "the length of a formula")
+    for pattern, doubt in _DOUBTS.items():
+        if found := re.search(pattern, latex):
+            raise InvalidModelError(f"{found[0]} {doubt}; write it in another way")
     return _run(deque(_TOKEN.findall(plain(latex))), 0)
 
 

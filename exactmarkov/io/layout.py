@@ -12,6 +12,12 @@ from exactmarkov.io.numerals import is_number
 ROWS_ABOVE = 20  # a header is looked for this far down
 #: The label of a row or a column that is no state, unless it labels both.
 ASIDE = re.compile(r"((row|column|grand) )?(total|sum|remark|note|comment)s?:?|Σ", re.IGNORECASE)
+_TITLE = re.compile(
+    r"(?<!\S)(matrix|matrices|model|chain|generator|transitions?|probabilities|rates|intensities"
+    r"|table|example|exercise|problem|figure)(?!\S)|[=:]$",
+    re.IGNORECASE,
+)
+_PROSE = re.compile(r"name|label|descr|note|remark|comment|source|ref|event|unit|text", re.I)
 _FORMULA = re.compile(r"[-−(]\s*[^\d\s][^,]*|\d+\s*[-−+*/]\s*[^\d\s].*")
 
 
@@ -30,7 +36,7 @@ def is_remark(row: Row) -> bool:
     return len(row) == 1 and is_word(first(row).text)
 
 
-def without_units(body: Sequence[Row], labels: int) -> Sequence[Row]:
+def _without_units(body: Sequence[Row], labels: int) -> Sequence[Row]:
     """Drop a row of units under a header: it has no number, and nothing in the column of labels."""
     units = body and labels not in body[0] and not any(is_number(c.text) for c in body[0].values())
     return body[1:] if units and min(body[0]) > labels else body
@@ -43,7 +49,27 @@ def refuse_entries(above: Sequence[Row]) -> None:
             raise first(row).error("this row has entries, but stands above the header")
 
 
-def find_matrix(rows: Sequence[Row], width: int) -> Matrix:
+def refuse_split_numbers(header: Row, body: Sequence[Row], column: int, delimiter: str) -> None:
+    """Refuse 0,5 where its 5 falls in a column that is not read, and that is not all numbers."""
+    rows = [row for row in body if column in row]
+    if delimiter != "," or column + 1 not in header:
+        return
+    if any(re.search(r"\d[.,]\d", row[column].text) for row in rows):
+        return
+    numeric = not _PROSE.search(header[column + 1].text) and all(
+        column + 1 in row and is_number(row[column + 1].text) for row in rows
+    )
+    zeros = all(row[column].text == "0" for row in rows)
+    for row in rows:
+        number = ",".join(row[at].text for at in (column, column + 1) if at in row)
+        if re.fullmatch(r"-?\d+,\d+([eE][-+]?\d+)? ?%?", number) and (zeros or not numeric):
+            raise row[column].error(
+                f"{number} may be one number or two cells; put a number with a decimal comma in "
+                f"quotes, or else write {row[column].text}.0"
+            )
+
+
+def find_matrix(rows: Sequence[Row], width: int, delimiter: str = "&") -> Matrix:
     """Find the matrix in rows that are not empty; the widest had `width` cells, empty or not."""
     limits.require(len(rows), limits.MATRIX_STATES, "the number of rows of a matrix")
     mirrored = [{-column: row[column] for column in reversed(row)} for row in rows]
@@ -52,14 +78,39 @@ def find_matrix(rows: Sequence[Row], width: int) -> Matrix:
             names = _column_names(header, table[at + 1 :])
             if names and (table is rows or any(is_word(first(r).text) for r in table[at + 1 :])):
                 refuse_entries(rows[:at])
-                return _labelled(names, table[at + 1 :])._replace(above=rows[:at])
+                matrix = _labelled(names, table[at + 1 :])
+                for column, name in names.items():
+                    if ASIDE.fullmatch(name.text) and label(name.text) not in matrix.states:
+                        refuse_split_numbers(names, table[at + 1 :], column - 1, delimiter)
+                return matrix._replace(above=rows[:at])
     filled = [at for at, row in enumerate(rows) if not is_remark(row)]
+    while filled and _is_title(rows[filled[0]], delimiter):
+        del filled[0]
     if not filled:
         raise InvalidModelError("there is no matrix or edge list here, only lines of words")
     body = rows[filled[0] :]
     if len(body) != width - 1:  # or else a last line of words is the label of an empty row
         body = rows[filled[0] : filled[-1] + 1]
-    return _plain(body, width)._replace(above=rows[: filled[0]])
+    return _plain(body, width, delimiter)._replace(above=rows[: filled[0]])
+
+
+def _is_title(row: Row, delimiter: str) -> bool:
+    """Say whether a row is a line such as "P =" or "Table 2, by day" that was cut into cells."""
+    words = [cell.text for cell in row.values()]
+    phrase = (delimiter == " " or " " in words[0]) and is_word(words[0])
+    return phrase and sum(map(is_number, words)) < 2 and bool(_TITLE.search(" ".join(words)))
+
+
+def _refuse_sentence(top: Sequence[Cell], below: Cell, delimiter: str) -> None:
+    """Refuse labels that may be a title: a sentence, or words with spaces that are set apart."""
+    words = [cell.text for cell in top]
+    sentence = len(words[0]) > 1 and words[0].istitle() and words[1].islower()
+    set_apart = below.line > top[0].line + 1 and words[0][0].isupper() and len(words[0]) > 2
+    if (sentence and delimiter in " ,") or (set_apart and delimiter == " "):
+        raise top[0].error(
+            "this line may be a title or the states; begin a title with #, "
+            "or label the rows as well"
+        )
 
 
 def _folded(cell: Cell) -> Hashable:
@@ -100,7 +151,7 @@ def _labelled(names: Row, body: Sequence[Row]) -> Matrix:
     known = {_folded(cell) for cell in names.values()}
     rows = [
         row
-        for row in without_units(body, min(names) - 1)
+        for row in _without_units(body, min(names) - 1)
         if _folded(first(row)) in known or not (is_remark(row) or ASIDE.fullmatch(first(row).text))
     ]
     for row in rows:
@@ -141,12 +192,13 @@ def _are_labels(cells: Sequence[Cell]) -> bool:
     return len(cells) > 1 and (counting or all(is_word(cell.text) for cell in cells))
 
 
-def _plain(rows: Sequence[Row], width: int) -> Matrix:
+def _plain(rows: Sequence[Row], width: int, delimiter: str) -> Matrix:
     """Read a matrix with labels on one side, or on none."""
     left, right = min(map(min, rows)), max(map(max, rows)) + 1
     top, side = list(rows[0].values()), [row[left] for row in rows if left in row]
     names = None
     if len(top) == right - left == len(rows) - 1 and _are_labels(top):
+        _refuse_sentence(top, first(rows[1]), delimiter)
         names, rows = top, rows[1:]
     elif width == len(rows):  # a state that is never entered has an empty column
         left = 0

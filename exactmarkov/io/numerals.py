@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Hashable
-from decimal import Decimal
 from fractions import Fraction
 
+from exactmarkov.algebra.names import LETTERS
+from exactmarkov.algebra.numbers import exact_number, printed_float, read_decimal, rounded_fraction
 from exactmarkov.io.cells import Cell, Edges
 
 _MONTH = (
@@ -13,19 +14,25 @@ _MONTH = (
 )
 _DATE = re.compile(
     rf"\d+[-./ ]+{_MONTH}([-./ ]+\d+)?|{_MONTH}[-./ ]+\d+|\d+([-./])\d+\4\d{{4}}( .*)?"
-    r"|\d{4}([-./])\d\d?\5\d\d?([ T].*)?|\d\d?/\d\d?/\d\d",
+    r"|\d{4}([-./])\d\d?\5\d\d?([ T].*)?|\d\d?/\d\d?/\d\d?|\d+-\d+(-\d+)?",
     re.IGNORECASE,
 )
-_NO_VALUE = re.compile(r"n/?a|n\.a\.|nan|null|none|nil|true|false|tbd|\?+|#.*", re.IGNORECASE)
+_NO_VALUE = re.compile(
+    r"n/?a|n\.a\.|n/d|(?-i:N[DRS])|nan|null|none|nil|true|false|yes|no|tb[acd]|missing|unknown"
+    r"|undefined|blank|empty|error|\?+|#.*",
+    re.IGNORECASE,
+)
+_RANGE = re.compile(r"(\d{0,9}[.,]?\d{1,20}) ?[-–—−] ?(\d{0,9}[.,]?\d{1,20})")
+_REFERENCE = re.compile(r"\b[A-Z]{1,2}\$?\d")
+_PHRASE = re.compile(r"[A-Za-z]{2,}( [A-Za-z]{2,})+")
 _DASH = re.compile(r"[-–—−]")
 _FUNCTION = re.compile(r"[A-Za-z]{3}\s*\(")
 _NUMERAL = re.compile(r"(?<![\w.,])[\d.,]*\d")
 _SPACED = re.compile(r"(?<![\w.,])[1-9]\d{0,2}([\s'’]\d{3})+(?![\d/])")
-_MIXED = re.compile(r"(-?)(\d+)\s+(\d+\s*/\s*\d+)")
+_MIXED = re.compile(r"(-?)(\d+)\s+(\d+\s*/\s*\d+)\s*(%?)")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
-_FLOAT_DIGITS = range(15, 18)  # spreadsheets write 15 digits of a float, and Python up to 17
-_LARGEST_DENOMINATOR = 10**6
+_LONG = re.compile(r"(-?\d*\.\d{1,60}(?:[eE][-+]?\d{1,3})?) ?(%?)")
 
 
 def is_number(text: str) -> bool:
@@ -58,19 +65,34 @@ def _entry(cell: Cell, marks: set[str]) -> str:
     text = cell.text.lstrip("='")
     if text.isdigit():
         return text
-    if _DATE.fullmatch(text):
-        raise cell.error(
-            f"{text!r} is a date; if the spreadsheet made it from a fraction, "
-            "format the cell as text and type the fraction again"
-        )
-    if _NO_VALUE.fullmatch(text):
-        raise cell.error(f"{text!r} is no value; write a number, or 0 for no transition")
+    _refuse_other_content(cell._replace(text=text), cell.text.startswith("="))
     if mixed := _MIXED.fullmatch(text):
-        return "{}({} + {})".format(*mixed.groups())
+        return "{}({} + {}){}".format(*mixed.groups())
     if _FUNCTION.search(text):  # here commas part the arguments
         return text
     text = _SPACED.sub(lambda match: re.sub(r"\D", "", match[0]), text)
     return _unfloated(_NUMERAL.sub(lambda match: _numeral(match[0], marks, cell), text))
+
+
+def _refuse_other_content(cell: Cell, computed: bool) -> None:
+    """Refuse what a table holds in place of a number, though it may spell a formula."""
+    text, span = cell.text, _RANGE.fullmatch(cell.text)
+    if _DATE.fullmatch(text):
+        cause = (
+            "is a date; if the spreadsheet made it from a fraction, "
+            "format the cell as text and type the fraction again"
+        )
+    elif _NO_VALUE.fullmatch(text):
+        cause = "is no value; write a number, or 0 for no transition"
+    elif span and float(span[1].replace(",", ".")) < float(span[2].replace(",", ".")):
+        cause = "may be a range or a difference; write one number"
+    elif computed and _REFERENCE.search(text):
+        cause = "may refer to other cells or to parameters; save the values, or leave out the ="
+    elif _PHRASE.fullmatch(text) and not {*text.split()} & {*LETTERS, "lambda"}:
+        cause = "may be a remark or a product; write a number, or * between the factors"
+    else:
+        return
+    raise cell.error(f"{text!r} {cause}")
 
 
 def _numeral(numeral: str, marks: set[str], cell: Cell) -> str:
@@ -90,11 +112,8 @@ def _numeral(numeral: str, marks: set[str], cell: Cell) -> str:
 
 def _unfloated(text: str) -> str:
     """Return the fraction that a float written in full stands for, or else the text itself."""
-    if not re.fullmatch(r"-?\d{1,9}\.\d{6,30}", text):
+    if len(text) < 15 or not (number := _LONG.fullmatch(text)):
         return text
-    written = Decimal(text)
-    if len(written.as_tuple().digits) not in _FLOAT_DIGITS:
-        return text
-    near = Fraction(written).limit_denominator(_LARGEST_DENOMINATOR)
-    last_place = Fraction(10) ** (written.adjusted() + 1 - _FLOAT_DIGITS[0])
-    return str(near) if near and 2 * abs(near - Fraction(written)) <= last_place else text
+    written = read_decimal(number[1])
+    meant = rounded_fraction(written) or exact_number(printed_float(written))
+    return text if meant is None or meant == Fraction(written) else f"({meant}){number[2]}"

@@ -3,29 +3,69 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.io.cells import Cell, Row, first, matrix_model, title
-from exactmarkov.io.contents import Hints, ModelFile
+from exactmarkov.io.cells import Cell, Matrix, Row, first, matrix_model, title, words_of
+from exactmarkov.io.contents import Hints, ModelFile, label
 from exactmarkov.io.edges import edges_model, find_edges
 from exactmarkov.io.layout import find_matrix
 from exactmarkov.io.numerals import respelled
 
 #: Each may stand inside a cell of a file that uses an earlier one, as the comma does in 0,5;0,5.
 _DELIMITERS = "\t;,| "
-_NOT_A_ROW = re.compile(r"^(sep=.|#( .*)?)$", re.MULTILINE)
+_SEPARATOR = re.compile(r"^sep=.$", re.MULTILINE)
+_COMMENT = re.compile(r"^#( .*)?$", re.MULTILINE)
 
 
-def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, delimiter: str, start: int = 1) -> Iterator[tuple[Row, int]]:
+    """Yield each row that is not empty, with the number of its cells, empty or not."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    line = 1
+    line = start
     try:
         for record in reader:
-            yield line, record
-            line = reader.line_num + 1
+            if any(_holds_rows(field, delimiter) for field in record if "\n" in field):
+                raise csv.Error("a cell in quotes takes in the rows below")
+            cells = (Cell(" ".join(field.split()), line, at) for at, field in enumerate(record))
+            if row := {cell.column: cell for cell in cells if cell.text}:
+                yield row, len(record)
+            line = reader.line_num + start
     except csv.Error as error:
         raise InvalidModelError(f"line {line}: {error}; is a closing quote missing?") from None
+
+
+def _holds_rows(field: str, delimiter: str) -> bool:
+    return any(line.count(delimiter) > 1 for line in field.split("\n")[1:])
+
+
+def _table(text: str, delimiter: str) -> tuple[list[tuple[Row, int]], list[Row]]:
+    """Part rows from comments. A line that begins "# 1" is a row if another row has that label."""
+    records = list(_records(_COMMENT.sub("", text), delimiter))
+    inner = {cell.text for row, _ in records for cell in row.values() if cell.column}
+    comments = []
+    for line, written in enumerate(text.split("\n"), 1):
+        if _COMMENT.match(written):
+            row, width = next(_records(written, delimiter, line))
+            if len(row) > 1 and first(row).text in inner - {"#"}:
+                records.append((row, width))
+            else:
+                comments.append(row)
+    return sorted(records, key=lambda record: first(record[0]).line), comments
+
+
+def _beside(matrix: Matrix, rows: Sequence[Row]) -> list[Cell]:
+    """Return the words of each row that are neither entries nor labels."""
+    entries, states = set(matrix.entries.values()), set(matrix.states)
+    rest = [
+        {at: c for at, c in row.items() if c not in entries and label(c.text) not in states}
+        for row in rows
+    ]
+    top = min(matrix.lines)
+    return [
+        # A lone "From" or "To" above the labels speaks of the columns.
+        cell._replace(text=f"columns: {cell.text}") if cell.column and cell.line < top - 1 else cell
+        for cell in words_of(row for row in rest if row)
+    ]
 
 
 def from_spreadsheet(text: str, hints: Hints) -> ModelFile:
@@ -36,23 +76,19 @@ def from_spreadsheet(text: str, hints: Hints) -> ModelFile:
     >>> from_spreadsheet(";wet;dry\ndry;20%;0,8\nwet;1;", Hints()).model.matrix.tolist()
     [[4/5, 1/5], [0, 1]]
     """
-    text = _NOT_A_ROW.sub("", text)
-    lines = [line.strip(" ") for line in text.split("\n")]
+    text = _SEPARATOR.sub("", text)
+    lines = [line.strip(" ") for line in _COMMENT.sub("", text).split("\n")]
     delimiter = next((d for d in _DELIMITERS if sum(d in line for line in lines) > 1), ",")
-    rows: list[Row] = []
-    width = 0
-    for line, record in _records(text, delimiter):
-        cells = (Cell(" ".join(field.split()), line, at) for at, field in enumerate(record))
-        if row := {cell.column: cell for cell in cells if cell.text}:
-            rows.append(row)
-            width = max(width, len(record))
-    if not rows:
+    records, comments = _table(text, delimiter)
+    if not (rows := [row for row, _ in records]):
         raise InvalidModelError("the file has no entries")
-    if edges := find_edges(rows):
+    if edges := find_edges(rows, comments, delimiter):
         if not edges.entries:
             raise first(rows[-1]).error("there are no edges under the header")
         edges = edges._replace(entries=respelled(edges.entries, delimiter))
         return ModelFile(edges_model(edges, hints), title(edges.above))
-    matrix = find_matrix(rows, width)
-    matrix = matrix._replace(entries=respelled(matrix.entries, delimiter))
+    matrix = find_matrix(rows, max(width for _, width in records), delimiter)
+    matrix = matrix._replace(
+        entries=respelled(matrix.entries, delimiter), beside=_beside(matrix, [*rows, *comments])
+    )
     return ModelFile(matrix_model(matrix, hints), title(matrix.above))

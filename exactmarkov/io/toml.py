@@ -8,12 +8,13 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
-from exactmarkov.algebra.numbers import read_decimal
+from exactmarkov.algebra.numbers import printed_float, read_decimal
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.front.models import MarkovChain, MarkovProcess
-from exactmarkov.io import kinds
+from exactmarkov.io import kinds, spelling
 from exactmarkov.io.contents import Hints, Model, ModelFile, label, listed
 from exactmarkov.io.kinds import Kind
+from exactmarkov.model.tables import EDGES_HAVE_NO_COLUMNS
 from exactmarkov.queues.kendall import queue
 from exactmarkov.queues.networks import closed_network, jackson
 from exactmarkov.renewal.branching import BranchingProcess
@@ -45,9 +46,19 @@ def _checked(table: Any, name: str, allowed: set[str]) -> dict[str, Any]:
 def _by_state(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    return {
-        ... if key in ("...", "…", "else") else label(key): entry for key, entry in value.items()
-    }
+    found = {... if key in ("...", "…", "else") else label(key): x for key, x in value.items()}
+    if len(found) < len(value):
+        raise InvalidModelError(f"one state is given twice among: {', '.join(map(repr, value))}")
+    return found
+
+
+def _ends(key: str) -> list[str]:
+    """Cut a key at its arrows."""
+    if re.search(r"<-|-->|->>|[←↔⇄⇌]", key):
+        raise InvalidModelError(
+            f'{key!r} may have another arrow, or a sign in a label; write each move as "a -> b"'
+        )
+    return re.split("->|→", key)
 
 
 def _states(data: dict[str, Any]) -> list[Any] | None:
@@ -65,7 +76,9 @@ def _edges(kind: Kind, data: dict[str, Any]) -> Model:
     if not isinstance(data["edges"], dict):
         raise InvalidModelError('edges must be a table; under [edges], write "a -> b" = 0.2')
     for key, value in data["edges"].items():
-        ends = re.split("->|→", key)
+        if key in (*_HOLDING, "in_terms_of"):
+            raise InvalidModelError(f"{key} stands under [edges]; move it above that line")
+        ends = _ends(key)
         if isinstance(value, dict) == (len(ends) > 1) or len(ends) > 2:
             raise InvalidModelError(
                 f'{key!r} is not an edge; under [edges], write "sunny -> rainy" = 0.2'
@@ -78,7 +91,9 @@ def _edges(kind: Kind, data: dict[str, Any]) -> Model:
                     f"the edge from {label(a)!r} to {label(b)!r} is given twice"
                 )
             edges[label(a), label(b)] = entry
-    return kind(edges, _states(data), columns=data["columns"], assume=data["assume"])
+    if "states" not in data and (pair := spelling.lookalikes(edges)):
+        raise InvalidModelError(f"{spelling.nearly(*pair)}, or list both in states")
+    return kind(edges, _states(data), assume=data["assume"])
 
 
 def _birth_death(kind: Kind, data: dict[str, Any]) -> Model:
@@ -121,7 +136,7 @@ def _by_pair(value: Any) -> Any:
         return value
     found = {}
     for key, entry in _by_state(value).items():
-        ends = re.split("->|→", key) if isinstance(key, str) else []
+        ends = _ends(key) if isinstance(key, str) else []
         if (name := tuple(map(label, ends)) if len(ends) == 2 else key) in found:
             raise InvalidModelError(f"{key!r} is given twice")
         found[name] = _by_state(entry)
@@ -165,9 +180,8 @@ _ALWAYS = {"format", "title", "kind", "assume", "in_terms_of"}
 
 
 def _number(digits: str) -> float | Decimal:
-    return (
-        float(digits) if len(digits) <= 20 and "e" not in digits.lower() else read_decimal(digits)
-    )
+    written = read_decimal(digits)
+    return printed_float(written) or written
 
 
 def _kind(data: dict[str, Any], hints: Hints) -> Kind:
@@ -219,6 +233,8 @@ def from_toml(text: str, hints: Hints) -> ModelFile:
     data["assume"] = [*listed(data.get("assume")), *hints.assume]
     if not isinstance(data.setdefault("columns", False), bool):
         raise InvalidModelError("columns must be true or false, without quotes")
+    if hints.columns and "matrix" not in data:
+        raise InvalidModelError(EDGES_HAVE_NO_COLUMNS)
     data["columns"] |= hints.columns
     kind = _kind(data, hints)
     if data.keys() >= _HOLDING:

@@ -1,0 +1,36 @@
+"""Words beside a table that change what its entries mean: a scale, or which side is "from"."""
+
+import re
+
+PER_CENT = re.compile(r"(?<!\d)(?<!\d )(%|\b(per ?cent(ages?)?|pct|prozent)\b)", re.IGNORECASE)
+SCALE = re.compile(
+    r"‰|(?<![^\W\d])(per|pro|je|par|por|pour)[ _]*(10|1[ ,.'’]000|1e|hundred|thousand|mill)"
+    r"|/ ?1(00|[ ,.]000)|\b(hundred|thousand|million)(th)?s\b|\bbasis points?\b"
+    r"|(?<![\w.])(?<!\d )[×x*] ?10(0|[-−^⁻²³⁴⁵⁶])|\b10(\^|⁻|[²³⁴⁵⁶])|\b1(\.0*)?e[-+−]?\d"
+    r"|\b(scaled?|factor|multiplier|(multipl|divid)\w+ by)\W*\d|\b(half|quarter|third|twice) of\b",
+    re.IGNORECASE,
+)
+
+_FROM = r"(from|sources?|origins?|current|old)"
+_TO = r"(to|targets?|destinations?|next|new)"
+_IS = r"\W*((are|is|as|give|hold|the)\W+)*"
+_OVER = r"( state)?\s*[\\/|╲]+\s*"  # in a corner, the rows' name is first
+_ROWS_FROM = re.compile(rf"\b{_FROM}{_OVER}{_TO}\b|\brows?{_IS}{_FROM}\b", re.IGNORECASE)
+_COLUMNS_FROM = re.compile(
+    rf"\b{_TO}{_OVER}{_FROM}\b|\bcol(umn)?s?{_IS}({_FROM}|sum|add|stochastic)\b|\brows?{_IS}{_TO}\b"
+    rf"|\b{_FROM}( state)?[ :=(]+((in|the) )*col(umn)?s?\b|\b{_FROM} ?→(?! ?{_TO} *$)|\b{_TO} ?↓"
+    rf"|transpos|\^\{{?(T|\\top|\\intercal)\b|ᵀ|\b[PQ]['′](?!\w)|^{_TO}( state)?$",
+    re.IGNORECASE,
+)
+
+
+def says_columns(words: str) -> bool | None:
+    r"""Say whether some words make the columns "from"; None if they say neither, or both.
+
+    Examples
+    --------
+    >>> says_columns("to\\from"), says_columns("Rows: from; columns: to"), says_columns("Weather")
+    (True, False, None)
+    """
+    by_columns, by_rows = bool(_COLUMNS_FROM.search(words)), bool(_ROWS_FROM.search(words))
+    return None if by_columns == by_rows else by_columns

@@ -1,0 +1,102 @@
+"""What stands around a LaTeX matrix: prose, its name, a factor, and what must not follow it."""
+
+import re
+
+from exactmarkov.algebra.grammar import quoted
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.io.latex_formula import plain, translated
+
+#: Where a formula begins. A label, a setting and an alignment mark are no part of it.
+_OPENING = re.compile(r"(?<!\\)\$|\\\[|\\\(|\\\\|\\begin\{[^{}]*\}(?:\{\d\})?")
+_NO_PART = re.compile(
+    r"\\(?:label|tag)\{[^{}]*\}|\\(?:renewcommand|setlength)\s*\{?\\\w+\}?\{[^{}]*\}|&"
+    r"|\\(?:small|footnotesize|centering|noindent|nonumber|notag)\b"
+)
+_EQUALS = re.compile(r":?=|\\coloneqq|\\equiv|\\triangleq")
+_WORDS = re.compile(r"\\(?:text[a-z]*|mbox|emph|(?:sub)*section\*?|paragraph)\{([^{}]*)\}")
+#: Prose ends in a word or in a stop.
+_PROSE = re.compile(r"(?s).*(?:(?<![\w\\{^])[^\W\d_]{2,}(?=\s|$)|[:,;]|\.(?!\d))")
+#: A line such as "Exercise 3".
+_HEADING = re.compile(r"(?m)^[A-Z][a-z]+ \d+(?:\.\d+)*[a-z]?$")
+_GROUP = r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+)"
+_NAME = rf"(?:\\[A-Za-z]+\s*{_GROUP}?|{_GROUP})(?:_{_GROUP})?"
+_TRANSPOSED = re.compile(r"(?:\^\{?\s*(?:\\math\w+\s*)?\{?(?:[Tt]|\\top|\\intercal|\\prime)\}*|')$")
+_PLAIN_NAME = re.compile(rf"(?!\d)(?:{_NAME}|[(\[]{_NAME}[)\]](?:_{_GROUP})?)?")
+_AFTER = re.compile(r"\s*[)\]]?\s*(?:$|[.,;]|\\[\])\\]|\\(?:end|label|tag|nonumber|text)\b)")
+_OPERATION = re.compile(r"(?:[\s.,;]|\\\\)*+(?:[-+*/^'×·]|\\(?:times|cdot|div|%))")
+
+
+def factor(before: str, columns: bool) -> str:
+    """Return the factor in front of a matrix, or nothing; refuse an equation of another form."""
+    *names, written = _EQUALS.split(_NO_PART.sub(" ", _formula_before(before)))
+    for name in names[-2:]:
+        _check_name(name, columns, last=name is names[-1])
+    written = re.sub(r"(?:\\cdot|\\times|\*)$", "", plain(written).rstrip("([ \t\n")).strip()
+    if not names:
+        written = _after_prose(_HEADING.sub("", written))
+    if written in ("", "-"):
+        return written and "-1"
+    outer = _outside_brackets(written)
+    if re.search(r"(?<![\\A-Za-z])(?:[A-Z]|[A-Za-z]{3})|\\text|\\mbox", outer) or (
+        not names and re.search(r"(?<![\\A-Za-z])[a-z]", outer)
+    ):
+        raise InvalidModelError(
+            f"{quoted(written)} may be words, another matrix or a factor; "
+            "write P = before the matrix, with any factor after the = in round brackets"
+        )
+    if re.search(r"(?<=[^eE^\s])\s*[-+−]", outer):
+        raise InvalidModelError(f"{quoted(written)} makes the matrix part of a sum; work it out")
+    return translated(written)
+
+
+def _formula_before(before: str) -> str:
+    """Return the text back to the start of the formula, and through $…$ that merely adjoin."""
+    joined = re.sub(r"(?<=[^\s$])\$[ \t]*\$(?=[\s\\]|$)", " ", before.replace("$$", r"\["))
+    formula = _OPENING.split(joined)[-1].rstrip()
+    return re.split(r"\n[ \t]*\n", formula)[-1]
+
+
+def _after_prose(text: str) -> str:
+    text = _WORDS.sub(r" \1: ", text)
+    prose = _PROSE.match(text)
+    return text[prose.end() if prose else 0 :].strip()
+
+
+def _check_name(side: str, columns: bool, last: bool) -> None:
+    """Refuse a side of the equation, such as P^2 or I - P, that is not the name of the matrix."""
+    line = plain(side).strip().rpartition("\n")[2]
+    name = _after_prose(re.sub(rf"_{_GROUP}", "", line))
+    if _TRANSPOSED.search(name):
+        if not columns:
+            raise InvalidModelError(
+                f"{quoted(name)} may be the model's matrix or its transpose; "
+                "pass columns=True if the columns are 'from', or else write P ="
+            )
+    elif last and not _PLAIN_NAME.fullmatch(name):
+        raise InvalidModelError(
+            f"{quoted(name)} may be the model's matrix or a function of it; "
+            "give the matrix itself, after P ="
+        )
+
+
+def _outside_brackets(formula: str) -> str:
+    """Return a formula with 0 in place of whatever is in brackets or braces."""
+    depth, outer = 0, ""
+    for sign in formula:
+        depth += sign in "({["
+        if not depth:
+            outer += sign
+        if sign in ")}]" and not (depth := depth - 1):
+            outer += "0"
+    return outer
+
+
+def check_after(text: str) -> None:
+    """Refuse a power, a transpose or another term after a matrix."""
+    after = plain(text.partition("$")[0].partition("\n\n")[0])
+    end = _AFTER.match(after)
+    if not end or _OPERATION.match(_NO_PART.sub(" ", after).lstrip(" \n)]")):
+        raise InvalidModelError(
+            f"{quoted(after.strip())} follows the matrix; "
+            "give the matrix itself, with no power, transpose or other term"
+        )
