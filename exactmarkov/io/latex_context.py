@@ -37,8 +37,8 @@ def factor(before: str, columns: bool) -> str:
     if written in ("", "-"):
         return written and "-1"
     outer = _outside_brackets(written)
-    if re.search(r"(?<![\\A-Za-z])(?:[A-Z]|[A-Za-z]{3})|\\text|\\mbox", outer) or (
-        not names and re.search(r"(?<![\\A-Za-z])[a-z]", outer)
+    if re.search(r"(?<![\\\w])(?:[A-Z]|[A-Za-z]{3})|\\text|\\mbox", outer) or (
+        not names and re.search(r"(?<![\\\w])[a-z]", outer)
     ):
         raise InvalidModelError(
             f"{quoted(written)} may be words, another matrix or a factor; "
