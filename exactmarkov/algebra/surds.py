@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.enclosure import sign_of_number
 from exactmarkov.algebra.field import Field
 from exactmarkov.algebra.fraction import RationalFunction
-from exactmarkov.algebra.signs import sign_of_number
 
 _LOSS = 10**5  # a sum is respelled if its largest term is so many times its value
 _MOST_ROOTS = 4  # each root triples the length of a quotient of conjugates

@@ -149,7 +149,7 @@ def _from_state(model: BirthDeath, law: _Law, i: Expr, region: Region) -> Seq:
 
     if i.is_Integer and i <= _WRITTEN_OUT:
         return _added((part(sp.Integer(m)) for m in range(i + 1)), region)
-    m = fresh_index(i, law.survival, extra(i, i), K)
+    m = fresh_index(i, K, *region.symbols)
     least = sp.Integer(law.dies_out)
     few, many = (sp.Sum(term(m), (m, least, most)) for most in (K, i))
     nobody = Piece(S.Zero, least - 1, (lost**i,))

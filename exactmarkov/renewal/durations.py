@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.enclosure import sign_of_number
 from exactmarkov.algebra.field import coefficients_in, is_zero
 from exactmarkov.algebra.parser import checked_power
 from exactmarkov.algebra.printing import text
@@ -262,7 +263,9 @@ def _of_density(variable: Any, density: Expr, x: Expr, low: Expr, high: Expr) ->
             )
         )
 
-    if not any(expr.is_number and not expr > 0 for expr, signs in facts if signs == POSITIVE):
+    if not any(
+        expr.is_number and sign_of_number(expr) <= 0 for expr, signs in facts if signs == POSITIVE
+    ):
         _whole(variable, integral(0, S.Zero))
     return Duration(integral(1, S.Zero), integral(2, S.Zero), integral(0, _S), tuple(facts))
 

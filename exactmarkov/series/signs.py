@@ -146,7 +146,10 @@ def failure(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
     indexed = region.between(K, first, last)
     if indexed is None:
         return None
-    factors = {} if term.has(S.NaN, S.ComplexInfinity) else factored(region.reduce(term))[1]
+    reduced = region.reduce(term)
+    if reduced.has(S.NaN, S.ComplexInfinity) or not _has_real_constants(term, region):
+        return first if region.at_most(first, last) else None
+    factors = factored(reduced)[1]
     doubtful = {f: n for f, n in factors.items() if f.has(K) and not indexed.known_sign(f)}
     plain = not doubtful and indexed.plain_signs(term) == POSITIVE
     if plain or not region.at_most(first, last):
@@ -170,6 +173,19 @@ def failure(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
     if found:
         raise _unsure(term)
     return None
+
+
+def _has_real_constants(term: Expr, region: Region) -> bool:
+    """Say whether the roots and logarithms of parameters in a term are real."""
+    for node in sp.postorder_traversal(term):
+        allowed = _allowed_argument(node)
+        constant = node.free_symbols <= set(region.symbols) - {K}
+        if allowed is None or allowed == NONZERO or not constant:
+            continue
+        whole = node.is_Pow and region.is_integer(node.exp)
+        if not whole and not region.holds(node.args[0], allowed):
+            return False
+    return True
 
 
 def _failure_by_parity(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
@@ -209,7 +225,7 @@ def require_value(
     indexed = along(region, first, last)
     for node in sp.postorder_traversal(term):
         allowed = _allowed_argument(node)
-        if allowed is None or node.free_symbols - {K, *region.symbols}:
+        if allowed is None or not node.args[0].has(K) or node.free_symbols - {K, *region.symbols}:
             continue
         argument = node.args[0]
         if indexed.plain_signs(argument) <= allowed or not region.at_most(first, last):
@@ -220,7 +236,7 @@ def require_value(
 
 def _allowed_argument(node: sp.Basic) -> Signs | None:
     """Return the signs that the first argument of a power or a logarithm may have."""
-    if not (isinstance(node, sp.Pow | sp.log) and node.args[0].has(K)):
+    if not isinstance(node, sp.Pow | sp.log):
         return None
     if isinstance(node, sp.log):
         return POSITIVE
@@ -250,6 +266,8 @@ def _outside(term: Expr, allowed: Signs, first: Expr, last: Expr, region: Region
 
 
 def _change_of_sign(factor: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
+    if isinstance(factor, sp.gamma) and failure(factor.args[0], first, last, region) is None:
+        return None
     sign = region.sign(at(factor, first))
     if last is S.Infinity:
         if eventual_sign(factor, region) != sign:

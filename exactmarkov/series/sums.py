@@ -105,7 +105,9 @@ def evaluated(term: Expr, index: Expr, region: Region) -> Expr:
     changes = {}
     for node in nodes:
         body, first, last = unbound(node.xreplace({K: index}))
-        if isinstance(node, sp.Sum):
+        if index.free_symbols and not sp.Tuple(*node.limits).has(K):
+            changes[node] = node.xreplace({K: index})  # nothing new is known of it
+        elif isinstance(node, sp.Sum):
             changes[node] = summed(body, first, last, region)
         elif (count := sp.expand(last - first + 1)).is_Integer:
             limits.require(count, limits.DEGREE, "the number of factors in a product")
