@@ -15,12 +15,14 @@ from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.reader import collected, is_collection, substitute
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import POSITIVE
+from exactmarkov.algebra.subscripts import refuse_sequences
 from exactmarkov.birthdeath.line import blocks
 from exactmarkov.countable.product_form import OUTSIDE, Routes, node
 from exactmarkov.errors import InvalidModelError, UnknownStateError
 from exactmarkov.model import birth_death, validation
 from exactmarkov.model.description import require
-from exactmarkov.model.domain import Premises, Values
+from exactmarkov.model.domain import Premises, Values, read_premises
+from exactmarkov.model.functions import refuse_as_constants
 from exactmarkov.renewal.parametric import reader_for
 from exactmarkov.series.pieces import counts
 
@@ -142,10 +144,12 @@ def read_layout(
     reader = reader_for([*rates, *raw.values(), customers], assume)
     given = {pair: reader.formula(value) for pair, value in raw.items()}
     size = None if customers is None else reader.formula(customers)
-    condition = reader.condition(assume)
     read = [reader.formula(rate) for rate in rates]
-    others = sp.Tuple(*given.values(), size or 0, condition).free_symbols
+    others = sp.Tuple(*given.values(), size or 0).free_symbols
     state = {s: K for s in sp.Tuple(*read).free_symbols - others if s.name == "k"}
+    premises = read_premises(reader, assume)
+    refuse_as_constants(premises.assumption.free_symbols, state)
+    refuse_sequences(rates, ["k"])
     reader.refuse_hidden_products(["k"])
     for n, name in enumerate(nodes):
         if validation.has_decimals([value for (i, _), value in raw.items() if i == n]):
@@ -153,4 +157,4 @@ def read_layout(
             validation.refuse_rounded(name, sp.Add(*row), row, "write them as fractions")
     layout = Layout(nodes, tuple(rate.xreplace(state) for rate in read), given, size)
     integers = set().union(*map(counts, layout.services), (size or S.Zero).free_symbols)
-    return layout, Premises(condition, frozenset(integers))
+    return layout, premises._replace(integers=premises.integers | integers)

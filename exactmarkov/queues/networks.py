@@ -186,7 +186,9 @@ class Network(Parametric):
             (names[i], names[j]): weight / self._arrivals() if i == OUTSIDE else weight
             for (i, j), weight in self._routes.items()
         }
-        return MarkovChain(shares, assume=self.domain).diagram(**options)
+        symbols = sp.Tuple(*shares.values()).free_symbols
+        assume = [part for part in sp.And.make_args(self.domain) if part.free_symbols <= symbols]
+        return MarkovChain(shares, assume=assume).diagram(**options)
 
     def _arrivals(self) -> Expr:
         return sp.Add(*(weight for (i, _), weight in self._routes.items() if i == OUTSIDE))

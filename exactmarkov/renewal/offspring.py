@@ -17,11 +17,17 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import substitute
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import POSITIVE
+from exactmarkov.algebra.subscripts import refuse_sequences
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model import birth_death
 from exactmarkov.model.description import require
-from exactmarkov.model.domain import Premises
-from exactmarkov.model.functions import state_symbol, with_overrides
+from exactmarkov.model.domain import Premises, read_premises
+from exactmarkov.model.functions import (
+    refuse_as_constants,
+    state_names,
+    state_symbol,
+    with_overrides,
+)
 from exactmarkov.renewal.durations import is_random
 from exactmarkov.renewal.parametric import reader_for
 from exactmarkov.results.distribution import Distribution
@@ -46,7 +52,7 @@ def read_offspring(given: object, assume: object) -> tuple[Masses, Premises]:
         if key is not ... and not ((key := reader.formula(key)).is_Integer and key >= 0):
             raise InvalidModelError(f"{text(key)} is not a number of children: 0, 1, 2, …")
         table[key] = reader.formula(value)
-    premises = Premises(reader.condition(assume))
+    premises = read_premises(reader, assume)
     reader.refuse_hidden_products(names.STATE_NAMES if ... in table else ())
     if ... not in table:
         return {int(key): table[key] for key in sorted(table)}, premises
@@ -54,6 +60,10 @@ def read_offspring(given: object, assume: object) -> tuple[Masses, Premises]:
     count = next((s for s in rest.free_symbols if s.name == "k"), None) or state_symbol(
         [rest], premises.assumption.free_symbols, "write k for the number of children"
     )
+    letters = () if count is None else (count,)
+    refuse_as_constants(premises.assumption.free_symbols, letters)
+    refuse_sequences([raw[...]], state_names(letters))
+    table = {key: mass.xreplace({count: K}) for key, mass in table.items()}
     return with_overrides(table, rest.xreplace({count: K})), premises
 
 

@@ -9,7 +9,6 @@ from typing import Any, Self
 from sympy import Symbol
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.conditions import describe
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
 from exactmarkov.check.checker import Checker
@@ -32,6 +31,10 @@ class Parametric(Shown):
     @abstractmethod
     def _substituted(self, values: Values, premises: Premises) -> Self:
         """Return the model with values in the place of parameters, validated afresh."""
+
+    def _state_names(self) -> list[str]:
+        """Return the letters that the constructor reads as the state."""
+        return ["k"]
 
     def _keep(self, **fields: object) -> Self:
         self.__dict__.update(fields)
@@ -60,7 +63,7 @@ class Parametric(Shown):
         >>> queue("M/M/1").domain
         (lamda > 0) & (mu > 0) & (lamda < mu)
         """
-        return describe(self._region)
+        return domain.whole_domain(self._region)
 
     def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> Self:
         """Put values in the place of parameters; any that give a valid model will do.
@@ -70,7 +73,7 @@ class Parametric(Shown):
         >>> queue("M/M/c").subs(c=2, λ=3, μ=2).mean_number()
         24/7
         """
-        given = domain.read_values(self._region, values, named)
+        given = domain.read_values(self._region, values, named, self._state_names())
         return self._substituted(given, self._premises.after(given))
 
     def assuming(self, condition: object) -> Self:
@@ -81,8 +84,8 @@ class Parametric(Shown):
         >>> queue("M/M/1/K").assuming("λ = μ").mean_number()
         K/2
         """
-        given = domain.read_assumption(self._region, condition)
-        return self._substituted({}, self._premises.adding(given))
+        premises = domain.narrower_premises(self._region, condition, self._premises)
+        return self._substituted({}, premises)
 
     @property
     def check(self) -> Checker:
@@ -97,5 +100,4 @@ class Parametric(Shown):
 
     def _beyond_positive(self) -> Boolean:
         """Return what the domain says beyond the signs that its symbols have anyway."""
-        plain = Premises(integers=self._region.integers).region(self._region.symbols)
-        return describe(self._region, within=plain)
+        return domain.unusual(self._region)

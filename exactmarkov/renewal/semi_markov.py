@@ -12,7 +12,7 @@ from typing import Any, Self
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.names import K
+from exactmarkov.algebra.names import STATE_NAME, K
 from exactmarkov.algebra.piecewise import answer, simplified
 from exactmarkov.algebra.printing import label, text
 from exactmarkov.algebra.reader import substitute
@@ -21,9 +21,9 @@ from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.front.models import MarkovChain, MarkovProcess, embedded_description
 from exactmarkov.model.description import Description, require
-from exactmarkov.model.domain import Premises, Values
+from exactmarkov.model.domain import Premises, Values, read_premises
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.functions import unknown_state
+from exactmarkov.model.functions import state_names, unknown_state
 from exactmarkov.renewal.durations import Duration, constant, is_random, read_duration
 from exactmarkov.renewal.parametric import Parametric, reader_for
 from exactmarkov.renewal.worked import SemiMarkovExplainer
@@ -57,14 +57,16 @@ class SemiMarkovProcess(Parametric):
 
     def __init__(self, chain: MarkovChain, holding: object, *, assume: object = None) -> None:
         model = embedded_description(chain)
-        times, condition = _read(model, holding, assume)
-        self._build(model, times, model.premises.adding(condition))
+        self._build(model, *_read(model, holding, assume))
+
+    def _state_names(self) -> list[str]:
+        return [*state_names(self.chain._model.coordinates), STATE_NAME]
 
     def _build(self, model: Description, times: Times, premises: Premises) -> Self:
-        inherited = Premises.inherited(model.domain).adding(premises.assumption)
+        inherited = Premises.inherited(model.domain).joined(premises)
         if isinstance(model, Finite):
             if (None, None) in times:  # a symbolic size has become a number
-                times = _by_state(model, times[None, None].mean, model.domain)
+                times = _by_state(model, times[None, None].mean)
             means, inherited = _finite_means(model, times, inherited)
             rates: Any = [1 / means.get(state, S.One) for state in model.states]
         else:
@@ -244,7 +246,7 @@ def _reciprocal(expr: Expr) -> Expr:
     return 1 / expr
 
 
-def _read(model: Description, holding: Any, assume: object) -> tuple[Times, Any]:
+def _read(model: Description, holding: Any, assume: object) -> tuple[Times, Premises]:
     """Read the holding times and the assumption."""
     finite = isinstance(model, Finite)
     if isinstance(holding, list | tuple):
@@ -260,8 +262,6 @@ def _read(model: Description, holding: Any, assume: object) -> tuple[Times, Any]
     parts = [part for law in laws.values() for part in law.parts]
     reader = reader_for([*plain, *parts], assume, model.domain.symbols)
     laws = {key: law.changed(reader.adopt) for key, law in laws.items()}
-    condition = reader.condition(assume)
-    known = model.domain.declare(condition.free_symbols)
     if not isinstance(model, Finite):
         if ... not in table or not hasattr(model, "function"):
             raise InvalidModelError(
@@ -270,24 +270,27 @@ def _read(model: Description, holding: Any, assume: object) -> tuple[Times, Any]
             )
         facts = (sp.Ge(e, 0) if 0 in s else sp.Gt(e, 0) for w in laws.values() for e, s in w.facts)
         means = table | {key: law.mean for key, law in laws.items()}
-        return {(None, None): constant(model.function(means, known)[0])}, sp.And(condition, *facts)
+        mean = constant(model.function(means, model.domain)[0]).changed(reader.adopt)
+        return {(None, None): mean}, read_premises(
+            reader, assume, model.premises.adding(sp.And(*facts))
+        )
     times: Times = {}
     if ... in laws:
         times = {(i, None): laws[...] for i in range(len(model.states))}
     elif ... in table:
-        default = _by_state(model, table[...], known)
+        default = _by_state(model, table[...])
         times = {key: time.changed(reader.adopt) for key, time in default.items()}
     for key, value in table.items():
         if key is not ...:
             times[_place(model, key)] = (
                 laws[key] if key in laws else constant(reader.formula(value))
             )
-    reader.refuse_hidden_products()
-    return times, condition
+    return times, read_premises(reader, assume, model.premises)
 
 
-def _by_state(model: Finite, mean: object, region: Region) -> Times:
-    return {(i, None): constant(value) for i, value in enumerate(model.function(mean, region)[0])}
+def _by_state(model: Finite, mean: object) -> Times:
+    means, _ = model.function({...: mean}, model.domain)
+    return {(i, None): constant(value) for i, value in enumerate(means)}
 
 
 def _place(model: Finite, key: Any) -> tuple[int, int | None]:
