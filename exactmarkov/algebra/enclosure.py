@@ -186,7 +186,7 @@ def interval(number: Expr, bits: int) -> tuple[Expr, Expr] | None:
 
 
 def to_float(expr: Expr, point: Point | None = None) -> float:
-    """Return a real constant, or a formula at a point, to the last bit but one; NaN if it has none.
+    """Return a real constant, or a formula at a point, as a float; NaN if it has no real value.
 
     Examples
     --------
@@ -203,6 +203,9 @@ def to_float(expr: Expr, point: Point | None = None) -> float:
 
     if expr in (S.Infinity, S.NegativeInfinity):
         return float(expr)
+    if expr.is_Rational:
+        with suppress(OverflowError):
+            return expr.p / expr.q
     try:
         return _settled(expr, point or {}, read, _FLOAT_BITS)
     except ZeroDivisionError:
