@@ -64,6 +64,17 @@ def unused(letters: str, symbols: Iterable[Symbol]) -> Symbol:
     return Symbol(next(name for name in choices if parts(name) not in taken))
 
 
+def index(name: str) -> Symbol:
+    """Return an index for a sum, which a mark tells from a user's integer Symbol of that name.
+
+    Examples
+    --------
+    >>> index("k"), index("k") == Symbol("k", integer=True)
+    (k, False)
+    """
+    return Symbol(name, integer=True, bound=True)
+
+
 def order(name: Symbol) -> tuple[str, int, str, int]:
     """Sort symbols by name, the same in every run."""
     stem, subscript = parts(name.name)

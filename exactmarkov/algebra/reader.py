@@ -1,9 +1,7 @@
 """Entries, conditions and names of one model, read together so that they agree."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from decimal import Decimal
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -16,7 +14,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.grammar import quoted
-from exactmarkov.algebra.numbers import exact_number, require_bits
+from exactmarkov.algebra.numbers import exact_number
 from exactmarkov.algebra.parser import checked_call, checked_power, compared, parse
 from exactmarkov.algebra.printing import label, mentioned
 from exactmarkov.algebra.subscripts import refuse_shifted
@@ -70,7 +68,7 @@ class Reader:
                 changes[symbol] = self.named(symbol)
             self.met.add(self.named(symbol))
         if text is None:
-            changes |= {number: exact_number(_plain(number)) for number in value.atoms(sp.Float)}
+            changes |= {number: exact_number(number) for number in value.atoms(sp.Float)}
             changes |= {  # left unevaluated by the user
                 power: checked_power(*power.args)
                 for power in value.atoms(sp.Pow)
@@ -214,14 +212,6 @@ def _is_complex(expr: Basic) -> bool:
     return False
 
 
-def _plain(number: sp.Float) -> object:
-    """Return a SymPy Float as the float, or else the long decimal, that it was made from."""
-    _, _, exponent, length = number._mpf_
-    require_bits(abs(exponent + length))
-    fits = number._prec <= 53 and 0 < abs(float(number)) < math.inf
-    return float(number) if fits else Decimal(str(number))
-
-
 def _spelled(name: str, words: frozenset[str]) -> tuple[str, ...] | None:
     @cache
     def rest(at: int) -> tuple[str, ...] | None:
@@ -237,9 +227,11 @@ def _under_binding(expr: Basic, values: dict[Symbol, Expr]) -> Basic:
     """Replace the free symbols of a sum or its kin, whose index must not capture a new one."""
     free = {symbol: values[symbol] for symbol in expr.free_symbols & values.keys()}
     incoming = sp.Tuple(*free.values()).free_symbols
-    for index in sorted(incoming & expr.atoms(Symbol) - expr.free_symbols, key=names.order):
-        letter = names.unused("mlr", incoming | expr.atoms(Symbol))
-        expr = expr.xreplace({index: Symbol(letter.name, **index.assumptions0)})
+    taken = {symbol.name for symbol in incoming if not symbol.is_Dummy}
+    for index in sorted(expr.atoms(Symbol) - expr.free_symbols, key=names.order):
+        if index.name in taken and not index.is_Dummy:
+            letter = names.unused("mlr", incoming | expr.atoms(Symbol))
+            expr = expr.xreplace({index: Symbol(letter.name, **index.assumptions0)})
     return expr.xreplace(free)
 
 
