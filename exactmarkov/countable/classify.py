@@ -7,11 +7,14 @@ from functools import partial
 from sympy import S
 
 from exactmarkov import questions
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.conditions import where
+from exactmarkov.algebra.printing import label, mentioned
+from exactmarkov.algebra.region import Case, Region
 from exactmarkov.countable import product_form
 from exactmarkov.countable.method import Method
 from exactmarkov.countable.methods import choose, shape
-from exactmarkov.errors import NoClosedFormError, NotUniqueError
+from exactmarkov.countable.shape import Shape
+from exactmarkov.errors import InvalidModelError, NoClosedFormError, NotUniqueError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.levels import Node
 from exactmarkov.results.classification import (
@@ -22,6 +25,7 @@ from exactmarkov.results.classification import (
     Ground,
     Nature,
 )
+from exactmarkov.results.sentence import Sentence
 
 
 def is_network(model: Countable) -> bool:
@@ -53,18 +57,29 @@ def representative(model: Countable, state: Hashable | None) -> Node:
             raise NotUniqueError(f"there are {len(graph.traps)} closed classes; name a state")
         return min(graph.main or (graph.traps or [graph.band])[0])
     point, _ = model.locate(state, model.domain)
-    if (
-        not model.is_concrete(point)
-        or (node := model.levels.layout.node(point, model.domain)) is None
-    ):
+    if not model.is_concrete(point):
         raise NoClosedFormError("name a state by its numbers")
-    return node if node[0] < graph.middle else (graph.middle - 1, node[1])
+    level, phase = model.node(point, model.domain)
+    if level >= graph.middle:
+        level = _alike_in_band(graph, level, phase)
+    if (level, phase) not in graph.successors:
+        raise InvalidModelError(f"state {mentioned(state)} cannot be reached from the start")
+    return level, phase
+
+
+def _alike_in_band(graph: Shape, level: int, phase: int) -> int:
+    """Return a level in the band whose state has the class of a higher one, or paths alike."""
+    if phase not in graph.high(set(graph.main)):
+        for part in graph.finite:
+            if part[0][0] < graph.top:
+                graph.high(graph.leading_to(part))  # refuses if that differs from level to level
+    return graph.middle - 1 - (graph.middle - 1 - level) % graph.shift
 
 
 def nature(model: Countable, node: Node, region: Region) -> Nature:
     """Return the four verdicts on a state and the paths from it."""
     graph = shape(model)
-    if any(node in trap for trap in graph.traps):
+    if any(node in trap for trap in graph.closed):
         return Nature(POSITIVE_RECURRENT, POSITIVE_RECURRENT)
     method, ahead = choose(model, region), graph.following([node])
     kind, jumps = (
@@ -76,7 +91,7 @@ def nature(model: Countable, node: Node, region: Region) -> Nature:
     rising = {
         phase for level, phase in ahead if level > max(node[0], graph.middle) + model.levels.span
     }
-    if method.fate().escaping & rising:
+    if method.escaping() & rising:
         irregular = method.explodes()
         return Nature(kind, jumps, irregular, not irregular and method.far_rate() == 0)
     if not (graph.main and graph.main[0] in ahead) or main_recurrence(method) != NULL_RECURRENT:
@@ -90,14 +105,18 @@ def nature(model: Countable, node: Node, region: Region) -> Nature:
 
 def _grounds(model: Countable, node: Node, verdict: Nature, region: Region) -> list[Ground]:
     graph = shape(model)
-    if any(node in trap for trap in graph.traps):
-        return [Ground("its class is finite and closed")]
-    reasons = dict.fromkeys(
-        reason for _, reason in region.cases(lambda r: choose(model, r).fate().reason)
-    )
-    found = [Ground(reason) for reason in reasons]
+    own = f"the class of state {label(model.levels.layout.label(*node))}"
+    if any(node in trap for trap in graph.closed):
+        return [Ground(f"{own} is finite and closed")]
     if node not in graph.main or not graph.is_closed(graph.main):
-        found.insert(0, Ground("its class can be left for good"))
+        found = [Ground(f"{own} can be left for good")]
+    else:
+        found = []
+    cases = region.cases(lambda part: choose(model, part).fate().reason)
+    for reason in dict.fromkeys(reason for _, reason in cases):
+        when = where(region, [Case(part, other == reason) for part, other in cases])
+        parts = ("if ", when, ", then ", *reason.parts)
+        found.append(Ground(reason if when is S.true else Sentence(*parts)))
     if verdict.irregular:
         found.append(
             Ground("irregular: the mean holding times along an escaping path have a finite sum")

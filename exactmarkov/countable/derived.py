@@ -1,20 +1,21 @@
 """The structure of a countable model, its law after some steps, and models made from it."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import replace
-from math import gcd
 from typing import Any
 
 import sympy as sp
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
 
 from exactmarkov import questions
 from exactmarkov.algebra.conditions import plain
-from exactmarkov.algebra.field import is_zero
+from exactmarkov.algebra.field import factored
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
-from exactmarkov.countable.classify import is_network, nature, representative
+from exactmarkov.countable import product_form
+from exactmarkov.countable.classify import is_network, representative
 from exactmarkov.countable.methods import shape
 from exactmarkov.countable.rates import holding_rates
 from exactmarkov.errors import InvalidModelError, UndefinedError
@@ -23,9 +24,11 @@ from exactmarkov.model.description import Description, Start
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.levels import Node, NoLevelsError
 from exactmarkov.nearby import nearby_distribution
+from exactmarkov.results.classification import TRANSIENT
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.series.asymptotics import limit
 from exactmarkov.series.signs import is_monotone
+from exactmarkov.series.terms import along
 
 
 @questions.distribution.register
@@ -55,19 +58,32 @@ def _embedded(model: Countable) -> Description:
         (1 / rate if rate != 0 else S.One, when)
         for rate, when in (rates.args if rates.is_Piecewise else [(rates, True)])
     ]
-    return model.derived(rules=model.times(sp.Piecewise(*inverses)), discrete=True)
+    rules = model.times(sp.Piecewise(*inverses))
+    guarded = (
+        new._replace(guard=new.guard & _is_nonzero(old.weight, model.coordinates))
+        for old, new in zip(model.rules.moves, rules.moves, strict=True)
+    )
+    return model.derived(rules=replace(rules, moves=tuple(guarded)), discrete=True)
+
+
+def _is_nonzero(weight: Expr, coordinates: tuple[Symbol, ...]) -> Boolean:
+    """Return the states at which a weight does not vanish; dividing by ν may cancel its zeros."""
+    factors = (f for f, power in factored(weight)[1].items() if power > 0 and not f.is_Pow)
+    return sp.And(*(sp.Ne(f, 0) for f in factors if f.free_symbols <= set(coordinates)))
 
 
 @questions.max_holding_rate.register
 def _max_holding_rate(model: Countable) -> Expr:
     levels = model.levels
+    nodes, phases = levels.nodes(levels.top + 1), sorted(levels.lasting)
+    if model.rules.origin:
+        graph = shape(model)
+        nodes = [node for node in graph.successors if node[0] < graph.middle]
+        phases = sorted(graph.high(graph.successors))
 
     def compute(region: Region) -> Expr:
-        peaks = [
-            sp.Add(*(total(step, region) for step in levels.row(node)))
-            for node in levels.nodes(levels.top + 1)
-        ]
-        for steps in levels.tails:
+        peaks = [sp.Add(*(total(step, region) for step in levels.row(node))) for node in nodes]
+        for steps in (levels.tails[phase] for phase in phases):
             rate = region.reduce(sp.Add(*(total(step, region) for step in steps)))
             peaks.append(limit(rate, region))
             if peaks[-1] is not S.Infinity and not is_monotone(
@@ -79,117 +95,91 @@ def _max_holding_rate(model: Countable) -> Expr:
     return answer(model.domain, compute)
 
 
-def _members(model: Countable, nodes: list[Node]) -> Any:
-    """Return the states of a class: a frozenset, or for the infinite one a SymPy set."""
-    graph, label = shape(model), model.levels.layout.label
-    if nodes is not graph.main:
-        return frozenset(label(*node) for node in nodes)
-    if graph.high(set(nodes)) != set(model.levels.phases):
-        raise NoLevelsError("some of its phases are left for good, so its classes cannot be listed")
-    others = sorted(
-        label(*node)
-        for part in graph.finite
-        for node in part
-        if node[0] < graph.middle - 2 * model.levels.span
-    )
-    return (
-        sp.Complement(model.labels, sp.FiniteSet(*others), evaluate=False)
-        if others
-        else model.labels
-    )
+def _states(model: Countable, nodes: Collection[Node]) -> list[Hashable] | sp.Set:
+    """Return some states of the window in order, or with the high ones, a SymPy set."""
+    graph, levels = shape(model), model.levels
+    if not graph.high(nodes):
+        return [levels.layout.label(*node) for node in sorted(nodes) if node[0] < graph.middle]
+    others = [node for node in levels.nodes(graph.middle) if node not in nodes]
+    if others and others[-1][0] >= graph.band[0][0]:
+        raise NoLevelsError("these states take in only some phases or levels, and cannot be listed")
+    labels = sp.FiniteSet(*(levels.layout.label(*node) for node in others))
+    return sp.Complement(model.labels, labels, evaluate=False) if others else model.labels
 
 
-def _all_classes(model: Countable) -> list[list[Node]]:
-    graph = shape(model)
-    if not graph.main:
-        raise NoLevelsError("each of infinitely many states is a class by itself")
-    return sorted(
-        [
-            graph.main,
-            *(part for part in graph.finite if min(part)[0] < graph.middle - 2 * model.levels.span),
-        ]
-    )
-
-
-def _is_recurrent(model: Countable, nodes: list[Node]) -> bool:
-    cases = model.domain.cases(
-        lambda region: nature(model, nodes[0], region).recurrence != "transient"
-    )
+def _is_recurrent(model: Countable) -> bool:
+    """Say whether there is an infinite class, and it is recurrent."""
+    if not is_network(model) and not shape(model).main:
+        return False
+    transient = questions.classify(model, None).where(recurrence=TRANSIENT)
+    cases = model.domain.cases(lambda region: not region.decide(transient))
     return plain(model.domain, cases, "recurrence", lambda yes: "recurrent" if yes else "transient")
+
+
+def _is_one_class(model: Countable) -> bool:
+    """Say whether the model is a network all of whose states communicate."""
+    return is_network(model) and product_form.is_irreducible(model.rules, model.domain) is True
 
 
 @questions.classes.register
 def _classes(model: Countable, recurrent: bool) -> list[Any]:
+    if _is_one_class(model):
+        return [] if recurrent and not _is_recurrent(model) else [model.labels]
     graph = shape(model)
-    found = (
-        sorted(
-            [
-                *graph.traps,
-                *([graph.main] if graph.main and _is_recurrent(model, graph.main) else []),
-            ]
-        )
-        if recurrent
-        else _all_classes(model)
-    )
-    return [_members(model, nodes) for nodes in found]
+    if recurrent:
+        found = [*graph.traps, graph.main] if _is_recurrent(model) else graph.traps
+    elif set(graph.main).issuperset(graph.band):
+        found = [*graph.finite, *graph.infinite]
+    else:
+        raise NoLevelsError("it has infinitely many classes, which cannot be listed")
+    listed = (_states(model, set(nodes)) for nodes in sorted(found))
+    return [frozenset(states) if isinstance(states, list) else states for states in listed]
 
 
 @questions.transient_states.register
 def _transient_states(model: Countable) -> Any:
+    if _is_one_class(model):
+        return [] if _is_recurrent(model) else model.labels
     graph = shape(model)
-    if graph.main and _is_recurrent(model, graph.main):
-        _members(model, graph.main)
-        return [
-            model.levels.layout.label(*node)
-            for part in _all_classes(model)
-            if part is not graph.main and part not in graph.traps
-            for node in part
-        ]
-    kept = sorted(model.levels.layout.label(*node) for trap in graph.traps for node in trap)
-    return (
-        sp.Complement(model.labels, sp.FiniteSet(*kept), evaluate=False) if kept else model.labels
-    )
+    recurrent = [*graph.traps, graph.main] if _is_recurrent(model) else graph.traps
+    return _states(model, set(graph.successors).difference(*recurrent))
 
 
 @questions.absorbing_states.register
 def _absorbing_states(model: Countable) -> list[Hashable]:
+    if _is_one_class(model):
+        return []
     return [model.levels.layout.label(*trap[0]) for trap in shape(model).traps if len(trap) == 1]
 
 
 @questions.is_irreducible.register
-def _is_irreducible(model: Countable) -> bool:
+def _is_irreducible(model: Countable) -> bool | Boolean:
+    if is_network(model):
+        return product_form.is_irreducible(model.rules, model.domain)
     graph = shape(model)
-    return len(graph.infinite) == 1 and all(
-        node in graph.main for node in graph.successors if node[0] < graph.middle
-    )
+    return len(graph.infinite) + len(graph.finite) == 1 and bool(graph.infinite or not graph.band)
 
 
 @questions.period.register
 def _period(model: Countable, state: Hashable | None) -> int:
     if not model.discrete:
         return 1
-    if is_network(model):
+    domain = model.domain
+
+    def rests(weights: Iterable[Expr]) -> bool:
+        return not along(domain).is_nothing(1 - sp.Add(*weights))
+
+    if _is_one_class(model):
         corner = tuple(int(low) for low, _ in model.rules.box)
-        if not is_zero(1 - sp.Add(*model.moves(corner, model.domain).values())):
+        if rests(model.moves(corner, domain).values()):
             return 1
     graph, levels, home = shape(model), model.levels, representative(model, state)
     members = graph.following([home]) & graph.leading_to([home])
-
-    def rests(node: Node, region: Region) -> bool:
-        return not is_zero(
-            model.domain.reduce(1 - sp.Add(*(total(step, region) for step in levels.row(node)))),
-            region,
-        )
-
-    if any(rests(node, model.domain) for node in sorted(members) if node[0] <= graph.middle):
+    rows = [levels.row(node) for node in sorted(members) if node[0] < graph.middle + levels.stretch]
+    if any(home in part for part in graph.infinite):
+        rows += [list(levels.tails[phase]) for phase in graph.high(members)]
+    if any(rests(total(step, domain) for step in steps) for steps in rows):
         return 1
-    depth, order, period = {home: 0}, [home], 0
-    for node in order:
-        for end in sorted(graph.successors[node] & members):
-            if end not in depth:
-                depth[end] = depth[node] + 1
-                order.append(end)
-            period = gcd(period, depth[node] + 1 - depth[end])
-    if not period:
+    if not (period := graph.period(home)):
         raise UndefinedError("no path returns to this state, so it has no period")
     return period

@@ -4,7 +4,7 @@ The graph gives the zeros and the infinities; the model's method solves for the 
 finitely many states matter, the finite model on them answers instead, whatever the structure.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,19 +12,20 @@ from typing import Any
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov import limits, questions
+from exactmarkov import questions
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.piecewise import answer
+from exactmarkov.algebra.piecewise import joined, outcome
 from exactmarkov.algebra.region import Case, Region
-from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.countable.method import Problem, Values
-from exactmarkov.countable.methods import choose, shape
+from exactmarkov.countable.methods import choose, shape, whole_shape
 from exactmarkov.countable.shape import Shape
 from exactmarkov.countable.summit import is_summit, to_summit
-from exactmarkov.errors import NoClosedFormError, UndecidedError
+from exactmarkov.errors import NoClosedFormError, UndecidedError, UndefinedError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Start
 from exactmarkov.model.finite import Finite
+from exactmarkov.model.functions import at_labels
 from exactmarkov.model.levels import Node, NoLevelsError
 from exactmarkov.nearby import moves, window
 from exactmarkov.questions import Passage
@@ -35,7 +36,6 @@ from exactmarkov.results.mapping import StateMap
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import along
 
-_HIGHEST = 2_000
 _SEARCH = 400  # states to explore before giving up on a finite set of paths
 
 
@@ -63,6 +63,9 @@ def finite_part(model: Countable, passage: Passage) -> tuple[Finite, Passage] | 
         return None
     index = {place: n for n, place in enumerate(sorted(seen))}
     finite = window(model, list(index), passage.region)
+    weights = {weight for row in finite.weights for weight in row.values()}
+    if not all(passage.region.always(weight, POSITIVE) for weight in weights):
+        return None  # the graph is not the same for all the parameters
     start = {index[place]: weight for place, weight in passage.start.items()}
     return finite, Passage(
         [index[p] for p in passage.target], [index[p] for p in passage.avoid], start, passage.region
@@ -85,116 +88,66 @@ class _Paths:
     ) -> "_Paths":
         if not all(map(model.is_concrete, [*passage.target, *passage.avoid])):
             raise NoLevelsError("a target with symbols needs a birth-death model; give it a value")
-        target, avoid = (
-            {_node(model, place, region) for place in places} for places in passage[:2]
-        )
+        target, avoid = ({model.node(place, region) for place in places} for places in passage[:2])
         return cls(model, region, target, avoid, starts)
 
-    def _graph(self, top: int = 0) -> tuple[Shape, set[Node]]:
-        """Return a window that shows the stops and a level, and the states that paths can visit."""
+    def graph(self, top: int = 0) -> Shape:
+        """Return the graph of the paths, with the stops and the states under `top` as low states.
+
+        With one high state of a phase it has them all, since a method solves for them together.
+        """
         stops = self.target | self.avoid
-        top = max([top, *(level + 1 for level, _ in stops)])
-        limits.require(top, _HIGHEST, "the level of a target, or of a change in a reward,")
-        graph = self.model.domain.remember(
-            ("shape", self.model, top), lambda: Shape(self.model.levels, top)
-        )
-        inside = [
-            (k, phase)
-            for level, phase in self.starts
-            for k in (
-                [level] if isinstance(level, int) and level < graph.middle else range(graph.middle)
-            )
-        ]
-        inside = [node for node in inside if node in graph.successors]
-        visited = graph.following(inside, stops)
-        rising = {phase for level, phase in graph.band if (level, phase) in visited}
-        return graph, visited | {
-            n for n in graph.successors if n[0] >= graph.top and n[1] in rising
-        }
+        whole = whole_shape(self.model, max([top, *(level + 1 for level, _ in stops)]))
+        starts: set[Node] = set()
+        for level, phase in self.starts:
+            if isinstance(level, int):
+                starts.add((min(level, whole.top), phase))
+            else:
+                starts.update(node for node in whole.successors if node[1] == phase)
+        while True:
+            rising = {i for level, i in whole.following(starts, stops) if level >= whole.top}
+            if (high := whole.above_top(rising)) <= starts:
+                return whole.part(starts, stops)
+            starts |= high
 
-    def _solve(
-        self,
-        graph: Shape,
-        given: dict[Node, Expr],
-        unknown: set[Node],
-        reward: list[Expr],
-        discount: Expr = S.Zero,
-    ) -> Values:
-        unknown = unknown - self.target - self.avoid
-        if not unknown:
-            return lambda level, phase: self._pick(
-                graph, level, phase, lambda node: given.get(node, S.Zero)
-            )
-        return choose(self.model, self.region).backward(
-            Problem(given, unknown, reward, discount, graph)
-        )
-
-    def _pick(self, graph: Shape, level: Any, phase: int, value: Callable[[Node], Any]) -> Any:
-        """Apply a test on the window to a level that may be a symbol; high levels are alike."""
-        high = value((graph.middle - 1, phase))
-        last = max(
-            (
-                k
-                for k in range(graph.middle)
-                if (k, phase) in graph.successors and value((k, phase)) != high
-            ),
-            default=-1,
-        )
-        return next(
-            (
-                value((k, phase))
-                for k in range(last + 1)
-                if self.region.at_most(sp.sympify(level), sp.Integer(k))
-            ),
-            high,
-        )
+    def _solve(self, graph: Shape, problem: Problem) -> Values:
+        problem = problem._replace(unknown=problem.unknown - self.target - self.avoid)
+        if problem.unknown:
+            return choose(self.model, self.region, graph).backward(problem)
+        return lambda *state: sp.Integer(_is_in(graph, problem.given, *state))
 
     def chances(self, discount: Expr = S.Zero) -> Values:
         """Return the probability of the target, discounted at a rate."""
-        graph, visited = self._graph()
-        possible = graph.leading_to(self.target, self.avoid) & visited
-        return self._solve(
-            graph,
-            dict.fromkeys(self.target, S.One),
-            possible,
-            [S.Zero] * len(self.model.levels.tails),
-            discount,
-        )
+        graph, given = self.graph(), dict.fromkeys(self.target, S.One)
+        nothing = [S.Zero] * len(self.model.levels.tails)
+        return self._solve(graph, Problem(given, graph.leading_to(self.target), nothing, discount))
 
-    def earnings(self, reward: list[Expr], must_hit: bool) -> Values:
-        """Return the total reward before a stop; with `must_hit`, ∞ where there may be none."""
-        region, stops = self.region, self.target | self.avoid
+    def times(self) -> Values:
+        """Return the mean time to the target, which is infinite where it may be missed."""
+        graph, ones = self.graph(), _ones(self.model)
+        seen = {node for node in graph.successors if node[0] < graph.middle}
+        endless = seen - graph.leading_to(self.target)
+        if phases := graph.high(graph.successors):
+            method = choose(self.model, self.region, graph)
+            endless |= graph.above_top(method.escaping())
+            endless |= method.heavy(ones, phases - method.escaping())
+        return self._totals(graph, ones, graph.leading_to(endless), set())
+
+    def earnings(self, reward: list[Expr]) -> Values:
+        """Return the total reward before a stop, or for ever."""
+        region = self.region
         rewards = [sequence(term, S.Zero, S.Infinity, region) for term in reward]
         if not all(seq.pieces[-1].first.is_Integer for seq in rewards):
             raise NoLevelsError("the reward changes at a symbolic level; give it a value")
-        graph, visited = self._graph(max(int(seq.pieces[-1].first) for seq in rewards))
-        endless = set(self.avoid) if must_hit else set()
-        idle = {node for trap in graph.traps if stops.isdisjoint(trap) for node in trap}
-        endless |= {node for node in idle if rewards[node[1]].at(sp.Integer(node[0]), region) != 0}
-        if phases := graph.high(visited):
-            method = choose(self.model, region)
-            lost = method.fate().escaping if must_hit else frozenset()
-            heavy = lost | method.heavy(reward, phases - lost)
-            endless |= {node for node in method.sources(graph) if node[1] in heavy}
-            if (
-                not must_hit
-                and graph.main
-                and graph.is_closed(graph.main)
-                and stops.isdisjoint(graph.main)
-                and not method.fate().escaping & graph.high(set(graph.main))
-            ):
-                endless |= {
-                    node
-                    for node in graph.main
-                    if rewards[node[1]].at(sp.Integer(node[0]), region) != 0
-                }
-                idle |= set(graph.main)
-        if must_hit:
-            endless |= {node for node in visited if node[0] < graph.middle} - graph.leading_to(
-                self.target, self.avoid
-            )
-        infinite = graph.leading_to(endless, stops)
-        if infinite & visited and not all(
+        graph = self.graph(max(int(seq.pieces[-1].first) for seq in rewards))
+        recurrent = self._recurrent(graph)
+        endless = {(k, i) for k, i in recurrent if rewards[i].at(sp.Integer(k), region) != 0}
+        for _, phase in recurrent.intersection(graph.band):
+            if rewards[phase].pieces[-1].terms != (0,):
+                endless |= self._earning_far_out(graph, phase)
+        if phases := graph.high(graph.successors):
+            endless |= choose(self.model, region, graph).heavy(reward, phases)
+        if endless and not all(
             along(region, p.first, p.last).always(t, NONNEGATIVE)
             for seq in rewards
             for p in seq.pieces
@@ -204,18 +157,47 @@ class _Paths:
                 "the reward has both signs, or is negative, and its total does not converge "
                 "absolutely"
             )
-        values = self._solve(graph, {}, visited - infinite - idle, reward)
-        return lambda level, phase: (
-            S.Infinity
-            if self._pick(graph, level, phase, infinite.__contains__)
-            else values(level, phase)
-        )
+        return self._totals(graph, reward, graph.leading_to(endless), recurrent)
+
+    def _recurrent(self, graph: Shape) -> set[Node]:
+        """Return the states that a path comes back to for ever, without meeting a stop."""
+        found = {node for part in graph.closed for node in part} - self.target - self.avoid
+        for part in filter(graph.is_closed, graph.infinite):
+            if not choose(self.model, self.region, graph).escaping() & graph.high(set(part)):
+                found.update(part)
+        return found
+
+    def _earning_far_out(self, graph: Shape, phase: int) -> set[Node]:
+        """Return the recurrent high states of a phase, if they are one class and so earn alike."""
+        members = (node for part in graph.infinite for node in part)
+        if phase not in graph.high(set(members)):
+            raise NoLevelsError("it has infinitely many closed classes")
+        return graph.above_top([phase])
+
+    def _totals(
+        self, graph: Shape, reward: list[Expr], infinite: set[Node], idle: set[Node]
+    ) -> Values:
+        """Return the total reward, given where it is infinite and where it is 0 if it is finite."""
+        problem = Problem({}, graph.successors.keys() - infinite - idle, reward, S.Zero)
+        if all(
+            isinstance(k, int) and _is_in(graph, infinite, k, i, self.region)
+            for k, i in self.starts
+        ):
+            return lambda *state: S.Infinity
+        values = self._solve(graph, problem)
+        return lambda *state: S.Infinity if _is_in(graph, infinite, *state) else values(*state)
 
 
-def _node(model: Countable, place: Any, region: Region) -> Any:
-    if (node := model.levels.layout.node(place, region)) is None:
-        raise NoLevelsError("some phases have only finitely many states")
-    return node
+def _is_in(graph: Shape, nodes: Collection[Node], level: Any, phase: int, region: Region) -> bool:
+    """Say whether a state, whose level may be a symbol, is in a set that the window shows."""
+    if isinstance(level, int) and level < graph.middle:
+        return (level, phase) in nodes
+    far = phase in graph.high(nodes)
+    own = (k for k, i in graph.successors if i == phase and k < graph.middle)
+    for k in range(1 + max((k for k in own if ((k, phase) in nodes) != far), default=-1)):
+        if region.at_most(sp.sympify(level), sp.Integer(k)):
+            return (k, phase) in nodes
+    return far
 
 
 def by_start(
@@ -223,24 +205,31 @@ def by_start(
 ) -> Expr | StateMap:
     """Return the answer for a start, or the mapping from each start."""
 
-    def mean(weights: dict[Any, Expr], region: Region) -> Expr:
-        starts = [_node(model, place, region) for place in weights]
-        values = compute(_Paths.of(model, passage, starts, region))
-        found = [region.resolve(values(*node)) for node in starts]
-        return (
-            S.Infinity
-            if S.Infinity in found
-            else sp.Add(*(w * v for w, v in zip(weights.values(), found, strict=True)))
-        )
+    def solved(start: Iterable[Any], region: Region) -> Values:
+        starts = [model.node(place, region) for place in start]
+        return compute(_Paths.of(model, passage, starts, region))
+
+    def mean(start: dict[Any, Expr], values: Values, region: Region) -> Expr | UndefinedError:
+        def total() -> Expr:
+            found = {p: region.resolve(values(*model.node(p, region), region)) for p in start}
+            if S.Infinity in found.values():
+                return S.Infinity
+            return sp.Add(*(weight * found[place] for place, weight in start.items()))
+
+        return outcome(region, total)
+
+    def from_start(start: dict[Any, Expr], region: Region) -> Expr:
+        """Solve once for each case of the parameters, and then split by the start."""
+        cases = []
+        for part, values in region.cases(partial(solved, start)):
+            cases += part.cases(partial(mean, start, values))
+        return joined(region, cases)
 
     if passage.start is not None:
-        return answer(passage.region, partial(mean, passage.start))
+        return from_start(passage.start, passage.region)
     level, layout = sp.Dummy("j"), model.levels.layout
     every = passage.region.declare([level], NONNEGATIVE, integer=True)
-    terms = (
-        answer(every, partial(mean, {layout.point(level, phase): S.One}))
-        for phase in model.levels.phases
-    )
+    terms = (from_start({layout.point(level, i): S.One}, every) for i in model.levels.phases)
     form = Form(None, tuple(term.xreplace({level: K}) for term in terms))
     return StateMap(
         Generated(passage.region, model.rules, layout, [Case(passage.region, form)]),
@@ -272,7 +261,7 @@ def _mean_hitting_time(model: Countable, passage: Passage, conditional: bool) ->
         return questions.hitting_time(model, passage).conditional_mean()  # type: ignore[attr-defined]
     if conditional:
         raise NoLevelsError("a conditional mean needs a start")
-    return by_start(model, passage, "m", lambda paths: paths.earnings(_ones(model), True))
+    return by_start(model, passage, "m", _Paths.times)
 
 
 @questions.total_reward.register
@@ -280,33 +269,23 @@ def _total_reward(model: Countable, passage: Passage, reward: object) -> Expr | 
     expr, region = model.function(reward, passage.region)
     passage = passage._replace(region=region)
     if finite := finite_part(model, passage):
-        values = [
-            expr.xreplace(
-                dict(
-                    zip(
-                        model.coordinates,
-                        map(sp.Integer, s if isinstance(s, tuple) else (s,)),
-                        strict=True,
-                    )
-                )
-            )
-            for s in finite[0].states
-        ]
+        values = at_labels(expr, model.coordinates, finite[0].states)
         return questions.total_reward(*finite, values)
     terms = [
         expr.xreplace(dict(zip(model.coordinates, t, strict=True)))
         for t in model.levels.layout.templates
     ]
-    return by_start(model, passage, "v", lambda paths: paths.earnings(terms, False))
+    return by_start(model, passage, "v", lambda paths: paths.earnings(terms))
 
 
 @questions.mean_explosion_time.register
 def _mean_explosion_time(model: Countable, passage: Passage) -> Expr | StateMap:
     def compute(paths: _Paths) -> Values:
-        method = choose(model, paths.region)
-        if method.fate().escaping and method.explodes():
-            return paths.earnings(_ones(model), False)
-        return lambda level, phase: S.Infinity
+        graph = paths.graph()
+        method = choose(model, paths.region, graph)
+        if graph.band and method.escaping() and method.explodes():
+            return paths.earnings(_ones(model))
+        return lambda *state: S.Infinity
 
     return by_start(model, passage, "m", compute)
 

@@ -139,7 +139,7 @@ class Homogeneous(Method):
     def _summable(self, term: Expr, phases: Iterable[int], from_low: bool) -> bool:
         """Say whether Σ term(k)·(mean time at level k in an excursion) converges.
 
-        `from_low` says that the excursion surely uses the fans of the low states.
+        With `from_low` it starts in the main class, and so surely uses the fans of its low states.
         """
         region, phases = self.region, sorted(phases)
         if convergence.test(term, region).converges:
@@ -150,7 +150,9 @@ class Homogeneous(Method):
         if region.at_most(growth, S.One):
             return True
         high = [step for i in phases for step in self.tails[i]]
-        low = [step for node in self.levels.nodes(self.levels.top) for step in self.row(node)]
+        nodes = self.shape.main if from_low else self.shape.successors
+        sources = (n for n in nodes if n[0] < self.levels.top and self.shape.successors[n])
+        low = [step for node in sources for step in self.row(node)]
         for step in (step for step in high + low if step.fan and step.phase in phases):
             excess = S.One if growth is S.Infinity else fan_ratio(step, region) * growth - 1
             if (sign := region.sign(excess)) > 0 and (from_low or step in high):
@@ -183,13 +185,13 @@ class Homogeneous(Method):
         """Read the fate of high paths from the drift, and their time from the common factor."""
         escaping, slow = self._by_drift[1], self._by_drift[0]
         reason: list[object] = []
-        for drift in dict.fromkeys(map(self.drift, self._regimes)):
+        for law in self._regimes:
+            drift = self.drift(law)
             side = ("negative", "zero", "positive")[self.region.sign(drift) + 1]
-            reason += ["; "] * bool(reason) + [
-                "far out, the mean drift",
-                *([", ", drift, ","] if drift != 0 else []),
-                f" is {side}",
-            ]
+            if reason:
+                reason.append("; ")
+            reason += self._drift_of(law)
+            reason += [f" is {side}"] if drift == 0 else [", ", drift, f", is {side}"]
         reason = reason or ["from far out, paths are reset at a constant rate"]
         if (
             not of_jumps
@@ -207,6 +209,25 @@ class Homogeneous(Method):
                 f", the mean time far out is {'infinite' if slow else 'finite'}",
             ]
         return Fate(escaping, slow, Sentence(*reason))
+
+    def _drift_of(self, law: dict[int, Expr]) -> list[object]:
+        """Name the drift of one class of phases, in the parts of a sentence."""
+        layout = self.levels.layout
+        forwards = {bool(template[layout.axis].coeff(K) > 0) for template in layout.templates}
+        words: list[object] = ["far out"]
+        if len(self._regimes) > 1:
+            state = layout.label(layout.coordinates[layout.axis], min(law))
+            rightwards = layout.templates[min(law)][layout.axis].coeff(K) > 0
+            if len(forwards) > 1:
+                words = ["far to the right" if rightwards else "far to the left"]
+            elif isinstance(state, tuple):
+                words = ["far out in the class of phases of ", sp.Tuple(*state)]
+        words.append(", the mean drift" if forwards == {True} else ", the mean drift outwards")
+        return [*words, " over the common factor ", self.clock] if self.clock != 1 else words
+
+    def escaping(self) -> frozenset[int]:
+        """Return the phases with a positive drift."""
+        return self._by_drift[1]
 
     def explodes(self) -> bool:
         """An escaping path spends about 1/ν(k) at level k."""
@@ -226,7 +247,7 @@ class Homogeneous(Method):
             raise self.missing("the rate, which depends on the way that the path takes,")
         return speed * rates.pop()
 
-    def heavy(self, reward: list[Expr], phases: set[int]) -> set[int]:
+    def heavy(self, reward: list[Expr], phases: set[int]) -> set[Node]:
         """Test each phase's reward against the time there, which the phases before it govern."""
         before = {
             j: {i for i in phases if any(s.phase == j and not s.reset for s in self.tails[i])}
@@ -240,7 +261,7 @@ class Homogeneous(Method):
                 return all(convergence.test(term, self.region).converges for term in terms)
             return all(self._summable(term, reachable(before, [phase]), False) for term in terms)
 
-        return {phase for phase in phases if not is_finite(phase)}
+        return self.shape.above_top([phase for phase in phases if not is_finite(phase)])
 
     def _ansatz(
         self,
@@ -279,7 +300,7 @@ class Homogeneous(Method):
             roots,
             poles,
             lambda node: node in main or (node[0] >= self.shape.middle and node[1] in high),
-            self.shape.top + 1,
+            self.shape.settled(main) + 1,
             [],
         )
         last = (
@@ -367,7 +388,7 @@ class Homogeneous(Method):
 
     def backward(self, problem: Problem) -> Values:
         """Combine the roots inside the circle, and the root 1 where paths come back."""
-        region, levels, shape = self.region, self.levels, problem.shape
+        region, levels, shape = self.region, self.levels, self.shape
         if problem.discount != 0 and self.clock.has(K):
             raise self.missing("the law of a hitting time, with a common factor,")
         phases = sorted(shape.high(problem.unknown))
@@ -392,7 +413,7 @@ class Homogeneous(Method):
         free = self._by_drift[1] if problem.discount == 0 else frozenset()
         poles = {i: driven + [S.One] * (i not in free and S.One not in driven) for i in phases}
         roots = roots_inside(self._matrix(phases, X, problem.discount / self.clock), region, self)
-        top = max([shape.top, *(int(piece.first) for piece in tails)])
+        top = max([shape.settled(problem.unknown), *(int(piece.first) for piece in tails)])
         last = top + 4 * levels.span + roots.zeros + 2 * (roots.degree + len(driven) + 1)
         earned = {
             node: rewards[node[1]].at(sp.Integer(node[0]), region) / self._clock(node[0])
@@ -425,5 +446,4 @@ class Homogeneous(Method):
                 )
                 terms.append((ansatz(step.weight.xreplace({REACH: S.Zero})), value))
             equations.append(combined(terms))
-        form = ansatz.solved(equations, levels.phases)
-        return lambda level, phase: form.value(level, phase, region)
+        return ansatz.solved(equations, levels.phases).value

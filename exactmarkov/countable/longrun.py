@@ -1,6 +1,7 @@
 """Stationary laws, limits and return times of a countable model."""
 
 from collections.abc import Callable, Hashable
+from itertools import chain
 
 import sympy as sp
 from sympy import Expr, S
@@ -68,6 +69,8 @@ def _stationary_distributions(model: Countable) -> list[Distribution]:
             return [product_form.stationary(model.rules, model.domain, model.discrete)]
         except UndefinedError:
             return []
+        except NotUniqueError as error:
+            raise NoClosedFormError(f"the laws cannot be listed: {error}") from None
     graph = shape(model)
     laws = [_trap_law(model, trap) for trap in graph.traps]
     if graph.main and graph.is_closed(graph.main):
@@ -133,15 +136,21 @@ def _invariant_measure(model: Countable) -> Measure:
 def _long_run(model: Countable, start: Start, averaged: bool) -> Distribution:
     if not is_network(model):
         only_main(model, "the long run from a start")
-        if shape(model).finite and not shape(model).high(
-            shape(model).leading_to(shape(model).main)
-        ) == set(model.levels.phases):
+        graph = shape(model)
+        if not graph.leading_to(graph.main).issuperset(graph.band):
             raise NoLevelsError("some states never reach its closed class")
-    if not averaged and (period := questions.period(model, None)) > 1:
-        if len(start.weights) > 1:
-            raise NoClosedFormError(f"the chain has period {period}; ask for time_average(start)")
-        raise oscillation("the chain", period)
-    return _stationary(model)
+        for place in filter(model.is_concrete, start.weights):
+            representative(model, model.state(place))  # refuses one that cannot be reached
+    law = _stationary(model)
+    if averaged or (period := questions.period(model, None)) == 1:
+        return law
+    (place, *others), graph = start.weights, shape(model)
+    inside = not graph.finite or (
+        model.is_concrete(place) and representative(model, model.state(place)) in graph.main
+    )
+    if others or not inside:  # the paths may spread evenly over the cyclic classes
+        raise NoClosedFormError(f"the chain has period {period}; ask for time_average(start)")
+    raise oscillation("the chain", period)
 
 
 @common.mean_return_time.register
@@ -151,18 +160,16 @@ def _mean_return_time(model: Countable, state: Hashable) -> Expr:
     if (
         model.is_concrete(place)
         and not is_network(model)
-        and any(representative(model, state) in trap for trap in shape(model).traps)
+        and representative(model, state) in chain(*shape(model).closed)
     ):
         return common.mean_return_time.dispatch(object)(model, state)
     laws = [(law.condition, law[state]) for law in _stationary_distributions(model)]
 
     def compute(region: Region) -> Expr:
         share = sp.Add(*(region.resolve(p) for condition, p in laws if region.decide(condition)))
-        return (
-            S.Infinity
-            if share == 0
-            else 1 / share / (1 if model.discrete else model.outflow(place, region))
-        )
+        if region.vanishes(rate := S.One if model.discrete else model.outflow(place, region)):
+            raise common.never_entered_again(state)
+        return S.Infinity if share == 0 else 1 / (share * rate)
 
     return answer(domain, compute)
 

@@ -29,15 +29,14 @@ class Problem(NamedTuple):
     unknown: set[Node]  # the states of the window at which x is to be found; elsewhere it is 0
     reward: list[Expr]  # for each phase, in K
     discount: Expr
-    shape: Shape
 
 
-#: The value at a level (a number or a symbol) and a phase.
-Values = Callable[[Any, int], Expr]
+#: The value at a level (a number or a symbol) and a phase, on a part of the method's region.
+Values = Callable[[Any, int, Region], Expr]
 
 
 class Method(ABC):
-    """A way to solve one structure, on a region of the parameters."""
+    """A way to solve one structure, for the states of a graph, on a region of the parameters."""
 
     name: str
 
@@ -54,6 +53,10 @@ class Method(ABC):
     @abstractmethod
     def fate(self, of_jumps: bool = False) -> Fate:
         """Say what becomes of high paths, in time or counted in jumps."""
+
+    def escaping(self) -> frozenset[int]:
+        """Return the phases in which paths can tend to infinity."""
+        return self.fate().escaping
 
     @abstractmethod
     def explodes(self) -> bool:
@@ -75,10 +78,9 @@ class Method(ABC):
         """Return the minimal solution of first-step equations, where it is finite."""
         raise self.missing("hitting")
 
-    def sources(self, shape: Shape) -> list[Node]:
-        """Return states such that a path meets one exactly if it can go arbitrarily high."""
-        return shape.band
+    def heavy(self, reward: list[Expr], phases: set[int]) -> set[Node]:
+        """Return states that lead to an infinite mean reward in the high states of some phases.
 
-    def heavy(self, reward: list[Expr], phases: set[int]) -> set[int]:
-        """Return those of some phases in whose high states the mean total reward is infinite."""
+        Every other state that does so leads to one of them.
+        """
         raise self.missing("total rewards")

@@ -2,6 +2,7 @@
 
 from sympy import S
 
+from exactmarkov import limits
 from exactmarkov.algebra.region import Region
 from exactmarkov.countable.homogeneous import Homogeneous, common_factor
 from exactmarkov.countable.linear_rates import LinearRates, linear_rates
@@ -10,21 +11,44 @@ from exactmarkov.countable.one_way import Climbing, CountingDown, is_climbing, i
 from exactmarkov.countable.shape import Shape
 from exactmarkov.countable.skip_free import SkipFree, is_skip_free
 from exactmarkov.model.countable import Countable
-from exactmarkov.model.levels import NoLevelsError
+from exactmarkov.model.levels import Node, NoLevelsError
+
+_HIGHEST = 2_000
+
+
+def whole_shape(model: Countable, top: int = 0) -> Shape:
+    """Return the graph of all the states, in a window whose `top` is at least the given one."""
+    limits.require(top, _HIGHEST, "the level of a start, a target or a change in a reward")
+    return model.domain.remember(("window", model, top), lambda: Shape.of(model.levels, top))
 
 
 def shape(model: Countable) -> Shape:
-    """Return the graph of a model, which its questions share."""
-    return model.domain.remember(("shape", model), lambda: Shape(model.levels))
+    """Return the graph of the states that the model's start leads to, or of all if it has none."""
+    return model.domain.remember(("shape", model), lambda: _reached(model))
 
 
-def choose(model: Countable, region: Region) -> Method:
-    """Return the method for a model, on a region."""
-    return region.remember(("method", model, region), lambda: _choose(model, region))
+def _reached(model: Countable) -> Shape:
+    whole = whole_shape(model)
+    if not model.rules.origin:
+        return whole
+    starts = [_lowest_alike(whole, model.node(point, model.domain)) for point in model.rules.origin]
+    return whole_shape(model, max(starts)[0] + 1).part(starts)
 
 
-def _choose(model: Countable, region: Region) -> Method:
-    levels, graph = model.levels, shape(model)
+def _lowest_alike(whole: Shape, node: Node) -> Node:
+    """Return the first state of the same class, if that is infinite and the window shows it."""
+    alike = [node] if node[0] < whole.middle else whole.band
+    return next((part[0] for part in whole.infinite if set(part).issuperset(alike)), node)
+
+
+def choose(model: Countable, region: Region, graph: Shape | None = None) -> Method:
+    """Return the method for a model, or for a part of its graph, on a region."""
+    graph = graph or shape(model)
+    return region.remember(("method", graph, region), lambda: _choose(model, graph, region))
+
+
+def _choose(model: Countable, graph: Shape, region: Region) -> Method:
+    levels = model.levels
     factor = common_factor(levels, region)
     if factor != 1 and is_climbing(levels):
         return Climbing(levels, graph, region)

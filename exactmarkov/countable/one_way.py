@@ -14,9 +14,9 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.field import Field, cancel
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.countable.method import Fate, Method, Problem, Values
-from exactmarkov.countable.shape import Shape
 from exactmarkov.linear.echelon import solved
 from exactmarkov.model.countable import total
 from exactmarkov.model.levels import REACH, Levels, Node, Step
@@ -81,20 +81,12 @@ class _OneWay(Method):
         return [level for level, _ in self.levels.nodes(self.shape.top)]
 
     @abstractmethod
-    def _is_finite(self, reward: Expr) -> bool:
-        """Say whether the mean total of a reward over the high levels is finite."""
-
-    def heavy(self, reward: list[Expr], phases: set[int]) -> set[int]:
-        """Test the one phase."""
-        return set() if self._is_finite(reward[0]) else phases
-
-    @abstractmethod
     def _measure(self) -> Seq:
         """Return the invariant measure on all levels."""
 
     def balanced(self, returns: list[tuple[int, int, Expr]]) -> dict[Any, Expr]:
         """Balance the low states, given the weights (from, to) by way of the high ones."""
-        inside = [level for level in self.low() if (level, 0) in self.shape.main]
+        inside = [level for level, _ in self.shape.main if level < self.shape.top]
         equations: dict[int, Linear] = {level: {} for level in inside}
         direct = [
             (i, s.amount, s.weight)
@@ -106,7 +98,7 @@ class _OneWay(Method):
             (i, i, -sp.Add(*(total(s, self.region) for s in self.levels.row((i, 0)))))
             for i in inside
         ]
-        for source, end, weight in [*direct, *outflows, *(r for r in returns if r[0] in inside)]:
+        for source, end, weight in [*direct, *outflows, *(r for r in returns if r[0] in equations)]:
             equations[end][source] = equations[end].get(source, S.Zero) + weight
         return self.solve(
             [{inside[0]: S.One, None: S.NegativeOne}, *list(equations.values())[1:]], inside
@@ -148,39 +140,48 @@ class _OneWay(Method):
         """Express the high levels by the low ones, and solve for those."""
         if problem.discount != 0:
             raise self.missing("the law of a hitting time")
-        method, region = type(self)(self.levels, problem.shape, self.region), self.region
-        unknowns = [level for level in method.low() if (level, 0) in problem.unknown]
-        wanted_high = bool(problem.shape.high(problem.unknown))
-
-        def value(level: Any) -> Linear:
-            if not region.at_most(sp.Integer(problem.shape.top), sp.sympify(level)):
-                level = next(
-                    k
-                    for k in range(problem.shape.top)
-                    if region.at_most(sp.sympify(level), sp.Integer(k))
-                )
-                return (
-                    {level: S.One}
-                    if level in unknowns
-                    else {None: problem.given.get((level, 0), S.Zero)}
-                )
-            above = method._from_above(problem, sp.sympify(level)) if wanted_high else {}
-            return _sum([(c, {None: S.One} if k is None else value(k)) for k, c in above.items()])
-
-        equations = []
-        for level in unknowns:
-            steps = [part for step in self.levels.row((level, 0)) for part in method._parts(step)]
-            terms: list[tuple[Expr, Linear]] = [(at(problem.reward[0], level), {None: S.One})]
-            terms.append((-sp.Add(*(total(step, region) for step in steps)), value(level)))
-            terms += [(step.weight, value(step.amount)) for step in steps if not step.fan]
-            for step in (step for step in steps if step.fan and wanted_high):
-                terms += [
-                    (c, {None: S.One} if k is None else value(k))
-                    for k, c in method._of_fan(problem, step).items()
-                ]
-            equations.append(_sum(terms))
+        unknowns = [level for level in self.low() if (level, 0) in problem.unknown]
+        equations = [self._equation(problem, level) for level in unknowns]
         values = self.solve(equations, unknowns) | {None: S.One}
-        return lambda level, _: sp.Add(*(c * values[k] for k, c in value(level).items()))
+
+        def value(level: Any, _: int, region: Region) -> Expr:
+            method = self if region is self.region else type(self)(self.levels, self.shape, region)
+            return sp.Add(*(c * values[k] for k, c in method._value(problem, level).items()))
+
+        return value
+
+    def _value(self, problem: Problem, level: Any) -> Linear:
+        """Return the value at a level, in terms of the unknown low ones."""
+        region, level = self.region, sp.sympify(level)
+        if region.at_most(sp.Integer(self.shape.top), level):
+            if not self.shape.high(problem.unknown):
+                return {}
+            return self._in_unknowns(problem, self._from_above(problem, level))
+        if not level.is_Integer:
+            level = next(k for k in self.low() if region.at_most(level, sp.Integer(k)))
+        if (node := (int(level), 0)) in problem.unknown:
+            return {int(level): S.One}
+        return {None: problem.given.get(node, S.Zero)}
+
+    def _in_unknowns(self, problem: Problem, form: Linear) -> Linear:
+        return _sum(
+            [(c, {None: S.One} if k is None else self._value(problem, k)) for k, c in form.items()]
+        )
+
+    def _equation(self, problem: Problem, level: int) -> Linear:
+        """Return the first-step equation of a low level."""
+        steps = [part for step in self.levels.row((level, 0)) for part in self._parts(step)]
+        outflow = sp.Add(*(total(step, self.region) for step in steps))
+        terms: list[tuple[Expr, Linear]] = [
+            (at(problem.reward[0], level), {None: S.One}),
+            (-outflow, {level: S.One}),
+        ]
+        for step in steps:
+            if not step.fan:
+                terms.append((step.weight, self._value(problem, step.amount)))
+            elif self.shape.high(problem.unknown):
+                terms.append((S.One, self._in_unknowns(problem, self._of_fan(problem, step))))
+        return _sum(terms)
 
     def _parts(self, step: Step) -> list[Step]:
         """Split a fan into its low steps and a fan over the high levels."""
@@ -250,9 +251,15 @@ class Climbing(_OneWay):
         """A path that climbs for ever passes each level once."""
         return convergence.test(1 / self.outflow, self.region).converges
 
-    def _is_finite(self, reward: Expr) -> bool:
+    def escaping(self) -> frozenset[int]:
+        """Test the odds of falling back."""
+        return _ALL if self._escapes() else _NONE
+
+    def heavy(self, reward: list[Expr], phases: set[int]) -> set[Node]:
         """Test the reward against the time at each level."""
-        return accumulate.test(self._times(reward), self.region).converges
+        if phases and not accumulate.test(self._times(reward[0]), self.region).converges:
+            return set(self.shape.band)
+        return set()
 
     def _earned(self, reward: Expr, level: Expr) -> Expr:
         later = accumulate.total(
@@ -313,6 +320,7 @@ class CountingDown(_OneWay):
         parts = (
             (i, part)
             for i in self.low()
+            if self.shape.successors.get((i, 0))
             for step in self.levels.row((i, 0))
             for part in self._parts(step)
         )
@@ -320,7 +328,7 @@ class CountingDown(_OneWay):
 
     def fate(self, of_jumps: bool = False) -> Fate:
         """Every path comes back down; the question is how long that takes."""
-        finite = self._is_finite(self.outflow if of_jumps else S.One)
+        finite = self.heavy([self.outflow if of_jumps else S.One], {0}).isdisjoint(self.shape.main)
         return Fate(
             _NONE,
             _NONE if finite else _ALL,
@@ -334,21 +342,19 @@ class CountingDown(_OneWay):
         """No path tends to infinity."""
         return False
 
-    def _is_finite(self, reward: Expr) -> bool:
-        """Test the reward against the chance that a jump passes each level."""
-        rewards = self.high(reward / self.outflow)
-        return all(
-            accumulate.test(self._passing(s).times(rewards, self.region), self.region).converges
-            for _, s in self._jumps
-        )
+    def escaping(self) -> frozenset[int]:
+        """No path tends to infinity."""
+        return _NONE
 
-    def sources(self, shape: Shape) -> list[Node]:
-        """Return the states with a fan."""
-        return [
-            node
-            for node in self.levels.nodes(self.levels.top)
-            if any(s.fan for s in self.levels.row(node))
-        ]
+    def heavy(self, reward: list[Expr], phases: set[int]) -> set[Node]:
+        """Test the reward against the chance that a fan passes each level."""
+        rewards = self.high(reward[0] / self.outflow)
+        earned = (
+            (level, self._passing(step).times(rewards, self.region))
+            for level, step in self._jumps
+            if step.fan
+        )
+        return {(k, 0) for k, terms in earned if not accumulate.test(terms, self.region).converges}
 
     def _from_above(self, problem: Problem, level: Expr) -> Linear:
         passed = self.high(problem.reward[0] / self.outflow).between(

@@ -15,6 +15,7 @@ from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
 
 from exactmarkov import questions
 from exactmarkov.algebra.field import cancel, is_zero
@@ -83,11 +84,19 @@ def visits(routes: Routes, size: int, origin: int, region: Region) -> list[Expr]
     ]
 
 
-def node(up: Expr, down: Expr, domain: Region, capacity: Expr = S.Infinity) -> BirthDeath:
+def node(
+    up: Expr, down: Expr, domain: Region, capacity: Expr = S.Infinity, lowest: Expr = S.Zero
+) -> BirthDeath:
     """Return the marginal with some weights, which are known to be valid."""
     premises = Premises(integers=domain.integers)
     return BirthDeath(
-        up=up, down=down, capacity=capacity, discrete=False, domain=domain, premises=premises
+        up=up,
+        down=down,
+        capacity=capacity,
+        lowest=lowest,
+        discrete=False,
+        domain=domain,
+        premises=premises,
     )
 
 
@@ -99,7 +108,7 @@ def marginals(rules: Rules, domain: Region) -> list[BirthDeath] | None:
     linked = {n for pair in steps if OUTSIDE not in pair for n in pair}
     services = [sp.Add(*(w for (i, _), w in steps.items() if i == n)) for n in range(size)]
     routes: Routes = {(n, OUTSIDE): S.One for n in range(size) if n not in linked}
-    if any(rules.box[n][1] is not S.Infinity or _vanishes(services[n], domain) for n in linked):
+    if any(rules.box[n] != (0, S.Infinity) or _vanishes(services[n], domain) for n in linked):
         return None
     for (i, j), weight in steps.items():
         if {i, j} & linked:
@@ -111,7 +120,10 @@ def marginals(rules: Rules, domain: Region) -> list[BirthDeath] | None:
     if (inflows := visits(routes, size, OUTSIDE, domain)) is None:
         return None
     ups = [inflows[n] if n in linked else steps.get((OUTSIDE, n), S.Zero) for n in range(size)]
-    return [node(ups[n], services[n], domain, rules.box[n][1]) for n in range(size)]
+    return [
+        node(ups[n], services[n], domain, capacity, lowest)
+        for n, (lowest, capacity) in enumerate(rules.box)
+    ]
 
 
 def _steps(rules: Rules) -> Routes | None:
@@ -121,7 +133,7 @@ def _steps(rules: Rules) -> Routes | None:
     """
     coordinates = rules.coordinates
     bounds = [part for part in sp.And.make_args(rules.where) if part.has(*coordinates)]
-    if any(low != 0 for low, _ in rules.box) or not all(
+    if not all(low.is_Integer and low >= 0 for low, _ in rules.box) or not all(
         len(part.free_symbols & {*coordinates}) == 1 and linear(part, [*coordinates])
         for part in bounds
     ):
@@ -182,7 +194,37 @@ def _required(rules: Rules, domain: Region) -> list[BirthDeath]:
             "these rules are neither a Jackson network nor independent birth-death coordinates, "
             "so no product form is known; bound the coordinates with numbers in where="
         )
+    if rules.origin and any(_has_several_ends(model) for model in found):
+        raise NoClosedFormError(
+            "the rules have a product form, but the start may lead to only some of its classes; "
+            "give the bounds of those in where="
+        )
     return found
+
+
+def _has_several_ends(model: BirthDeath) -> bool:
+    """Say whether the paths of a marginal can end up in different classes, or far out."""
+
+    def count(region: Region) -> int:
+        every = blocks(model, region)
+        ends = [b for b in every if b.closed or (b.infinite and b.exits_up)]
+        return sum(1 if block.is_class or block.exits_up else 2 for block in ends)
+
+    return any(ends > 1 for _, ends in model.domain.cases(count))
+
+
+def is_irreducible(rules: Rules, domain: Region) -> bool | Boolean:
+    """Say whether all states communicate, as they do if those of each marginal do.
+
+    A customer can then be led from outside to any node, and from there out again.
+    """
+    found = sp.And(*map(questions.is_irreducible, _required(rules, domain)))
+    if rules.origin and found is not S.true:
+        raise NoClosedFormError(
+            "the rules have a product form, but the start leads to only some of its states; "
+            "give the bounds of those in where="
+        )
+    return bool(found) if found in (S.true, S.false) else found
 
 
 def joint_law(nodes: Sequence[BirthDeath], coordinates: Sequence[Symbol]) -> Product:
@@ -269,7 +311,7 @@ class _Grounds:
             natures = {own for _, own in region.cases(_own_nature(model))}
             if len(natures) == 1:
                 found += [
-                    Ground(f"{text(coordinate)}: {statement}", series)
+                    Ground(f"for {text(coordinate)}, {statement}", series)
                     for statement, series in grounds(model, None, natures.pop(), region)
                 ]
         return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import reduce
+from math import gcd
 from typing import NamedTuple
 
 import sympy as sp
@@ -9,7 +10,6 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.field import Field, cancel, coefficients_in, factored
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Region
 from exactmarkov.countable.method import Method
 from exactmarkov.errors import UndecidedError
@@ -75,7 +75,10 @@ def roots_inside(matrix: list[list[Expr]], region: Region, method: Method) -> Ro
         if len(parts) == 1 or not (inside := count_inside(parts, region)):
             continue
         if inside < len(parts) - 1:
-            result, parts = _split(result, parts, inside, region, method)
+            stride = gcd(*(n for n, part in enumerate(parts) if part != 0))  # a polynomial in x^d
+            result, factor = _split(result, parts[::stride], inside // stride, region, method)
+            parts = [S.Zero] * ((len(factor) - 1) * stride + 1)
+            parts[::stride] = factor
         result.factors.extend([parts] * int(power))
     return result
 
@@ -104,9 +107,8 @@ def _split(
         nearest = DiscRoot(sp.Lambda(X, sp.Add(*(c * X**n for n, c in enumerate(found[0])))))
         return roots._replace(modulus=found[0], value=nearest), found[1]
     if modulus is None:
-        poly = text(sp.Add(*(c * X**n for n, c in enumerate(parts))))
         raise method.missing(
-            f"separating the roots of {poly}, which lie on both sides of the unit circle,"
+            "separating the characteristic roots inside the unit circle from those outside"
         )
     roots = roots._replace(modulus=modulus, value=inner_root(modulus, region))
     if modulus is parts:
@@ -137,7 +139,8 @@ class Ansatz:
             *(x for xs in (*roots.factors, *poles.values()) for x in xs),
         ]
         self.field = Field([ROOT, Z, *map(region.reduce, every)])
-        self.modulus = [self.field(part) / self.field(roots.modulus[-1]) for part in roots.modulus]
+        modulus = [self.field(region.reduce(part)) for part in roots.modulus]
+        self.modulus = [part / modulus[-1] for part in modulus]
         self._factors = {
             phase: [*map(self._monic, roots.factors), *([-self(x), self(S.One)] for x in xs)]
             for phase, xs in poles.items()

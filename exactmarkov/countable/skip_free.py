@@ -14,7 +14,7 @@ from exactmarkov.algebra.textbook import tidy
 from exactmarkov.countable.homogeneous import Homogeneous
 from exactmarkov.countable.method import Fate, Method, Problem, Values
 from exactmarkov.model.countable import total
-from exactmarkov.model.levels import REACH, Levels, Step
+from exactmarkov.model.levels import REACH, Levels, Node, Step
 from exactmarkov.results.entries import Z
 from exactmarkov.results.form import Form
 from exactmarkov.results.sentence import Sentence
@@ -101,7 +101,7 @@ class SkipFree(Homogeneous):
             )
         return fate
 
-    def heavy(self, reward: list[Expr], phases: set[int]) -> set[int]:
+    def heavy(self, reward: list[Expr], phases: set[int]) -> set[Node]:
         """Refuse, as there is no method for hitting."""
         return Method.heavy(self, reward, phases)
 

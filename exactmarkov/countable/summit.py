@@ -14,7 +14,7 @@ from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.textbook import tidy
-from exactmarkov.countable.methods import shape
+from exactmarkov.countable.methods import whole_shape
 from exactmarkov.countable.one_way import is_climbing
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Description
@@ -48,13 +48,11 @@ def to_summit(
 
     def compute(region: Region) -> Expr:
         def level(place: Any) -> Expr:
-            node = layout.node(place, region)
-            assert node is not None  # there is one phase, and it holds every state
-            return sp.sympify(node[0])
+            return sp.sympify(model.node(place, region)[0])
 
         start = {int(level(place)): weight for place, weight in (passage.start or {}).items()}
         returns = (step.amount + 1 for step in levels.tails[0] if step.reset)
-        top, summit = max(shape(model).top, *start, *returns), level(passage.target[0])
+        top, summit = max(whole_shape(model).top, *start, *returns), level(passage.target[0])
         for k, _ in levels.nodes(top + 1):
             if region.at_most(summit, sp.Integer(k)):
                 return ask(model, passage._replace(target=[layout.point(k, 0)], region=region))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,6 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.conditions import assuming
-from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.grammar import quoted
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label, mentioned, text
@@ -21,8 +20,16 @@ from exactmarkov.algebra.signs import ANY
 from exactmarkov.errors import InvalidModelError, NoClosedFormError, UnknownStateError
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
-from exactmarkov.model.functions import read_expression, require_every_rate
-from exactmarkov.model.levels import REACH, Levels, Step, find_levels
+from exactmarkov.model.functions import (
+    Naming,
+    as_table,
+    on_tuples,
+    read_function,
+    require_every_rate,
+    with_constants,
+)
+from exactmarkov.model.level_structure import find_levels, is_fan
+from exactmarkov.model.levels import REACH, Levels, Step
 from exactmarkov.model.rules import InfiniteFanError, Rules
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
@@ -48,34 +55,15 @@ def locate_point(state: object, rules: Rules, region: Region) -> tuple[Point, Re
     )
     if len(point) != len(rules.coordinates) or not all(map(region.is_integer, point)):
         raise unknown
-    if (
-        part := assuming(
-            region, substitute(rules.where, dict(zip(rules.coordinates, point, strict=True)))
-        )
-    ) is None:
+    if (part := assuming(region, rules.where_at(point))) is None:
         raise unknown
     return tuple(int(entry) if entry.is_Integer else entry for entry in point), part
 
 
-def on_points(value: object, rules: Rules, region: Region) -> Expr:
+def on_points(value: object, rules: Rules, naming: Naming, region: Region) -> Expr:
     """Read a function of the state as an expression; a dict is 0 where it is silent."""
-
-    def read(entry: object) -> Expr:
-        expr, symbols = read_expression(entry, region.symbols, rules.coordinates)
-        if len(rules.coordinates) > 1 and expr.has(K):
-            raise InvalidModelError(
-                "the state has several coordinates; name one, as in expect('k')"
-            )
-        return expr.xreplace(dict(zip(symbols, rules.coordinates, strict=True)))
-
-    if not isinstance(value, Mapping):
-        return read(value)
-    special = [
-        (read(entry), sp.And(*map(sp.Eq, rules.coordinates, locate_point(state, rules, region)[0])))
-        for state, entry in value.items()
-        if state is not ...
-    ]
-    return sp.Piecewise(*special, (read(value.get(..., 0)), True))
+    function = read_function(value, naming)
+    return on_tuples(function, rules.coordinates, lambda s: locate_point(s, rules, region)[0])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -111,16 +99,17 @@ class Countable(Description):
     @cached_property
     def levels(self) -> Levels:
         """The levels and phases; `NoLevelsError` says why if the rules have none."""
-        levels = find_levels(self.rules, self.domain)
-        weights = [step.weight for steps in levels.tails for step in steps if step.weight.has(K)]
-        zeros = [
-            k for k in range(levels.top, levels.top + 12) if any(is_zero(at(w, k)) for w in weights)
-        ]
-        return replace(levels, top=max(zeros) + 1) if zeros else levels
+        return find_levels(self.rules, self.domain)
 
     def locate(self, state: object, region: Region) -> tuple[Point, Region]:
         """Read a state."""
         return locate_point(state, self.rules, region)
+
+    def node(self, place: Point, region: Region) -> tuple[Any, int]:
+        """Return the level, which may hold symbols, and the phase of a state."""
+        node = self.levels.layout.node(place, region)
+        assert node is not None  # every state lies in a phase
+        return node
 
     def state(self, place: Point) -> Any:
         """Return the label of a place."""
@@ -158,10 +147,7 @@ class Countable(Description):
                 end = self.reduced(
                     tuple(region.resolve(substitute(t, here)) for t in move.target), region
                 )
-                landing = substitute(
-                    self.rules.where, dict(zip(self.coordinates, map(sp.sympify, end), strict=True))
-                )
-                if region.decide(landing) and not self.same(end, place, region):
+                if region.decide(self.rules.where_at(end)) and not self.same(end, place, region):
                     found[end] = found.get(end, S.Zero) + region.resolve(
                         substitute(move.weight, here)
                     )
@@ -169,11 +155,10 @@ class Countable(Description):
 
     def outflow(self, place: Point, region: Region) -> Expr:
         """Return the total weight from a state, which may have infinitely many moves."""
-        if not any(move.spread for move in self.rules.moves) or not (
-            node := self.levels.layout.node(place, region)
-        ):
+        listable = self.is_concrete(place) and not any(map(is_fan, self.rules.moves))
+        if listable or not any(move.spread for move in self.rules.moves):
             return super().outflow(place, region)
-        (level, phase), levels = node, self.levels
+        (level, phase), levels = self.node(place, region), self.levels
         if region.at_most(sp.Integer(levels.top), sp.sympify(level)):
             return at(sp.Add(*(total(step, region) for step in levels.tails[phase])), level)
         low = next(k for k in range(levels.top) if region.at_most(sp.sympify(level), sp.Integer(k)))
@@ -181,8 +166,9 @@ class Countable(Description):
 
     def function(self, value: object, region: Region) -> tuple[Expr, Region]:
         """Read a function of the state as an expression, and declare its new symbols."""
-        expr = on_points(value, self.rules, region)
-        return expr, region.declare(expr.free_symbols - set(self.coordinates))
+        expr = on_points(value, self.rules, self.naming(region), region)
+        negative = not all(low.is_nonnegative for low, _ in self.rules.box)
+        return expr, with_constants(region, [expr], self.coordinates, negative)
 
     def substituted(self, values: Values, premises: Premises) -> Description:
         """Return the model with values in the place of parameters."""
@@ -209,7 +195,9 @@ class Countable(Description):
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
         """Return the model with the weights from each state multiplied by a function of it."""
         require_every_rate(factor)
-        return self.rebuild(self.times(self.function(factor, self.domain)[0]), discrete, premises)
+        expr = on_points(as_table(factor), self.rules, self.factor_naming(premises), self.domain)
+        self.rules.refuse_indices(expr.free_symbols)
+        return self.rebuild(self.times(expr), discrete, premises)
 
 
 def total(step: Step, region: Region, power: int = 0) -> Expr:

@@ -10,24 +10,30 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.conditions import assuming, cubes_where
-from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.grammar import quoted
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.printing import label, text
-from exactmarkov.algebra.reader import substitute
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE, POSITIVE
-from exactmarkov.errors import InvalidModelError, UndecidedError
+from exactmarkov.errors import InvalidModelError, NoClosedFormError, UndecidedError
+from exactmarkov.model.birth_death import zeros_apart
 from exactmarkov.model.countable import Countable, total
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises
-from exactmarkov.model.levels import REACH, Levels, NoLevelsError
+from exactmarkov.model.levels import REACH, NoLevelsError
 from exactmarkov.model.rules import Move, Rules, bounds
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.signs import failure
 from exactmarkov.series.sums import summed
 from exactmarkov.series.terms import along
+
+
+def declared(rules: Rules, premises: Premises) -> Region:
+    """Return the region of the parameters, before the weights add their conditions."""
+    bound = {*rules.coordinates, *(move.spread for move in rules.moves)}
+    symbols = set().union(*(move.weight.free_symbols for move in rules.moves), rules.sizes) - bound
+    return premises._replace(integers=premises.integers | rules.sizes).region(symbols)
 
 
 def validated(
@@ -37,9 +43,7 @@ def validated(
     rebuild: Callable[[Rules, bool, Premises], Description],
 ) -> Countable:
     """Check the weights at every state, and find the domain on which they make a model."""
-    bound = {*rules.coordinates, *(move.spread for move in rules.moves)}
-    symbols = set().union(*(move.weight.free_symbols for move in rules.moves), rules.sizes) - bound
-    region = premises._replace(integers=premises.integers | rules.sizes).region(symbols)
+    region = declared(rules, premises)
     model = Countable(
         discrete=discrete,
         domain=region,
@@ -50,7 +54,7 @@ def validated(
     )
     try:
         levels = model.levels
-        cases = region.cases(lambda part: _fault_in_levels(levels, discrete, part))
+        cases = region.cases(lambda part: _fault_in_levels(model, part))
     except NoLevelsError:
         cases = region.cases(lambda part: _fault_nearby(model, part))
         levels = None
@@ -70,7 +74,7 @@ def _fault_in_row(
     """Test the weights from one state; what is not identically 0 on `base` must be positive."""
     for weight in weights:
         if weight is S.Infinity or (
-            not is_zero(base.reduce(weight), base) and not region.holds(weight, POSITIVE)
+            not base.is_nothing(weight) and not region.holds(weight, POSITIVE)
         ):
             return (
                 f"a {'probability' if discrete else 'rate'} at state {label(state)}, "
@@ -78,7 +82,7 @@ def _fault_in_row(
                 + ("infinite" if weight is S.Infinity else "negative or has no value")
             )
     rest = 1 - sp.Add(*weights)
-    if discrete and not is_zero(base.reduce(rest), base) and not region.holds(rest, POSITIVE):
+    if discrete and not base.is_nothing(rest) and not region.holds(rest, POSITIVE):
         return (
             f"the probabilities of leaving state {label(state)} sum to {text(1 - rest)}, more "
             "than 1"
@@ -86,34 +90,24 @@ def _fault_in_row(
     return None
 
 
-def _fault_in_levels(levels: Levels, discrete: bool, region: Region) -> str | None:
-    base, noun = levels.region, "probability" if discrete else "rate"
+def _fault_in_levels(model: Countable, region: Region) -> str | None:
+    levels, base = model.levels, model.domain
+    noun = "probability" if model.discrete else "rate"
     for node in levels.nodes(levels.top + 1):
         steps, state = levels.row(node), levels.layout.label(*node)
-        for step in (step for step in steps if step.fan):
-            for first, last, terms in sequence(
-                step.weight.xreplace({REACH: K}), S.Zero, S.Infinity, base
-            ).pieces:
-                if any(
-                    term != 0 and failure(term, first, last, region) is not None for term in terms
-                ):
-                    return (
-                        f"a {noun} at state {label(state)} is negative for some values of its range"
-                    )
-        if fault := _fault_in_row(
-            state, [total(step, region) for step in steps], discrete, base, region
-        ):
+        fans = (step.weight.xreplace({REACH: K}) for step in steps if step.fan)
+        if any(_failure(weight, 0, base, region) is not None for weight in fans):
+            return f"a {noun} at state {label(state)} is negative for some values of its range"
+        weights = [total(step, region) for step in steps]
+        if fault := _fault_in_row(state, weights, model.discrete, base, region):
             return fault
     for phase, tail in enumerate(levels.tails):
-        if any(step.fan and _is_entangled(step.weight) for step in tail):
-            raise UndecidedError("cannot tell the sign of a spread that changes with the state")
         weights = [total(step, region) for step in tail]
-        checks = [(weight, f"a {noun} is negative, zero or without a value") for weight in weights]
-        checks += [(1 - sp.Add(*weights), "the probabilities sum to more than 1")] * discrete
+        checks = [(weight, f"a {noun} is negative or has no value") for weight in weights]
+        if model.discrete:
+            checks.append((1 - sp.Add(*weights), "the probabilities sum to more than 1"))
         for weight, complaint in checks:
-            if not weight.has(K) or is_zero(base.reduce(weight), along(base)):
-                continue
-            level = failure(weight, sp.Integer(levels.top + 1), S.Infinity, region)
+            level = _failure(weight, levels.top + 1, base, region) if weight.has(K) else None
             if level is S.Infinity:
                 return f"{complaint} at all large states: see {text(weight)}"
             if level is not None:
@@ -122,12 +116,15 @@ def _fault_in_levels(levels: Levels, discrete: bool, region: Region) -> str | No
     return None
 
 
-def _is_entangled(weight: Expr) -> bool:
-    """Say whether some factor of a weight mixes the level with the reach of a fan."""
-    return any(
-        factor.has(K) and factor.has(REACH)
-        for factor in sp.Mul.make_args(sp.expand_power_exp(weight))
-    )
+def _failure(weight: Expr, first: int, base: Region, region: Region) -> Expr | None:
+    """Return an index at which a weight in K is neither positive nor 0 all over `base`."""
+    if along(base).is_nothing(weight):
+        return None
+    for piece in zeros_apart(sequence(weight, sp.Integer(first), S.Infinity, base), base).pieces:
+        for term in piece.terms:
+            if term != 0 and (index := failure(term, piece.first, piece.last, region)) is not None:
+                return index
+    return None
 
 
 def _fault_nearby(model: Countable, region: Region) -> str | None:
@@ -136,15 +133,13 @@ def _fault_nearby(model: Countable, region: Region) -> str | None:
     corners = [0 if low.is_infinite or not low.is_Integer else int(low) for low, _ in rules.box]
     reach = 3 if len(corners) < 4 else 2
     for point in itertools.islice(itertools.product(*(range(c, c + reach) for c in corners)), 300):
-        if region.decide(
-            substitute(
-                rules.where, dict(zip(rules.coordinates, map(sp.Integer, point), strict=True))
-            )
-        ):
-            weights = list(model.moves(point, region.keeping_equations(region.integers)).values())
-            if fault := _fault_in_row(
-                model.state(point), weights, model.discrete, model.domain, region
-            ):
+        if region.decide(rules.where_at(point)):
+            try:
+                weights = model.moves(point, region.keeping_equations(region.integers)).values()
+            except NoClosedFormError:  # its moves cannot be listed
+                continue
+            state = model.state(point)
+            if fault := _fault_in_row(state, list(weights), model.discrete, model.domain, region):
                 return fault
     return None
 
@@ -156,8 +151,7 @@ def _prove_valid(model: Countable) -> None:
     for move in rules.moves if states else ():
         assert states is not None
         spread = states.declare([move.spread] if move.spread else [], ANY, integer=True)
-        landing = rules.where.xreplace(dict(zip(rules.coordinates, move.target, strict=True)))
-        applies = assuming(spread, move.guard & move.over & landing)
+        applies = assuming(spread, move.guard & move.over & rules.where_at(move.target))
         if applies and not applies.always(move.weight, NONNEGATIVE):
             raise _unproved(f"the weight of {quoted(move.text)} is non-negative", move.weight)
     if model.discrete and states:

@@ -1,64 +1,91 @@
 """The structure that rules have: finitely many states, birth and death, or anything else."""
 
-import math
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, product
 from numbers import Integral
+from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
+from exactmarkov.algebra.conditions import where
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import mentioned
+from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.reader import collected, is_collection, substitute
-from exactmarkov.algebra.region import Region
-from exactmarkov.errors import InvalidModelError, MarkovError
-from exactmarkov.model import birth_death, countable_validation
+from exactmarkov.algebra.region import Case
+from exactmarkov.errors import InvalidModelError, UndecidedError
+from exactmarkov.model import birth_death, countable_validation, reach
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.levels import find_levels
+from exactmarkov.model.level_structure import last_state
+from exactmarkov.model.levels import NoLevelsError
 from exactmarkov.model.rules import InfiniteFanError, Point, Rules, linear
 from exactmarkov.model.validation import Written
-from exactmarkov.series.terms import along
 
-_NEAR = 200  # how far above its start a path is followed, to see how low it comes
 _PROBED = 3  # values of each coordinate at which the rules of an unlisted model are tried
 _BOX = 20 * limits.STATES  # points within the bounds, of which only some may be states
-_EXPLORED = 100_000  # states reached from a start before an unbounded model counts as infinite
-_EXPLORED_MOVES = 1_000_000  # the same for moves, of which a rule with `for` gives many a state
+# Budgets of the search from a start. Past them the model is kept as rules, with the start.
+_FIRST_LOOK = 100  # states, before a structure is sought
+_WAY_DOWN = 2_000  # more of them, for a start that is as high
+_EXPLORED, _EXPLORED_MOVES = 100_000, 1_000_000
+
+
+class _Line(NamedTuple):
+    """The weights in K of steps of one."""
+
+    up: Expr
+    down: Expr
 
 
 def from_rules(rules: Rules, start: object, discrete: bool, premises: Premises) -> Description:
     """Find the simplest description of some rules."""
     for move in rules.moves:
         move.refuse_nonsense(rules.coordinates)
-    origin = None if start is None else _origins(rules, start)
-    if not rules.sizes:
-        bounded = rules.volume().is_Integer
-        if origin is not None and (
-            reached := _reached(rules, origin, limits.STATES if bounded else _EXPLORED)
-        ):
-            return _listed(rules, reached, discrete, premises)
-        if bounded:
-            rows = {point: rules.weights(point) for point in _points(rules)}
-            return _listed(rules, rows, discrete, premises)
-    rules = replace(rules, origin=tuple(origin or ()))
-    if origin is not None and len(rules.coordinates) == 1 and not rules.sizes:
-        rules = _from_lowest(rules, origin)
-    if (model := _as_birth_death(rules, discrete, premises)) is not None:
-        return model
-    _probe(rules)
+    rules = _boxed(rules)
+    if start is not None:
+        rules = replace(rules, origin=_origin(rules, start))
+        inside = sp.And(*map(rules.where_at, rules.origin))
+        return _from_origin(rules, discrete, premises.adding(inside))
+    if _is_bounded(rules):
+        rows = {point: rules.weights(point) for point in _points(rules)}
+        return _listed(rules, rows, discrete, premises)
+    _probe(rules, discrete)
+    if (line := _as_line(rules)) is not None:
+        return _birth_death(rules, line, rules.box[0], discrete, premises)
     return countable_validation.validated(rules, discrete, premises, _rebuilt)
+
+
+def _rebuilt(rules: Rules, discrete: bool, premises: Premises) -> Description:
+    return from_rules(rules, list(rules.origin) or None, discrete, premises)
+
+
+def _is_bounded(rules: Rules) -> bool:
+    return not rules.sizes and bool(rules.volume().is_Integer)
+
+
+def _is_box(rules: Rules) -> bool:
+    """Say whether each condition of `where` is a bound on one coordinate."""
+    parts = [part for part in sp.And.make_args(rules.where) if part.has(*rules.coordinates)]
+    facts = (linear(part, list(rules.coordinates)) for part in parts)
+    return all(found and len(found[0].slopes) == 1 for found in facts)
+
+
+def _boxed(rules: Rules) -> Rules:
+    """Close the box where a curve such as k < 2^i bounds the states."""
+    if _is_box(rules) or _is_bounded(rules):
+        return rules
+    try:
+        return rules.within(last_state(rules))
+    except (NoLevelsError, UndecidedError):
+        return rules
 
 
 def _points(rules: Rules) -> list[Point]:
     """List the states within finite bounds, and refuse too many before any work is done on them."""
-    variables = list(rules.coordinates)
-    facts = [linear(part, variables) for part in sp.And.make_args(rules.where)]
-    if all(part and len(part[0].slopes) == 1 for part in facts):
+    if _is_box(rules):
         limits.require(rules.volume(), limits.STATES, "the number of states")
     limits.require(rules.volume(), _BOX, "the number of points within the bounds")
     points = list(islice(rules.points(), limits.STATES + 1))
@@ -66,42 +93,36 @@ def _points(rules: Rules) -> list[Point]:
     return points
 
 
-def _probe(rules: Rules) -> None:
+def _probe(rules: Rules, discrete: bool) -> None:
     """Try the rules on the first few states, so that a fault is named with its state."""
     lows = [int(low) if low.is_Integer else 0 for low, _ in rules.box]
-    for point in islice(product(*(range(low, low + _PROBED) for low in lows)), _PROBED**3):
+    corner = islice(product(*(range(low, low + _PROBED) for low in lows)), _PROBED**3)
+    for point in rules.origin or corner:
+        if rules.where_at(point) is S.false:
+            continue
         if not rules.sizes:
             with suppress(InfiniteFanError):
-                if not rules.origin and rules.inside(point):
-                    rules.weights(point)
+                row = rules.weights(point)
+                if discrete and point in row:
+                    _refuse_excess(rules.label(point), sp.Add(*row.values()))
             continue
         here = dict(zip(rules.coordinates, map(sp.Integer, point), strict=True))
-        if substitute(rules.where, here) is S.false:
-            continue
         for move in rules.moves:
             if substitute(move.guard, here) is not S.false:
                 there = tuple(substitute(entry, here) for entry in move.target)
                 move._replace(target=there).refuse_nonsense(rules.coordinates)
 
 
-def _rebuilt(rules: Rules, discrete: bool, premises: Premises) -> Description:
-    return from_rules(rules, list(rules.origin) or None, discrete, premises)
+def _refuse_excess(state: object, total: Expr) -> None:
+    """Refuse a row that passes 1 only with its written self-loop, which nothing else reads."""
+    if total.is_Rational and total > 1:
+        raise InvalidModelError(
+            f"the probabilities of the rules at state {label(state)} sum to {text(total)}, "
+            "more than 1"
+        )
 
 
-def _from_lowest(rules: Rules, origin: list[Point]) -> Rules:
-    """Drop the states under the lowest one that the start leads to."""
-    (k,), ((low, _),) = rules.coordinates, rules.box
-    if not low.is_Integer:
-        return rules
-    near = replace(rules, where=rules.where & (k <= max(origin)[0] + _NEAR))
-    far = max(origin)[0] - low > limits.STATES
-    if (reached := _reached(near, origin, 10 * _NEAR if far else limits.STATES)) is None and far:
-        limits.require(max(origin)[0] - low, limits.STATES, "the way down from the start")
-    (lowest,) = min(reached or origin)
-    return rules if lowest == low else replace(rules, where=rules.where & (k >= lowest))
-
-
-def _origins(rules: Rules, start: object) -> list[Point]:
+def _origin(rules: Rules, start: object) -> tuple[Point, ...]:
     states = collected(start) if is_collection(start) else [start]
     if not states:
         raise InvalidModelError("the start names no state; leave it out to keep all of them")
@@ -113,48 +134,57 @@ def _origins(rules: Rules, start: object) -> list[Point]:
         if not whole or rules.inside(tuple(map(int, point))) in (False, S.false):
             state = mentioned(point if len(point) != 1 else point[0])
             raise InvalidModelError(f"the start {state} is not a state of these rules")
-    return [tuple(map(int, point)) for point in points]
+    return tuple(tuple(map(int, point)) for point in points)
 
 
-def _highest(rules: Rules, origin: list[Point]) -> int:
-    """Return a height from which a path can repeat its climb, and so reach ever more states."""
-    symbols = set().union(*(move.weight.free_symbols for move in rules.moves)) - set(
-        rules.coordinates
-    )
-    try:
-        levels = find_levels(rules, region := Region().declare(symbols))
-    except MarkovError:
-        return _EXPLORED
-    if not all(
-        along(region, S(levels.top)).known_sign(s.weight) for steps in levels.tails for s in steps
-    ):
-        return _EXPLORED
-    points = [*origin, *(levels.layout.point(levels.top, phase) for phase in levels.phases)]
-    jumps = (step.amount for node in levels.nodes(levels.top) for step in levels.row(node))
-    return (
-        max(abs(x) for point in points for x in point)
-        + max(jumps, default=0)
-        + (len(levels.tails) + 1) * levels.span
-    )
+def _from_origin(rules: Rules, discrete: bool, premises: Premises) -> Description:
+    """Describe the states that the origin leads to."""
+    search = reach.Search(rules)
+    if _is_bounded(rules):
+        search.finishes(limits.STATES)
+        return _listed(rules, search.rows, discrete, premises)
+    line, height = _as_line(rules), sum(map(abs, max(rules.origin)))
+    if not rules.sizes and search.finishes(_FIRST_LOOK + min(height, _WAY_DOWN), _EXPLORED_MOVES):
+        return _listed(rules, search.rows, discrete, premises)
+    _probe(rules, discrete)
+    region = countable_validation.declared(rules, premises)
+    rules = rules.within(search.bounds(region))
+    with suppress(UndecidedError):
+        if line and (model := _reached_line(rules, line, discrete, premises)):
+            return model
+    may_end = not rules.sizes and not search.is_endless(region)
+    if may_end and search.finishes(_EXPLORED, _EXPLORED_MOVES):
+        return _listed(rules, search.rows, discrete, premises)
+    if _is_bounded(rules):
+        return _from_origin(rules, discrete, premises)
+    return countable_validation.validated(rules, discrete, premises, _rebuilt)
 
 
-def _reached(rules: Rules, origin: list[Point], most: int) -> dict[Point, dict[Point, Expr]] | None:
-    rows: dict[Point, dict[Point, Expr]] = {}
-    waiting, highest = list(origin), _highest(rules, origin) if most == _EXPLORED else math.inf
-    moves_left = _EXPLORED_MOVES if most == _EXPLORED else math.inf
-    try:
-        while waiting and len(rows) <= most:
-            if (point := waiting.pop()) not in rows:
-                rows[point] = rules.weights(point)
-                waiting += rows[point]
-                moves_left -= len(rows[point])
-                if max(map(abs, point)) > highest or moves_left < 0:
-                    return None
-    except InfiniteFanError:
+def _reached_line(
+    rules: Rules, line: _Line, discrete: bool, premises: Premises
+) -> Description | None:
+    """Return the birth-death model on the states that are reached, if they are one interval."""
+    (lowest, capacity), origin = rules.box[0], [k for (k,) in rules.origin]
+    region = countable_validation.declared(rules, premises)
+    if capacity is S.Infinity:
+        roots = {root for _, root in region.cases(lambda part: reach.exhaustion(line.up, part))}
+        if len(roots) == 1 and (root := roots.pop()) is not None:
+            counted = premises._replace(integers=premises.integers | root.free_symbols)
+            capacity, premises = root, counted.adding(root >= max(origin))
+            region = countable_validation.declared(rules, premises)
+    cases = region.cases(lambda part: reach.interval(*line, (lowest, capacity), origin, part))
+    found = [Case(part, ends) for part, ends in cases if ends is not None]
+    floors = {floor for _, (floor, _) in found}
+    if len(found) < len(cases) or len(floors) > 1 or not (floor := floors.pop()).is_Integer:
         return None
-    if most == limits.STATES:
-        limits.require(len(rows), most, "the number of states")
-    return None if waiting else rows
+    # Where the start may lie above a ceiling that is a symbol, the domain is where it does not.
+    _, (_, ceiling) = min(
+        found, key=lambda case: (len(case.region.solved), case.value[1].is_number)
+    )
+    same = [Case(part, part.reduce(ceiling) == part.reduce(last)) for part, (_, last) in found]
+    return _birth_death(
+        rules, line, (floor, ceiling), discrete, premises.adding(where(region, same))
+    )
 
 
 def _listed(
@@ -172,17 +202,25 @@ def _listed(
     )
 
 
-def _as_birth_death(rules: Rules, discrete: bool, premises: Premises) -> Description | None:
+def _birth_death(
+    rules: Rules, line: _Line, ends: tuple[Expr, Expr], discrete: bool, premises: Premises
+) -> Description:
+    lowest, capacity = ends
+    return birth_death.validated(
+        *line, capacity, discrete, premises, rules.coordinates, lowest, rules.decimals
+    )
+
+
+def _as_line(rules: Rules) -> _Line | None:
     """Recognise steps of one, also where they are written as max(k - 1, 0)."""
     if (
         len(rules.coordinates) > 1
         or not (rules.box[0][0].is_Integer and rules.box[0][0] >= 0)
         or any(move.spread for move in rules.moves)
+        or not _is_box(rules)
     ):
         return None
     (k,), ((lowest, capacity),) = rules.coordinates, rules.box
-    if any(part.has(k) and not linear(part, [k]) for part in sp.And.make_args(rules.where)):
-        return None
     steps = {1: S.Zero, -1: S.Zero, 0: S.Zero}
     for move in rules.moves:
         (target,) = move.target
@@ -197,6 +235,4 @@ def _as_birth_death(rules: Rules, discrete: bool, premises: Premises) -> Descrip
         steps[step] += sp.Piecewise(
             (move.weight.xreplace({k: K}), move.guard.xreplace({k: K})), (0, True)
         )
-    return birth_death.validated(
-        steps[1], steps[-1], capacity, discrete, premises, rules.coordinates, lowest, rules.decimals
-    )
+    return _Line(steps[1], steps[-1])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,8 +22,9 @@ from exactmarkov.algebra.parser import Rule, checked_call, has_infinite_value, p
 from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
 from exactmarkov.algebra.signs import NONNEGATIVE, SIGNS, flipped
+from exactmarkov.algebra.subscripts import refuse_sequences
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.model.domain import Premises, Values
+from exactmarkov.model.domain import Premises, Values, incoming, read_premises
 from exactmarkov.model.validation import has_decimals
 
 Point = tuple[int, ...]
@@ -31,7 +32,10 @@ Bounds = tuple[Expr, Expr]
 
 
 class Move(NamedTuple):
-    """One rule in the model's coordinates; with `spread`, a move for each value of that symbol."""
+    """One rule in the model's coordinates; with `spread`, a move for each value of that symbol.
+
+    `over` holds the conditions that have the spread in them, and `guard` the others.
+    """
 
     text: str
     guard: Boolean
@@ -67,8 +71,15 @@ class Rules:
     def __getstate__(self) -> dict[str, Any]:
         return {name: self.__dict__[name] for name in self.__dataclass_fields__}
 
+    def refuse_indices(self, constants: set[Symbol]) -> None:
+        """Refuse a constant that has the name of the index of a `for`."""
+        for move in self.moves:
+            if move.spread is not None and move.spread.name in {s.name for s in constants}:
+                raise _two_meanings(move.spread, move.text)
+
     def substituted(self, values: Values) -> Rules:
         """Put values in the place of parameters."""
+        self.refuse_indices(incoming(values))
         moves = tuple(
             m._replace(
                 guard=substitute(m.guard, values),
@@ -97,6 +108,15 @@ class Rules:
     def label(self, point: Point) -> Any:
         """Return the state at a point: a number, or a tuple if there are several coordinates."""
         return point if len(self.coordinates) > 1 else point[0]
+
+    def where_at(self, point: Sequence[Expr | int]) -> Boolean:
+        """Return the condition under which a point, which may hold symbols, is a state."""
+        entries = map(sp.sympify, point)
+        return substitute(self.where, dict(zip(self.coordinates, entries, strict=True)))
+
+    def within(self, condition: Boolean) -> Rules:
+        """Keep the states that satisfy one more condition."""
+        return replace(self, where=self.where & condition)
 
     def points(self) -> Iterator[Point]:
         """Yield the states of a finite box, in lexicographic order."""
@@ -163,7 +183,7 @@ class Rules:
 
     def _spread(self, move: Move, point: Point) -> list[Point]:
         here = dict(zip(self.coordinates, map(sp.Integer, point), strict=True))
-        landing = substitute(self.where, dict(zip(self.coordinates, move.target, strict=True)))
+        landing = self.where_at(move.target)
         ((low, high),) = bounds(substitute(move.over & move.guard & landing, here), [move.spread])
         if low <= high and not (low.is_Integer and high.is_Integer):
             raise InfiniteFanError(move.text)
@@ -277,7 +297,9 @@ def read_rules(rules: object, where: object, assume: object) -> tuple[Rules, Pre
         if not isinstance(key, str) or not isinstance(rule := parse(key), Rule):
             raise InvalidModelError(f"{mentioned(key)} is not a rule, such as 'k -> k + 1'")
         parsed[key] = rule
-    reader = Reader([], [*rules.values(), where, assume])
+    # The state is plain whatever a user's Symbol assumes: a positive k would never be 0.
+    plain = [x for x in _coordinates(parsed, S.true) if not x.is_Dummy]
+    reader = Reader(plain, [*rules.values(), where, assume])
     adopted = {
         key: Rule(*(reader.adopt(part, key) for part in rule)) for key, rule in parsed.items()
     }
@@ -286,8 +308,12 @@ def read_rules(rules: object, where: object, assume: object) -> tuple[Rules, Pre
     moves = tuple(
         _move(key, rule, reader.formula(rules[key]), coordinates) for key, rule in adopted.items()
     )
-    premises = Premises(reader.condition(assume))
-    reader.refuse_hidden_products()
+    premises = read_premises(reader, assume)
+    _refuse_mixed_names(rules, adopted, moves, coordinates, region & premises.assumption)
+    parts = sp.And.make_args(region)
+    assumed = [part for part in parts if part.free_symbols and not part.has(*coordinates)]
+    region = sp.And(*(part for part in parts if part not in assumed))
+    premises = premises.adding(sp.And(*assumed))
     lows = [low for low, _ in bounds(region, coordinates)]
     unbounded = {
         v
@@ -306,7 +332,35 @@ def read_rules(rules: object, where: object, assume: object) -> tuple[Rules, Pre
         )
     )
     read = Rules(coordinates, moves, region, has_decimals(rules.values()))
-    return read, premises._replace(integers=read.sizes)
+    return read, premises._replace(integers=premises.integers | read.sizes)
+
+
+def _refuse_mixed_names(
+    given: Mapping[str, object],
+    rules: dict[str, Rule],
+    moves: tuple[Move, ...],
+    coordinates: tuple[Symbol, ...],
+    conditions: Boolean,
+) -> None:
+    """Refuse λ_k and μ(k), and a letter that varies in one rule and is a constant elsewhere."""
+    parts = [sp.Tuple(m.guard, m.over, m.weight, *m.target).free_symbols for m in moves]
+    constants = conditions.free_symbols.union(
+        *(symbols - {move.spread} for symbols, move in zip(parts, moves, strict=True))
+    ) - set(coordinates)
+    for move in moves:
+        varying = rules[move.text].source.free_symbols - move.guard.free_symbols
+        varying |= set() if move.spread is None else {move.spread}
+        if mixed := varying & constants:
+            raise _two_meanings(min(mixed, key=names.order), move.text)
+        letters = dict.fromkeys([*coordinates, *sorted(varying, key=names.order)])
+        refuse_sequences([move.text, given[move.text]], [x.name for x in letters])
+
+
+def _two_meanings(letter: Symbol, rule: str) -> InvalidModelError:
+    return InvalidModelError(
+        f"{text(letter)} varies in {quoted(rule)}, so it cannot be a constant too; "
+        "use another letter for one of them"
+    )
 
 
 def _entries(side: sp.Basic) -> tuple[Expr, ...]:
@@ -331,7 +385,12 @@ def _coordinates(rules: dict[str, Rule], where: Boolean) -> tuple[Symbol, ...]:
         named = [p[place] for p in patterns if p[place].is_Symbol and p[place] not in found]
         bounded = [name for name in named if name.name in names.STATE_NAMES and where.has(name)]
         usual = [name for name in named if name.name in names.STATE_NAMES]
-        found.append(next(iter(bounded + usual + named), None))
+        moving = [
+            x
+            for x in named
+            if any(rule.target.has(x) for rule in rules.values() if rule.source.has(x))
+        ]
+        found.append(next(iter(bounded + usual + moving + named), None))
     spare = sorted(
         (s for s in where.free_symbols if s not in found),
         key=lambda s: (s.name not in names.STATE_NAMES, names.order(s)),
@@ -367,22 +426,17 @@ def _move(key: str, rule: Rule, weight: Expr, coordinates: tuple[Symbol, ...]) -
             tests.append(sp.Eq(coordinate, entry.xreplace(renamed)))
     spread = None
     if rule.spread is not S.true:
-        fresh = sorted(
-            (rule.spread.free_symbols & rule.target.free_symbols) - set(renamed) - set(coordinates),
-            key=lambda s: (s.name[0].isupper(), names.order(s)),
-        )
-        if not fresh:
+        new = (rule.spread.free_symbols & rule.target.free_symbols) - {*renamed, *coordinates}
+        ranks = {s: (s.name[0].isupper(), -rule.spread.count(s)) for s in new}  # m in 1 ≤ m ≤ c
+        fresh = [s for s in new if ranks[s] == min(ranks.values())]
+        if len(fresh) != 1:
             raise InvalidModelError(
-                f"in {quoted(key)} 'for' must bound a new name that the right side uses, "
+                f"in {quoted(key)} 'for' must bound one new name that the right side uses, "
                 "as in 'k -> k + m for m >= 1'"
             )
         spread = fresh[0]
     target = tuple(entry.xreplace(renamed) for entry in _entries(rule.target))
-    return Move(
-        key,
-        sp.And(*tests, rule.guard.xreplace(renamed)),
-        target,
-        weight.xreplace(renamed),
-        spread,
-        rule.spread.xreplace(renamed),
-    )
+    tests += sp.And.make_args((rule.guard & rule.spread).xreplace(renamed))
+    ranging = [test for test in tests if spread and test.has(spread)]
+    guard = sp.And(*(test for test in tests if test not in ranging))
+    return Move(key, guard, target, weight.xreplace(renamed), spread, sp.And(*ranging))

@@ -11,7 +11,7 @@ from sympy import Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.enclosure import interval
-from exactmarkov.algebra.field import Field, cancel, coefficients_in, is_zero
+from exactmarkov.algebra.field import Field, cancel, coefficients_in, factored, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE
@@ -48,9 +48,10 @@ class Form(NamedTuple):
         function = region.reduce(self.functions[phase])
         if function.is_rational_function(Z):
             low, high = (self.root.is_number and interval(self.root, _BITS)) or (-1, 1)
-            rooted = region.declare([ROOT], ANY).meet_all(
-                [(ROOT - high, NEGATIVE), (ROOT - low, POSITIVE), (ROOT, NONZERO)]
-            )
+            divisors = (f for f, n in factored(function)[1].items() if n < 0 and not f.has(Z))
+            facts = [(ROOT - high, NEGATIVE), (ROOT - low, POSITIVE), (ROOT, NONZERO)]
+            facts += [(divisor, NONZERO) for divisor in divisors if divisor.has(ROOT)]
+            rooted = region.declare([ROOT], ANY).meet_all(facts)
             transform = function.xreplace({Z: 1 / FREQUENCY}) / FREQUENCY
             value = original_at(
                 transform, level, True, rooted if rooted and function.has(ROOT) else region
