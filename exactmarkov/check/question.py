@@ -12,9 +12,11 @@ import sympy as sp
 
 from exactmarkov.algebra.conditions import assuming, describe
 from exactmarkov.check.scope import Scope
-from exactmarkov.check.tables import Layout
+from exactmarkov.check.tables import Layout, coordinates, own_letters
 from exactmarkov.errors import InvalidModelError
+from exactmarkov.model.functions import Naming, is_listing, read_function, variables, with_constants
 from exactmarkov.results.classification import Classification
+from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.series import Series
 
@@ -79,7 +81,25 @@ def take(result: Any, part: Any, scope: Scope) -> tuple[Any, Scope]:
     if name == "term":
         terms = StateMap(result.entries, scope.region, "t")
         return take(terms, ("__getitem__", arguments["index"]), scope)
+    if isinstance(result, Distribution) and name in ("probability", "expect"):
+        return value, _with_thresholds(result, name, placed[0], scope)
     return value, scope.asked(arguments)
+
+
+def _with_thresholds(law: Distribution, name: str, given: object, scope: Scope) -> Scope:
+    """Declare the constants of an event or a function, as the r in X ≥ r, which may be 0."""
+    function = law.entries.indicator(given) if name == "probability" else given
+    if is_listing(function):
+        return scope
+    layout = Layout.of(law, scope)
+    own = own_letters(law, scope)
+    read = read_function(function, Naming.of_law(scope.region, own), listed=layout.is_finite)
+    for state in () if layout.is_finite else read.table:
+        scope = scope.within(Layout.of(law, scope).region_of(layout.read_state(state)))
+    entries = (x for state in layout.first(2) for x in coordinates(state))
+    negative = any(isinstance(x, sp.Expr) and x.is_negative for x in entries)
+    exprs = [read.rest, *read.table.values()]
+    return scope.within(with_constants(scope.region, exprs, variables(own), negative))
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,12 @@ def _in_order(result: StateMap) -> Iterator[Any]:
     return iter(result)
 
 
+def own_letters(result: StateMap, scope: Scope) -> tuple[Symbol, ...]:
+    """Return the names that the model gives to the coordinates of a result's states."""
+    own = scope.model.coordinates if scope.model else ()
+    return tuple(own or getattr(result.entries, "coordinates", ()))
+
+
 class Rule(NamedTuple):
     """A value for the states that meet a condition, both in the letters of a table."""
 
@@ -83,8 +89,7 @@ class Layout:
     def of(cls, result: StateMap, scope: Scope, used: Sequence[Symbol] = ()) -> Layout:
         """Choose the letters: those that an answer has used, the model's own, or i, j, k and n."""
         size = len(coordinates(next(_in_order(result), 0)))
-        own = tuple(scope.model.coordinates if scope.model else ())
-        own = own or tuple(getattr(result.entries, "coordinates", ()))
+        own = own_letters(result, scope)
         usual = [*"jkin", "l"] if size == 1 else [*"ijkn"]
         taken = {symbol.name for symbol in scope.known}
         spare = [Symbol(x) for x in (*usual, *(f"j{n}" for n in range(size))) if x not in taken]

@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.algebra.field import cancel, is_zero
 from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.explain import derivation
 from exactmarkov.explain.derivation import Page
@@ -80,7 +81,8 @@ def _at_time(
         _by_multiplication(model, page, int(time), begin, end)
     else:
         t = time if time.is_Symbol else page.symbol("nm" if model.discrete else "ts")
-        _by_eigenvalues(model, page, t, value, name, model.time(t, region)[1], start, end)
+        region = region.declare([t], NONNEGATIVE, integer=model.discrete)
+        _by_eigenvalues(model, page, t, value, name, region, start, end)
     if isinstance(result, sp.MatrixBase) and not (
         small and all(len(formula(x).text) < 14 for x in result)
     ):

@@ -7,7 +7,8 @@ import sympy as sp
 from sympy import S
 
 from exactmarkov.algebra.conditions import assuming, describe
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.birthdeath.line import Block, blocks
 from exactmarkov.birthdeath.structure import main_block, members, spanned
@@ -23,15 +24,26 @@ from exactmarkov.results.classification import POSITIVE_RECURRENT, Classificatio
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.entries import Entries
 from exactmarkov.results.series import Series
+from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import along, at
 
 
 def general_case(model: BirthDeath) -> Region:
-    """Return the part of the domain on which the rates have their most general form."""
+    """Return the part of the domain on which the rates have their most general form.
+
+    It has the fewest equations, and then the most formulas that can hold for a range of states.
+    """
+
+    def rank(case: Case[tuple[list[Block], Seq]]) -> tuple[int, int, int]:
+        region, pieces = case.region, case.value[1].pieces
+        lengths = (piece.last - piece.first for piece in pieces if piece.last is not S.Infinity)
+        ranges = sum(region.meet(length, POSITIVE) is not None for length in lengths)
+        return len(region.solved), -ranges, -len(pieces)
+
     cases = model.domain.cases(
         lambda region: (blocks(model, region), model.rates(region).outflow(region))
     )
-    return min(cases, key=lambda case: (len(case.region.solved), -len(case.value[1].pieces))).region
+    return min(cases, key=rank).region
 
 
 def supposing(model: BirthDeath, page: Page) -> Region:

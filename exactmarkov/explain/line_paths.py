@@ -57,7 +57,7 @@ def _everywhere(
             there = condition.subs(j, relation.place)
             condition, words = where(base, base.cases(partial(_holds, there))), "if"
         note = None if condition is S.true else remark(words, condition)
-        rows.append((relation, usual & condition, note))
+        rows.append((relation, usual & condition & (relation.place <= model.capacity), note))
     return rows
 
 

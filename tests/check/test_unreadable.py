@@ -125,6 +125,16 @@ def test_the_state_has_the_names_that_it_has_in_a_question():
     assert named.check.distribution(law, "t", "i")
 
 
+def test_a_threshold_in_an_event_ranges_over_the_states():
+    check = MarkovProcess.from_rules({"n -> n + 1": 1, "n -> n - 1": 2}).check
+    assert check.stationary("2^-(k + 1)", part=("probability", "n > k"))
+    assert check.stationary("(-1)^(2r)/2^r", part=("probability", "X >= r"))
+    assert not check.stationary("2^-r if r > 0 else 0", part=("probability", "X >= r"))
+    assert check.stationary("2^-(j + 1)", part=("probability", {"j"}))
+    assert WEATHER.check.stationary("2/3", part=("probability", {"S"}))
+    assert WEATHER.check.stationary("2c/3", part=("expect", {"S": "c"}))
+
+
 def test_a_constant_in_a_reward_is_not_taken_for_the_state():
     assert SWITCH.check.total_reward("k/a", {0: "k"}, 1, 0)
 

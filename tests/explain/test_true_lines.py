@@ -53,6 +53,10 @@ def test_ruin_has_both_boundary_values():
     assert "h_0 = 0" in written
 
 
+def test_equations_for_one_case_of_the_sizes_name_that_case():
+    assert "written for K ≥ c + 2" in words(queue("M/M/c/K").explain.stationary())
+
+
 def test_the_top_state_has_its_equation_whatever_its_letter():
     model = MarkovProcess.birth_death("λ", "μ", capacity="n")
     assert "1/μ + m_" in model.explain.mean_hitting_time(0, 1).text()
