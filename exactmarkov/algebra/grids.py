@@ -256,6 +256,8 @@ _ON_BALLS = {
     for kind, name in {
         **{kind: kind.__name__ for kind in (sp.exp, sp.log, sp.sin, sp.cos, sp.sinh, sp.cosh)},
         **{kind: kind.__name__ for kind in (sp.tanh, sp.acos, sp.atanh, sp.gamma, sp.floor)},
+        **{kind: kind.__name__ for kind in (sp.tan, sp.coth, sp.atan)},
+        sp.LambertW: "lambertw",
         sp.ceiling: "ceil",
         sp.factorial: "fac",
         sp.Abs: "__abs__",
@@ -276,7 +278,7 @@ class BallGrid(Grid):
 
     def function(self, call: Expr) -> Array:
         """Apply one of FLINT's functions, or else go through the distinct points in order."""
-        if type(call) in _ON_BALLS:
+        if type(call) in _ON_BALLS and len(call.args) == 1:
             return _ON_BALLS[type(call)](self.of(call.args[0]))
         if isinstance(call, sp.Mod):
             x, modulus = map(self.of, call.args)

@@ -14,18 +14,18 @@ from flint import acb, arb, ctx
 from sympy import Expr, S
 
 from exactmarkov.algebra import balls
-from exactmarkov.algebra.enclosure import ProvedDigits
 from exactmarkov.algebra.field import cancel, coefficients_in, factored, is_zero
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.results.entries import Z
+from exactmarkov.series.roots import ImplicitRoot
 
 _BOUND = sp.Dummy("z", dummy_index=7_300_000_000_103)
 _HIGHEST_DEGREE = 40  # of a polynomial whose roots are isolated exactly
 
 
-class FixedPoint(ProvedDigits, sp.Function):  # type: ignore[misc]
+class FixedPoint(ImplicitRoot):
     """The solution in (0, 1) of G(z) = z, where it has no closed form; `evalf` gives its digits.
 
     Examples
@@ -34,8 +34,6 @@ class FixedPoint(ProvedDigits, sp.Function):  # type: ignore[misc]
     >>> FixedPoint(sp.Lambda(z, (1 + 3 * z**2) / 4)).evalf(5)
     0.33333
     """
-
-    is_commutative = True
 
     def _eval_is_positive(self) -> bool:
         return True
@@ -55,16 +53,8 @@ class FixedPoint(ProvedDigits, sp.Function):  # type: ignore[misc]
                 return acb(low.union(high))
         raise balls.ImpreciseError
 
-    @property
-    def is_number(self) -> bool:
-        """Whether no parameter is left."""
-        return not self.free_symbols
-
     def _equation(self) -> Any:
-        (function,) = self.args
-        used = {symbol.name for symbol in self.free_symbols}
-        z = sp.Symbol(next(name for name in ("z", "x", "y", "w", "z1") if name not in used))
-        return sp.Eq(z, function.expr.xreplace({function.variables[0]: z}), evaluate=False)
+        return sp.Eq(*self.spelled("zxyw"), evaluate=False)
 
     def _text(self, printer: Any) -> str:
         return f"(the root in (0, 1) of {printer._print(self._equation())})"

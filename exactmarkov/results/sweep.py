@@ -30,6 +30,7 @@ from exactmarkov.series.asymptotics import limit
 
 _TIERS = ((FloatGrid, 96), (BallGrid, 128), (BallGrid, 320), (BallGrid, 1280))  # with their bits
 _NEAR = 2.0**-51  # relative to its terms, a gap that the rounding of the inputs could close
+_FAR = fmpq(2) ** 1500  # a step of its inverse from a pole gives more than the largest float
 _AS_CASES = (sp.Min, sp.Max, sp.KroneckerDelta)
 
 
@@ -189,14 +190,18 @@ def _removed(expr: Expr, point: Point) -> float:
     """Return the value at a removable singularity: the limit from both sides, along two lines."""
     below = {power.base for power in expr.atoms(sp.Pow) if power.exp.is_negative}
     zeros = [x for x in below if x.free_symbols <= point.keys() and to_float(x, point) == 0]
-    moving = list(sp.ordered({symbol for zero in zeros for symbol in zero.free_symbols}))
+    counts = sp.Tuple(*(node.limits for node in expr.atoms(sp.Sum, sp.Product))).free_symbols
+    moving = list(sp.ordered(sp.Tuple(*zeros).free_symbols - counts))
     found = set()
     for slope in (2, -2, 3, -3) if moving else ():
         line = {symbol: rational(value) for symbol, value in point.items()}
         for n, symbol in enumerate(moving):
             line[symbol] += slope * abs(slope) ** n / K
+        along = expr.xreplace(line)
         try:
-            found.add(to_float(limit(expr.xreplace(line).doit(), Region())))
+            if not math.isfinite(to_float(along, {K: _FAR})):  # a pole is not worth expanding
+                return math.nan
+            found.add(to_float(limit(along.doit(), Region())))
         except (MarkovError, ZeroDivisionError):
             return math.nan
     return found.pop() if len(found) == 1 and all(map(math.isfinite, found)) else math.nan

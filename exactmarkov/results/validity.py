@@ -8,10 +8,11 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.conditions import whole_number
 from exactmarkov.algebra.region import Region
-from exactmarkov.algebra.signs import ANY, RELATIONS, ZERO
 from exactmarkov.results.entries import Entries, Indexed
 from exactmarkov.results.generated import Generated
 from exactmarkov.results.product import Product
+
+_SLACK = S.Half**48  # so that q = 1 - p, worked out in floats, satisfies p + q = 1
 
 
 def any_state(entries: Entries) -> tuple[tuple[Symbol, ...], Boolean]:
@@ -36,13 +37,12 @@ def _between(value: Expr, first: Expr, last: Expr) -> Boolean:
 
 
 def closure(region: Region, symbols: Collection[Symbol]) -> Boolean:
-    """Return what a region, with its boundary, asks of some of its symbols."""
+    """Return what a region, with its boundary, asks of some of its symbols, up to rounding."""
     given = set(symbols)
-    facts = (
-        (expr if expr.free_symbols <= given else region.reduce(expr), signs | ZERO)
-        for expr, signs in region.facts
-    )
-    return sp.And(
-        *(RELATIONS[s](x, 0) for x, s in facts if s != ANY and x.free_symbols <= given),
-        *map(whole_number, region.integers & given),
-    )
+    conditions = list(map(whole_number, region.integers & given))
+    for fact, signs in region.facts:
+        expr = fact if fact.free_symbols <= given else region.reduce(fact)
+        if expr.free_symbols <= given:
+            slack = _SLACK * sp.Add(*map(abs, expr.args)) if expr.is_Add else S.Zero
+            conditions += [side * expr <= slack for side in {-1, 1} - signs]
+    return sp.And(*conditions)

@@ -10,19 +10,19 @@ from flint import acb, acb_poly, fmpq_poly
 from sympy import Expr, S
 
 from exactmarkov.algebra import balls
-from exactmarkov.algebra.enclosure import ProvedDigits, refined, sign_of_number
+from exactmarkov.algebra.enclosure import refined, sign_of_number
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.series.counting import count_inside as count_inside
-from exactmarkov.series.roots import flint_poly, roots_of
+from exactmarkov.series.roots import ImplicitRoot, flint_poly, roots_of
 from exactmarkov.series.transforms import square_root
 
 X = sp.Dummy("x", dummy_index=7_300_000_000_009)
 _MOST_SETS = 21  # sets of roots; the degree of the algebraic numbers is at most this
 
 
-class DiscRoot(ProvedDigits, sp.Function):  # type: ignore[misc]
+class DiscRoot(ImplicitRoot):
     """The root of a polynomial (a Lambda) that is nearest to 0: real, and inside the circle."""
 
     @classmethod
@@ -37,14 +37,6 @@ class DiscRoot(ProvedDigits, sp.Function):  # type: ignore[misc]
             return None
         c, b, a = parts
         return (-b + sign_of_number(b) * sp.sqrt(b * b - 4 * a * c)) / 2 / a
-
-    @property
-    def is_number(self) -> bool:
-        """Whether no parameter is left."""
-        return not self.free_symbols
-
-    def _eval_is_extended_real(self) -> bool:
-        return True
 
     def enclosure(self) -> acb:
         """Return a ball around the root."""

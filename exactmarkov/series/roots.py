@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import chain, count
 from typing import Any
 
 import sympy as sp
@@ -72,7 +73,32 @@ class RootSum(ProvedDigits, sp.RootSum):  # type: ignore[misc]
         return RootSum(zero, sp.Lambda(root, slope), root)
 
 
-class LargestRoot(ProvedDigits, sp.Function):  # type: ignore[misc]
+class ImplicitRoot(ProvedDigits, sp.Function):  # type: ignore[misc]
+    """A real number that is given by an equation. Its first argument is a Lambda."""
+
+    is_commutative = True
+
+    @property
+    def is_number(self) -> bool:
+        """Whether no parameter is left."""
+        return not self.free_symbols
+
+    def _eval_is_real(self) -> bool:
+        return True
+
+    def spelled(self, letters: str) -> tuple[Symbol, Expr]:
+        """Return the variable and the body of the Lambda, in the first letter that is free."""
+        used = {symbol.name for symbol in self.free_symbols}
+        options = chain(letters, (f"{letters[0]}{n}" for n in count(1)))
+        x = Symbol(next(name for name in options if name not in used))
+        return x, self.args[0].expr.xreplace({self.args[0].variables[0]: x})
+
+    def _sympystr(self, printer: Any) -> str:
+        arguments = printer.stringify([sp.Lambda(*self.spelled("xyz")), *self.args[1:]], ", ")
+        return f"{type(self).__name__}({arguments})"
+
+
+class LargestRoot(ImplicitRoot):
     """The largest modulus or real part among the roots of a polynomial with rational coefficients.
 
     Its arguments are the polynomial as a Lambda, and 1 for the modulus or 0 for the real part.
@@ -84,8 +110,6 @@ class LargestRoot(ProvedDigits, sp.Function):  # type: ignore[misc]
     >>> LargestRoot(sp.Lambda(x, x**3 + x + 1), 1).evalf(6)
     1.21061
     """
-
-    is_number = is_real = is_commutative = True
 
     def enclosure(self) -> acb:
         """Return a ball around the value."""

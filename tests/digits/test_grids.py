@@ -96,6 +96,13 @@ def test_a_boundary_is_met_as_it_is_written():
     assert law(0, [0.3, 0.15], 0.1) == twelve_digits([nan, 0.5])
 
 
+def test_an_assumed_equation_need_only_hold_up_to_rounding():
+    ruin = MarkovChain.birth_death("p", "q", capacity=2, assume="p + q = 1")
+    function, p = ruin.hitting_probability(2, avoid=0).function("p", "q"), np.linspace(0.1, 0.9, 50)
+    assert function(p, 1 - p)[1] == twelve_digits(p)
+    assert np.isnan(function(0.3, 0.6)).all()
+
+
 NO_STATES = [-1, 0.5, nan, np.inf]
 
 
