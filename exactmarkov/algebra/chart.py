@@ -13,6 +13,7 @@ from typing import NamedTuple
 from flint import fmpz_mpoly
 from sympy import Expr, S, Symbol
 
+from exactmarkov.algebra.enclosure import sign_of_number
 from exactmarkov.algebra.field import Element, Field
 from exactmarkov.algebra.fraction import RationalFunction, coefficients, composed
 from exactmarkov.algebra.signs import (
@@ -26,7 +27,6 @@ from exactmarkov.algebra.signs import (
     Signs,
     flipped,
     product,
-    sign_of_number,
 )
 
 _LONG = 4  # terms

@@ -12,6 +12,7 @@ import functools
 import operator
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from threading import get_ident
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import sympy as sp
@@ -25,6 +26,7 @@ from exactmarkov.algebra.bounds import atoms_of, bounds, bounds_in_power, same_s
 from exactmarkov.algebra.building import PolynomialBuilder
 from exactmarkov.algebra.chart import Bounds, Chart
 from exactmarkov.algebra.disguise import is_disguised_zero
+from exactmarkov.algebra.enclosure import sign_of_number
 from exactmarkov.algebra.field import cancel, coefficients_in, factored, is_zero
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.signs import (
@@ -40,13 +42,13 @@ from exactmarkov.algebra.signs import (
     Signs,
     flipped,
     product,
-    sign_of_number,
 )
 from exactmarkov.errors import InvalidModelError, UndecidedError
 
 T = TypeVar("T")
 Cube = tuple[Fact, ...]  # facts that hold together
 BRANCHING = (sp.Piecewise, sp.Min, sp.Max, sp.Abs, sp.KroneckerDelta)
+_ASKING: set[tuple[int, int, Expr]] = set()  # the thread, region and expression of open questions
 
 
 class Split(BaseException):
@@ -99,7 +101,7 @@ class Region:
         return self._memo[key]
 
     def _with(self, **changes: object) -> Region:
-        settled = {expr: signs for expr, signs in self._plain.items() if len(signs) == 1}
+        settled = {expr: signs for expr, signs in self._plain.copy().items() if len(signs) == 1}
         memo = {} if "solved" in changes else dict(self._memo)
         return replace(self, _plain=settled, _parts={}, _memo=memo, **changes)  # type: ignore[arg-type]
 
@@ -124,7 +126,7 @@ class Region:
                 integers=region.integers | {symbol} if whole else region.integers,
                 facts=facts,
                 chart=chart,
-                _plain={e: s for e, s in region._plain.items() if not e.has(symbol)},
+                _plain={e: s for e, s in region._plain.copy().items() if not e.has(symbol)},
                 _parts={},
                 _memo=dict(region._memo),
             )
@@ -166,14 +168,16 @@ class Region:
         if expr.is_Number:
             return ANY if expr is S.NaN else frozenset({sign_of_number(expr)})
         if (signs := self._plain.get(expr)) is None:
-            self._plain[expr] = ANY  # bounds on atoms ask again, and must come to an end
+            if (question := (get_ident(), id(self), expr)) in _ASKING:
+                return ANY  # bounds on atoms ask again, and must come to an end
+            _ASKING.add(question)
             try:
                 if not expr.has(*BRANCHING) and (split := self._factors(expr)):
                     signs = flipped(
                         product((self._plain_factor(f), n) for f, n in split[1]), split[0]
                     )
             finally:
-                del self._plain[expr]
+                _ASKING.discard(question)
             self._plain[expr] = signs = signs or ANY
         return signs
 

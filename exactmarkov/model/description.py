@@ -150,7 +150,7 @@ class Description(ABC):
 
     def time(self, at: object, region: Region) -> tuple[Expr, Region]:
         """Read a number of steps or a time; a symbol in it ranges over all of them."""
-        return read_time(at, self.discrete, region)
+        return read_time(at, self.discrete, region, self.domain)
 
 
 def read_variable(given: object, region: Region, letters: str, role: str) -> Expr:
@@ -167,15 +167,22 @@ def read_variable(given: object, region: Region, letters: str, role: str) -> Exp
 
 def _taken(symbol: Symbol, role: str) -> InvalidModelError:
     return InvalidModelError(
-        f"{text(symbol)} is a constant of the model or the question, so it cannot be {role} too; "
+        f"{text(symbol)} is a parameter, so it cannot be {role} too; "
         f"use another letter, and if you mean that value, put {text(symbol)} in afterwards"
     )
 
 
-def read_time(at: object, discrete: bool, region: Region) -> tuple[Expr, Region]:
-    """Read a number of steps or a time. It may be a size N, or a formula such as 1/λ."""
-    time = read_variable(at, region, "tn" if discrete else "t", "the time")
-    if time in region.symbols and time not in region.integers:
+def read_time(
+    at: object, discrete: bool, region: Region, domain: Region | None = None
+) -> tuple[Expr, Region]:
+    """Read a number of steps or a time. It may be a size N, or a formula such as 1/λ.
+
+    `domain` has the parameters, if the region has other symbols too.
+    """
+    domain = domain or region
+    time = Reader(region.symbols, [at]).formula(at)
+    read_variable(time, domain, "tn" if discrete else "t", "the time")
+    if time in domain.symbols and time not in domain.integers:
         raise _taken(time, "the time")
     if has_infinite_value(time):
         raise InvalidModelError("the time must be finite; for the long run, ask for limit(start)")

@@ -298,8 +298,8 @@ def at_labels(expr: Basic, symbols: Sequence[Symbol], states: Sequence[Hashable]
         point = state if isinstance(state, tuple) and len(symbols) > 1 else (state,)
         if len(point) != len(symbols) or not all(isinstance(x, Number | Expr) for x in point):
             raise InvalidModelError(
-                f"the state {label(state)} is not a number, so {text(expr)} has no value there; "
-                "give a dict or a set of states instead"
+                f"the state {label(state)} is not a number, so a formula in the state has no "
+                "value there; give a dict or a set of states instead"
             )
         values.append(function(tuple(x if type(x) is int else Reader().formula(x) for x in point)))
         if values[-1].has(S.NaN, S.ComplexInfinity):

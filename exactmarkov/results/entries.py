@@ -450,13 +450,15 @@ class Indexed(Entries):
             if last is S.Infinity
             else at_most.join(map(style.formula, (start, j, last)))
         )
-        for value, condition in branches:
+        for number, (value, condition) in enumerate(branches):
             if len(branches) == 1 and condition is S.true:
                 tail = style.words("for ") + span
             elif condition is S.true:
                 tail = style.words("otherwise")
             else:
-                tail = style.words("if ") + style.formula(condition.xreplace({K: j}))
+                tail = style.words("else if " if number else "if ") + style.formula(
+                    condition.xreplace({K: j})
+                )
             rows.append(f"{name}({label(j)}) = {show(value.xreplace({K: j}))}{gap}{tail}")
         return rows
 
