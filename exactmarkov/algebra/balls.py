@@ -36,10 +36,10 @@ class ImpreciseError(Exception):
 
 @runtime_checkable
 class Enclosable(Protocol):
-    """A kind of constant that finds its own ball."""
+    """A kind of expression that finds its own ball."""
 
-    def enclosure(self) -> acb:
-        """Return a ball around the value, at the working precision."""
+    def enclosure(self, point: Point) -> Value:
+        """Return the value at a point, at the working precision."""
 
 
 @contextmanager
@@ -74,24 +74,28 @@ def formula(expr: Basic) -> Formula:
     if expr.is_Float:
         return formula(sp.Rational(expr))
     if isinstance(expr, Enclosable):
-        return lambda point: _supplied(expr, point)
+        return expr.enclosure
     for kind, build in _FORMS:
         if isinstance(expr, kind):
             return build(expr)
     if (function := _FUNCTIONS.get(sp.Add if expr.is_Add else type(expr))) is None:
-        return lambda point: _supplied(expr, point)
+        return lambda point: _worked_out(expr, point)
     parts = [formula(argument) for argument in expr.args]
     return lambda point: function(*[part(point) for part in parts])
 
 
-def _supplied(expr: Basic, point: Point) -> Value:
-    """Put in the values exactly, and let the constant work itself out or find its ball."""
-    if symbols := expr.free_symbols:
-        if not all(isinstance(point[symbol], fmpq) for symbol in symbols):
-            raise ImpreciseError
-        return formula(expr.xreplace({s: rational(point[s]) for s in symbols}))({})
-    if isinstance(expr, Enclosable):
-        return expr.enclosure()
+def substituted(expr: Basic, point: Point) -> Basic:
+    """Put the values of a point, which must be exact, into an expression."""
+    symbols = expr.free_symbols
+    if not all(isinstance(point[symbol], fmpq) for symbol in symbols):
+        raise ImpreciseError
+    return expr.xreplace({symbol: rational(point[symbol]) for symbol in symbols})
+
+
+def _worked_out(expr: Basic, point: Point) -> Value:
+    """Leave an unknown function to SymPy, which may write it in known ones at a point."""
+    if expr.free_symbols:
+        return formula(substituted(expr, point))({})
     raise UndecidedError(f"no proved digits are known for the function {type(expr).__name__}")
 
 
@@ -352,10 +356,10 @@ def _of_accumulation(node: Expr) -> Formula:
 
 def _of_root_sum(total: Expr) -> Formula:
     (root,), body = total.fun.variables, formula(total.fun.expr)
-    parts = list(map(formula, coefficients_in(total.expr, total.poly.gen) or []))
+    poly, x = total.expr, total.poly.gen
 
     def added(point: Point) -> Value:
-        found = roots([part(point) for part in parts])
+        found = roots(coefficients(poly, x, point))
         return sum((body({**point, root: value}) for value in found), acb(0))
 
     return added
@@ -394,6 +398,19 @@ _FORMS: list[tuple[Any, Callable[[Any], Formula]]] = [
     (sp.RootSum, _of_root_sum),
     (sp.CRootOf, _of_indexed_root),
 ]
+
+
+def coefficients(poly: Expr, x: Symbol, point: Point) -> list[Value]:
+    """Return the coefficients of a polynomial in x at a point, lowest first."""
+    parts = [part(point) for part in _coefficients(poly, x)]
+    while len(parts) > 1 and parts[-1] == 0:
+        parts.pop()
+    return parts
+
+
+@lru_cache(maxsize=200)
+def _coefficients(poly: Expr, x: Symbol) -> list[Formula]:
+    return list(map(formula, coefficients_in(poly, x) or []))
 
 
 def roots(parts: Sequence[Value]) -> Sequence[acb]:

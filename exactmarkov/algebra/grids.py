@@ -20,8 +20,7 @@ from sympy import Expr, S, Symbol
 
 from exactmarkov import limits
 from exactmarkov.algebra import balls
-from exactmarkov.algebra.balls import ImpreciseError, Point, formula
-from exactmarkov.algebra.field import coefficients_in
+from exactmarkov.algebra.balls import ImpreciseError, Point
 
 Array: TypeAlias = np.ndarray[Any, Any]
 Columns: TypeAlias = Mapping[Symbol, Array]
@@ -147,9 +146,8 @@ class Grid(ABC):
 
     def _over_roots(self, total: Expr) -> Any:
         """Add the real parts, twice over for a root that stands for its conjugate too."""
-        parts = coefficients_in(total.expr, total.poly.gen) or []
         try:
-            found = balls.roots([formula(part)(self.fixed) for part in parts])
+            found = balls.roots(balls.coefficients(total.expr, total.poly.gen, self.fixed))
         except (ZeroDivisionError, ImpreciseError):
             return self.constant(acb(arb.nan()))
         (root,), terms = total.fun.variables, []

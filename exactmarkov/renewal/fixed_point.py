@@ -22,6 +22,7 @@ from exactmarkov.results.entries import Z
 from exactmarkov.series.roots import ImplicitRoot
 
 _BOUND = sp.Dummy("z", dummy_index=7_300_000_000_103)
+_DEEPEST = 64  # times the precision: the bits after the point at which a root is still sought
 _HIGHEST_DEGREE = 40  # of a polynomial whose roots are isolated exactly
 
 
@@ -38,12 +39,12 @@ class FixedPoint(ImplicitRoot):
     def _eval_is_positive(self) -> bool:
         return True
 
-    def enclosure(self) -> acb:
+    def enclosure(self, point: balls.Point) -> acb:
         """Return an interval at whose ends G(z) - z is positive and negative."""
         (z,), pgf = self.args[0].variables, balls.formula(self.args[0].expr)
 
-        def excess(point: arb) -> arb:
-            return acb(pgf({z: point.fmpq()})).real - point
+        def excess(x: arb) -> arb:
+            return acb(pgf({**point, z: x.fmpq()})).real - x
 
         root = _by_secants(excess)
         width = root * arb(2) ** -ctx.prec
@@ -87,7 +88,7 @@ def _by_secants(excess: Callable[[arb], arb]) -> arb:
     """Approach the root from the left, which the secants of a convex function never leave."""
     point = (1 / arb.pi()).mid()  # no formula is likely to have a removable singularity there
     while not (value := excess(point)) > 0:
-        if not value < 0:
+        if not value < 0 or point < arb(2) ** (-_DEEPEST * ctx.prec):
             raise balls.ImpreciseError
         point = (point * point).mid()
     before = (point / 2).mid()

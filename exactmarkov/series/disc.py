@@ -38,9 +38,9 @@ class DiscRoot(ImplicitRoot):
         c, b, a = parts
         return (-b + sign_of_number(b) * sp.sqrt(b * b - 4 * a * c)) / 2 / a
 
-    def enclosure(self) -> acb:
+    def enclosure(self, point: balls.Point) -> acb:
         """Return a ball around the root."""
-        found = roots_of(self.args[0](X), X)
+        found = balls.roots(balls.coefficients(self.args[0].expr, self.args[0].variables[0], point))
         return acb(found[_nearest(found)].real)
 
     def _text(self, printer: Any) -> str:

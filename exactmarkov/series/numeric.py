@@ -9,7 +9,15 @@ import sympy as sp
 from flint import acb, arb, ctx, fmpq
 from sympy import Expr, S
 
-from exactmarkov.algebra.balls import ImpreciseError, Value, ball, formula, precision
+from exactmarkov.algebra.balls import (
+    ImpreciseError,
+    Point,
+    Value,
+    ball,
+    formula,
+    precision,
+    substituted,
+)
 from exactmarkov.algebra.enclosure import ProvedDigits
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
@@ -53,10 +61,10 @@ class InfiniteSum(ProvedDigits, sp.Sum):  # type: ignore[misc]
             return S.Infinity * convergence.direction(term, NO_PARAMETERS)
         return super()._eval_evalf(prec)
 
-    def enclosure(self) -> acb:
+    def enclosure(self, point: Point) -> acb:
         """Return a partial sum, plus a proved enclosure of the tail."""
         bits = -(-ctx.prec // 32) * 32  # SymPy asks again with a few bits more
-        if (value := _total(self, bits)) is None:
+        if (value := _total(substituted(self, point), bits)) is None:
             raise UndecidedError(f"{text(self)} converges too slowly for its digits to be proved")
         return value
 

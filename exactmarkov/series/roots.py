@@ -27,7 +27,7 @@ def flint_poly(expr: Expr, x: Symbol) -> fmpq_poly | None:
 
 def roots_of(expr: Expr, x: Symbol) -> Sequence[acb]:
     """Return a ball around each root of a polynomial without parameters."""
-    return balls.roots([balls.formula(part)({}) for part in coefficients_in(expr, x) or []])
+    return balls.roots(balls.coefficients(expr, x, {}))
 
 
 def sizes_of_roots(expr: Expr, x: Symbol, modulus: bool) -> list[arb]:
@@ -111,7 +111,7 @@ class LargestRoot(ImplicitRoot):
     1.21061
     """
 
-    def enclosure(self) -> acb:
+    def enclosure(self, point: balls.Point) -> acb:
         """Return a ball around the value."""
         function, modulus = self.args
         return acb(reduce(arb.max, sizes_of_roots(function.expr, function.variables[0], modulus)))
