@@ -75,6 +75,8 @@ def nearby_distribution(model: Description, time: Expr, start: Start) -> Distrib
     while frontier and steps != 0:
         ends = (end for place in frontier for end in moves(model, place, start.region))
         frontier = [end for end in dict.fromkeys(ends) if end not in seen]
+        if not all(map(model.is_concrete, frontier)):
+            raise questions.no_method("the distribution after a jump that is a symbol")
         seen |= dict.fromkeys(frontier)
         steps = None if steps is None else steps - 1
         if steps is None and (len(seen) > _SEARCH or start.region.integers - time.free_symbols):
@@ -104,6 +106,11 @@ def stopped_reach(
         ends = (end for place in frontier for end in moves(model, place, passage.region))
         frontier = [end for end in dict.fromkeys(ends) if end not in seen]
         seen |= dict.fromkeys(frontier)
+        if not frontier:
+            break
+        if not all(map(model.is_concrete, frontier)):
+            raise questions.no_method("the law of a time with a jump that is a symbol")
+        limits.require(len(seen), limits.MATRIX_STATES, "the number of states that can be reached")
     return None if frontier and steps is None else list(seen)
 
 

@@ -70,7 +70,11 @@ class DiscountedTime(ComputedTime):
 
     def conditional_mean(self) -> Expr:
         """Return E[T | T < ∞]."""
-        return simplified(self.derivative(1) / self.probability(), self._region)
+        if (chance := self.probability()) == 0:
+            raise questions.nothing_to_condition_on()
+        if chance == 1:
+            return self._moment(1)
+        return simplified(self.derivative(1) / chance, self._region)
 
     def _moment(self, order: int) -> Expr:
         mean = questions.mean_hitting_time(self._model, self._passage, False)

@@ -99,7 +99,10 @@ def _holding_terms(model: Countable, region: Region) -> Generated:
     for phase in model.levels.phases:
         point = model.levels.layout.point(index, phase)
         rate = rates.xreplace(dict(zip(model.coordinates, map(sp.sympify, point), strict=True)))
-        terms.append(simplified(law.get(model.state(point)) / rate, every).xreplace({index: K}))
+        term = sp.Piecewise(
+            (law.get(model.state(point)) / rate, model.rules.where_at(point)), (0, True)
+        )
+        terms.append(simplified(term, every).xreplace({index: K}))
     return _HoldingTerms(
         region,
         model.rules,

@@ -28,7 +28,7 @@ from exactmarkov.model.functions import (
     require_every_rate,
     with_constants,
 )
-from exactmarkov.model.level_structure import find_levels, is_fan
+from exactmarkov.model.level_structure import find_levels, is_fan, vanishes
 from exactmarkov.model.levels import REACH, Levels, Step
 from exactmarkov.model.rules import InfiniteFanError, Rules
 from exactmarkov.series import accumulate
@@ -130,6 +130,10 @@ class Countable(Description):
 
     def moves(self, place: Point, region: Region) -> dict[Point, Expr]:
         """Return the weights from a state to the others."""
+        found = self._weights(place, region)
+        return {end: w for end, w in found.items() if not vanishes(w, self.domain)}
+
+    def _weights(self, place: Point, region: Region) -> dict[Point, Expr]:
         if self.is_concrete(place) and not self.rules.sizes:
             try:
                 return {end: w for end, w in self.rules.weights(place).items() if end != place}
@@ -151,7 +155,7 @@ class Countable(Description):
                     found[end] = found.get(end, S.Zero) + region.resolve(
                         substitute(move.weight, here)
                     )
-        return {end: weight for end, weight in found.items() if weight != 0}
+        return found
 
     def outflow(self, place: Point, region: Region) -> Expr:
         """Return the total weight from a state, which may have infinitely many moves."""

@@ -10,23 +10,25 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
-from exactmarkov.algebra.conditions import where
+from exactmarkov.algebra.conditions import assuming, where
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.reader import collected, is_collection, substitute
-from exactmarkov.algebra.region import Case
+from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.signs import ANY
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.model import birth_death, countable_validation, reach
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.level_structure import last_state
+from exactmarkov.model.level_structure import last_state, vanishes
 from exactmarkov.model.levels import NoLevelsError
 from exactmarkov.model.rules import InfiniteFanError, Point, Rules, linear
 from exactmarkov.model.validation import Written
 
 _PROBED = 3  # values of each coordinate at which the rules of an unlisted model are tried
 _BOX = 20 * limits.STATES  # points within the bounds, of which only some may be states
+_CEILINGS = (20, 200, 2_000)  # that are tried on coordinates which only a curve bounds
 # Budgets of the search from a start. Past them the model is kept as rules, with the start.
 _FIRST_LOOK = 100  # states, before a structure is sought
 _WAY_DOWN = 2_000  # more of them, for a start that is as high
@@ -75,12 +77,20 @@ def _is_box(rules: Rules) -> bool:
 
 def _boxed(rules: Rules) -> Rules:
     """Close the box where a curve such as k < 2^i bounds the states."""
-    if _is_box(rules) or _is_bounded(rules):
+    if _is_box(rules) or _is_bounded(rules) or rules.sizes:
         return rules
-    try:
-        return rules.within(last_state(rules))
-    except (NoLevelsError, UndecidedError):
-        return rules
+    unbounded = [
+        x for x, (_, high) in zip(rules.coordinates, rules.box, strict=True) if high is S.Infinity
+    ]
+    states = Region().declare(rules.coordinates, ANY, integer=True)
+    if len(unbounded) > 1:
+        for coordinate, ceiling in product(unbounded, _CEILINGS):
+            with suppress(UndecidedError):
+                if assuming(states, rules.where & (coordinate > ceiling)) is None:
+                    rules = rules.within(coordinate <= ceiling)
+    with suppress(NoLevelsError, UndecidedError):
+        rules = rules.within(last_state(rules))
+    return rules
 
 
 def _points(rules: Rules) -> list[Point]:
@@ -139,7 +149,9 @@ def _origin(rules: Rules, start: object) -> tuple[Point, ...]:
 
 def _from_origin(rules: Rules, discrete: bool, premises: Premises) -> Description:
     """Describe the states that the origin leads to."""
-    search = reach.Search(rules)
+    region = countable_validation.declared(rules, premises)
+    live = tuple(move for move in rules.moves if not vanishes(move.weight, region))
+    search = reach.Search(replace(rules, moves=live))
     if _is_bounded(rules):
         search.finishes(limits.STATES)
         return _listed(rules, search.rows, discrete, premises)
@@ -147,7 +159,6 @@ def _from_origin(rules: Rules, discrete: bool, premises: Premises) -> Descriptio
     if not rules.sizes and search.finishes(_FIRST_LOOK + min(height, _WAY_DOWN), _EXPLORED_MOVES):
         return _listed(rules, search.rows, discrete, premises)
     _probe(rules, discrete)
-    region = countable_validation.declared(rules, premises)
     rules = rules.within(search.bounds(region))
     with suppress(UndecidedError):
         if line and (model := _reached_line(rules, line, discrete, premises)):

@@ -234,11 +234,12 @@ def _low_steps(rules: Rules, layout: Layout, top: int, region: Region) -> dict[N
         for rule in (fan for fan in fans if fan.guard.xreplace(here)):
             moves = _moves_from(rules, rule, list(here.values()), region)
             steps += [_step(layout, move, _first_target(move)) for move in moves if move.guard]
-        found[points[point]] = [step for step in steps if not _vanishes(step.weight, region)]
+        found[points[point]] = [step for step in steps if not vanishes(step.weight, region)]
     return found
 
 
-def _vanishes(weight: Expr, region: Region) -> bool:
+def vanishes(weight: Expr, region: Region) -> bool:
+    """Say whether the weight of a move is 0 all over a region, if only in disguise."""
     if weight.is_Rational or weight.has(S.NaN, S.ComplexInfinity, REACH):
         return bool(weight == 0)
     return region.is_nothing(weight)

@@ -85,7 +85,7 @@ class Search:
     def bounds(self, region: Region) -> Boolean:
         """Return those bounds on the states seen that no move breaks (Houdini's algorithm)."""
         rules, seen = self.rules, list(self._before)
-        guesses = []
+        guesses, far = [], _farthest(rules)
         for coordinate, (low, high), values in zip(
             rules.coordinates, rules.box, zip(*seen, strict=True), strict=True
         ):
@@ -93,11 +93,20 @@ class Search:
                 guesses.append(coordinate >= min(values))
             if high is S.Infinity and len(rules.coordinates) > 1:
                 guesses.append(coordinate <= max(values))
+            if high is S.Infinity and far > max(values):
+                guesses.append(coordinate <= far)
         if (least := min(map(sum, seen))) > sum(map(min, zip(*seen, strict=True))):
             guesses.append(sp.Add(*rules.coordinates) >= least)
         while broken := [g for g in guesses if _may_break(g, sp.And(*guesses), rules, region)]:
             guesses = [guess for guess in guesses if guess not in broken]
         return sp.And(*guesses)
+
+
+def _farthest(rules: Rules) -> int:
+    """Guess at a ceiling: one jump beyond the largest number that a guard or a weight names."""
+    named = sp.Tuple(*(sp.Tuple(move.guard, move.weight) for move in rules.moves))
+    jumps = sp.Tuple(*(move.target for move in rules.moves))
+    return sum(int(max(map(abs, part.atoms(sp.Integer)), default=0)) for part in (named, jumps))
 
 
 def _may_break(bound: Boolean, inside: Boolean, rules: Rules, region: Region) -> bool:
