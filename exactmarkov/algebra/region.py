@@ -528,11 +528,15 @@ class Region:
         return done
 
 
+def has_own_range(symbol: Symbol) -> bool:
+    """Say whether a user's Symbol is declared real, or with a sign; `integer` alone is neither."""
+    signless = symbol.assumptions0.keys().isdisjoint({"negative", "positive"})
+    return bool(symbol.is_real) and not (symbol.is_integer and signless)
+
+
 def _own_signs(symbol: Symbol) -> Signs:
-    """Read a symbol's assumptions; one that says nothing of its sign or realness is positive."""
-    if not symbol.is_real or (
-        symbol.is_integer and symbol.assumptions0.keys().isdisjoint({"negative", "positive"})
-    ):
+    """Read a symbol's assumptions; one that has no range of its own is positive."""
+    if not has_own_range(symbol):
         return POSITIVE
     excluded = {-1: symbol.is_negative, 0: symbol.is_zero, 1: symbol.is_positive}
     return frozenset(sign for sign, possible in excluded.items() if possible is not False)

@@ -12,7 +12,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.conditions import assuming, describe, whole_number, whole_numbers_in
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import Reader, named_pairs, substitute
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.region import Region, has_own_range
 from exactmarkov.algebra.signs import ANY, POSITIVE
 from exactmarkov.algebra.subscripts import refuse_sequences
 from exactmarkov.errors import InvalidModelError, UndefinedError
@@ -99,7 +99,7 @@ def whole_domain(region: Region) -> Boolean:
 
 def unusual(region: Region) -> Boolean:
     """Return what a domain says beyond that its parameters are positive, and its counts whole."""
-    signed = frozenset(s for s in _signed(region) if s.is_real is None)
+    signed = frozenset(s for s in _signed(region) if not has_own_range(s))
     return describe(region, Premises(sp.true, region.integers, signed).region(region.symbols))
 
 
@@ -211,7 +211,7 @@ def _widened(condition: Boolean) -> set[Symbol]:
     found: set[Symbol] = set()
     for relation in condition.atoms(Relational):
         symbols = relation.free_symbols
-        plain = {s for s in symbols if s.is_real is None}
+        plain = {s for s in symbols if not has_own_range(s)}
         mirrored = relation.xreplace({s: -s for s in plain})
         usual = Region().declare(symbols)
         if (len(symbols) == 1 and mirrored == relation) or not (

@@ -20,7 +20,7 @@ from exactmarkov.algebra.compiled import in_sympy
 from exactmarkov.algebra.names import STATE, K
 from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.region import Region, has_own_range
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE
 from exactmarkov.algebra.subscripts import refuse_sequences
 from exactmarkov.errors import InvalidModelError, UnknownStateError
@@ -179,14 +179,6 @@ def read_event(event: object, naming: Naming) -> Boolean:
     return naming.in_variables(condition, state)
 
 
-def read_expression(
-    value: object, parameters: Sequence[Symbol], coordinates: Sequence[Symbol]
-) -> tuple[Expr, tuple[Symbol, ...]]:
-    """Read an expression in the state; return it and the symbols for the state."""
-    function = read_function({...: value}, Naming(parameters, coordinates))
-    return function.rest, variables(coordinates)
-
-
 def with_constants(
     region: Region,
     exprs: Iterable[Expr],
@@ -202,14 +194,13 @@ def with_constants(
     for expr in exprs:
         if not (new := expr.free_symbols - {*state, *region.symbols}):
             continue
-        free = {s for s in new if s.is_real is None or s.is_integer}  # not declared real by a user
+        free = {s for s in new if not has_own_range(s)}
         levels = set().union(*(counts(expr.xreplace({x: K})) for x in state)) & free
         sides = (side for r in expr.atoms(Relational) if r.has(*state) for side in r.args)
         terms = {term.as_coeff_Mul()[1] for side in sides for term in sp.Add.make_args(side)}
-        unsigned = {s for s in levels | terms & free if not s.is_positive}
         signs = ANY if negative else NONNEGATIVE
-        region = region.declare(levels & unsigned, signs, integer=whole)
-        region = region.declare(unsigned, signs).declare(new)
+        region = region.declare(levels, signs, integer=whole)
+        region = region.declare(terms & free, signs).declare(new)
     return region
 
 
