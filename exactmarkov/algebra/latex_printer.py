@@ -15,6 +15,7 @@ from exactmarkov.algebra.layout import (
     enclosed,
     fraction,
     is_wholeness,
+    lead_in,
     leads_with_fraction,
     turned,
 )
@@ -141,9 +142,13 @@ class TexPrinter(Layout, LatexPrinter):  # type: ignore[misc]
     _print_Or = _print_And
 
     def _print_Piecewise(self, expr: Any) -> str:
-        rows = [
-            f"{self._print(value)} & "
-            + (r"\text{otherwise}" if when is S.true else rf"\text{{if }} {self._print(when)}")
-            for value, when in expr.args
-        ]
+        conditions, rows = [when for _, when in expr.args], []
+        for n, (value, when) in enumerate(expr.args):
+            words = lead_in(conditions, n)
+            test = (
+                rf"\text{{{words}}}"
+                if when is S.true
+                else rf"\text{{{words} }} {self._print(when)}"
+            )
+            rows.append(f"{self._print(value)} & {test}")
         return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"

@@ -1,6 +1,7 @@
 """The order of terms and factors, which text and LaTeX share: 1 − ρ, never −ρ + 1."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
 import sympy as sp
@@ -56,6 +57,28 @@ def clauses(condition: Any) -> list[Any]:
             sp.default_sort_key(c),
         ),
     )
+
+
+def lead_in(conditions: Sequence[Boolean], position: int) -> str:
+    """Return the words before the condition of a case, which holds only if no earlier one does."""
+    if conditions[position] is S.true:
+        return "otherwise"
+    stands_alone = all(_exclusive(other, conditions[position]) for other in conditions[:position])
+    return "if" if stands_alone else "else if"
+
+
+def _exclusive(one: Boolean, other: Boolean) -> bool:
+    """Say whether two conditions plainly contradict each other, as λ < μ and λ = μ do."""
+    tests = ([x for x in sp.And.make_args(c) if x.is_Relational] for c in (one, other))
+    pairs = (pair for a, b in product(*tests) for pair in ((a, b), (a, b.reversed), (b, a)))
+    return any(_contradicts(*pair) for pair in pairs)
+
+
+def _contradicts(first: sp.Rel, second: sp.Rel) -> bool:
+    if first.args == second.args:
+        return not any(first.func(sign, 0) and second.func(sign, 0) for sign in (-1, 0, 1))
+    is_value = isinstance(first, sp.Eq) and first.lhs == second.lhs and first.rhs.is_Rational
+    return bool(is_value and second.rhs.is_Rational and not second.func(first.rhs, second.rhs))
 
 
 def is_minus(term: Expr) -> bool:

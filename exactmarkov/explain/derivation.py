@@ -13,6 +13,7 @@ from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
+from exactmarkov.algebra.layout import lead_in
 from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.explain.notation import (
     DOTS,
@@ -240,9 +241,9 @@ class Page:
         if not value.is_Piecewise:
             return [equal(left.worth(value), value, condition=condition, note=note)]
         rows: list[Equation] = []
-        earlier = S.false
+        conditions, earlier = [when for _, when in value.args], S.false
         for branch, when in value.args:
-            words = _OTHERWISE if when is S.true else remark("else if" if rows else "if", when)
+            words = _OTHERWISE if when is S.true else remark(lead_in(conditions, len(rows)), when)
             rows.append(
                 equal(
                     left.worth(value),

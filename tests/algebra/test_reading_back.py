@@ -86,7 +86,8 @@ def as_text(typeset):
     """Turn what LaTeX shows by position into brackets, from the innermost group outwards."""
     words = {
         r"\left(": "(", r"\right)": ")", r"\cdot": "·", r"\bmod": "%", r"\leq": "≤", r"\geq": "≥",
-        r"\neq": "≠", r"\text{if }": "if", r"\text{otherwise}": "otherwise", r"\text{ and }": "and",
+        r"\neq": "≠", r"\text{if }": "if", r"\text{else if }": "if",
+        r"\text{otherwise}": "otherwise", r"\text{ and }": "and",
         r"\text{ or }": "or", r"\begin{cases}": "(", r"\end{cases}": ")", "\\\\": ";", "&": "",
         r"\min": "min", "-": "−",
     }  # fmt: skip
@@ -207,6 +208,22 @@ CASES = sp.Piecewise((a, n < 2), (b, True))
 )
 def test_text_keeps_its_parts_apart(expr, plain):
     assert text(expr) == plain
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "overlap"),
+    [
+        (a < b, sp.Eq(a, b), False),
+        (a < b, b < a, False),
+        (n >= 2, sp.Eq(n, 0) & (a < 1), False),
+        (a <= b, sp.Eq(b, a) | (n > 1), True),
+        ((j < n) & sp.Ne(a, b), a > b, True),
+        (n >= 2, sp.Eq(n, 3) & (a < 1), True),
+    ],
+)
+def test_a_typeset_case_that_overlaps_an_earlier_one_says_so(first, second, overlap):
+    cases = sp.Piecewise((1, first), (2, second), (3, True), evaluate=False)
+    assert ("else if" in latex(cases)) == overlap
 
 
 def test_latex_keeps_its_notations_apart():
