@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.cancelling import with_proved_digits
 from exactmarkov.algebra.conditions import as_condition, cover, implies, path
 from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.nested import outside_in
@@ -52,7 +53,7 @@ def joined(
         Case(part, S.NaN if isinstance(v, UndefinedError) else tidy(v, part, like))
         for part, v in cases
     ]
-    return outside_in(piecewise(region, values))
+    return with_proved_digits(outside_in(piecewise(region, values)))
 
 
 def simplified(expr: Expr, region: Region) -> Expr:
@@ -76,7 +77,7 @@ def piecewise(base: Region, cases: Sequence[Case[Expr]]) -> Expr:
             for r in formulas[formula]
         ):
             del formulas[formula]
-    order = sorted(formulas, key=lambda f: (f is S.NaN, f.is_infinite is True, f == 0))
+    order = sorted(formulas, key=lambda f: (f is S.NaN, has_infinite_value(f), f == 0))
     branches, live = [], [region for region, _ in leaves]
     for position, formula in enumerate(order):
         later = {region for other in order[position + 1 :] for region in formulas[other]}

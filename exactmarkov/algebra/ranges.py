@@ -87,7 +87,10 @@ def _is_regular(term: Expr, region: Region, index: Expr = S.Zero) -> bool:
         return False
     if term.is_Pow:
         counted = term.exp.is_Integer and term.exp > 0
-        return bool(counted or isinstance(term.base, sp.factorial) or signs(term.base) == POSITIVE)
+        never_zero = isinstance(term.base, sp.factorial | sp.gamma)
+        return bool(counted or never_zero or signs(term.base) == POSITIVE)
+    if isinstance(term, sp.gamma):
+        return signs(term.args[0]) == POSITIVE
     if isinstance(term, sp.factorial):
         return signs(term.args[0]) <= NONNEGATIVE
     return bool(term.is_Add or term.is_Mul or isinstance(term, sp.exp))

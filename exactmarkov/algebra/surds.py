@@ -4,13 +4,12 @@
 exact, but SymPy rounds the integer in it when it meets a float, and then compares wrongly.
 """
 
-import math
 from collections.abc import Iterator
 
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.enclosure import sign_of_number
+from exactmarkov.algebra.enclosure import sign_of_number, to_decimal
 from exactmarkov.algebra.field import Field
 from exactmarkov.algebra.fraction import RationalFunction
 
@@ -28,7 +27,7 @@ def is_surd(expr: Expr) -> bool:
 def cancelling_sums(expr: Expr) -> Iterator[Expr]:
     """Yield the outermost sums of surds that lose many digits. Only a spelling rests on this."""
     if expr.is_Add and is_surd(expr):
-        terms = [term.evalf(15) for term in expr.args]
+        terms = [to_decimal(term, 15) for term in expr.args]
         if abs(sum(terms)) * _LOSS < max(map(abs, terms)):
             yield expr
             return
@@ -43,7 +42,7 @@ def without_cancellation(expr: Expr) -> Expr:
     Examples
     --------
     >>> without_cancellation(665857 - 470832*sp.sqrt(2))
-    1/(665857 + 470832*sqrt(2))
+    1/(470832*sqrt(2) + 665857)
     """
     return expr.xreplace({total: _by_conjugates(total) for total in cancelling_sums(expr)})
 
@@ -60,9 +59,12 @@ def _by_conjugates(total: Expr) -> Expr:
     def written(part: RationalFunction) -> Expr:
         return without_cancellation(field.expr(field.normal(part)))
 
-    if math.prod(sign_of_number(field.expr(part)) for part in (plain, scale)) >= 0:
+    first, second = (sign_of_number(field.expr(part)) for part in (plain, scale))
+    if first * second >= 0:
         return written(plain) + written(scale) * roots[0]
-    return written(plain**2 - surd**2) / (written(plain) - written(scale) * roots[0])
+    unit = RationalFunction.of(element.q) * first / element.p.content()  # makes a and b whole
+    conjugate = written(plain * unit) - written(scale * unit) * roots[0]
+    return written((plain**2 - surd**2) * unit) / conjugate
 
 
 def high_powers(expr: Expr) -> dict[Expr, list[Expr]]:

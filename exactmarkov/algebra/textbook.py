@@ -60,8 +60,9 @@ def _shortest(expr: Expr, region: Region, like: Expr) -> Expr:
     field = Field([expr], region)
     written = Writer(field, region, like).spelled(field(expr))
     if any(cancelling_sums(written)):
-        written = without_cancellation(_with_whole_powers(expr, region) or written)
-        expr = without_cancellation(expr)
+        powers = without_cancellation(_with_whole_powers(expr, region) or written)
+        expr, written = without_cancellation(expr), without_cancellation(written)
+        written = powers if size(powers) <= 3 * size(written) else written  # its digits are few
     if size(expr) + 2 >= size(written):
         return written
     whole = (g for g in expr.atoms(sp.gamma) if region.is_integer(g.args[0]))

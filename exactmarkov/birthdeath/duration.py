@@ -177,7 +177,7 @@ class PassageTime(ComputedTime):
         if below is not None and above is None and model.capacity is S.Infinity:
             stretch, *others = stretches(model, below + 1, S.Infinity, False, region)
             _, _, down, up = stretch
-            lazy = self._discrete and not is_zero(up + down - 1, region)
+            lazy = self._discrete and not region.is_nothing(up + down - 1)
             if stretch.constant and not (others or lazy) and up * down != 0:
                 first_passage = _by_ballots if self._discrete else _by_bessel
                 return first_passage(state - below, up, down, time, region)

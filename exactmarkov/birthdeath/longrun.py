@@ -169,7 +169,10 @@ def _long_run(model: BirthDeath, start: Start, averaged: bool) -> Distribution:
                 if not averaged and cycle(model, block.first, block.last, region) == 2:
                     _require_balance(block, start, region)
                 total = total.combine(_law(model, block, region, share), sp.Add, region)
-        if any(_may_get_lost(model, region.reduce(state), region) for state in start.weights):
+        if any(
+            _may_get_lost(model, region.reduce(state), region) and not region.vanishes(weight)
+            for state, weight in start.weights.items()
+        ):
             raise UndefinedError(
                 "probability escapes to infinity, so the long run is no distribution: each state "
                 "outside a positive recurrent class has the limit 0; see classify()"

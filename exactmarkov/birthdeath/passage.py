@@ -238,10 +238,13 @@ class Walk:
 
     def mean(self, start: dict[Expr, Expr]) -> Expr:
         """Return the mean over a start."""
-        values = [(weight, self.value(state)) for state, weight in start.items()]
-        return _plus(
-            *(value if has_infinite_value(value) else weight * value for weight, value in values)
-        )
+        terms = []
+        for state, weight in start.items():
+            if not has_infinite_value(value := self.value(state)):
+                terms.append(weight * value)
+            elif not self.region.vanishes(weight):
+                terms.append(value)
+        return _plus(*terms)
 
 
 def _plus(*terms: Expr) -> Expr:

@@ -8,7 +8,6 @@ from sympy import S
 
 from exactmarkov import questions
 from exactmarkov.algebra.conditions import plain, where
-from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.birthdeath.line import Block, Line, block_at, blocks
@@ -146,7 +145,7 @@ def cycle(model: BirthDeath, first: sp.Expr, last: sp.Expr, region: Region) -> i
         model.rates(region).outflow(region).between(first, last, region).pieces
     ):
         totals = [at(term, start) if start == end else term for term in terms]
-        if not all(is_zero(total - 1, region) for total in totals) and region.at_most(start, end):
+        if not all(region.is_nothing(total - 1) for total in totals) and region.at_most(start, end):
             return 1
     return 2 if region.at_most(first + 1, last) else 0
 

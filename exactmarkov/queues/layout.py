@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy import Expr, S, Symbol
 
-from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.algebra.printing import label, mentioned, text
@@ -67,7 +66,7 @@ class Layout(NamedTuple):
         for name, rate in zip(self.nodes, self.services, strict=True):
             region = _serving(rate, region, f"the service rate at node {label(name)}")
         for (i, j), weight in self.given.items():
-            if not is_zero(region.reduce(weight), region):
+            if not region.is_nothing(weight):
                 what = (
                     f"the arrival rate at node {label(self.nodes[j])}"
                     if i == OUTSIDE
@@ -77,7 +76,7 @@ class Layout(NamedTuple):
                 routes[i, j] = weight
         for n, name in enumerate(self.nodes):
             total = sp.Add(*(weight for (i, _), weight in routes.items() if i == n))
-            if not is_zero(region.reduce(1 - total), region):
+            if not region.is_nothing(1 - total):
                 row = f"the routing from node {label(name)} sums to {text(total)}"
                 if self.customers is not None:
                     raise InvalidModelError(f"{row}, not 1, but nobody leaves a closed network")

@@ -9,7 +9,6 @@ from sympy import Expr, S
 from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.conditions import narrowed
-from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.piecewise import simplified
@@ -75,7 +74,7 @@ def offspring_law(masses: Masses, premises: Premises) -> Distribution:
     total = entries.sums([1], sp.Add)
     region = narrowed(entries.region, lambda part: not has_infinite_value(part.resolve(total)))
     total = total if region is None else simplified(total, region)
-    if region is None or not is_zero(region.reduce(total) - 1, region):
+    if region is None or not region.is_nothing(total - 1):
         advice = f"; if that is meant, add assume='{text(total)} = 1'" if total.free_symbols else ""
         raise InvalidModelError(f"the offspring probabilities sum to {text(total)}, not 1{advice}")
     name = "π" if sp.Symbol("p") in region.symbols else "p"
@@ -85,7 +84,7 @@ def offspring_law(masses: Masses, premises: Premises) -> Distribution:
 def _listed(masses: Mapping[int, Expr], premises: Premises) -> Entries:
     region = premises.region(masses.values())
     limits.require(max(masses, default=0), limits.DEGREE, "the number of children")
-    kept = {k: p for k, p in masses.items() if not is_zero(region.reduce(p), region)}
+    kept = {k: p for k, p in masses.items() if not region.is_nothing(p)}
     for k, p in kept.items():
         complaint = f"the probability of {k} children, {text(p)}, is negative or has no value"
         region = require(region, p, POSITIVE, complaint)

@@ -13,6 +13,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.names import STATE_NAME, K
+from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.piecewise import answer, simplified
 from exactmarkov.algebra.printing import label, text
 from exactmarkov.algebra.reader import substitute
@@ -174,7 +175,7 @@ class SemiMarkovProcess(Parametric):
             if part.vanishes(rate):
                 return stay
             whole = part.resolve(cycle)  # it holds 1/(1 - P_ii) transitions into the state
-            return whole if whole.is_infinite else whole * rate * stay
+            return whole if has_infinite_value(whole) else whole * rate * stay
 
         return answer(self.chain._model.locate(state, self._region)[1], compute)
 

@@ -8,6 +8,7 @@ from sympy import Expr, S, Symbol
 from sympy.core.relational import Relational
 
 from exactmarkov import limits
+from exactmarkov.algebra.enclosure import interval, sign_of_number
 from exactmarkov.algebra.field import coefficients_in, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.region import BRANCHING, Region
@@ -192,8 +193,18 @@ def _steps(factor: Expr, region: Region) -> list[tuple[Expr, int]]:
 
 
 def _crossing(root: Expr, slope: int, region: Region) -> list[tuple[Expr, int]]:
-    low, high = (root, root) if region.is_integer(root) else (sp.ceiling(root), sp.floor(root))
+    low, high = (root, root) if region.is_integer(root) else _rounded(root)
     return [(S.Zero, -slope), (low, 0), (high + 1, slope)]
+
+
+def _rounded(value: Expr) -> tuple[Expr, Expr]:
+    """Round up and down; an irrational number by proof, where SymPy would go by its digits."""
+    if value.free_symbols or value.is_Rational or (rough := interval(value, 2)) is None:
+        return sp.ceiling(value), sp.floor(value)
+    low, _ = interval(value, int(abs(rough[0])).bit_length() + 4) or rough
+    nearest = sp.floor(low + S.Half)
+    side = sign_of_number(value - nearest)
+    return nearest + max(side, 0), nearest + min(side, 0)
 
 
 def _steps_of_power(factor: Expr, region: Region) -> list[tuple[Expr, int]]:

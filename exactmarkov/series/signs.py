@@ -6,6 +6,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.atoms import GAMMAS
+from exactmarkov.algebra.enclosure import sign_of_number
 from exactmarkov.algebra.field import factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
@@ -18,7 +19,6 @@ from exactmarkov.algebra.signs import (
     ZERO,
     Signs,
     flipped,
-    sign_of_number,
 )
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.series.asymptotics import eventual_sign
@@ -52,14 +52,6 @@ def runs(term: Expr, first: int, last: Expr = S.Infinity) -> list[tuple[int, int
     return result
 
 
-def settled_from(term: Expr, first: int, effort: int) -> int:
-    """Return an index from which a term without parameters has a value of one sign.
-
-    `effort` is how many times something that is no polynomial may be differentiated.
-    """
-    return max({first} | _cuts(term, first, S.Infinity, effort)) + 1
-
-
 def _sign_at(term: Expr, index: int) -> int:
     value = at(term, index)
     if value.has(S.NaN, S.ComplexInfinity, S.Infinity) or value.is_real is False:
@@ -85,7 +77,7 @@ def _cuts(term: Expr, first: int, last: Expr, effort: int) -> set[int]:
             continue
         left = effort if factor.is_polynomial(K) else effort - 1
         grown = left < effort < _DERIVATIVES and len(factor.args) > _MOST_TERMS
-        if left < 0 or grown or factor.has(sp.sin, sp.cos, sp.floor, sp.ceiling, sp.Mod, sp.Sum):
+        if left < 0 or grown or _may_oscillate(factor, first, last):
             raise UndecidedError(f"cannot tell the sign of {described(factor)} for every k")
         bends = {first}.union(*(_cuts(part, first, last, left) for part in _simpler(factor)))
         near = sorted({bend + step for bend in bends for step in (-1, 0, 1)})
@@ -94,6 +86,14 @@ def _cuts(term: Expr, first: int, last: Expr, effort: int) -> set[int]:
         for low, high in pairwise([*ends, last]):
             cuts |= _bracket(factor, int(low), high)
     return cuts
+
+
+def _may_oscillate(factor: Expr, first: int, last: Expr) -> bool:
+    """Say whether a part has ever more zeros, poles or jumps, as Γ has below 0."""
+    if factor.has(sp.sin, sp.cos, sp.tan, sp.floor, sp.ceiling, sp.Mod, sp.Sum):
+        return True
+    arguments = (node.args[0] for node in factor.atoms(sp.gamma) if node.has(K))
+    return any(sign < 0 for x in arguments for _, sign in runs(x, first, last))
 
 
 def _simpler(factor: Expr) -> list[Expr]:
@@ -154,9 +154,10 @@ def failure(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
     plain = not doubtful and indexed.plain_signs(term) == POSITIVE
     if plain or not region.at_most(first, last):
         return None
+    alternates = alternating(term, region)  # asked first, so that the cases are those of the bases
     if not region.holds(at(term, first), POSITIVE):
         return first
-    if alternating(term, region):
+    if alternates:
         return _failure_by_parity(term, first, last, region)
     numeric = [f for f in doubtful if f.free_symbols == {K} and first.is_Integer]
     suspects = (

@@ -15,6 +15,7 @@ from flint import fmpz_mpoly
 from sympy import Expr, S, Symbol
 
 from exactmarkov import limits
+from exactmarkov.algebra.cancelling import with_proved_digits
 from exactmarkov.algebra.field import Field, cancel, factored, irreducibles
 from exactmarkov.algebra.fraction import RationalFunction, coefficients
 from exactmarkov.algebra.piecewise import piecewise, simplified
@@ -105,7 +106,7 @@ def inverse(transform: Expr, time: Expr, discrete: bool, region: Region) -> Expr
     value = _in_cases(transform, discrete, _timed(region, discrete)).xreplace({_TIME: time})
     if not time.is_Atom and any(power.base == -1 for power in value.atoms(sp.Pow)):
         return simplified(value, region)  # (-1)^(2n + 1)
-    return value
+    return with_proved_digits(value)
 
 
 @lru_cache(maxsize=_REMEMBERED)
