@@ -15,7 +15,7 @@ from exactmarkov.series.convergence import Test
 from exactmarkov.series.products import product_below
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.sums import evaluated, summed, summed_from, summed_up_to, unless_empty
-from exactmarkov.series.terms import alternating, at, by_parity
+from exactmarkov.series.terms import alternating, at, by_parity, whole_periods
 
 _PartialSum = Callable[[Expr, Expr, Expr, Region], Expr]
 
@@ -146,7 +146,7 @@ def _products(piece: Piece, region: Region) -> tuple[Expr, ...]:
     if period == 1:
         return (product_below(piece.terms[0], first, piece.last, region),)
     steps = [at(piece.formula(first + n, region), first + period * K + n) for n in range(period)]
-    whole = product_below(sp.Mul(*steps), S.Zero, sp.floor((piece.last - first) / period), region)
+    whole = product_below(sp.Mul(*steps), S.Zero, whole_periods(first, piece.last, period), region)
     terms = {
         region.remainder(first + n, period): at(
             whole * sp.Mul(*steps[:n]), (K - first - n) / period

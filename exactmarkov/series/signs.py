@@ -22,7 +22,15 @@ from exactmarkov.algebra.signs import (
 )
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.series.asymptotics import eventual_sign
-from exactmarkov.series.terms import along, alternating, at, by_parity, described, kernels
+from exactmarkov.series.terms import (
+    along,
+    alternating,
+    at,
+    by_parity,
+    described,
+    kernels,
+    whole_periods,
+)
 
 _X = sp.Dummy("x")  # K as a real number
 _DERIVATIVES = 12
@@ -194,7 +202,7 @@ def _failure_by_parity(term: Expr, first: Expr, last: Expr, region: Region) -> E
     if region.at_most(first + 1, last) and not region.holds(at(term, first + 1), POSITIVE):
         return first + 1
     for start, strand in zip((first, first + 1), by_parity(term, first, region), strict=True):
-        index = failure(strand, S.Zero, sp.floor((last - start) / 2), region)
+        index = failure(strand, S.Zero, whole_periods(start, last, 2), region)
         if index is not None:
             return start + 2 * index
     return None

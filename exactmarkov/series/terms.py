@@ -34,6 +34,11 @@ def along(region: Region, first: Expr = S.Zero, last: Expr = S.Infinity) -> Regi
     return region.between(K, first, last) or region
 
 
+def whole_periods(first: Expr, last: Expr, period: int) -> Expr:
+    """Return the largest n with first + n·period ≤ last. SymPy would leave ∞ - c as it is."""
+    return last if last is S.Infinity else sp.floor((last - first) / period)
+
+
 def fresh_index(*exprs: Expr) -> Symbol:
     """Return an index for a Sum or Product whose name occurs in none of the expressions."""
     used = {s.name for expr in exprs for s in expr.atoms(Symbol) if s != K}
