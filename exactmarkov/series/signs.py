@@ -155,7 +155,7 @@ def failure(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
     if indexed is None:
         return None
     reduced = region.reduce(term)
-    if reduced.has(S.NaN, S.ComplexInfinity) or not _has_real_constants(term, region):
+    if reduced.has(S.NaN, S.ComplexInfinity) or not has_real_constants(term, region):
         return first if region.at_most(first, last) else None
     factors = factored(reduced)[1]
     doubtful = {f: n for f, n in factors.items() if f.has(K) and not indexed.known_sign(f)}
@@ -184,7 +184,7 @@ def failure(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
     return None
 
 
-def _has_real_constants(term: Expr, region: Region) -> bool:
+def has_real_constants(term: Expr, region: Region) -> bool:
     """Say whether the roots and logarithms of parameters in a term are real."""
     for node in sp.postorder_traversal(term):
         allowed = _allowed_argument(node)

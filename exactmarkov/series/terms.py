@@ -6,6 +6,7 @@ from itertools import chain, count
 import sympy as sp
 from sympy import Expr, S, Symbol
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import GAMMAS
 from exactmarkov.algebra.field import Field, cancel
 from exactmarkov.algebra.fraction import RationalFunction
@@ -45,7 +46,7 @@ def fresh_index(*exprs: Expr) -> Symbol:
     if any(expr.has(K) for expr in exprs[1:]):
         used.add("k")
     candidates = chain("kmlrs", (f"m{n}" for n in count(1)))
-    return Symbol(next(name for name in candidates if name not in used), integer=True)
+    return names.index(next(name for name in candidates if name not in used))
 
 
 def unbound(operation: Expr) -> tuple[Expr, Expr, Expr]:
