@@ -9,7 +9,6 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.field import cancel, is_zero
 from exactmarkov.algebra.numbers import unrounded
 from exactmarkov.algebra.printing import mentioned, text
@@ -72,17 +71,13 @@ def without_zeros(
 
 
 def with_plain_sums(weights: Weights, outflow: list[Expr], region: Region) -> Weights | None:
-    """Rewrite each row of a chain that sums to 1 only by an identity, so that algebra shows it.
+    """Rewrite each row of a chain that sums to 1 only by an identity or an assumption.
 
-    The last entry becomes 1 minus the others. Return None if there is no such row.
+    The last entry becomes 1 minus the others, so that algebra shows the sum. Return None
+    if there is no such row.
     """
-    hidden = {
-        total
-        for total in set(outflow)
-        if not is_rational_function(total)
-        and not is_zero(total - 1, region)
-        and region.is_nothing(total - 1)
-    }
+    totals = (total for total in set(outflow) if not total.is_Rational)
+    hidden = {x for x in totals if region.plain_signs(1 - x) == ZERO and not is_zero(1 - x, region)}
     if not hidden:
         return None
     rows = list(map(dict, weights))

@@ -12,7 +12,7 @@ from itertools import count
 from typing import Any, TypeVar
 
 import sympy as sp
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import is_rational_function
@@ -217,19 +217,19 @@ class Generated(Entries):
 
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write each phase's formula, or where there is none, the generating function."""
-        roots = [form.root for _, form in self.cases if isinstance(form.root, DiscRoot)]
-        if not roots:
-            return self._rows(name, style, show)
-        r = names.unused("ruvw", self.region.symbols)
-        rows = self._rows(name, style, lambda value: show(value.xreplace({roots[0]: r})))
-        equation = style.formula(roots[0].args[0](r))
-        return [
-            *rows,
-            style.words("where ")
-            + style.formula(r)
-            + style.words(" is the root nearest to 0 of ")
-            + equation,
-        ]
+        parts = [x for _, form in self.cases for x in (form.root, *(form.terms or ()))]
+        letters: dict[Expr, Symbol] = {}
+        for root in sp.ordered(sp.Tuple(*parts).atoms(DiscRoot)):
+            letters[root] = names.unused("ruvw", [*self.region.symbols, *letters.values()])
+        rows = self._rows(name, style, lambda value: show(value.xreplace(letters)))
+        for root, r in letters.items():
+            rows.append(
+                style.words("where ")
+                + style.formula(r)
+                + style.words(" is the root nearest to 0 of ")
+                + style.formula(root.args[0](r))
+            )
+        return rows
 
     def _rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         try:

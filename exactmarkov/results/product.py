@@ -61,13 +61,14 @@ class Product(Entries):
 
     def states(self) -> Iterator[Hashable]:
         """Yield the states in order of their totals."""
-        lasts = [marginal.formula.last for marginal in self.marginals]
-        if not all(last.is_number for last in lasts):
+        firsts = [int(marginal.formula.first) for marginal in self.marginals]
+        spans = [m.formula.last - m.formula.first for m in self.marginals]
+        if not all(span.is_number for span in spans):
             self.size()
-        for total in itertools.takewhile(lambda n: n <= sum(lasts), itertools.count()):
-            for point in compositions(total, len(lasts)):
-                if all(x <= last for x, last in zip(point, lasts, strict=True)):
-                    yield point
+        for total in itertools.takewhile(lambda n: n <= sum(spans), itertools.count()):
+            for steps in compositions(total, len(spans)):
+                if all(step <= span for step, span in zip(steps, spans, strict=True)):
+                    yield tuple(first + step for first, step in zip(firsts, steps, strict=True))
 
     def size(self) -> int:
         """Return the number of states, if it is a number."""
@@ -96,7 +97,8 @@ class Product(Entries):
     def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
         """Return `combine` of Σ f(state)·value(state) for each function f."""
         exprs = [self._read(function, region or self.region) for function in functions]
-        whole = with_constants(region or self.region, exprs, self.coordinates)
+        negative = any(marginal.formula.first.is_negative for marginal in self.marginals)
+        whole = with_constants(region or self.region, exprs, self.coordinates, negative)
         means = [self._mean(expr, whole) for expr in exprs]
         return answer(whole, lambda part: combine(*(mean(part) for mean in means)))
 
@@ -229,7 +231,8 @@ class Product(Entries):
         state = ", ".join(map(style.formula, self.coordinates))
         dot, gap = style.pick("·", r" \cdot "), style.pick("   ", r" \quad ")
         pairs = list(zip(self.marginals, self.coordinates, strict=True))
-        if all(m.formula.last is S.Infinity and not m.formula.expr.is_Piecewise for m, _ in pairs):
+        spans = {(m.formula.first, m.formula.last) for m in self.marginals}
+        if spans == {(0, S.Infinity)} and not any(m.formula.expr.is_Piecewise for m, _ in pairs):
             factors = [m.formula.expr.xreplace({K: x}) for m, x in pairs]
             body = style.pick(" · ", dot).join(
                 f"({show(factor)})" if factor.is_Add else show(factor) for factor in factors
