@@ -3,10 +3,11 @@
 import mpmath
 import pytest
 import sympy as sp
+from flint import fmpq
 
 from exactmarkov import MarkovChain, MarkovProcess, NoClosedFormError, text
+from exactmarkov.algebra.enclosure import to_float
 from exactmarkov.algebra.names import K
-from exactmarkov.series.running import compiled
 
 R = sp.Rational
 SERVER = MarkovProcess.birth_death("λ", "μ")
@@ -121,8 +122,8 @@ def test_explosion_time_by_crossings() -> None:
 
 
 def test_harmonic_numbers_of_higher_order_have_digits() -> None:
-    assert mpmath.almosteq(compiled(sp.harmonic(K, 3))(2), 1.125)
-    assert mpmath.almosteq(compiled(sp.zeta(2) - sp.harmonic(K, 2))(10**30) * 10**30, 1)
+    assert to_float(sp.harmonic(K, 3), {K: fmpq(2)}) == 1.125
+    assert mpmath.almosteq(to_float(sp.zeta(2) - sp.harmonic(K, 2), {K: fmpq(10**30)}) * 1e30, 1)
 
 
 def test_evidence_names_the_general_class() -> None:
