@@ -105,7 +105,8 @@ def _rows(answer: Any, right: Any, states: list[Any], scope: Scope) -> list[list
     if hasattr(answer, "columns") and hasattr(answer, "to_dict"):
         answer = answer.to_dict("index")
     elif hasattr(type(answer), "matrix"):
-        own, entries = list(answer.states), answer.matrix
+        entries = answer.matrix  # which an infinite model refuses
+        own = list(answer.states)
         order = [own.index(s) for s in states] if set(own) == set(states) else range(len(own))
         answer = entries.extract(list(order), list(order))
     if not isinstance(answer, Mapping):

@@ -97,7 +97,7 @@ def _states(
     )
     for node in levels.nodes(first)[:5]:
         yield levels.layout.point(*node), region, S.true
-    for phase in levels.phases[:4]:
+    for phase in sorted(levels.lasting)[:4]:
         yield (
             levels.layout.point(j, phase),
             region.between(j, sp.Integer(first), S.Infinity) or region,
@@ -129,12 +129,14 @@ def _equations(
 
 
 def _general(model: Countable, page: Page, name: Math, values: StateMap) -> list[Equation]:
-    j = page.index()
-    points = (
-        [tuple(sp.Symbol(c.name) for c in model.coordinates)]
-        if is_network(model)
-        else [model.levels.layout.point(j, phase) for phase in model.levels.phases]
-    )
+    """Write the values: by a formula in each phase that goes on for ever, and else one by one."""
+    if is_network(model):
+        points = [tuple(sp.Symbol(c.name) for c in model.coordinates)]
+    else:
+        levels, j = model.levels, page.index()
+        nodes = [node for node in levels.nodes(levels.top + 1) if node[1] not in levels.lasting]
+        points = [levels.layout.point(*node) for node in nodes]
+        points += [levels.layout.point(j, phase) for phase in sorted(levels.lasting)]
     return [
         row
         for point in points

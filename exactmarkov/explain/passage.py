@@ -146,7 +146,7 @@ def _can_be_worked(page: Page, classes: list[Hashable]) -> bool:
         page.say(f"There is no {kind}, so there is no absorption.")
         return False
     listed = [word for closed in classes[:_NAMED] for word in (Label(closed), ", ")][:-1]
-    opening = "Absorption is the first entry into a closed class: "
+    opening = f"Absorption is the first entry into a {kind}: "
     page.say(opening, *listed, ", …" * (len(classes) > _NAMED), ".")
     if any(isinstance(closed, sp.Range) for closed in classes):
         page.say("From outside, a class is entered at one of its ends.")

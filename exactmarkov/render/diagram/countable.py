@@ -48,7 +48,7 @@ def _first_levels(levels: Levels, region: Region) -> tuple[_Rows, list[_Point]]:
             for level, weight in weights.items():
                 end = levels.layout.point(level, step.phase)
                 row[end] = row.get(end, S.Zero) + weight
-    return rows, [levels.layout.point(height, phase) for phase in levels.phases]
+    return rows, [levels.layout.point(height, phase) for phase in levels.lasting]
 
 
 @outline.register
