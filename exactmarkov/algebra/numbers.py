@@ -106,7 +106,7 @@ def _simple_fractions(value: Decimal, bound: int) -> Iterator[Fraction]:
     """Yield the nearest a/b with a·b and b² within a bound; then the same times a power of ten."""
     exact = Fraction(value)
     for scale in Fraction(1), Fraction(10) ** (value.adjusted() + 1):
-        if largest := math.isqrt(bound // max(1, abs(exact / scale))):
+        if largest := math.isqrt(bound // max(Fraction(1), abs(exact / scale))):
             yield (exact / scale).limit_denominator(largest) * scale
 
 

@@ -1,7 +1,7 @@
 """Edge lists: a row for each transition, under a header such as from, to, rate."""
 
 import re
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -12,22 +12,15 @@ from exactmarkov.io.captions import PER_CENT, SCALE
 from exactmarkov.io.cells import Cell, Edges, Row, first, located, refuse_scale, words_of
 from exactmarkov.io.contents import Hints, Model
 from exactmarkov.io.headings import Columns
-from exactmarkov.io.layout import (
-    ASIDE,
-    ROWS_ABOVE,
-    is_remark,
-    is_word,
-    refuse_entries,
-    refuse_split_numbers,
-    unheaded,
-)
-from exactmarkov.io.numerals import is_number
+from exactmarkov.io.layout import ROWS_ABOVE, refuse_entries, unheaded
+from exactmarkov.io.numerals import is_number, refuse_split_numbers
+from exactmarkov.io.words import ASIDE, SIGNED, is_remark, is_word
 from exactmarkov.model.tables import EDGES_HAVE_NO_COLUMNS
 
-_SIGNED_REMARK = re.compile(r"(source|note|remark|comment)s?:", re.IGNORECASE)
 _LIKE_AN_EDGE = re.compile(
     r"->|→|([;,|]).{0,80}\1 ?\S{1,40}$|^[^\s:]+ [^\s:]+ (?!(19|20)\d\d$)[\d.,/%]+$"
 )
+_NO_STATES = frozenset({"from", "to", "source", "src"})
 _TOTAL = re.compile(r"(sub|grand )?total|sum", re.IGNORECASE)
 _ROUNDED_PLACES = 2  # tenths are taken to be exact
 _MOST_LOST = 3  # units in the last place; rounding errors mostly cancel
@@ -66,7 +59,12 @@ def _texts(row: Row) -> list[str]:
 
 
 def _heads_matrix(header: Row, body: Sequence[Row]) -> bool:
-    """Say whether words such as start and end are states, because they label rows too."""
+    """Say whether words such as start and end are states: they label rows too, or a square."""
+    full = [row for row in body if not is_remark(row)]
+    if len(full) == len(header) and _NO_STATES.isdisjoint(map(str.casefold, _texts(header))):
+        unnamed = {headings.role(cell) for cell in header.values()} == {"from", "to", None}
+        if unnamed and not all(is_word(c.text) for row in full for c in [*row.values()][:2]):
+            return True
     return set(_texts(header)[1:]) <= {first(row).text for row in body}
 
 
@@ -168,7 +166,7 @@ def _refuse_broken_edge(cell: Cell, states: Collection[str]) -> None:
     """Refuse a last line of one cell that may be an edge with the wrong separator."""
     text = cell.text.casefold()
     begun = any(text[: gap.start()] in states for gap in re.finditer(r"[\s;,|:]|$", text[:200]))
-    if begun or (_LIKE_AN_EDGE.search(text) and not _SIGNED_REMARK.match(text)):
+    if begun or (_LIKE_AN_EDGE.search(text) and not SIGNED.match(text)):
         raise cell.error(
             f"{cell.text!r} may be a remark, or an edge whose cells are not parted as the others "
             "are; mend it, or begin it with 'Note:'"
@@ -195,15 +193,20 @@ def _entries(rows: Sequence[Row], columns: Columns, headed: set[int]) -> Edges:
                 f"the edge from {source.text!r} to {target.text!r} is on line {earlier.line} too; "
                 "keep one, or add them up"
             )
-    _refuse_false_states(entries)
+    if entries:
+        _refuse_false_states(entries)
     return entries
 
 
 def _refuse_false_states(entries: Edges) -> None:
-    """Refuse a second spelling of a state, and a subtotal that stands where a state should."""
+    """Refuse a second spelling of a state, and a remark or a subtotal that stands for one."""
     if pair := spelling.lookalikes(entries):
         line = next(cell.line for edge, cell in entries.items() if pair[0] in edge)
         raise InvalidModelError(f"line {line}: {spelling.nearly(*pair)}")
+    *earlier, (last, cell) = entries.items()
+    others = {end for edge, _ in earlier for end in edge}
+    if others and others.isdisjoint(last) and _length(last) > _length(others):
+        raise cell.error("this row may be a remark or an edge; begin a remark with 'Note:'")
     both = {a for a, _ in entries} & {b for _, b in entries}
     for edge, cell in entries.items():
         for end in edge:
@@ -211,6 +214,10 @@ def _refuse_false_states(entries: Edges) -> None:
                 raise cell.error(
                     f"{end!r} may be a state or a sum; delete the row, or rename the state"
                 )
+
+
+def _length(states: Iterable[Hashable]) -> int:
+    return max(len(str(state).split()) for state in states)
 
 
 def _refuse_rounded(entries: Edges) -> None:

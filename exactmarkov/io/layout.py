@@ -1,39 +1,15 @@
 """Finding a square matrix, and its labels, among the cells of a table."""
 
-import re
 from collections.abc import Hashable, Iterable, Sequence
 
 from exactmarkov import limits
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.io.cells import Cell, Matrix, Row, first
 from exactmarkov.io.contents import label
-from exactmarkov.io.numerals import is_number
+from exactmarkov.io.numerals import DASH, is_number, refuse_split_numbers
+from exactmarkov.io.words import ASIDE, is_name, is_remark, is_sentence, is_word
 
 ROWS_ABOVE = 20  # a header is looked for this far down
-#: The label of a row or a column that is no state, unless it labels both.
-ASIDE = re.compile(r"((row|column|grand) )?(total|sum|remark|note|comment)s?:?|Σ", re.IGNORECASE)
-_TITLE = re.compile(
-    r"(?<!\S)(matrix|matrices|model|chain|generator|transitions?|probabilities|rates|intensities"
-    r"|table|example|exercise|problem|figure)(?!\S)|[=:]$",
-    re.IGNORECASE,
-)
-_PROSE = re.compile(r"name|label|descr|note|remark|comment|source|ref|event|unit|text", re.I)
-_FORMULA = re.compile(r"[-−(]\s*[^\d\s][^,]*|\d+\s*[-−+*/]\s*[^\d\s].*")
-
-
-def is_name(text: str) -> bool:
-    """Say whether a cell looks like the label of a state: a whole number, or words."""
-    return isinstance(label(text), int) or is_word(text)
-
-
-def is_word(text: str) -> bool:
-    """Say whether a cell looks like neither a number nor a formula."""
-    return not is_number(text) and not _FORMULA.fullmatch(text)
-
-
-def is_remark(row: Row) -> bool:
-    """Say whether a row is a line of words, such as a title or a source."""
-    return len(row) == 1 and is_word(first(row).text)
 
 
 def _without_units(body: Sequence[Row], labels: int) -> Sequence[Row]:
@@ -49,26 +25,6 @@ def refuse_entries(above: Sequence[Row]) -> None:
             raise first(row).error("this row has entries, but stands above the header")
 
 
-def refuse_split_numbers(header: Row, body: Sequence[Row], column: int, delimiter: str) -> None:
-    """Refuse 0,5 where its 5 falls in a column that is not read, and that is not all numbers."""
-    rows = [row for row in body if column in row]
-    if delimiter != "," or column + 1 not in header:
-        return
-    if any(re.search(r"\d[.,]\d", row[column].text) for row in rows):
-        return
-    numeric = not _PROSE.search(header[column + 1].text) and all(
-        column + 1 in row and is_number(row[column + 1].text) for row in rows
-    )
-    zeros = all(row[column].text == "0" for row in rows)
-    for row in rows:
-        number = ",".join(row[at].text for at in (column, column + 1) if at in row)
-        if re.fullmatch(r"-?\d+,\d+([eE][-+]?\d+)? ?%?", number) and (zeros or not numeric):
-            raise row[column].error(
-                f"{number} may be one number or two cells; put a number with a decimal comma in "
-                f"quotes, or else write {row[column].text}.0"
-            )
-
-
 def find_matrix(rows: Sequence[Row], width: int, delimiter: str = "&") -> Matrix:
     """Find the matrix in rows that are not empty; the widest had `width` cells, empty or not."""
     limits.require(len(rows), limits.MATRIX_STATES, "the number of rows of a matrix")
@@ -79,34 +35,51 @@ def find_matrix(rows: Sequence[Row], width: int, delimiter: str = "&") -> Matrix
             if names and (table is rows or any(is_word(first(r).text) for r in table[at + 1 :])):
                 refuse_entries(rows[:at])
                 matrix = _labelled(names, table[at + 1 :])
-                for column, name in names.items():
-                    if ASIDE.fullmatch(name.text) and label(name.text) not in matrix.states:
-                        refuse_split_numbers(names, table[at + 1 :], column - 1, delimiter)
+                _refuse_rates_as_labels(names, table[at:])
+                _refuse_split_last_entry(names, table[at + 1 :], matrix, delimiter)
                 return matrix._replace(above=rows[:at])
     filled = [at for at, row in enumerate(rows) if not is_remark(row)]
-    while filled and _is_title(rows[filled[0]], delimiter):
-        del filled[0]
     if not filled:
         raise InvalidModelError("there is no matrix or edge list here, only lines of words")
     body = rows[filled[0] :]
-    if len(body) != width - 1:  # or else a last line of words is the label of an empty row
+    # A last line of words is a remark, unless it completes the labels at the side.
+    if len(body) != width - 1 or _length(body[-1]) > max(map(_length, body[:-1]), default=0):
         body = rows[filled[0] : filled[-1] + 1]
     return _plain(body, width, delimiter)._replace(above=rows[: filled[0]])
 
 
-def _is_title(row: Row, delimiter: str) -> bool:
-    """Say whether a row is a line such as "P =" or "Table 2, by day" that was cut into cells."""
-    words = [cell.text for cell in row.values()]
-    phrase = (delimiter == " " or " " in words[0]) and is_word(words[0])
-    return phrase and sum(map(is_number, words)) < 2 and bool(_TITLE.search(" ".join(words)))
+def _refuse_split_last_entry(
+    names: Row, body: Sequence[Row], matrix: Matrix, delimiter: str
+) -> None:
+    for column, name in names.items():
+        if ASIDE.fullmatch(name.text) and label(name.text) not in matrix.states:
+            refuse_split_numbers(names, body, column - 1, delimiter)
+
+
+def _length(row: Row) -> int:
+    return len(first(row).text.split())
+
+
+def _refuse_rates_as_labels(names: Row, rows: Sequence[Row]) -> None:
+    """Refuse labels that may be the first row and column of rates with an empty diagonal."""
+    cells = list(names.values())
+    if _are_labels(cells) or min(names) < 0:
+        return
+    diagonal = (row.get(column) for column, row in enumerate(rows, min(names) - 1))
+    if all(cell is None or DASH.fullmatch(cell.text) for cell in diagonal) and any(
+        not is_word(cell.text) for cell in cells
+    ):
+        raise cells[0].error(
+            "this row may hold labels or rates; write a word, such as from, in the corner "
+            "of a matrix with labels, or else fill in the diagonal"
+        )
 
 
 def _refuse_sentence(top: Sequence[Cell], below: Cell, delimiter: str) -> None:
     """Refuse labels that may be a title: a sentence, or words with spaces that are set apart."""
     words = [cell.text for cell in top]
-    sentence = len(words[0]) > 1 and words[0].istitle() and words[1].islower()
     set_apart = below.line > top[0].line + 1 and words[0][0].isupper() and len(words[0]) > 2
-    if (sentence and delimiter in " ,") or (set_apart and delimiter == " "):
+    if (is_sentence(words) and delimiter in " ,") or (set_apart and delimiter == " "):
         raise top[0].error(
             "this line may be a title or the states; begin a title with #, "
             "or label the rows as well"
@@ -125,7 +98,10 @@ def _column_names(header: Row, body: Sequence[Row]) -> Row | None:
     entries = {cell.text for row in body for column, cell in row.items() if column > side}
     if corner and _folded(corner) in labels and max(header) + 1 == max(map(max, body)):
         names = {column + 1: cell for column, cell in header.items()}  # no corner, as R writes
-        if not is_word(corner.text) and len(names) != len(body):
+        if not is_word(corner.text) and len(names) not in (
+            len(body),
+            sum(not is_remark(row) for row in body),
+        ):
             return None
     elif corner and (not is_word(corner.text) or corner.text in entries):
         return None
@@ -195,6 +171,7 @@ def _are_labels(cells: Sequence[Cell]) -> bool:
 def _plain(rows: Sequence[Row], width: int, delimiter: str) -> Matrix:
     """Read a matrix with labels on one side, or on none."""
     left, right = min(map(min, rows)), max(map(max, rows)) + 1
+    width = max(width, right)
     top, side = list(rows[0].values()), [row[left] for row in rows if left in row]
     names = None
     if len(top) == right - left == len(rows) - 1 and _are_labels(top):
@@ -210,6 +187,10 @@ def _plain(rows: Sequence[Row], width: int, delimiter: str) -> Matrix:
             f"the matrix has {len(rows)} rows and {right - left} columns; it must be square, "
             "with the same labels for rows and columns if it has both. An edge list needs the "
             "header from, to, and probability or rate"
+        )
+    if names is None and left and first(rows[-1]).line - first(rows[0]).line + 1 == width:
+        raise first(rows[0]).error(
+            "the empty row and column here may be a gap or a state; remove them, or write zeros"
         )
     states = list(range(len(rows)) if names is None else _distinct(names))
     entries = {

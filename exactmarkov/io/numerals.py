@@ -1,12 +1,12 @@
 """Numbers as spreadsheets write them, respelled for the library's grammar."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
 
 from exactmarkov.algebra.names import LETTERS
 from exactmarkov.algebra.numbers import exact_number, printed_float, read_decimal, rounded_fraction
-from exactmarkov.io.cells import Cell, Edges
+from exactmarkov.io.cells import Cell, Edges, Row
 
 _MONTH = (
     "(jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|oct|okt|nov|dec|dez|ene|abr|févr|avr|juin)"
@@ -22,10 +22,11 @@ _NO_VALUE = re.compile(
     r"|undefined|blank|empty|error|\?+|#.*",
     re.IGNORECASE,
 )
+_PROSE = re.compile(r"name|label|descr|note|remark|comment|source|ref|event|unit|text", re.I)
 _RANGE = re.compile(r"(\d{0,9}[.,]?\d{1,20}) ?[-–—−] ?(\d{0,9}[.,]?\d{1,20})")
 _REFERENCE = re.compile(r"\b[A-Z]{1,2}\$?\d")
 _PHRASE = re.compile(r"[A-Za-z]{2,}( [A-Za-z]{2,})+")
-_DASH = re.compile(r"[-–—−]")
+DASH = re.compile(r"[-–—−]")
 _FUNCTION = re.compile(r"[A-Za-z]{3}\s*\(")
 _NUMERAL = re.compile(r"(?<![\w.,])[\d.,]*\d")
 _SPACED = re.compile(r"(?<![\w.,])[1-9]\d{0,2}([\s'’]\d{3})+(?![\d/])")
@@ -38,6 +39,26 @@ _LONG = re.compile(r"(-?\d*\.\d{1,60}(?:[eE][-+]?\d{1,3})?) ?(%?)")
 def is_number(text: str) -> bool:
     """Say whether a cell is a plain number, in any country's spelling."""
     return bool(re.fullmatch(r"[-+−='\s]*[\d.,/\s¼-¾⅐-⅞]+([eE][-+]?\d+)?\s*%?", text))
+
+
+def refuse_split_numbers(header: Row, body: Sequence[Row], column: int, delimiter: str) -> None:
+    """Refuse 0,5 where its 5 falls in a column that is not read, and that is not all numbers."""
+    rows = [row for row in body if column in row]
+    if delimiter != "," or column + 1 not in header:
+        return
+    if any(re.search(r"\d[.,]\d", row[column].text) for row in rows):
+        return
+    numeric = not _PROSE.search(header[column + 1].text) and all(
+        column + 1 in row and is_number(row[column + 1].text) for row in rows
+    )
+    zeros = all(row[column].text == "0" for row in rows)
+    for row in rows:
+        number = ",".join(row[at].text for at in (column, column + 1) if at in row)
+        if re.fullmatch(r"-?\d+,\d+([eE][-+]?\d+)? ?%?", number) and (zeros or not numeric):
+            raise row[column].error(
+                f"{number} may be one number or two cells; put a number with a decimal comma in "
+                f"quotes, or else write {row[column].text}.0"
+            )
 
 
 def respelled(entries: Edges, delimiter: str) -> dict[tuple[Hashable, Hashable], Cell]:
@@ -57,7 +78,7 @@ def respelled(entries: Edges, delimiter: str) -> dict[tuple[Hashable, Hashable],
     return {
         edge: cell._replace(text=_entry(cell, marks))
         for edge, cell in entries.items()
-        if not _DASH.fullmatch(cell.text)
+        if not DASH.fullmatch(cell.text)
     }
 
 

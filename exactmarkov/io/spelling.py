@@ -38,10 +38,11 @@ def nearly(state: Hashable, other: Hashable) -> str:
 
 
 def _outline(state: Hashable) -> str:
-    """Return a label without case, accents, quotes, gaps beside letters and needless zeros."""
+    """Return a label without case, accents, quotes, markup, gaps and needless zeros."""
     text = unicodedata.normalize("NFKD", str(state)).casefold()
     text = "".join(c for c in text if not unicodedata.combining(c))
-    text = re.sub(r"""^(['"“‘])(.*)['"”’]$""", r"\2", text).rstrip(".")
+    text = re.sub(r"</?[a-z]+>|&nbsp;", "", text)
+    text = re.sub(r"""^['"“‘*`]+(.*[^'"”’*`])['"”’*`]+$""", r"\1", text).rstrip(".")
     text = re.sub(r"(?<=[^\W\d])[ _\-–]+(?=\w)|(?<=\d)[ _]+(?=[^\W\d])", "", text)
     return re.sub(r"(?<![\d.,])0+(?=\d)|[.,]0+$", "", text)
 

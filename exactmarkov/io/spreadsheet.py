@@ -11,6 +11,7 @@ from exactmarkov.io.contents import Hints, ModelFile, label
 from exactmarkov.io.edges import edges_model, find_edges
 from exactmarkov.io.layout import find_matrix
 from exactmarkov.io.numerals import respelled
+from exactmarkov.io.words import is_word, with_whole_captions
 
 #: Each may stand inside a cell of a file that uses an earlier one, as the comma does in 0,5;0,5.
 _DELIMITERS = "\t;,| "
@@ -53,6 +54,16 @@ def _table(text: str, delimiter: str) -> tuple[list[tuple[Row, int]], list[Row]]
     return sorted(records, key=lambda record: first(record[0]).line), comments
 
 
+def _width(records: Sequence[tuple[Row, int]]) -> int:
+    """Return the number of columns, empty ones too. A line of words may have more cells."""
+    of_entries = [
+        width
+        for row, width in records
+        if len(row) < width or not all(is_word(cell.text) for cell in row.values())
+    ]
+    return max(of_entries or [width for _, width in records])
+
+
 def _beside(matrix: Matrix, rows: Sequence[Row]) -> list[Cell]:
     """Return the words of each row that are neither entries nor labels."""
     entries, states = set(matrix.entries.values()), set(matrix.states)
@@ -80,14 +91,14 @@ def from_spreadsheet(text: str, hints: Hints) -> ModelFile:
     lines = [line.strip(" ") for line in _COMMENT.sub("", text).split("\n")]
     delimiter = next((d for d in _DELIMITERS if sum(d in line for line in lines) > 1), ",")
     records, comments = _table(text, delimiter)
-    if not (rows := [row for row, _ in records]):
+    if not (rows := with_whole_captions([row for row, _ in records], delimiter)):
         raise InvalidModelError("the file has no entries")
     if edges := find_edges(rows, comments, delimiter):
         if not edges.entries:
             raise first(rows[-1]).error("there are no edges under the header")
         edges = edges._replace(entries=respelled(edges.entries, delimiter))
         return ModelFile(edges_model(edges, hints), title(edges.above))
-    matrix = find_matrix(rows, max(width for _, width in records), delimiter)
+    matrix = find_matrix(rows, _width(records), delimiter)
     matrix = matrix._replace(
         entries=respelled(matrix.entries, delimiter), beside=_beside(matrix, [*rows, *comments])
     )

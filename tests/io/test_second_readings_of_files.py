@@ -148,6 +148,11 @@ def test_columns_settles_a_transpose(saved, text, suffix):
         ("from,to,rate\na,b,missing", "no value"),
         ("from,to,rate\na,b,see text", "remark"),
         ("from,to,rate\na,b,2/day", "unit"),
+        ("from to rate\na b 1\nSee page 3", "remark, or an edge"),
+        (f"{EDGES}\nMade by Ann, May 5, 2020", "remark or an edge"),
+        ("from,to,rate\n**a**,b,1\nb,a,2", "nearly"),
+        (",1,0\n1,,2\n0,0.5,", "labels or rates"),
+        (",,2\n,,\n,3,", "gap or a state"),
         ("Daily weather\n0.8 0.2\n0.4 0.6", "title or the states"),
         ("Weather, daily\n0.8,0.2\n0.4,0.6", "title or the states"),
     ],
@@ -163,6 +168,11 @@ def test_a_spreadsheet_with_two_readings(saved, text, cause):
         ("P =\n\n    0.8000    0.2000\n    0.4000    0.6000\n", (0, 1)),
         ("Transition matrix\n0.8 0.2\n0.4 0.6", (0, 1)),
         ("Table 2, by day\n0.8,0.2\n0.4,0.6", (0, 1)),
+        ("Weather, 2020\na,0.8,0.2\nb,0.4,0.6", ("a", "b")),
+        ("Exercise 2: a machine\nA B\n0.8 0.2\n0.4 0.6\nSource: a book", ("A", "B")),
+        ("from,to,prob\na,b,0.2\nb,a,0.4\nSource: Smith, J., 2020", ("a", "b")),
+        ("from to prob\na b 0.2\nb a 0.4\nSource: a book", ("a", "b")),
+        ("model,table,chair\ntable,0.8,0.2\nchair,0.4,0.6", ("table", "chair")),
         ("table,chair\n0.8,0.2\n0.4,0.6", ("table", "chair")),
         ("In %\nto,a,b\na,80%,20%\nb,40%,60%", ("a", "b")),
         (",# 1,# 2\n# 1,0.8,0.2\n# 2,0.4,0.6", ("# 1", "# 2")),
@@ -180,6 +190,18 @@ def test_a_spreadsheet_with_two_readings(saved, text, cause):
 def test_a_spreadsheet_with_one_reading(saved, text, states):
     model = saved(text)
     assert (model.states, model.matrix.tolist()) == (states, WEATHER)
+
+
+@pytest.mark.parametrize(
+    ("text", "matrix"),
+    [
+        (",2a\n0,", [[-2 * sp.Symbol("a"), 2 * sp.Symbol("a")], [0, 0]]),
+        ("start end mid\n- 2 1\n0 - 3\n1 0 -", [[-3, 2, 1], [0, -3, 3], [1, 0, -1]]),
+        ("Exercise 2: a machine\nup - 1\ndown 2 -\nSource: a book", RATES),
+    ],
+)
+def test_rates_with_an_empty_diagonal(saved, text, matrix):
+    assert saved(text, kind="process").matrix.tolist() == matrix
 
 
 @pytest.mark.parametrize(
