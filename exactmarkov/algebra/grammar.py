@@ -25,7 +25,7 @@ rule: choice _ARROW sum [_IF tests] [_FOR tests]
 ?choice: either | either _IF either _ELSE choice -> piecewise
 ?either: both | both (_OR both)+
 ?both: negation | negation (_AND negation)+ -> all
-?negation: comparison | _NOT negation
+?negation: comparison | _NOT negation -> negation
 ?comparison: sum | sum (RELATION sum)+
 ?sum: term | term (SIGN term)+
 ?term: signed | signed ((TIMES | OVER | MOD) signed)+

@@ -204,7 +204,7 @@ class _Builder:
         return sp.Or(*map(self.condition, parts))
 
     def _negation(self, part: Tree) -> Boolean:
-        return sp.Not(self.condition(part))
+        return sp.to_nnf(sp.Not(self.condition(part)), simplify=False)
 
     def _piecewise(self, value: Tree, condition: Tree, otherwise: Tree) -> Expr:
         first = self.formula(value), self.condition(condition)

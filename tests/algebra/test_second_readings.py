@@ -68,3 +68,18 @@ def test_a_second_reading_is_refused(texts, cause):
 )
 def test_a_formula_with_one_reading_is_read(text, meant):
     assert Reader().formula(text) == meant
+
+
+@pytest.mark.parametrize(
+    ("text", "holding"),
+    [
+        ("not k > 2", [0, 1, 2]),
+        ("¬(k = 1)", [0, 2, 3, 4]),
+        ("not not k > 2", [3, 4]),
+        ("not 1 <= k <= 3", [0, 4]),
+        ("not (k < 1 or k > 3) and not k = 2", [1, 3]),
+    ],
+)
+def test_not_turns_a_condition_round(text, holding):
+    condition = Reader().condition(text)
+    assert [i for i in range(5) if condition.subs(k, i)] == holding
