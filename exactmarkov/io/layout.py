@@ -32,7 +32,7 @@ def find_matrix(rows: Sequence[Row], width: int, delimiter: str = "&") -> Matrix
     for table in rows, mirrored:  # words may label the rows from the right
         for at, header in enumerate(table[: min(ROWS_ABOVE, len(rows) - 1)]):
             names = _column_names(header, table[at + 1 :])
-            if names and (table is rows or any(is_word(first(r).text) for r in table[at + 1 :])):
+            if names and (table is rows or _has_side_words(table[at + 1 :])):
                 refuse_entries(rows[:at])
                 matrix = _labelled(names, table[at + 1 :])
                 _refuse_rates_as_labels(names, table[at:])
@@ -54,6 +54,11 @@ def _refuse_split_last_entry(
     for column, name in names.items():
         if ASIDE.fullmatch(name.text) and label(name.text) not in matrix.states:
             refuse_split_numbers(names, body, column - 1, delimiter)
+
+
+def _has_side_words(body: Sequence[Row]) -> bool:
+    side = [first(row).text for row in body]
+    return any(map(is_word, side)) and all(map(is_name, side))
 
 
 def _length(row: Row) -> int:
@@ -165,7 +170,8 @@ def unheaded(cell: Cell) -> InvalidModelError:
 def _are_labels(cells: Sequence[Cell]) -> bool:
     read = [label(cell.text) for cell in cells]
     counting = read in (list(range(len(read))), list(range(1, len(read) + 1)))
-    return len(cells) > 1 and (counting or all(is_word(cell.text) for cell in cells))
+    signs = "+" in read and all(cell.text in ("+", "0", "-", "−") for cell in cells)
+    return len(cells) > 1 and (counting or signs or all(is_word(cell.text) for cell in cells))
 
 
 def _plain(rows: Sequence[Row], width: int, delimiter: str) -> Matrix:
