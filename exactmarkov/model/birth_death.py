@@ -11,16 +11,17 @@ from sympy import Expr, S, Symbol
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.compiled import in_sympy
 from exactmarkov.algebra.conditions import cubes_where
-from exactmarkov.algebra.field import factored
+from exactmarkov.algebra.field import factored, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import bits
 from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
 from exactmarkov.algebra.region import Case, Region
-from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.signs import ANY, NONNEGATIVE
 from exactmarkov.algebra.subscripts import refuse_sequences
 from exactmarkov.algebra.textbook import tidy
 from exactmarkov.errors import InvalidModelError, UnknownStateError
@@ -322,7 +323,13 @@ def _is_zero(expr: Expr, region: Region) -> bool:
     powers = (p for p in expr.atoms(sp.Pow) if p.base == 0 and region.known_sign(p.exp) == 1)
     expr = expr.xreplace(dict.fromkeys(powers, S.Zero))
     try:
-        return not expr.has(S.NaN, S.ComplexInfinity) and region.is_nothing(expr)
+        if expr.has(S.NaN, S.ComplexInfinity):
+            return False
+        if (plainly := is_zero(expr, region)) or is_rational_function(expr):
+            return plainly
+        # An identity must not rest on the equations that `keeping_equations` hides.
+        positive = (s for s in expr.free_symbols if region.known_sign(s) == 1)
+        return Region().declare(positive).declare(expr.free_symbols, ANY).is_nothing(expr)
     except ZeroDivisionError:
         return False
 
