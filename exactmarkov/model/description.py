@@ -11,6 +11,7 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.conditions import narrowed
 from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.printing import label, text
@@ -20,6 +21,7 @@ from exactmarkov.algebra.signs import NONNEGATIVE, Signs
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.functions import Naming, refuse_as_constants
+from exactmarkov.series.signs import has_real_constants
 
 #: A state as the solvers know it: a position in a finite model, an expression in a countable one.
 Place = Any
@@ -195,10 +197,12 @@ def read_time(
 
 
 def require(region: Region, expr: Expr, signs: Signs, otherwise: str) -> Region:
-    """Narrow a region to where an expression has these signs; refuse if that is nowhere."""
-    if region.plain_signs(expr) <= signs:
+    """Narrow a region to where an expression is real with these signs; refuse if it never is."""
+    if is_rational_function(expr) and region.plain_signs(expr) <= signs:
         return region
-    part = narrowed(region, lambda r: r.holds(expr, signs))
+    part = narrowed(
+        region, lambda r: has_real_constants(r.resolve(expr), r) and r.holds(expr, signs)
+    )
     if part is None:
         raise InvalidModelError(otherwise)
     return part

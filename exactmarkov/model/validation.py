@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.field import cancel, is_zero
 from exactmarkov.algebra.numbers import unrounded
 from exactmarkov.algebra.printing import mentioned, text
@@ -107,7 +108,7 @@ def domain(
     for weight in sorted(
         doubtful, key=lambda w: (not w.is_Rational, size(w), sp.default_sort_key(w))
     ):
-        if region.plain_signs(weight) != POSITIVE:
+        if region.plain_signs(weight) != POSITIVE or not is_rational_function(weight):
             cause = (
                 "is negative"
                 if weight.is_number

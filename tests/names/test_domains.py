@@ -147,3 +147,16 @@ def test_a_rate_that_vanishes_at_one_value_leaves_that_value_out():
 def test_a_row_may_sum_to_one_by_an_assumption():
     edges = {(0, 1): "a^2", (0, 2): "b^2", (1, 0): 1, (2, 0): 1}
     assert MarkovChain(edges, assume="a^2 + b^2 = 1").period() == 2
+
+
+@pytest.mark.parametrize(
+    ("rate", "valid"),
+    [
+        ("-log(s - 1)", [False, True, False]),
+        ("exp(sqrt(2 - s))", [True, True, False]),
+        ("sqrt(1 - s) if s < 1 else 2", [True, True, True]),
+    ],
+)
+def test_an_entry_is_real_all_over_the_domain(rate, valid):
+    domain = MarkovProcess({(0, 1): rate}).domain
+    assert [bool(domain.subs(s, value)) for value in (R(1, 2), R(3, 2), 3)] == valid
