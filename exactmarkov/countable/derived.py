@@ -109,7 +109,7 @@ def _states(model: Countable, nodes: Collection[Node]) -> list[Hashable] | sp.Se
 
 def _is_recurrent(model: Countable) -> bool:
     """Say whether there is an infinite class, and it is recurrent."""
-    if not is_network(model) and not shape(model).main:
+    if not is_network(model) and not ((graph := shape(model)).main and graph.is_closed(graph.main)):
         return False
     transient = questions.classify(model, None).where(recurrence=TRANSIENT)
     cases = model.domain.cases(lambda region: not region.decide(transient))

@@ -101,12 +101,13 @@ class _Paths:
         starts: set[Node] = set()
         for level, phase in self.starts:
             if isinstance(level, int):
-                starts.add((min(level, whole.top), phase))
+                starts.add((min(level, whole.regular), phase))
             else:
                 starts.update(node for node in whole.successors if node[1] == phase)
         while True:
-            rising = {i for level, i in whole.following(starts, stops) if level >= whole.top}
-            if (high := whole.above_top(rising)) <= starts:
+            rising = {i for level, i in whole.following(starts, stops) if level >= whole.regular}
+            high = {(k, i) for k, i in whole.successors if k >= whole.regular and i in rising}
+            if high <= starts:
                 return whole.part(starts, stops)
             starts |= high
 
@@ -129,7 +130,7 @@ class _Paths:
         endless = seen - graph.leading_to(self.target)
         if phases := graph.high(graph.successors):
             method = choose(self.model, self.region, graph)
-            endless |= graph.above_top(method.escaping())
+            endless |= graph.in_band(method.escaping())
             endless |= method.heavy(ones, phases - method.escaping())
         return self._totals(graph, ones, graph.leading_to(endless), set())
 
@@ -172,7 +173,7 @@ class _Paths:
         members = (node for part in graph.infinite for node in part)
         if phase not in graph.high(set(members)):
             raise NoLevelsError("it has infinitely many closed classes")
-        return graph.above_top([phase])
+        return graph.in_band([phase])
 
     def _totals(
         self, graph: Shape, reward: list[Expr], infinite: set[Node], idle: set[Node]

@@ -261,7 +261,7 @@ class Homogeneous(Method):
                 return all(convergence.test(term, self.region).converges for term in terms)
             return all(self._summable(term, reachable(before, [phase]), False) for term in terms)
 
-        return self.shape.above_top([phase for phase in phases if not is_finite(phase)])
+        return self.shape.in_band([phase for phase in phases if not is_finite(phase)])
 
     def _ansatz(
         self,

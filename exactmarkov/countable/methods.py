@@ -16,10 +16,12 @@ from exactmarkov.model.levels import Node, NoLevelsError
 _HIGHEST = 2_000
 
 
-def whole_shape(model: Countable, top: int = 0) -> Shape:
-    """Return the graph of all the states, in a window whose `top` is at least the given one."""
-    limits.require(top, _HIGHEST, "the level of a start, a target or a change in a reward")
-    return model.domain.remember(("window", model, top), lambda: Shape.of(model.levels, top))
+def whole_shape(model: Countable, regular: int = 0) -> Shape:
+    """Return the graph of all the states, in which those under a level need not be alike."""
+    limits.require(regular, _HIGHEST, "the level of a start, a target or a change in a reward")
+    return model.domain.remember(
+        ("window", model, regular), lambda: Shape.of(model.levels, regular)
+    )
 
 
 def shape(model: Countable) -> Shape:

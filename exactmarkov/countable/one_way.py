@@ -7,11 +7,13 @@ finite system on the low states.
 
 from abc import abstractmethod
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov import limits
 from exactmarkov.algebra.field import Field, cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.region import Region
@@ -52,6 +54,11 @@ def is_counting_down(levels: Levels) -> bool:
 
 
 class _OneWay(Method):
+    @property
+    @abstractmethod
+    def top(self) -> int:
+        """The first of the high levels."""
+
     @cached_property
     def outflow(self) -> Expr:
         """ν at a high level K."""
@@ -60,7 +67,7 @@ class _OneWay(Method):
     def high(self, term: Expr, first: int | None = None) -> Seq:
         """Return a sequence on the high levels."""
         return sequence(
-            term, sp.Integer(self.shape.top if first is None else first), S.Infinity, self.region
+            term, sp.Integer(self.top if first is None else first), S.Infinity, self.region
         )
 
     def far_rate(self) -> Expr:
@@ -78,7 +85,7 @@ class _OneWay(Method):
 
     def low(self) -> list[int]:
         """Return the levels under the high ones."""
-        return [level for level, _ in self.levels.nodes(self.shape.top)]
+        return [level for level, _ in self.levels.nodes(self.top)]
 
     @abstractmethod
     def _measure(self) -> Seq:
@@ -86,7 +93,7 @@ class _OneWay(Method):
 
     def balanced(self, returns: list[tuple[int, int, Expr]]) -> dict[Any, Expr]:
         """Balance the low states, given the weights (from, to) by way of the high ones."""
-        inside = [level for level, _ in self.shape.main if level < self.shape.top]
+        inside = [level for level, _ in self.shape.main if level < self.top]
         equations: dict[int, Linear] = {level: {} for level in inside}
         direct = [
             (i, s.amount, s.weight)
@@ -107,10 +114,7 @@ class _OneWay(Method):
     def joined(self, values: dict[Any, Expr], tail: Seq) -> Seq:
         """Put the low values before the high ones."""
         return Seq.joined(
-            [
-                Piece(sp.Integer(k), sp.Integer(k), (values.get(k, S.Zero),))
-                for k in range(self.shape.top)
-            ]
+            [Piece(sp.Integer(k), sp.Integer(k), (values.get(k, S.Zero),)) for k in range(self.top)]
         ).then(tail)
 
     def _as_form(self, seq: Seq) -> Form:
@@ -144,21 +148,29 @@ class _OneWay(Method):
         equations = [self._equation(problem, level) for level in unknowns]
         values = self.solve(equations, unknowns) | {None: S.One}
 
+        def total_of(form: Linear) -> Expr:
+            return sp.Add(*(c * values[k] for k, c in form.items()))
+
+        alike = groupby(self.low(), lambda k: total_of(self._value(problem, k)))
+        runs = [(max(run), shared) for shared, run in alike]
+
         def value(level: Any, _: int, region: Region) -> Expr:
-            method = self if region is self.region else type(self)(self.levels, self.shape, region)
-            return sp.Add(*(c * values[k] for k, c in method._value(problem, level).items()))
+            level = sp.sympify(level)
+            if region.at_most(sp.Integer(self.top), level):
+                return total_of(type(self)(self.levels, self.shape, region)._value(problem, level))
+            if level.is_Integer:
+                return total_of(self._value(problem, level))
+            limits.require(len(runs), limits.CASES, "the number of cases")
+            return next(shared for last, shared in runs if region.at_most(level, sp.Integer(last)))
 
         return value
 
     def _value(self, problem: Problem, level: Any) -> Linear:
-        """Return the value at a level, in terms of the unknown low ones."""
-        region, level = self.region, sp.sympify(level)
-        if region.at_most(sp.Integer(self.shape.top), level):
+        """Return the value at a low level or at a high one, in terms of the unknown low ones."""
+        if self.region.at_most(sp.Integer(self.top), level := sp.sympify(level)):
             if not self.shape.high(problem.unknown):
                 return {}
             return self._in_unknowns(problem, self._from_above(problem, level))
-        if not level.is_Integer:
-            level = next(k for k in self.low() if region.at_most(level, sp.Integer(k)))
         if (node := (int(level), 0)) in problem.unknown:
             return {int(level): S.One}
         return {None: problem.given.get(node, S.Zero)}
@@ -185,7 +197,7 @@ class _OneWay(Method):
 
     def _parts(self, step: Step) -> list[Step]:
         """Split a fan into its low steps and a fan over the high levels."""
-        count = max(self.shape.top - step.amount, 0) if step.fan else 0
+        count = max(self.top - step.amount, 0) if step.fan else 0
         singles = [
             Step(0, step.amount + n, step.weight.xreplace({REACH: sp.Integer(n)}), True)
             for n in range(count)
@@ -210,6 +222,11 @@ class Climbing(_OneWay):
     """Ages and success runs."""
 
     name = "steps up by one and returns to fixed states"
+
+    @property
+    def top(self) -> int:
+        """A level that every climb passes."""
+        return self.shape.top
 
     @cached_property
     def _up(self) -> Expr:
@@ -285,7 +302,7 @@ class Climbing(_OneWay):
     def _measure(self) -> Seq:
         if self._escapes():
             raise self.missing("the invariant measure of a transient model, which has none here,")
-        top = self.shape.top
+        top = self.top
         entries = [
             (i, s.weight) for i in self.low() for s in self.levels.row((i, 0)) if s.amount == top
         ]
@@ -301,9 +318,14 @@ class CountingDown(_OneWay):
 
     name = "steps down by one and jumps from the low states"
 
+    @property
+    def top(self) -> int:
+        """The level from which the states are alike; a jump may lead beyond it."""
+        return self.shape.regular
+
     def _passing(self, step: Step) -> Seq:
         """Return the weight of the jumps of a step that pass through each high level."""
-        top = sp.Integer(self.shape.top)
+        top = sp.Integer(self.top)
         if not step.fan:
             return self.high(sp.Piecewise((step.weight, K <= step.amount), (0, True)))
         weights = sequence(
@@ -324,7 +346,7 @@ class CountingDown(_OneWay):
             for step in self.levels.row((i, 0))
             for part in self._parts(step)
         )
-        return [(i, part) for i, part in parts if part.amount >= self.shape.top]
+        return [(i, part) for i, part in parts if part.amount >= self.top]
 
     def fate(self, of_jumps: bool = False) -> Fate:
         """Every path comes back down; the question is how long that takes."""
@@ -358,15 +380,15 @@ class CountingDown(_OneWay):
 
     def _from_above(self, problem: Problem, level: Expr) -> Linear:
         passed = self.high(problem.reward[0] / self.outflow).between(
-            sp.Integer(self.shape.top), level, self.region
+            sp.Integer(self.top), level, self.region
         )
-        return {None: accumulate.total(passed, self.region), self.shape.top - 1: S.One}
+        return {None: accumulate.total(passed, self.region), self.top - 1: S.One}
 
     def _of_fan(self, problem: Problem, step: Step) -> Linear:
         earned = self._passing(step).times(self.high(problem.reward[0] / self.outflow), self.region)
         return {
             None: accumulate.total(earned, self.region),
-            self.shape.top - 1: total(step, self.region),
+            self.top - 1: total(step, self.region),
         }
 
     def _measure(self) -> Seq:
@@ -378,7 +400,7 @@ class CountingDown(_OneWay):
             for part in self._parts(s)[:-1]
         ]
         values = self.balanced(
-            peeled + [(i, self.shape.top - 1, total(step, self.region)) for i, step in self._jumps]
+            peeled + [(i, self.top - 1, total(step, self.region)) for i, step in self._jumps]
         )
         tail = self.high(S.Zero)
         for i, step in self._jumps:

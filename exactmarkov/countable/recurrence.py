@@ -20,7 +20,8 @@ from exactmarkov.linear.extension import Algebraic, multiplied
 from exactmarkov.model.levels import REACH, Node, Step
 from exactmarkov.results.entries import Z
 from exactmarkov.results.form import ROOT, Form
-from exactmarkov.series.disc import DiscRoot, X, count_inside, inner_factor, inner_root
+from exactmarkov.series.counting import count_inside
+from exactmarkov.series.disc import DiscRoot, X, inner_factor, inner_root
 from exactmarkov.series.terms import ratio
 
 
@@ -50,6 +51,20 @@ class Roots(NamedTuple):
     def degree(self) -> int:
         """The number of the roots other than 0."""
         return sum(len(factor) - 1 for factor in self.factors)
+
+    def named(self, expr: Expr) -> Expr:
+        """Write the root's own radical, which a reward may hold too, in terms of ROOT."""
+        radicals = [p for p in self.value.atoms(sp.Pow) if p.exp == S.Half]
+        if isinstance(self.value, DiscRoot) or not radicals:
+            return expr.xreplace({self.value: ROOT})
+        radical = max(radicals, key=lambda p: (len(p.free_symbols), sp.default_sort_key(p)))
+        if any(part.has(radical) for part in self.modulus):
+            return expr
+        start, slope = coefficients_in(self.value.xreplace({radical: X}), X) or ()
+        powers = (p for p in expr.atoms(sp.Pow) if p.base == radical.base and p.exp.is_Rational)
+        return expr.xreplace(
+            {p: ((ROOT - start) / slope) ** (2 * p.exp) for p in powers if p.exp.q == 2}
+        )
 
 
 def roots_inside(matrix: list[list[Expr]], region: Region, method: Method) -> Roots:
@@ -138,7 +153,7 @@ class Ansatz:
             *roots.modulus,
             *(x for xs in (*roots.factors, *poles.values()) for x in xs),
         ]
-        self.field = Field([ROOT, Z, *map(region.reduce, every)])
+        self.field = Field([ROOT, Z, *(roots.named(region.reduce(x)) for x in every)])
         modulus = [self.field(region.reduce(part)) for part in roots.modulus]
         self.modulus = [part / modulus[-1] for part in modulus]
         self._factors = {
@@ -155,8 +170,10 @@ class Ansatz:
 
     def __call__(self, expr: Expr) -> Algebraic:
         """Convert a number."""
-        parts = self.field(self.region.reduce(expr)).coefficients(self.field.slot(ROOT))
-        return Algebraic(parts, self.modulus)
+        expr = self.roots.named(self.region.reduce(expr))
+        if expr.has(ROOT) and (below := sp.denom(expr := sp.together(expr))).has(ROOT):
+            return self(sp.numer(expr)) * self(below) ** -1
+        return Algebraic(self.field(expr).coefficients(self.field.slot(ROOT)), self.modulus)
 
     def _monic(self, factor: list[Expr]) -> list[Algebraic]:
         scale = self(factor[-1]) ** -1
@@ -219,13 +236,14 @@ class Ansatz:
         for phase, (top, _) in zip(phases, quotients, strict=True):
             numerator = [sum((c * values[u] for u, c in form.items()), zero) for form in top]
             functions.append(self._quotient(numerator, self._factors.get(phase, [])))
+        broken = any(function.has(S.NaN, S.ComplexInfinity) for function in functions)
         risks = {
             f
-            for function in functions
+            for function in ([] if broken else functions)
             for f, n in factored(function)[1].items()
             if n < 0 and not f.has(Z, ROOT)
         }
-        if any(map(self.region.vanishes, sp.ordered(risks))):
+        if broken or any(map(self.region.vanishes, sp.ordered(risks))):
             raise UndecidedError(
                 "the general solution fails where its characteristic roots meet; give the "
                 "parameters values with subs"

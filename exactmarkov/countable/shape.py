@@ -72,25 +72,27 @@ def _no_pattern() -> NoLevelsError:
 class Shape:
     """The states of a window. Those in the band, just under `middle`, stand for all higher ones.
 
-    No state under the `top` of the levels jumps beyond this `top`.
+    From level `regular` on the states of a phase are alike, and none under it jumps beyond `top`.
     """
 
     levels: Levels
+    regular: int
     top: int
     middle: int
     shift: int  # from the band on, a state's copy so many levels higher is a state too
     successors: Graph
 
     @classmethod
-    def of(cls, levels: Levels, top: int = 0) -> Shape:
-        """Return the graph of all the states, with a `top` that is at least the given one."""
+    def of(cls, levels: Levels, regular: int = 0) -> Shape:
+        """Return the graph of all the states, in which those under a level need not be alike."""
         jumps = (step.amount for node in levels.nodes(levels.top) for step in levels.row(node))
-        top = max([top, levels.top, *jumps])
+        regular = max(regular, levels.top)
+        top = max([regular, *jumps])
         room = levels.stretch + 2 * levels.span
         margin = room + max(room, _headroom(levels))
         height = top + 2 * margin
         successors = {node: levels.ends(node, height) for node in levels.nodes(height)}
-        return cls(levels, top, top + margin, 1, successors)
+        return cls(levels, regular, top, top + margin, 1, successors)
 
     def part(self, starts: Iterable[Node], stops: Collection[Node] = ()) -> Shape:
         """Return the graph of the paths from some states, in which the stops are never left.
@@ -115,9 +117,9 @@ class Shape:
         depth = self.levels.span + max(self.levels.span, self.shift)
         return [node for node in self.successors if 0 < self.middle - node[0] <= depth]
 
-    def above_top(self, phases: Collection[int]) -> set[Node]:
-        """Return the states of some phases from `top` on."""
-        return {node for node in self.successors if node[0] >= self.top and node[1] in phases}
+    def in_band(self, phases: Collection[int]) -> set[Node]:
+        """Return the states that stand for the high ones of some phases."""
+        return {node for node in self.band if node[1] in phases}
 
     @cached_property
     def _predecessors(self) -> Graph:

@@ -42,8 +42,10 @@ class Form(NamedTuple):
     def value(self, level: Any, phase: int, region: Region) -> Expr:
         """Return the value at a level, a number or a symbol."""
         level = sp.sympify(level)
-        if self.terms is not None and not (level.is_Integer and self.terms[phase].has(sp.hyper)):
-            return at(self.terms[phase], level)
+        if self.terms is not None:
+            simpler = self.functions and level.is_Integer and self.terms[phase].has(sp.hyper)
+            if not simpler:
+                return at(self.terms[phase], level)
         assert self.functions is not None
         function = region.reduce(self.functions[phase])
         if function.is_rational_function(Z):

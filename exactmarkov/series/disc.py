@@ -14,7 +14,7 @@ from exactmarkov.algebra.enclosure import refined, sign_of_number
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.textbook import tidy
-from exactmarkov.series.counting import count_inside as count_inside
+from exactmarkov.series.counting import count_inside
 from exactmarkov.series.roots import ImplicitRoot, flint_poly, roots_of
 from exactmarkov.series.transforms import square_root
 
