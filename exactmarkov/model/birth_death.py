@@ -149,7 +149,7 @@ class BirthDeath(Description):
             self.capacity,
             discrete,
             premises,
-            self.coordinates or function.names,
+            self.coordinates or function.letters,
             self.lowest,
         )
 

@@ -189,5 +189,5 @@ class Finite(Description):
             {j: tidy(w * f, region) for j, w in row.items()}
             for row, f in zip(self.weights, factors, strict=True)
         ]
-        coordinates = self.coordinates or function.names
+        coordinates = self.coordinates or function.letters
         return Finite.validated(self.states, weights, discrete, premises, coordinates)

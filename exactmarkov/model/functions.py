@@ -138,7 +138,7 @@ class Function(NamedTuple):
 
     table: dict[Any, Expr]
     rest: Expr
-    names: tuple[Symbol, ...]  # the letter that was taken for the state, if one was
+    letters: tuple[Symbol, ...]  # the letter that was taken for the state, if one was
 
 
 def as_table(value: object) -> dict[Any, object]:
