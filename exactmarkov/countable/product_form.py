@@ -30,7 +30,7 @@ from exactmarkov.linear.system import reachable
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Generator
-from exactmarkov.model.rules import Rules, linear
+from exactmarkov.model.rules import Rules
 from exactmarkov.results.classification import (
     NULL_RECURRENT,
     POSITIVE_RECURRENT,
@@ -133,10 +133,7 @@ def _steps(rules: Rules) -> Routes | None:
     """
     coordinates = rules.coordinates
     bounds = [part for part in sp.And.make_args(rules.where) if part.has(*coordinates)]
-    if not all(low.is_Integer and low >= 0 for low, _ in rules.box) or not all(
-        len(part.free_symbols & {*coordinates}) == 1 and linear(part, [*coordinates])
-        for part in bounds
-    ):
+    if not (rules.is_box and all(low.is_Integer and low >= 0 for low, _ in rules.box)):
         return None
     steps: Routes = {}
     for move in rules.moves:

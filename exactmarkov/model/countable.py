@@ -84,13 +84,7 @@ class Countable(Description):
             for low, high in self.rules.box
         ]
         box = ranges[0] if len(ranges) == 1 else sp.ProductSet(*ranges)
-        if all(
-            part.is_Relational
-            and len(part.free_symbols & set(self.coordinates)) == 1
-            and not isinstance(part, sp.Ne)
-            for part in sp.And.make_args(self.rules.where)
-            if part is not S.true
-        ):
+        if self.rules.is_box:
             return box
         return sp.ConditionSet(
             sp.sympify(self.rules.label(self.coordinates)), self.rules.where, box

@@ -23,6 +23,7 @@ from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.levels import REACH, NoLevelsError
 from exactmarkov.model.rules import Move, Rules, bounds
+from exactmarkov.model.validation import refuse_rounded
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.signs import failure
 from exactmarkov.series.sums import summed
@@ -106,6 +107,11 @@ def _fault_in_levels(model: Countable, region: Region) -> str | None:
         checks = [(weight, f"a {noun} is negative or has no value") for weight in weights]
         if model.discrete:
             checks.append((1 - sp.Add(*weights), "the probabilities sum to more than 1"))
+            if model.rules.decimals and model.coordinates not in (
+                m.target for m in model.rules.moves
+            ):
+                state = levels.layout.label(levels.top, phase)
+                refuse_rounded(state, sp.Add(*weights), weights, "write them as fractions")
         for weight, complaint in checks:
             level = _failure(weight, levels.top + 1, base, region) if weight.has(K) else None
             if level is S.Infinity:

@@ -23,7 +23,7 @@ from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.level_structure import last_state, vanishes
 from exactmarkov.model.levels import NoLevelsError
-from exactmarkov.model.rules import InfiniteFanError, Point, Rules, linear
+from exactmarkov.model.rules import InfiniteFanError, Point, Rules
 from exactmarkov.model.validation import Written
 
 _PROBED = 3  # values of each coordinate at which the rules of an unlisted model are tried
@@ -51,7 +51,7 @@ def from_rules(rules: Rules, start: object, discrete: bool, premises: Premises) 
         rules = replace(rules, origin=_origin(rules, start))
         inside = sp.And(*map(rules.where_at, rules.origin))
         return _from_origin(rules, discrete, premises.adding(inside))
-    if _is_bounded(rules):
+    if rules.is_listable:
         rows = {point: rules.weights(point) for point in _points(rules)}
         return _listed(rules, rows, discrete, premises)
     _probe(rules, discrete)
@@ -64,20 +64,9 @@ def _rebuilt(rules: Rules, discrete: bool, premises: Premises) -> Description:
     return from_rules(rules, list(rules.origin) or None, discrete, premises)
 
 
-def _is_bounded(rules: Rules) -> bool:
-    return not rules.sizes and bool(rules.volume().is_Integer)
-
-
-def _is_box(rules: Rules) -> bool:
-    """Say whether each condition of `where` is a bound on one coordinate."""
-    parts = [part for part in sp.And.make_args(rules.where) if part.has(*rules.coordinates)]
-    facts = (linear(part, list(rules.coordinates)) for part in parts)
-    return all(found and len(found[0].slopes) == 1 for found in facts)
-
-
 def _boxed(rules: Rules) -> Rules:
     """Close the box where a curve such as k < 2^i bounds the states."""
-    if _is_box(rules) or _is_bounded(rules) or rules.sizes:
+    if rules.is_box or rules.is_listable or rules.sizes:
         return rules
     unbounded = [
         x for x, (_, high) in zip(rules.coordinates, rules.box, strict=True) if high is S.Infinity
@@ -95,7 +84,7 @@ def _boxed(rules: Rules) -> Rules:
 
 def _points(rules: Rules) -> list[Point]:
     """List the states within finite bounds, and refuse too many before any work is done on them."""
-    if _is_box(rules):
+    if rules.is_box:
         limits.require(rules.volume(), limits.STATES, "the number of states")
     limits.require(rules.volume(), _BOX, "the number of points within the bounds")
     points = list(islice(rules.points(), limits.STATES + 1))
@@ -152,7 +141,7 @@ def _from_origin(rules: Rules, discrete: bool, premises: Premises) -> Descriptio
     region = countable_validation.declared(rules, premises)
     live = tuple(move for move in rules.moves if not vanishes(move.weight, region))
     search = reach.Search(replace(rules, moves=live))
-    if _is_bounded(rules):
+    if rules.is_listable:
         search.finishes(limits.STATES)
         return _listed(rules, search.rows, discrete, premises)
     line, height = _as_line(rules), sum(map(abs, max(rules.origin)))
@@ -166,7 +155,7 @@ def _from_origin(rules: Rules, discrete: bool, premises: Premises) -> Descriptio
     may_end = not rules.sizes and not search.is_endless(region)
     if may_end and search.finishes(_EXPLORED, _EXPLORED_MOVES):
         return _listed(rules, search.rows, discrete, premises)
-    if _is_bounded(rules):
+    if rules.is_listable:
         return _from_origin(rules, discrete, premises)
     return countable_validation.validated(rules, discrete, premises, _rebuilt)
 
@@ -228,7 +217,7 @@ def _as_line(rules: Rules) -> _Line | None:
         len(rules.coordinates) > 1
         or not (rules.box[0][0].is_Integer and rules.box[0][0] >= 0)
         or any(move.spread for move in rules.moves)
-        or not _is_box(rules)
+        or not rules.is_box
     ):
         return None
     (k,), ((lowest, capacity),) = rules.coordinates, rules.box

@@ -105,6 +105,18 @@ class Rules:
         """The least and the greatest value of each coordinate."""
         return bounds(self.where, self.coordinates)
 
+    @cached_property
+    def is_box(self) -> bool:
+        """Whether each condition of `where` is a bound on one coordinate."""
+        parts = [part for part in sp.And.make_args(self.where) if part.has(*self.coordinates)]
+        facts = (linear(part, list(self.coordinates)) for part in parts)
+        return all(found and len(found[0].slopes) == 1 for found in facts)
+
+    @property
+    def is_listable(self) -> bool:
+        """Whether the box is finite, and no size is a symbol."""
+        return not self.sizes and bool(self.volume().is_Integer)
+
     def label(self, point: Point) -> Any:
         """Return the state at a point: a number, or a tuple if there are several coordinates."""
         return point if len(self.coordinates) > 1 else point[0]

@@ -158,6 +158,16 @@ def test_a_written_self_loop_counts_in_the_row():
         MarkovChain.from_rules({"k -> k + 1": "1/2", "k -> k - 1": "1/2", "k -> k": "1/2"})
 
 
+def test_what_is_lost_in_rounding_is_no_self_loop():
+    with pytest.raises(InvalidModelError, match="rounded"):
+        MarkovChain.from_rules({"k -> k + 2": 0.33, "k -> k - 1": 0.33, "k -> 0": 0.33})
+
+
+def test_the_states_keep_a_condition_that_is_no_bound():
+    states = rules({"k -> k + 2": 1, "k -> 0": 1}, where="mod(k, 2) = 0").states
+    assert (4 in states, 5 in states) == (True, False)
+
+
 def test_a_network_has_the_classes_of_its_marginals():
     moves = {"(a, b) -> (a - 1, b + 1)": 2, "(a, b) -> (a, b - 1)": 3}
     tandem = rules(moves | {"(a, b) -> (a + 1, b)": 1})

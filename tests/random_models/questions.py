@@ -294,6 +294,9 @@ def process_questions(model, start, target):
         life = o.reward({start: 1}, [], lambda state: 1)
         return life if len(o.cuts[0].states) < len(o.cuts[1].states) else Estimate.exactly(math.inf)
 
+    def irregular(o):
+        return OneOf({o.can_explode({start: 1})} - {None})
+
     def jumps(o):
         homes = _closed_classes(o)
         if len(homes) != 1 or o.recurrences(homes[0]) != {"positive recurrent"}:
@@ -306,6 +309,7 @@ def process_questions(model, start, target):
             f"m.holding_rate({state})", states, lambda o: Estimate.exactly(o.outflow(target))
         )
     yield from _from_each_start("m.mean_explosion_time(", states, explosion)
+    yield Question("holds(m.classify({start}).where(irregular=True))", states, irregular)
     yield Question("m.transition_rate()", states, jumps)
     yield Question(
         "m.embedded().return_probability({target})", states, lambda o: o.return_chance(target)

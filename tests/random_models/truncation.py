@@ -141,6 +141,13 @@ class Oracle:
             return False
         return True if last.lost <= 1e-6 * before.lost else None
 
+    def can_explode(self, start):
+        """Say whether a path can pass every height before a clock of rate 1 rings, or None."""
+        _, before, last = self._runs(start, (), discount=1)
+        if last.lost > before.lost * (1 - 1e-6) and last.lost > 0:
+            return True
+        return False if last.lost <= 1e-6 * before.lost else None
+
     def time(self, start, target, avoid=()):
         certain = self.is_certain(start, target, avoid)
         if certain is False:
