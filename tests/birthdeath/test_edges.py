@@ -1,0 +1,109 @@
+"""Equations between parameters, rates that vanish, far shifts, and a lowest state other than 0."""
+
+import math
+
+import pytest
+import sympy as sp
+from sympy import Rational as R
+
+from exactmarkov import MarkovChain, MarkovProcess
+from exactmarkov.errors import UndecidedError
+
+a, i, p, q, t, N, lam, mu = sp.symbols("a i p q t N lamda mu")
+
+
+def at(expr, **values):
+    return expr.xreplace({x: sp.S(values[x.name]) for x in expr.free_symbols}).doit()
+
+
+@pytest.mark.parametrize("equation", ["p + q = 1", "q = 1 - p", "p + q + r = 1"])
+def test_ruin_in_the_letters_of_the_assumption(equation):
+    game = MarkovChain.birth_death("p", "q", capacity="N", assume=equation)
+    general = game.hitting_probability("N", start="i", avoid=0).args[0].expr
+    assert general == (1 - (q / p) ** i) / (1 - (q / p) ** N)
+
+
+def test_a_floor_at_one():
+    hits = MarkovProcess.birth_death("2*k", "max(k - 1, 0)").hitting_probability(1)
+    assert hits[0] == 0
+    assert float(hits[3]) == pytest.approx(sum(2**-k / k for k in range(3, 80)) / math.log(2))
+
+
+@pytest.mark.parametrize("shift", [6, 60, 600, 10**6])
+def test_a_shifted_power_at_any_shift(shift):
+    model = MarkovProcess.birth_death(f"λ*(k + {shift})^a", "μ*k^a")
+    transient = model.classify().where(recurrence="transient")
+    # At λ = μ the resistances fall as k^(-a·shift).
+    points = [(2, 1, 1), (1, 2, 1), (1, 1, R(1, shift)), (1, 1, R(2, shift))]
+    found = [bool(transient.subs({lam: up, mu: down, a: power})) for up, down, power in points]
+    assert found == [True, False, False, True]
+
+
+def test_heavy_immigration_has_a_negative_binomial_law():
+    law = MarkovProcess.birth_death("k + 1000", "2*k").stationary()
+    assert law.mean() == 1000
+    assert law[2] == math.comb(1001, 2) / sp.Integer(2) ** 1002
+
+
+def test_a_rate_that_vanishes_far_out():
+    model = MarkovProcess.birth_death("(k - 10^9)^2", "k^3")
+    assert model.classify(10**9 + 1).recurrence == "transient"
+
+
+def test_a_period_that_starts_at_a_symbolic_state():
+    model = MarkovProcess.birth_death("log(k + 2)*(1 + mod(k, 2))", "min(k, c)")
+    assert model.classify().recurrence == "transient"
+
+
+def test_the_long_run_is_a_law_even_if_its_shares_do_not_simplify():
+    average = MarkovProcess.birth_death("k^2", "max(N - k - 1, 0)", "N").time_average("i")
+    assert average.condition == sp.true
+    assert at(average.mean(), N=3, i=1) == R(3, 2)  # from 1, either end is as likely
+
+
+def test_a_start_of_weight_zero_does_not_count():
+    model = MarkovChain.birth_death({0: 0, ...: "1/3"}, "2/3")
+    time = model.mean_hitting_time(1, {1: "p", 0: "1 - p"})
+    assert (at(time, p=1), at(time, p=R(1, 2))) == (0, sp.oo)
+
+
+def test_a_reward_on_an_empty_range_is_none():
+    model = MarkovProcess.birth_death({0: 0, ...: 1}, {1: 1, 2: 0, ...: 1}, "N", assume="N >= 2")
+    total = model.total_reward("1 if k >= 3 else 0", 0, 2)
+    assert (at(total, N=2), at(total, N=3)) == (0, sp.oo)
+
+
+def test_a_chain_that_always_moves_by_an_identity_has_period_two():
+    assert MarkovChain.birth_death({0: 1, ...: "sin(a)^2"}, "cos(a)^2").period() == 2
+
+
+def test_hitting_from_every_start_when_the_last_rates_differ():
+    hits = MarkovProcess.birth_death("N + k", "min(N - k, 2)", "N").hitting_probability(0)
+    resistances = [1, R(2, 4), R(2, 4) * R(1, 5)]  # at N = 3
+    assert at(hits[1], N=3) == 1 - resistances[0] / sum(resistances)
+
+
+@pytest.mark.parametrize("lowest", [1, 3])
+def test_linear_rates_above_a_lowest_state(lowest):
+    rules = {"k -> k + 1": 3, "k -> k - 1": f"2*(k - {lowest})"}
+    law = MarkovProcess.from_rules(rules, where=f"k >= {lowest}").distribution("t", lowest + 1)
+    stay = sp.exp(-2 * t)
+    arrivals = R(3, 2) * (1 - stay)
+    assert sp.expand(law.mean() - (lowest + stay + arrivals)) == 0
+    assert sp.expand(law[lowest] - (1 - stay) * sp.exp(-arrivals)) == 0
+
+
+def test_a_slope_that_may_be_zero():
+    empty = MarkovProcess.birth_death("1 + (a - 1)*k", "k").distribution("t", 0)[0]
+    assert float(empty.subs(a, 1).subs(t, 1)) == pytest.approx(math.exp(math.exp(-1) - 1))
+
+
+def test_a_rate_that_changes_sign_between_its_ends_is_not_accepted():
+    with pytest.raises(UndecidedError, match="sign"):
+        MarkovProcess.birth_death("binomial(5/2, k) if k <= 7 else 0", 1)
+
+
+def test_a_refusal_is_short():
+    with pytest.raises(UndecidedError) as refusal:
+        MarkovProcess.birth_death("(k + 12)^3", "k^3").mean_explosion_time(0)
+    assert len(str(refusal.value)) < 120

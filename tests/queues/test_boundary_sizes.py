@@ -1,0 +1,26 @@
+"""Formulas in symbolic sizes hold where the sizes meet."""
+
+from itertools import accumulate
+from operator import mul
+
+import pytest
+import sympy as sp
+
+from exactmarkov import queue
+
+
+def found_by_arrivals(servers, room, population):
+    steps = [sp.Rational(population - k, 2 * min(k + 1, servers)) for k in range(room)]
+    rates = [w * (population - k) for k, w in enumerate(accumulate(steps, mul, initial=sp.S.One))]
+    return [rate / sum(rates) for rate in rates]
+
+
+@pytest.mark.parametrize("servers", [1, 2])
+def test_arrivals_when_the_room_is_the_population(servers):
+    model = queue(f"M/M/{servers}/K/N", 1, 2)
+    law, blocking = model.seen_by_arrivals(), model.blocking_probability()
+    for room, population in [(servers, servers), (3, 3), (servers, 4), (3, 4)]:
+        expected = found_by_arrivals(servers, room, population)
+        given = law.subs(K=room, N=population)
+        assert [given[j] for j in range(room + 1)] == expected
+        assert blocking.subs({"K": room, "N": population}).doit() == expected[-1]
