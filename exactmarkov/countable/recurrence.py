@@ -60,7 +60,8 @@ class Roots(NamedTuple):
         radical = max(radicals, key=lambda p: (len(p.free_symbols), sp.default_sort_key(p)))
         if any(part.has(radical) for part in self.modulus):
             return expr
-        start, slope = coefficients_in(self.value.xreplace({radical: X}), X) or ()
+        line = self.value.xreplace({radical: X})
+        start, slope = line.xreplace({X: S.Zero}), line.diff(X)
         powers = (p for p in expr.atoms(sp.Pow) if p.base == radical.base and p.exp.is_Rational)
         return expr.xreplace(
             {p: ((ROOT - start) / slope) ** (2 * p.exp) for p in powers if p.exp.q == 2}

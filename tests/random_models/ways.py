@@ -63,7 +63,7 @@ def _queue_weights(queue):
     up, down = ([Fraction(rate).limit_denominator() for rate in rates] for rates in (up, down))
     servers = "k" if down[8] == 8 * down[1] else f"min(k, {max(down) / down[1]})"
     fewer = up[0] - up[1] if up[1] else 0
-    return Term(f"{up[0]} - {fewer}*k", None), Term(f"{down[1]}*{servers}", None)
+    return Term(f"max({up[0]} - {fewer}*k, 0)", None), Term(f"{down[1]}*{servers}", None)
 
 
 def random_ways(rng):
