@@ -13,7 +13,7 @@ from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from exactmarkov.algebra.textbook import tidy
-from exactmarkov.errors import UndefinedError
+from exactmarkov.errors import TooLargeError, UndefinedError
 
 _NO_VALUE = (S.NaN, S.ComplexInfinity)
 
@@ -124,7 +124,7 @@ def agrees(formula: Expr, value: Expr, region: Region) -> bool:
     try:
         if there.has(*_NO_VALUE) or not is_zero(there - region.reduce(value), region):
             return False
-    except ZeroDivisionError:
+    except (ZeroDivisionError, TooLargeError):
         return False
     return all(_is_defined(part, region) for part in sp.preorder_traversal(formula))
 
@@ -146,6 +146,10 @@ def _is_defined(part: sp.Basic, region: Region) -> bool:
         if base.has(sp.Sum, sp.hyper):
             return not is_zero(base, region)
         return region.always(base, NONZERO) or region.always(part.exp, NONNEGATIVE)
+    if isinstance(part, sp.Sum | sp.Product):
+        _, first, last = part.limits[-1]
+        count = region.reduce(last - first + 1)
+        return bool(not count.is_Rational or (count.is_Integer and count >= 0))
     if isinstance(part, sp.log):
         return region.always(part.args[0], POSITIVE)
     return True

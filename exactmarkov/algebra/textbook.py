@@ -22,6 +22,7 @@ from exactmarkov.algebra.ranges import common_ranges, kindred_sums, lengthened_h
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.size import size
 from exactmarkov.algebra.surds import cancelling_sums, high_powers, without_cancellation
+from exactmarkov.errors import TooLargeError
 
 _FACTOR_UP_TO = 120  # terms; nobody reads a longer polynomial, and factoring it takes time
 _RESPELL_UP_TO = 30
@@ -44,7 +45,14 @@ def tidy(expr: Expr, region: Region, like: Expr = S.One) -> Expr:
     expr = region.reduce(expr)
     if expr.is_Number:
         return expr
-    expr = _inside_functions(expr, region)
+    try:
+        return _best(_inside_functions(expr, region), region, like)
+    except TooLargeError:  # as for exponentials of far different rates; it is right as it stands
+        return expr
+
+
+def _best(expr: Expr, region: Region, like: Expr) -> Expr:
+    """Return the shortest spelling, also over the ways to align the ranges of sums."""
     like = sp.Tuple(expr, like)
     best = _shortest(expr, region, like)
     for family in kindred_sums(expr) if expr.has(sp.Sum) else ():

@@ -161,6 +161,7 @@ def _period(model: BirthDeath, state: Hashable | None) -> int:
             model, *((block.first, block.last) if block.is_class else (first, first)), region
         )
 
-    if not (period := plain(domain, domain.cases(compute), "the period")):
+    period = plain(domain, domain.cases(compute), "the period", lambda d: str(d or "none"))
+    if not period:
         raise UndefinedError("no path returns to this state, so it has no period")
     return period

@@ -16,10 +16,13 @@ from exactmarkov.algebra.region import Region
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.asymptotics import eventual_sign, leading, limit, unknown_growth
 from exactmarkov.series.growth import Growth
+from exactmarkov.series.root_sums import over_roots
+from exactmarkov.series.roots import RootSum
 from exactmarkov.series.terms import (
     along,
     alternating,
     at,
+    by_parity,
     described,
     kernels,
     moving,
@@ -69,6 +72,9 @@ def _by_parts(term: Expr, region: Region) -> Test:
     diverging = [
         (part, result) for part, result in zip(parts, results, strict=True) if not result.converges
     ]
+    if len(diverging) > 1 and alternating(term, region):
+        halves = [test(half, region) for half in by_parity(term, S.Zero, region)]
+        return min(halves, key=lambda half: half.converges)._replace(name=COMPARISON)
     if len({_sign(part, region) for part, _ in diverging} if len(diverging) > 1 else ()) > 1:
         raise UndecidedError(
             f"cannot tell whether the parts of the sum of {described(term)} cancel"
@@ -101,7 +107,7 @@ def _comparable(term: Expr, region: Region) -> list[Expr]:
         is_partial_sum = isinstance(base, sp.Sum) and base.has(K)
         return _order(base, region) ** exponent if is_partial_sum else factor
 
-    apart = _mixed_factor(term) is not None or alternating(term, region)
+    apart = _mixed_factor(term) is not None or term.has(RootSum) or alternating(term, region)
     parts = kernels(term, region) if apart else [term]
     return [sp.Mul(*map(order, sp.Mul.make_args(p))) for part in parts for p in _distributed(part)]
 
@@ -132,6 +138,8 @@ def _order(partial: Expr, region: Region) -> Expr:
 
 
 def _by_ratio(term: Expr, region: Region) -> Test:
+    if over_roots(term, region):
+        return Test(True, COMPARISON)
     quotient = ratio(term, region, _FAR)
     value = limit(quotient, region)
     if value.is_infinite or (value != 0 and region.sign(value) < 0):

@@ -18,6 +18,7 @@ from exactmarkov.series import convergence
 from exactmarkov.series.hypergeometric import hypergeometric_sum
 from exactmarkov.series.numeric import InfiniteSum
 from exactmarkov.series.reciprocals import power_sum, rational_sum
+from exactmarkov.series.root_sums import over_roots
 from exactmarkov.series.terms import along, at, fresh_index, kernels, moving, ratio, unbound
 
 _FEW = 4  # a symbolic range that is never longer than this is split by its length
@@ -138,6 +139,8 @@ def _of_kernel(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
 
     if moving(term):
         return leftover(term)
+    if roots := over_roots(term, region):
+        return roots.total(lambda one, inside: summed(one, first, last, inside), region)
     quotient = ratio(term, region)
     if not quotient.is_rational_function(K):
         total = power_sum(term, first, last, region)

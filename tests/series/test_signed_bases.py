@@ -48,6 +48,23 @@ def test_the_tail_of_a_law_with_a_negative_root():
         assert sp.expand(tail.subs(r, level)) == 1 - sum(masses[:level])
 
 
+@pytest.mark.parametrize("jump", [3, 4])
+def test_the_tail_of_a_law_with_complex_roots(jump):
+    law = MarkovProcess.from_rules({f"k -> k + {jump}": 1, "k -> k - 1": 7}).stationary()
+    masses = [1 - R(jump, 7)]
+    while len(masses) < 300:
+        masses.append(sum(masses[-jump:]) / 7)
+    tail = law.probability("k >= r")
+    assert [tail.subs(r, n) for n in range(6)] == [1 - sum(masses[:n]) for n in range(6)]
+    assert float(law.probability("mod(k, 2) = 0")) == pytest.approx(float(sum(masses[::2])))
+
+
+def test_a_generating_function_of_a_law_with_a_negative_root():
+    law = MarkovProcess.from_rules({"k -> k + 2": 1, "k -> k - 1": 3}).stationary()
+    mean = law.expect("z^k")  # 1/(3 - z - z²), by the equations of the cuts
+    assert (mean.subs(z, R(6, 5)), mean.subs(z, 3)) == (R(25, 9), sp.oo)
+
+
 def test_the_domain_is_where_an_alternating_rate_stays_positive():
     model = MarkovProcess.birth_death("2 + (-a)^k", 1)
     assert allowed(model, a=R(9, 10)) and not allowed(model, a=R(11, 10))
