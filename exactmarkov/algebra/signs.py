@@ -6,7 +6,6 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.enclosure import sign_of_number as sign_of_number
 from exactmarkov.algebra.names import STATE_NAMES
 
 Signs = frozenset[int]

@@ -95,8 +95,10 @@ def _stages(rates, time):
 
 def test_nearly_equal_rates():
     rates = [2 + Rational(s, 10**15) for s in range(14)]
-    law = MarkovProcess({(s, s + 1): rate for s, rate in enumerate(rates)}).distribution(5, 0)
-    expected = _stages(rates, 5)
+    model = MarkovProcess({(s, s + 1): rate for s, rate in enumerate(rates)})
+    law, expected = model.distribution(5, 0), _stages(rates, 5)
+    for scalar in (law[14], model.probability(0, 14, 5), model.hitting_time(14, 0).cdf(5)):
+        assert float(scalar) == pytest.approx(float(expected), rel=1e-14)
     assert law.to_numpy()[-1] == pytest.approx(float(expected), rel=1e-14)
     assert str(law.evalf(30)[14]) == mpmath.nstr(expected, 30, strip_zeros=False)
     assert law.plot().patches[-1].get_height() == pytest.approx(float(expected), rel=1e-14)
