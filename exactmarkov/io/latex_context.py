@@ -22,7 +22,7 @@ _GROUP = r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+)"
 _NAME = rf"(?:\\[A-Za-z]+\s*{_GROUP}?|{_GROUP})(?:_{_GROUP})?"
 _TRANSPOSED = re.compile(r"(?:\^\{?\s*(?:\\math\w+\s*)?\{?(?:[Tt]|\\top|\\intercal|\\prime)\}*|')$")
 _PLAIN_NAME = re.compile(rf"(?!\d)(?:{_NAME}|[(\[]{_NAME}[)\]](?:_{_GROUP})?)?")
-_AFTER = re.compile(r"\s*[)\]]?\s*(?:$|[.,;]|\\[\])\\]|\\(?:end|label|tag|nonumber|text)\b)")
+_AFTER = re.compile(r"\s*+[)\]]?\s*+(?:$|[.,;]|\\[\])\\]|\\(?:end|label|tag|nonumber|text)\b)")
 _OPERATION = re.compile(r"(?:[\s.,;]|\\\\)*+(?:[-+*/^'×·]|\\(?:times|cdot|div|%))")
 
 

@@ -42,7 +42,7 @@ def _outline(state: Hashable) -> str:
     text = unicodedata.normalize("NFKD", str(state)).casefold()
     text = "".join(c for c in text if not unicodedata.combining(c))
     text = re.sub(r"</?[a-z]+>|&nbsp;", "", text)
-    text = re.sub(r"""^['"“‘*`]+(.*[^'"”’*`])['"”’*`]+$""", r"\1", text).rstrip(".")
+    text = re.sub(r"""^['"“‘*`]{1,3}(.*[^'"”’*`])['"”’*`]{1,3}$""", r"\1", text).rstrip(".")
     text = re.sub(r"(?<=[^\W\d])[ _\-–]+(?=\w)|(?<=\d)[ _]+(?=[^\W\d])", "", text)
     return re.sub(r"(?<![\d.,])0+(?=\d)|[.,]0+$", "", text)
 
