@@ -2,10 +2,12 @@
 
 import re
 
-PER_CENT = re.compile(r"(?<!\d)(?<!\d )(%|\b(per ?cent(ages?)?|pct|prozent)\b)", re.IGNORECASE)
+PER_CENT = re.compile(
+    r"(?<!\d)(?<!\d )(%|(?<![a-z])(per ?cent(ages?)?|pct|prozent)\b)", re.IGNORECASE
+)
 SCALE = re.compile(
     r"‰|(?<![^\W\d])(per|pro|je|par|por|pour)[ _]*(10|1[ ,.'’]000|1e|hundred|thousand|mill)"
-    r"|/ ?1(00|[ ,.]000)|\b(hundred|thousand|million)(th)?s\b|\bbasis points?\b"
+    r"|/ ?1(00|[ ,.]000)|\b(hundred|thousand|million)(th)?s\b|\b(basis points?|ppm|(?-i:FITs?))\b"
     r"|(?<![\w.])(?<!\d )[×x*] ?10(0|[-−^⁻²³⁴⁵⁶])|\b10(\^|⁻|[²³⁴⁵⁶])|\b1(\.0*)?e[-+−]?\d"
     r"|\b(scaled?|factor|multiplier|(multipl|divid)\w+ by)\W*\d|\b(half|quarter|third|twice) of\b",
     re.IGNORECASE,

@@ -21,7 +21,7 @@ _LIKE_AN_EDGE = re.compile(
     r"->|→|([;,|]).{0,80}\1 ?\S{1,40}$|^[^\s:]+ [^\s:]+ (?!(19|20)\d\d$)[\d.,/%]+$"
 )
 _NO_STATES = frozenset({"from", "to", "source", "src"})
-_TOTAL = re.compile(r"(sub|grand )?total|sum", re.IGNORECASE)
+_STAND_IN = re.compile(r"(?i:(sub|grand )?total|sum|#?n/a|nan)|NA|\*")
 _ROUNDED_PLACES = 2  # tenths are taken to be exact
 _MOST_LOST = 3  # units in the last place; rounding errors mostly cancel
 
@@ -210,9 +210,10 @@ def _refuse_false_states(entries: Edges) -> None:
     both = {a for a, _ in entries} & {b for _, b in entries}
     for edge, cell in entries.items():
         for end in edge:
-            if end not in both and _TOTAL.fullmatch(str(end)):
+            if end not in both and _STAND_IN.fullmatch(str(end)):
                 raise cell.error(
-                    f"{end!r} may be a state or a sum; delete the row, or rename the state"
+                    f"{end!r} may be a state, or stand for several or for none; "
+                    "delete the row, or rename the state"
                 )
 
 
@@ -230,8 +231,8 @@ def _refuse_rounded(entries: Edges) -> None:
         written = [re.fullmatch(r"\(?(\d{0,3}\.?\d{1,20})\)?\s*(%?)", cell.text) for cell in cells]
         values = [Decimal(m[1]).scaleb(-2 if m[2] else 0) for m in written if m]
         places = sorted((-int(value.as_tuple().exponent) for value in values), reverse=True)
-        # A spreadsheet drops final zeros, so only two of the entries need show all their places.
-        if len(values) == len(cells) > 1 and places[0] == places[1] >= _ROUNDED_PLACES:
+        # A spreadsheet drops a final zero, so the entries need not all show the same places.
+        if len(values) == len(cells) > 1 and places[1] >= max(places[0] - 1, _ROUNDED_PLACES):
             lost = (1 - sum(values, Decimal())).scaleb(places[0])
             if 0 < lost <= min(len(values) / 2, _MOST_LOST):
                 raise cells[-1].error(

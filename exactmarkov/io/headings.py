@@ -55,6 +55,9 @@ def entry_column(header: Row, taken: Sequence[int]) -> int:
         raise header[columns[1]].error(
             "several columns could hold the entries; head exactly one probability or rate"
         )
+    for cell in header.values():
+        if re.fullmatch(r"reverse|back(ward)?", cell.text, re.IGNORECASE):
+            raise cell.error("this column may hold the moves back; give each a row, or rename it")
     heading = header[columns[0]]
     if _DERIVED.search(heading.text) or (not named and _OTHER_QUANTITY.search(heading.text)):
         raise heading.error(

@@ -16,12 +16,15 @@ _EQUALS = re.compile(r":?=|\\coloneqq|\\equiv|\\triangleq")
 _WORDS = re.compile(r"\\(?:text[a-z]*|mbox|emph|(?:sub)*section\*?|paragraph)\{([^{}]*)\}")
 #: Prose ends in a word or in a stop.
 _PROSE = re.compile(r"(?s).*(?:(?<![\w\\{^])[^\W\d_]{2,}(?=\s|$)|[:,;]|\.(?!\d))")
-#: A line such as "Exercise 3".
-_HEADING = re.compile(r"(?m)^[A-Z][a-z]+ \d+(?:\.\d+)*[a-z]?$")
+#: A line such as "Exercise 3", or the mark of an item.
+_HEADING = re.compile(r"(?m)^[A-Z][a-z]+ \d+(?:\.\d+)*[a-z]?(?=[ \t]*\n)|^[ \t]*\([a-z]\)(?=\s)")
 _GROUP = r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+)"
-_NAME = rf"(?:\\[A-Za-z]+\s*{_GROUP}?|{_GROUP})(?:_{_GROUP})?"
+_STYLE = r"\\(?:math[a-z]+|text[a-z]+|bm|boldsymbol|(?:wide)?(?:tilde|hat)|bar|(?:over|under)line)"
+_NAME = rf"(?:{_STYLE}\s*)?{_GROUP}(?:_{_GROUP})?"
 _TRANSPOSED = re.compile(r"(?:\^\{?\s*(?:\\math\w+\s*)?\{?(?:[Tt]|\\top|\\intercal|\\prime)\}*|')$")
 _PLAIN_NAME = re.compile(rf"(?!\d)(?:{_NAME}|[(\[]{_NAME}[)\]](?:_{_GROUP})?)?")
+_SCALAR = re.compile(r"(?<![\w\\{])(?:[a-zα-ω]|\\[a-z]+)(?:_\w)?\s*$")
+_RAISED = re.compile(r"(?<![A-Za-z])[A-Z]\}?\^(?:\{[^$]{1,30}?\}+|\\?\w+)")
 _AFTER = re.compile(r"\s*+[)\]]?\s*+(?:$|[.,;]|\\[\])\\]|\\(?:end|label|tag|nonumber|text)\b)")
 _OPERATION = re.compile(r"(?:[\s.,;]|\\\\)*+(?:[-+*/^'×·]|\\(?:times|cdot|div|%))")
 
@@ -31,15 +34,22 @@ def factor(before: str, columns: bool) -> str:
     *names, written = _EQUALS.split(_NO_PART.sub(" ", _formula_before(before)))
     for name in names[-2:]:
         _check_name(name, columns, last=name is names[-1])
-    written = re.sub(r"(?:\\cdot|\\times|\*)$", "", plain(written).rstrip("([ \t\n")).strip()
-    if not names:
-        written = _after_prose(_HEADING.sub("", written))
+    if not names:  # the prose may name the matrix
+        for name in _RAISED.findall(before.rstrip().rpartition("\n\n")[2])[-1:]:
+            _check_name(name, columns, last=True)
+    whole = plain(written)
+    written = whole if names else _after_prose(_HEADING.sub(" ", whole))
+    written = re.sub(r"(?:\\cdot|\\times|\*)$", "", written.rstrip("([ \t\n")).strip()
     if written in ("", "-"):
         return written and "-1"
     outer = _outside_brackets(written)
-    if re.search(r"(?<![\\\w])(?:[A-Z]|[A-Za-z]{3})|\\text|\\mbox", outer) or (
-        not names and re.search(r"(?<![\\\w])[a-z]", outer)
-    ):
+    if names:  # λ = 2 may be a setting, and A another matrix
+        doubtful = _SCALAR.search(names[-1]) or re.search(r"(?<![\\\w])[A-Z]", outer)
+    else:
+        apart = not whole.lstrip().startswith(written) or (written.isdigit() and "\n" in whole)
+        apart |= bool(re.fullmatch(r"\(\d+\)", written))  # the number of an item
+        doubtful = re.search(r"(?<![\\\w])[A-Za-z]", outer) or (apart and "frac" not in written)
+    if doubtful or re.search(r"(?<![\\\w])[A-Za-z]{3}|\\text|\\mbox", outer):
         raise InvalidModelError(
             f"{quoted(written)} may be words, another matrix or a factor; "
             "write P = before the matrix, with any factor after the = in round brackets"
@@ -52,8 +62,9 @@ def factor(before: str, columns: bool) -> str:
 def _formula_before(before: str) -> str:
     """Return the text back to the start of the formula, and through $…$ that merely adjoin."""
     joined = re.sub(r"(?<=[^\s$])\$[ \t]*\$(?=[\s\\]|$)", " ", before.replace("$$", r"\["))
-    formula = _OPENING.split(joined)[-1].rstrip()
-    return re.split(r"\n[ \t]*\n", formula)[-1]
+    joined = re.sub(r"\$([^$=]{1,40}=\s*(?:\\[dt]?frac[^$=]{1,40})?)\$\s*\\\[", r"\\[\1", joined)
+    formula = _OPENING.split(joined)[-1]
+    return re.split(r"\n[ \t]*\n(?=[ \t]*\S)", formula)[-1]
 
 
 def _after_prose(text: str) -> str:
@@ -94,8 +105,10 @@ def _outside_brackets(formula: str) -> str:
 def check_after(text: str) -> None:
     """Refuse a power, a transpose or another term after a matrix."""
     after = plain(text.partition("$")[0].partition("\n\n")[0])
-    end = _AFTER.match(after)
-    if not end or _OPERATION.match(_NO_PART.sub(" ", after).lstrip(" \n)]")):
+    further = plain(text[:200]).strip()  # past the end of the formula or the paragraph
+    if re.match(r"[/^]|\\(?:times|cdot|%)", further):
+        after = further
+    if not _AFTER.match(after) or _OPERATION.match(_NO_PART.sub(" ", after).lstrip(" \n)]")):
         raise InvalidModelError(
             f"{quoted(after.strip())} follows the matrix; "
             "give the matrix itself, with no power, transpose or other term"

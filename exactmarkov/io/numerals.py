@@ -24,6 +24,7 @@ _NO_VALUE = re.compile(
 )
 _PROSE = re.compile(r"name|label|descr|note|remark|comment|source|ref|event|unit|text", re.I)
 _RANGE = re.compile(r"(\d{0,9}[.,]?\d{1,20}) ?[-–—−] ?(\d{0,9}[.,]?\d{1,20})")
+_WITH_UNIT = re.compile(r"[-−]?[\d.,]+( ?/ ?| )[shdy]")
 _REFERENCE = re.compile(r"\b[A-Z]{1,2}\$?\d")
 _PHRASE = re.compile(r"[A-Za-z]{2,}( [A-Za-z]{2,})+")
 DASH = re.compile(r"[-–—−]")
@@ -75,11 +76,23 @@ def respelled(entries: Edges, delimiter: str) -> dict[tuple[Hashable, Hashable],
         for mark in ".,"
         if mark in numeral
     } or ({"."} if delimiter != ";" else set())
+    _refuse_unit_letters(entries)
     return {
         edge: cell._replace(text=_entry(cell, marks))
         for edge, cell in entries.items()
         if not DASH.fullmatch(cell.text)
     }
+
+
+def _refuse_unit_letters(entries: Edges) -> None:
+    """Refuse 2/h or 5 s, if the letters occur in no other kind of formula."""
+    lettered = [cell for cell in entries.values() if not is_number(cell.text)]
+    lettered = [cell for cell in lettered if not DASH.fullmatch(cell.text)]
+    if lettered and all(_WITH_UNIT.fullmatch(cell.text) for cell in lettered):
+        raise lettered[0].error(
+            f"{lettered[0].text!r} may have a unit or a parameter in it; "
+            "write the number alone, or * for a product and /(…) for a quotient"
+        )
 
 
 def _entry(cell: Cell, marks: set[str]) -> str:

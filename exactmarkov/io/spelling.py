@@ -41,10 +41,11 @@ def _outline(state: Hashable) -> str:
     """Return a label without case, accents, quotes, markup, gaps and needless zeros."""
     text = unicodedata.normalize("NFKD", str(state)).casefold()
     text = "".join(c for c in text if not unicodedata.combining(c))
-    text = re.sub(r"</?[a-z]+>|&nbsp;", "", text)
+    text = re.sub(r"</?[a-z]+>|&nbsp;|^(?:\+(?=\d)|(?:%|//) ?(?=\w))", "", text)
     text = re.sub(r"""^['"“‘*`]{1,3}(.*[^'"”’*`])['"”’*`]{1,3}$""", r"\1", text).rstrip(".")
     text = re.sub(r"(?<=[^\W\d])[ _\-–]+(?=\w)|(?<=\d)[ _]+(?=[^\W\d])", "", text)
-    return re.sub(r"(?<![\d.,])0+(?=\d)|[.,]0+$", "", text)
+    text = text.rstrip("0").rstrip(".,") if re.fullmatch(r"-?\d+[.,]\d+", text) else text
+    return re.sub(r"(?<![\d.,])0+(?=\d)", "", text)
 
 
 def lookalikes(edges: Collection[tuple[Hashable, Hashable]]) -> tuple[Hashable, Hashable] | None:
