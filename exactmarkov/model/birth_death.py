@@ -218,6 +218,12 @@ def _state(
                 f"{text(doubtful)} may be the state or a parameter, and assume= is for parameters "
                 "only; bound the state with capacity=, or give it another letter with state="
             )
+        others = sp.Tuple(*weights).free_symbols - sizes - assumed
+        if symbol is None and any(other.name == names.STATE_NAME for other in others):
+            raise InvalidModelError(
+                "X may be the state or a parameter; write state='X' if it is the state, "
+                "or else state='k'"
+            )
     return symbol if symbol is None or symbol.is_Dummy else Symbol(symbol.name)
 
 

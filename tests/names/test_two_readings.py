@@ -98,3 +98,10 @@ def test_what_has_one_reading_is_read():
     assert decay.probability(0, 0, "1/λ") == sp.exp(-1)
     assert decay.hitting_time(1, 0).laplace("λ") == sp.Rational(1, 2)
     assert MarkovChain.birth_death(1, 0, "N").probability(0, 1, 1) == 1
+
+
+def test_x_in_a_weight_is_the_state_only_if_that_is_said():
+    with pytest.raises(InvalidModelError, match="state='X'"):
+        MarkovProcess.birth_death("1/(X + 1)", 1)
+    assert MarkovProcess.birth_death("1/(X + 1)", 1, state="X").stationary()[0] == sp.exp(-1)
+    assert MarkovProcess.birth_death("X", 1, state="k").parameters == (sp.Symbol("X"),)
