@@ -150,6 +150,8 @@ def _is_defined(part: sp.Basic, region: Region) -> bool:
         _, first, last = part.limits[-1]
         count = region.reduce(last - first + 1)
         return bool(not count.is_Rational or (count.is_Integer and count >= 0))
+    if isinstance(part, sp.factorial | sp.gamma) and region.is_integer(part.args[0]):
+        return region.always(part.args[0], NONNEGATIVE if part.func is sp.factorial else POSITIVE)
     if isinstance(part, sp.log):
         return region.always(part.args[0], POSITIVE)
     return True

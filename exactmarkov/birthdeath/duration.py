@@ -257,7 +257,9 @@ def _hitting_time(model: BirthDeath, passage: Passage) -> HittingTime:
     if _is_concrete(passage) and model.capacity is S.Infinity:
         places = [*passage.target, *(passage.start or ())]
         top = max(places) if max(places) in passage.target else ceiling(model, places)
-        found = stopped_reach(model, passage) if top is None else sp.Range(model.lowest, top + 1)
-        if found is not None:
-            return hitting_time_among(model, passage, list(found))
+        if top is None:
+            if (found := stopped_reach(model, passage)) is not None:
+                return hitting_time_among(model, passage, list(found))
+        elif top - model.lowest < limits.MATRIX_STATES:
+            return hitting_time_among(model, passage, list(sp.Range(model.lowest, top + 1)))
     return PassageTime(S.NaN, model.discrete, passage.region, S.Zero, model, passage)

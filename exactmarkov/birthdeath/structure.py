@@ -6,7 +6,7 @@ from typing import Any
 import sympy as sp
 from sympy import S
 
-from exactmarkov import questions
+from exactmarkov import limits, questions
 from exactmarkov.algebra.conditions import plain, where
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.region import Case, Region
@@ -27,7 +27,11 @@ def members(block: Block) -> Any:
     """Return the states of a class: a frozenset if they can be listed, and else a Range."""
     if block.first == block.last:
         return frozenset({int(block.first) if block.first.is_Integer else block.first})
-    if block.first.is_Integer and block.last.is_Integer:
+    if (
+        block.first.is_Integer
+        and block.last.is_Integer
+        and block.last - block.first < limits.STATES
+    ):
         return frozenset(range(block.first, block.last + 1))
     return sp.Range(block.first, block.last + 1)
 
@@ -40,6 +44,7 @@ def singled_out(block: Block) -> list[Block]:
         raise NoClosedFormError(
             f"each state of {spanned(block)} is a class by itself, so the classes cannot be listed"
         )
+    limits.require(count, limits.STATES, "the number of classes")
     return [
         block._replace(first=block.first + n, last=block.first + n, is_class=True)
         for n in range(count)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov import questions
+from exactmarkov import limits, questions
 from exactmarkov.algebra.field import coefficients_in, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.piecewise import answer, piecewise
@@ -235,6 +235,7 @@ def ceiling(model: BirthDeath, places: list[Expr]) -> int | None:
 
 
 def _up_to(model: BirthDeath, top: int, region: Region) -> Finite:
+    limits.require(top - model.lowest, limits.MATRIX_STATES, "the number of states on the way")
     return window(model, list(sp.Range(model.lowest, top + 1)), region)
 
 

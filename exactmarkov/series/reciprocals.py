@@ -3,15 +3,19 @@
 from collections.abc import Callable
 
 import sympy as sp
+from flint import fmpq
 from sympy import Expr, S
 
+from exactmarkov import limits
 from exactmarkov.algebra.field import Field, cancel, coefficients_in, factored, is_zero
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.region import Region
 from exactmarkov.series.telescoping import reduction
 from exactmarkov.series.terms import along, at, ratio
 
 _LONGEST_PREFIX = 200
+_LONGEST_HARMONIC = 200_000  # terms; its numerator has 87,000 digits
 
 
 def _geometric_part(term: Expr, region: Region) -> tuple[Expr, Expr, Expr]:
@@ -153,6 +157,10 @@ def _reciprocals(
 
 def _harmonic(x: Expr, s: Expr) -> Expr:
     """Return 1 + 1/2^s + … + 1/x^s, continued to fractions."""
+    if x.is_Integer and s == 1 and 0 <= x <= _LONGEST_HARMONIC:
+        return rational(fmpq.harmonic(int(x)))
+    if x.is_Integer:  # SymPy adds them one by one
+        limits.require(x, limits.DEGREE, "the number of terms of a harmonic sum")
     if not x.is_Rational or x > _LONGEST_PREFIX:
         return sp.harmonic(x) if is_zero(s - 1) else sp.harmonic(x, s)
     start = x - sp.ceiling(x)  # in (-1, 0]

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Rational as R
 
 from exactmarkov import MarkovChain, MarkovProcess
-from exactmarkov.errors import UndecidedError
+from exactmarkov.errors import TooLargeError, UndecidedError
 
 a, i, p, q, t, N, lam, mu = sp.symbols("a i p q t N lamda mu")
 
@@ -48,6 +48,21 @@ def test_heavy_immigration_has_a_negative_binomial_law():
 def test_a_rate_that_vanishes_far_out():
     model = MarkovProcess.birth_death("(k - 10^9)^2", "k^3")
     assert model.classify(10**9 + 1).recurrence == "transient"
+
+
+def test_far_states_give_an_answer_or_a_refusal():
+    far = 10**9
+    assert MarkovProcess.birth_death(1, 1).hitting_time(far, 0).mean() == far * (far + 1) // 2
+    (closed,) = MarkovProcess.birth_death(f"1 if k < {far} else 0", 1).recurrent_classes()
+    assert closed == sp.Range(far + 1)
+    with pytest.raises(TooLargeError):
+        MarkovProcess.birth_death(0, "k").mean_hitting_time(0, far)
+
+
+def test_no_factorial_has_a_pole_at_the_least_size():
+    game = MarkovChain.birth_death({0: 0, ...: "(k/N)^2"}, {"N": 0, ...: "1 - k/N"}, "N")
+    ruin = game.hitting_probability(0, "i")
+    assert [ruin.subs({N: 1, i: start}).doit() for start in (0, 1)] == [1, 0]
 
 
 def test_a_period_that_starts_at_a_symbolic_state():
