@@ -17,8 +17,9 @@ from exactmarkov.io.numerals import is_number, refuse_split_numbers
 from exactmarkov.io.words import ASIDE, SIGNED, is_remark, is_word
 from exactmarkov.model.tables import EDGES_HAVE_NO_COLUMNS
 
+#: An arrow, another separator twice, or three words of which the last is a number or a formula.
 _LIKE_AN_EDGE = re.compile(
-    r"->|→|([;,|]).{0,80}\1 ?\S{1,40}$|^[^\s:]+ [^\s:]+ (?!(19|20)\d\d$)[\d.,/%]+$"
+    r"->|→|([;,|]).{0,80}\1 ?\S{1,40}$|^[^\s:]+ [^\s:]+ (?!(?!lambda)[a-z]{3,}\.?$)\S+$"
 )
 _NO_STATES = frozenset({"from", "to", "source", "src"})
 _STAND_IN = re.compile(r"(?i:(sub|grand )?total|sum|#?n/a|nan)|NA|\*")

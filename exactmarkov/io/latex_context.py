@@ -44,11 +44,12 @@ def factor(before: str, columns: bool) -> str:
         return written and "-1"
     outer = _outside_brackets(written)
     if names:  # λ = 2 may be a setting, and A another matrix
-        doubtful = _SCALAR.search(names[-1]) or re.search(r"(?<![\\\w])[A-Z]", outer)
+        doubtful = bool(_SCALAR.search(names[-1]) or re.search(r"(?<![\\\w])[A-Z]", outer))
     else:
         apart = not whole.lstrip().startswith(written) or (written.isdigit() and "\n" in whole)
         apart |= bool(re.fullmatch(r"\(\d+\)", written))  # the number of an item
-        doubtful = re.search(r"(?<![\\\w])[A-Za-z]", outer) or (apart and "frac" not in written)
+        lettered = bool(re.search(r"(?<![\\\w])[A-Za-z]", outer))
+        doubtful = lettered or (apart and "frac" not in written)
     if doubtful or re.search(r"(?<![\\\w])[A-Za-z]{3}|\\text|\\mbox", outer):
         raise InvalidModelError(
             f"{quoted(written)} may be words, another matrix or a factor; "

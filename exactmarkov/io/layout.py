@@ -103,10 +103,8 @@ def _column_names(header: Row, body: Sequence[Row]) -> Row | None:
     entries = {cell.text for row in body for column, cell in row.items() if column > side}
     if corner and _folded(corner) in labels and max(header) + 1 == max(map(max, body)):
         names = {column + 1: cell for column, cell in header.items()}  # no corner, as R writes
-        if not is_word(corner.text) and len(names) not in (
-            len(body),
-            sum(not is_remark(row) for row in body),
-        ):
+        heights = len(body), sum(not is_remark(row) for row in body)
+        if not is_word(corner.text) and len(names) not in heights:
             return None
     elif corner and (not is_word(corner.text) or corner.text in entries):
         return None

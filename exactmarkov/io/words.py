@@ -74,6 +74,6 @@ def _is_title(row: Row, delimiter: str, sides: Counter[str]) -> bool:
         return False
     if sum(word in sides for word in words[1:]) > 1 or sides[words[0]] > 1:
         return False  # it has the labels of the rows
-    if delimiter == " " or " " in words[0]:
-        return bool(_TITLE.search(" ".join(words)) or _YEAR.fullmatch(words[-1]))
-    return bool(_YEAR.fullmatch(words[-1]))
+    if (delimiter == " " or " " in words[0]) and _TITLE.search(" ".join(words)):
+        return True
+    return len(words) == 2 and bool(_YEAR.fullmatch(words[1]))

@@ -140,6 +140,8 @@ def test_columns_settles_a_transpose(saved, text, suffix):
         (f"{EDGES}\n# 1,a,3", "comment, or an edge"),
         (f"{EDGES}\nb,Total,2", "stand for several"),
         (f"{EDGES}\nfrom,to,probability\nc,a,1", "second header"),
+        (f"a,c,2000\n{EDGES}", "above the header"),
+        ("from to rate\na b 1\nWorn scrap λ", "remark, or an edge"),
         (f"a,c,λ\n{EDGES}", "above the header"),
         ("from,to,rate\n,b,λ\nb,a,2", "no 'from'"),
         ("von,nach,Rate\na,b,1\nb,a,2", "header or an edge"),
