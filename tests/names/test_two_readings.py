@@ -45,7 +45,7 @@ REFUSED = {
         lambda: line(1, 2).stationary().expect("Y^2"),
         lambda: FLIP.average_reward("c"),
         lambda: line(1, 2, "n").stationary().probability("n > 2"),
-        lambda: line("X", 2).stationary().expect("X"),
+        lambda: line("X", 2, state="k").stationary().expect("X"),
     ],
     "cannot be a constant too": [
         lambda: line(1, "k").stationary().probability("X = k"),

@@ -10,6 +10,7 @@ from collections import Counter
 from contextlib import contextmanager
 
 from random_models.trials import FAULTS, across_ways, against_truncations
+from tqdm import tqdm
 
 TRIALS = {"truncations": against_truncations, "ways": across_ways}
 
@@ -42,7 +43,7 @@ def main():
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
 
-    for seed in range(options.first, options.first + options.count):
+    for seed in tqdm(range(options.first, options.first + options.count), disable=None):
         for outcome, report in TRIALS[options.trial](seed, watch):
             counts[outcome] += 1
             if outcome in FAULTS:
