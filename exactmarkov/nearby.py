@@ -15,8 +15,10 @@ from exactmarkov.questions import Passage
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Listed
 from exactmarkov.results.hitting_time import HittingTime
+from exactmarkov.results.time_in_cases import TimeInCases
 
 _SEARCH = 300  # states to explore before giving up on a finite reachable set
+_SEARCH_IN_CASES = 20  # the same where a threshold is a symbol, so that each state has cases
 
 
 def moves(model: Description, place: Place, region: Region) -> dict[Place, Expr]:
@@ -100,9 +102,10 @@ def stopped_reach(
     model: Description, passage: Passage, steps: int | None = None
 ) -> list[Place] | None:
     """Return the target, and the places before it within some steps; None if there are many."""
+    search = _SEARCH_IN_CASES if model.domain.integers else _SEARCH
     seen = dict.fromkeys([*passage.target, *(passage.start or ())])
     frontier = [place for place in seen if place not in passage.target]
-    for _ in range(_SEARCH if steps is None else steps):
+    for _ in range(search if steps is None else steps):
         ends = (end for place in frontier for end in moves(model, place, passage.region))
         frontier = [end for end in dict.fromkeys(ends) if end not in seen]
         seen |= dict.fromkeys(frontier)
@@ -118,8 +121,15 @@ def hitting_time_among(model: Description, passage: Passage, places: list[Place]
     """Return the law of a hitting time in the window on some places."""
     index = {place: n for n, place in enumerate(places)}
     start = {index[place]: weight for place, weight in (passage.start or {}).items()}
-    way = Passage([index[place] for place in passage.target], [], start, passage.region)
-    return questions.hitting_time(window(model, places, passage.region), way)
+    target = [index[place] for place in passage.target]
+
+    def law(part: Region) -> HittingTime:
+        for place in places:
+            model.moves(place, part)  # splits the region until the graph is the same all over it
+        return questions.hitting_time(window(model, places, part), Passage(target, [], start, part))
+
+    cases = passage.region.cases(law)
+    return cases[0].value if len(cases) == 1 else TimeInCases.of(passage.region, cases)
 
 
 def hitting_time_within(model: Description, passage: Passage, steps: int) -> HittingTime:

@@ -255,9 +255,18 @@ def random_weights(rng, discrete, values):
     """Return the weights up and down of a birth-death model."""
     sizes = constants(rng, [rng.randint(1, 4), rng.randint(1, 5)], discrete, values)
     weights = [size.times(rng.choice([ONE, any_shape(rng, discrete)])) for size in sizes]
-    if rng.random() < 0.25:
+    if rng.random() < 0.35:
         side, level = rng.randrange(2), rng.randrange(4)
-        weights[side] = weights[side].times(Term(f"0 if k = {level} else 1", lambda k: k != level))
+        if level and rng.random() < 0.4:
+            values["c"] = level
+        name = "c" if "c" in values else level
+        change = rng.choice(
+            [
+                Term(f"0 if k = {name} else 1", lambda k: k != level),
+                Term(f"1 if k < {name} else 1/2", lambda k: 1 if k < level else 1 / 2),
+            ]
+        )
+        weights[side] = weights[side].times(change)
     return weights
 
 
