@@ -191,11 +191,13 @@ class Writer:
         return None
 
     def _may_split(self, element: RationalFunction) -> bool:
-        """Say whether to look for halves; a long quotient in many symbols has no shorter ones."""
+        """Say whether to look for halves; a long quotient in many symbols has no short ones."""
         degrees = zip(element.p.degrees(), element.q.degrees(), strict=True)
-        many = sum(max(pair) > 0 for pair in degrees) > _ALL_ORDERS_UP_TO
+        present = {slot for slot, pair in enumerate(degrees) if max(pair) > 0}
+        special = present.intersection(self._special)
+        many = len(special or present) > _ALL_ORDERS_UP_TO
         long = len(element.p) + len(element.q) > _RESPELL_UP_TO // 2
-        return len(element.p) <= _RESPELL_UP_TO and not (many and long and not self._special)
+        return len(element.p) <= _RESPELL_UP_TO and not (many and long)
 
     def _terms(self, element: RationalFunction) -> Iterator[RationalFunction]:
         for monomial, coefficient in element.p.terms():

@@ -20,7 +20,7 @@ from exactmarkov.algebra.piecewise import answer, piecewise
 from exactmarkov.algebra.region import Case, Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.birthdeath.discounting import Discounting, stretches
-from exactmarkov.birthdeath.line import Block
+from exactmarkov.birthdeath.line import Block, block_at
 from exactmarkov.birthdeath.passage import Walk, chances, timed
 from exactmarkov.birthdeath.transient import ceiling
 from exactmarkov.model.birth_death import BirthDeath
@@ -252,13 +252,22 @@ def _is_concrete(passage: Passage) -> bool:
     return all(place.is_Integer for place in (*passage.target, *(passage.start or ())))
 
 
+def _is_unbounded(model: BirthDeath, state: Expr) -> bool:
+    """Say whether the class of a state is infinite, for some values of the parameters."""
+    cases = model.domain.cases(lambda region: block_at(model, state, region))
+    return any(block.infinite and block.is_class for _, block in cases)
+
+
 @questions.hitting_time.register
 def _hitting_time(model: BirthDeath, passage: Passage) -> HittingTime:
     if _is_concrete(passage) and model.capacity is S.Infinity:
         places = [*passage.target, *(passage.start or ())]
         top = max(places) if max(places) in passage.target else ceiling(model, places)
         if top is None:
-            if (found := stopped_reach(model, passage)) is not None:
+            if (
+                not _is_unbounded(model, max(places))
+                and (found := stopped_reach(model, passage)) is not None
+            ):
                 return hitting_time_among(model, passage, list(found))
         elif top - model.lowest < limits.MATRIX_STATES:
             return hitting_time_among(model, passage, list(sp.Range(model.lowest, top + 1)))

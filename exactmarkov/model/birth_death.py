@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cmp_to_key
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -14,7 +15,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.compiled import in_sympy
 from exactmarkov.algebra.conditions import cubes_where
-from exactmarkov.algebra.field import factored, is_zero
+from exactmarkov.algebra.field import coefficients_in, factored, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import bits
 from exactmarkov.algebra.parser import has_infinite_value
@@ -347,25 +348,29 @@ def _zeros(piece: Piece, region: Region) -> list[Expr]:
     ]
     if not moving:
         return []
-    candidates = {first}
-    for factor in (
-        f
-        for term in moving
-        for f, n in factored(term)[1].items()
-        if n > 0 and f.free_symbols == {K}
-    ):
-        start = int(first) if first.is_Integer else 0
-        candidates |= {
-            sp.Integer(index)
-            for index, sign in runs(factor, start, last if last.is_number else S.Infinity)
-            if sign == 0
-        }
-    ordered = [first, *sorted(candidates - {first}), *([] if last is S.Infinity else [last])]
+    factors = {f for term in moving for f, n in factored(term)[1].items() if n > 0 and f.has(K)}
+    roots = {root for factor in factors for root in _whole_roots(factor, first, last, region)}
+    by_size = cmp_to_key(lambda a, b: -1 if region.ordered(a, b) else 1)
+    inner = sorted(sp.ordered(roots - {first, last}), key=by_size)
+    ordered = [first, *inner, *([] if last is S.Infinity else [last])]
     return [
         index
         for index in dict.fromkeys(ordered)
         if piece.term(index) != 0 and _is_zero(at(piece.term(index), index), region)
     ]
+
+
+def _whole_roots(factor: Expr, first: Expr, last: Expr, region: Region) -> list[Expr]:
+    """Return the states where an irreducible factor is 0: numbers, or a symbol as in k - N."""
+    if factor.free_symbols == {K}:
+        start = int(first) if first.is_Integer else 0
+        found = runs(factor, start, last if last.is_number else S.Infinity)
+        return [sp.Integer(index) for index, sign in found if sign == 0]
+    parts = coefficients_in(factor, K) or []
+    if len(parts) != 2 or along(region, first, last).known_sign(factor):
+        return []
+    root = -parts[0] / parts[1]
+    return [root] if region.is_integer(root) else []
 
 
 def _fault(model: BirthDeath, region: Region, decimals: bool) -> str | None:

@@ -33,7 +33,8 @@ from exactmarkov.series.terms import (
 )
 
 _X = sp.Dummy("x")  # K as a real number
-_DERIVATIVES = 12
+_SINGLE_STATES = 4  # are tried for a sign that is not proved; after that it is a refusal
+_DERIVATIVES = 12  # past this, or the next limit, the sign is undecided
 _MOST_TERMS = 60  # in a derivative; each round doubles its length
 _NO_PARAMETERS = Region()
 
@@ -285,12 +286,12 @@ def _change_of_sign(factor: Expr, first: Expr, last: Expr, region: Region) -> Ex
         return last
     if is_monotone(factor, first, last, region):
         return None
-    for step in range(1, 4):
+    for step in range(1, _SINGLE_STATES):
         if along(region, first, last).always(factor, flipped(POSITIVE, sign)):
             return None
-        if region.at_most(first + step, last) and not region.holds(
-            sign * at(factor, first + step), POSITIVE
-        ):
+        if not region.at_most(first + step, last):
+            return None  # every index has been tried
+        if not region.holds(sign * at(factor, first + step), POSITIVE):
             return first + step
     raise _unsure(factor)
 

@@ -50,6 +50,11 @@ def test_a_rate_that_vanishes_far_out():
     assert model.classify(10**9 + 1).recurrence == "transient"
 
 
+def test_a_rate_that_touches_zero_at_a_symbolic_state():
+    law = MarkovProcess.birth_death("(k - N)^2", 1, "2*N").stationary()
+    assert [law.subs(N=2)[j] for j in range(5)] == [R(1, 9), R(4, 9), R(4, 9), 0, 0]
+
+
 def test_far_states_give_an_answer_or_a_refusal():
     far = 10**9
     assert MarkovProcess.birth_death(1, 1).hitting_time(far, 0).mean() == far * (far + 1) // 2
