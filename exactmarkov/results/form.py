@@ -46,6 +46,12 @@ class Form(NamedTuple):
             simpler = self.functions and level.is_Integer and self.terms[phase].has(sp.hyper)
             if not simpler:
                 return at(self.terms[phase], level)
+        return region.remember(
+            (self, level, phase), lambda: self._coefficient(level, phase, region)
+        )
+
+    def _coefficient(self, level: Expr, phase: int, region: Region) -> Expr:
+        """Return the coefficient of Z^level in the generating function of a phase."""
         assert self.functions is not None
         function = region.reduce(self.functions[phase])
         if function.is_rational_function(Z):
