@@ -7,7 +7,7 @@ from exactmarkov.algebra.names import LETTERS
 _MINUS = "[-−–]"
 _NUMBER = r"(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+−–]?\d+)?\s*%?"
 _FIRST = rf"^[-+−–]?\s*{_NUMBER}\s*"  # a number with which the whole text begins
-_WORD = rf"(?!(?:{'|'.join(LETTERS)}|lambda|oo|mod|if)\b)[A-Za-z]{{2,}}\b"
+_WORD = rf"(?!(?:{'|'.join(LETTERS)}|lambda|lam|oo|mod|if)\b)[A-Za-z]{{2,}}\b"
 _UNIT = r"(?:(?:sec|second|min|minute|hr|hour|day|wk|week|month|yr|year)s?|ms|Hz)\b(?!\s*\()"
 _LONGEST = 200  # a longer text is a formula, not a number with a remark
 
@@ -19,7 +19,7 @@ _LOOKALIKES = [
         "write a fraction, the number alone, or * before the bracket",
     ),
     (
-        rf"{_FIRST}[(\[]\s*(?:[-+−–]?{_NUMBER}(?:/\d+)?|[A-Za-z]|{_WORD})\s*[)\]]$",
+        rf"{_FIRST}[(\[{{]\s*(?:[-+−–]?{_NUMBER}(?:/\d+)?|[A-Za-z]|{_WORD})\s*[)\]}}]$",
         "may be a number with its error or a note, or a product; "
         "write the number alone, or * before the bracket",
     ),
@@ -28,7 +28,8 @@ _LOOKALIKES = [
         "may be a number with its error, a range, or a sum; write one number",
     ),
     (
-        rf"[\d.]\s*[×·⋅∗*]\s*10{_MINUS}\d+|^10{_MINUS}\d+$|\.\d+\s*×\s*10[1-9]$",
+        rf"[\d.]\s*[×·⋅∗*]\s*10{_MINUS}\d+|^10{_MINUS}\d+$"
+        rf"|{_FIRST}×\s*10(?:[1-9]|\s*[-−–+]\s*\d+)$",
         "may be a power of ten that has lost its superscript; "
         "write as in 1.5e-3, or else work the number out",
     ),

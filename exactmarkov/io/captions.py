@@ -3,23 +3,32 @@
 import re
 
 PER_CENT = re.compile(
-    r"(?<!\d)(?<!\d )(%|(?<![a-z])(per ?cent(ages?)?|pct|prozent)\b)", re.IGNORECASE
+    r"(?<!\d)(?<!\d )(%|(?<![a-z])(per ?cent(ages?)?|pct|prozent|pourcent(age)?s?)\b)",
+    re.IGNORECASE,
 )
 SCALE = re.compile(
     r"‰|(?<![^\W\d])(per|pro|je|par|por|pour)[ _]*(10|1[ ,.'’]000|1e|hundred|thousand|mill)"
     r"|/ ?1(00|[ ,.]000)|\b(hundred|thousand|million)(th)?s\b|\b(basis points?|ppm|(?-i:FITs?))\b"
+    r"|\bin tenths\b|['’]000s?\)|^10+ ?([×*] ?[^\W\d]|(?-i:Q)\b)"
     r"|(?<![\w.])(?<!\d )[×x*] ?10(0|[-−^⁻²³⁴⁵⁶])|\b10(\^|⁻|[²³⁴⁵⁶])|\b1(\.0*)?e[-+−]?\d"
-    r"|\b(scaled?|factor|multiplier|(multipl|divid)\w+ by)\W*\d|\b(half|quarter|third|twice) of\b",
+    r"|\b(scaled?|factor|multiplier)\W*\d|\b(multiplied|divided?|multiply) by\b",
     re.IGNORECASE,
+)
+#: A line such as P^2 = or I - P =, above a matrix.
+FUNCTION_OF_MATRIX = re.compile(
+    r"(?:[-\d.]+ ?\*? ?[A-Z]|[A-Z] ?[-+*] ?[A-Z]|[A-Z](?: ?(?:\^|\*\*) ?\(?[-\dn]+\)?|[²³⁴ⁿ])) ?="
 )
 
 _FROM = r"(from|sources?|origins?|current|old)"
 _TO = r"(to|targets?|destinations?|next|new)"
 _IS = r"\W*((are|is|as|give|hold|the)\W+)*"
 _OVER = r"( state)?\s*[\\/|╲]+\s*"  # in a corner, the rows' name is first
-_ROWS_FROM = re.compile(rf"\b{_FROM}{_OVER}{_TO}\b|\brows?{_IS}{_FROM}\b", re.IGNORECASE)
+_EARLIER = rf"({_FROM}|now|today|before|start|initial|present|previous|von|de|van|[itn](?! ?\+))"
+_LATER = rf"({_TO}|tomorrow|after|end|final|future|nach|vers|à|naar|j|[tn] ?\+ ?1)"
+_ROWS_FROM = re.compile(rf"\b{_EARLIER}{_OVER}{_LATER}\b|\brows?{_IS}{_FROM}\b", re.IGNORECASE)
 _COLUMNS_FROM = re.compile(
-    rf"\b{_TO}{_OVER}{_FROM}\b|\bcol(umn)?s?{_IS}({_FROM}|sum|add|stochastic)\b|\brows?{_IS}{_TO}\b"
+    rf"\b{_LATER}{_OVER}{_EARLIER}\b|\brows?{_IS}{_TO}\b"
+    rf"|\bcol(umn)?s?{_IS}({_FROM}|sum|add|stochastic)\b|^→ ?{_FROM}$"
     rf"|\b{_FROM}( state)?[ :=(]+((in|the) )*col(umn)?s?\b|\b{_FROM} ?→(?! ?{_TO} *$)|\b{_TO} ?↓"
     rf"|transpos|\^\{{?(T|\\top|\\intercal)\b|ᵀ|\b[PQ]['′](?!\w)|^{_TO}( state)?$",
     re.IGNORECASE,

@@ -9,7 +9,7 @@ from exactmarkov.algebra.grammar import quoted
 from exactmarkov.errors import InvalidModelError, TooLargeError
 from exactmarkov.front.models import MarkovChain, MarkovProcess
 from exactmarkov.io import kinds
-from exactmarkov.io.captions import PER_CENT, SCALE, says_columns
+from exactmarkov.io.captions import FUNCTION_OF_MATRIX, PER_CENT, SCALE, says_columns
 from exactmarkov.io.contents import Hints, Model
 
 
@@ -93,6 +93,8 @@ def matrix_model(matrix: Matrix, hints: Hints) -> Model:
     if isinstance(model, MarkovProcess):  # the row sums of a chain leave no doubt of its scale
         refuse_scale(matrix.beside, matrix.entries)
     for cell in matrix.beside:
+        if FUNCTION_OF_MATRIX.fullmatch(cell.text):
+            raise InvalidModelError(f"line {cell.line}: {not_the_matrix(cell.text)}")
         if says_columns(cell.text) is (not hints.columns) and _has_transpose(matrix, hints, model):
             side, remedy = ("rows", "leave out") if hints.columns else ("columns", "pass")
             raise InvalidModelError(
@@ -100,6 +102,14 @@ def matrix_model(matrix: Matrix, hints: Hints) -> Model:
                 f"matrix is valid either way; {remedy} columns=True, or take those words out"
             )
     return model
+
+
+def not_the_matrix(name: str) -> str:
+    """Say that a name such as P^2 may stand for something else than the model's matrix."""
+    return (
+        f"{quoted(name)} may be the model's matrix or a function of it; "
+        "give the matrix itself, after P ="
+    )
 
 
 def _has_transpose(matrix: Matrix, hints: Hints, model: MarkovChain | MarkovProcess) -> bool:

@@ -23,6 +23,7 @@ _LIKE_AN_EDGE = re.compile(
 )
 _NO_STATES = frozenset({"from", "to", "source", "src"})
 _STAND_IN = re.compile(r"(?i:(sub|grand )?total|sum|#?n/a|nan)|NA|\*")
+_DECIMAL = re.compile(r"\(?(\d{0,3}\.?\d{1,20}(?:[eE]-\d\d?)?)\)?\s*(%?)")
 _ROUNDED_PLACES = 2  # tenths are taken to be exact
 _MOST_LOST = 3  # units in the last place; rounding errors mostly cancel
 
@@ -229,7 +230,7 @@ def _refuse_rounded(entries: Edges) -> None:
         if (a, a) not in entries:
             rows.setdefault(a, []).append(cell)
     for state, cells in rows.items():
-        written = [re.fullmatch(r"\(?(\d{0,3}\.?\d{1,20})\)?\s*(%?)", cell.text) for cell in cells]
+        written = [_DECIMAL.fullmatch(cell.text) for cell in cells]
         values = [Decimal(m[1]).scaleb(-2 if m[2] else 0) for m in written if m]
         places = sorted((-int(value.as_tuple().exponent) for value in values), reverse=True)
         # A spreadsheet drops a final zero, so the entries need not all show the same places.

@@ -4,6 +4,7 @@ import re
 
 from exactmarkov.algebra.grammar import quoted
 from exactmarkov.errors import InvalidModelError
+from exactmarkov.io.cells import not_the_matrix
 from exactmarkov.io.latex_formula import plain, translated
 
 #: Where a formula begins. A label, a setting and an alignment mark are no part of it.
@@ -15,14 +16,25 @@ _NO_PART = re.compile(
 _EQUALS = re.compile(r":?=|\\coloneqq|\\equiv|\\triangleq")
 _WORDS = re.compile(r"\\(?:text[a-z]*|mbox|emph|(?:sub)*section\*?|paragraph)\{([^{}]*)\}")
 #: Prose ends in a word or in a stop.
-_PROSE = re.compile(r"(?s).*(?:(?<![\w\\{^])[^\W\d_]{2,}(?=\s|$)|[:,;]|\.(?!\d))")
+_PROSE = re.compile(
+    r"(?s).*(?:(?<![\w\\{^])[^\W\d_²³⁴-⁹ⁿᵀ]{2,}(?=\s|$)|[:,;](?![^()]*\)\s*$)|\.(?!\d))"
+)
 #: A line such as "Exercise 3", or the mark of an item.
 _HEADING = re.compile(r"(?m)^[A-Z][a-z]+ \d+(?:\.\d+)*[a-z]?(?=[ \t]*\n)|^[ \t]*\([a-z]\)(?=\s)")
-_GROUP = r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?\w+)"
+_GROUP = r"(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\?[^\W²³⁴-⁹ⁿᵀ]+)"
 _STYLE = r"\\(?:math[a-z]+|text[a-z]+|bm|boldsymbol|(?:wide)?(?:tilde|hat)|bar|(?:over|under)line)"
 _NAME = rf"(?:{_STYLE}\s*)?{_GROUP}(?:_{_GROUP})?"
-_TRANSPOSED = re.compile(r"(?:\^\{?\s*(?:\\math\w+\s*)?\{?(?:[Tt]|\\top|\\intercal|\\prime)\}*|')$")
-_PLAIN_NAME = re.compile(rf"(?!\d)(?:{_NAME}|[(\[]{_NAME}[)\]](?:_{_GROUP})?)?")
+_TRANSPOSED = re.compile(
+    r"(?:\^\{?\s*(?:\\math\w+\s*)?\{?(?:[Tt]|\\top|\\intercal|\\prime)\}*|['′ᵀ])$"
+)
+_PARAMETER = r"\s*(?![hkmnst]\b|\\tau)(?:\\[a-z]+|[a-zα-ω])\s*"  # and not a time, as in P(t)
+_SAME = rf"\^\{{\(1\)\}}|\((?:{_PARAMETER},)*{_PARAMETER}\)"  # in P^{(1)} and Q(λ, μ)
+_PLAIN_NAME = re.compile(rf"(?!\d)(?:{_NAME}(?:{_SAME})?|[(\[]{_NAME}[)\]](?:_{_GROUP})?)?")
+#: The last words before a matrix, where they do something to it.
+_SPOKEN_OPERATION = re.compile(
+    r"(?<![\w\\])(?:times|twice|minus|(?:half|third|quarter|tenth|negative|inverse|square) of)"
+    r"(?=(?: the matrix)?(?:[\s$]|\\[\[(])*$)"
+)
 _SCALAR = re.compile(r"(?<![\w\\{])(?:[a-zα-ω]|\\[a-z]+)(?:_\w)?\s*$")
 _RAISED = re.compile(r"(?<![A-Za-z])[A-Z]\}?\^(?:\{[^$]{1,30}?\}+|\\?\w+)")
 _AFTER = re.compile(r"\s*+[)\]]?\s*+(?:$|[.,;]|\\[\])\\]|\\(?:end|label|tag|nonumber|text)\b)")
@@ -34,6 +46,10 @@ def factor(before: str, columns: bool) -> str:
     *names, written = _EQUALS.split(_NO_PART.sub(" ", _formula_before(before)))
     for name in names[-2:]:
         _check_name(name, columns, last=name is names[-1])
+    if spoken := _SPOKEN_OPERATION.search(before[-200:]):
+        raise InvalidModelError(
+            f"{spoken[0]!r} may or may not change the entries; write any factor after P ="
+        )
     if not names:  # the prose may name the matrix
         for name in _RAISED.findall(before.rstrip().rpartition("\n\n")[2])[-1:]:
             _check_name(name, columns, last=True)
@@ -50,7 +66,8 @@ def factor(before: str, columns: bool) -> str:
         apart |= bool(re.fullmatch(r"\(\d+\)", written))  # the number of an item
         lettered = bool(re.search(r"(?<![\\\w])[A-Za-z]", outer))
         doubtful = lettered or (apart and "frac" not in written)
-    if doubtful or re.search(r"(?<![\\\w])[A-Za-z]{3}|\\text|\\mbox", outer):
+    bold = re.fullmatch(rf"{_STYLE}\s*\{{?[A-Z]\}}?", written)  # the name of a matrix
+    if doubtful or re.search(r"(?<![\\\w])[A-Za-z]{3}|\\text|\\mbox", outer) or bold:
         raise InvalidModelError(
             f"{quoted(written)} may be words, another matrix or a factor; "
             "write P = before the matrix, with any factor after the = in round brackets"
@@ -85,10 +102,7 @@ def _check_name(side: str, columns: bool, last: bool) -> None:
                 "pass columns=True if the columns are 'from', or else write P ="
             )
     elif last and not _PLAIN_NAME.fullmatch(name):
-        raise InvalidModelError(
-            f"{quoted(name)} may be the model's matrix or a function of it; "
-            "give the matrix itself, after P ="
-        )
+        raise InvalidModelError(not_the_matrix(name))
 
 
 def _outside_brackets(formula: str) -> str:

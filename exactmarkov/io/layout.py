@@ -172,6 +172,18 @@ def _are_labels(cells: Sequence[Cell]) -> bool:
     return len(cells) > 1 and (counting or signs or all(is_word(cell.text) for cell in cells))
 
 
+def _refuse_unmatched_labels(rows: Sequence[Row]) -> None:
+    """Refuse an empty corner, with words all along both sides and only numbers within."""
+    sides = [*rows[0].values(), *(row[0] for row in rows[1:] if 0 in row)]
+    within = [cell for row in rows[1:] for cell in row.values() if cell.column]
+    framed = 0 not in rows[0] and len(sides) == 2 * len(rows) - 2 and _are_labels(sides)
+    if framed and within and all(is_number(cell.text) for cell in within):
+        raise sides[0].error(
+            "the first row and column may hold labels or rates; give the rows and the columns "
+            "the same labels, or else fill in the diagonal"
+        )
+
+
 def _plain(rows: Sequence[Row], width: int, delimiter: str) -> Matrix:
     """Read a matrix with labels on one side, or on none."""
     left, right = min(map(min, rows)), max(map(max, rows)) + 1
@@ -182,6 +194,7 @@ def _plain(rows: Sequence[Row], width: int, delimiter: str) -> Matrix:
         _refuse_sentence(top, first(rows[1]), delimiter)
         names, rows = top, rows[1:]
     elif width == len(rows):  # a state that is never entered has an empty column
+        _refuse_unmatched_labels(rows)
         left = 0
     elif len(side) == len(rows) and left + len(rows) + 1 in (right, width) and _are_labels(side):
         names, left = side, left + 1

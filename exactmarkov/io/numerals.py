@@ -24,7 +24,7 @@ _NO_VALUE = re.compile(
 )
 _PROSE = re.compile(r"name|label|descr|note|remark|comment|source|ref|event|unit|text", re.I)
 _RANGE = re.compile(r"(\d{0,9}[.,]?\d{1,20}) ?[-–—−] ?(\d{0,9}[.,]?\d{1,20})")
-_WITH_UNIT = re.compile(r"[-−]?[\d.,]+( ?/ ?| )[shdy]")
+_WITH_UNIT = re.compile(r"[-−]?[\d.,]+(( ?/ ?| )[shdy]| ?[shdy](\^[({]?[-−]1[)}]?|⁻¹))")
 _REFERENCE = re.compile(r"\b[A-Z]{1,2}\$?\d")
 _PHRASE = re.compile(r"[A-Za-z]{2,}( [A-Za-z]{2,})+")
 DASH = re.compile(r"[-–—−]")

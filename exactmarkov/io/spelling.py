@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable
+from fractions import Fraction
 
 from exactmarkov.io.cells import Cell
 from exactmarkov.io.contents import label
 
 _CASE_MATTERS = 2  # in labels up to this long, such as the genotypes AA, Aa and aa
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
+_NUMBER = re.compile(r"-?\d{0,30}[.,]?\d{1,30}(e[-+]?\d\d?)?")
 
 
 def states_of(cells: Iterable[Cell]) -> dict[str, Hashable]:
@@ -44,14 +46,16 @@ def _outline(state: Hashable) -> str:
     text = re.sub(r"</?[a-z]+>|&nbsp;|^(?:\+(?=\d)|(?:%|//) ?(?=\w))", "", text)
     text = re.sub(r"""^['"“‘*`]{1,3}(.*[^'"”’*`])['"”’*`]{1,3}$""", r"\1", text).rstrip(".")
     text = re.sub(r"(?<=[^\W\d])[ _\-–]+(?=\w)|(?<=\d)[ _]+(?=[^\W\d])", "", text)
-    text = text.rstrip("0").rstrip(".,") if re.fullmatch(r"-?\d+[.,]\d+", text) else text
+    if _NUMBER.fullmatch(text):
+        return str(Fraction(text.replace(",", ".")))
     return re.sub(r"(?<![\d.,])0+(?=\d)", "", text)
 
 
 def lookalikes(edges: Collection[tuple[Hashable, Hashable]]) -> tuple[Hashable, Hashable] | None:
     """Find two labels that seem to have split one state between them.
 
-    They look alike, no edge joins them, and only one of them is ever left, or ever entered.
+    They look alike, and only one of them is ever left, or ever entered. An edge between any
+    two such labels, as from Aa to aa, shows that their spelling tells them apart.
 
     Examples
     --------
@@ -59,10 +63,12 @@ def lookalikes(edges: Collection[tuple[Hashable, Hashable]]) -> tuple[Hashable, 
     (('Up', 'up'), None)
     """
     sources, targets = {a for a, _ in edges}, {b for _, b in edges}
+    outlines = {end: _outline(end) for end in dict.fromkeys(end for edge in edges for end in edge)}
+    distinct = {outlines[a] for a, b in edges if a != b and outlines[a] == outlines[b]}
     firsts: dict[str, Hashable] = {}
-    for state in dict.fromkeys(end for edge in edges for end in edge):
-        other = firsts.setdefault(_outline(state), state)
-        joined = (state, other) in edges or (other, state) in edges
-        if not joined and any((state in ends) != (other in ends) for ends in (sources, targets)):
+    for state, outline in outlines.items():
+        other = firsts.setdefault(outline, state)
+        split = any((state in ends) != (other in ends) for ends in (sources, targets))
+        if split and outline not in distinct:
             return state, other
     return None

@@ -15,13 +15,16 @@ ASIDE = re.compile(r"((row|column|grand) )?(total|sum|remark|note|comment)s?:?|�
 _TITLE = re.compile(
     r"(?<!\S)(matrix|matrices|model|chain|generator|transitions?|probabilities|rates|intensities"
     r"|table|example|exercise|problem|figure)(?!\S)|[=:]$"
-    r"|^(?-i:[A-Z][a-z]+ (\S+ ){0,9}(of|the|for|in|by|per|and|with) \S)",
+    r"|^(?-i:[A-Z][a-z]+ (\S+ ){0,9}(of|the|for|in|by|per|and|with) \S"
+    r"|[A-Z][a-z]+ \d+(\.\d+)*[a-z]$)",
     re.IGNORECASE,
 )
 #: How a remark begins.
 SIGNED = re.compile(r"(source|note|remark|comment)s?:", re.IGNORECASE)
 _SYMBOL = re.compile(rf"[\d.]*([a-zα-ωµ]|lambda|{'|'.join(LETTERS)})(_?\d+|_\w+)?")
 _YEAR = re.compile(r"(19|20)\d\d")
+#: Two or more entries in one cell, perhaps after a label. A year is none.
+_UNPARTED = re.compile(r"(\S+[ ;|]+)?(-?[\d.,/]++%?[ ;|]++)+(?!\d{4})-?[\d.,/]+%?")
 _FORMULA = re.compile(r"[-−(]\s*[^\d\s][^,]*|\d+\s*[-−+*/]\s*[^\d\s].*")
 
 
@@ -37,7 +40,12 @@ def is_word(text: str) -> bool:
 
 def is_remark(row: Row) -> bool:
     """Say whether a row is a line of words, such as a title or a source."""
-    return len(row) == 1 and is_word(first(row).text) and not _SYMBOL.fullmatch(first(row).text)
+    text = first(row).text
+    return (
+        len(row) == 1
+        and is_word(text)
+        and not (_SYMBOL.fullmatch(text) or _UNPARTED.fullmatch(text))
+    )
 
 
 def is_sentence(words: Sequence[str]) -> bool:
@@ -74,6 +82,8 @@ def _is_title(row: Row, delimiter: str, sides: Counter[str]) -> bool:
         return False
     if sum(word in sides for word in words[1:]) > 1 or sides[words[0]] > 1:
         return False  # it has the labels of the rows
+    if delimiter != " " and len(words) > 1 and len({word.split()[0] for word in words}) == 1:
+        return False  # as in "model A, model B"
     if (delimiter == " " or " " in words[0]) and _TITLE.search(" ".join(words)):
         return True
     return len(words) == 2 and bool(_YEAR.fullmatch(words[1]))
