@@ -18,7 +18,7 @@ from exactmarkov.errors import InvalidModelError
 # fraction lies within δ of one with a chance of about 0.6·Q²δ, which the bounds below keep small.
 _TYPED_DIGITS = 12  # a float with no more digits is that decimal
 _FLOAT_DIGITS = 15  # the most that every float keeps
-_QUOTIENT = 10**6  # a/b with a and b up to this is known by its very float; chance under 1e-4
+_QUOTIENT = 10**6  # a/b with a and b up to this is known within _ROUNDING; chance under 2e-4
 _SIMPLE = 10**10  # a/b with a·b up to this is known through rounding errors; chance under 1e-5
 _ROUNDING = Fraction(3, 10**16)  # of a few operations, on numbers of size 1
 _SINGLE_DIGITS = 6  # as _TYPED_DIGITS, for float32
@@ -117,8 +117,13 @@ def _meant_by_float(value: float) -> Fraction | None:
     if digits <= _TYPED_DIGITS or (value.is_integer() and abs(value) < 2**53):
         return Fraction(shortest)
     near = binary.limit_denominator(_QUOTIENT)
-    if 0 < abs(near.numerator) <= _QUOTIENT and value in (float(near), 1 - float(1 - near)):
+    close = digits >= _FLOAT_DIGITS and abs(near - binary) <= _ROUNDING
+    if 0 < abs(near.numerator) <= _QUOTIENT and (
+        close or value in (float(near), 1 - float(1 - near))
+    ):
         return near
+    if 0 < abs(mean := round(1 / binary)) <= _SIMPLE and 1 / mean == value:  # a rate, as 1/mean
+        return Fraction(1, mean)
     # A difference such as 1 - 0.7 - 0.29 has the error of its terms, so only the fractions that
     # are simple without a power of ten get an absolute tolerance.
     nine_digits = round(binary, 9 - max(0, shortest.adjusted() + 1))

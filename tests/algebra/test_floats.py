@@ -66,3 +66,12 @@ def test_an_irrational_float_is_not_taken_for_a_fraction():
     for power in range(-20, 13):
         for value in (x * 10.0**power for x in (math.pi, math.e, 2**0.5, math.log(2))):
             assert exact_number(value) == Fraction(repr(value))
+
+
+def test_a_sum_of_reciprocals_and_the_reciprocal_of_a_large_mean():
+    means = [19, 23, 29, 31]
+    exact = sum(sp.Rational(1, mean) for mean in means)
+    assert exact_number(sum(1 / mean for mean in means)) == exact
+    assert exact_number(1 - 1 / 19 - 1 / 23 - 1 / 29 - 1 / 31) == 1 - exact
+    for mean in 1234567, 87654321, 2**30:
+        assert exact_number(1 / mean) == sp.Rational(1, mean)
