@@ -2,6 +2,7 @@
 
 import math
 
+import mpmath
 import pytest
 
 from exactmarkov import InvalidModelError, MarkovChain, MarkovProcess, TooLargeError
@@ -58,7 +59,25 @@ def test_probabilities_against_time_far_from_the_start():
     (line,) = birth_death(10, 0).plot(0, 5, states=[40]).lines
     ts, ps = line.get_data()
     poisson = [math.exp(-10 * t) * (10 * t) ** 40 / math.factorial(40) for t in ts]
-    assert ps == pytest.approx(poisson, abs=1e-4)
+    assert ps == pytest.approx(poisson, abs=1e-9)
+
+
+@pytest.mark.parametrize("fast", [10**3, 10**9, 10**15, 10**40])
+def test_a_slow_move_keeps_its_digits_beside_a_fast_one(fast):
+    rates = {(0, 1): fast, (1, 0): 2 * fast, (1, 2): 1, (2, 0): 0.25}
+    lines = MarkovProcess(rates).plot(0, 5).lines
+    with mpmath.workdps(100):
+        generator = mpmath.matrix(
+            [[-fast, fast, 0], [2 * fast, -2 * fast - 1, 1], [0.25, 0, -0.25]]
+        )
+        exact = [float(p) for p in mpmath.expm(5 * generator)[0, :]]
+    assert [line.get_ydata()[-1] for line in lines] == pytest.approx(exact, abs=1e-11)
+
+
+def test_a_rare_way_through_far_states_is_not_cut_off():
+    rates = {(k, k + 1): 1000 for k in range(1, 60)} | {(0, 1): 1e-6, (60, 0): 1000}
+    (line,) = MarkovProcess(rates).plot(0, 50, states=[0]).lines
+    assert line.get_ydata()[-1] == pytest.approx(1 / (1 + 60e-9), abs=1e-11)  # the steady state
 
 
 def test_an_explosion_is_refused():
