@@ -151,7 +151,7 @@ def _by_ratio(term: Expr, region: Region) -> Test:
         result = Test(side < 0, name, value, S.One if side else K)
     elif region.sign(value) < 0:
         raise UndecidedError(
-            f"the terms {described(term)} alternate in sign, and there is no test for their sum"
+            f"{described(term)} alternates in sign, and there is no test for its sum"
         )
     else:
         result = _on_the_boundary(quotient - 1, region, not term.has(sp.Product, *GAMMAS))
