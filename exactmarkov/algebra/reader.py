@@ -17,7 +17,7 @@ from exactmarkov.algebra.grammar import quoted
 from exactmarkov.algebra.numbers import exact_number
 from exactmarkov.algebra.parser import checked_call, checked_power, compared, parse
 from exactmarkov.algebra.printing import label, mentioned
-from exactmarkov.algebra.subscripts import refuse_shifted
+from exactmarkov.algebra.subscripts import refuse_functions, refuse_shifted
 from exactmarkov.errors import InvalidModelError
 
 _LISTS = (list, tuple, set, frozenset)
@@ -41,6 +41,7 @@ class Reader:
         #: The known symbols, and those in what has been read so far.
         self.met = set(self._symbols.values())
         self._typed: dict[Symbol, str] = {}
+        self._texts: list[str] = []
         self._read: dict[tuple[type, object], Expr] = {}
         own = {v for v in _opened(values) if isinstance(v, Basic) and not v.is_Rational}
         symbols = set().union(*(value.free_symbols for value in own)) - {names.K, names.STATE}
@@ -61,6 +62,8 @@ class Reader:
     def adopt(self, value: Any, text: str | None = None) -> Any:
         """Put the model's symbols, and exact numbers, into a SymPy object."""
         changes = {}
+        if text is not None:
+            self._texts.append(text)
         for symbol in sorted(value.free_symbols, key=names.order):
             if text is not None and names.parts(symbol.name) not in self._symbols:
                 self._typed[symbol] = text
@@ -126,7 +129,12 @@ class Reader:
         return self.adopt(result, value if isinstance(value, str) else None)
 
     def refuse_hidden_products(self, states: Iterable[str] = ()) -> None:
-        """Refuse a typed name, such as pq, that also spells a product of other names."""
+        """Refuse a typed name, such as pq, that also spells a product of other names.
+
+        Refuse λ(t) and λ(0) too, which would be read as products and are not meant so.
+        """
+        for text in self._texts:
+            refuse_functions(text, ["t", "0", "1"])
         greek = {*names.LETTERS, "lambda"}
         words = {symbol.name for symbol in self._symbols.values()} | greek | set(states)
         for symbol, text in self._typed.items():

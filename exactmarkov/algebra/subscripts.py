@@ -41,13 +41,26 @@ def refuse_sequences(
             used = [part for part in match[1].split("_")[1:] if part in indices]
             if used and names.parts(match[0]) not in old:
                 raise _sequence(match[0], used[0])
-        for match in _APPLIED.finditer(value):
-            name, index = match.groups()
-            if names.symbol(index).name in indices and name.lower() not in _WORDS:
-                raise InvalidModelError(
-                    f"{quoted(match[0])} may be a product or a function of {index}; write "
-                    f"{name}*{index} for the product, or else the function's formula"
-                )
+        refuse_functions(value, indices)
+
+
+def refuse_functions(text: str, variables: Collection[str]) -> None:
+    """Refuse a name that is applied to one of the variables, or is one and is applied to a word.
+
+    Examples
+    --------
+    >>> refuse_functions("X(t) > 2", ["X"])
+    Traceback (most recent call last):
+    exactmarkov.errors.InvalidModelError: 'X(t)' may be a product or a function of t; ...
+    """
+    for match in _APPLIED.finditer(text):
+        name, argument = match.groups()
+        varies = any(names.symbol(word).name in variables for word in (name, argument))
+        if varies and name.lower() not in _WORDS:
+            raise InvalidModelError(
+                f"{quoted(match[0])} may be a product or a function of {argument}; write "
+                f"{name}*{argument} for the product, or else the function's formula"
+            )
 
 
 def refuse_shifted(text: str) -> None:

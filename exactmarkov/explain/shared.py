@@ -115,13 +115,13 @@ def mean_return_time(page: Page, state: Hashable, result: Expr) -> None:
     page.given = settled
     if not page.model.discrete:
         share = times(letter("ν").at(state, value=page.front.holding_rate(state)), share)
-    reason = "one step in each return" if page.model.discrete else "one holding time in each return"
+    reason = "one step" if page.model.discrete else "one holding time"
     value = result if settled is S.true else simplified(result, assuming(region, settled) or region)
     page.say(
         *(["The"] if settled is S.true else ["If ", formula(settled), ", the"]),
         f" {page.kind} spends {reason} in state ",
         Label(state),
-        ", so by Kac's formula",
+        " from one entry to the next, so by Kac's formula",
         show=[equal(name.worth(result), over(1, share), value)],
     )
     page.given = S.true

@@ -161,6 +161,8 @@ def read_variable(given: object, region: Region, letters: str, role: str) -> Exp
     With a rate 2t, the answer at time t would be taken for that of rates which change with time.
     """
     value = Reader(region.symbols, [given]).formula(given)
+    if has_infinite_value(value):
+        raise InvalidModelError(f"{role} must be finite")
     for symbol in sorted(value.free_symbols.intersection(region.symbols), key=names.order):
         if symbol.name in list(letters):
             raise _taken(symbol, role)
@@ -183,11 +185,11 @@ def read_time(
     """
     domain = domain or region
     time = Reader(region.symbols, [at]).formula(at)
+    if has_infinite_value(time):
+        raise InvalidModelError("the time must be finite; for the long run, ask for limit(start)")
     read_variable(time, domain, "tn" if discrete else "t", "the time")
     if time in domain.symbols and time not in domain.integers:
         raise _taken(time, "the time")
-    if has_infinite_value(time):
-        raise InvalidModelError("the time must be finite; for the long run, ask for limit(start)")
     region = region.declare(time.free_symbols, NONNEGATIVE, integer=discrete)
     if discrete and not region.is_integer(time):
         raise InvalidModelError(

@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.conditions import assuming, describe, whole_number, whole_numbers_in
+from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import Reader, named_pairs, substitute
 from exactmarkov.algebra.region import Region, has_own_range
@@ -174,6 +175,11 @@ def rebound(region: Region, values: Values, free: Iterable[Symbol] = ()) -> Regi
             raise InvalidModelError(
                 f"{text(count)} is a count, and {text(value)} need not be a whole number"
             )
+    if endless := {s: value for s, value in values.items() if has_infinite_value(value)}:
+        raise UndefinedError(
+            f"{spelled(endless)} is a limit and not a value; for the long run ask for "
+            "limit(start), and else take sympy.limit of an entry"
+        )
     new = incoming(values) - set(kept) - set(free)
     fresh = Region().declare(new - whole).declare(new & whole, integer=True).declare(free, ANY)
     for symbol in kept:

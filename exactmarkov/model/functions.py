@@ -57,11 +57,12 @@ class Naming(NamedTuple):
     coordinates: Sequence[Symbol]
     others: Collection[Symbol] = ()  # those of the question, such as a start i
     doubtful: Collection[Symbol] = ()  # parameters that may have been a start, named as the state
+    of_a_law: bool = False  # a constant is its own mean, so even a SymPy one is taken for a slip
 
     @classmethod
     def of_law(cls, region: Region, coordinates: Sequence[Symbol]) -> "Naming":
         """Return the names of a result, whose time and start are among its parameters."""
-        return cls(region.symbols, coordinates, doubtful=region.integers)
+        return cls(region.symbols, coordinates, doubtful=region.integers, of_a_law=True)
 
     def reader(self, values: Iterable[object]) -> Reader:
         """Return a reader that knows all these names."""
@@ -99,14 +100,15 @@ class Naming(NamedTuple):
             letters = [state.name, *(x.name for x in self.coordinates)]
         refuse_sequences(values, letters, self.parameters)
 
-    def unexplained(self, expr: Expr) -> set[Symbol]:
+    def unexplained(self, given: object, expr: Expr) -> set[Symbol]:
         """Return the names in a formula without the state that may have been meant for it."""
-        return {
+        new = expr.free_symbols - {*self.parameters, *self.others}
+        if not isinstance(given, str):
+            return new if self.of_a_law and isinstance(given, Expr) else set()
+        return new | {
             s
             for s in expr.free_symbols
-            if s not in {*self.parameters, *self.others}
-            or s.name == names.STATE_NAME
-            or (s in self.doubtful and s.name in names.STATE_NAMES)
+            if s.name == names.STATE_NAME or (s in self.doubtful and s.name in names.STATE_NAMES)
         }
 
     def stateless(self, given: object, constants: set[Symbol], way_on: str) -> InvalidModelError:
@@ -159,7 +161,7 @@ def read_function(value: object, naming: Naming, listed: bool = False) -> Functi
     exprs = {rest, *table.values()}
     state = naming.state_in(exprs, [rest] if listed else exprs)
     naming.refuse_sequences([given.get(...)] if listed else given.values(), state)
-    if state is None and isinstance(value, str) and (unknown := naming.unexplained(rest)):
+    if state is None and (unknown := naming.unexplained(value, rest)):
         way_on = f", or for a constant function write {{...: {mentioned(value)}}}"
         raise naming.stateless(value, unknown, way_on)
     table = {key: naming.in_variables(entry, state) for key, entry in table.items()}

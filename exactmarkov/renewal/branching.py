@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Self
 
 import sympy as sp
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 
 from exactmarkov import limits
 from exactmarkov.algebra.names import K
@@ -50,17 +50,22 @@ class BranchingProcess(Parametric):
     """
 
     _masses: Masses
+    _letters: tuple[Symbol, ...]  # the formula's name for the number of children, if it has one
     #: The law of the number of children.
     offspring: Distribution
 
     def __init__(self, offspring: object, *, assume: object = None) -> None:
         self._build(*read_offspring(offspring, assume))
 
-    def _build(self, masses: Masses, premises: Premises) -> Self:
-        law = offspring_law(masses, premises)
+    def _build(self, masses: Masses, premises: Premises, letters: tuple[Symbol, ...]) -> Self:
+        law = offspring_law(masses, premises, letters)
         premises = premises._replace(integers=law.entries.region.integers)
         return self._keep(
-            _masses=masses, _premises=premises, _region=law.entries.region, offspring=law
+            _masses=masses,
+            _letters=letters,
+            _premises=premises,
+            _region=law.entries.region,
+            offspring=law,
         )
 
     def _substituted(self, values: Values, premises: Premises) -> Self:
@@ -70,7 +75,10 @@ class BranchingProcess(Parametric):
             if isinstance(old, Mapping)
             else zero_powers_apart(substitute(old, values))
         )
-        return object.__new__(type(self))._build(new, premises)
+        return object.__new__(type(self))._build(new, premises, self._letters)
+
+    def _state_names(self) -> list[str]:
+        return [letter.name for letter in self._letters] or super()._state_names()
 
     @cached_property
     def _mean(self) -> Expr:

@@ -1,10 +1,11 @@
 """Reading and validating the law of the number of children."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TypeAlias
 
 import sympy as sp
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
@@ -30,15 +31,18 @@ from exactmarkov.model.functions import (
 from exactmarkov.renewal.durations import is_random
 from exactmarkov.renewal.parametric import reader_for
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Entries, Indexed, Listed
+from exactmarkov.results.entries import Indexed, Listed
 from exactmarkov.series.formula import Formula
 
 #: The probability of each number: a table, or an expression in K.
 Masses: TypeAlias = dict[int, Expr] | Expr
 
 
-def read_offspring(given: object, assume: object) -> tuple[Masses, Premises]:
-    """Read a dict (with `...` for all other numbers), a list or a mass function."""
+def read_offspring(given: object, assume: object) -> tuple[Masses, Premises, tuple[Symbol, ...]]:
+    """Read a dict (with `...` for all other numbers), a list or a mass function.
+
+    The last value holds the formula's letter for the number of children, if it has one.
+    """
     if is_random(given):
         raise InvalidModelError(
             "give the offspring as a dict or as a mass function in k, such as 'exp(-λ)*λ^k/k!'"
@@ -54,7 +58,7 @@ def read_offspring(given: object, assume: object) -> tuple[Masses, Premises]:
     premises = read_premises(reader, assume)
     reader.refuse_hidden_products(names.STATE_NAMES if ... in table else ())
     if ... not in table:
-        return {int(key): table[key] for key in sorted(table)}, premises
+        return {int(key): table[key] for key in sorted(table)}, premises, ()
     rest = table.pop(...)
     count = next((s for s in rest.free_symbols if s.name == "k"), None) or state_symbol(
         [rest], premises.assumption.free_symbols, "write k for the number of children"
@@ -63,14 +67,15 @@ def read_offspring(given: object, assume: object) -> tuple[Masses, Premises]:
     refuse_as_constants(premises.assumption.free_symbols, letters)
     refuse_sequences([raw[...]], state_names(letters))
     table = {key: mass.xreplace({count: K}) for key, mass in table.items()}
-    return with_overrides(table, rest.xreplace({count: K})), premises
+    return with_overrides(table, rest.xreplace({count: K})), premises, letters
 
 
-def offspring_law(masses: Masses, premises: Premises) -> Distribution:
+def offspring_law(masses: Masses, premises: Premises, letters: tuple[Symbol, ...]) -> Distribution:
     """Return the law, on the region where its masses are positive and have a finite total."""
     entries = (
         _listed(masses, premises) if isinstance(masses, Mapping) else _formula(masses, premises)
     )
+    entries = replace(entries, coordinates=letters)
     total = entries.sums([1], sp.Add)
     region = narrowed(entries.region, lambda part: not has_infinite_value(part.resolve(total)))
     total = total if region is None else simplified(total, region)
@@ -81,7 +86,7 @@ def offspring_law(masses: Masses, premises: Premises) -> Distribution:
     return Distribution(entries.mapped(lambda mass: mass, region), region, name)
 
 
-def _listed(masses: Mapping[int, Expr], premises: Premises) -> Entries:
+def _listed(masses: Mapping[int, Expr], premises: Premises) -> Listed:
     region = premises.region(masses.values())
     limits.require(max(masses, default=0), limits.DEGREE, "the number of children")
     kept = {k: p for k, p in masses.items() if not region.is_nothing(p)}
@@ -99,7 +104,7 @@ def _listed(masses: Mapping[int, Expr], premises: Premises) -> Entries:
     return Listed(tuple(kept), tuple(kept.values()), region, rest=others)
 
 
-def _formula(mass: Expr, premises: Premises) -> Entries:
+def _formula(mass: Expr, premises: Premises) -> Listed | Indexed:
     """Validate a mass function as the weights up of a birth process."""
     binomials = (f for f in sp.Mul.make_args(mass) if isinstance(f, sp.binomial) and f.args[1] == K)
     last = next((f.args[0] for f in binomials if not f.args[0].has(K)), S.Infinity)

@@ -10,7 +10,6 @@ from sympy import Expr, S
 from exactmarkov.algebra.conditions import narrowed
 from exactmarkov.algebra.names import STATE, K
 from exactmarkov.algebra.piecewise import answer, simplified
-from exactmarkov.algebra.reader import Reader
 from exactmarkov.algebra.region import Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE, NONPOSITIVE
 from exactmarkov.errors import UndefinedError
@@ -80,7 +79,7 @@ class Distribution(StateMap):
         >>> MarkovProcess.birth_death(1, "k").stationary().moment(3)
         5
         """
-        return self.expect(K ** Reader().formula(order))
+        return self.expect(K ** read_variable(order, self.entries.region, "", "the order"))
 
     def variance(self) -> Expr:
         """Return the variance of the state.

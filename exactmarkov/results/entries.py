@@ -443,6 +443,8 @@ class Indexed(Entries):
         label = label or style.label
         apart, branches, start = self._branches()
         j, last = self._index, self.formula.last
+        if start == last and start.is_Integer:
+            apart, branches = apart | {int(start): self.get(start)}, []
         rows = [f"{name}({label(k)}) = {show(value)}" for k, value in apart.items()]
         at_most, gap = style.pick(" ≤ ", r" \leq "), style.pick("   ", r" \quad ")
         span = (
