@@ -257,4 +257,6 @@ def substitute(expr: Any, values: dict[Symbol, Expr]) -> Any:
         return expr
     if expr.is_Relational:
         return compared(expr.func, *arguments)
+    if expr.func is sp.exp and not arguments[0].has(sp.Function) and arguments[0].is_negative:
+        return sp.exp(*arguments)  # e^(-λt) at a late time is small, and is not worked out
     return checked_power(*arguments) if expr.is_Pow else checked_call(expr.func, *arguments)

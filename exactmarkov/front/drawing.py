@@ -49,7 +49,7 @@ class Drawing(Base):
         """Plot the probabilities of the states against n or t, and return matplotlib's axes.
 
         `states` chooses the curves; by default they are the eight that rise highest. The values
-        are floats, within 0.0001 of the exact ones.
+        are floats, within 1e-9 of the exact ones (1e-4 if an infinite model spreads very far).
 
         Examples
         --------

@@ -295,8 +295,8 @@ def at_labels(expr: Basic, symbols: Sequence[Symbol], states: Sequence[Hashable]
                 "value there; give a dict or a set of states instead"
             )
         values.append(function(tuple(x if type(x) is int else Reader().formula(x) for x in point)))
-        if values[-1].has(S.NaN, S.ComplexInfinity):
-            raise InvalidModelError(f"{text(expr)} has no value at state {label(state)}")
+        if values[-1].has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+            raise InvalidModelError(f"{text(expr)} has no real value at state {label(state)}")
     return values
 
 

@@ -86,3 +86,13 @@ def test_infinity_is_no_argument_of_a_transform(ask):
 def test_a_range_of_one_state_is_printed_as_that_state():
     law = MarkovProcess.birth_death(1, {"N": 3, ...: 2}, capacity="N").stationary().subs(N=1)
     assert text(law).splitlines() == ["p(0) = 3/4", "p(1) = 1/4"]
+
+
+def test_a_late_time_may_be_put_into_a_law():
+    law = MarkovProcess({(0, 1): "a", (1, 0): 2}).distribution("t", 0).subs(a=1000, t=24)
+    assert law.to_numpy() == pytest.approx([1 / 501, 500 / 501], rel=1e-12)
+
+
+def test_a_function_that_is_not_real_names_the_state():
+    with pytest.raises(InvalidModelError, match="no real value at state -1"):
+        MarkovProcess({(-1, 1): 1, (1, -1): 1}).stationary().expect("sqrt(X)")
