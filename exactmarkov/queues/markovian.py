@@ -11,6 +11,7 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.reader import substitute
 from exactmarkov.algebra.region import Region
@@ -62,6 +63,8 @@ class Station(NamedTuple):
     def with_positive_rates(self, region: Region) -> Region:
         """Narrow a region to where both rates are positive."""
         for name, rate in zip(self._fields[:2], self[:2], strict=True):
+            if has_infinite_value(rate):
+                raise InvalidModelError(f"the {name} rate must be finite")
             region = require(
                 region, rate, POSITIVE, f"the {name} rate {text(rate)} is not positive"
             )

@@ -36,6 +36,7 @@ _X = sp.Dummy("x")  # K as a real number
 _SINGLE_STATES = 4  # are tried for a sign that is not proved; after that it is a refusal
 _DERIVATIVES = 12  # past this, or the next limit, the sign is undecided
 _MOST_TERMS = 60  # in a derivative; each round doubles its length
+_FARTHEST = 2**200  # a change of sign further out is not located, unless it is a polynomial's
 _NO_PARAMETERS = Region()
 
 
@@ -141,6 +142,8 @@ def _bracket(factor: Expr, low: int, high: Expr) -> set[int]:
         high = sp.Integer(low + 1)
         while _sign_at(factor, int(high)) == sign:
             high += high - low
+            if high > _FARTHEST and not factor.is_polynomial(K):
+                raise _unsure(factor)
     elif sign in (0, _sign_at(factor, int(high))):
         return set()
     top = int(high)

@@ -171,6 +171,8 @@ def _unevaluated(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
             )
         )
     body = tidy(inside, indexed)
+    if body.as_coeff_Mul()[0] < 0:
+        body, inside = -body, -inside
     index = fresh_index(body, first, last)
     kind = InfiniteSum if last is S.Infinity else sp.Sum
     outside = sp.Mul(*factors) / inside

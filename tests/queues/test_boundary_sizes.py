@@ -7,12 +7,18 @@ import pytest
 import sympy as sp
 
 from exactmarkov import queue
+from exactmarkov.errors import InvalidModelError
 
 
 def found_by_arrivals(servers, room, population):
     steps = [sp.Rational(population - k, 2 * min(k + 1, servers)) for k in range(room)]
     rates = [w * (population - k) for k, w in enumerate(accumulate(steps, mul, initial=sp.S.One))]
     return [rate / sum(rates) for rate in rates]
+
+
+def test_an_infinite_rate_is_refused():
+    with pytest.raises(InvalidModelError, match="service rate must be finite"):
+        queue("M/M/1", "λ", sp.oo)
 
 
 @pytest.mark.parametrize("servers", [1, 2])
