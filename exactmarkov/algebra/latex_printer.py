@@ -39,6 +39,7 @@ class TexPrinter(Layout, LatexPrinter):  # type: ignore[misc]
     """SymPy's LaTeX printer, with a textbook's order."""
 
     minus = "-"
+    _braces, _dots, _union, _without = r"\{%s\}", r"\dots", r" \cup ", r" \setminus "
     _negation = r"\text{not }"
 
     def _bracketed(self, written: str) -> str:

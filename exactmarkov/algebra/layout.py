@@ -183,6 +183,10 @@ class Layout:
 
     minus: str
     _negation: str
+    _braces: str
+    _dots: str
+    _union: str
+    _without: str
     letters: Letters
     _print: Any
     _quotient: Any
@@ -237,6 +241,26 @@ class Layout:
         return str(self._print(sp.to_nnf(condition, simplify=False)))
 
     _print_Xor = _print_Implies = _print_Equivalent = _print_ITE = _in_words
+
+    def _print_Range(self, states: sp.Range) -> str:
+        first, stop, step = states.args
+        if first.is_infinite:
+            ends = [None, 0, None] if stop.is_infinite else [None, stop - 2 * step, stop - step]
+        else:
+            ends = [first, first + step, None] if stop.is_infinite else [first, None, stop - step]
+        if (stop - first).is_Integer and len(states) < len(ends):
+            ends = list(states)
+        return self._braces % ", ".join(self._dots if x is None else self._print(x) for x in ends)
+
+    def _print_frozenset(self, members: frozenset[object]) -> str:
+        written = sorted(map(self._print, members), key=lambda word: (len(word), word))
+        return self._braces % ", ".join(written)
+
+    def _print_Union(self, states: sp.Union) -> str:
+        return self._union.join(map(self._print, states.args))
+
+    def _print_Complement(self, states: sp.Complement) -> str:
+        return self._without.join(map(self._print, states.args))
 
     def _print_Not(self, condition: Boolean) -> str:
         if sp.logic.boolalg.is_literal(condition):

@@ -1,12 +1,11 @@
 """Formulas and states as terminal text and as LaTeX."""
 
 import reprlib
-from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
 import sympy as sp
-from sympy import Basic, S
+from sympy import Basic
 
 from exactmarkov.algebra.latex_printer import TexPrinter
 from exactmarkov.algebra.latex_words import escaped, latex_words
@@ -41,8 +40,6 @@ def label(state: object) -> str:
     """Write a state as plain text."""
     if isinstance(state, frozenset):
         return "{" + ", ".join(sorted(map(label, state), key=lambda s: (len(s), s))) + "}"
-    if isinstance(state, sp.Range):
-        return _range(state, text, "{%s}", "…")
     if isinstance(state, tuple):
         return "(" + ", ".join(map(label, state)) + ")"
     if type(state) in (int, Fraction):  # Python's own str stops at 4,300 digits
@@ -87,16 +84,8 @@ def latex_label(state: object) -> str:
     if isinstance(state, frozenset):
         members = sorted(state, key=lambda member: (len(label(member)), label(member)))
         return r"\{" + ", ".join(map(latex_label, members)) + r"\}"
-    if isinstance(state, sp.Range):
-        return _range(state, latex, r"\{%s\}", r"\dots")
     if isinstance(state, tuple):
         return "(" + ", ".join(map(latex_label, state)) + ")"
     if isinstance(state, int | Basic) and not isinstance(state, bool):
         return latex(sp.sympify(state, strict=True))
     return latex_words(label(state))
-
-
-def _range(states: sp.Range, write: Callable[[Any], str], braces: str, dots: str) -> str:
-    first, stop, _ = states.args
-    rest = [write(first + 1), dots] if stop is S.Infinity else [dots, write(stop - 1)]
-    return braces % ", ".join([write(first), *rest])

@@ -47,6 +47,7 @@ class TextPrinter(Layout, StrPrinter):  # type: ignore[misc]
     printmethod = "_text"
     minus = "−"
     _negation = "not "
+    _braces, _dots, _union, _without = "{%s}", "…", " ∪ ", " ∖ "
 
     def _bracketed(self, written: str) -> str:
         return f"({written})"

@@ -132,6 +132,8 @@ def _general(model: Countable, page: Page, name: Math, values: StateMap) -> list
     """Write the values: by a formula in each phase that goes on for ever, and else one by one."""
     if is_network(model):
         points = [tuple(sp.Symbol(c.name) for c in model.coordinates)]
+    elif len(model.coordinates) == 1:
+        points = [(page.index(),)]
     else:
         levels, j = model.levels, page.index()
         nodes = [node for node in levels.nodes(levels.top + 1) if node[1] not in levels.lasting]

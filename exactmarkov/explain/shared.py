@@ -97,14 +97,15 @@ def mean_return_time(page: Page, state: Hashable, result: Expr) -> None:
     """Use Kac's formula where the state is positive recurrent."""
     state, region = _located(page, state)
     name = page.unused("mkt").at(state)
-    settled = page.front.classify(state).where(recurrence="positive recurrent")
-    if settled is S.false:
+    branches = [value for value, _ in result.args] if result.is_Piecewise else [result]
+    if set(branches) == {S.Infinity}:  # a process's absorbing state has no return time
         classify(page, state)
         page.say(
             "The mean return time is finite only for a positive recurrent state, so",
-            show=[equal(name.worth(result), result)],
+            show=page.cases(name, result),
         )
         return
+    settled = page.front.classify(state).where(recurrence="positive recurrent")
     laws = page.front.stationary_distributions()
     own = [law for law in laws if law[state] != 0]
     if len(laws) == 1:
