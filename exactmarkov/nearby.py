@@ -7,7 +7,7 @@ from sympy import Expr, Piecewise, S
 from exactmarkov import limits, questions
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.piecewise import answer, simplified
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.region import Case, Region
 from exactmarkov.model.description import Description, Place, Start
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
@@ -68,6 +68,17 @@ def window(model: Description, places: list[Place], region: Region) -> Finite:
     )
 
 
+def windows(model: Description, places: list[Place], region: Region) -> list[Case[Finite]]:
+    """Return a window for each part of a region on which a threshold gives the same weights."""
+
+    def on_part(part: Region) -> Finite:
+        for place in places:
+            model.moves(place, part)  # splits the region where the weights have cases
+        return window(model, places, part)
+
+    return region.cases(on_part)
+
+
 def nearby_distribution(model: Description, time: Expr, start: Start) -> Distribution:
     """Return the law after a given number of steps, or at any time if few states can be reached."""
     steps = int(time) if time == 0 or (model.discrete and time.is_Integer) else None
@@ -123,12 +134,10 @@ def hitting_time_among(model: Description, passage: Passage, places: list[Place]
     start = {index[place]: weight for place, weight in (passage.start or {}).items()}
     target = [index[place] for place in passage.target]
 
-    def law(part: Region) -> HittingTime:
-        for place in places:
-            model.moves(place, part)  # splits the region until the graph is the same all over it
-        return questions.hitting_time(window(model, places, part), Passage(target, [], start, part))
-
-    cases = passage.region.cases(law)
+    cases = [
+        Case(part, questions.hitting_time(finite, Passage(target, [], start, part)))
+        for part, finite in windows(model, places, passage.region)
+    ]
     return cases[0].value if len(cases) == 1 else TimeInCases.of(passage.region, cases)
 
 

@@ -21,8 +21,7 @@ from exactmarkov.algebra.textbook import tidy
 from exactmarkov.birthdeath.line import blocks
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Start
-from exactmarkov.model.finite import Finite
-from exactmarkov.nearby import after_steps, nearby_distribution, window
+from exactmarkov.nearby import after_steps, nearby_distribution, windows
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Indexed, Z
 from exactmarkov.series.formula import Formula
@@ -234,11 +233,6 @@ def ceiling(model: BirthDeath, places: list[Expr]) -> int | None:
     return None
 
 
-def _up_to(model: BirthDeath, top: int, region: Region) -> Finite:
-    limits.require(top - model.lowest, limits.MATRIX_STATES, "the number of states on the way")
-    return window(model, list(sp.Range(model.lowest, top + 1)), region)
-
-
 @questions.probability.register
 def _probability(model: BirthDeath, time: Expr, start: Start, end: Expr) -> Expr:
     def by_paths(region: Region) -> Expr:
@@ -250,6 +244,10 @@ def _probability(model: BirthDeath, time: Expr, start: Start, end: Expr) -> Expr
     top = ceiling(model, [end, *start.weights])
     if top is None or _laws(model, time, start.region):
         return _distribution(model, time, start)[end]
-    begin = Start({int(k - model.lowest): w for k, w in start.weights.items()}, start.region)
-    finite = _up_to(model, top, start.region)
-    return questions.probability(finite, time, begin, int(end - model.lowest))
+    limits.require(top - model.lowest, limits.MATRIX_STATES, "the number of states on the way")
+    begin = {int(k - model.lowest): w for k, w in start.weights.items()}
+    cases = [
+        Case(part, questions.probability(finite, time, Start(begin, part), int(end - model.lowest)))
+        for part, finite in windows(model, list(sp.Range(model.lowest, top + 1)), start.region)
+    ]
+    return piecewise(start.region, cases)

@@ -110,6 +110,8 @@ def _grounds(model: Countable, node: Node, verdict: Nature, region: Region) -> l
         return [Ground(f"{own} is finite and closed")]
     if node not in graph.main or not graph.is_closed(graph.main):
         found = [Ground(f"{own} can be left for good")]
+        if not (verdict.irregular or verdict.zero_rate):
+            return found
     else:
         found = []
     cases = region.cases(lambda part: choose(model, part).fate().reason)

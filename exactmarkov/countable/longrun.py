@@ -19,7 +19,7 @@ from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Start
 from exactmarkov.model.levels import Node, NoLevelsError
 from exactmarkov.nearby import window
-from exactmarkov.questions import oscillation
+from exactmarkov.questions import Passage, oscillation
 from exactmarkov.results.classification import (
     POSITIVE_RECURRENT,
     TRANSIENT,
@@ -134,23 +134,33 @@ def _invariant_measure(model: Countable) -> Measure:
 
 @questions.long_run.register
 def _long_run(model: Countable, start: Start, averaged: bool) -> Distribution:
-    if not is_network(model):
-        only_main(model, "the long run from a start")
-        graph = shape(model)
-        if not graph.leading_to(graph.main).issuperset(graph.band):
-            raise NoLevelsError("some states never reach its closed class")
-        for place in filter(model.is_concrete, start.weights):
-            representative(model, model.state(place))  # refuses one that cannot be reached
+    home = None if is_network(model) else _only_end(model, start)
     law = _stationary(model)
-    if averaged or (period := questions.period(model, None)) == 1:
+    if averaged or (period := questions.period(model, home)) == 1:
         return law
     (place, *others), graph = start.weights, shape(model)
-    inside = not graph.finite or (
-        model.is_concrete(place) and representative(model, model.state(place)) in graph.main
+    members = graph.following([representative(model, home)])
+    inside = graph.successors.keys() <= members or (
+        model.is_concrete(place) and representative(model, model.state(place)) in members
     )
     if others or not inside:  # the paths may spread evenly over the cyclic classes
         raise NoClosedFormError(f"the chain has period {period}; ask for time_average(start)")
     raise oscillation("the chain", period)
+
+
+def _only_end(model: Countable, start: Start) -> Hashable:
+    """Return a state of the one class in which every path from a start ends up."""
+    graph, layout = shape(model), model.levels.layout
+    for place in filter(model.is_concrete, start.weights):
+        representative(model, model.state(place))  # refuses one that cannot be reached
+    if len(graph.traps) == 1 and not any(map(graph.is_closed, graph.infinite)):
+        points = [layout.point(*node) for node in graph.traps[0]]
+        if questions.hitting_probability(model, Passage(points, [], *start)) == 1:
+            return model.state(points[0])
+    only_main(model, "the long run from a start")
+    if not graph.leading_to(graph.main).issuperset(graph.band):
+        raise NoLevelsError("some states never reach its closed class")
+    return layout.label(*graph.main[0])
 
 
 @common.mean_return_time.register

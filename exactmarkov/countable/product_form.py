@@ -298,17 +298,19 @@ class _Grounds:
         self._named = list(zip(coordinates, nodes, strict=True))
 
     def __call__(self, verdict: Nature, region: Region) -> list[Ground]:
+        factors = "an invariant measure is a product of birth–death factors, and "
         reason = {
-            POSITIVE_RECURRENT: "every marginal is positive recurrent",
-            NULL_RECURRENT: "one or two marginals are null recurrent, and the others positive",
-            TRANSIENT: "a marginal is transient, or three are null recurrent walks",
+            POSITIVE_RECURRENT: "the law has product form, and each marginal is positive recurrent",
+            NULL_RECURRENT: factors + "one or two are null recurrent, and the others positive",
+            TRANSIENT: factors + "one is transient, or else three are null recurrent walks",
         }
-        found = [Ground(f"the law has product form, and {reason[verdict.recurrence]}")]
+        found = [Ground(reason[verdict.recurrence])]
+        of = "for" if verdict.recurrence == POSITIVE_RECURRENT else "for the factor of"
         for coordinate, model in self._named:
             natures = {own for _, own in region.cases(_own_nature(model))}
             if len(natures) == 1:
                 found += [
-                    Ground(f"for {text(coordinate)}, {statement}", series)
+                    Ground(f"{of} {text(coordinate)}, {statement}", series)
                     for statement, series in grounds(model, None, natures.pop(), region)
                 ]
         return found

@@ -136,8 +136,11 @@ def _failure(weight: Expr, first: int, base: Region, region: Region) -> Expr | N
 def _fault_nearby(model: Countable, region: Region) -> str | None:
     """Test the first few states, which narrows the domain as a finite model would."""
     rules = model.rules
-    corners = [0 if low.is_infinite or not low.is_Integer else int(low) for low, _ in rules.box]
-    reach = 3 if len(corners) < 4 else 2
+    reach = 3 if len(rules.box) < 4 else 2
+    corners = [
+        int(low) if low.is_Integer else int(high) - reach + 1 if high.is_Integer else 0
+        for low, high in rules.box
+    ]
     for point in itertools.islice(itertools.product(*(range(c, c + reach) for c in corners)), 300):
         if region.decide(rules.where_at(point)):
             try:

@@ -128,7 +128,12 @@ class Rules:
 
     def within(self, condition: Boolean) -> Rules:
         """Keep the states that satisfy one more condition."""
-        return replace(self, where=self.where & condition)
+        kept = [
+            part
+            for part in sp.And.make_args(self.where)
+            if not any(_tightens(new, part) for new in sp.And.make_args(condition))
+        ]
+        return replace(self, where=sp.And(*kept, condition))
 
     def points(self) -> Iterator[Point]:
         """Yield the states of a finite box, in lexicographic order."""
@@ -207,6 +212,12 @@ class Rules:
 
 class InfiniteFanError(Exception):
     """A rule gives a state infinitely many moves."""
+
+
+def _tightens(new: Boolean, old: Boolean) -> bool:
+    """Say whether one bound makes another idle, as k ≥ 2 does k ≥ 0."""
+    alike = isinstance(new, sp.Ge) and isinstance(old, sp.Ge) and new.lhs == old.lhs
+    return alike and (new.rhs - old.rhs).is_nonnegative is True
 
 
 def _function(expr: sp.Basic, variables: Any) -> Any:

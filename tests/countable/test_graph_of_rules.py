@@ -192,6 +192,13 @@ def test_a_periodic_chain_may_converge_from_outside_its_class():
         chain.limit(0)
 
 
+def test_every_path_may_end_in_a_finite_class():
+    assert rules({"k -> k - 1": "k", "0 -> 2": 1}).limit(5)[0] == R(2, 5)  # 1 : 1 : 1/2
+    assert rules({"k -> k + 2 if k > 0": 1, "k -> k - 1": 3}).limit(1)[0] == 1
+    with pytest.raises(NoClosedFormError):
+        rules({"k -> k + 2 if k > 0": 1, "k -> k - 1": 1}).limit(1)
+
+
 def test_a_reward_may_hold_the_characteristic_root():
     model = rules({"k -> k + 1": 3, "k -> k - 1": 3, "k -> 2": 1})
     near = Truncation(range(80), lambda k: [(k + 1, 3), (k - 1, 3), (2, 1)])
