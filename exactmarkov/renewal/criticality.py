@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.conditions import plain, where
 from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.region import Case, Region
@@ -97,7 +98,8 @@ class Criticality(Shown):
             + ("" if when is S.true else style.words(" if ") + style.formula(when))
             for when, kind in self.cases
         ]
-        mean = f"m = {style.formula(self.mean)}"
+        letter = names.unused("mMa", self.mean.free_symbols)
+        mean = f"{style.formula(letter)} = {style.formula(self.mean)}"
         return style.lines(
             [*rows, style.words("with ") + mean + style.words(" children on average")]
         )

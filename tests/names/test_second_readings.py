@@ -96,3 +96,7 @@ def test_a_late_time_may_be_put_into_a_law():
 def test_a_function_that_is_not_real_names_the_state():
     with pytest.raises(InvalidModelError, match="no real value at state -1"):
         MarkovProcess({(-1, 1): 1, (1, -1): 1}).stationary().expect("sqrt(X)")
+
+
+def test_the_mean_number_of_children_is_not_named_as_a_parameter():
+    assert "with M = 2m children" in text(BranchingProcess({0: "1 - m", 2: "m"}).classify())
