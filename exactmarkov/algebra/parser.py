@@ -279,9 +279,10 @@ class _Builder:
             )
 
     def _refuse_open_exponent(self, power: Tree, following: Tree) -> None:
-        """Refuse e^-λt and 2^2k, which mean one thing in print and another in programs."""
+        """Refuse e^-λt, e^-(λ+μ)t and 2^2k, which differ between print and programs."""
         base, exponent = power.children
-        if self.source(exponent)[-1] in ")]}" or following.data == "brackets":
+        closed = self.source(exponent)[-1] in ")]}" and exponent.data != "signed"
+        if closed or following.data == "brackets":
             return
         numeric = self.formula(base).is_number
         if numeric or (exponent.data == "signed" and not self.formula(exponent).is_number):

@@ -5,6 +5,7 @@ import sympy as sp
 from sympy import Rational as R
 
 from exactmarkov import InvalidModelError
+from exactmarkov.algebra.parser import parse
 from exactmarkov.algebra.reader import Reader
 
 lam, mu, rho, k, n, p, x1, day = sp.symbols("lamda mu rho k n p x1 day")
@@ -83,3 +84,10 @@ def test_a_formula_with_one_reading_is_read(text, meant):
 def test_not_turns_a_condition_round(text, holding):
     condition = Reader().condition(text)
     assert [i for i in range(5) if condition.subs(k, i)] == holding
+
+
+def test_a_factor_after_a_signed_exponent_in_brackets():
+    with pytest.raises(InvalidModelError, match="end of the exponent"):
+        parse("e^-(a+b)t")
+    assert parse("p^(k-1)k") == p ** (k - 1) * k
+    assert parse("2^-(k+1) p") == p * 2 ** (-k - 1)
