@@ -4,6 +4,7 @@ SymPy gives up after a hundred digits, and returns what it has, as with e^(Qt) f
 rates. Such a sum gets a class that is a plain sum in every way but its digits.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import sympy as sp
@@ -16,8 +17,31 @@ from exactmarkov.errors import MarkovError
 _SAFE_BITS = 200  # may cancel; SymPy allows 333
 
 
+def _kept(operation: Callable[..., object]) -> Callable[..., object]:
+    """Return an operation of SymPy's whose result has proved digits again."""
+
+    def operate(*operands: object) -> object:
+        result = operation(*operands)
+        return with_proved_digits(result) if isinstance(result, Expr) else result
+
+    return operate
+
+
 class Add(ProvedDigits, sp.Add):  # type: ignore[misc]
-    """It has the name of its base, by which SymPy sorts and hashes."""
+    """It has the name of its base, by which SymPy sorts and hashes.
+
+    SymPy would make a plain sum of 1 - p or 2p, and of the difference by which it compares.
+    """
+
+    _op_priority = 10.0005  # above SymPy's other expressions, and below its matrices
+    __add__ = _kept(sp.Add.__add__)
+    __radd__ = _kept(sp.Add.__radd__)
+    __sub__ = _kept(sp.Add.__sub__)
+    __rsub__ = _kept(sp.Add.__rsub__)
+    __mul__ = _kept(sp.Add.__mul__)
+    __rmul__ = _kept(sp.Add.__rmul__)
+    __truediv__ = _kept(sp.Add.__truediv__)
+    __neg__ = _kept(sp.Add.__neg__)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, sp.Add) and self.args == other.args
@@ -33,12 +57,14 @@ def with_proved_digits(expr: Expr) -> Expr:
     >>> with_proved_digits(sp.exp(sp.Rational(1, 10**200)) - 1).evalf(3)
     1.00e-200
     """
-    if expr.is_Atom or expr.free_symbols or expr.has(sp.Sum, sp.RootSum, sp.CRootOf):
+    if expr.is_Atom or expr.free_symbols or expr.has(sp.Sum):
         return expr
     if expr.is_Mul or expr.is_Pow:
         parts = list(map(with_proved_digits, expr.args))
         same = all(new is old for new, old in zip(parts, expr.args, strict=True))
         return expr if same else expr.func(*parts, evaluate=False)
+    if expr.has(sp.RootSum, sp.CRootOf):  # too slow to try each for cancellation
+        return Add._from_args(expr.args) if expr.is_Add else expr
     with precision(_SAFE_BITS), suppress(ImpreciseError, ZeroDivisionError, MarkovError):
         if expr.is_Add and ball(expr).contains(0):
             return Add._from_args(expr.args)

@@ -54,6 +54,10 @@ class StateMap(Shown, Mapping[Any, Expr]):
     def _rounded(self, value: Expr) -> Expr:
         return value if self._digits is None else to_decimal(value, self._digits)
 
+    def _unrounded(self) -> Self:
+        """Undo `evalf`, since rounded coefficients may cancel to nothing."""
+        return self if self._digits is None else replace(self, _digits=None)
+
     def __iter__(self) -> Iterator[Hashable]:
         return self.entries.states()
 
@@ -178,7 +182,7 @@ class StateMap(Shown, Mapping[Any, Expr]):
             raise InvalidModelError(
                 f"the values depend on {listed}; give values with subs, or use function()"
             )
-        return optional("numpy").array([to_float(value) for value in self.values()])
+        return optional("numpy").array([to_float(value) for value in self._unrounded().values()])
 
     def to_pandas(self, exact: bool = False) -> Any:
         """Return a pandas Series by state, of floats or of the exact values.
@@ -209,7 +213,7 @@ class StateMap(Shown, Mapping[Any, Expr]):
         variables = list(map(Reader(region.symbols).named, parameters))
         variables = variables or sorted(region.symbols, key=names.order)
         if isinstance(self.entries, Listed):
-            return numeric(self._where_valid(self.values(), variables), *variables)
+            return numeric(self._where_valid(self._unrounded().values(), variables), *variables)
         state, inside = any_state(self.entries)
         value = sp.Piecewise((self.entries.get(state if len(state) > 1 else state[0]), inside))
         return numeric(self._where_valid([value], variables)[0], *state, *variables)

@@ -24,6 +24,8 @@ class MissingPackageError(MarkovError, ImportError):
 class _Conditional(Protocol):
     """A result that knows for which values of its parameters it holds."""
 
+    def _unrounded(self) -> object: ...
+
     def _where_valid(self, values: Iterable[Expr], symbols: Collection[Symbol]) -> list[Expr]: ...
 
 
@@ -53,7 +55,7 @@ def numeric(answer: Any, *parameters: str | Symbol) -> Callable[..., Any]:
     numpy = optional("numpy")
     from exactmarkov.results.sweep import sweep  # it needs NumPy
 
-    shape, exprs = _flattened(answer)
+    shape, exprs = _flattened(answer._unrounded() if isinstance(answer, _Conditional) else answer)
     if isinstance(answer, _Conditional):
         exprs = answer._where_valid(exprs, sp.Tuple(*exprs).free_symbols)
     symbols = sorted(set().union(*(expr.free_symbols for expr in exprs)), key=names.order)

@@ -1,0 +1,55 @@
+"""An answer whose terms cancel keeps its digits through arithmetic, comparison and rounding."""
+
+import pickle
+
+import mpmath
+import pytest
+import sympy as sp
+from sympy import Rational as R
+
+from exactmarkov import MarkovProcess, numeric
+
+STAGES = {(s, s + 1): 1 + R(s, 10**12) for s in range(14)}
+RING = {(s, (s + 1) % 7): R(s + 1) for s in range(7)}
+
+
+def reference(rates, end, time):
+    """Return the probability of going from 0 to `end`, by mpmath's matrix exponential."""
+    with mpmath.workdps(300):
+        generator = mpmath.zeros(max(map(max, rates)) + 1)
+        for (a, b), rate in rates.items():
+            generator[a, b] += mpmath.mpf(rate.p) / rate.q
+            generator[a, a] -= mpmath.mpf(rate.p) / rate.q
+        return float(mpmath.expm(generator * time.p / time.q)[0, end])
+
+
+def test_arithmetic_and_comparisons():
+    p, expected = MarkovProcess(STAGES).probability(0, 14, 7), reference(STAGES, 14, R(7))
+    for use in (
+        lambda x: 1 - x,
+        lambda x: R(1, 2) + x,
+        lambda x: 100 * x,
+        lambda x: R(2, 3) * x,
+        lambda x: -x / 3 + x * x,
+        lambda x: x / (1 - x),
+        lambda x: (x * sp.eye(2))[1, 1],
+        lambda x: (x * sp.ImmutableMatrix([[2]]))[0],
+        lambda x: round(x, 6),
+        lambda x: pickle.loads(pickle.dumps(x)),
+    ):
+        assert float(use(p)) == pytest.approx(float(use(expected)), rel=1e-6)
+    assert f"{p:.8f}" == f"{expected:.8f}"
+    assert 0.01 < p < R(1, 50)
+
+
+def test_a_sum_over_roots_that_cancels():
+    time = R(1, 10**30)
+    p = MarkovProcess(RING).probability(0, 6, time)
+    assert float(p) == pytest.approx(reference(RING, 6, time), rel=1e-12, abs=0)
+
+
+def test_floats_after_evalf_come_from_the_exact_values():
+    law, expected = MarkovProcess(STAGES).distribution("t", 0), reference(STAGES, 14, R(7))
+    rounded = law.evalf(5)
+    found = rounded.function()(7), numeric(rounded)(7), rounded.subs(t=7).to_numpy()
+    assert [values[14] for values in found] == pytest.approx([expected] * 3, rel=1e-12)
