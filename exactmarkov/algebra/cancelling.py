@@ -1,4 +1,4 @@
-"""Constants whose terms cancel too far for SymPy's own `evalf` and `float`.
+"""Sums whose terms cancel too far for SymPy's own `evalf` and `float`.
 
 SymPy gives up after a hundred digits, and returns what it has, as with e^(Qt) for nearly equal
 rates. Such a sum gets a class that is a plain sum in every way but its digits.
@@ -6,15 +6,20 @@ rates. Such a sum gets a class that is a plain sum in every way but its digits.
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import sympy as sp
+from mpmath.libmp import prec_to_dps
 from sympy import Expr
+from sympy.core.evalf import evalf, evalf_add, evalf_table
 
 from exactmarkov.algebra.balls import ImpreciseError, ball, precision
 from exactmarkov.algebra.enclosure import ProvedDigits
+from exactmarkov.algebra.numbers import exact_number
 from exactmarkov.errors import MarkovError
 
 _SAFE_BITS = 200  # may cancel; SymPy allows 333
+_MANY_TERMS = 10  # so many exponentials cancel to t⁹ near t = 0
 
 
 def _kept(operation: Callable[..., object]) -> Callable[..., object]:
@@ -48,6 +53,33 @@ class Add(ProvedDigits, sp.Add):  # type: ignore[misc]
 
     __hash__ = sp.Add.__hash__
 
+    def _eval_subs(self, old: Expr, new: Expr) -> Expr | None:
+        if new.is_Float and self.free_symbols == {old}:  # else each term would be rounded
+            return self.subs(old, exact_number(new)).evalf(prec_to_dps(new._prec))
+        return super()._eval_subs(old, new)
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        return (sp.Add if self.free_symbols else ProvedDigits)._eval_evalf(self, prec)
+
+
+def _evalf(total: Add, prec: int, options: dict[str, Any]) -> object:
+    """Put in the values of `evalf(subs=…)` exactly, where SymPy would round them first."""
+    if not total.free_symbols:
+        raise KeyError  # SymPy then calls _eval_evalf
+    values = options.get("subs", {})
+    number = total.subs({symbol: exact_number(x) or x for symbol, x in values.items()})
+    return evalf_add(total, prec, options) if number.free_symbols else evalf(number, prec, options)
+
+
+evalf_table[Add] = _evalf
+
+
+def _may_cancel(formula: Expr) -> bool:
+    """Say whether a sum of exponentials is long, or has coefficients far larger than 1."""
+    terms = [term for term in sp.Add.make_args(formula) if term.has(sp.exp)]
+    large = (abs(term.as_coeff_Mul()[0]) > 2 ** (_SAFE_BITS // 2) for term in terms)
+    return len(terms) >= _MANY_TERMS or (len(terms) > 1 and any(large))
+
 
 def with_proved_digits(expr: Expr) -> Expr:
     """Return an equal expression, whose `evalf` is right even if it cancels.
@@ -57,8 +89,10 @@ def with_proved_digits(expr: Expr) -> Expr:
     >>> with_proved_digits(sp.exp(sp.Rational(1, 10**200)) - 1).evalf(3)
     1.00e-200
     """
-    if expr.is_Atom or expr.free_symbols or expr.has(sp.Sum):
+    if expr.is_Atom or expr.has(sp.Sum):
         return expr
+    if expr.free_symbols:  # `subs` keeps the class
+        return Add._from_args(expr.args) if _may_cancel(expr) else expr
     if expr.is_Mul or expr.is_Pow:
         parts = list(map(with_proved_digits, expr.args))
         same = all(new is old for new, old in zip(parts, expr.args, strict=True))

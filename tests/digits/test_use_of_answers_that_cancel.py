@@ -42,6 +42,19 @@ def test_arithmetic_and_comparisons():
     assert 0.01 < p < R(1, 50)
 
 
+@pytest.mark.parametrize(
+    ("rates", "time"), [(STAGES, R(7)), ({(s, s + 1): R(s + 1) for s in range(14)}, R(1, 10**9))]
+)
+def test_a_formula_after_subs(rates, time):
+    t, expected = sp.Symbol("t"), reference(rates, 14, time)
+    p = MarkovProcess(rates).probability(0, 14, t)
+    assert float(p.subs(t, time)) == pytest.approx(expected, rel=1e-12, abs=0)
+    assert float((1 - p).subs(t, time)) == pytest.approx(1 - expected, rel=1e-12)
+    assert p.evalf(5) == sp.Add(*p.args).evalf(5)
+    for found in p.evalf(subs={t: time}), p.evalf(subs={t: float(time)}), p.subs(t, float(time)):
+        assert float(found) == pytest.approx(expected, rel=1e-12, abs=0)
+
+
 def test_a_sum_over_roots_that_cancels():
     time = R(1, 10**30)
     p = MarkovProcess(RING).probability(0, 6, time)
