@@ -24,7 +24,7 @@ SIGNED = re.compile(r"(source|note|remark|comment)s?:", re.IGNORECASE)
 _SYMBOL = re.compile(rf"[\d.]*([a-zα-ωµ]|lambda|{'|'.join(LETTERS)})(_?\d+|_\w+)?")
 _YEAR = re.compile(r"(19|20)\d\d")
 #: Two or more entries in one cell, perhaps after a label. A year is none.
-_UNPARTED = re.compile(r"(\S+[ ;|]+)?(-?[\d.,/]++%?[ ;|]++)+(?!\d{4})-?[\d.,/]+%?")
+_UNPARTED = re.compile(r"(\S{1,40}[ ;|]+)?(-?\.?\d[\d.,/]*+%?[ ;|]++)+(?!\d{4})-?[\d.,/]+%?")
 _FORMULA = re.compile(r"[-−(]\s*[^\d\s][^,]*|\d+\s*[-−+*/]\s*[^\d\s].*")
 
 
