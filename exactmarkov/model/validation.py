@@ -134,14 +134,7 @@ def domain(
             firsts.setdefault(total, i)
     for total, i in firsts.items():
         if not is_zero(total - 1, region):
-            cause = _rounding(weights[i].values()) or _too_much(total, written.diagonal.get(i))
-            region = require(
-                region,
-                1 - total,
-                POSITIVE,
-                f"the probabilities of leaving state {mentioned(states[i])} sum to "
-                f"{text(tidy(total, region))}, more than 1; {cause}",
-            )
+            region = _below_one(states[i], total, weights[i], written.diagonal.get(i), region)
     for i, total in enumerate(outflow if discrete and written.decimals else ()):
         if i not in written.diagonal and i not in written.loops:
             refuse_rounded(states[i], total, weights[i].values(), "write the self-loop too")
@@ -157,6 +150,25 @@ def domain(
             complaint,
         )
     return region
+
+
+def _below_one(
+    state: Hashable, total: Expr, row: dict[int, Expr], diagonal: Expr | None, region: Region
+) -> Region:
+    """Narrow a region to where a row that is not identically 1 leaves a self-loop."""
+    sums = (
+        f"the probabilities of leaving state {mentioned(state)} sum to {text(tidy(total, region))}"
+    )
+    cause = _rounding(row.values()) or _too_much(total, diagonal)
+    too_much = f"{sums}, more than 1; {cause}"
+    try:
+        return require(region, 1 - total, POSITIVE, too_much)
+    except InvalidModelError:
+        require(region, 1 - total, ZERO, too_much)
+    raise InvalidModelError(
+        f"{sums}, which is never below 1 where the rest is valid; "
+        "if that is meant to be 1, write 1, or assume the equation"
+    )
 
 
 def refuse_rounded(state: object, total: Expr, entries: Collection[Expr], otherwise: str) -> None:
