@@ -25,7 +25,7 @@ _TERM = rf"(\d+|(\d+ *\*? *)?{_NAME})"
 _SUM = re.compile(rf"{_TERM}( *[-+−] *{_TERM})*")
 _PATIENCE = re.compile(r"\+ *(M|D|GI?|PH|[EH]_?[\dkr]+)\b|\+ *g\b")
 _DISCIPLINE = re.compile(
-    r"\b([A-Z]{2,}|(?i:[fl]cfs\w*|[fl]i[fl]o|siro|ps|gd|rr|sjf|srpt|random|priority))\b"
+    r"\b([A-Z]{2,}|(?i:[fl]cfs\w*|[fl]i[fl]o|siro|ps|gd|rr|sjf|srpt|random|prio\w*|policy))\b"
 )
 
 

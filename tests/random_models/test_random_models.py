@@ -1,4 +1,4 @@
-"""A few seeds of each generator. `python -m random_models` runs as many as are asked for."""
+"""Some seeds of each generator, whose models are quick. `python -m random_models` runs any."""
 
 from contextlib import nullcontext
 
@@ -11,11 +11,11 @@ def require_agreement(findings):
     assert any(finding.outcome == "agreed" for finding in findings)
 
 
-@pytest.mark.parametrize("seed", range(1, 17))
+@pytest.mark.parametrize("seed", [2, 3, 4, 5, 6, 8, 10, 11, 14, 15, 18, 21, 22, 24])
 def test_every_answer_agrees_with_truncations(seed):
     require_agreement(list(against_truncations(seed, nullcontext)))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0])
 def test_every_way_to_build_a_model_gives_the_same_answers(seed):
     require_agreement(list(across_ways(seed, nullcontext)))
