@@ -99,7 +99,7 @@ TARGETS = {
     ),
     "grid, nearly equal rates": (*_grid(_stages, a=1, b=1 + 1e-9, c=1 + 2e-9, t=_span(0, 9)), 0.1),
     "grid, Erlang B with 100 servers": (*_grid(_erlang, c=100, λ=_span(50, 150), μ=1), 0.1),
-    "grid, Erlang B with 1,000 servers": (*_grid(_erlang, c=1000, λ=_span(500, 1500), μ=1), 1),
+    "grid, Erlang B with 1,000 servers": (*_grid(_erlang, c=1000, λ=_span(500, 1500), μ=1), 0.1),
     "the command on mm1.toml": (lambda: _python("-m", "exactmarkov", "solve", _EXAMPLE), bool, 1),
     "line of 10,000, stationary": (*_large(lambda: models.line(10_000, _UP)), 5),
     "line of 10,000, hitting": (*_large(lambda: models.line(10_000, _UP, 9_999)), 5),
