@@ -11,7 +11,6 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.conditions import assuming
-from exactmarkov.algebra.grammar import quoted
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
@@ -30,7 +29,7 @@ from exactmarkov.model.functions import (
 )
 from exactmarkov.model.level_structure import find_levels, is_fan, vanishes
 from exactmarkov.model.levels import REACH, Levels, Step
-from exactmarkov.model.rules import InfiniteFanError, Rules
+from exactmarkov.model.rules import Rules
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import at
@@ -129,13 +128,7 @@ class Countable(Description):
 
     def _weights(self, place: Point, region: Region) -> dict[Point, Expr]:
         if self.is_concrete(place) and not self.rules.sizes:
-            try:
-                return {end: w for end, w in self.rules.weights(place).items() if end != place}
-            except InfiniteFanError as error:
-                raise NoClosedFormError(
-                    f"{quoted(str(error))} gives a state infinitely many moves, which cannot be "
-                    "followed one by one"
-                ) from None
+            return {end: w for end, w in self.rules.weights(place).items() if end != place}
         if any(move.spread for move in self.rules.moves):
             raise NoClosedFormError("rules with 'for' need a state and sizes that are numbers")
         here = dict(zip(self.coordinates, map(sp.sympify, place), strict=True))

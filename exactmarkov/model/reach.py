@@ -45,6 +45,8 @@ class Search:
             try:
                 self.rows[point] = row = self.rules.weights(point)
             except InfiniteFanError:
+                if self.rules.is_listable:  # so that the moves must be listed
+                    raise
                 return False
             heapq.heappop(self._waiting)
             self._moves += len(row)

@@ -23,7 +23,7 @@ from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.reader import Reader, substitute
 from exactmarkov.algebra.signs import NONNEGATIVE, SIGNS, flipped
 from exactmarkov.algebra.subscripts import refuse_sequences
-from exactmarkov.errors import InvalidModelError
+from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.domain import Premises, Values, incoming, read_premises
 from exactmarkov.model.validation import has_decimals
 
@@ -210,8 +210,14 @@ class Rules:
         return [(*point, m) for m in range(low, high + 1)]
 
 
-class InfiniteFanError(Exception):
-    """A rule gives a state infinitely many moves."""
+class InfiniteFanError(NoClosedFormError):
+    """A rule, whose text is the argument, gives a state infinitely many moves."""
+
+    def __str__(self) -> str:
+        return (
+            f"{quoted(self.args[0])} gives a state infinitely many moves, which cannot be "
+            "followed one by one"
+        )
 
 
 def _tightens(new: Boolean, old: Boolean) -> bool:

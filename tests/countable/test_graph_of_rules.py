@@ -153,6 +153,12 @@ def test_a_condition_on_the_parameters_in_where_is_assumed():
     assert (model.domain.subs(N, 5), model.domain.subs(N, 6)) == (sp.false, sp.true)
 
 
+@pytest.mark.parametrize("start", [None, 0])
+def test_infinitely_many_moves_among_finitely_many_states_are_refused(start):
+    with pytest.raises(NoClosedFormError, match="infinitely many moves"):
+        rules({"k -> mod(k + m, 3) for m >= 1": "2^-m"}, where="k <= 2", start=start)
+
+
 def test_a_written_self_loop_counts_in_the_row():
     with pytest.raises(InvalidModelError, match="3/2"):
         MarkovChain.from_rules({"k -> k + 1": "1/2", "k -> k - 1": "1/2", "k -> k": "1/2"})
