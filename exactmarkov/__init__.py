@@ -5,7 +5,13 @@
 """
 
 from exactmarkov.algebra.printing import latex, text
-from exactmarkov.check.verdict import Verdict
+from exactmarkov.api.models import MarkovChain, MarkovProcess
+from exactmarkov.api.queues.kendall import queue
+from exactmarkov.api.queues.markovian import Queue
+from exactmarkov.api.queues.networks import Network, closed_network, jackson
+from exactmarkov.api.renewal.branching import BranchingProcess
+from exactmarkov.api.renewal.criticality import Criticality
+from exactmarkov.api.renewal.semi_markov import SemiMarkovProcess
 from exactmarkov.errors import (
     InvalidModelError,
     MarkovError,
@@ -16,23 +22,17 @@ from exactmarkov.errors import (
     UndecidedError,
     UndefinedError,
 )
-from exactmarkov.explain.derivation import Derivation
-from exactmarkov.front.models import MarkovChain, MarkovProcess
 from exactmarkov.io.files import read
-from exactmarkov.queues.kendall import queue
-from exactmarkov.queues.markovian import Queue
-from exactmarkov.queues.networks import Network, closed_network, jackson
-from exactmarkov.render.diagram import Diagram
-from exactmarkov.renewal.branching import BranchingProcess
-from exactmarkov.renewal.criticality import Criticality
-from exactmarkov.renewal.semi_markov import SemiMarkovProcess
+from exactmarkov.present.diagram import Diagram
 from exactmarkov.results.classification import Classification
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.numeric import numeric
 from exactmarkov.results.series import Series
-from exactmarkov.simulation import SamplePath
+from exactmarkov.solve.simulation import SamplePath
+from exactmarkov.teach.check.verdict import Verdict
+from exactmarkov.teach.explain.derivation import Derivation
 
 __all__ = [
     "BranchingProcess",

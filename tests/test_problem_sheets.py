@@ -6,7 +6,7 @@ import sympy as sp
 from flint import fmpq
 
 from exactmarkov import MarkovChain, MarkovProcess, NoClosedFormError, text
-from exactmarkov.algebra.enclosure import to_float
+from exactmarkov.algebra.certified.enclosure import to_float
 from exactmarkov.algebra.names import K
 
 R = sp.Rational

@@ -1,1 +1,1 @@
-"""Reading text, regions of parameters, SymPy ↔ FLINT, textbook form and printing."""
+"""Formulas: their fields, signs, regions, digits, roots, textbook form and printing."""

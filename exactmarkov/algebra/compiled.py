@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 from sympy import Basic, Symbol
 
-from exactmarkov.algebra.reader import substitute
+from exactmarkov.algebra.substitution import substitute
 
 Point = tuple[Any, ...]
 

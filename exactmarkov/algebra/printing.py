@@ -7,9 +7,9 @@ from typing import Any
 import sympy as sp
 from sympy import Basic
 
-from exactmarkov.algebra.latex_printer import TexPrinter
-from exactmarkov.algebra.latex_words import escaped, latex_words
-from exactmarkov.algebra.text_printer import TextPrinter
+from exactmarkov.algebra.printers.latex import TexPrinter
+from exactmarkov.algebra.printers.latex_words import escaped, latex_words
+from exactmarkov.algebra.printers.text import TextPrinter
 
 __all__ = ["escaped", "label", "latex", "latex_label", "latex_words", "mentioned", "text"]
 

@@ -4,17 +4,17 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from exactmarkov.algebra.printing import text
-from exactmarkov.check.verdict import Verdict
 from exactmarkov.cli.findings import attempt
 from exactmarkov.cli.options import chosen
 from exactmarkov.cli.output import Outcome, add_format_option, as_json, chosen_format
 from exactmarkov.cli.question import questions_of, read_question
 from exactmarkov.cli.records import record, subject_record
 from exactmarkov.cli.subject import Subject, moving
+from exactmarkov.document.blocks import Block, Display, say
+from exactmarkov.document.formats import FORMATS
+from exactmarkov.document.shown import Shown
 from exactmarkov.errors import InvalidModelError, MarkovError
-from exactmarkov.render.document import Block, Display, say
-from exactmarkov.render.formats import FORMATS
-from exactmarkov.results.shown import Shown
+from exactmarkov.teach.check.verdict import Verdict
 
 SUMMARY = "say whether an answer is right, and find the slip if it is not"
 EXAMPLES = (

@@ -8,7 +8,7 @@ from exactmarkov.cli.options import chosen
 from exactmarkov.cli.output import as_json, fitting_format
 from exactmarkov.cli.subject import Subject, moving
 from exactmarkov.errors import NoClosedFormError
-from exactmarkov.render.diagram import Diagram
+from exactmarkov.present.diagram import Diagram
 
 SUMMARY = "draw the transition diagram, as TikZ, DOT, SVG, PNG or PDF"
 EXAMPLES = (

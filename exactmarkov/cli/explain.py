@@ -10,10 +10,10 @@ from exactmarkov.cli.output import add_format_option, as_json, chosen_format
 from exactmarkov.cli.question import Question, questions_of, read_question
 from exactmarkov.cli.records import record, subject_record
 from exactmarkov.cli.subject import Subject, moving
-from exactmarkov.explain.derivation import Derivation
-from exactmarkov.render.document import Block, Display, Heading
-from exactmarkov.render.formats import FORMATS
+from exactmarkov.document.blocks import Block, Display, Heading
+from exactmarkov.document.formats import FORMATS
 from exactmarkov.results.mapping import StateMap
+from exactmarkov.teach.explain.derivation import Derivation
 
 SUMMARY = "work a question step by step"
 EXAMPLES = (

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, TypeVar
 from sympy import Expr
 
 from exactmarkov.algebra.printing import label
+from exactmarkov.api.models import MarkovChain, MarkovProcess
+from exactmarkov.api.queues.markovian import Queue
+from exactmarkov.api.queues.networks import Network
+from exactmarkov.api.renewal.branching import BranchingProcess
+from exactmarkov.api.renewal.semi_markov import SemiMarkovProcess
 from exactmarkov.cli.subject import moving
 from exactmarkov.errors import MarkovError, NotUniqueError
-from exactmarkov.front.models import MarkovChain, MarkovProcess
 from exactmarkov.io.contents import Model
-from exactmarkov.queues.markovian import Queue
-from exactmarkov.queues.networks import Network
-from exactmarkov.renewal.branching import BranchingProcess
-from exactmarkov.renewal.semi_markov import SemiMarkovProcess
 from exactmarkov.results.classification import TRANSIENT, Classification
 from exactmarkov.results.distribution import Distribution
 

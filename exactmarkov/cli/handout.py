@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterable
 
 from exactmarkov.algebra.printing import escaped
-from exactmarkov.render.document import Block, Verbatim
-from exactmarkov.render.formats import FORMATS
+from exactmarkov.document.blocks import Block, Verbatim
+from exactmarkov.document.formats import FORMATS
 
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[T1]{fontenc}

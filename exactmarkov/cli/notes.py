@@ -13,10 +13,10 @@ from exactmarkov.cli.output import fitting_format
 from exactmarkov.cli.question import Question
 from exactmarkov.cli.report import reason, report
 from exactmarkov.cli.subject import Subject, moving
+from exactmarkov.document.blocks import Block, Heading
+from exactmarkov.document.shown import LATEX
 from exactmarkov.errors import InvalidModelError, MarkovError, NoClosedFormError, TooLargeError
-from exactmarkov.render.document import Block, Heading
 from exactmarkov.results.classification import TRANSIENT
-from exactmarkov.results.shown import LATEX
 
 SUMMARY = "write a handout as a LaTeX document: model, diagram, classification, derivations"
 EXAMPLES = (

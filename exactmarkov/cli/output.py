@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from exactmarkov.document.formats import FORMATS
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.render.formats import FORMATS
-from exactmarkov.render.saving import save
+from exactmarkov.present.saving import save
 
 JSON_FORMAT = 1
 _DOCUMENTS = (*FORMATS, "json")

@@ -6,21 +6,21 @@ from typing import Any
 
 import sympy as sp
 
-from exactmarkov.algebra.enclosure import to_float
+from exactmarkov.algebra.certified.enclosure import to_float
 from exactmarkov.algebra.printing import label, latex, text
+from exactmarkov.api.models import MarkovChain
+from exactmarkov.api.queues.markovian import Queue
+from exactmarkov.api.queues.networks import Network
+from exactmarkov.api.renewal.branching import BranchingProcess
+from exactmarkov.api.renewal.semi_markov import SemiMarkovProcess
 from exactmarkov.cli.findings import Findings, StateClass, Verdict
 from exactmarkov.cli.subject import Subject, moving
 from exactmarkov.cli.wording import reworded
+from exactmarkov.document.shown import Shown
 from exactmarkov.errors import MarkovError
-from exactmarkov.front.models import MarkovChain
-from exactmarkov.queues.markovian import Queue
-from exactmarkov.queues.networks import Network
-from exactmarkov.renewal.branching import BranchingProcess
-from exactmarkov.renewal.semi_markov import SemiMarkovProcess
 from exactmarkov.results.classification import Classification, ClassificationCase, Nature
 from exactmarkov.results.entries import Listed
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.results.shown import Shown
 
 _MATRIX_STATES = 100
 _KINDS = {

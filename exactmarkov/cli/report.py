@@ -8,11 +8,11 @@ from sympy import Expr, S
 from exactmarkov.cli.findings import Findings, StateClass, Verdict, measure_name
 from exactmarkov.cli.subject import Subject
 from exactmarkov.cli.wording import reworded
+from exactmarkov.document.blocks import Block, Display, Heading, Label, Paragraph, say
+from exactmarkov.document.shown import Shown, Style
 from exactmarkov.errors import MarkovError, UndefinedError
-from exactmarkov.render.document import Block, Display, Heading, Label, Paragraph, say
 from exactmarkov.results.classification import Nature
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.shown import Shown, Style
 
 T = TypeVar("T")
 _MOST_CLASSES = 30

@@ -7,8 +7,8 @@ from exactmarkov.cli.options import chosen
 from exactmarkov.cli.output import add_format_option, as_json, chosen_format
 from exactmarkov.cli.records import findings_record, subject_record
 from exactmarkov.cli.report import report
-from exactmarkov.render.document import Display, Heading
-from exactmarkov.render.formats import FORMATS
+from exactmarkov.document.blocks import Display, Heading
+from exactmarkov.document.formats import FORMATS
 
 SUMMARY = "print the structure, steady state and classification, and a queue's measures"
 EXAMPLES = (

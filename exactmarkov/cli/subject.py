@@ -7,16 +7,17 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.reader import Reader, substitute
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.substitution import substitute
+from exactmarkov.api.models import MarkovChain, MarkovProcess
+from exactmarkov.api.queues.markovian import Queue
+from exactmarkov.api.renewal.parametric import Parametric
+from exactmarkov.document.blocks import Paragraph, say
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.front.models import MarkovChain, MarkovProcess
 from exactmarkov.io.contents import Model, ModelFile
 from exactmarkov.model.domain import read_values
-from exactmarkov.queues.markovian import Queue
-from exactmarkov.render.document import Paragraph, say
-from exactmarkov.renewal.parametric import Parametric
 from exactmarkov.results.mapping import inverted
+from exactmarkov.syntax.reader import Reader
 
 
 def moving(model: Model) -> MarkovChain | MarkovProcess | None:

@@ -5,12 +5,12 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from exactmarkov.algebra.grammar import quoted
+from exactmarkov.api.models import MarkovChain, MarkovProcess
 from exactmarkov.errors import InvalidModelError, TooLargeError
-from exactmarkov.front.models import MarkovChain, MarkovProcess
 from exactmarkov.io import kinds
 from exactmarkov.io.captions import FUNCTION_OF_MATRIX, PER_CENT, SCALE, says_columns
 from exactmarkov.io.contents import Hints, Model
+from exactmarkov.syntax.grammar import quoted
 
 
 class Cell(NamedTuple):

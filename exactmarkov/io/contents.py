@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from exactmarkov.front.models import MarkovChain, MarkovProcess
-from exactmarkov.queues.markovian import Queue
-from exactmarkov.queues.networks import Network
-from exactmarkov.renewal.branching import BranchingProcess
-from exactmarkov.renewal.semi_markov import SemiMarkovProcess
+from exactmarkov.api.models import MarkovChain, MarkovProcess
+from exactmarkov.api.queues.markovian import Queue
+from exactmarkov.api.queues.networks import Network
+from exactmarkov.api.renewal.branching import BranchingProcess
+from exactmarkov.api.renewal.semi_markov import SemiMarkovProcess
 
 Model = MarkovChain | MarkovProcess | Queue | Network | BranchingProcess | SemiMarkovProcess
 

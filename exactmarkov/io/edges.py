@@ -5,7 +5,6 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from exactmarkov.algebra.parser import parse
 from exactmarkov.errors import InvalidModelError, TooLargeError
 from exactmarkov.io import headings, kinds, spelling
 from exactmarkov.io.captions import PER_CENT, SCALE
@@ -16,6 +15,7 @@ from exactmarkov.io.layout import ROWS_ABOVE, refuse_entries, unheaded
 from exactmarkov.io.numerals import is_number, refuse_split_numbers
 from exactmarkov.io.words import ASIDE, SIGNED, is_remark, is_word
 from exactmarkov.model.tables import EDGES_HAVE_NO_COLUMNS
+from exactmarkov.syntax.parser import parse
 
 #: An arrow, another separator twice, or three words of which the last is a number or a formula.
 _LIKE_AN_EDGE = re.compile(

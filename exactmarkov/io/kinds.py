@@ -7,9 +7,9 @@ from typing import Any
 import sympy as sp
 
 from exactmarkov.algebra.printing import label
-from exactmarkov.algebra.reader import Reader
+from exactmarkov.api.models import MarkovChain, MarkovProcess
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.front.models import MarkovChain, MarkovProcess
+from exactmarkov.syntax.reader import Reader
 
 Kind = type[MarkovChain] | type[MarkovProcess]
 KINDS: dict[str, Kind] = {"chain": MarkovChain, "process": MarkovProcess}

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from exactmarkov.algebra.lookalikes import second_reading
 from exactmarkov.algebra.names import GREEK
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.io.cells import Cell, Edges, Matrix, Row, matrix_model
 from exactmarkov.io.contents import Hints, ModelFile
 from exactmarkov.io.latex_context import check_after, factor
-from exactmarkov.io.latex_formula import translated
 from exactmarkov.io.layout import find_matrix
+from exactmarkov.syntax.latex import translated
+from exactmarkov.syntax.lookalikes import second_reading
 
 BEGIN = re.compile(
     r"\\begin\s*\{(?P<name>[pbB]?(?:small)?matrix\*?|array)\}"

@@ -2,10 +2,10 @@
 
 import re
 
-from exactmarkov.algebra.grammar import quoted
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.io.cells import not_the_matrix
-from exactmarkov.io.latex_formula import plain, translated
+from exactmarkov.syntax.grammar import quoted
+from exactmarkov.syntax.latex import plain, translated
 
 #: Where a formula begins. A label, a setting and an alignment mark are no part of it.
 _OPENING = re.compile(r"(?<!\\)\$|\\\[|\\\(|\\\\|\\begin\{[^{}]*\}(?:\{\d\})?")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cmp_to_key
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -12,19 +11,15 @@ from sympy import Expr, S, Symbol
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
-from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.compiled import in_sympy
-from exactmarkov.algebra.conditions import cubes_where
-from exactmarkov.algebra.field import coefficients_in, factored, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import bits
-from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.printing import mentioned, text
-from exactmarkov.algebra.reader import Reader, substitute
-from exactmarkov.algebra.region import Case, Region
-from exactmarkov.algebra.signs import ANY, NONNEGATIVE
-from exactmarkov.algebra.subscripts import refuse_sequences
-from exactmarkov.algebra.textbook import tidy
+from exactmarkov.algebra.regions.conditions import cubes_where
+from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.errors import InvalidModelError, UnknownStateError
 from exactmarkov.model import validation
 from exactmarkov.model.description import Description, require
@@ -42,9 +37,12 @@ from exactmarkov.model.functions import (
     with_overrides,
 )
 from exactmarkov.series.pieces import counts, sequence
-from exactmarkov.series.sequence import Piece, Seq
-from exactmarkov.series.signs import failure, named_state, runs
-from exactmarkov.series.terms import along, at
+from exactmarkov.series.sequence import Seq
+from exactmarkov.series.signs import failure, named_state
+from exactmarkov.series.terms import along
+from exactmarkov.series.zeros import zeros_apart
+from exactmarkov.syntax.reader import Reader
+from exactmarkov.syntax.subscripts import refuse_sequences
 
 
 class Rates(NamedTuple):
@@ -306,71 +304,6 @@ def listed(
     return Finite.validated(
         states, weights, discrete, premises, coordinates, validation.Written({}, decimals)
     )
-
-
-def zeros_apart(seq: Seq, region: Region) -> Seq:
-    """Give each state where a formula vanishes, whatever the parameters, its own piece."""
-    pieces: list[Piece] = []
-    for piece in seq.pieces:
-        terms = tuple(S.Zero if _is_zero(term, region) else term for term in piece.terms)
-        rest = Seq((piece._replace(terms=terms),))
-        for zero in _zeros(rest.pieces[0], region):
-            if rest.pieces and region.at_most(rest.first, zero) and region.at_most(zero, rest.last):
-                pieces += [
-                    *rest.between(rest.first, zero - 1, region).pieces,
-                    Piece(zero, zero, (S.Zero,)),
-                ]
-                rest = rest.between(zero + 1, rest.last, region)
-        pieces += rest.pieces
-    return Seq.joined(pieces)
-
-
-def _is_zero(expr: Expr, region: Region) -> bool:
-    # SymPy leaves 0^a as it is, not knowing that a is positive.
-    powers = (p for p in expr.atoms(sp.Pow) if p.base == 0 and region.known_sign(p.exp) == 1)
-    expr = expr.xreplace(dict.fromkeys(powers, S.Zero))
-    try:
-        if expr.has(S.NaN, S.ComplexInfinity):
-            return False
-        if (plainly := is_zero(expr, region)) or is_rational_function(expr):
-            return plainly
-        # An identity must not rest on the equations that `keeping_equations` hides.
-        positive = (s for s in expr.free_symbols if region.known_sign(s) == 1)
-        return Region().declare(positive).declare(expr.free_symbols, ANY).is_nothing(expr)
-    except ZeroDivisionError:
-        return False
-
-
-def _zeros(piece: Piece, region: Region) -> list[Expr]:
-    first, last, terms = piece
-    moving = [
-        term for term in terms if term.has(K) and not along(region, first, last).known_sign(term)
-    ]
-    if not moving:
-        return []
-    factors = {f for term in moving for f, n in factored(term)[1].items() if n > 0 and f.has(K)}
-    roots = {root for factor in factors for root in _whole_roots(factor, first, last, region)}
-    by_size = cmp_to_key(lambda a, b: -1 if region.ordered(a, b) else 1)
-    inner = sorted(sp.ordered(roots - {first, last}), key=by_size)
-    ordered = [first, *inner, *([] if last is S.Infinity else [last])]
-    return [
-        index
-        for index in dict.fromkeys(ordered)
-        if piece.term(index) != 0 and _is_zero(at(piece.term(index), index), region)
-    ]
-
-
-def _whole_roots(factor: Expr, first: Expr, last: Expr, region: Region) -> list[Expr]:
-    """Return the states where an irreducible factor is 0: numbers, or a symbol as in k - N."""
-    if factor.free_symbols == {K}:
-        start = int(first) if first.is_Integer else 0
-        found = runs(factor, start, last if last.is_number else S.Infinity)
-        return [sp.Integer(index) for index, sign in found if sign == 0]
-    parts = coefficients_in(factor, K) or []
-    if len(parts) != 2 or along(region, first, last).known_sign(factor):
-        return []
-    root = -parts[0] / parts[1]
-    return [root] if region.is_integer(root) else []
 
 
 def _fault(model: BirthDeath, region: Region, decimals: bool) -> str | None:

@@ -10,12 +10,12 @@ from typing import Any
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.conditions import assuming
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label, mentioned, text
-from exactmarkov.algebra.reader import Reader, substitute
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.conditions import assuming
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY
+from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import InvalidModelError, NoClosedFormError, UnknownStateError
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
@@ -33,6 +33,7 @@ from exactmarkov.model.rules import Rules
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import at
+from exactmarkov.syntax.reader import Reader
 
 Point = tuple[Any, ...]
 

@@ -9,15 +9,13 @@ from dataclasses import replace
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.conditions import assuming, cubes_where
-from exactmarkov.algebra.grammar import quoted
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.printing import label, text
-from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.regions.conditions import assuming, cubes_where
+from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE, POSITIVE
+from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import InvalidModelError, NoClosedFormError, UndecidedError
-from exactmarkov.model.birth_death import zeros_apart
 from exactmarkov.model.countable import Countable, total
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises
@@ -28,6 +26,8 @@ from exactmarkov.series.pieces import sequence
 from exactmarkov.series.signs import failure
 from exactmarkov.series.sums import summed
 from exactmarkov.series.terms import along
+from exactmarkov.series.zeros import zeros_apart
+from exactmarkov.syntax.grammar import quoted
 
 
 def declared(rules: Rules, premises: Premises) -> Region:

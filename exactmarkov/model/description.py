@@ -12,16 +12,16 @@ from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import is_rational_function
-from exactmarkov.algebra.conditions import narrowed
-from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.printing import label, text
-from exactmarkov.algebra.reader import Reader, collected, is_collection
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.conditions import narrowed
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, Signs
+from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.functions import Naming, refuse_as_constants
 from exactmarkov.series.signs import has_real_constants
+from exactmarkov.syntax.reader import Reader, collected, is_collection
 
 #: A state as the solvers know it: a position in a finite model, an expression in a countable one.
 Place = Any

@@ -9,14 +9,19 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
-from exactmarkov.algebra.conditions import assuming, describe, whole_number, whole_numbers_in
-from exactmarkov.algebra.parser import has_infinite_value
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.reader import Reader, named_pairs, substitute
-from exactmarkov.algebra.region import Region, has_own_range
+from exactmarkov.algebra.regions.conditions import (
+    assuming,
+    describe,
+    whole_number,
+    whole_numbers_in,
+)
+from exactmarkov.algebra.regions.region import Region, has_own_range
 from exactmarkov.algebra.signs import ANY, POSITIVE
-from exactmarkov.algebra.subscripts import refuse_sequences
+from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.errors import InvalidModelError, UndefinedError
+from exactmarkov.syntax.reader import Reader, named_pairs
+from exactmarkov.syntax.subscripts import refuse_sequences
 
 Values = dict[Symbol, Expr]
 

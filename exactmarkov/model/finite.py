@@ -13,15 +13,16 @@ from sympy import Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.field import Element, Field
-from exactmarkov.algebra.reader import is_hashable, substitute
-from exactmarkov.algebra.region import Region
-from exactmarkov.algebra.textbook import Writer, tidy
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.textbook import Writer, tidy
+from exactmarkov.algebra.substitution import substitute
 from exactmarkov.linear.collector import uncollected
 from exactmarkov.linear.system import Rows
 from exactmarkov.model import validation
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.functions import as_table, at_states, is_listing, on_labels, unknown_state
+from exactmarkov.syntax.reader import is_hashable
 
 T = TypeVar("T")
 

@@ -10,12 +10,12 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
-from exactmarkov.algebra.conditions import assuming, where
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label, mentioned, text
-from exactmarkov.algebra.reader import collected, is_collection, substitute
-from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.regions.conditions import assuming, where
+from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import ANY
+from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.model import birth_death, countable_validation, reach
 from exactmarkov.model.description import Description
@@ -25,6 +25,7 @@ from exactmarkov.model.level_structure import last_state, vanishes
 from exactmarkov.model.levels import NoLevelsError
 from exactmarkov.model.rules import InfiniteFanError, Point, Rules
 from exactmarkov.model.validation import Written
+from exactmarkov.syntax.reader import collected, is_collection
 
 _PROBED = 3  # values of each coordinate at which the rules of an unlisted model are tried
 _BOX = 20 * limits.STATES  # points within the bounds, of which only some may be states

@@ -19,12 +19,13 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.compiled import in_sympy
 from exactmarkov.algebra.names import STATE, K
 from exactmarkov.algebra.printing import label, mentioned, text
-from exactmarkov.algebra.reader import Reader, substitute
-from exactmarkov.algebra.region import Region, has_own_range
+from exactmarkov.algebra.regions.region import Region, has_own_range
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE
-from exactmarkov.algebra.subscripts import refuse_sequences
+from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import InvalidModelError, UnknownStateError
 from exactmarkov.series.pieces import counts
+from exactmarkov.syntax.reader import Reader
+from exactmarkov.syntax.subscripts import refuse_sequences
 
 
 def state_symbol(exprs: Iterable[Basic], taken: Iterable[Symbol], way_on: str) -> Symbol | None:

@@ -9,16 +9,16 @@ from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.field import cancel
-from exactmarkov.algebra.grammar import quoted
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.reader import substitute
-from exactmarkov.algebra.region import Region, Split
-from exactmarkov.model.birth_death import zeros_apart
+from exactmarkov.algebra.regions.region import Region, Split
+from exactmarkov.algebra.substitution import substitute
 from exactmarkov.model.levels import REACH, Layout, Levels, Node, NoLevelsError, Step, peeled
 from exactmarkov.model.rules import Move, Rules, bounds
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece
 from exactmarkov.series.terms import at
+from exactmarkov.series.zeros import zeros_apart
+from exactmarkov.syntax.grammar import quoted
 
 # Past these there is no method: the work would take too long.
 _MOST_PHASES = 60

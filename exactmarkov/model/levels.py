@@ -15,8 +15,8 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.reader import substitute
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.rules import Rules
 from exactmarkov.series.terms import at

@@ -13,17 +13,17 @@ import sympy as sp
 from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.conditions import assuming
 from exactmarkov.algebra.field import coefficients_in, factored
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region, Split
+from exactmarkov.algebra.regions.conditions import assuming
+from exactmarkov.algebra.regions.region import Region, Split
 from exactmarkov.algebra.signs import ANY, ZERO
 from exactmarkov.errors import InvalidModelError, UndecidedError
-from exactmarkov.model.birth_death import zeros_apart
 from exactmarkov.model.rules import InfiniteFanError, Move, Point, Rules
 from exactmarkov.series.asymptotics import eventual_sign
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece
+from exactmarkov.series.zeros import zeros_apart
 
 _LONGEST_CLIMB = 60  # moves
 

@@ -17,15 +17,16 @@ from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.compiled import in_python, in_sympy
 from exactmarkov.algebra.field import coefficients_in
-from exactmarkov.algebra.grammar import quoted
-from exactmarkov.algebra.parser import Rule, checked_call, has_infinite_value, parse
 from exactmarkov.algebra.printing import label, mentioned, text
-from exactmarkov.algebra.reader import Reader, substitute
 from exactmarkov.algebra.signs import NONNEGATIVE, SIGNS, flipped
-from exactmarkov.algebra.subscripts import refuse_sequences
+from exactmarkov.algebra.substitution import checked_call, has_infinite_value, substitute
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.domain import Premises, Values, incoming, read_premises
 from exactmarkov.model.validation import has_decimals
+from exactmarkov.syntax.grammar import quoted
+from exactmarkov.syntax.parser import Rule, parse
+from exactmarkov.syntax.reader import Reader
+from exactmarkov.syntax.subscripts import refuse_sequences
 
 Point = tuple[int, ...]
 Bounds = tuple[Expr, Expr]

@@ -10,13 +10,13 @@ from sympy import Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.printing import mentioned
-from exactmarkov.algebra.reader import Reader, collected, is_collection, is_hashable
 from exactmarkov.errors import InvalidModelError, TooLargeError
 from exactmarkov.linear.collector import uncollected
 from exactmarkov.model.domain import Premises, read_premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import unknown_state
 from exactmarkov.model.validation import Written, has_decimals
+from exactmarkov.syntax.reader import Reader, collected, is_collection, is_hashable
 
 #: The attributes of a graph's edge that may hold its entry.
 WEIGHTS = ("weight", "probability", "rate")

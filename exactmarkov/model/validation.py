@@ -13,10 +13,10 @@ from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.field import cancel, is_zero
 from exactmarkov.algebra.numbers import unrounded
 from exactmarkov.algebra.printing import mentioned, text
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, ZERO
 from exactmarkov.algebra.size import size
-from exactmarkov.algebra.textbook import tidy
+from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import require
 

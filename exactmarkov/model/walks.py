@@ -8,9 +8,8 @@ from typing import Any
 import sympy as sp
 
 from exactmarkov.algebra.printing import mentioned
-from exactmarkov.algebra.reader import collected, is_collection, is_hashable
 from exactmarkov.algebra.signs import NONNEGATIVE
-from exactmarkov.algebra.textbook import tidy
+from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import require
 from exactmarkov.model.domain import Premises
@@ -24,6 +23,7 @@ from exactmarkov.model.tables import (
     labels,
     read_entries,
 )
+from exactmarkov.syntax.reader import collected, is_collection, is_hashable
 
 _ADJACENCY = "for an adjacency matrix A, give networkx.from_numpy_array(A)"
 _DIRECTED = "for directed edges, give a networkx.DiGraph"

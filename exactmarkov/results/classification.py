@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 from sympy import S
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.conditions import as_condition, cubes_where, describe, plain, where
 from exactmarkov.algebra.printing import mentioned
-from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.regions.conditions import as_condition, cubes_where, describe, plain, where
+from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.document.sentence import Sentence, parts
+from exactmarkov.document.shown import Shown, Style
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.results.plots import plot_regions
-from exactmarkov.results.sentence import Sentence, parts
 from exactmarkov.results.series import Series
-from exactmarkov.results.shown import Shown, Style
 
 POSITIVE_RECURRENT, NULL_RECURRENT, TRANSIENT = "positive recurrent", "null recurrent", "transient"
 _RECURRENCES = (POSITIVE_RECURRENT, NULL_RECURRENT, TRANSIENT)

@@ -7,16 +7,16 @@ from collections.abc import Hashable, Iterable
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.conditions import narrowed
 from exactmarkov.algebra.names import STATE, K
-from exactmarkov.algebra.piecewise import answer, simplified
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.conditions import narrowed
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE, NONPOSITIVE
+from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.errors import UndefinedError
 from exactmarkov.model.description import read_variable
 from exactmarkov.results.entries import Indexed, Listed, Z, added
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.series.dominance import magnitude
+from exactmarkov.transforms.dominance import magnitude
 
 
 def _itself(total: Expr) -> Expr:

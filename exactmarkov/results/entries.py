@@ -17,14 +17,15 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
-from exactmarkov.algebra.conditions import where
 from exactmarkov.algebra.field import coefficients_in
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import rational
-from exactmarkov.algebra.piecewise import simplified
 from exactmarkov.algebra.printing import mentioned, text
-from exactmarkov.algebra.reader import Reader, collected, is_collection, is_hashable, substitute
-from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.regions.conditions import where
+from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.spelling.piecewise import simplified
+from exactmarkov.algebra.substitution import substitute
+from exactmarkov.document.shown import Style, some
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.birth_death import locate_integer
 from exactmarkov.model.description import Description
@@ -43,12 +44,12 @@ from exactmarkov.model.functions import (
     variables,
     with_constants,
 )
-from exactmarkov.results.shown import Style, some
 from exactmarkov.series import accumulate
+from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.convergence import FINITE, Test
-from exactmarkov.series.formula import Formula
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece, Seq
+from exactmarkov.syntax.reader import Reader, collected, is_collection, is_hashable
 
 #: The variable of a generating function that is known beforehand.
 Z = sp.Dummy("z", dummy_index=7_300_000_000_005)
@@ -301,7 +302,7 @@ def _without_zero_powers(seq: Seq, region: Region) -> Seq:
 class Indexed(Entries):
     """A formula on a range of integers, and its generating function in `Z` if that is known."""
 
-    formula: Formula
+    formula: SeqInCases
     coordinates: tuple[Symbol, ...] = ()
     generating: Expr | None = None
 
@@ -402,7 +403,9 @@ class Indexed(Entries):
         expr, first, last = (substitute(part, values) for part in (old.expr, old.first, old.last))
         generating = None if self.generating is None else substitute(self.generating, values)
         return Indexed(
-            Formula.of(zero_powers_apart(expr), first, last, region), self.coordinates, generating
+            SeqInCases.of(zero_powers_apart(expr), first, last, region),
+            self.coordinates,
+            generating,
         )
 
     def tests(self) -> list[Case[Test]]:

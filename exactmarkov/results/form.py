@@ -10,15 +10,15 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
-from exactmarkov.algebra.enclosure import interval
+from exactmarkov.algebra.certified.enclosure import interval
 from exactmarkov.algebra.field import Field, cancel, coefficients_in, factored, is_zero
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.results.entries import Z
 from exactmarkov.series.terms import at, kernels, ratio
-from exactmarkov.series.transforms import FREQUENCY, original_at
+from exactmarkov.transforms.inversion import FREQUENCY, original_at
 
 #: An algebraic number inside the unit circle, which stays a symbol until an answer is written.
 ROOT = sp.Dummy("r", dummy_index=7_300_000_000_007)

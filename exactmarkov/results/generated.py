@@ -16,13 +16,14 @@ from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import is_rational_function
-from exactmarkov.algebra.conditions import path
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.piecewise import joined, outcome
-from exactmarkov.algebra.reader import substitute
-from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.regions.conditions import path
+from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
-from exactmarkov.algebra.textbook import tidy
+from exactmarkov.algebra.spelling.piecewise import joined, outcome
+from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.algebra.substitution import substitute
+from exactmarkov.document.shown import Style
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.countable import locate_point
 from exactmarkov.model.domain import Values, incoming, rebound
@@ -37,13 +38,12 @@ from exactmarkov.model.levels import Layout
 from exactmarkov.model.rules import Rules
 from exactmarkov.results.entries import Combine, Entries, Indexed, Z, indicator
 from exactmarkov.results.form import ROOT, Form
-from exactmarkov.results.shown import Style
 from exactmarkov.series import accumulate
+from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.convergence import Test
-from exactmarkov.series.disc import DiscRoot
-from exactmarkov.series.formula import Formula
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import at
+from exactmarkov.transforms.disc import DiscRoot
 
 T = TypeVar("T")
 _LEVEL = sp.Dummy("j", dummy_index=7_300_000_000_008)
@@ -117,7 +117,7 @@ class Generated(Entries):
 
         terms = map(term, range(len(self.layout.templates)))
         return [
-            Indexed(Formula.of(term.xreplace({_LEVEL: K}), S.Zero, S.Infinity, self.region))
+            Indexed(SeqInCases.of(term.xreplace({_LEVEL: K}), S.Zero, S.Infinity, self.region))
             for term in terms
         ]
 

@@ -8,16 +8,16 @@ from sympy import Expr, S
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.field import Field
-from exactmarkov.algebra.piecewise import answer
 from exactmarkov.algebra.printing import mentioned
-from exactmarkov.algebra.reader import Reader
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE
-from exactmarkov.algebra.textbook import tidy
+from exactmarkov.algebra.spelling.piecewise import answer
+from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.document.shown import Shown, Style
 from exactmarkov.errors import InvalidModelError, NoClosedFormError, UndefinedError
 from exactmarkov.model.description import read_time, read_variable
-from exactmarkov.results.shown import Shown, Style
-from exactmarkov.series.transforms import FREQUENCY, original_at
+from exactmarkov.syntax.reader import Reader
+from exactmarkov.transforms.inversion import FREQUENCY, original_at
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -15,19 +15,19 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
-from exactmarkov.algebra.conditions import describe
-from exactmarkov.algebra.enclosure import to_decimal, to_float
+from exactmarkov.algebra.certified.enclosure import to_decimal, to_float
 from exactmarkov.algebra.field import cancel, coefficients_in
 from exactmarkov.algebra.printing import mentioned, text
-from exactmarkov.algebra.reader import Reader, named_pairs
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.conditions import describe
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.document.shown import Shown, Style
 from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model.domain import Values, read_values, rebound, spelled
 from exactmarkov.results.entries import Entries, Listed
 from exactmarkov.results.numeric import numeric, optional
 from exactmarkov.results.plots import plot_values, worth_plotting
-from exactmarkov.results.shown import Shown, Style
 from exactmarkov.results.validity import any_state, closure
+from exactmarkov.syntax.reader import Reader, named_pairs
 
 
 @dataclass(frozen=True, eq=False, repr=False)

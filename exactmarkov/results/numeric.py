@@ -10,10 +10,10 @@ import sympy as sp
 from sympy import Expr, Symbol
 
 from exactmarkov.algebra import names
-from exactmarkov.algebra.enclosure import to_float
+from exactmarkov.algebra.certified.enclosure import to_float
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.reader import Reader
 from exactmarkov.errors import InvalidModelError, MarkovError
+from exactmarkov.syntax.reader import Reader
 
 
 class MissingPackageError(MarkovError, ImportError):

@@ -15,12 +15,12 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
-from exactmarkov.algebra.enclosure import sign_of_number, to_float
+from exactmarkov.algebra.certified.enclosure import sign_of_number, to_float
 from exactmarkov.algebra.printing import label, text
-from exactmarkov.algebra.reader import Reader
+from exactmarkov.document.shown import TEXT
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.results.numeric import optional
-from exactmarkov.results.shown import TEXT
+from exactmarkov.syntax.reader import Reader
 
 if TYPE_CHECKING:
     from exactmarkov.results.classification import ClassificationCase

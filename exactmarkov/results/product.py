@@ -12,10 +12,11 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra.names import STATE, K
-from exactmarkov.algebra.piecewise import answer, simplified
 from exactmarkov.algebra.printing import label, mentioned, text
-from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.spelling.piecewise import answer, simplified
+from exactmarkov.document.shown import Style
 from exactmarkov.errors import (
     NoClosedFormError,
     UndecidedError,
@@ -32,7 +33,6 @@ from exactmarkov.model.functions import (
     with_constants,
 )
 from exactmarkov.results.entries import Combine, Entries, Indexed, indicator, is_condition
-from exactmarkov.results.shown import Style
 from exactmarkov.series.convergence import FINITE, Test
 
 #: A product of functions of one coordinate each, as expressions in K.

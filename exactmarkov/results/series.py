@@ -7,10 +7,10 @@ from functools import cached_property
 from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.conditions import describe
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.conditions import describe
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.document.shown import Shown, Style
 from exactmarkov.results.entries import Entries, converging
-from exactmarkov.results.shown import Shown, Style
 
 HOLDING_TIMES = ("Σ π_j/ν_j", r"\sum_j \pi_j/\nu_j")
 

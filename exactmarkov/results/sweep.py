@@ -18,12 +18,12 @@ from flint import fmpq
 from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.balls import Point, formula, precision
-from exactmarkov.algebra.enclosure import refined, to_float
-from exactmarkov.algebra.grids import Array, BallGrid, Columns, FloatGrid, Grid, exact
+from exactmarkov.algebra.certified.balls import Point, formula, precision
+from exactmarkov.algebra.certified.enclosure import refined, to_float
+from exactmarkov.algebra.certified.grids import Array, BallGrid, Columns, FloatGrid, Grid, exact
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import exact_number, rational
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import SIGNS
 from exactmarkov.errors import MarkovError
 from exactmarkov.series.asymptotics import limit

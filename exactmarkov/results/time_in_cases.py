@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.conditions import where
-from exactmarkov.algebra.piecewise import simplified
-from exactmarkov.algebra.region import Case, Region
+from exactmarkov.algebra.regions.conditions import where
+from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import ANY
+from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.model.description import read_time
 from exactmarkov.results.hitting_time import HittingTime
 

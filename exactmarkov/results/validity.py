@@ -6,8 +6,8 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.conditions import whole_number
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.conditions import whole_number
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.results.entries import Entries, Indexed
 from exactmarkov.results.generated import Generated
 from exactmarkov.results.product import Product

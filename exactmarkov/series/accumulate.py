@@ -7,7 +7,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import UndefinedError
 from exactmarkov.series import convergence
 from exactmarkov.series.asymptotics import eventual_sign

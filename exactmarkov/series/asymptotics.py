@@ -17,7 +17,7 @@ from sympy import Expr, S
 from exactmarkov.algebra.atoms import GAMMAS, split_gamma
 from exactmarkov.algebra.field import cancel, coefficients_in, factored
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.growth import CONSTANT, Growth, from_the_top
 from exactmarkov.series.terms import at, described

@@ -12,12 +12,12 @@ from sympy import Expr, S
 from exactmarkov.algebra.atoms import GAMMAS
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.roots.implicit import RootSum
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.asymptotics import eventual_sign, leading, limit, unknown_growth
 from exactmarkov.series.growth import Growth
 from exactmarkov.series.root_sums import over_roots
-from exactmarkov.series.roots import RootSum
 from exactmarkov.series.terms import (
     along,
     alternating,

@@ -14,10 +14,10 @@ from flint import acb, acb_poly, arb, fmpq
 from sympy import Expr, S
 
 from exactmarkov.algebra.atoms import GAMMAS, split_gamma
-from exactmarkov.algebra.balls import ImpreciseError, ball
-from exactmarkov.algebra.enclosure import sign_of_number
+from exactmarkov.algebra.certified.balls import ImpreciseError, ball
+from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.asymptotics import leading
 from exactmarkov.series.growth import CONSTANT, Growth

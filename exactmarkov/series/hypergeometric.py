@@ -8,8 +8,8 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.field import FAR_APART, cancel, coefficients_in, factored
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
-from exactmarkov.algebra.textbook import tidy
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.series.telescoping import reduction
 from exactmarkov.series.terms import along, at, ratio
 

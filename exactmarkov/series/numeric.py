@@ -9,7 +9,7 @@ import sympy as sp
 from flint import acb, arb, ctx, fmpq
 from sympy import Expr, S
 
-from exactmarkov.algebra.balls import (
+from exactmarkov.algebra.certified.balls import (
     ImpreciseError,
     Point,
     Value,
@@ -18,7 +18,7 @@ from exactmarkov.algebra.balls import (
     precision,
     substituted,
 )
-from exactmarkov.algebra.enclosure import ProvedDigits
+from exactmarkov.algebra.certified.enclosure import ProvedDigits
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.errors import UndecidedError

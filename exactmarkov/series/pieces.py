@@ -8,10 +8,10 @@ from sympy import Expr, S, Symbol
 from sympy.core.relational import Relational
 
 from exactmarkov import limits
-from exactmarkov.algebra.enclosure import interval, sign_of_number
+from exactmarkov.algebra.certified.enclosure import interval, sign_of_number
 from exactmarkov.algebra.field import coefficients_in, factored
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import BRANCHING, Region
+from exactmarkov.algebra.regions.region import BRANCHING, Region
 from exactmarkov.algebra.signs import SIGNS
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.sequence import Piece, Seq

@@ -6,9 +6,9 @@ from sympy import Expr, S
 from exactmarkov import limits
 from exactmarkov.algebra.field import Field, cancel, coefficients_in
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NEGATIVE, POSITIVE
-from exactmarkov.algebra.textbook import tidy
+from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.series.sums import summed_up_to
 from exactmarkov.series.terms import along, at, fresh_index
 

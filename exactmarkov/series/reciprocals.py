@@ -10,7 +10,7 @@ from exactmarkov import limits
 from exactmarkov.algebra.field import Field, cancel, coefficients_in, factored, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import rational
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.series.telescoping import reduction
 from exactmarkov.series.terms import along, at, ratio
 

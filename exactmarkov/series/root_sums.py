@@ -8,11 +8,11 @@ from sympy import Expr, Symbol
 
 from exactmarkov.algebra.field import cancel, coefficients_in
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.roots.counting import count_inside
+from exactmarkov.algebra.roots.implicit import RootSum
 from exactmarkov.algebra.signs import POSITIVE
-from exactmarkov.algebra.textbook import tidy
-from exactmarkov.series.counting import count_inside
-from exactmarkov.series.roots import RootSum
+from exactmarkov.algebra.spelling.textbook import tidy
 
 
 class OverRoots(NamedTuple):

@@ -12,7 +12,7 @@ import sympy as sp
 from sympy import Expr
 
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.series.sums import evaluated
 from exactmarkov.series.terms import at
 

@@ -6,11 +6,11 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.atoms import GAMMAS
-from exactmarkov.algebra.enclosure import sign_of_number
+from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.field import factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import (
     NONNEGATIVE,
     NONPOSITIVE,

@@ -10,10 +10,10 @@ from exactmarkov import limits
 from exactmarkov.algebra.atoms import GAMMAS
 from exactmarkov.algebra.field import cancel, factored
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.piecewise import agrees
-from exactmarkov.algebra.region import Region, Split
+from exactmarkov.algebra.regions.region import Region, Split
 from exactmarkov.algebra.signs import NONNEGATIVE, ZERO
-from exactmarkov.algebra.textbook import tidy
+from exactmarkov.algebra.spelling.piecewise import agrees
+from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.series import convergence
 from exactmarkov.series.hypergeometric import hypergeometric_sum
 from exactmarkov.series.numeric import InfiniteSum

@@ -15,8 +15,8 @@ from flint import acb, acb_poly, arb, ctx, fmpq
 from sympy import Expr, S
 
 from exactmarkov.algebra.atoms import GAMMAS
-from exactmarkov.algebra.balls import ImpreciseError, ball, formula
-from exactmarkov.algebra.enclosure import sign_of_number
+from exactmarkov.algebra.certified.balls import ImpreciseError, ball, formula
+from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.errors import UndecidedError

@@ -7,7 +7,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.field import cancel, coefficients_in
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.series.terms import at
 
 

@@ -12,8 +12,8 @@ from exactmarkov.algebra.field import Field, cancel
 from exactmarkov.algebra.fraction import RationalFunction
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.reader import substitute
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import UndecidedError
 
 _LONGEST_QUOTATION = 70  # characters

@@ -6,10 +6,10 @@ import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactmarkov.algebra.conditions import where
-from exactmarkov.algebra.piecewise import answer
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.conditions import where
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.spelling.piecewise import answer
 
 a, i, j = sp.symbols("a i j")
 REGION = Region().declare([a]).declare([i, j], NONNEGATIVE, integer=True)

@@ -4,9 +4,9 @@ import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactmarkov.algebra.conditions import assuming
 from exactmarkov.algebra.field import Field
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.conditions import assuming
+from exactmarkov.algebra.regions.region import Region
 
 a, b, c = sp.symbols("a b c")
 powers = st.integers(0, 3)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactmarkov import MarkovChain, MarkovProcess, latex, text
-from exactmarkov.algebra.parser import parse
+from exactmarkov.syntax.parser import parse
 
 lam, mu, rho, p, q, j = sp.symbols("lamda mu rho p q j")
 

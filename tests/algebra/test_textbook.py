@@ -5,9 +5,9 @@ import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
-from exactmarkov.algebra.textbook import tidy
+from exactmarkov.algebra.spelling.textbook import tidy
 
 a, b, t, m, n = sp.symbols("a b t m n")
 k = sp.Symbol("k", integer=True)

@@ -3,7 +3,7 @@ import sympy as sp
 from sympy import Rational, log, sqrt
 
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.series import convergence
 from exactmarkov.series.asymptotics import limit
 

@@ -5,8 +5,8 @@ import sympy as sp
 from sympy import Rational as R
 
 from exactmarkov import BranchingProcess, MarkovChain, MarkovProcess
-from exactmarkov.algebra.region import Region
-from exactmarkov.algebra.textbook import tidy
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import UndefinedError
 
 p, r, z, lam, mu = sp.symbols("p r z lamda mu")

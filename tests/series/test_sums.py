@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sympy import Rational, S, factorial, oo, pi, sqrt
 
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.region import Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.series.numeric import InfiniteSum
 from exactmarkov.series.signs import runs
 from exactmarkov.series.sums import summed

@@ -1,0 +1,1 @@
+"""Signs, floats and decimals, each read from an enclosure at rising precision."""

@@ -1,0 +1,1 @@
+"""Regions of the parameters, the signs of formulas on them, and their conditions."""

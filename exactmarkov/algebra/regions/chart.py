@@ -1,0 +1,181 @@
+"""A region as the image of positive variables, where signs can be read off coefficients.
+
+Under λ < μ, put μ = λ + s; under p < 1, put p = s/(1 + s). A polynomial whose image has
+coefficients of one sign has that sign. The test is sufficient, quick, and settles nearly all
+that Markov models ask; the rest goes to z3.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from flint import fmpz_mpoly
+from sympy import Expr, S, Symbol
+
+from exactmarkov.algebra.certified.enclosure import sign_of_number
+from exactmarkov.algebra.field import Element, Field
+from exactmarkov.algebra.fraction import RationalFunction, coefficients, composed
+from exactmarkov.algebra.signs import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    Signs,
+    flipped,
+    product,
+)
+
+_LONG = 4  # terms
+_STEEP = 300  # a degree past which factoring is slow
+
+
+class Bounds(NamedTuple):
+    """Where an atom lies; a missing side is unbounded."""
+
+    lower: Expr | None
+    upper: Expr | None = None
+    attained: bool = False  # whether it can equal the lower bound, or else the only bound
+
+    def image(self, variable: Symbol) -> Expr:
+        """Map a positive variable onto the interval."""
+        if self.upper is None:
+            return self.lower + variable
+        if self.lower is None:
+            return self.upper - variable
+        return self.lower + (self.upper - self.lower) * variable / (1 + variable)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Each symbol as a function of variables, which reuse the symbols' names.
+
+    A variable is positive, non-negative, or (if it is not in `ranges`) any real number.
+    """
+
+    images: dict[Symbol, Expr] = field(default_factory=dict)
+    ranges: dict[Symbol, Signs] = field(default_factory=dict)
+
+    def declare(self, symbol: Symbol, bounds: Bounds) -> Chart:
+        """Add a new symbol that lies within bounds."""
+        image = bounds.image(symbol).xreplace(self.images)
+        images = self.images if image == symbol else self.images | {symbol: image}
+        return Chart(images, self.ranges | {symbol: NONNEGATIVE if bounds.attained else POSITIVE})
+
+    def signs(self, expr: Expr) -> Signs:
+        """Return the signs that a rational function of the symbols may have."""
+        ring, element = self._image(expr)
+        if not ring.generators:
+            return frozenset({sign_of_number(ring.expr(element))})
+        quick = product([(self._signs(ring, element.p), 1), (self._signs(ring, element.q), -1)])
+        if len(quick) == 1 or max(element.p.degrees()) > _STEEP:
+            return quick
+        constant, factors = ring.factors(element)
+        signs = product((self._signs(ring, factor), power) for factor, power in factors)
+        return quick & flipped(signs, 1 if constant > 0 else -1)
+
+    def _image(self, expr: Expr) -> tuple[Field, Element]:
+        """Return an expression in the variables. SymPy would be slow to put them in a long sum."""
+        if len(expr.args) > _LONG and (inner := Field([expr])).generators:
+            element = inner(expr)
+            if element.q.is_one() and all(g.is_Symbol for g in inner.generators):
+                images = [self.images.get(g, g) for g in inner.generators]
+                ring = Field(images)
+                if ring.generators:
+                    return ring, composed(element.p, list(map(ring, images)))
+        image = expr.xreplace(self.images)
+        ring = Field([image])
+        return ring, ring(image)
+
+    def _signs(self, ring: Field, poly: fmpz_mpoly) -> Signs:
+        if poly.is_zero():
+            return ZERO
+        values = poly.coeffs()
+        sign = 1 if values[0] > 0 else -1
+        if any(value * sign < 0 for value in values):
+            return ANY
+        ranges = [self.ranges.get(variable, ANY) for variable in ring.generators]
+        weak = [slot for slot, signs in enumerate(ranges) if signs != POSITIVE]
+        monomials = poly.monoms() if weak else [()]
+        if any(m[slot] % 2 for slot in weak if ranges[slot] == ANY for m in monomials):
+            return ANY
+        strict = any(not any(m[slot] for slot in weak) for m in monomials)
+        return flipped(POSITIVE if strict else NONNEGATIVE, sign)
+
+    def absorb(self, expr: Expr, signs: Signs) -> Chart | None:
+        """Return the chart of the part where `expr` has these signs, if a few steps give it."""
+        return self._restricted(expr.xreplace(self.images), signs)
+
+    def _restricted(self, image: Expr, signs: Signs) -> Chart | None:
+        """Absorb a fact about the variables."""
+        ring = Field([image])
+        if not ring.generators:
+            return None
+        constant, factors = ring.factors(ring(image))
+        signs = flipped(signs, 1 if constant > 0 else -1)
+        undecided = []
+        for factor, power in factors:
+            known = self._signs(ring, factor)
+            if len(known) == 1:
+                signs = flipped(signs, min(known) ** abs(power))
+            else:
+                undecided.append((factor, power))
+        if len(undecided) != 1 or undecided[0][1] != 1:
+            return None
+        poly = undecided[0][0]
+        moves, ceilings = [], []
+        for slot, variable in enumerate(ring.generators):
+            if poly.degrees()[slot] == 1:
+                offset, slope = coefficients(poly, slot)
+                if len(known := self._signs(ring, slope)) == 1:
+                    bound = RationalFunction.reduced(-offset, slope)
+                    side = flipped(signs, min(known))
+                    if move := self._move(ring, variable, bound, side):
+                        moves.append(((side <= NONPOSITIVE, len(bound.q), -slot), variable, move))
+                    elif side in (NEGATIVE, ZERO) and variable in self.ranges:
+                        ceilings.append((variable, ring.expr(bound), side))
+        if not moves:
+            return self._below(*ceilings[-1]) if ceilings else None
+        _, variable, (value, span) = min(moves, key=lambda move: move[0])
+        images = {s: e.xreplace({variable: value}) for s, e in self.images.items()}
+        images.setdefault(variable, value)
+        return replace(self, images=images, ranges=self.ranges | {variable: span})
+
+    def _below(self, x: Symbol, bound: Expr, side: Signs) -> Chart | None:
+        """Absorb x < bound or x = bound after the sign that it gives the bound.
+
+        So p + q = 1 is absorbed after p < 1.
+        """
+        span = POSITIVE if side == NEGATIVE else self.ranges[x]
+        if Chart(ranges=self.ranges).signs(bound) <= span:
+            return None
+        inner = Chart(ranges=self.ranges)._restricted(bound, span)
+        inner = inner and inner.absorb(x - bound, side)
+        if inner is None:
+            return None
+        images = {s: e.xreplace(inner.images) for s, e in self.images.items()}
+        return Chart(inner.images | images, inner.ranges)
+
+    def _move(
+        self, ring: Field, x: Symbol, bound: RationalFunction, side: Signs
+    ) -> tuple[Expr, Signs] | None:
+        """Return x as a function of a new x, and the new range, so that x - bound is on `side`."""
+        span, limit = self.ranges.get(x, ANY), ring.expr(bound)
+        where = product([(self._signs(ring, bound.p), 1), (self._signs(ring, bound.q), -1)])
+        if side == NONZERO:
+            return None
+        if side == ZERO:
+            return (limit, span) if where <= span else None
+        if side <= NONNEGATIVE:
+            inside = where <= span or (side == POSITIVE and where <= NONNEGATIVE)
+            return (limit + x, side) if inside else None
+        if span == ANY:
+            return limit - x, flipped(side)
+        if where != POSITIVE:
+            return None
+        if side == NEGATIVE:
+            return limit * x / (S.One + x), span
+        return (limit / (S.One + x), NONNEGATIVE) if span == POSITIVE else None

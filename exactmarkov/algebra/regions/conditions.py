@@ -1,0 +1,189 @@
+"""Unions of regions as conditions in their simplest form."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.regions.region import Case, Cube, Region
+from exactmarkov.algebra.signs import ANY, NONZERO, ZERO, Fact, Signs, relation
+from exactmarkov.algebra.size import size
+from exactmarkov.errors import ParameterDependentError
+
+T = TypeVar("T")
+Box = dict[sp.Expr, Signs]
+_MOST_SHARED = 6  # with more deciding expressions, each part is described by its own
+
+
+def path(base: Region, part: Region) -> Cube:
+    """Return the facts that single out a part of `base`, one for each expression."""
+    known = set(base.facts)
+    facts: dict[sp.Expr, Signs] = {}
+    for expr, signs in part.facts:
+        if (expr, signs) not in known:
+            facts[expr] = facts.get(expr, ANY) & signs
+    return tuple(facts.items())
+
+
+def cover(base: Region, inside: Sequence[Region], outside: Sequence[Region]) -> list[Cube]:
+    """Return few, short cubes that hold on all of `inside` and nowhere on `outside`.
+
+    Each part lies in a box: the signs that the deciding expressions have on it. Boxes are
+    merged, and then their facts dropped, while they keep clear of `outside`. What belongs to
+    neither list may fall either way.
+    """
+    if not outside or not inside:
+        return [()] if inside else []
+    paths = {region: dict(path(base, region)) for region in (*inside, *outside)}
+    exprs = list(dict.fromkeys(expr for facts in paths.values() for expr in facts))
+    shared = exprs if 1 < len(inside) and len(exprs) <= _MOST_SHARED else []
+
+    def clear(box: Box) -> bool:
+        doubtful = (r for r in outside if all(paths[r].get(e, ANY) & s for e, s in box.items()))
+        return not any(region.meet_all(box.items()) for region in doubtful)
+
+    def boxed(region: Region) -> Box:
+        known = {expr: _signs_on(region, expr) for expr in shared if expr not in paths[region]}
+        return {expr: signs for expr, signs in (paths[region] | known).items() if signs != ANY}
+
+    boxes = {region: boxed(region) for region in inside}
+
+    def holds(region: Region, box: Box) -> bool:
+        return all(
+            boxes[region].get(e, ANY) <= s or implies(region, (e, s)) for e, s in box.items()
+        )
+
+    left = sorted(inside, key=lambda region: list(paths[region].values()).count(ZERO))
+    cubes = []
+    while left:
+        box = boxes[left[0]]
+        for other in left[1:]:
+            union = {
+                e: s | boxes[other][e]
+                for e, s in box.items()
+                if s | boxes[other].get(e, ANY) != ANY
+            }
+            box = union if clear(union) else box
+        for expr in sorted(box, key=lambda e: (e in paths[left[0]], box[e] == ZERO, -size(e))):
+            shorter = {e: signs for e, signs in box.items() if e != expr}
+            box = shorter if clear(shorter) else box
+        left = [region for region in left[1:] if not holds(region, box)]
+        for looser in _loosened(box, base) if left else ():
+            if any(holds(region, looser) for region in left) and clear(looser):
+                box, left = looser, [region for region in left if not holds(region, looser)]
+                break
+        cubes.append(tuple(box.items()))
+    return cubes
+
+
+def _loosened(box: Box, base: Region) -> Iterator[Box]:
+    """Yield the box with one bound on an integer moved out by a step: i < j becomes i ≤ j."""
+    for expr, signs in box.items():
+        if base.is_integer(expr) and signs not in (ZERO, NONZERO):
+            moved = expr + (max(signs) or -1)
+            if moved not in box:
+                yield {moved if e == expr else e: s for e, s in box.items()}
+
+
+def _signs_on(region: Region, expr: sp.Expr) -> Signs:
+    if region.reduce(expr).has(sp.nan, sp.zoo):
+        return ANY
+    return frozenset(
+        sign for sign in region.plain_signs(expr) if region.meet(expr, frozenset({sign}))
+    )
+
+
+def implies(region: Region, fact: Fact) -> bool:
+    """Say whether a fact is proved to hold all over a region."""
+    expr, signs = fact
+    rest = ANY - signs
+    parts = [frozenset({sign}) for sign in rest] if rest == NONZERO else [rest]
+    return not any(region.meet(expr, part) for part in parts)
+
+
+def as_condition(cubes: Sequence[Cube], base: Region) -> Boolean:
+    """Write cubes as a SymPy condition."""
+    return sp.Or(*(sp.And(*(relation(_whole(fact, base)) for fact in cube)) for cube in cubes))
+
+
+def _whole(fact: Fact, base: Region) -> Fact:
+    """Between integers, write j > 0 as j ≥ 1, and N ≥ i + 1 as N > i."""
+    expr, signs = fact
+    if signs in (ZERO, NONZERO) or not base.is_integer(expr):
+        return fact
+    side = max(signs) or -1
+    weak = expr if 0 in signs else expr - side
+    if len(expr.free_symbols) > 1 and (weak + side).as_coeff_Add()[0] == 0:
+        return weak + side, signs - ZERO
+    return weak, signs | ZERO
+
+
+def cubes_where(base: Region, cases: Sequence[Case[bool]]) -> list[Cube]:
+    """Cover the cases whose value is true."""
+    inside = [case.region for case in cases if case.value]
+    return cover(base, inside, [case.region for case in cases if not case.value])
+
+
+def where(base: Region, cases: Sequence[Case[bool]]) -> Boolean:
+    """Return the condition, relative to `base`, under which a case's value is true."""
+    return as_condition(cubes_where(base, cases), base)
+
+
+def narrowed(base: Region, test: Callable[[Region], bool]) -> Region | None:
+    """Return the part of a region that passes a test, or None if there is none."""
+    cases = base.cases(test)
+    return base if all(case.value for case in cases) else base.either(cubes_where(base, cases))
+
+
+def assuming(base: Region, condition: Boolean) -> Region | None:
+    """Return the part of a region where a condition holds."""
+    region: Region | None = base
+    for part in sorted(sp.And.make_args(condition), key=_simplest_first):
+        region = region and narrowed(region, partial(Region.decide, condition=part))
+    return region
+
+
+def _simplest_first(condition: Boolean) -> tuple[bool, bool, object]:
+    """Take the signs of single symbols first, then equations."""
+    alone = condition.is_Relational and condition.lhs.is_Symbol and condition.rhs == 0
+    return not alone, not isinstance(condition, sp.Eq), sp.default_sort_key(condition)
+
+
+def describe(region: Region, within: Region | None = None) -> Boolean:
+    """Return the condition of a region, whole or within a larger one, without what is implied."""
+    base = within or Region().declare(region.symbols, ANY)
+    facts = list(path(base, region))
+    for fact in [f for f in facts if within or not f[0].is_Symbol] if len(facts) < 40 else ():
+        rest = base.meet_all(other for other in facts if other != fact)
+        if rest and implies(rest, fact):
+            facts.remove(fact)
+    clauses = [clause for clause in region.clauses if clause not in base.clauses]
+    return sp.And(*(as_condition(cubes, region) for cubes in ([tuple(facts)], *clauses)))
+
+
+def whole_number(symbol: sp.Symbol) -> Boolean:
+    """Say that a symbol is an integer, in a form that SymPy's `subs` and `lambdify` decide."""
+    return sp.Eq(sp.Mod(symbol, 1), 0)
+
+
+def whole_numbers_in(conditions: Sequence[Boolean]) -> set[sp.Symbol]:
+    """Return the symbols of which one of the conditions is `whole_number`."""
+    return {s for part in conditions for s in part.free_symbols if part == whole_number(s)}
+
+
+def plain(base: Region, cases: Sequence[Case[T]], what: str, show: Callable[[T], str] = str) -> T:
+    """Return the one value of all the cases, or say how it depends on the parameters."""
+    values = [
+        value for n, (_, value) in enumerate(cases) if all(value != c.value for c in cases[:n])
+    ]
+    if len(values) == 1:
+        return values[0]
+    listed = (
+        f"{show(v)} if {text(where(base, [Case(r, x == v) for r, x in cases]))}" for v in values
+    )
+    raise ParameterDependentError(
+        f"{what} depends on the parameters: {'; '.join(listed)}. Narrow them with assuming or subs"
+    )

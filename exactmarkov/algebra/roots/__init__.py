@@ -1,0 +1,1 @@
+"""Roots of polynomials that are kept implicit."""

@@ -1,0 +1,99 @@
+"""Polynomials whose roots are a shift and a stretch of roots of unity, or of their cosines.
+
+Rings and paths with constant rates have such eigenvalues, whatever the rates are.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import sympy as sp
+from flint import fmpz_poly
+from sympy import Expr, S
+
+from exactmarkov.algebra.field import cancel, factored, is_zero
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.textbook import tidy
+
+_X = sp.Symbol("x")
+_HIGHEST_DEGREE = 24
+
+
+class Root(NamedTuple):
+    """A complex number by its parts."""
+
+    real: Expr
+    imaginary: Expr = S.Zero
+
+
+def known_roots(coefficients: list[Expr], region: Region) -> list[Root] | None:
+    """Return the roots as a + b·cos θ, or a + b·(cos θ + i·sin θ), if they are of that form.
+
+    Examples
+    --------
+    >>> [root.real for root in known_roots(list(map(sp.Integer, [-1, -4, 4, 8])), Region())]
+    [cos(2*pi/7), -cos(3*pi/7), -cos(pi/7)]
+    """
+    if (degree := len(coefficients) - 1) > _HIGHEST_DEGREE:
+        return None
+    centre, mine = _centred(coefficients)
+    for poly, roots in _standard(degree):
+        middle, theirs = _centred([sp.Integer(int(c)) for c in poly.coeffs()])
+        if (stretch := _stretch(mine, theirs, region)) is not None:
+            shift = tidy(centre - stretch * middle, region)
+            return [Root(shift + stretch * x, stretch * y) for x, y in roots]
+    return None
+
+
+def _centred(coefficients: list[Expr]) -> tuple[Expr, list[Expr]]:
+    """Return the mean of the roots, and the monic polynomial about it, highest degree first."""
+    monic = [c / coefficients[-1] for c in coefficients]
+    degree = len(monic) - 1
+    centre = cancel(-monic[-2] / degree)
+    return centre, [
+        cancel(
+            sp.Add(*(math.comb(n, k) * c * centre ** (n - k) for n, c in enumerate(monic[k:], k)))
+        )
+        for k in range(degree, -1, -1)
+    ]
+
+
+def _standard(degree: int) -> Iterator[tuple[fmpz_poly, Iterator[Root]]]:
+    for order in range(5, 10 * degree):
+        count = sp.totient(order)
+        if count == degree:
+            yield fmpz_poly.cyclotomic(order), (Root(sp.cos(a), sp.sin(a)) for a in _angles(order))
+        if count == 2 * degree:
+            yield fmpz_poly.cos_minpoly(order), _cosines(order)
+        if count == degree and order % 2:  # a stretch that is a square root joins ±cos θ
+            both = fmpz_poly.cos_minpoly(order) * fmpz_poly.cos_minpoly(2 * order)
+            yield both, _cosines(order, 2 * order)
+
+
+def _angles(order: int) -> list[Expr]:
+    return [2 * sp.pi * k / order for k in range(1, order) if math.gcd(k, order) == 1]
+
+
+def _cosines(*orders: int) -> Iterator[Root]:
+    return (Root(2 * sp.cos(a)) for order in orders for a in _angles(order) if a < sp.pi)
+
+
+def _stretch(mine: list[Expr], theirs: list[Expr], region: Region) -> Expr | None:
+    """Return a real b with mine[k] = theirs[k]·b^k for every k."""
+    if any((a == 0) != (b == 0) for a, b in zip(mine, theirs, strict=True)):
+        return None
+    ratios = {k: cancel(mine[k] / b) for k, b in enumerate(theirs) if k and b != 0}
+    order = min(ratios)
+    constant, factors = factored(ratios[order])
+    if all(n % order == 0 for n in factors.values()) and (constant > 0 or order % 2):
+        size = sp.root(abs(constant), order) * sp.Mul(
+            *(f ** (n // order) for f, n in factors.items())
+        )
+    elif region.known_sign(ratios[order]) == 1:
+        size = sp.root(tidy(ratios[order], region), order)
+    else:
+        return None
+    for stretch in (size, -size):
+        if all(is_zero(ratio - stretch**k, region) for k, ratio in ratios.items()):
+            return tidy(stretch, region)
+    return None

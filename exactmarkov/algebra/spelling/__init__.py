@@ -1,0 +1,1 @@
+"""The form in which a textbook prints a formula."""

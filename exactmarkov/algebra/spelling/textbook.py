@@ -1,0 +1,399 @@
+"""Formulas in the form that a textbook prints: the one place where that form is chosen.
+
+A value is first made canonical in FLINT. Several spellings are then written (factored, by
+powers, split in two), and the shortest wins.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+from flint import fmpq, fmpz_mpoly
+from sympy import Expr, S
+
+from exactmarkov.algebra.field import Element, Field, coefficients_in, factored, monomial_factors
+from exactmarkov.algebra.fraction import RationalFunction, coefficients
+from exactmarkov.algebra.numbers import rational
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.size import size
+from exactmarkov.algebra.spelling.products import Product
+from exactmarkov.algebra.spelling.ranges import common_ranges, kindred_sums, lengthened_harmonics
+from exactmarkov.algebra.spelling.surds import cancelling_sums, high_powers, without_cancellation
+from exactmarkov.errors import TooLargeError
+
+_FACTOR_UP_TO = 120  # terms; nobody reads a longer polynomial, and factoring it takes time
+_RESPELL_UP_TO = 30
+_ALL_ORDERS_UP_TO = 4  # variables, by which a polynomial is collected in every order
+
+
+def tidy(expr: Expr, region: Region, like: Expr = S.One) -> Expr:
+    """Return an expression in textbook form, using the signs that hold on a region.
+
+    Powers keep the way up, as λ/μ or μ/λ, that they have in the expression or in `like`.
+
+    Examples
+    --------
+    >>> from sympy.abc import a, b
+    >>> tidy(1/(1 + a/b), Region().declare([a, b]))
+    b/(a + b)
+    """
+    if expr.is_Number or (expr.is_Symbol and not region.solved):
+        return expr
+    expr = region.reduce(expr)
+    if expr.is_Number:
+        return expr
+    try:
+        return _best(_inside_functions(expr, region), region, like)
+    except TooLargeError:  # as for exponentials of far different rates; it is right as it stands
+        return expr
+
+
+def _best(expr: Expr, region: Region, like: Expr) -> Expr:
+    """Return the shortest spelling, also over the ways to align the ranges of sums."""
+    like = sp.Tuple(expr, like)
+    best = _shortest(expr, region, like)
+    for family in kindred_sums(expr) if expr.has(sp.Sum) else ():
+        options = [expr.xreplace(changes) for changes in common_ranges(family, region)]
+        spelled = [(_shortest(option, region, like), option) for option in options]
+        best, expr = min([*spelled, (best, expr)], key=lambda pair: size(pair[0]))
+    longer = (_shortest(option, region, like) for option in lengthened_harmonics(expr))
+    return min([best, *longer], key=size)
+
+
+def _shortest(expr: Expr, region: Region, like: Expr) -> Expr:
+    """Return the best spelling, or the expression as it came if that is clearly shorter."""
+    field = Field([expr], region)
+    written = Writer(field, region, like).spelled(field(expr))
+    if any(cancelling_sums(written)):
+        powers = without_cancellation(_with_whole_powers(expr, region) or written)
+        expr, written = without_cancellation(expr), without_cancellation(written)
+        written = powers if size(powers) <= 3 * size(written) else written  # its digits are few
+    if size(expr) + 2 >= size(written):
+        return written
+    whole = (g for g in expr.atoms(sp.gamma) if region.is_integer(g.args[0]))
+    return expr.xreplace({g: sp.factorial(g.args[0] - 1) for g in whole})
+
+
+def _with_whole_powers(expr: Expr, region: Region) -> Expr | None:
+    """Write an expression as if the high powers of surds in it had symbolic exponents."""
+    changes, exponents = {}, {}
+    for base, powers in high_powers(expr).items():
+        least, symbol = min(abs(power.exp) for power in powers), sp.Dummy()
+        exponents[symbol] = least
+        for power in powers:
+            times = round(power.exp / least)
+            changes[power] = base ** (times * (symbol - least) + power.exp)
+    if not changes:
+        return None
+    general, wider = expr.xreplace(changes), region.declare(exponents, integer=True)
+    field = Field([general], wider)
+    return Writer(field, wider, general).spelled(field(general)).xreplace(exponents)
+
+
+def _inside_functions(expr: Expr, region: Region) -> Expr:
+    if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
+        parts = [_inside_functions(argument, region) for argument in expr.args]
+        return expr if tuple(parts) == expr.args else expr.func(*parts)
+    if expr.is_Pow and isinstance(expr.base, sp.exp):
+        return sp.exp(expr.base.exp * expr.exp)  # every exponent here is real
+    if expr.is_Pow and not expr.base.is_Atom and not expr.base.is_rational_function():
+        return tidy(expr.base, region) ** expr.exp
+    if isinstance(expr, sp.log) and region.known_sign(expr) == -1:
+        return -sp.log(tidy(1 / expr.args[0], region))
+    if isinstance(expr, sp.log | sp.besseli | sp.polylog | sp.LambertW | sp.atanh):
+        return expr.func(*(tidy(argument, region) for argument in expr.args))
+    return expr
+
+
+class Writer:
+    """Writes the elements of one field in textbook form."""
+
+    def __init__(self, field: Field, region: Region, model: Expr = S.One) -> None:
+        """Set up; powers keep the way up that they have in `model`, as λ/μ or as μ/λ."""
+        self.field, self.region = field, region
+        bases = {p.base for p in model.atoms(sp.Pow) if not p.exp.is_Rational}
+        self._upside_down = {1 / base for base in bases if not base.is_Integer} - bases
+        self._expanded: dict[tuple[Any, ...], tuple[int, Expr]] = {}
+        self._spelled: dict[Expr, Expr] = {}
+        self._denominators: list[tuple[fmpz_mpoly, tuple[Any, list[Any]]]] = []
+
+    @cached_property
+    def _special(self) -> list[int]:
+        """List the generators that are neither symbols nor surds."""
+        return [
+            slot
+            for slot, generator in enumerate(self.field.generators)
+            if not generator.is_Symbol and not (generator.is_Pow and generator.exp.is_Rational)
+        ]
+
+    @cached_property
+    def _powers(self) -> list[int]:
+        """List the generators that are powers, and safe to divide by."""
+        families = ((slot, self.field.family(slot)) for slot in self._special)
+        return [slot for slot, family in families if family and self.region.known_sign(family.base)]
+
+    def _cost(self, expr: Expr) -> float:
+        """Return the size of a spelling, with a penalty for what a textbook avoids."""
+        if not self._special:
+            return size(expr)
+        flipped = sum(
+            p.base in self._upside_down and not p.exp.is_Rational for p in expr.atoms(sp.Pow)
+        )
+        growing = sum(
+            not e.exp.could_extract_minus_sign() for e in expr.atoms(sp.exp) if not e.is_number
+        )
+        return float(size(expr) + 6 * flipped + 2 * growing)
+
+    def __call__(self, element: Element) -> Expr:
+        """Return an element in textbook form."""
+        written = self.spelled(element)
+        return without_cancellation(written) if self.field.has_roots else written
+
+    def spelled(self, element: Element) -> Expr:
+        """Return the shortest of several spellings."""
+        if isinstance(element, fmpq):
+            return rational(element)
+        element = self.field.normal(element)
+        if (quotient := self._uncancelled(element)) is not None:
+            return quotient
+        best = self.product(element)
+        if len(element.p) < 2 or len(element.p) + len(element.q) > 2 * _RESPELL_UP_TO:
+            return best
+        if len(self._groups(element.q)) == 1 and len(groups := self._groups(element.p)) > 1:
+            below = RationalFunction.of(element.q)
+            by_powers = sp.Add(*(self.product(group / below) for group in groups))
+            if self.field.is_stiff(element.p):
+                return by_powers
+            best = by_powers if self._cost(by_powers) < self._cost(best) else best
+        if len(element.q) == 1 and len(element.p) <= 8:
+            best = min(best, sp.Add(*map(self.product, self._terms(element))), key=size)
+        if self._may_split(element) and size(best) > 10:
+            shortest = min(self._halves(element), key=self._cost, default=best)
+            if self._cost(shortest) <= (1 if self._special else 0.85) * self._cost(best):
+                best = shortest
+        return best
+
+    def _uncancelled(self, element: RationalFunction) -> Expr | None:
+        """Put back a factor 1 - eˣ, x ≠ 0, whose cancelling has left a long geometric sum."""
+        if (length := len(element.p) + len(element.q)) <= _RESPELL_UP_TO // 2:
+            return None
+        for slot in self._powers:
+            family, x = self.field.family(slot), self.field.context.gen(slot)
+            if family and family.base is S.Exp1 and self.region.known_sign(family.exponent):
+                top, bottom = element.p * (x - 1), element.q * (x - 1)
+                if 2 * (len(top) + len(bottom)) < length:
+                    scale = x ** bottom.degrees()[slot]
+                    above, below = (RationalFunction.reduced(f, scale) for f in (top, bottom))
+                    return self(above) / self(below)
+        return None
+
+    def _may_split(self, element: RationalFunction) -> bool:
+        """Say whether to look for halves; a long quotient in many symbols has no short ones."""
+        degrees = zip(element.p.degrees(), element.q.degrees(), strict=True)
+        present = {slot for slot, pair in enumerate(degrees) if max(pair) > 0}
+        special = present.intersection(self._special)
+        many = len(special or present) > _ALL_ORDERS_UP_TO
+        long = len(element.p) + len(element.q) > _RESPELL_UP_TO // 2
+        return len(element.p) <= _RESPELL_UP_TO and not (many and long)
+
+    def _terms(self, element: RationalFunction) -> Iterator[RationalFunction]:
+        for monomial, coefficient in element.p.terms():
+            term = self.field.context.term(coefficient, monomial)
+            yield RationalFunction.reduced(term, element.q)
+
+    def _halves(self, element: RationalFunction) -> Iterator[Expr]:
+        """Split off the value where one generator is zero."""
+        for slot, degree in enumerate(element.p.degrees()):
+            if degree > 0 and not (below := element.q.subs({slot: 0})).is_zero():
+                head = RationalFunction.reduced(element.p.subs({slot: 0}), below)
+                if head and not self._is_plain_quotient(element):
+                    yield self.product(head) + self.product(element - head)
+
+    def _is_plain_quotient(self, element: RationalFunction) -> bool:
+        """Say whether an element is like μ(1 - e^x)/(μ - λe^x), which reads best as it is."""
+        two_terms = len(element.p) == len(element.q) == 2
+        return two_terms and self._is_exponential(element.q)
+
+    def _is_exponential(self, poly: fmpz_mpoly) -> bool:
+        """Say whether a polynomial has special generators, all of them powers of e."""
+        families = [self.field.family(slot) for slot in self._special if poly.degrees()[slot] > 0]
+        return bool(families) and all(f is not None and f.base is S.Exp1 for f in families)
+
+    def _groups(self, poly: fmpz_mpoly) -> list[RationalFunction]:
+        """Split a polynomial by its monomials in the special generators."""
+        if not self._special:
+            return [RationalFunction.of(poly)]
+        groups: dict[tuple[int, ...], dict[Any, Any]] = {}
+        for monomial, coefficient in poly.terms():
+            key = tuple(int(monomial[slot]) for slot in self._special)
+            groups.setdefault(key, {})[monomial] = coefficient
+        parts = (self.field.context.from_dict(groups[key]) for key in sorted(groups))
+        return [RationalFunction.of(part) for part in parts]
+
+    def _factor(self, poly: fmpz_mpoly) -> tuple[Any, list[Any]]:
+        return self.field.factor(poly) if len(poly) <= _FACTOR_UP_TO else monomial_factors(poly)
+
+    def _factors(self, element: RationalFunction) -> tuple[Expr, list[tuple[fmpz_mpoly, int]]]:
+        top, above = self._factor(element.p)
+        known = next((found for poly, found in self._denominators if poly == element.q), None)
+        if known is None:
+            known = self._factor(element.q)
+            self._denominators = [(element.q, known), *self._denominators[:8]]
+        factors = [(f, int(n)) for f, n in above] + [(f, -int(n)) for f, n in known[1]]
+        return sp.Rational(int(top), int(known[0])), factors
+
+    def product(self, element: RationalFunction) -> Expr:
+        """Write an element as a product of its factors."""
+        constant, factors = self._factors(element)
+        mixed = [(f, n) for f, n in factors if len(f) > 1 and len(self._groups(f)) > 1]
+        if not mixed:
+            return self._assemble(constant, factors, [])
+        rest = element / math.prod(RationalFunction.of(f) ** n for f, n in mixed)
+        outer = self._power_part(rest) ** -1 if len(mixed) == 1 and mixed[0][1] == 1 else None
+        options = [self._scalings(f, outer)[: 4 if len(mixed) < 3 else 1] for f, _ in mixed]
+        best: tuple[float, Expr] | None = None
+        for choice in itertools.product(*options):
+            scaled, sums = rest, []
+            for (_, written, scale), (_, n) in zip(choice, mixed, strict=True):
+                scaled *= scale**n
+                sums.append((written, n))
+            candidate = self._assemble(*self._factors(scaled), sums)
+            cost = self._cost(candidate) - sum(1.5 * (S.One in written.args) for written, _ in sums)
+            best = (cost, candidate) if best is None or cost < best[0] else best
+        assert best is not None
+        return best[1]
+
+    def _power_part(self, element: RationalFunction) -> RationalFunction:
+        top, bottom = element.p.term_content().degrees(), element.q.term_content().degrees()
+        parts = (self.field.generator(s) ** int(top[s] - bottom[s]) for s in self._powers)
+        return math.prod(parts, start=self.field(S.One))
+
+    def _scalings(
+        self, poly: fmpz_mpoly, outer: RationalFunction | None
+    ) -> list[tuple[float, Expr, RationalFunction]]:
+        """Write a sum of powers as a multiple of another, such as 1 - (q/p)^N, shortest first."""
+        groups = self._groups(poly)
+        scales = [self.field(S.One), *([outer] if outer else [])]
+        if len(groups) <= 4 and len(poly) <= _RESPELL_UP_TO:
+            scales += [self._power_part(group) for group in groups]
+            if len(groups) == 2 and not self._is_exponential(poly):
+                scales += [group for group in groups if self._divides_safely(group)]
+        options = []
+        for scale in dict.fromkeys(scales):
+            written = sp.Add(*(self.product(group / scale) for group in groups))
+            if S.NegativeOne in written.args:
+                written, scale = -written, -scale
+            options.append((self._cost(written), written, scale))
+        return sorted(options, key=lambda option: option[0])
+
+    def _divides_safely(self, group: RationalFunction) -> bool:
+        plain = self.field.expr(group / self._power_part(group))
+        return bool(plain.is_rational_function() and self.region.known_sign(plain))
+
+    def _assemble(
+        self, constant: Expr, factors: list[tuple[fmpz_mpoly, int]], sums: list[tuple[Expr, int]]
+    ) -> Expr:
+        product = Product(constant, self.region, self._spell)
+        for factor, power in factors:
+            slot = factor.degrees().index(1) if len(factor) == 1 else None
+            if slot in self._special and (family := self.field.family(slot)):
+                product.times_power(family.base, family.exponent * power)
+            elif slot is not None:
+                product.times(self.field.generators[slot], power, settled=True)
+            else:
+                sign, expanded = self._expand(factor)
+                product.constant *= (sign or 1) ** abs(power)
+                product.times(expanded, power, settled=sign != 0)
+        for written, power in sums:
+            sign = self.region.known_sign(written) or 0
+            product.constant *= (sign or 1) ** abs(power)
+            one_first = S.One in written.args and not written.has(sp.Sum)
+            product.times(written * (sign or 1), power, sign != 0 or one_first)
+            self._spelled[written], self._spelled[-written] = written, -written
+        return product.written()
+
+    def _expand(self, factor: fmpz_mpoly) -> tuple[int, Expr]:
+        """Return the sign of a factor (0 if it is not known), and the factor made positive."""
+        values = factor.coeffs()
+        key = factor.degrees(), *values, *(factor.monoms() if len(values) < 10**4 else [id(factor)])
+        if key not in self._expanded:
+            if all(value > 0 for value in values):
+                sign = 1
+            elif len(values) > _RESPELL_UP_TO:
+                sign = 1 if values[-1] > 0 else -1
+            else:
+                sign = self.region.known_sign(self.field.polynomial(factor)) or 0
+            expanded = self.field.polynomial(factor * (sign or 1))
+            if len(values) >= 10**4:
+                return sign, expanded
+            self._expanded[key] = sign, expanded
+        return self._expanded[key]
+
+    def _spell(self, poly: Expr) -> Expr:
+        """Return the shortest spelling of an expanded polynomial."""
+        if not poly.is_Add or len(poly.args) > _RESPELL_UP_TO:
+            return poly
+        if poly not in self._spelled:
+            others = list(self._with_solved_symbols(poly))
+            best = min([poly, *others], key=_plainness) if others else poly
+            if len(best.args) > 4 and best == poly and (others := list(self._collected(poly))):
+                collected = min(others, key=size)
+                best = collected if size(collected) <= 0.8 * size(best) else best
+            self._spelled[poly] = best
+        return self._spelled[poly]
+
+    def _collected(self, poly: Expr) -> Iterator[Expr]:
+        if len(self.field.generators) < 2 or not poly.is_polynomial():
+            return
+        if not all(generator.is_Symbol for generator in self.field.generators):
+            # SymPy has merged some generators, as √2·√3 into √6.
+            yield from Writer(Field([poly], self.region), self.region)._by_each_variable(poly)
+        else:
+            yield from self._by_each_variable(poly)
+
+    def _by_each_variable(self, poly: Expr) -> Iterator[Expr]:
+        whole = self.field(poly)
+        if not whole.q.is_one():
+            return
+        element = whole.p
+        present = [slot for slot, degree in enumerate(element.degrees()) if degree > 0]
+        if not 1 < len(present) <= 6:
+            return
+        if len(present) > _ALL_ORDERS_UP_TO:  # take the variable that most terms hold
+            present = [min(present, key=lambda slot: len(element.subs({slot: 0})))]
+        for slot in present:
+            x = self.field.generator(slot)
+            parts = enumerate(coefficients(element, slot))
+            yield sp.Add(*(self.product(RationalFunction.of(c) * x**n) for n, c in parts if len(c)))
+
+    def _with_solved_symbols(self, poly: Expr) -> Iterator[Expr]:
+        """Under p + q = 1, respell a polynomial in p with q: as p² + q², 1 + q or 1 - pq."""
+        for symbol, value in self.region.solved.items():
+            shared = sorted(value.free_symbols & poly.free_symbols, key=sp.default_sort_key)
+            if not shared or not poly.is_polynomial(*shared) or not value.is_polynomial():
+                continue
+            constant = value.as_coeff_Add()[0]
+            if constant and sp.total_degree(value) == 1:
+                unit = sp.Dummy()
+                even = sp.Poly(poly, *shared).homogenize(unit).as_expr()
+                yield sp.expand(even.xreplace({unit: (symbol - value + constant) / constant}))
+            for other in shared:
+                parts = coefficients_in(value, other)
+                if parts and len(parts) == 2 and parts[1].is_Rational:
+                    yield sp.expand(poly.xreplace({other: (symbol - parts[0]) / parts[1]}))
+            head, rest = poly.as_coeff_Add()
+            scale, factors = factored(rest)
+            if head and (len(factors) > 1 or any(n > 1 for n in factors.values())):
+                spelled = [
+                    min(self._spell(f), -self._spell(-f), key=_plainness) ** n
+                    for f, n in factors.items()
+                ]
+                yield head + sp.Mul(scale, *spelled)
+
+
+def _plainness(expr: Expr) -> tuple[int, int, int]:
+    terms = sp.Add.make_args(expr)
+    return size(expr), len(terms), sum(term.could_extract_minus_sign() for term in terms)

@@ -1,0 +1,177 @@
+"""Questions about hitting, return and absorption."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+
+from exactmarkov.api.base import Base
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.results.hitting_time import HittingTime
+from exactmarkov.results.mapping import StateMap
+from exactmarkov.solve import general, questions
+from exactmarkov.solve.finite import hitting, matrices
+
+
+class Hitting(Base):
+    """Hitting probabilities, times and rewards.
+
+    A `target` is a state, or a set or list of states. Where `start` is left out, the answer is
+    a mapping from each start.
+    """
+
+    def hitting_probability(
+        self, target: object, start: object = None, avoid: object = None
+    ) -> Any:
+        """Return the probability of ever reaching the target, before any state in `avoid`.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("k*λ", "k*μ").hitting_probability(0, start="i")
+        Piecewise(((mu/lamda)**i, lamda > mu), (1, True))
+        """
+        return questions.hitting_probability(
+            self._model, general.passage(self._model, target, start, avoid)
+        )
+
+    def mean_hitting_time(
+        self, target: object, start: object = None, conditional: bool = False, avoid: object = None
+    ) -> Any:
+        """Return the mean time to the target: `oo` if it can be missed, unless `conditional`.
+
+        A path that meets a state in `avoid` first has missed the target.
+
+        Examples
+        --------
+        >>> MarkovChain.birth_death(0.5, 0.5).mean_hitting_time("N", start=0)
+        N*(N + 1)
+        """
+        return questions.mean_hitting_time(
+            self._model, general.passage(self._model, target, start, avoid), conditional
+        )
+
+    def hitting_time(self, target: object, start: object) -> HittingTime:
+        """Return the law of the time to the target.
+
+        Examples
+        --------
+        >>> MarkovChain({("try", "pass"): "p"}).hitting_time("pass", "try").variance()
+        (1 - p)/p**2
+        """
+        if start is None:
+            raise InvalidModelError("the law of a hitting time needs a start")
+        return questions.hitting_time(self._model, general.passage(self._model, target, start))
+
+    def return_probability(self, state: Hashable) -> Expr:
+        """Return the probability of ever coming back to a state.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(3, 1).return_probability(0)
+        1/3
+        """
+        return general.return_probability(self._model, state)
+
+    def mean_return_time(self, state: Hashable) -> Expr:
+        """Return the mean time to come back; for a process, from one entry to the next.
+
+        Examples
+        --------
+        >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).mean_return_time("R")
+        3
+        """
+        return general.mean_return_time(self._model, state)
+
+    def expected_visits(self, state: Hashable, start: object) -> Expr:
+        """Return the mean number of visits to a state over all time, the start counted.
+
+        Examples
+        --------
+        >>> MarkovChain({("try", "pass"): "p"}).expected_visits("try", "try")
+        1/p
+        """
+        return general.expected_visits(self._model, state, start)
+
+    def absorption_probabilities(self, start: object) -> StateMap:
+        """Return the probability of ending in each absorbing state, or larger closed class.
+
+        Examples
+        --------
+        >>> game = MarkovChain({("play", "win"): 0.1, ("play", "lose"): 0.3})
+        >>> game.absorption_probabilities("play")
+        h = (win: 1/4, lose: 3/4)
+        """
+        return questions.absorption_probabilities(
+            self._model, self._model.start(start, self._model.domain)
+        )
+
+    def mean_absorption_time(self, start: object = None) -> Any:
+        """Return the mean time to enter any closed class.
+
+        Examples
+        --------
+        >>> ruin = MarkovChain.birth_death({0: 0, ...: 0.5}, {"N": 0, ...: 0.5}, capacity="N")
+        >>> ruin.mean_absorption_time("i")
+        i*(N - i)
+        """
+        return questions.mean_absorption_time(
+            self._model, general.passage(self._model, start=start)
+        )
+
+    def fundamental_matrix(self) -> sp.ImmutableMatrix:
+        """Return (I − P_T)⁻¹ or (−Q_T)⁻¹, on the transient states in order.
+
+        Examples
+        --------
+        >>> MarkovChain({(0, 1): "a", (1, 2): "b"}).fundamental_matrix().tolist()
+        [[1/a, 1/b], [0, 1/b]]
+        """
+        return matrices.fundamental_matrix(questions.finite(self._model, "the fundamental matrix"))
+
+    def mean_first_passage_matrix(self) -> sp.ImmutableMatrix:
+        """Return the mean hitting time from each state to each, with a zero diagonal.
+
+        Examples
+        --------
+        >>> MarkovChain({(0, 1): "a", (1, 0): "b"}).mean_first_passage_matrix().tolist()
+        [[0, 1/a], [1/b, 0]]
+        """
+        return matrices.mean_first_passage_matrix(
+            questions.finite(self._model, "the first-passage matrix")
+        )
+
+    def kemeny_constant(self) -> Expr:
+        """Return Σ_j π_j·m_ij with m_ii = 0, which is the same for every start i.
+
+        Examples
+        --------
+        >>> MarkovChain({(0, 1): "a", (1, 0): "b"}).kemeny_constant()
+        1/(a + b)
+        """
+        return matrices.kemeny_constant(questions.finite(self._model, "Kemeny's constant"))
+
+    def total_reward(self, reward: object, target: object, start: object = None) -> Any:
+        """Return the mean reward that is earned before the target; with `[]` as target, for ever.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(0, "k*μ").total_reward("k", 0, start="n")
+        n/mu
+        """
+        return questions.total_reward(
+            self._model, general.passage(self._model, target, start), reward
+        )
+
+    def discounted_reward(self, reward: object, discount: object, start: object = None) -> Any:
+        """Return the mean reward, discounted by a factor in a chain or at a rate in a process.
+
+        Examples
+        --------
+        >>> MarkovProcess({("up", "down"): "λ"}).discounted_reward({"up": "c"}, "r", "up")
+        c/(lamda + r)
+        """
+        model = questions.finite(self._model, "a discounted reward")
+        return hitting.discounted_reward(
+            model, reward, discount, general.passage(model, start=start)
+        )

@@ -1,0 +1,177 @@
+"""Markov chains, in discrete time, and Markov processes, in continuous time."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any, Self
+
+from sympy import Expr
+
+from exactmarkov.api.checking import Checking
+from exactmarkov.api.drawing import Drawing
+from exactmarkov.api.evolution import Evolution
+from exactmarkov.api.hitting import Hitting
+from exactmarkov.api.structure import Structure
+from exactmarkov.api.teaching import Teaching
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.model.description import Description
+from exactmarkov.model.walks import random_walk
+from exactmarkov.results.series import Series
+from exactmarkov.solve import general, questions
+
+
+class MarkovChain(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
+    """A Markov chain in discrete time.
+
+    `matrix` is P, with rows as "from" (nested lists, a SymPy matrix, a NumPy or SciPy array or a
+    pandas frame), or the edges: `{(a, b): p}`, `{a: {b: p}}` or a networkx graph. With edges, the
+    probability that is left over is a self-loop.
+
+    Examples
+    --------
+    >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4})
+    Markov chain with 2 states
+    P │   S    R
+    S │ 4/5  1/5
+    R │ 2/5  3/5
+    """
+
+    _discrete = True
+
+    @classmethod
+    def random_walk(cls, graph: Any, *, assume: object = None) -> Self:
+        """Build the walk on a networkx graph or a list of edges, in proportion to their weights.
+
+        Examples
+        --------
+        >>> MarkovChain.random_walk([("a", "b"), ("b", "c", 2)]).stationary()
+        π = (a: 1/6, b: 1/2, c: 1/3)
+        """
+        return cls._of(random_walk(graph, assume))
+
+
+class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
+    """A Markov process in continuous time.
+
+    `matrix` is the generator Q, or the rates as edges, in any form that `MarkovChain` takes.
+
+    Examples
+    --------
+    >>> MarkovProcess({("up", "down"): "λ", ("down", "up"): "μ"}).stationary()
+    p = (up: μ/(λ + μ), down: λ/(λ + μ))
+    """
+
+    _discrete = False
+
+    @classmethod
+    def from_embedded(cls, chain: MarkovChain, rates: object, *, assume: object = None) -> Self:
+        """Build the process that holds in each state at a rate, and then moves as a chain does.
+
+        `rates` is a list, a dict (with `...` for all other states) or an expression in the state.
+        Self-transitions are invisible, and are folded away.
+
+        Examples
+        --------
+        >>> MarkovProcess.from_embedded(MarkovChain([[0.5, 0.5], [1, 0]]), [4, 1]).matrix.tolist()
+        [[-2, 2], [1, -1]]
+        """
+        return cls._of(general.with_holding_rates(embedded_description(chain), rates, assume))
+
+    def embedded(self) -> MarkovChain:
+        """Return the chain of the process's jumps.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("λ", "μ").embedded().period()
+        2
+        """
+        chain = MarkovChain._of(questions.embedded(self._model))
+        object.__setattr__(chain, "_jumps_of", self)  # so that `check` can name a mix-up of the two
+        return chain
+
+    def sampled(self, delta: object) -> MarkovChain:
+        """Return the sampled-time chain I + δQ, for δ·sup ν ≤ 1.
+
+        Examples
+        --------
+        >>> MarkovProcess({(0, 1): 2, (1, 0): 1}).sampled(0.1).matrix.tolist()
+        [[4/5, 1/5], [1/10, 9/10]]
+        """
+        return MarkovChain._of(general.sampled(self._model, delta))
+
+    def uniformized(self, rate: object = None) -> MarkovChain:
+        """Return the chain I + Q/rate, by default at the largest holding rate.
+
+        Examples
+        --------
+        >>> MarkovProcess({(0, 1): 2, (1, 0): 1}).uniformized().matrix.tolist()
+        [[0, 1], [1/2, 1/2]]
+        """
+        return MarkovChain._of(general.uniformized(self._model, rate))
+
+    def holding_rate(self, state: Hashable) -> Expr:
+        """Return ν, the rate at which a state is left.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("λ", "k*μ").holding_rate(2)
+        lamda + 2*mu
+        """
+        return general.holding_rate(self._model, state)
+
+    def max_holding_rate(self) -> Expr:
+        """Return sup ν, which may be `oo`.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("λ", "μ").max_holding_rate()
+        lamda + mu
+        """
+        return questions.max_holding_rate(self._model)
+
+    def transition_rate(self) -> Expr:
+        """Return the number of transitions per unit time in the long run; it may be 0 or `oo`.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("λ", "μ").transition_rate()
+        Piecewise((2*lamda, lamda < mu), (lamda + mu, True))
+        """
+        return questions.transition_rate(self._model)
+
+    def holding_time_series(self) -> Series:
+        """Return Σ π_j/ν_j, the mean time between transitions, with π the embedded chain's law.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 2).holding_time_series().value
+        1/2
+        """
+        return questions.holding_time_series(self._model)
+
+    def mean_explosion_time(self, start: object = None) -> Any:
+        """Return the mean time by which infinitely many transitions have happened; `oo` if regular.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("(k + 1)^2", 0).mean_explosion_time(0)
+        pi**2/6
+        """
+        return questions.mean_explosion_time(self._model, general.passage(self._model, start=start))
+
+    def expected_time_in(self, state: Hashable, start: object) -> Expr:
+        """Return the mean time that is ever spent in a state.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(2, 1).expected_time_in(0, 0)
+        1
+        """
+        return general.expected_time_in(self._model, state, start)
+
+
+def embedded_description(chain: object) -> Description:
+    """Return the description of a chain that is given as a process's jumps."""
+    if not isinstance(chain, MarkovChain):
+        raise InvalidModelError("the embedded chain must be a MarkovChain, such as MarkovChain(P)")
+    return chain._model

@@ -1,0 +1,122 @@
+"""The root in (0, 1) of G(z) = z, for a generating function with G(0) > 0 and G'(1) > 1.
+
+G is convex, so there is exactly one. It is the chance that a branching process dies out, and the
+chance that an arrival at a G/M/1 queue has to wait.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy as sp
+from flint import acb, arb, ctx
+from sympy import Expr, S
+
+from exactmarkov.algebra.certified import balls
+from exactmarkov.algebra.field import cancel, coefficients_in, factored, is_zero
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.roots.implicit import ImplicitRoot
+from exactmarkov.algebra.signs import POSITIVE
+from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.results.entries import Z
+
+_BOUND = sp.Dummy("z", dummy_index=7_300_000_000_103)
+_DEEPEST = 64  # times the precision: the bits after the point at which a root is still sought
+_HIGHEST_DEGREE = 40  # of a polynomial whose roots are isolated exactly
+
+
+class FixedPoint(ImplicitRoot):
+    """The solution in (0, 1) of G(z) = z, where it has no closed form; `evalf` gives its digits.
+
+    Examples
+    --------
+    >>> from sympy.abc import z
+    >>> FixedPoint(sp.Lambda(z, (1 + 3 * z**2) / 4)).evalf(5)
+    0.33333
+    """
+
+    def _eval_is_positive(self) -> bool:
+        return True
+
+    def enclosure(self, point: balls.Point) -> acb:
+        """Return an interval at whose ends G(z) - z is positive and negative."""
+        (z,), pgf = self.args[0].variables, balls.formula(self.args[0].expr)
+
+        def excess(x: arb) -> arb:
+            return acb(pgf({**point, z: x.fmpq()})).real - x
+
+        root = _by_secants(excess)
+        width = root * arb(2) ** -ctx.prec
+        while (width := 256 * width) < root.min(1 - root):
+            low, high = (root - width).mid(), (root + width).mid()
+            if excess(low) > 0 and excess(high) < 0:
+                return acb(low.union(high))
+        raise balls.ImpreciseError
+
+    def _equation(self) -> Any:
+        return sp.Eq(*self.spelled("zxyw"), evaluate=False)
+
+    def _text(self, printer: Any) -> str:
+        return f"(the root in (0, 1) of {printer._print(self._equation())})"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        root = rf"\left(\text{{the root in (0, 1) of }} {printer._print(self._equation())}\right)"
+        return root if exp is None else f"{root}^{{{exp}}}"
+
+
+def fixed_point(pgf: Expr, region: Region) -> Expr:
+    """Return the root in (0, 1) of G(Z) = Z: by radicals, by Lambert's W, or by its equation.
+
+    Examples
+    --------
+    >>> fixed_point((1 + 3 * Z**2) / 4, Region())
+    1/3
+    """
+    pgf = region.reduce(pgf)
+    if pgf.is_rational_function(Z):
+        if (root := _algebraic(pgf, region)) is not None:
+            return root
+    elif not (slope := cancel(pgf.diff(Z) / pgf)).has(Z):
+        slope = tidy(slope, region)
+        return -sp.LambertW(-slope * sp.exp(-slope), evaluate=False) / slope
+    inside = region.declare([_BOUND]).meet(1 - _BOUND, POSITIVE) or region
+    return FixedPoint(sp.Lambda(_BOUND, tidy(pgf.xreplace({Z: _BOUND}), inside)))
+
+
+def _by_secants(excess: Callable[[arb], arb]) -> arb:
+    """Approach the root from the left, which the secants of a convex function never leave."""
+    point = (1 / arb.pi()).mid()  # no formula is likely to have a removable singularity there
+    while not (value := excess(point)) > 0:
+        if not value < 0 or point < arb(2) ** (-_DEEPEST * ctx.prec):
+            raise balls.ImpreciseError
+        point = (point * point).mid()
+    before = (point / 2).mid()
+    earlier = excess(before)
+    for _ in range(2 * ctx.prec):
+        step = value * (point - before) / (earlier - value)
+        if not (step > 0 and point + step < 1):
+            break
+        before, earlier, point = point, value, (point + step).mid()
+        value = excess(point)
+    return point
+
+
+def _algebraic(pgf: Expr, region: Region) -> Expr | None:
+    """Find the one factor of G(z) - z that changes sign between 0 and 1, and its root."""
+    factors = [f for f, n in factored(pgf - Z)[1].items() if n > 0 and f.has(Z)]
+    factors = [f for f in factors if not is_zero(f.xreplace({Z: S.One}))]
+    for factor in factors:
+        at_zero, at_one = (factor.xreplace({Z: end}) for end in (S.Zero, S.One))
+        if len(factors) > 1 and region.sign(at_zero * at_one) >= 0:
+            continue
+        parts = coefficients_in(factor * region.sign(at_zero), Z) or []
+        if len(parts) == 2 or (len(parts) == 3 and region.vanishes(parts[2])):
+            return -parts[0] / parts[1]
+        if len(parts) == 3:
+            c, b, a = parts
+            return (-b - sp.sqrt(tidy(b**2 - 4 * a * c, region))) / (2 * a)  # it crosses downwards
+        if all(part.is_Rational for part in parts) and 0 < len(parts) <= _HIGHEST_DEGREE:
+            polynomial = sp.Poly(parts[::-1], sp.Symbol("z"))
+            return sp.CRootOf(polynomial, polynomial.count_roots(None, 0))
+    return None

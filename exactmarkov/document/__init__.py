@@ -1,0 +1,1 @@
+"""Words with formulas among them, and documents of those as text, Markdown or LaTeX."""

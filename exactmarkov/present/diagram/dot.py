@@ -1,0 +1,35 @@
+"""Nodes and edges in Graphviz's DOT language, which does its own layout."""
+
+import re
+from collections.abc import Sequence
+
+from exactmarkov.present.diagram.figure import Edge, Node, Text
+
+_SHAPES = {"circle": "circle", "box": "box", "gap": "plaintext"}
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"'})
+
+
+def _quoted(text: Text) -> str:
+    """Quote a label. Graphviz reads entities such as &lt; even here, and so those are escaped."""
+    plain = re.sub(r"&(?=#?\w+;)", "&amp;", text.plain)
+    return '"' + plain.translate(_ESCAPES) + '"'
+
+
+def _node(number: int, node: Node) -> str:
+    options = [f"label={_quoted(node.text)}", f"shape={_SHAPES[node.shape]}"]
+    styles = ["rounded"] * (node.shape == "box") + ["filled"] * bool(node.fill)
+    options += [f'style="{",".join(styles)}"'] if styles else []
+    options += [f'fillcolor="#{node.fill}"'] if node.fill else []
+    options += ["penwidth=2"] * node.bold
+    options += [f"xlabel={_quoted(node.note)}"] if node.note else []
+    return f"s{number} [{', '.join(options)}];"
+
+
+def dot(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
+    """Write a directed graph that runs from left to right."""
+    lines = [
+        "rankdir=LR;",
+        *(_node(number, node) for number, node in enumerate(nodes)),
+        *(f"s{i} -> s{j} [label={_quoted(text)}];" for i, j, text in edges),
+    ]
+    return "\n".join(["digraph {", *(f"  {line}" for line in lines), "}"])

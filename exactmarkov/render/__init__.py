@@ -1,1 +1,0 @@
-"""Documents, diagrams and plots."""

@@ -1,0 +1,90 @@
+"""Models made from a birth-death model, and its largest holding rate."""
+
+from itertools import pairwise
+
+from sympy import Expr, S
+
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.piecewise import answer
+from exactmarkov.errors import InvalidModelError, UndefinedError
+from exactmarkov.model.birth_death import BirthDeath, validated
+from exactmarkov.model.description import Description
+from exactmarkov.model.domain import Premises
+from exactmarkov.series.asymptotics import limit
+from exactmarkov.series.cases import SeqInCases
+from exactmarkov.series.pieces import signs_of
+from exactmarkov.series.sequence import Seq
+from exactmarkov.series.signs import is_monotone
+from exactmarkov.series.terms import at
+from exactmarkov.solve import questions
+from exactmarkov.syntax.reader import Reader
+
+
+@questions.embedded.register
+def _embedded(model: BirthDeath) -> BirthDeath:
+    def share(side: int) -> Expr:
+        def compute(region: Region) -> Seq:
+            rates = model.rates(region)
+            return rates[side].combine(
+                rates.outflow(region), lambda rate, total: rate and rate / total, region
+            )
+
+        return SeqInCases(
+            model.domain, model.domain.cases(compute), model.lowest, model.capacity
+        ).expr
+
+    return model.derived(up=share(0), down=share(1), discrete=True)
+
+
+@questions.truncated.register
+def _truncated(model: BirthDeath, last: object) -> Description:
+    top = Reader(model.domain.symbols, [last]).formula(last)
+    if top.is_number and not (top.is_Integer and top >= 0):
+        raise InvalidModelError(f"{text(top)} is not a state")
+    premises = Premises.inherited(model.domain)
+    if model.capacity is not S.Infinity:
+        premises = premises.adding(top <= model.capacity)
+    return validated(
+        model.up, model.down, top, model.discrete, premises, model.coordinates, model.lowest
+    )
+
+
+@questions.time_reversed.register
+def _time_reversed(model: BirthDeath) -> BirthDeath:
+    if questions.is_reversible(model) is not True:
+        raise UndefinedError(
+            "some states are left for good, "
+            "so they have no place in a steady state that could run backwards"
+        )
+    return model
+
+
+@questions.max_holding_rate.register
+def _max_holding_rate(model: BirthDeath) -> Expr:
+    def compute(region: Region) -> Expr:
+        pieces = [
+            p for p in model.rates(region).outflow(region).pieces if region.at_most(p.first, p.last)
+        ]
+        return region.largest(
+            peak
+            for piece in pieces
+            for strand in piece.strands(region)
+            for peak in _peaks(*strand, region)
+        )
+
+    return answer(model.domain, compute)
+
+
+def _peaks(term: Expr, first: Expr, last: Expr, region: Region) -> list[Expr]:
+    """Return values among which is the supremum of a term on a range."""
+    ends = [at(term, first), limit(term, region) if last is S.Infinity else at(term, last)]
+    if ends[1] is S.Infinity or is_monotone(term, first, last, region):
+        return ends
+    slopes = signs_of(at(term, K + 1) - term, first, last - 1, region, ties=False).pieces
+    return ends + [
+        at(term, after.first)
+        for before, after in pairwise(slopes)
+        if before.terms[0] > after.terms[0]
+    ]

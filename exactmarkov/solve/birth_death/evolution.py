@@ -1,0 +1,254 @@
+"""A birth-death model at a given time, where a closed form is known.
+
+With rates that are linear in the state, the individuals of the start have independent families
+with a linear-fractional law, and immigrants add a Poisson or a negative binomial number.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov import limits
+from exactmarkov.algebra.field import coefficients_in, is_zero
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.signs import ANY
+from exactmarkov.algebra.spelling.piecewise import answer, piecewise
+from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.model.birth_death import BirthDeath
+from exactmarkov.model.description import Start
+from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.entries import Indexed, Z
+from exactmarkov.series.cases import SeqInCases
+from exactmarkov.series.sequence import Piece, Seq
+from exactmarkov.series.terms import at, fresh_index
+from exactmarkov.solve import questions
+from exactmarkov.solve.birth_death.line import blocks
+from exactmarkov.solve.window import after_steps, nearby_distribution, windows
+
+_WRITTEN_OUT = 3  # from a larger start, the law is a Sum over the number of survivors
+_MOST_STEPS = 12  # from a symbolic start, each step adds cases at the ends
+
+
+class _Law(NamedTuple):
+    """Each individual's family survives by chance, and `extra(m, n)` is P(n more | m survive)."""
+
+    survival: Expr
+    extra: Callable[[Expr, Expr], Expr] | None
+    generating: Callable[[Expr], Expr]
+    dies_out: bool = False  # whether, without survivors, there are no more
+
+
+def _coefficients(model: BirthDeath, region: Region) -> tuple[Expr, Expr, Expr] | None:
+    """Return (a, θ, μ) if the weights are a·k + θ up and μ·k down, k above the lowest state."""
+    lines = []
+    for seq in (rates.shifted(int(model.lowest)) for rates in model.rates(region)):
+        main = max(seq.pieces, key=lambda piece: piece.first != piece.last).terms[0]
+        parts = coefficients_in(main, K)
+        for first, last, terms in seq.pieces:
+            gaps = (at(term - main, first) if first == last else term - main for term in terms)
+            if parts is None or len(parts) > 2 or not all(is_zero(gap, region) for gap in gaps):
+                return None
+        lines.append([*(parts or ()), S.Zero])
+    return lines[0][1], lines[0][0], lines[1][1]
+
+
+def _top(model: BirthDeath, region: Region) -> Expr:
+    """Return how far the last state lies above the lowest."""
+    return region.reduce(model.capacity) - model.lowest
+
+
+def _binomial(n: Expr, m: Expr, p: Expr, q: Expr) -> Expr:
+    return sp.binomial(n, m) * p**m * (q ** (n - m) if q != 0 else sp.KroneckerDelta(n, m))
+
+
+def _law(model: BirthDeath, time: Expr, region: Region) -> _Law | None:
+    if time == 0:
+        return _Law(S.One, None, lambda i: Z**i)
+    if (found := _coefficients(model, region)) is None:
+        return None
+    a, theta, mu = (tidy(x, region) for x in found)
+
+    def neat(expr: Expr) -> Expr:
+        return tidy(expr, region)
+
+    if model.discrete:
+        if a != 0 or mu != 0:
+            return None
+        return _Law(
+            S.One,
+            lambda m, n: _binomial(time, n, theta, 1 - theta),
+            lambda i: Z**i * (1 - theta + theta * Z) ** time,
+        )
+    if region.vanishes(a):
+        stay = sp.exp(-mu * time)
+        mean = theta * time if mu == 0 else theta / mu * (1 - stay)
+        poisson = None if theta == 0 else lambda m, n: sp.exp(-mean) * mean**n / sp.factorial(n)
+        return _Law(stay, poisson, lambda i: (1 - stay + stay * Z) ** i * sp.exp(mean * (Z - 1)))
+    if model.capacity is not S.Infinity:  # each of N units switches on at rate -a and off at rate μ
+        fade, size = sp.exp((a - mu) * time), _top(model, region)
+        on, stay = neat(-a * (1 - fade) / (mu - a)), neat((mu * fade - a) / (mu - a))
+        return _Law(
+            stay,
+            lambda i, n: _binomial(size - i, n, on, neat(1 - on)),
+            lambda i: (1 - stay + stay * Z) ** i * (1 - on + on * Z) ** (size - i),
+        )
+    if region.vanishes(a - mu):
+        lost = grown = a * time / (1 + a * time)
+    else:
+        fade = sp.exp((mu - a) * time)
+        lost, grown = (neat(rate * (1 - fade) / (a - mu * fade)) for rate in (mu, a))
+    rest, shape = neat(1 - grown), neat(theta / a)
+
+    def negative_binomial(m: Expr, n: Expr) -> Expr:
+        return sp.rf(m + shape, n) / sp.factorial(n) * rest ** (m + shape) * grown**n
+
+    def generating(i: Expr) -> Expr:
+        family = rest / (1 - grown * Z)
+        return (lost + (1 - lost) * Z * family) ** i * family**shape
+
+    return _Law(neat(1 - lost), negative_binomial, generating, shape == 0)
+
+
+def _only_on(term: Expr, first: Expr, end: Expr, last: Expr) -> Seq:
+    """Return the sequence on 0, …, last that is 0 but from `first` to `end`."""
+    after = [] if end is S.Infinity else [Piece(end + 1, last, (S.Zero,))]
+    return Seq.joined([Piece(S.Zero, first - 1, (S.Zero,)), Piece(first, end, (term,)), *after])
+
+
+def _added(parts: Iterable[Seq], region: Region) -> Seq:
+    return reduce(lambda total, part: total.combine(part, sp.Add, region), parts)
+
+
+def _from_state(model: BirthDeath, law: _Law, i: Expr, region: Region) -> Seq:
+    """Return the law from the state i, with states counted from the lowest."""
+    last, lost = _top(model, region), tidy(1 - law.survival, region)
+    extra = law.extra
+    if law.dies_out and region.vanishes(i):
+        return _only_on(S.One, S.Zero, S.Zero, last)
+    if lost == 0:
+        return (
+            _only_on(S.One, i, i, last)
+            if extra is None
+            else _only_on(extra(i, K - i), i, last, last)
+        )
+    if extra is None:
+        return _only_on(_binomial(i, K, law.survival, lost), S.Zero, i, last)
+
+    def term(m: Expr) -> Expr:
+        """Return the probability of K in all, of which m are survivors."""
+        return _binomial(i, m, law.survival, lost) * extra(m if last is S.Infinity else i, K - m)
+
+    def part(m: Expr) -> Seq:
+        if m == 0 and law.dies_out:
+            return _only_on(lost**i, m, m, last)
+        return _only_on(term(m), m, last, last)
+
+    if i.is_Integer and i <= _WRITTEN_OUT:
+        return _added((part(sp.Integer(m)) for m in range(i + 1)), region)
+    m = fresh_index(i, K, *region.symbols)
+    least = sp.Integer(law.dies_out)
+    few, many = (sp.Sum(term(m), (m, least, most)) for most in (K, i))
+    nobody = Piece(S.Zero, least - 1, (lost**i,))
+    return Seq.joined([nobody, Piece(least, i - 1, (few,)), Piece(i, last, (many,))])
+
+
+def _laws(model: BirthDeath, time: Expr, region: Region) -> list[Case[_Law]]:
+    """Return the law on each part of a region, or nothing unless there is one everywhere."""
+    cases = region.cases(lambda part: _law(model, time, part))
+    found = [Case(part, law) for part, law in cases if law is not None]
+    return found if len(found) == len(cases) else []
+
+
+def _is_concrete(places: Iterable[Expr]) -> bool:
+    return all(place.is_Integer for place in places)
+
+
+def _has_few_steps(model: BirthDeath, time: Expr) -> bool:
+    return bool(model.discrete and time.is_Integer and time <= _MOST_STEPS)
+
+
+def _indexed(
+    model: BirthDeath, region: Region, compute: Callable[[Region], Seq], pgf: Expr | None = None
+) -> Distribution:
+    """Return the law that `compute` gives with states counted from the lowest."""
+    cases = region.cases(lambda part: compute(part).shifted(-int(model.lowest)))
+    formula = SeqInCases(region, cases, model.lowest, model.capacity)
+    return Distribution(Indexed(formula, model.coordinates, pgf), region, model.law_name)
+
+
+def _by_families(
+    model: BirthDeath, time: Expr, start: Start, laws: list[Case[_Law]]
+) -> Distribution:
+    weights = {state - model.lowest: weight for state, weight in start.weights.items()}
+
+    def compute(region: Region) -> Seq:
+        law = _law(model, time, region)
+        assert law is not None
+        parts = (
+            _from_state(model, law, region.reduce(state), region).map(partial(sp.Mul, weight))
+            for state, weight in weights.items()
+        )
+        return _added(parts, region)
+
+    pgfs = [
+        Case(
+            part.declare([Z], ANY),
+            Z**model.lowest * sp.Add(*(w * law.generating(k) for k, w in weights.items())),
+        )
+        for part, law in laws
+    ]
+    return _indexed(model, start.region, compute, piecewise(start.region.declare([Z], ANY), pgfs))
+
+
+def _by_paths(model: BirthDeath, time: Expr, start: Start) -> Distribution:
+    def compute(region: Region) -> Seq:
+        law = after_steps(model, int(time), start.weights, region)
+        low, last = model.lowest, _top(model, region)
+        return _added((_only_on(p, k - low, k - low, last) for k, p in law.items()), region)
+
+    return _indexed(model, start.region, compute)
+
+
+@questions.distribution.register
+def _distribution(model: BirthDeath, time: Expr, start: Start) -> Distribution:
+    concrete = _is_concrete(start.weights)
+    listed = concrete and (time == 0 or (model.discrete and time.is_Integer))
+    if not listed and (laws := _laws(model, time, start.region)):
+        return _by_families(model, time, start, laws)
+    if not concrete and _has_few_steps(model, time):
+        return _by_paths(model, time, start)
+    return nearby_distribution(model, time, start)
+
+
+def ceiling(model: BirthDeath, places: list[Expr]) -> int | None:
+    """Return a state that lies above some others, and from which no path comes down."""
+    cases = model.domain.cases(lambda region: blocks(model, region)[-1])
+    if _is_concrete(places) and all(
+        b.infinite and not b.is_class and b.exits_up and b.first.is_Integer for _, b in cases
+    ):
+        return int(max(*places, *(block.first for _, block in cases))) + 1
+    return None
+
+
+@questions.probability.register
+def _probability(model: BirthDeath, time: Expr, start: Start, end: Expr) -> Expr:
+    def by_paths(region: Region) -> Expr:
+        law = after_steps(model, int(time), start.weights, region)
+        return sp.Add(*(chance for k, chance in law.items() if model.same(k, end, region)))
+
+    if _has_few_steps(model, time):
+        return answer(model.locate(end, start.region)[1], by_paths)
+    top = ceiling(model, [end, *start.weights])
+    if top is None or _laws(model, time, start.region):
+        return _distribution(model, time, start)[end]
+    limits.require(top - model.lowest, limits.MATRIX_STATES, "the number of states on the way")
+    begin = {int(k - model.lowest): w for k, w in start.weights.items()}
+    cases = [
+        Case(part, questions.probability(finite, time, Start(begin, part), int(end - model.lowest)))
+        for part, finite in windows(model, list(sp.Range(model.lowest, top + 1)), start.region)
+    ]
+    return piecewise(start.region, cases)

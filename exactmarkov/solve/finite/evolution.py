@@ -1,0 +1,139 @@
+"""A finite model at a given time: Pⁿ and e^{Qt}, as values or as closed forms in n and t."""
+
+from collections.abc import Callable, Iterable
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov import limits
+from exactmarkov.algebra import names
+from exactmarkov.algebra.building import as_matrix
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.linear.spectrum import Pencil, power_times
+from exactmarkov.linear.system import Rows, Vectors, reachable, transposed
+from exactmarkov.model.description import Start
+from exactmarkov.model.finite import Finite, Generator
+from exactmarkov.progress import tracked
+from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.hitting_time import HittingTime
+from exactmarkov.solve import questions
+from exactmarkov.solve.finite.equations import Weights, listed
+from exactmarkov.solve.finite.graph import graph
+from exactmarkov.solve.questions import Passage
+from exactmarkov.transforms.inversion import FREQUENCY, inverse, original_at
+
+
+def motion(model: Finite, generator: Generator, inside: Iterable[int]) -> Rows:
+    """Return P or Q on some states."""
+    rows = generator.on(inside)
+    return {i: row | {i: row[i] + 1} for i, row in rows.items()} if model.discrete else rows
+
+
+def _evolved(
+    model: Finite, generator: Generator, rows: Rows, vectors: Vectors, time: Expr, region: Region
+) -> Callable[[list[int]], dict[int, list[Expr]]]:
+    """Return a function that gives some rows of Mⁿ·V or e^{Mt}·V."""
+    if model.discrete and time.is_Integer:
+        powered = power_times(rows, vectors, int(time))
+        return lambda wanted: {
+            i: list(map(generator.write, powered[i])) for i in tracked(wanted, "writing the answer")
+        }
+    pencil = Pencil(rows, generator.field, FREQUENCY)
+    known: dict[Expr, Expr] = {}
+
+    def original(transform: Expr) -> Expr:
+        if transform not in known:
+            known[transform] = inverse(transform, time, model.discrete, region)
+        return known[transform]
+
+    return lambda wanted: {
+        i: [original(pencil.expr(x)) for x in xs]
+        for i, xs in tracked(pencil.solve(vectors, wanted).items(), "inverting transforms")
+    }
+
+
+def _forward(
+    model: Finite, time: Expr, start: Start, inside: set[int], wanted: list[int]
+) -> dict[int, Expr]:
+    generator = model.generator_with(start.weights.values(), start.region)
+    vectors = {i: [generator(start.weights.get(i, S.Zero))] for i in inside}
+    rows = transposed(motion(model, generator, inside))
+    return {
+        i: values[0]
+        for i, values in _evolved(model, generator, rows, vectors, time, start.region)(
+            wanted
+        ).items()
+    }
+
+
+@questions.distribution.register
+def _distribution(model: Finite, time: Expr, start: Start) -> Distribution:
+    inside = reachable(graph(model).successors, start.weights)
+    values = _forward(model, time, start, inside, sorted(inside))
+    entries = listed(model, (values.get(i, S.Zero) for i in range(len(model.states))), start.region)
+    return Distribution(entries, start.region, model.law_name)
+
+
+@questions.probability.register
+def _probability(model: Finite, time: Expr, start: Start, end: int) -> Expr:
+    inside = reachable(graph(model).successors, start.weights) & graph(model).leading_to([end])
+    return _forward(model, time, start, inside, [end])[end] if inside else S.Zero
+
+
+def transition_matrix(model: Finite, time: Expr, region: Region) -> sp.ImmutableMatrix:
+    """Return Pⁿ or e^{Qt}."""
+    generator, everything = model.generator, list(range(len(model.states)))
+    limits.require(len(everything), limits.MATRIX_STATES, "the size of a matrix")
+    identity = {i: [generator.one * int(i == j) for j in everything] for i in everything}
+    rows = _evolved(model, generator, motion(model, generator, everything), identity, time, region)(
+        everything
+    )
+    return as_matrix([rows[i] for i in everything])
+
+
+def _transform(
+    model: Finite, generator: Generator, inside: set[int], right: Vectors, start: Weights
+) -> Expr:
+    """Return start·(s·I - M)⁻¹·right on some states."""
+    if not (wanted := [i for i in start if i in inside]):
+        return S.Zero
+    pencil = Pencil(motion(model, generator, inside), generator.field, FREQUENCY)
+    solved = pencil.solve(right, wanted)
+    return sp.Add(*(start[i] * pencil.expr(solved[i][0]) for i in wanted))
+
+
+def accumulated_reward(model: Finite, reward: object, time: Expr, start: Start) -> Expr:
+    """Return the mean reward of the steps before n, or of the time before t."""
+    rewards, region = model.function(reward, start.region)
+    if timed := sp.Tuple(*set(rewards)).free_symbols & time.free_symbols - {*model.domain.symbols}:
+        raise InvalidModelError(
+            f"{text(min(timed, key=names.order))} is the time, and a reward cannot change with "
+            "time; use another letter for a constant"
+        )
+    generator = model.generator_with(set(rewards), region)
+    inside = reachable(graph(model).successors, start.weights)
+    right = {i: [generator(rewards[i])] for i in inside}
+    if model.discrete and time.is_Integer and time < len(inside):  # fewer steps than a resolvent's
+        paying = {i: row | {-1: right[i][0]} for i, row in motion(model, generator, inside).items()}
+        unit = {i: [generator.zero] for i in inside} | {-1: [generator.one]}
+        totals = power_times(paying | {-1: {-1: generator.one}}, unit, int(time))
+        terms = (weight * generator.field.expr(totals[i][0]) for i, weight in start.weights.items())
+        return tidy(sp.Add(*terms), region)
+    transform = _transform(model, generator, inside, right, start.weights)
+    return original_at(transform / (FREQUENCY - int(model.discrete)), time, model.discrete, region)
+
+
+@questions.hitting_time.register
+def _hitting_time(model: Finite, passage: Passage) -> HittingTime:
+    generator, target, start = model.generator, set(passage.target), passage.start or {}
+    onward = {i: row for i, row in graph(model).successors.items() if i not in target}
+    inside = reachable(onward, start) & graph(model).leading_to(target, passage.avoid) - target
+    right = {
+        i: [sum((generator.rows[i].get(j, 0) for j in target), generator.zero)] for i in inside
+    }
+    at_once = sp.Add(*(weight for i, weight in start.items() if i in target))
+    transform = passage.region.reduce(at_once + _transform(model, generator, inside, right, start))
+    return HittingTime(transform, model.discrete, passage.region, at_once)

@@ -1,0 +1,86 @@
+"""What a method for the high levels provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from sympy import Expr
+
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.document.sentence import Sentence
+from exactmarkov.errors import NoClosedFormError
+from exactmarkov.model.levels import Levels, Node
+from exactmarkov.results.form import Form
+from exactmarkov.solve.levels.shape import Shape
+
+
+class Fate(NamedTuple):
+    """What becomes of paths that start high up, with the reason."""
+
+    escaping: frozenset[int]  # phases in which paths can tend to infinity
+    slow: frozenset[int]  # phases from which they come back, but after an infinite mean time
+    reason: Sentence
+
+
+class Problem(NamedTuple):
+    """(outflow + discount)·x = reward + Σ weight·x, except where x is given."""
+
+    given: dict[Node, Expr]
+    unknown: set[Node]  # the states of the window at which x is to be found; elsewhere it is 0
+    reward: list[Expr]  # for each phase, in K
+    discount: Expr
+
+
+#: The value at a level (a number or a symbol) and a phase, on a part of the method's region.
+Values = Callable[[Any, int, Region], Expr]
+
+
+class Method(ABC):
+    """A way to solve one structure, for the states of a graph, on a region of the parameters."""
+
+    name: str
+
+    def __init__(self, levels: Levels, shape: Shape, region: Region) -> None:
+        self.levels, self.shape, self.region = levels, shape, region
+
+    def missing(self, what: str) -> NoClosedFormError:
+        """Return the error for a question that this method cannot answer."""
+        return NoClosedFormError(
+            f"the model has {self.name}, and there is no method for {what} there; truncated(m) "
+            "gives a finite model that is near it"
+        )
+
+    @abstractmethod
+    def fate(self, of_jumps: bool = False) -> Fate:
+        """Say what becomes of high paths, in time or counted in jumps."""
+
+    def escaping(self) -> frozenset[int]:
+        """Return the phases in which paths can tend to infinity."""
+        return self.fate().escaping
+
+    @abstractmethod
+    def explodes(self) -> bool:
+        """Say whether the paths that tend to infinity get there in a finite time."""
+
+    @abstractmethod
+    def far_rate(self) -> Expr:
+        """Return the number of transitions per unit time of a path that stays high up."""
+
+    @abstractmethod
+    def measure(self) -> Form:
+        """Return the invariant measure that is 1 at the first state of the main class."""
+
+    def law(self) -> Form:
+        """Return the stationary distribution of a positive recurrent main class."""
+        raise self.missing("the stationary distribution")
+
+    def backward(self, problem: Problem) -> Values:
+        """Return the minimal solution of first-step equations, where it is finite."""
+        raise self.missing("hitting")
+
+    def heavy(self, reward: list[Expr], phases: set[int]) -> set[Node]:
+        """Return states that lead to an infinite mean reward in the high states of some phases.
+
+        Every other state that does so leads to one of them.
+        """
+        raise self.missing("total rewards")

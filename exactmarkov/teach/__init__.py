@@ -1,0 +1,1 @@
+"""Worked derivations, and verdicts on answers that were worked out by hand."""

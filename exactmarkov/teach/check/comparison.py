@@ -1,0 +1,239 @@
+"""Whether two formulas, or two conditions, are equal on a region: a proof, or a point."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra.field import cancel, factored, is_zero
+from exactmarkov.algebra.regions.conditions import path, where
+from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, ZERO
+from exactmarkov.algebra.spelling.piecewise import outcome
+from exactmarkov.errors import UndecidedError, UndefinedError
+from exactmarkov.teach.check.identities import (
+    proved_zero,
+    sign_with_sums,
+    summed,
+    with_bases_alike,
+    with_own_indices,
+)
+from exactmarkov.teach.check.points import Point, differ, has_no_value, points, put, value_at
+
+_FEW = 12  # an integer with no more values than this is taken one value at a time
+
+
+class Status(Enum):
+    """What is known of a claim on one part of its region."""
+
+    EQUAL = auto()
+    DIFFERENT = auto()
+    ABSENT = auto()  # the thing asked for does not exist here
+    OPEN = auto()
+
+
+class Finding(NamedTuple):
+    """A status and, for a difference, a point with the two values there."""
+
+    status: Status
+    point: Point = {}  # noqa: RUF012
+    given: Any = None
+    right: Any = None
+
+
+def pinned(base: Region, part: Region) -> set[Symbol]:
+    """Return the symbols in the equations that make a part a mere boundary of a region."""
+    equations = [expr for expr, signs in path(base, part) if signs == ZERO]
+    return set(part.solved.keys() - base.solved.keys()).union(*(e.free_symbols for e in equations))
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """The claim that `given` is `right` on a region; `subject` names the entry in a sentence.
+
+    Examples
+    --------
+    >>> from sympy.abc import p
+    >>> Claim((p**2 - 1)/(p - 1), p + 1, Region().declare([p])).difference.point
+    {p: 1}
+    """
+
+    given: Any
+    right: Any
+    region: Region
+    subject: str = "The answer"
+
+    @property
+    def is_condition(self) -> bool:
+        """Whether the two sides are conditions."""
+        return not isinstance(self.right, Expr)
+
+    @cached_property
+    def cases(self) -> list[Case[Finding]]:
+        """The findings on the parts of the region."""
+        if self.is_condition:
+            return self.region.cases(lambda part: _truths(self.given, self.right, part))
+        if self.given == self.right and not self.right.has(sp.Piecewise, S.NaN):
+            return [Case(self.region, Finding(Status.EQUAL))]
+        given, right = with_own_indices(self.given), with_own_indices(self.right)
+        return self.region.cases(lambda part: _formulas(given, right, part))
+
+    def parts(self, *statuses: Status) -> list[Region]:
+        """Return the parts with one of some statuses."""
+        return [part for part, found in self.cases if found.status in statuses]
+
+    def where(self, *statuses: Status) -> Boolean:
+        """Return the condition for one of some statuses."""
+        return where(self.region, [Case(r, found.status in statuses) for r, found in self.cases])
+
+    @cached_property
+    def difference(self) -> Finding | None:
+        """A point where the two differ, off the boundaries if there is one."""
+        found = [case for case in self.cases if case.value.status is Status.DIFFERENT]
+        found.sort(key=lambda case: len(pinned(self.region, case.region)))
+        return found[0].value if found else None
+
+    @property
+    def proved(self) -> bool:
+        """Whether the two are equal wherever the right one exists."""
+        return not self.parts(Status.DIFFERENT, Status.OPEN)
+
+    @property
+    def mostly(self) -> bool:
+        """Whether the two are equal, but for special values of the real parameters."""
+        failures = self.parts(Status.DIFFERENT, Status.OPEN)
+        return bool(self.parts(Status.EQUAL)) and all(
+            pinned(self.region, part) - part.integers for part in failures
+        )
+
+    @property
+    def boundary(self) -> set[Symbol]:
+        """The symbols that pin down where the claim fails, if it holds everywhere else."""
+        failures = [pinned(self.region, r) for r in self.parts(Status.DIFFERENT, Status.OPEN)]
+        return set().union(*failures) if self.parts(Status.EQUAL) and all(failures) else set()
+
+    def require_decided(self) -> None:
+        """Refuse to call a claim right on the strength of sample points."""
+        if self.parts(Status.OPEN):
+            raise UndecidedError(
+                f"{self.subject[0].lower()}{self.subject[1:]} agrees at every point that was "
+                "tried, but no proof of equality was found; write it in another form, or give "
+                "the parameters values with subs"
+            )
+
+
+def _truths(given: Boolean, right: Boolean, region: Region) -> Finding:
+    said, true = region.decide(given), region.decide(right)
+    if said == true:
+        return Finding(Status.EQUAL)
+    point = next(points(region), None)
+    return Finding(Status.OPEN) if point is None else Finding(Status.DIFFERENT, point, said, true)
+
+
+def _plain(expr: Expr, region: Region) -> Expr:
+    """Choose the branches and use the region's equations; NaN if there is no value."""
+    chosen = put(region.resolve(expr), region.solved)
+    if has_no_value(chosen):
+        return S.NaN
+    value = outcome(region, lambda: summed(chosen, region, finite=False))
+    return S.NaN if isinstance(value, UndefinedError) else value
+
+
+def _formulas(given: Expr, right: Expr, region: Region) -> Finding:
+    if region.resolve(right) is S.NaN:
+        return Finding(Status.ABSENT)
+    given, right = _plain(given, region), _plain(right, region)
+    if right is S.NaN or any(_is_unsummed(x) for x in (given, right)):
+        return Finding(Status.OPEN)
+    if given == right:
+        return Finding(Status.EQUAL)
+    given, right = (x if x is S.NaN else with_bases_alike(x) for x in (given, right))
+    finite = not any(x is S.NaN or x.is_infinite for x in (given, right))
+    try:
+        if finite and is_zero(given - right, region) and _is_defined(given, right, region):
+            return Finding(Status.EQUAL)
+    except ZeroDivisionError:
+        finite = False
+    for point in points(region):
+        said, true = value_at(given, point), value_at(right, point)
+        if true is not S.NaN and differ(said, true):
+            return Finding(Status.DIFFERENT, point, said, true)
+    if finite and proved_zero(given - right, region) and _is_defined(given, right, region):
+        return Finding(Status.EQUAL)
+    if (values := _few_values(region)) and (given.has(*values) or right.has(*values)):
+        return _formulas(put(given, values), put(right, values), region)
+    return Finding(Status.OPEN)
+
+
+def _is_unsummed(expr: Expr) -> bool:
+    """Say whether there is an infinite sum or product that only SymPy could evaluate."""
+    plain = (x for x in expr.atoms(sp.Sum, sp.Product) if type(x) in (sp.Sum, sp.Product))
+    return any(end.is_infinite for node in plain for limit in node.limits for end in limit[1:])
+
+
+def _hazards(expr: Expr, region: Region, below: bool = False) -> Iterator[tuple[str, Expr, Expr]]:
+    """Yield what may leave a formula without a value: a divisor, a logarithm or a factorial."""
+    if expr.is_Atom or not isinstance(expr, Expr) or hasattr(expr, "bound_symbols"):
+        return
+    if expr.is_Pow and not expr.exp.is_nonnegative:
+        for factor, power in factored(expr.base)[1].items():
+            if power > 0 and not isinstance(factor, sp.gamma):
+                yield "divisor", factor, S.NegativeOne if expr.exp.is_number else expr.exp
+    if isinstance(expr, sp.log):
+        yield "logarithm", expr.args[0], S.Zero
+    if isinstance(expr, sp.factorial) and not below and region.is_integer(expr.args[0]):
+        yield "factorial", expr.args[0], S.Zero
+    for argument in expr.args:
+        yield from _hazards(argument, region, expr.is_Pow and bool(expr.exp.is_negative))
+
+
+def _is_defined(given: Expr, right: Expr, region: Region) -> bool:
+    """Say whether a formula has a value, knowing that the right one has. Splits where it fails."""
+    known = set(_hazards(right, region))
+    for hazard in dict.fromkeys(_hazards(given, region)):
+        kind, x, exponent = hazard
+        if hazard in known or _is_multiple_of_divisor(hazard, known, region):
+            continue
+        if x.has(sp.Sum) and sign_with_sums(x, region) in ((1, -1) if kind == "divisor" else (1,)):
+            continue
+        if kind == "divisor":
+            safe = region.plain_signs(exponent) <= NONNEGATIVE or not region.vanishes(x)
+            safe = safe or region.holds(exponent, NONNEGATIVE)
+        else:
+            safe = region.holds(x, POSITIVE if kind == "logarithm" else NONNEGATIVE)
+        if not safe:
+            return False
+    return True
+
+
+def _is_multiple_of_divisor(
+    hazard: tuple[str, Expr, Expr], known: set[tuple[str, Expr, Expr]], region: Region
+) -> bool:
+    """Recognise a divisor of the right answer in another spelling, as 1 - ρ^N is μ^N - λ^N."""
+    if hazard[0] != "divisor" or hazard[1].is_rational_function():
+        return False
+    divisors = [x for kind, x, exponent in known if kind == "divisor" and exponent == -1]
+    for divisor in divisors:
+        ratio = cancel(with_own_indices(hazard[1] / divisor), region)
+        if region.known_sign(ratio):
+            return True
+    return False
+
+
+def _few_values(region: Region) -> Point:
+    """Split by each integer that has only a few values; return what that leaves of its symbols."""
+    counts = [*sorted(region.integers, key=sp.default_sort_key), *(f for f, _ in region.facts)]
+    for count in dict.fromkeys(map(region.reduce, counts)):
+        if count.is_number or not region.is_integer(count):
+            continue
+        if not any(region.meet(side * count - _FEW, POSITIVE) for side in (1, -1)):
+            value = next((n for n in range(-_FEW, _FEW + 1) if region.vanishes(count - n)), None)
+            symbol = min(count.free_symbols, key=sp.default_sort_key)
+            if value is not None and (slope := count.diff(symbol)) in (1, -1):
+                return {symbol: sp.expand(symbol - (count - value) * slope)}
+    return {}

@@ -1,0 +1,116 @@
+"""The outcome of a check."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra import names
+from exactmarkov.document.shown import TEXT, Shown, Style
+
+#: Words and formulas, to be written one after the other.
+Sentence = Sequence[Any]
+
+
+class Equation(NamedTuple):
+    """A defining equation that fails, with its two sides at the counterexample."""
+
+    name: str
+    state: Any
+    left: Expr
+    right: Expr
+
+
+def at_point(point: Mapping[Symbol, Expr]) -> Sentence:
+    """Write " at λ = 1, μ = 2", or nothing if there are no parameters."""
+    ordered = sorted(point, key=names.order)
+    parts = [x for s in ordered for x in (", ", sp.Eq(s, point[s], evaluate=False))]
+    return [" at ", *parts[1:]] if parts else []
+
+
+def _spoken(sentence: Sentence, style: Style) -> str:
+    return "".join(style.words(x) if isinstance(x, str) else style.formula(x) for x in sentence)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verdict(Shown):
+    """Whether an answer is right; it is truthy if so. It keeps the right answer back.
+
+    Attributes
+    ----------
+    reason : str
+        What was found, in words.
+    sentences : list
+        The same, with its words and formulas apart.
+    mistake : str or None
+        The short name of a known mistake that gives this very answer.
+    counterexample : dict or None
+        For a wrong answer, values of the symbols at which it is wrong; empty if there are none.
+    equation : Equation or None
+        The first defining equation that fails: its `name`, `state`, `left` and `right`.
+    condition : Boolean
+        The part of the domain on which the thing asked for exists.
+    line : int or None
+        The first false line of a calculation, counted from 1.
+
+    Examples
+    --------
+    >>> verdict = MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).check.stationary([2, 1])
+    >>> bool(verdict), verdict.mistake
+    (False, 'not normalised')
+    >>> verdict.reveal()
+    π = (S: 2/3, R: 1/3)
+    """
+
+    right: bool
+    sentences: Sequence[Sentence]
+    _solve: Callable[[], Any]
+    mistake: str | None = None
+    counterexample: dict[Symbol, Expr] | None = None
+    equation: Equation | None = None
+    condition: Boolean = S.true
+    line: int | None = None
+
+    def __bool__(self) -> bool:
+        return self.right
+
+    @property
+    def reason(self) -> str:
+        """What was found, in words.
+
+        Examples
+        --------
+        >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).check.stationary([2, 1]).reason
+        'The proportions are right, but the constant in front of them is not. ...'
+        """
+        return " ".join(_spoken(sentence, TEXT) for sentence in self.sentences)
+
+    @property
+    def headline(self) -> str:
+        """The word "right" or "wrong", and the name of the mistake.
+
+        Examples
+        --------
+        >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).check.stationary([2, 1]).headline
+        'wrong: not normalised'
+        """
+        return "right" if self.right else "wrong" + (f": {self.mistake}" if self.mistake else "")
+
+    def reveal(self) -> Any:
+        """Return the right answer, or raise the question's own error if there is none.
+
+        Examples
+        --------
+        >>> MarkovChain({("try", "pass"): "p"}).check.mean_hitting_time("p", "pass", "try").reveal()
+        1/p
+        """
+        return self._solve()
+
+    def written(self, style: Style) -> str:
+        """Write the verdict, and its grounds beneath it."""
+        indent = style.pick("  ", r"\quad ")
+        rows = [indent + _spoken(sentence, style) for sentence in self.sentences]
+        return style.lines([style.words(self.headline), *rows])

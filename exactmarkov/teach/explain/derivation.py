@@ -1,0 +1,278 @@
+"""A derivation, and the page on which a route writes one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import singledispatch
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import sympy as sp
+from sympy import Expr, S
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra import names
+from exactmarkov.algebra.printers.layout import lead_in
+from exactmarkov.document.blocks import Block, Display, Label, Paragraph
+from exactmarkov.document.equations import (
+    DOTS,
+    Equation,
+    Math,
+    equal,
+    formula,
+    letter,
+    plus,
+    remark,
+    scaled,
+    times,
+)
+from exactmarkov.document.formats import FORMATS
+from exactmarkov.errors import NoClosedFormError, UndecidedError
+from exactmarkov.model.description import Description, Place
+from exactmarkov.results.classification import ClassificationCase
+from exactmarkov.solve.equations import Relation
+
+if TYPE_CHECKING:
+    from functools import _SingleDispatchCallable
+
+_MOST_ROWS = 8
+_OTHERWISE = Math("otherwise", r"\text{otherwise}")
+_SPARE_LETTERS = "xyuvrsbcdfqXYUVRSBCDF"
+
+
+class Step(NamedTuple):
+    """A sentence, and the mathematics that it introduces."""
+
+    words: Paragraph
+    rows: Sequence[Any]
+
+    def __repr__(self) -> str:
+        return FORMATS["text"].document([self.words, *([Display(self.rows)] if self.rows else [])])
+
+
+@dataclass(frozen=True, repr=False)
+class Derivation:
+    """A worked solution. `result` is the answer, or None if the steps show that there is none.
+
+    Examples
+    --------
+    >>> worked = MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).explain.stationary()
+    >>> worked.result, worked.steps[2].rows
+    (π = (S: 2/3, R: 1/3), [π_S = 2·π_R])
+    """
+
+    title: str
+    steps: Sequence[Step]
+    result: Any
+
+    @property
+    def equations(self) -> list[Equation]:
+        """Every displayed equation, each with the values of its sides.
+
+        Examples
+        --------
+        >>> worked = MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).explain.stationary()
+        >>> worked.equations[0]
+        π_S = (4/5)·π_S + (2/5)·π_R
+        """
+        return [row for step in self.steps for row in step.rows if isinstance(row, Equation)]
+
+    @property
+    def blocks(self) -> list[Block]:
+        """The steps as parts of a document.
+
+        Examples
+        --------
+        >>> worked = MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).explain.stationary()
+        >>> [type(block).__name__ for block in worked.blocks[:2]]
+        ['Paragraph', 'Display']
+        """
+        blocks: list[Block] = []
+        for words, rows in self.steps:
+            blocks += [words, Display(rows)] if rows else [words]
+        return blocks
+
+    def text(self) -> str:
+        """Return the derivation as plain text.
+
+        Examples
+        --------
+        >>> print(MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).explain.stationary().text())
+        The stationary distribution satisfies π·P = π. ...
+        """
+        return FORMATS["text"].document(self.blocks)
+
+    def markdown(self) -> str:
+        """Return the derivation as Markdown, with its mathematics between dollar signs.
+
+        Examples
+        --------
+        >>> print(MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).explain.stationary().markdown())
+        The stationary distribution satisfies $...$. Written out, ...
+        """
+        return FORMATS["markdown"].document(self.blocks)
+
+    def latex(self) -> str:
+        """Return the derivation as a LaTeX fragment that needs only amsmath and amssymb.
+
+        Examples
+        --------
+        >>> print(MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).explain.stationary().latex())
+        The stationary distribution satisfies $...$. Written out, ...
+        """
+        return FORMATS["latex"].document(self.blocks)
+
+    __repr__ = text
+    _repr_markdown_ = markdown
+
+    def _latex(self, printer: object) -> str:
+        return self.latex()
+
+
+@dataclass(frozen=True)
+class Notation:
+    """The letters for the matrix, the distribution and the general state; None is the usual one."""
+
+    matrix: str | None = None
+    law: str | None = None
+    index: str | None = None
+
+
+@dataclass
+class Page:
+    """The steps so far, with the model (`front` answers its questions) and the notation."""
+
+    front: Any
+    model: Description
+    notation: Notation
+    steps: list[Step] = field(default_factory=list)
+    given: Boolean = S.true  # what the equations from here on take for granted
+    stems: set[str] = field(default_factory=set)  # of the user's symbols, which no step may reuse
+
+    def reserve(self, symbols: Iterable[sp.Symbol]) -> None:
+        """Keep the letters of the model's or the question's symbols for them."""
+        self.stems |= {names.parts(symbol.name)[0] for symbol in symbols}
+
+    @property
+    def kind(self) -> str:
+        """The word for the model."""
+        return "chain" if self.model.discrete else "process"
+
+    @property
+    def is_irreducible(self) -> bool:
+        """Whether the model is known to be one class, for all values of its parameters."""
+        try:
+            return self.front.is_irreducible() is True
+        except (NoClosedFormError, UndecidedError):
+            return False
+
+    @property
+    def matrix(self) -> Math:
+        """P or Q."""
+        return self.unused("PMT" if self.model.discrete else "QGM", self.notation.matrix)
+
+    @property
+    def law(self) -> Math:
+        """π or p."""
+        return self.unused([self.model.law_name, "π"], self.notation.law)
+
+    def symbol(self, choices: Iterable[str], wish: str | None = None) -> sp.Symbol:
+        """Return the user's wish, or else the first of some letters that means nothing yet."""
+        options = chain(choices, _SPARE_LETTERS)
+        return names.symbol(wish or next(x for x in options if names.parts(x)[0] not in self.stems))
+
+    def unused(self, choices: Iterable[str], wish: str | None = None) -> Math:
+        """Write the same letter, as a name."""
+        return letter(self.symbol(choices, wish).name)
+
+    def index(self) -> sp.Symbol:
+        """Return the symbol for the general state."""
+        return self.symbol([*filter(None, [self.notation.index]), *"jkil"])
+
+    def conclude(self, states: Sequence[object], case: ClassificationCase) -> None:
+        """Draw the verdict on some states, or on the whole model if that is one class."""
+        subject = [f"the {self.kind}"] if self.is_irreducible else states
+        words = [f" is {case.recurrence}."]
+        if case.embedded_recurrence != case.recurrence:
+            words.append(f" In the embedded chain it is {case.embedded_recurrence}.")
+        if case.irregular:
+            words.append(
+                " The process is irregular: it can make infinitely many transitions in a finite "
+                "time."
+            )
+        if case.zero_rate:
+            words.append(
+                " The process has zero rate: transitions can go on for ever while their number per "
+                "unit time tends to 0."
+            )
+        self.say("So ", *subject, *words)
+
+    def state(self, place: Place) -> Label:
+        """Return a state for a sentence."""
+        return Label(self.model.state(place))
+
+    def listed(self, places: Sequence[Place]) -> list[Any]:
+        """Return "a, b and c" for a sentence."""
+        shown: list[Any] = [self.state(place) for place in places[:6]]
+        shown += [f"{len(places) - 6} more"] if len(places) > 6 else []
+        joints = [*[", "] * (len(shown) - 2), " and "][: len(shown) - 1]
+        return [part for pair in zip(shown, [*joints, ""], strict=True) for part in pair]
+
+    def say(self, *words: Any, show: Sequence[Any] = ()) -> None:
+        """Add a step; of many rows, only the first few and the last are shown, but all cases."""
+        has_cases = any(isinstance(row, Equation) and row.note for row in show)
+        rows = list(show) if has_cases or len(show) <= _MOST_ROWS else [*show[:4], DOTS, show[-1]]
+        rows = [_granted(row, self.given) for row in rows]
+        self.steps.append(Step(Paragraph([word for word in words if word != ""]), rows))
+
+    def equation(
+        self, relation: Relation, unknown: Callable[[Place], Math], **options: Any
+    ) -> Equation:
+        """Write a defining equation in some unknowns."""
+        constant = [relation.constant] if relation.constant != 0 else []
+        right = plus([*constant, *(scaled(c, unknown(other)) for c, other in relation.terms)])
+        return equal(times(relation.factor, unknown(relation.place)), right, **options)
+
+    def cases(
+        self, left: Math, value: Expr, condition: Boolean = S.true, note: Math | None = None
+    ) -> list[Equation]:
+        """Write an answer with a row for each of its cases; the first that fits holds."""
+        if not value.is_Piecewise:
+            return [equal(left.worth(value), value, condition=condition, note=note)]
+        rows: list[Equation] = []
+        conditions, earlier = [when for _, when in value.args], S.false
+        for branch, when in value.args:
+            words = _OTHERWISE if when is S.true else remark(lead_in(conditions, len(rows)), when)
+            rows.append(
+                equal(
+                    left.worth(value),
+                    formula(branch),
+                    condition=condition & when & ~earlier,
+                    note=words,
+                )
+            )
+            earlier |= when
+        return rows
+
+
+def _granted(row: Any, given: Boolean) -> Any:
+    if not isinstance(row, Equation) or given is S.true:
+        return row
+    return replace(row, condition=row.condition & given)
+
+
+def route(what: str) -> _SingleDispatchCallable[None]:
+    """Make a generic function that writes on a page, for each kind of model to implement."""
+
+    def missing(model: Description, *arguments: Any) -> None:
+        raise NoClosedFormError(f"there is no worked derivation of {what} for this kind of model")
+
+    return singledispatch(missing)
+
+
+stationary = route("the stationary distribution")
+classify = route("the classification")
+period = route("the period")
+at_time = route("the distribution at a time")
+first_steps = route("hitting")

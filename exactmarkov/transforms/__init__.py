@@ -1,0 +1,1 @@
+"""From transforms back to sequences and functions of time. Knows no probability."""
