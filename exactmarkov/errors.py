@@ -1,5 +1,7 @@
 """The errors of the library, each named for the mathematical obstacle."""
 
+from collections.abc import Callable, Iterable
+
 
 class MarkovError(Exception):
     """The root of every error that the library raises.
@@ -9,6 +11,14 @@ class MarkovError(Exception):
     >>> issubclass(UndefinedError, MarkovError)
     True
     """
+
+    def __init__(self, *message: object, reasons: Callable[[], Iterable[object]] = tuple) -> None:
+        super().__init__(*message)
+        #: The argument that the thing asked for does not exist, if there is one to `explain`.
+        self.reasons = reasons
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), self.args  # the reasons are lazy, and so do not pickle
 
 
 class InvalidModelError(MarkovError, ValueError):

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from exactmarkov.api.base import Base
+from exactmarkov.api.markov import Markov
 from exactmarkov.present.curves import curves
 from exactmarkov.present.diagram import TEXT_WIDTH, Diagram, diagram
 from exactmarkov.results.numeric import optional
 from exactmarkov.results.plots import plot_curves
 
 
-class Drawing(Base):
+class Drawing(Markov):
     """Diagrams and plots."""
 
     def diagram(

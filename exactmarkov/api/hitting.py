@@ -6,15 +6,27 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
-from exactmarkov.api.base import Base
-from exactmarkov.errors import InvalidModelError
+from exactmarkov.api.markov import Markov
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.solve import general, questions
-from exactmarkov.solve.finite import hitting, matrices
+from exactmarkov.solve.questions.hitting import (
+    AbsorptionProbabilities,
+    DiscountedReward,
+    ExpectedVisits,
+    FundamentalMatrix,
+    HittingLaw,
+    HittingProbability,
+    KemenyConstant,
+    MeanAbsorptionTime,
+    MeanFirstPassageMatrix,
+    MeanHittingTime,
+    MeanReturnTime,
+    ReturnProbability,
+    TotalReward,
+)
 
 
-class Hitting(Base):
+class Hitting(Markov):
     """Hitting probabilities, times and rewards.
 
     A `target` is a state, or a set or list of states. Where `start` is left out, the answer is
@@ -31,9 +43,7 @@ class Hitting(Base):
         >>> MarkovProcess.birth_death("k*λ", "k*μ").hitting_probability(0, start="i")
         Piecewise(((mu/lamda)**i, lamda > mu), (1, True))
         """
-        return questions.hitting_probability(
-            self._model, general.passage(self._model, target, start, avoid)
-        )
+        return self._answer(HittingProbability, target, start, avoid)
 
     def mean_hitting_time(
         self, target: object, start: object = None, conditional: bool = False, avoid: object = None
@@ -47,9 +57,7 @@ class Hitting(Base):
         >>> MarkovChain.birth_death(0.5, 0.5).mean_hitting_time("N", start=0)
         N*(N + 1)
         """
-        return questions.mean_hitting_time(
-            self._model, general.passage(self._model, target, start, avoid), conditional
-        )
+        return self._answer(MeanHittingTime, target, start, conditional, avoid)
 
     def hitting_time(self, target: object, start: object) -> HittingTime:
         """Return the law of the time to the target.
@@ -59,9 +67,7 @@ class Hitting(Base):
         >>> MarkovChain({("try", "pass"): "p"}).hitting_time("pass", "try").variance()
         (1 - p)/p**2
         """
-        if start is None:
-            raise InvalidModelError("the law of a hitting time needs a start")
-        return questions.hitting_time(self._model, general.passage(self._model, target, start))
+        return self._answer(HittingLaw, target, start)
 
     def return_probability(self, state: Hashable) -> Expr:
         """Return the probability of ever coming back to a state.
@@ -71,7 +77,7 @@ class Hitting(Base):
         >>> MarkovProcess.birth_death(3, 1).return_probability(0)
         1/3
         """
-        return general.return_probability(self._model, state)
+        return self._answer(ReturnProbability, state)
 
     def mean_return_time(self, state: Hashable) -> Expr:
         """Return the mean time to come back; for a process, from one entry to the next.
@@ -81,7 +87,7 @@ class Hitting(Base):
         >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).mean_return_time("R")
         3
         """
-        return general.mean_return_time(self._model, state)
+        return self._answer(MeanReturnTime, state)
 
     def expected_visits(self, state: Hashable, start: object) -> Expr:
         """Return the mean number of visits to a state over all time, the start counted.
@@ -91,7 +97,7 @@ class Hitting(Base):
         >>> MarkovChain({("try", "pass"): "p"}).expected_visits("try", "try")
         1/p
         """
-        return general.expected_visits(self._model, state, start)
+        return self._answer(ExpectedVisits, state, start)
 
     def absorption_probabilities(self, start: object) -> StateMap:
         """Return the probability of ending in each absorbing state, or larger closed class.
@@ -102,9 +108,7 @@ class Hitting(Base):
         >>> game.absorption_probabilities("play")
         h = (win: 1/4, lose: 3/4)
         """
-        return questions.absorption_probabilities(
-            self._model, self._model.start(start, self._model.domain)
-        )
+        return self._answer(AbsorptionProbabilities, start)
 
     def mean_absorption_time(self, start: object = None) -> Any:
         """Return the mean time to enter any closed class.
@@ -115,9 +119,7 @@ class Hitting(Base):
         >>> ruin.mean_absorption_time("i")
         i*(N - i)
         """
-        return questions.mean_absorption_time(
-            self._model, general.passage(self._model, start=start)
-        )
+        return self._answer(MeanAbsorptionTime, start)
 
     def fundamental_matrix(self) -> sp.ImmutableMatrix:
         """Return (I − P_T)⁻¹ or (−Q_T)⁻¹, on the transient states in order.
@@ -127,7 +129,7 @@ class Hitting(Base):
         >>> MarkovChain({(0, 1): "a", (1, 2): "b"}).fundamental_matrix().tolist()
         [[1/a, 1/b], [0, 1/b]]
         """
-        return matrices.fundamental_matrix(questions.finite(self._model, "the fundamental matrix"))
+        return self._answer(FundamentalMatrix)
 
     def mean_first_passage_matrix(self) -> sp.ImmutableMatrix:
         """Return the mean hitting time from each state to each, with a zero diagonal.
@@ -137,9 +139,7 @@ class Hitting(Base):
         >>> MarkovChain({(0, 1): "a", (1, 0): "b"}).mean_first_passage_matrix().tolist()
         [[0, 1/a], [1/b, 0]]
         """
-        return matrices.mean_first_passage_matrix(
-            questions.finite(self._model, "the first-passage matrix")
-        )
+        return self._answer(MeanFirstPassageMatrix)
 
     def kemeny_constant(self) -> Expr:
         """Return Σ_j π_j·m_ij with m_ii = 0, which is the same for every start i.
@@ -149,7 +149,7 @@ class Hitting(Base):
         >>> MarkovChain({(0, 1): "a", (1, 0): "b"}).kemeny_constant()
         1/(a + b)
         """
-        return matrices.kemeny_constant(questions.finite(self._model, "Kemeny's constant"))
+        return self._answer(KemenyConstant)
 
     def total_reward(self, reward: object, target: object, start: object = None) -> Any:
         """Return the mean reward that is earned before the target; with `[]` as target, for ever.
@@ -159,9 +159,7 @@ class Hitting(Base):
         >>> MarkovProcess.birth_death(0, "k*μ").total_reward("k", 0, start="n")
         n/mu
         """
-        return questions.total_reward(
-            self._model, general.passage(self._model, target, start), reward
-        )
+        return self._answer(TotalReward, reward, target, start)
 
     def discounted_reward(self, reward: object, discount: object, start: object = None) -> Any:
         """Return the mean reward, discounted by a factor in a chain or at a rate in a process.
@@ -171,7 +169,4 @@ class Hitting(Base):
         >>> MarkovProcess({("up", "down"): "λ"}).discounted_reward({"up": "c"}, "r", "up")
         c/(lamda + r)
         """
-        model = questions.finite(self._model, "a discounted reward")
-        return hitting.discounted_reward(
-            model, reward, discount, general.passage(model, start=start)
-        )
+        return self._answer(DiscountedReward, reward, discount, start)

@@ -7,20 +7,22 @@ from typing import Any, Self
 
 from sympy import Expr
 
-from exactmarkov.api.checking import Checking
 from exactmarkov.api.drawing import Drawing
 from exactmarkov.api.evolution import Evolution
 from exactmarkov.api.hitting import Hitting
 from exactmarkov.api.structure import Structure
-from exactmarkov.api.teaching import Teaching
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description
 from exactmarkov.model.walks import random_walk
 from exactmarkov.results.series import Series
-from exactmarkov.solve import general, questions
+from exactmarkov.solve import general
+from exactmarkov.solve.questions.derived import Embedded, Sampled, Uniformized
+from exactmarkov.solve.questions.hitting import ExpectedTimeIn, MeanExplosionTime
+from exactmarkov.solve.questions.longrun import HoldingTimeSeries, TransitionRate
+from exactmarkov.solve.questions.structure import HoldingRate, MaxHoldingRate
 
 
-class MarkovChain(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
+class MarkovChain(Structure, Evolution, Hitting, Drawing):
     """A Markov chain in discrete time.
 
     `matrix` is P, with rows as "from" (nested lists, a SymPy matrix, a NumPy or SciPy array or a
@@ -50,7 +52,7 @@ class MarkovChain(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         return cls._of(random_walk(graph, assume))
 
 
-class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
+class MarkovProcess(Structure, Evolution, Hitting, Drawing):
     """A Markov process in continuous time.
 
     `matrix` is the generator Q, or the rates as edges, in any form that `MarkovChain` takes.
@@ -85,7 +87,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         >>> MarkovProcess.birth_death("λ", "μ").embedded().period()
         2
         """
-        chain = MarkovChain._of(questions.embedded(self._model))
+        chain = MarkovChain._of(self._answer(Embedded))
         object.__setattr__(chain, "_jumps_of", self)  # so that `check` can name a mix-up of the two
         return chain
 
@@ -97,7 +99,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         >>> MarkovProcess({(0, 1): 2, (1, 0): 1}).sampled(0.1).matrix.tolist()
         [[4/5, 1/5], [1/10, 9/10]]
         """
-        return MarkovChain._of(general.sampled(self._model, delta))
+        return MarkovChain._of(self._answer(Sampled, delta))
 
     def uniformized(self, rate: object = None) -> MarkovChain:
         """Return the chain I + Q/rate, by default at the largest holding rate.
@@ -107,7 +109,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         >>> MarkovProcess({(0, 1): 2, (1, 0): 1}).uniformized().matrix.tolist()
         [[0, 1], [1/2, 1/2]]
         """
-        return MarkovChain._of(general.uniformized(self._model, rate))
+        return MarkovChain._of(self._answer(Uniformized, rate))
 
     def holding_rate(self, state: Hashable) -> Expr:
         """Return ν, the rate at which a state is left.
@@ -117,7 +119,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         >>> MarkovProcess.birth_death("λ", "k*μ").holding_rate(2)
         lamda + 2*mu
         """
-        return general.holding_rate(self._model, state)
+        return self._answer(HoldingRate, state)
 
     def max_holding_rate(self) -> Expr:
         """Return sup ν, which may be `oo`.
@@ -127,7 +129,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         >>> MarkovProcess.birth_death("λ", "μ").max_holding_rate()
         lamda + mu
         """
-        return questions.max_holding_rate(self._model)
+        return self._answer(MaxHoldingRate)
 
     def transition_rate(self) -> Expr:
         """Return the number of transitions per unit time in the long run; it may be 0 or `oo`.
@@ -137,7 +139,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         >>> MarkovProcess.birth_death("λ", "μ").transition_rate()
         Piecewise((2*lamda, lamda < mu), (lamda + mu, True))
         """
-        return questions.transition_rate(self._model)
+        return self._answer(TransitionRate)
 
     def holding_time_series(self) -> Series:
         """Return Σ π_j/ν_j, the mean time between transitions, with π the embedded chain's law.
@@ -147,7 +149,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         >>> MarkovProcess.birth_death(1, 2).holding_time_series().value
         1/2
         """
-        return questions.holding_time_series(self._model)
+        return self._answer(HoldingTimeSeries)
 
     def mean_explosion_time(self, start: object = None) -> Any:
         """Return the mean time by which infinitely many transitions have happened; `oo` if regular.
@@ -157,7 +159,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         >>> MarkovProcess.birth_death("(k + 1)^2", 0).mean_explosion_time(0)
         pi**2/6
         """
-        return questions.mean_explosion_time(self._model, general.passage(self._model, start=start))
+        return self._answer(MeanExplosionTime, start)
 
     def expected_time_in(self, state: Hashable, start: object) -> Expr:
         """Return the mean time that is ever spent in a state.
@@ -167,7 +169,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing, Teaching, Checking):
         >>> MarkovProcess.birth_death(2, 1).expected_time_in(0, 0)
         1
         """
-        return general.expected_time_in(self._model, state, start)
+        return self._answer(ExpectedTimeIn, state, start)
 
 
 def embedded_description(chain: object) -> Description:

@@ -6,13 +6,24 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
-from exactmarkov.api.base import Base
+from exactmarkov.api.markov import Markov
 from exactmarkov.results.classification import Classification
-from exactmarkov.solve import questions
-from exactmarkov.solve.finite import spectrum, structure
+from exactmarkov.solve.questions.structure import (
+    AbsorbingStates,
+    Classify,
+    CommunicatingClasses,
+    CyclicClasses,
+    Eigenvalues,
+    IsIrreducible,
+    IsReversible,
+    Period,
+    RecurrentClasses,
+    SpectralGap,
+    TransientStates,
+)
 
 
-class Structure(Base):
+class Structure(Markov):
     """Classes, periods, eigenvalues and the classification."""
 
     def communicating_classes(self) -> list[Any]:
@@ -23,7 +34,7 @@ class Structure(Base):
         >>> MarkovChain({(0, 1): 0.5, (1, 2): 1, (2, 1): 1}).communicating_classes()
         [frozenset({0}), frozenset({1, 2})]
         """
-        return questions.classes(self._model, False)
+        return self._answer(CommunicatingClasses)
 
     def recurrent_classes(self) -> list[Any]:
         """Return the recurrent classes, in state order.
@@ -33,7 +44,7 @@ class Structure(Base):
         >>> MarkovChain({(0, 1): 0.5, (1, 2): 1, (2, 1): 1}).recurrent_classes()
         [frozenset({1, 2})]
         """
-        return questions.classes(self._model, True)
+        return self._answer(RecurrentClasses)
 
     def transient_states(self) -> Any:
         """Return the transient states in order, or a SymPy set if they cannot be listed.
@@ -43,7 +54,7 @@ class Structure(Base):
         >>> MarkovChain({(0, 1): 0.5, (1, 2): 1, (2, 1): 1}).transient_states()
         [0]
         """
-        return questions.transient_states(self._model)
+        return self._answer(TransientStates)
 
     def absorbing_states(self) -> Any:
         """Return the states that are never left, in order.
@@ -53,7 +64,7 @@ class Structure(Base):
         >>> MarkovProcess.birth_death("k*λ", "k*μ").absorbing_states()
         [0]
         """
-        return questions.absorbing_states(self._model)
+        return self._answer(AbsorbingStates)
 
     def is_irreducible(self) -> Any:
         """Say whether every state leads to every other.
@@ -63,7 +74,7 @@ class Structure(Base):
         >>> MarkovProcess.birth_death("k*λ", "k*μ").is_irreducible()
         False
         """
-        return questions.is_irreducible(self._model)
+        return self._answer(IsIrreducible)
 
     def period(self, state: Hashable | None = None) -> int:
         """Return the period of a state, by default of the closed class; 1 for a process.
@@ -73,7 +84,7 @@ class Structure(Base):
         >>> MarkovChain.birth_death("1 - k/4", "k/4", capacity=4).period()
         2
         """
-        return questions.period(self._model, state)
+        return self._answer(Period, state)
 
     def cyclic_classes(self, state: Hashable | None = None) -> list[frozenset[Hashable]]:
         """Return the parts of a class that the chain visits in turn.
@@ -83,7 +94,7 @@ class Structure(Base):
         >>> MarkovChain.random_walk([(0, 1), (1, 2)]).cyclic_classes()
         [frozenset({0, 2}), frozenset({1})]
         """
-        return structure.cyclic_classes(questions.finite(self._model, "the cyclic classes"), state)
+        return self._answer(CyclicClasses, state)
 
     def is_reversible(self) -> Any:
         """Say whether positive weights satisfy detailed balance, or give the condition for that.
@@ -93,7 +104,7 @@ class Structure(Base):
         >>> MarkovChain([[0, "p", "1-p"], ["1-p", 0, "p"], ["p", "1-p", 0]]).is_reversible()
         Eq(p, 1/2)
         """
-        return questions.is_reversible(self._model)
+        return self._answer(IsReversible)
 
     def eigenvalues(self) -> dict[Expr, int]:
         """Map each eigenvalue of P or Q to its multiplicity.
@@ -105,7 +116,7 @@ class Structure(Base):
         >>> MarkovChain({(0, 1): "a", (1, 0): "b"}).eigenvalues()
         {1: 1, -a - b + 1: 1}
         """
-        return spectrum.eigenvalues(questions.finite(self._model, "the eigenvalues"))
+        return self._answer(Eigenvalues)
 
     def spectral_gap(self) -> sp.Expr:
         """Return 1 - max |λ| for a chain, or -max Re λ for a process, over the other eigenvalues.
@@ -115,7 +126,7 @@ class Structure(Base):
         >>> MarkovProcess({(0, 1): "λ", (1, 0): "μ"}).spectral_gap()
         lamda + mu
         """
-        return spectrum.spectral_gap(questions.finite(self._model, "the spectral gap"))
+        return self._answer(SpectralGap)
 
     def classify(self, state: Hashable | None = None) -> Classification:
         """Say where a state is recurrent, irregular or of zero rate, with the series that prove it.
@@ -128,4 +139,4 @@ class Structure(Base):
         >>> immigration.classify().where(recurrence="null recurrent")
         Eq(lamda, mu) & (lamda >= theta)
         """
-        return questions.classify(self._model, state)
+        return self._answer(Classify, state)

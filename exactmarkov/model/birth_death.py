@@ -26,6 +26,7 @@ from exactmarkov.model.description import Description, require
 from exactmarkov.model.domain import Premises, Values, read_premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import (
+    StateFunction,
     as_table,
     on_integers,
     read_function,
@@ -126,11 +127,11 @@ class BirthDeath(Description):
         up, down = (seq.at(place, region) for seq in self.rates(region))
         return {place + step: weight for step, weight in ((1, up), (-1, down)) if weight != 0}
 
-    def function(self, value: object, region: Region) -> tuple[Expr, Region]:
+    def function(self, value: object, region: Region) -> tuple[StateFunction, Region]:
         """Read a function of the state as an expression in K, and declare its new symbols."""
         function = read_function(value, self.naming(region))
         expr = on_integers(function, lambda state: self.locate(state, region)[0])
-        return expr, with_constants(region, [expr], [K])
+        return StateFunction({}, expr, (K,)), with_constants(region, [expr], [K])
 
     def substituted(self, values: Values, premises: Premises) -> Description:
         """Return the model with values in the place of parameters."""

@@ -21,6 +21,7 @@ from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.functions import (
     Naming,
+    StateFunction,
     as_table,
     on_tuples,
     read_function,
@@ -156,11 +157,12 @@ class Countable(Description):
         low = next(k for k in range(levels.top) if region.at_most(sp.sympify(level), sp.Integer(k)))
         return sp.Add(*(total(step, region) for step in levels.row((low, phase))))
 
-    def function(self, value: object, region: Region) -> tuple[Expr, Region]:
+    def function(self, value: object, region: Region) -> tuple[StateFunction, Region]:
         """Read a function of the state as an expression, and declare its new symbols."""
         expr = on_points(value, self.rules, self.naming(region), region)
         negative = not all(low.is_nonnegative for low, _ in self.rules.box)
-        return expr, with_constants(region, [expr], self.coordinates, negative)
+        region = with_constants(region, [expr], self.coordinates, negative)
+        return StateFunction({}, expr, self.coordinates), region
 
     def substituted(self, values: Values, premises: Premises) -> Description:
         """Return the model with values in the place of parameters."""

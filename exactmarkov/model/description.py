@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -19,29 +19,29 @@ from exactmarkov.algebra.signs import NONNEGATIVE, Signs
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.domain import Premises, Values
-from exactmarkov.model.functions import Naming, refuse_as_constants
+from exactmarkov.model.functions import Naming, StateFunction, refuse_as_constants, state_names
+from exactmarkov.model.parametric import Family, Parametric
 from exactmarkov.series.signs import has_real_constants
 from exactmarkov.syntax.reader import Reader, collected, is_collection
 
 #: A state as the solvers know it: a position in a finite model, an expression in a countable one.
 Place = Any
+#: The probability of starting at each place.
+StartLaw = dict[Place, Expr]
 
 
 class Start(NamedTuple):
     """The probability of starting at each place, and the region that its symbols lie in."""
 
-    weights: dict[Place, Expr]
+    weights: StartLaw
     region: Region
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Description(ABC):
-    """A valid model: on all of `domain` its entries are positive and its graph is the same."""
+class Description(Parametric):
+    """A chain or a process. All over `domain` its entries are positive, and it has one graph."""
 
     discrete: bool
-    domain: Region
-    premises: Premises
-    coordinates: tuple[Symbol, ...] = ()  # the names that the user gave to the state
 
     def __post_init__(self) -> None:
         premised = self.premises.assumption.free_symbols | self.premises.integers
@@ -67,6 +67,24 @@ class Description(ABC):
     @abstractmethod
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
         """Return the model whose weights from each state are multiplied by a function of it."""
+
+    @abstractmethod
+    def function(self, value: object, region: Region) -> tuple[StateFunction, Region]:
+        """Read a function of the state, and declare its new symbols."""
+
+    @property
+    def family(self) -> Family:
+        """Chain or process."""
+        return Family.CHAIN if self.discrete else Family.PROCESS
+
+    @property
+    def space(self) -> Self:
+        """The model itself."""
+        return self
+
+    def state_letters(self) -> list[str]:
+        """Return the model's names for its state, or else the letters that may stand for it."""
+        return state_names(self.coordinates)
 
     @property
     def law_name(self) -> str:
@@ -101,14 +119,6 @@ class Description(ABC):
         """Say whether two places are one."""
         return bool(a == b)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: self.__dict__[name] for name in self.__dataclass_fields__}  # no FLINT caches
-
-    def derived(self, **changes: Any) -> Self:
-        """Return a model that is known to be valid on this one's domain."""
-        changes.setdefault("premises", Premises.inherited(self.domain))
-        return type(self)(**self.__getstate__() | changes)
-
     def is_state(self, value: object) -> bool:
         """Say whether a value is one of the labels."""
         return False
@@ -124,6 +134,8 @@ class Description(ABC):
 
     def start(self, start: object, region: Region) -> Start:
         """Read a state, a mapping from states to probabilities, or a distribution."""
+        if start is None and not self.is_state(start):
+            raise InvalidModelError("this question needs a start")
         if isinstance(start, list | set) or (
             hasattr(start, "shape") and start.shape != () and not hasattr(start, "items")
         ):

@@ -21,7 +21,15 @@ from exactmarkov.linear.system import Rows
 from exactmarkov.model import validation
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
-from exactmarkov.model.functions import as_table, at_states, is_listing, on_labels, unknown_state
+from exactmarkov.model.functions import (
+    StateFunction,
+    as_table,
+    at_states,
+    is_listing,
+    on_labels,
+    state_names,
+    unknown_state,
+)
 from exactmarkov.syntax.reader import is_hashable
 
 T = TypeVar("T")
@@ -164,10 +172,19 @@ class Finite(Description):
         """Return the weights from a state to the others."""
         return self.weights[place]
 
-    def function(self, value: object, region: Region) -> tuple[list[Expr], Region]:
+    def function(self, value: object, region: Region) -> tuple[StateFunction, Region]:
         """Read a function of the state, and declare its new symbols."""
         function = on_labels(value, self.states, self.naming(region))
-        return at_states(function, self.states, self.coordinates, region)
+        values, region = at_states(function, self.states, self.coordinates, region)
+        return StateFunction(dict(enumerate(values))), region
+
+    def values(self, function: StateFunction) -> list[Expr]:
+        """List a function in state order."""
+        return list(map(function.at, range(len(self.states))))
+
+    def state_letters(self) -> list[str]:
+        """Return the model's names for its state; a matrix has none."""
+        return state_names(self.coordinates) if self.coordinates else []
 
     def substituted(self, values: Values, premises: Premises) -> Finite:
         """Return the model with values in the place of parameters."""

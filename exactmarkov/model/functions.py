@@ -144,6 +144,31 @@ class Function(NamedTuple):
     letters: tuple[Symbol, ...]  # the letter that was taken for the state, if one was
 
 
+class StateFunction(NamedTuple):
+    """A function on the places of one model: a table, and elsewhere a formula in `variables`."""
+
+    table: Mapping[Hashable, Expr]
+    rest: Expr = S.Zero
+    variables: tuple[Symbol, ...] = ()
+
+    @classmethod
+    def constant(cls, value: Expr) -> "StateFunction":
+        """Return the function that has one value everywhere, in any model."""
+        return cls({}, value)
+
+    @property
+    def constants(self) -> set[Symbol]:
+        """The symbols in it that are not the state."""
+        return sp.Tuple(self.rest, *set(self.table.values())).free_symbols - set(self.variables)
+
+    def at(self, place: Hashable) -> Expr:
+        """Return the value at a place."""
+        if place in self.table or not self.variables:
+            return self.table.get(place, self.rest)
+        point = map(sp.sympify, place if isinstance(place, tuple) else (place,))
+        return substitute(self.rest, dict(zip(self.variables, point, strict=True)))
+
+
 def as_table(value: object) -> dict[Any, object]:
     """Return a function as a dict. In that form it may be a constant with a new name."""
     return dict(value.items()) if hasattr(value, "items") else {...: value}

@@ -1,55 +1,52 @@
-"""Questions that follow from others in the same way for every kind of model."""
+"""Answers that follow from other answers, in the same way for every chain and process."""
 
-from collections.abc import Callable, Hashable, Sequence
-from functools import singledispatch
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.printing import mentioned, text
+from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer
-from exactmarkov.errors import InvalidModelError, ParameterDependentError, UndefinedError
-from exactmarkov.model.description import Description, Place, require
+from exactmarkov.errors import InvalidModelError, ParameterDependentError
+from exactmarkov.model.description import Description, Place, StartLaw, require
 from exactmarkov.model.domain import Premises, read_premises
 from exactmarkov.model.functions import as_table, is_listing, refuse_as_constants
-from exactmarkov.solve import questions
-from exactmarkov.solve.questions import Passage
-from exactmarkov.syntax.reader import Reader, collected, is_collection
+from exactmarkov.results.distribution import Distribution
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.obstacles import never_entered_again
+from exactmarkov.solve.question import Question
+from exactmarkov.solve.questions.derived import Sampled, Uniformized
+from exactmarkov.solve.questions.evolution import LawAt, PathProbability, Probability
+from exactmarkov.solve.questions.hitting import (
+    ByStart,
+    ExpectedTimeIn,
+    ExpectedVisits,
+    HittingProbability,
+    MeanHittingTime,
+    MeanReturnTime,
+    ReturnProbability,
+    TotalReward,
+)
+from exactmarkov.solve.questions.longrun import AverageReward, Stationary, TimeAverage
+from exactmarkov.solve.questions.structure import HoldingRate, MaxHoldingRate
+from exactmarkov.solve.solver import Solver, described_as
+from exactmarkov.syntax.reader import Reader
+
+GENERAL = Solver("other answers", described_as(Description))  # type: ignore[type-abstract]
 
 
-def passage(
-    model: Description, target: object = (), start: object = None, avoid: object = None
-) -> Passage:
-    """Read the arguments of a question about hitting."""
-    nothing = isinstance(target, tuple) and not target and not model.is_state(target)
-    ends, region = model.places([] if nothing else target, model.domain)
-    stops, region = model.places([] if avoid is None else avoid, region)
-    if both := [place for place in stops if place in ends]:
-        raise InvalidModelError(
-            f"state {mentioned(model.state(both[0]))} is both a target and to be avoided"
-        )
-    weights, region = (None, region) if start is None else model.start(start, region)
-    return Passage(ends, stops, weights, region)
+@GENERAL.answers(HoldingRate)
+def _holding_rate(model: Description, question: HoldingRate) -> Expr:
+    return answer(question.region, lambda part: model.outflow(question.state, part))
 
 
-def holding_rate(model: Description, state: Hashable) -> Expr:
-    """Return ν at a state."""
-    place, region = model.locate(state, model.domain)
-    return answer(region, lambda part: model.outflow(place, part))
-
-
-def path_probability(model: Description, path: Sequence[Hashable]) -> Expr:
+@GENERAL.answers(PathProbability)
+def _path_probability(model: Description, question: PathProbability) -> Expr:
     """Multiply the probabilities of the steps, or of a process's jumps."""
-    if not (is_collection(path) or isinstance(path, tuple)) or not (path := collected(path)):
-        raise InvalidModelError("give the path as a list of states")
-    places, region = [], model.domain
-    for state in path:
-        place, region = model.locate(state, region)
-        places.append(place)
 
     def step(a: Place, b: Place, part: Region) -> Expr:
         a, b = model.reduced(a, part), model.reduced(b, part)
@@ -59,87 +56,95 @@ def path_probability(model: Description, path: Sequence[Hashable]) -> Expr:
         weight = next((w for end, w in moves.items() if model.same(end, b, part)), S.Zero)
         return weight if model.discrete or weight == 0 else weight / total
 
-    return answer(region, lambda part: sp.Mul(*(step(a, b, part) for a, b in pairwise(places))))
+    def product(part: Region) -> Expr:
+        return sp.Mul(*(step(a, b, part) for a, b in pairwise(question.path)))
+
+    return answer(question.region, product)
+
+
+@GENERAL.answers(Probability)
+def _probability(model: Description, question: Probability) -> Expr:
+    law = ask(model, LawAt(question.region, question.at, question.start))
+    return law[model.state(question.end)]
+
+
+def mean_where_it_exists(law: Distribution, reward: object) -> Expr:
+    """Return a mean under the stationary law, with the condition under which that exists."""
+    mean = law.expect(reward)
+    return (
+        mean if law.condition is S.true else sp.piecewise_fold(sp.Piecewise((mean, law.condition)))
+    )
+
+
+@GENERAL.answers(AverageReward)
+def _average_reward(model: Description, question: AverageReward) -> Expr:
+    reward = question.given["reward"]
+    if question.start is None:
+        return mean_where_it_exists(ask(model, Stationary(model.domain)), reward)
+    start = model.start(question.given["start"], model.domain)
+    return ask(model, TimeAverage(start.region, start.weights)).expect(reward)
 
 
 def _after_leaving(
     model: Description,
-    state: Hashable,
-    ask: Callable[[Passage], Expr],
+    question: ReturnProbability | MeanReturnTime,
+    way_back: Callable[[Region, list[Place], StartLaw], Question[ByStart]],
     finish: Callable[[Expr, Expr], Expr],
 ) -> Expr:
     """Ask about the way back from where a state is left for, and combine that with its outflow."""
-    place, domain = model.locate(state, model.domain)
 
     def compute(region: Region) -> Expr:
-        here = model.reduced(place, region)
+        here = model.reduced(question.state, region)
         moves, total = model.moves(here, region), model.outflow(here, region)
         start = {end: weight / total for end, weight in moves.items()}
-        return finish(
-            region.resolve(ask(Passage([here], [], start, region))) if moves else S.Zero, total
-        )
+        back = region.resolve(ask(model, way_back(region, [here], start))) if moves else S.Zero
+        return finish(back, total)
 
-    return answer(domain, compute)
+    return answer(question.region, compute)
 
 
-@singledispatch
-def return_probability(model: Description, state: Hashable) -> Expr:
-    """Return the probability of ever coming back; an absorbing state counts as returned to."""
-
+@GENERAL.answers(ReturnProbability)
+def _return_probability(model: Description, question: ReturnProbability) -> Expr:
     def finish(back: Expr, total: Expr) -> Expr:
         return 1 - total * (1 - back) if model.discrete or total == 0 else back
 
-    return _after_leaving(
-        model, state, lambda way: questions.hitting_probability(model, way), finish
-    )
+    return _after_leaving(model, question, HittingProbability, finish)
 
 
-def never_entered_again(state: Hashable) -> UndefinedError:
-    """Return the error for the return time of a process's absorbing state."""
-    return UndefinedError(
-        f"state {mentioned(state)} is absorbing: it is never left, so it is never entered again"
-    )
-
-
-@singledispatch
-def mean_return_time(model: Description, state: Hashable) -> Expr:
-    """Return the mean time to come back; for a process, from one entry to the next."""
-
+@GENERAL.answers(MeanReturnTime)
+def _mean_return_time(model: Description, question: MeanReturnTime) -> Expr:
     def finish(back: Expr, total: Expr) -> Expr:
         if not model.discrete and total == 0:
-            raise never_entered_again(state)
+            raise never_entered_again(model.state(question.state))
         if back.is_infinite:
             return back
         return 1 + total * back if model.discrete else 1 / total + back
 
-    return _after_leaving(
-        model, state, lambda way: questions.mean_hitting_time(model, way, False), finish
-    )
+    return _after_leaving(model, question, MeanHittingTime, finish)
 
 
-@singledispatch
-def expected_time_in(model: Description, state: Hashable, start: object) -> Expr:
-    """Return the mean time, or number of steps, that is ever spent in a state."""
-    way = passage(model, start=start)
-    region = model.locate(state, way.region)[1]
-    return questions.total_reward(model, way._replace(region=region), {state: 1})
+@GENERAL.answers(ExpectedTimeIn)
+def _expected_time_in(model: Description, question: ExpectedTimeIn) -> ByStart:
+    being_there, region = model.function({model.state(question.state): 1}, question.region)
+    return ask(model, TotalReward(region, being_there, [], question.start))
 
 
-def expected_visits(model: Description, state: Hashable, start: object) -> Expr:
-    """Return the mean number of visits; a process visits a state once for each entry."""
+@GENERAL.answers(ExpectedVisits)
+def _expected_visits(model: Description, question: ExpectedVisits) -> ByStart:
+    """A process is entered ν times for each unit of time there; if ν = 0, once at most."""
+    domain, state, start = question.region, question.state, question.start
     if model.discrete:
-        return expected_time_in(model, state, start)
-    way, rate = passage(model, [state], start), holding_rate(model, state)
-    if rate == 0:
-        return questions.hitting_probability(model, way)
-    time = expected_time_in(model, state, start)
+        return ask(model, ExpectedTimeIn(domain, state, start))
+    if (rate := ask(model, HoldingRate(domain, state))) == 0:
+        return ask(model, HittingProbability(domain, [state], start))
+    time = ask(model, ExpectedTimeIn(domain, state, start))
 
     def compute(region: Region) -> Expr:
         if (nu := region.resolve(rate)) == 0:
-            return questions.hitting_probability(model, way._replace(region=region))
+            return ask(model, HittingProbability(region, [state], start))
         return nu * region.resolve(time)
 
-    return answer(way.region, compute)
+    return answer(domain, compute)
 
 
 def with_holding_rates(model: Description, rates: Any, assume: object) -> Description:
@@ -153,8 +158,9 @@ def with_holding_rates(model: Description, rates: Any, assume: object) -> Descri
     )
 
 
-def sampled(model: Description, delta: object) -> Description:
-    """Return the chain I + δQ."""
+@GENERAL.answers(Sampled)
+def _sampled(model: Description, question: Sampled) -> Description:
+    delta = question.delta
     step = Reader(model.domain.symbols, [delta]).formula(delta)
     refuse_as_constants(step.free_symbols, model.coordinates)
     region = model.domain.declare(step.free_symbols)
@@ -164,7 +170,7 @@ def sampled(model: Description, delta: object) -> Description:
             {...: step}, True, Premises.inherited(model.domain)
         )
     except InvalidModelError:
-        top = questions.max_holding_rate(model)
+        top = ask(model, MaxHoldingRate(model.domain))
     if top is S.Infinity:
         raise InvalidModelError(
             "the holding rates are unbounded, so no time step δ has δ·ν ≤ 1 at every state; "
@@ -176,10 +182,11 @@ def sampled(model: Description, delta: object) -> Description:
     )
 
 
-def uniformized(model: Description, rate: object) -> Description:
-    """Return the chain I + Q/rate."""
+@GENERAL.answers(Uniformized)
+def _uniformized(model: Description, question: Uniformized) -> Description:
+    rate = question.rate
     speed = (
-        questions.max_holding_rate(model)
+        ask(model, MaxHoldingRate(model.domain))
         if rate is None
         else Reader(model.domain.symbols, [rate]).formula(rate)
     )
@@ -196,4 +203,4 @@ def uniformized(model: Description, rate: object) -> Description:
             "the holding rates are unbounded, so no rate is at least all of them; "
             "truncated(m) bounds them"
         )
-    return sampled(model, 1 / speed if speed != 0 else S.One)
+    return ask(model, Sampled(model.domain, 1 / speed if speed != 0 else S.One))

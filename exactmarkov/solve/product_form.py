@@ -41,9 +41,11 @@ from exactmarkov.results.entries import Indexed
 from exactmarkov.results.product import Product
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import at
-from exactmarkov.solve import questions
 from exactmarkov.solve.birth_death.classify import grounds, nature
 from exactmarkov.solve.birth_death.line import blocks
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.questions.longrun import Stationary
+from exactmarkov.solve.questions.structure import IsIrreducible
 
 #: Where customers come from and leave to.
 OUTSIDE = -1
@@ -215,7 +217,7 @@ def is_irreducible(rules: Rules, domain: Region) -> bool | Boolean:
 
     A customer can then be led from outside to any node, and from there out again.
     """
-    found = sp.And(*map(questions.is_irreducible, _required(rules, domain)))
+    found = sp.And(*(ask(each, IsIrreducible(each.domain)) for each in _required(rules, domain)))
     if rules.origin and found is not S.true:
         raise NoClosedFormError(
             "the rules have a product form, but the start leads to only some of its states; "
@@ -229,7 +231,7 @@ def joint_law(nodes: Sequence[BirthDeath], coordinates: Sequence[Symbol]) -> Pro
     region, laws = nodes[0].domain, []
     for model, coordinate in zip(nodes, coordinates, strict=True):
         try:
-            law = questions.stationary(replace(model, domain=region)).entries
+            law = ask(replace(model, domain=region), Stationary(region)).entries
         except (UndefinedError, NotUniqueError) as error:
             raise type(error)(f"in the coordinate {text(coordinate)}, {error}") from None
         assert isinstance(law, Indexed)

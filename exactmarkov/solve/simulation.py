@@ -21,7 +21,8 @@ from exactmarkov.model.description import Description, Place
 from exactmarkov.model.domain import parameters
 from exactmarkov.model.finite import Finite
 from exactmarkov.results.plots import plot_path
-from exactmarkov.solve.questions import classify
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.questions.structure import Classify
 
 _MOST_JUMPS = 2_000_000
 _BITS = 200  # of probabilities that are not rational
@@ -142,7 +143,7 @@ def sample_path(model: Description, until: object, start: object, seed: int | No
 def _is_irregular(model: Description, place: Place) -> bool:
     """Tell an explosion from a run of jumps that are merely too quick for floats."""
     try:
-        return not isinstance(model, Finite) and classify(model, model.state(place)).irregular
+        return not isinstance(model, Finite) and ask(model, Classify(model.domain, place)).irregular
     except MarkovError:
         raise UndecidedError(
             "the path jumps too fast to be followed, and may be exploding; take a shorter time"

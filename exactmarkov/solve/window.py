@@ -15,8 +15,10 @@ from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Listed
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.time_in_cases import TimeInCases
-from exactmarkov.solve import questions
-from exactmarkov.solve.questions import Passage
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.obstacles import no_method
+from exactmarkov.solve.questions.evolution import LawAt
+from exactmarkov.solve.questions.hitting import HittingLaw, Passage
 
 _SEARCH = 300  # states to explore before giving up on a finite reachable set
 _SEARCH_IN_CASES = 20  # the same where a threshold is a symbol, so that each state has cases
@@ -85,21 +87,21 @@ def nearby_distribution(model: Description, time: Expr, start: Start) -> Distrib
     steps = int(time) if time == 0 or (model.discrete and time.is_Integer) else None
     seen, frontier = dict.fromkeys(start.weights), list(start.weights)
     if not all(model.is_concrete(place) for place in seen):
-        raise questions.no_method("the distribution from a symbolic start")
+        raise no_method("the distribution from a symbolic start")
     while frontier and steps != 0:
         ends = (end for place in frontier for end in moves(model, place, start.region))
         frontier = [end for end in dict.fromkeys(ends) if end not in seen]
         if not all(map(model.is_concrete, frontier)):
-            raise questions.no_method("the distribution after a jump that is a symbol")
+            raise no_method("the distribution after a jump that is a symbol")
         seen |= dict.fromkeys(frontier)
         steps = None if steps is None else steps - 1
         if steps is None and (len(seen) > _SEARCH or start.region.integers - time.free_symbols):
-            raise questions.no_method("the distribution at a general time")
+            raise no_method("the distribution at a general time")
         limits.require(len(seen), limits.MATRIX_STATES, "the number of states that can be reached")
     places = sorted(seen)
     finite = window(model, places, start.region)
-    law = questions.distribution(
-        finite, time, Start({places.index(p): w for p, w in start.weights.items()}, start.region)
+    law = ask(
+        finite, LawAt(start.region, time, {places.index(p): w for p, w in start.weights.items()})
     )
     values = (simplified(v, start.region) if v.has(Piecewise) else v for v in law.values())
     reached = {state: p for state, p in zip(finite.states, values, strict=True) if p != 0}
@@ -124,7 +126,7 @@ def stopped_reach(
         if not frontier:
             break
         if not all(map(model.is_concrete, frontier)):
-            raise questions.no_method("the law of a time with a jump that is a symbol")
+            raise no_method("the law of a time with a jump that is a symbol")
         limits.require(len(seen), limits.MATRIX_STATES, "the number of states that can be reached")
     return None if frontier and steps is None else list(seen)
 
@@ -136,7 +138,7 @@ def hitting_time_among(model: Description, passage: Passage, places: list[Place]
     target = [index[place] for place in passage.target]
 
     cases = [
-        Case(part, questions.hitting_time(finite, Passage(target, [], start, part)))
+        Case(part, ask(finite, HittingLaw(part, target, start)))
         for part, finite in windows(model, places, passage.region)
     ]
     return cases[0].value if len(cases) == 1 else TimeInCases.of(passage.region, cases)

@@ -27,8 +27,9 @@ from exactmarkov.model.description import require
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Entries
-from exactmarkov.solve import questions
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.product_form import OUTSIDE, Routes, joint_law, node, successors, visits
+from exactmarkov.solve.questions.longrun import Stationary
 
 
 class Network(Parametric):
@@ -230,7 +231,7 @@ class _Open(Network):
             )
         for name, inflow, service in zip(self.nodes, inflows, layout.services, strict=True):
             try:
-                region = questions.stationary(node(inflow, service, region)).entries.region
+                region = ask(node(inflow, service, region), Stationary(region)).entries.region
             except UndefinedError:
                 raise InvalidModelError(
                     f"node {label(name)} is unstable: customers reach it at rate {text(inflow)}, "

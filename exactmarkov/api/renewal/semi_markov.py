@@ -270,7 +270,7 @@ def _read(model: Description, holding: Any, assume: object) -> tuple[Times, Prem
             )
         facts = (sp.Ge(e, 0) if 0 in s else sp.Gt(e, 0) for w in laws.values() for e, s in w.facts)
         means = table | {key: law.mean for key, law in laws.items()}
-        mean = constant(model.function(means, model.domain)[0]).changed(reader.adopt)
+        mean = constant(model.function(means, model.domain)[0].rest).changed(reader.adopt)
         return {(None, None): mean}, read_premises(
             reader, assume, model.premises.adding(sp.And(*facts))
         )
@@ -289,7 +289,7 @@ def _read(model: Description, holding: Any, assume: object) -> tuple[Times, Prem
 
 
 def _by_state(model: Finite, mean: object) -> Times:
-    means, _ = model.function({...: mean}, model.domain)
+    means = model.values(model.function({...: mean}, model.domain)[0])
     return {(i, None): constant(value) for i, value in enumerate(means)}
 
 

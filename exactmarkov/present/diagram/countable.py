@@ -22,7 +22,7 @@ from exactmarkov.present.diagram.outline import (
     plainest,
     require_small,
 )
-from exactmarkov.solve import questions
+from exactmarkov.solve.obstacles import no_method
 
 _Point = tuple[int, ...]
 _CORNER = 3  # values of each unbounded coordinate that are drawn, if there are several
@@ -32,7 +32,7 @@ _Rows = dict[_Point, dict[_Point, Expr]]
 def _corner(model: Countable) -> _Rows:
     """Return the moves from the first few states of a lattice."""
     if model.rules.sizes or any(low.is_infinite for low, _ in model.rules.box):
-        raise questions.no_method("a diagram")
+        raise no_method("a diagram")
     box = (range(low, min(high + 1, low + _CORNER)) for low, high in model.rules.box)
     points = filter(model.rules.inside, itertools.product(*box))
     return {point: model.moves(point, model.domain) for point in points}

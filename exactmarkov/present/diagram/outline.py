@@ -11,8 +11,8 @@ from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import TooLargeError
 from exactmarkov.model.description import Description
 from exactmarkov.model.finite import Finite
-from exactmarkov.solve import questions
 from exactmarkov.solve.finite.graph import graph
+from exactmarkov.solve.obstacles import no_method
 
 MOST_STATES = 64
 MOST_MOVES = 240
@@ -71,7 +71,7 @@ def plainest(expr: Expr, region: Region) -> Expr:
 @singledispatch
 def outline(model: Description) -> Outline:
     """Return the states and moves that stand for a model."""
-    raise questions.no_method("a diagram")
+    raise no_method("a diagram")
 
 
 @outline.register

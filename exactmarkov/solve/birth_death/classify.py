@@ -1,7 +1,7 @@
 """Recurrence, explosion and zero rate of a birth-death model, from four series."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import sympy as sp
@@ -29,10 +29,13 @@ from exactmarkov.series import accumulate
 from exactmarkov.series.asymptotics import limit
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.sequence import Seq
-from exactmarkov.solve import questions
 from exactmarkov.solve.birth_death.line import Block, Line, blocks, reaches
+from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
 from exactmarkov.solve.birth_death.structure import located, main_block, spanned
-from exactmarkov.solve.questions import no_embedded_law
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.obstacles import no_embedded_law
+from exactmarkov.solve.questions.longrun import HoldingTimeSeries, Stationary
+from exactmarkov.solve.questions.structure import Classify
 
 
 def recurrence(model: BirthDeath, block: Block, region: Region, of_jumps: bool = False) -> str:
@@ -130,7 +133,7 @@ def _ring(ups: list[Expr], downs: list[Expr], region: Region) -> list[Expr]:
         domain=region,
         premises=Premises(),
     )
-    return list(questions.stationary(ring).values())
+    return list(ask(ring, Stationary(region)).values())
 
 
 def nature(model: BirthDeath, block: Block, region: Region) -> Nature:
@@ -153,8 +156,9 @@ def nature(model: BirthDeath, block: Block, region: Region) -> Nature:
     return Nature(kind, jumps, zero_rate=slow)
 
 
-@questions.classify.register
-def _classify(model: BirthDeath, state: Hashable | None) -> Classification:
+@BIRTH_DEATH.answers(Classify)
+def _classify(model: BirthDeath, question: Classify) -> Classification:
+    state = None if question.state is None else model.state(question.state)
     place, domain = located(model, state)
     natures = domain.cases(lambda region: nature(model, main_block(model, place, region), region))
     return Classification(domain, natures, partial(grounds, model, place))
@@ -259,8 +263,8 @@ def grounds(model: BirthDeath, place: Expr | None, verdict: Nature, region: Regi
     return found
 
 
-@questions.holding_time_series.register
-def _holding_time_series(model: BirthDeath) -> Series:
+@BIRTH_DEATH.answers(HoldingTimeSeries)
+def _holding_time_series(model: BirthDeath, question: HoldingTimeSeries) -> Series:
     def settled(region: Region) -> bool:
         return (
             recurrence(model, main_block(model, None, region), region, of_jumps=True)

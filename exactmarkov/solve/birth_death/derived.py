@@ -18,12 +18,15 @@ from exactmarkov.series.pieces import signs_of
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.signs import is_monotone
 from exactmarkov.series.terms import at
-from exactmarkov.solve import questions
+from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.questions.derived import Embedded, Reversed, Truncated
+from exactmarkov.solve.questions.structure import IsReversible, MaxHoldingRate
 from exactmarkov.syntax.reader import Reader
 
 
-@questions.embedded.register
-def _embedded(model: BirthDeath) -> BirthDeath:
+@BIRTH_DEATH.answers(Embedded)
+def _embedded(model: BirthDeath, question: Embedded) -> BirthDeath:
     def share(side: int) -> Expr:
         def compute(region: Region) -> Seq:
             rates = model.rates(region)
@@ -38,8 +41,9 @@ def _embedded(model: BirthDeath) -> BirthDeath:
     return model.derived(up=share(0), down=share(1), discrete=True)
 
 
-@questions.truncated.register
-def _truncated(model: BirthDeath, last: object) -> Description:
+@BIRTH_DEATH.answers(Truncated)
+def _truncated(model: BirthDeath, question: Truncated) -> Description:
+    last = question.last
     top = Reader(model.domain.symbols, [last]).formula(last)
     if top.is_number and not (top.is_Integer and top >= 0):
         raise InvalidModelError(f"{text(top)} is not a state")
@@ -51,9 +55,9 @@ def _truncated(model: BirthDeath, last: object) -> Description:
     )
 
 
-@questions.time_reversed.register
-def _time_reversed(model: BirthDeath) -> BirthDeath:
-    if questions.is_reversible(model) is not True:
+@BIRTH_DEATH.answers(Reversed)
+def _time_reversed(model: BirthDeath, question: Reversed) -> BirthDeath:
+    if ask(model, IsReversible(model.domain)) is not True:
         raise UndefinedError(
             "some states are left for good, "
             "so they have no place in a steady state that could run backwards"
@@ -61,8 +65,8 @@ def _time_reversed(model: BirthDeath) -> BirthDeath:
     return model
 
 
-@questions.max_holding_rate.register
-def _max_holding_rate(model: BirthDeath) -> Expr:
+@BIRTH_DEATH.answers(MaxHoldingRate)
+def _max_holding_rate(model: BirthDeath, question: MaxHoldingRate) -> Expr:
     def compute(region: Region) -> Expr:
         pieces = [
             p for p in model.rates(region).outflow(region).pieces if region.at_most(p.first, p.last)

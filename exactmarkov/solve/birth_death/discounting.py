@@ -19,7 +19,7 @@ from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.series import accumulate
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import at
-from exactmarkov.solve import questions
+from exactmarkov.solve.obstacles import no_method
 
 _ONE_BY_ONE = "the number of states that are crossed one by one"
 
@@ -58,7 +58,7 @@ def stretches(
             states = [piece.first + n for n in range(count)[::order]]
             yield from (Stretch(k, k, *at(piece.formula(k, region), k)) for k in states)
         elif len(piece.terms) > 1:
-            raise questions.no_method("the transform of a hitting time under the periodic weights")
+            raise no_method("the transform of a hitting time under the periodic weights")
         elif region.at_most(piece.first, piece.last):
             yield Stretch(piece.first, piece.last, *piece.terms[0])
 
@@ -110,7 +110,7 @@ class Discounting(NamedTuple):
             products = accumulate.running_product(Seq.single(ahead / stay, low, high), region)
             return at(ahead / stay, final), tidy(products.at(high + 1, region), region)
         if not stretch.constant:
-            raise questions.no_method("the transform of a hitting time under the varying weights")
+            raise no_method("the transform of a hitting time under the varying weights")
         square = stay**2 - 4 * ahead * behind
         root = sp.sqrt(min(square, sp.expand(square), key=sp.count_ops))
         settled = (stay - root) / (2 * behind)

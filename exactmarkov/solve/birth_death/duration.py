@@ -24,12 +24,20 @@ from exactmarkov.model.description import Start
 from exactmarkov.results.hitting_time import ComputedTime, HittingTime
 from exactmarkov.series.pieces import split
 from exactmarkov.series.sequence import Seq
-from exactmarkov.solve import questions
 from exactmarkov.solve.birth_death.discounting import Discounting, stretches
 from exactmarkov.solve.birth_death.evolution import ceiling
 from exactmarkov.solve.birth_death.line import Block, block_at
 from exactmarkov.solve.birth_death.passage import Walk, chances, timed
-from exactmarkov.solve.questions import Passage
+from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.obstacles import no_method
+from exactmarkov.solve.questions.evolution import LawAt, Probability
+from exactmarkov.solve.questions.hitting import (
+    HittingLaw,
+    HittingProbability,
+    MeanHittingTime,
+    Passage,
+)
 from exactmarkov.solve.window import hitting_time_among, hitting_time_within, stopped_reach
 
 _HIGHEST_MOMENT = 6  # each order nests one more sum
@@ -71,7 +79,9 @@ class PassageTime(ComputedTime):
 
     def probability(self) -> Expr:
         """Return the probability that the target is ever hit."""
-        return questions.hitting_probability(self._model, self._passage)
+        return ask(
+            self._model, HittingProbability(self._region, self._passage.target, self._passage.start)
+        )
 
     def _discounted(self, rate: Expr, region: Region) -> Expr:
         def transform(state: Expr, sides: _Sides, part: Region) -> Expr:
@@ -132,7 +142,10 @@ class PassageTime(ComputedTime):
             return highest + sp.Add(*lower)
 
         if order == 1:
-            return questions.mean_hitting_time(self._model, self._passage, False)
+            return ask(
+                self._model,
+                MeanHittingTime(self._region, self._passage.target, self._passage.start),
+            )
         limits.require(order, _HIGHEST_MOMENT, "the order of a moment of this hitting time")
         return answer(self._region, partial(self._mixed, S.Zero, from_state))
 
@@ -173,7 +186,10 @@ class PassageTime(ComputedTime):
                 return _by_stages(state - below, stretch.ahead, time, self._discrete, region)
         if (entrances := self._entrances(sides, region)) is not None:
             before, start = time - int(self._discrete), Start({state: S.One}, region)
-            flows = (w * questions.probability(model, before, start, k) for k, w in entrances)
+            flows = (
+                w * ask(model, Probability(start.region, start.weights, k, before))
+                for k, w in entrances
+            )
             return sp.Add(*flows)
         if below is not None and above is None and model.capacity is S.Infinity:
             stretch, *others = stretches(model, below + 1, S.Infinity, False, region)
@@ -182,14 +198,14 @@ class PassageTime(ComputedTime):
             if stretch.constant and not (others or lazy) and up * down != 0:
                 first_passage = _by_ballots if self._discrete else _by_bessel
                 return first_passage(state - below, up, down, time, region)
-        raise questions.no_method(f"the {'pmf' if self._discrete else 'pdf'} of a hitting time")
+        raise no_method(f"the {'pmf' if self._discrete else 'pdf'} of a hitting time")
 
     def _cumulative(self, time: Expr, state: Expr, sides: _Sides, region: Region) -> Expr:
         if time == 0:
             return S.Zero
         if self._entrances(sides, region) is None:
-            raise questions.no_method("the cdf of a hitting time")
-        law = questions.distribution(self._model, time, Start({state: S.One}, region))
+            raise no_method("the cdf of a hitting time")
+        law = ask(self._model, LawAt(region, time, {state: S.One}))
         below, above = sides
         if above is None:
             return law.probability(K <= below)
@@ -259,8 +275,9 @@ def _is_unbounded(model: BirthDeath, state: Expr) -> bool:
     return any(block.infinite and block.is_class for _, block in cases)
 
 
-@questions.hitting_time.register
-def _hitting_time(model: BirthDeath, passage: Passage) -> HittingTime:
+@BIRTH_DEATH.answers(HittingLaw)
+def _hitting_time(model: BirthDeath, question: HittingLaw) -> HittingTime:
+    passage = Passage(question.target, [], question.start, question.region)
     if _is_concrete(passage) and model.capacity is S.Infinity:
         places = [*passage.target, *(passage.start or ())]
         top = max(places) if max(places) in passage.target else ceiling(model, places)

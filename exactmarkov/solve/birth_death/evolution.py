@@ -25,8 +25,10 @@ from exactmarkov.results.entries import Indexed, Z
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.terms import at, fresh_index
-from exactmarkov.solve import questions
 from exactmarkov.solve.birth_death.line import blocks
+from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.questions.evolution import LawAt, Probability
 from exactmarkov.solve.window import after_steps, nearby_distribution, windows
 
 _WRITTEN_OUT = 3  # from a larger start, the law is a Sum over the number of survivors
@@ -213,8 +215,10 @@ def _by_paths(model: BirthDeath, time: Expr, start: Start) -> Distribution:
     return _indexed(model, start.region, compute)
 
 
-@questions.distribution.register
-def _distribution(model: BirthDeath, time: Expr, start: Start) -> Distribution:
+@BIRTH_DEATH.answers(LawAt)
+def _distribution(model: BirthDeath, question: LawAt) -> Distribution:
+    time = question.at
+    start = Start(question.start, question.region)
     concrete = _is_concrete(start.weights)
     listed = concrete and (time == 0 or (model.discrete and time.is_Integer))
     if not listed and (laws := _laws(model, time, start.region)):
@@ -234,21 +238,25 @@ def ceiling(model: BirthDeath, places: list[Expr]) -> int | None:
     return None
 
 
-@questions.probability.register
-def _probability(model: BirthDeath, time: Expr, start: Start, end: Expr) -> Expr:
+@BIRTH_DEATH.answers(Probability)
+def _probability(model: BirthDeath, question: Probability) -> Expr:
+    time = question.at
+    start = Start(question.start, question.region)
+    end = question.end
+
     def by_paths(region: Region) -> Expr:
         law = after_steps(model, int(time), start.weights, region)
         return sp.Add(*(chance for k, chance in law.items() if model.same(k, end, region)))
 
     if _has_few_steps(model, time):
-        return answer(model.locate(end, start.region)[1], by_paths)
+        return answer(start.region, by_paths)
     top = ceiling(model, [end, *start.weights])
     if top is None or _laws(model, time, start.region):
-        return _distribution(model, time, start)[end]
+        return ask(model, LawAt(start.region, time, start.weights))[end]
     limits.require(top - model.lowest, limits.MATRIX_STATES, "the number of states on the way")
     begin = {int(k - model.lowest): w for k, w in start.weights.items()}
     cases = [
-        Case(part, questions.probability(finite, time, Start(begin, part), int(end - model.lowest)))
+        Case(part, ask(finite, Probability(part, begin, int(end - model.lowest), time)))
         for part, finite in windows(model, list(sp.Range(model.lowest, top + 1)), start.region)
     ]
     return piecewise(start.region, cases)

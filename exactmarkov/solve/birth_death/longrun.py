@@ -21,7 +21,6 @@ from exactmarkov.series import accumulate
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece, Seq
-from exactmarkov.solve import questions
 from exactmarkov.solve.birth_death.classify import (
     explodes,
     far_average,
@@ -32,8 +31,18 @@ from exactmarkov.solve.birth_death.classify import (
 )
 from exactmarkov.solve.birth_death.line import Block, Line, block_at, blocks, reaches
 from exactmarkov.solve.birth_death.passage import entering
+from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
 from exactmarkov.solve.birth_death.structure import cycle, singled_out, spanned
-from exactmarkov.solve.questions import oscillation
+from exactmarkov.solve.obstacles import oscillation
+from exactmarkov.solve.questions.longrun import (
+    AverageReward,
+    InvariantMeasure,
+    Limit,
+    Stationary,
+    StationaryDistributions,
+    TimeAverage,
+    TransitionRate,
+)
 
 
 def _padded(model: BirthDeath, seq: Seq, region: Region) -> Seq:
@@ -113,8 +122,8 @@ def _only(found: list[Block], what: str) -> Block:
     return found[0]
 
 
-@questions.stationary.register
-def _stationary(model: BirthDeath) -> Distribution:
+@BIRTH_DEATH.answers(Stationary)
+def _stationary(model: BirthDeath, question: Stationary) -> Distribution:
     def compute(region: Region) -> Seq:
         if not (found := _settled(model, region)):
             raise _NoSteadyStateError
@@ -128,8 +137,10 @@ def _stationary(model: BirthDeath) -> Distribution:
         raise _explained(model, model.domain) from None
 
 
-@questions.stationary_distributions.register
-def _stationary_distributions(model: BirthDeath) -> list[Distribution]:
+@BIRTH_DEATH.answers(StationaryDistributions)
+def _stationary_distributions(
+    model: BirthDeath, question: StationaryDistributions
+) -> list[Distribution]:
     def classes(region: Region) -> list[Block]:
         return [one for block in _settled(model, region) for one in singled_out(block)]
 
@@ -151,8 +162,8 @@ def _closed_class(model: BirthDeath, region: Region) -> Block:
     return _only(closed, "closed")
 
 
-@questions.invariant_measure.register
-def _invariant_measure(model: BirthDeath) -> Measure:
+@BIRTH_DEATH.answers(InvariantMeasure)
+def _invariant_measure(model: BirthDeath, question: InvariantMeasure) -> Measure:
     def compute(region: Region) -> Seq:
         block = _closed_class(model, region)
         return _padded(model, Line(model, block.first, block.last, region).masses(), region)
@@ -160,8 +171,11 @@ def _invariant_measure(model: BirthDeath) -> Measure:
     return Measure(_where_defined(model, model.domain, compute), model.domain, "w")
 
 
-@questions.long_run.register
-def _long_run(model: BirthDeath, start: Start, averaged: bool) -> Distribution:
+@BIRTH_DEATH.answers(Limit, TimeAverage)
+def _long_run(model: BirthDeath, question: Limit | TimeAverage) -> Distribution:
+    start = Start(question.start, question.region)
+    averaged = isinstance(question, TimeAverage)
+
     def compute(region: Region) -> Seq:
         total = Seq.single(S.Zero, model.lowest, region.reduce(model.capacity))
         for block in (one for found in _settled(model, region) for one in singled_out(found)):
@@ -243,14 +257,16 @@ def _per_unit_time(model: BirthDeath, rewards: Seq | None, region: Region) -> Ex
     return far_average(model, rewards, region)
 
 
-@questions.transition_rate.register
-def _transition_rate(model: BirthDeath) -> Expr:
+@BIRTH_DEATH.answers(TransitionRate)
+def _transition_rate(model: BirthDeath, question: TransitionRate) -> Expr:
     return answer(model.domain, lambda region: _per_unit_time(model, None, region))
 
 
-@questions.average_reward.register
-def _average_reward(model: BirthDeath, reward: object) -> Expr:
-    expr, domain = model.function(reward, model.domain)
+@BIRTH_DEATH.answers(AverageReward)
+def _average_reward(model: BirthDeath, question: AverageReward) -> Expr | None:
+    if question.start is not None:
+        return None
+    expr, domain = question.reward.rest, question.region
     return answer(
         domain,
         lambda r: _per_unit_time(

@@ -7,7 +7,7 @@ An end that cannot be left has infinite resistance; infinity itself is an end th
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -32,11 +32,23 @@ from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import along
-from exactmarkov.solve import general, questions
 from exactmarkov.solve.birth_death.classify import explodes
 from exactmarkov.solve.birth_death.line import Block, Line, block_at, blocks
+from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
 from exactmarkov.solve.birth_death.structure import members, singled_out
-from exactmarkov.solve.questions import Passage
+from exactmarkov.solve.obstacles import never_entered_again, nothing_to_condition_on
+from exactmarkov.solve.questions.hitting import (
+    AbsorptionProbabilities,
+    ExpectedTimeIn,
+    HittingProbability,
+    MeanAbsorptionTime,
+    MeanExplosionTime,
+    MeanHittingTime,
+    MeanReturnTime,
+    Passage,
+    ReturnProbability,
+    TotalReward,
+)
 
 
 class Stop(NamedTuple):
@@ -289,22 +301,26 @@ def timed(model: BirthDeath, passage: Passage, region: Region) -> Walk:
     return Walk(model, region, stops, _one, S.Infinity)
 
 
-@questions.hitting_probability.register
-def _hitting_probability(model: BirthDeath, passage: Passage) -> Expr | StateMap:
+@BIRTH_DEATH.answers(HittingProbability)
+def _hitting_probability(model: BirthDeath, question: HittingProbability) -> Expr | StateMap:
+    passage = Passage(question.target, question.avoid, question.start, question.region)
     return by_start(
         model, passage, "h", lambda region, start: chances(model, passage, region).mean(start)
     )
 
 
-@questions.mean_hitting_time.register
-def _mean_hitting_time(model: BirthDeath, passage: Passage, conditional: bool) -> Expr | StateMap:
+@BIRTH_DEATH.answers(MeanHittingTime)
+def _mean_hitting_time(model: BirthDeath, question: MeanHittingTime) -> Expr | StateMap:
+    passage = Passage(question.target, question.avoid, question.start, question.region)
+    conditional = question.conditional
+
     def plain(region: Region, start: dict[Expr, Expr]) -> Expr:
         return timed(model, passage, region).mean(start)
 
     def given_a_hit(region: Region, start: dict[Expr, Expr]) -> Expr:
         hits = chances(model, passage, region)
         if (chance := tidy(hits.mean(start), region)) == 0:
-            raise questions.nothing_to_condition_on()
+            raise nothing_to_condition_on()
         time = replace(
             hits, stops=[stop._replace(value=S.Zero) for stop in hits.stops], reward=hits.profile
         ).mean(start)
@@ -313,9 +329,10 @@ def _mean_hitting_time(model: BirthDeath, passage: Passage, conditional: bool) -
     return by_start(model, passage, "m", given_a_hit if conditional else plain)
 
 
-@questions.total_reward.register
-def _total_reward(model: BirthDeath, passage: Passage, reward: object) -> Expr | StateMap:
-    expr, domain = model.function(reward, passage.region)
+@BIRTH_DEATH.answers(TotalReward)
+def _total_reward(model: BirthDeath, question: TotalReward) -> Expr | StateMap:
+    passage = Passage(question.target, [], question.start, question.region)
+    expr = question.reward.rest
 
     def compute(region: Region, start: dict[Expr, Expr]) -> Expr:
         stops = _points(passage.target, S.Zero)
@@ -323,19 +340,23 @@ def _total_reward(model: BirthDeath, passage: Passage, reward: object) -> Expr |
             model, region, stops, lambda block: sequence(expr, block.first, block.last, region)
         ).mean(start)
 
-    return by_start(model, passage._replace(region=domain), "v", compute)
+    return by_start(model, passage, "v", compute)
 
 
-@questions.mean_explosion_time.register
-def _mean_explosion_time(model: BirthDeath, passage: Passage) -> Expr | StateMap:
+@BIRTH_DEATH.answers(MeanExplosionTime)
+def _mean_explosion_time(model: BirthDeath, question: MeanExplosionTime) -> Expr | StateMap:
+    passage = Passage([], [], question.start, question.region)
+
     def compute(region: Region, start: dict[Expr, Expr]) -> Expr:
         return Walk(model, region, [], _one).mean(start) if explodes(model, region) else S.Infinity
 
     return by_start(model, passage, "m", compute)
 
 
-@questions.mean_absorption_time.register
-def _mean_absorption_time(model: BirthDeath, passage: Passage) -> Expr | StateMap:
+@BIRTH_DEATH.answers(MeanAbsorptionTime)
+def _mean_absorption_time(model: BirthDeath, question: MeanAbsorptionTime) -> Expr | StateMap:
+    passage = Passage([], [], question.start, question.region)
+
     def compute(region: Region, start: dict[Expr, Expr]) -> Expr:
         stops = [
             Stop(block.first, block.last, S.Zero) for block in blocks(model, region) if block.closed
@@ -345,8 +366,9 @@ def _mean_absorption_time(model: BirthDeath, passage: Passage) -> Expr | StateMa
     return by_start(model, passage, "m", compute)
 
 
-@general.return_probability.register
-def _return_probability(model: BirthDeath, state: Hashable) -> Expr:
+@BIRTH_DEATH.answers(ReturnProbability)
+def _return_probability(model: BirthDeath, question: ReturnProbability) -> Expr:
+    state = model.state(question.state)
     place, domain = model.locate(state, model.domain)
 
     def compute(region: Region) -> Expr:
@@ -359,9 +381,10 @@ def _return_probability(model: BirthDeath, state: Hashable) -> Expr:
     return answer(domain, compute)
 
 
-@general.mean_return_time.register
-def _mean_return_time(model: BirthDeath, state: Hashable) -> Expr:
+@BIRTH_DEATH.answers(MeanReturnTime)
+def _mean_return_time(model: BirthDeath, question: MeanReturnTime) -> Expr:
     """Use Kac's formula: 1/π_j for a chain, and 1/(p_j·ν_j) for a process."""
+    state = model.state(question.state)
     place, domain = model.locate(state, model.domain)
 
     def compute(region: Region) -> Expr:
@@ -372,7 +395,7 @@ def _mean_return_time(model: BirthDeath, state: Hashable) -> Expr:
             return S.Infinity
         rate = S.One if model.discrete else model.outflow(here, region)
         if rate == 0:
-            raise general.never_entered_again(state)
+            raise never_entered_again(state)
         if not block.is_class:
             return S.One
         masses = Walk(model, region, []).masses(block)
@@ -382,9 +405,9 @@ def _mean_return_time(model: BirthDeath, state: Hashable) -> Expr:
     return answer(domain, compute)
 
 
-@general.expected_time_in.register
-def _expected_time_in(model: BirthDeath, state: Hashable, start: object) -> Expr | StateMap:
-    way = general.passage(model, [state], start)
+@BIRTH_DEATH.answers(ExpectedTimeIn)
+def _expected_time_in(model: BirthDeath, question: ExpectedTimeIn) -> Expr | StateMap:
+    way = Passage([question.state], [], question.start, question.region)
 
     def compute(region: Region, weights: dict[Expr, Expr]) -> Expr:
         chance = tidy(chances(model, way, region).mean(weights), region)
@@ -401,8 +424,9 @@ def entering(model: BirthDeath, block: Block, start: dict[Expr, Expr], region: R
     return Walk(model, region, [Stop(block.first, block.last, S.One)]).mean(start)
 
 
-@questions.absorption_probabilities.register
-def _absorption_probabilities(model: BirthDeath, start: Start) -> StateMap:
+@BIRTH_DEATH.answers(AbsorptionProbabilities)
+def _absorption_probabilities(model: BirthDeath, question: AbsorptionProbabilities) -> StateMap:
+    start = Start(question.start, question.region)
     cases = start.region.cases(
         lambda region: [c for b in blocks(model, region) if b.closed for c in singled_out(b)]
     )

@@ -13,8 +13,17 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.errors import NoClosedFormError, NotUniqueError, UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.series.terms import at
-from exactmarkov.solve import questions
 from exactmarkov.solve.birth_death.line import Block, Line, block_at, blocks
+from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
+from exactmarkov.solve.questions.structure import (
+    AbsorbingStates,
+    CommunicatingClasses,
+    IsIrreducible,
+    IsReversible,
+    Period,
+    RecurrentClasses,
+    TransientStates,
+)
 
 
 def spanned(block: Block) -> str:
@@ -79,8 +88,9 @@ def _states(found: list[Block]) -> Any:
     )
 
 
-@questions.classes.register
-def _classes(model: BirthDeath, recurrent: bool) -> list[Any]:
+@BIRTH_DEATH.answers(CommunicatingClasses, RecurrentClasses)
+def _classes(model: BirthDeath, question: CommunicatingClasses | RecurrentClasses) -> list[Any]:
+    recurrent = isinstance(question, RecurrentClasses)
     found = _chosen(
         model,
         "the list of classes",
@@ -89,8 +99,8 @@ def _classes(model: BirthDeath, recurrent: bool) -> list[Any]:
     return [members(one) for block in found for one in singled_out(block)]
 
 
-@questions.transient_states.register
-def _transient_states(model: BirthDeath) -> Any:
+@BIRTH_DEATH.answers(TransientStates)
+def _transient_states(model: BirthDeath, question: TransientStates) -> Any:
     return _states(
         _chosen(
             model,
@@ -100,8 +110,8 @@ def _transient_states(model: BirthDeath) -> Any:
     )
 
 
-@questions.absorbing_states.register
-def _absorbing_states(model: BirthDeath) -> Any:
+@BIRTH_DEATH.answers(AbsorbingStates)
+def _absorbing_states(model: BirthDeath, question: AbsorbingStates) -> Any:
     def absorbing(block: Block, region: Region) -> bool:
         return block.closed and (not block.is_class or region.at_most(block.last, block.first))
 
@@ -113,13 +123,13 @@ def _yes_or_no(model: BirthDeath, test: Any) -> Any:
     return bool(condition) if condition in (S.true, S.false) else condition
 
 
-@questions.is_irreducible.register
-def _is_irreducible(model: BirthDeath) -> Any:
+@BIRTH_DEATH.answers(IsIrreducible)
+def _is_irreducible(model: BirthDeath, question: IsIrreducible) -> Any:
     return _yes_or_no(model, lambda region: len(blocks(model, region)) == 1)
 
 
-@questions.is_reversible.register
-def _is_reversible(model: BirthDeath) -> Any:
+@BIRTH_DEATH.answers(IsReversible)
+def _is_reversible(model: BirthDeath, question: IsReversible) -> Any:
     return _yes_or_no(model, lambda region: all(block.closed for block in blocks(model, region)))
 
 
@@ -156,8 +166,9 @@ def cycle(model: BirthDeath, first: sp.Expr, last: sp.Expr, region: Region) -> i
     return 2 if region.at_most(first + 1, last) else 0
 
 
-@questions.period.register
-def _period(model: BirthDeath, state: Hashable | None) -> int:
+@BIRTH_DEATH.answers(Period)
+def _period(model: BirthDeath, question: Period) -> int:
+    state = None if question.state is None else model.state(question.state)
     place, domain = located(model, state)
 
     def compute(region: Region) -> int:

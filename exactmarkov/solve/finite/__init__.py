@@ -1,9 +1,18 @@
-"""Methods for finite models. Importing the package registers them with `exactmarkov.questions`.
+"""Methods for finite models.
 
 The graph comes first: classes, and the zeros, ones and infinities of hitting, are read from it,
 so every linear system that is solved is non-singular on the whole domain.
 """
 
-from exactmarkov.solve.finite import derived, evolution, hitting, longrun, structure
+from exactmarkov.solve.finite import (  # noqa: F401  (they register their methods)
+    derived,
+    evolution,
+    hitting,
+    longrun,
+    matrices,
+    spectrum,
+    structure,
+)
+from exactmarkov.solve.finite.solver import FINITE
 
-__all__ = ["derived", "evolution", "hitting", "longrun", "structure"]
+__all__ = ["FINITE"]

@@ -11,11 +11,19 @@ from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.linear.system import reachable
 from exactmarkov.model.finite import Finite
-from exactmarkov.solve import questions
 from exactmarkov.solve.finite.equations import entries
 from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.longrun import class_law
+from exactmarkov.solve.finite.solver import FINITE
 from exactmarkov.solve.finite.structure import members
+from exactmarkov.solve.questions.derived import (
+    CanonicalForm,
+    Censored,
+    Embedded,
+    Lumped,
+    Reversed,
+    Truncated,
+)
 from exactmarkov.syntax.reader import collected, is_collection
 
 
@@ -37,8 +45,8 @@ def restricted(model: Finite, order: list[int]) -> Finite:
     return model.derived(states=tuple(model.states[i] for i in order), weights=weights)
 
 
-@questions.embedded.register
-def _embedded(model: Finite) -> Finite:
+@FINITE.answers(Embedded)
+def _embedded(model: Finite, question: Embedded) -> Finite:
     rows = (
         {j: w / -row[i] for j, w in row.items() if j != i}
         for i, row in model.generator.rows.items()
@@ -46,8 +54,9 @@ def _embedded(model: Finite) -> Finite:
     return _made(model, model.states, rows, discrete=True)
 
 
-@questions.truncated.register
-def _truncated(model: Finite, last: Any) -> Finite:
+@FINITE.answers(Truncated)
+def _truncated(model: Finite, question: Truncated) -> Finite:
+    last = question.last
     points: list[Any] = [s if isinstance(s, tuple) else (s,) for s in model.states]
     if not all(isinstance(x, Integral) for point in [*points, (last,)] for x in point):
         if model.is_state(last):
@@ -60,8 +69,8 @@ def _truncated(model: Finite, last: Any) -> Finite:
     return restricted(model, kept)
 
 
-@questions.time_reversed.register
-def _time_reversed(model: Finite) -> Finite:
+@FINITE.answers(Reversed)
+def _time_reversed(model: Finite, question: Reversed) -> Finite:
     if transient := graph(model).transient:
         raise UndefinedError(
             f"state {mentioned(model.states[transient[0]])} is transient, so it has "
@@ -75,18 +84,21 @@ def _time_reversed(model: Finite) -> Finite:
     )
 
 
-def canonical_form(model: Finite) -> Finite:
+@FINITE.answers(CanonicalForm)
+def _canonical_form(model: Finite, question: CanonicalForm) -> Finite:
     """Put the transient states first, and then each closed class."""
     return restricted(
         model, graph(model).transient + [i for places in graph(model).closed for i in places]
     )
 
 
-def lumped(model: Finite, partition: Iterable[object]) -> Finite:
+@FINITE.answers(Lumped)
+def _lumped(model: Finite, question: Lumped) -> Finite:
     """Merge each part into one state, if its states all have the same weight to each other part.
 
     The new states are frozensets, or the keys if the partition is a dict.
     """
+    partition = question.partition
     if not (is_collection(partition) or isinstance(partition, tuple)):
         raise InvalidModelError("give the partition as a list of sets, such as [{0, 1}, {2}]")
     parts = [
@@ -137,8 +149,10 @@ def lumped(model: Finite, partition: Iterable[object]) -> Finite:
     return _made(model, labels, rows, coordinates=())
 
 
-def censored(model: Finite, states: object) -> Finite:
+@FINITE.answers(Censored)
+def _censored(model: Finite, question: Censored) -> Finite:
     """Watch the model only while it is in some states."""
+    states = question.states
     kept, _ = model.places(states, model.domain)
     kept = sorted(kept) if isinstance(states, set | frozenset) else kept
     if not kept:

@@ -6,12 +6,9 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
-from exactmarkov.algebra import names
 from exactmarkov.algebra.building import as_matrix
-from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
-from exactmarkov.errors import InvalidModelError
 from exactmarkov.linear.spectrum import Pencil, power_times
 from exactmarkov.linear.system import Rows, Vectors, reachable, transposed
 from exactmarkov.model.description import Start
@@ -19,10 +16,19 @@ from exactmarkov.model.finite import Finite, Generator
 from exactmarkov.progress import tracked
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.hitting_time import HittingTime
-from exactmarkov.solve import questions
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.finite.equations import Weights, listed
 from exactmarkov.solve.finite.graph import graph
-from exactmarkov.solve.questions import Passage
+from exactmarkov.solve.finite.solver import FINITE
+from exactmarkov.solve.questions.evolution import (
+    AccumulatedReward,
+    DistanceToStationary,
+    LawAt,
+    Probability,
+    TransitionMatrix,
+)
+from exactmarkov.solve.questions.hitting import HittingLaw, Passage
+from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.transforms.inversion import FREQUENCY, inverse, original_at
 
 
@@ -69,22 +75,30 @@ def _forward(
     }
 
 
-@questions.distribution.register
-def _distribution(model: Finite, time: Expr, start: Start) -> Distribution:
+@FINITE.answers(LawAt)
+def _distribution(model: Finite, question: LawAt) -> Distribution:
+    time = question.at
+    start = Start(question.start, question.region)
     inside = reachable(graph(model).successors, start.weights)
     values = _forward(model, time, start, inside, sorted(inside))
     entries = listed(model, (values.get(i, S.Zero) for i in range(len(model.states))), start.region)
     return Distribution(entries, start.region, model.law_name)
 
 
-@questions.probability.register
-def _probability(model: Finite, time: Expr, start: Start, end: int) -> Expr:
+@FINITE.answers(Probability)
+def _probability(model: Finite, question: Probability) -> Expr:
+    time = question.at
+    start = Start(question.start, question.region)
+    end = question.end
     inside = reachable(graph(model).successors, start.weights) & graph(model).leading_to([end])
     return _forward(model, time, start, inside, [end])[end] if inside else S.Zero
 
 
-def transition_matrix(model: Finite, time: Expr, region: Region) -> sp.ImmutableMatrix:
+@FINITE.answers(TransitionMatrix)
+def _transition_matrix(model: Finite, question: TransitionMatrix) -> sp.ImmutableMatrix:
     """Return Pⁿ or e^{Qt}."""
+    time = question.at
+    region = question.region
     generator, everything = model.generator, list(range(len(model.states)))
     limits.require(len(everything), limits.MATRIX_STATES, "the size of a matrix")
     identity = {i: [generator.one * int(i == j) for j in everything] for i in everything}
@@ -105,14 +119,12 @@ def _transform(
     return sp.Add(*(start[i] * pencil.expr(solved[i][0]) for i in wanted))
 
 
-def accumulated_reward(model: Finite, reward: object, time: Expr, start: Start) -> Expr:
+@FINITE.answers(AccumulatedReward)
+def _accumulated_reward(model: Finite, question: AccumulatedReward) -> Expr:
     """Return the mean reward of the steps before n, or of the time before t."""
-    rewards, region = model.function(reward, start.region)
-    if timed := sp.Tuple(*set(rewards)).free_symbols & time.free_symbols - {*model.domain.symbols}:
-        raise InvalidModelError(
-            f"{text(min(timed, key=names.order))} is the time, and a reward cannot change with "
-            "time; use another letter for a constant"
-        )
+    time = question.at
+    start = Start(question.start, question.region)
+    rewards, region = model.values(question.reward), question.region
     generator = model.generator_with(set(rewards), region)
     inside = reachable(graph(model).successors, start.weights)
     right = {i: [generator(rewards[i])] for i in inside}
@@ -126,8 +138,9 @@ def accumulated_reward(model: Finite, reward: object, time: Expr, start: Start) 
     return original_at(transform / (FREQUENCY - int(model.discrete)), time, model.discrete, region)
 
 
-@questions.hitting_time.register
-def _hitting_time(model: Finite, passage: Passage) -> HittingTime:
+@FINITE.answers(HittingLaw)
+def _hitting_time(model: Finite, question: HittingLaw) -> HittingTime:
+    passage = Passage(question.target, [], question.start, question.region)
     generator, target, start = model.generator, set(passage.target), passage.start or {}
     onward = {i: row for i, row in graph(model).successors.items() if i not in target}
     inside = reachable(onward, start) & graph(model).leading_to(target, passage.avoid) - target
@@ -137,3 +150,9 @@ def _hitting_time(model: Finite, passage: Passage) -> HittingTime:
     at_once = sp.Add(*(weight for i, weight in start.items() if i in target))
     transform = passage.region.reduce(at_once + _transform(model, generator, inside, right, start))
     return HittingTime(transform, model.discrete, passage.region, at_once)
+
+
+@FINITE.answers(DistanceToStationary)
+def _distance_to_stationary(model: Finite, question: DistanceToStationary) -> Expr:
+    law = ask(model, LawAt(question.region, question.at, question.start))
+    return law.total_variation(ask(model, Stationary(model.domain)))

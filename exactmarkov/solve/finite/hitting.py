@@ -6,23 +6,31 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.field import Element
-from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.errors import UndefinedError
 from exactmarkov.linear.collector import uncollected
-from exactmarkov.model.description import Start, require
+from exactmarkov.model.description import Start
 from exactmarkov.model.finite import Finite
 from exactmarkov.results.entries import Listed, added
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.solve import questions
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.finite.equations import Solved, class_entries, earned, shared
 from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.longrun import class_law
+from exactmarkov.solve.finite.solver import FINITE
 from exactmarkov.solve.finite.structure import members, named
-from exactmarkov.solve.questions import Passage
-from exactmarkov.syntax.reader import Reader
+from exactmarkov.solve.obstacles import nothing_to_condition_on
+from exactmarkov.solve.questions.hitting import (
+    AbsorptionProbabilities,
+    DiscountedReward,
+    HittingProbability,
+    MeanAbsorptionTime,
+    MeanExplosionTime,
+    MeanHittingTime,
+    Passage,
+    TotalReward,
+)
 
 
 def _chances(
@@ -40,17 +48,20 @@ def _chances(
     return shared(generator, key, possible - sure, direct, wanted), possible, sure
 
 
-@questions.hitting_probability.register
+@FINITE.answers(HittingProbability)
 @uncollected()
-def _hitting_probability(model: Finite, passage: Passage) -> Expr | StateMap:
+def _hitting_probability(model: Finite, question: HittingProbability) -> Expr | StateMap:
+    passage = Passage(question.target, question.avoid, question.start, question.region)
     values, _, sure = _chances(model, passage, passage.start)
     solved = Solved(model.generator, values, lambda i: sp.Integer(i in sure))
     return solved.by_start(model, passage.start, passage.region, "h")
 
 
-@questions.mean_hitting_time.register
+@FINITE.answers(MeanHittingTime)
 @uncollected()
-def _mean_hitting_time(model: Finite, passage: Passage, conditional: bool) -> Expr | StateMap:
+def _mean_hitting_time(model: Finite, question: MeanHittingTime) -> Expr | StateMap:
+    passage = Passage(question.target, question.avoid, question.start, question.region)
+    conditional = question.conditional
     generator, target = model.generator, set(passage.target)
     chances, possible, sure = _chances(model, passage, None if conditional else ())
     inside = (possible if conditional else sure) - target
@@ -69,7 +80,7 @@ def _mean_hitting_time(model: Finite, passage: Passage, conditional: bool) -> Ex
             Listed(labels, tuple(values), passage.region, model.coordinates), passage.region, "m"
         )
     if possible.isdisjoint(passage.start):
-        raise questions.nothing_to_condition_on()
+        raise nothing_to_condition_on()
     top = Solved(generator, times, lambda i: S.Zero).by_start(
         model, passage.start, passage.region, ""
     )
@@ -79,9 +90,10 @@ def _mean_hitting_time(model: Finite, passage: Passage, conditional: bool) -> Ex
     return simplified(top / bottom, passage.region)  # type: ignore[operator]
 
 
-@questions.total_reward.register
-def _total_reward(model: Finite, passage: Passage, reward: object) -> Expr | StateMap:
-    rewards, region = model.function(reward, passage.region)
+@FINITE.answers(TotalReward)
+def _total_reward(model: Finite, question: TotalReward) -> Expr | StateMap:
+    passage = Passage(question.target, [], question.start, question.region)
+    rewards, region = model.values(question.reward), question.region
     generator, target = model.generator_with(set(rewards), region), set(passage.target)
     endless: dict[int, list[list[int]]] = {}  # the classes that pay for ever, by who reaches them
     idle = set(target)
@@ -121,19 +133,12 @@ def _drift(model: Finite, places: list[int], rewards: list[Expr], region: Region
     return region.sign(added(model.generator.field.expr(law[i]) * rewards[i] for i in places))
 
 
-def discounted_reward(
-    model: Finite, reward: object, discount: object, passage: Passage
-) -> Expr | StateMap:
+@FINITE.answers(DiscountedReward)
+def _discounted_reward(model: Finite, question: DiscountedReward) -> Expr | StateMap:
     """Solve v = r + β·P·v, or for a process (α - Q)·v = r."""
-    rewards, region = model.function(reward, passage.region)
-    value = Reader(region.symbols, [discount]).formula(discount)
+    rewards, region, value = model.values(question.reward), question.region, question.discount
     if value == int(model.discrete):
-        return questions.total_reward(model, passage, reward)
-    complaint = f"the discount {text(value)} must be " + (
-        "a factor from 0 to 1" if model.discrete else "a positive rate"
-    )
-    region = require(region.declare(value.free_symbols), value, NONNEGATIVE, complaint)
-    region = require(region, 1 - value if model.discrete else value, POSITIVE, complaint)
+        return ask(model, TotalReward(region, question.reward, [], question.start))
     generator = model.generator_with({*rewards, value}, region)
     scale, loss = (
         (generator(value), 1 - generator(value))
@@ -144,12 +149,13 @@ def discounted_reward(
         i: {j: w * scale - loss * (i == j) for j, w in row.items() if scale or i == j}
         for i, row in generator.rows.items()
     }
-    values = earned(rows, lambda i: generator(rewards[i]), passage.start)
-    return Solved(generator, values, lambda i: S.Zero).by_start(model, passage.start, region, "v")
+    values = earned(rows, lambda i: generator(rewards[i]), question.start)
+    return Solved(generator, values, lambda i: S.Zero).by_start(model, question.start, region, "v")
 
 
-@questions.absorption_probabilities.register
-def _absorption_probabilities(model: Finite, start: Start) -> StateMap:
+@FINITE.answers(AbsorptionProbabilities)
+def _absorption_probabilities(model: Finite, question: AbsorptionProbabilities) -> StateMap:
+    start = Start(question.start, question.region)
     generator, landing = class_entries(model, start)
     closed = graph(model).closed
     labels = tuple(model.states[ps[0]] if len(ps) == 1 else members(model, ps) for ps in closed)
@@ -159,14 +165,16 @@ def _absorption_probabilities(model: Finite, start: Start) -> StateMap:
     )
 
 
-@questions.mean_absorption_time.register
-def _mean_absorption_time(model: Finite, passage: Passage) -> Expr | StateMap:
+@FINITE.answers(MeanAbsorptionTime)
+def _mean_absorption_time(model: Finite, question: MeanAbsorptionTime) -> Expr | StateMap:
+    passage = Passage([], [], question.start, question.region)
     recurrent = [i for places in graph(model).closed for i in places]
-    return _mean_hitting_time(model, passage._replace(target=recurrent), False)
+    return ask(model, MeanHittingTime(passage.region, recurrent, passage.start))
 
 
-@questions.mean_explosion_time.register
-def _mean_explosion_time(model: Finite, passage: Passage) -> Expr | StateMap:
+@FINITE.answers(MeanExplosionTime)
+def _mean_explosion_time(model: Finite, question: MeanExplosionTime) -> Expr | StateMap:
+    passage = Passage([], [], question.start, question.region)
     return Solved(model.generator, {}, lambda i: S.Infinity).by_start(
         model, passage.start, passage.region, "m"
     )

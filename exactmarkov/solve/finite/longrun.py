@@ -17,11 +17,22 @@ from exactmarkov.model.finite import Finite, Generator
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.entries import Listed
 from exactmarkov.results.series import HOLDING_TIMES, Series
-from exactmarkov.solve import questions
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.finite.equations import class_entries, earned, listed
 from exactmarkov.solve.finite.graph import graph
+from exactmarkov.solve.finite.solver import FINITE
 from exactmarkov.solve.finite.structure import cycle, named
-from exactmarkov.solve.questions import oscillation
+from exactmarkov.solve.obstacles import oscillation
+from exactmarkov.solve.questions.longrun import (
+    HoldingTimeSeries,
+    InvariantMeasure,
+    Limit,
+    Stationary,
+    StationaryDistributions,
+    TimeAverage,
+    TransitionRate,
+)
+from exactmarkov.solve.questions.structure import MaxHoldingRate
 
 
 def class_law(
@@ -58,25 +69,29 @@ def only_class(model: Finite) -> list[int]:
     return closed[0]
 
 
-@questions.stationary.register
-def _stationary(model: Finite) -> Distribution:
+@FINITE.answers(Stationary)
+def _stationary(model: Finite, question: Stationary) -> Distribution:
     return _distribution(model, only_class(model))
 
 
-@questions.stationary_distributions.register
-def _stationary_distributions(model: Finite) -> list[Distribution]:
+@FINITE.answers(StationaryDistributions)
+def _stationary_distributions(
+    model: Finite, question: StationaryDistributions
+) -> list[Distribution]:
     return [_distribution(model, places) for places in graph(model).closed]
 
 
-@questions.invariant_measure.register
-def _invariant_measure(model: Finite) -> Measure:
+@FINITE.answers(InvariantMeasure)
+def _invariant_measure(model: Finite, question: InvariantMeasure) -> Measure:
     law = class_law(model, places := only_class(model))
     scaled = {i: value / law[places[0]] for i, value in law.items()}
     return Measure(_entries(model, model.generator, scaled, model.domain), model.domain, "w")
 
 
-@questions.long_run.register
-def _long_run(model: Finite, start: Start, averaged: bool) -> Distribution:
+@FINITE.answers(Limit, TimeAverage)
+def _long_run(model: Finite, question: Limit | TimeAverage) -> Distribution:
+    start = Start(question.start, question.region)
+    averaged = isinstance(question, TimeAverage)
     generator, landing = class_entries(model, start)
     region = start.region
     values: dict[int, Element] = {}
@@ -131,8 +146,8 @@ def _where_settled(
     return settled
 
 
-@questions.transition_rate.register
-def _transition_rate(model: Finite) -> Expr:
+@FINITE.answers(TransitionRate)
+def _transition_rate(model: Finite, question: TransitionRate) -> Expr:
     generator = model.generator
     if all(len(places) == 1 for places in graph(model).closed):
         return S.Zero
@@ -140,8 +155,8 @@ def _transition_rate(model: Finite) -> Expr:
     return generator.write(-sum(p * generator.rows[i][i] for i, p in law.items()))
 
 
-@questions.max_holding_rate.register
-def _max_holding_rate(model: Finite) -> Expr:
+@FINITE.answers(MaxHoldingRate)
+def _max_holding_rate(model: Finite, question: MaxHoldingRate) -> Expr:
     rates = list(dict.fromkeys(-model.generator.rows[i][i] for i in range(len(model.states))))
     if not model.generator.field.generators:
         return model.generator.write(max(rates))
@@ -152,8 +167,8 @@ def _max_holding_rate(model: Finite) -> Expr:
     return sp.Max(*tops)
 
 
-@questions.holding_time_series.register
-def _holding_time_series(model: Finite) -> Series:
+@FINITE.answers(HoldingTimeSeries)
+def _holding_time_series(model: Finite, question: HoldingTimeSeries) -> Series:
     if len(places := only_class(model)) == 1:
         raise UndefinedError(
             f"the process ends in the absorbing state {model.states[places[0]]!r}, where ν is 0"
@@ -163,9 +178,12 @@ def _holding_time_series(model: Finite) -> Series:
 
 def _holding_terms(model: Finite) -> Listed:
     """Use π_j/ν_j = p_j/Σ p_k·ν_k."""
-    rate = _transition_rate(model)
+    rate = ask(model, TransitionRate(model.domain))
     return listed(
         model,
-        (simplified(p / rate, model.domain) for p in _stationary(model).values()),
+        (
+            simplified(p / rate, model.domain)
+            for p in _distribution(model, only_class(model)).values()
+        ),
         model.domain,
     )

@@ -11,10 +11,18 @@ from exactmarkov.linear.collector import uncollected
 from exactmarkov.linear.solve import solve
 from exactmarkov.model.finite import Finite
 from exactmarkov.progress import tracked
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.finite.equations import earned
 from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.longrun import class_law
-from exactmarkov.solve.questions import Passage, mean_hitting_time
+from exactmarkov.solve.finite.solver import FINITE
+from exactmarkov.solve.questions.hitting import (
+    FundamentalMatrix,
+    KemenyConstant,
+    MeanFirstPassageMatrix,
+    MeanHittingTime,
+)
+from exactmarkov.solve.questions.longrun import DeviationMatrix
 
 Square = list[list[Element]]
 
@@ -43,7 +51,8 @@ def _written(model: Finite, square: Square) -> sp.ImmutableMatrix:
     return as_matrix([list(map(model.generator.write, row)) for row in rows])
 
 
-def fundamental_matrix(model: Finite) -> sp.ImmutableMatrix:
+@FINITE.answers(FundamentalMatrix)
+def _fundamental_matrix(model: Finite, question: FundamentalMatrix) -> sp.ImmutableMatrix:
     """Return (I - P_T)⁻¹ or (-Q_T)⁻¹ on the transient states."""
     if not (transient := graph(model).transient):
         raise UndefinedError(
@@ -78,17 +87,21 @@ def _deviation(model: Finite) -> Square:
     return square
 
 
-def deviation_matrix(model: Finite) -> sp.ImmutableMatrix:
+@FINITE.answers(DeviationMatrix)
+def _deviation_matrix(model: Finite, question: DeviationMatrix) -> sp.ImmutableMatrix:
     """Return (I - P + Π)⁻¹ - Π, or (Π - Q)⁻¹ - Π."""
     return _written(model, _deviation(model))
 
 
-def mean_first_passage_matrix(model: Finite) -> sp.ImmutableMatrix:
+@FINITE.answers(MeanFirstPassageMatrix)
+def _mean_first_passage_matrix(
+    model: Finite, question: MeanFirstPassageMatrix
+) -> sp.ImmutableMatrix:
     """Return the mean hitting time from each state to each, with a zero diagonal."""
     every = list(range(len(model.states)))
     if len(graph(model).classes) > 1:
         columns = [
-            mean_hitting_time(model, Passage([j], [], None, model.domain), False)
+            ask(model, MeanHittingTime(model.domain, [j]))
             for j in tracked(every, "solving by targets")
         ]
         return sp.ImmutableMatrix([list(column.values()) for column in columns]).T
@@ -110,7 +123,8 @@ def _anchored(model: Finite) -> tuple[Square, list[Element], dict[int, Element]]
     return square, [times.get(i, generator.zero) for i in every], class_law(model, every)
 
 
-def kemeny_constant(model: Finite) -> Expr:
+@FINITE.answers(KemenyConstant)
+def _kemeny_constant(model: Finite, question: KemenyConstant) -> Expr:
     """Return Σ_j π_j·m_ij, the trace of the deviation matrix."""
     if len(graph(model).classes) > 1:
         raise UndefinedError(

@@ -24,7 +24,9 @@ from exactmarkov.linear.spectrum import Pencil
 from exactmarkov.model.finite import Finite
 from exactmarkov.solve.finite.evolution import motion
 from exactmarkov.solve.finite.graph import graph
+from exactmarkov.solve.finite.solver import FINITE
 from exactmarkov.solve.finite.structure import cycle
+from exactmarkov.solve.questions.structure import Eigenvalues, SpectralGap
 from exactmarkov.transforms.inversion import FREQUENCY, square_root
 
 _X = sp.Symbol("x")
@@ -82,7 +84,8 @@ def _without_unit(parts: list[Expr], region: Region) -> tuple[Expr, sp.PurePoly]
     return unit, sp.PurePoly(scaled, _X).clear_denoms(convert=True)[1].primitive()[1]
 
 
-def eigenvalues(model: Finite) -> dict[Expr, int]:
+@FINITE.answers(Eigenvalues)
+def _eigenvalues(model: Finite, question: Eigenvalues) -> dict[Expr, int]:
     """Map each eigenvalue of P or Q to its multiplicity, the trivial one first."""
     values: Counter[Expr] = Counter()
     factors = _factors(model)
@@ -93,7 +96,8 @@ def eigenvalues(model: Finite) -> dict[Expr, int]:
     return {value: values[value] for value in order}
 
 
-def spectral_gap(model: Finite) -> Expr:
+@FINITE.answers(SpectralGap)
+def _spectral_gap(model: Finite, question: SpectralGap) -> Expr:
     """Return 1 - max |λ| for a chain, or -max Re λ for a process, over the other eigenvalues."""
     closed, trivial = graph(model).closed, int(model.discrete)
     if len(closed) > 1 or cycle(model, closed[0])[0] > 1:

@@ -19,8 +19,20 @@ from exactmarkov.results.classification import (
     Ground,
     Nature,
 )
-from exactmarkov.solve import questions
 from exactmarkov.solve.finite.graph import graph
+from exactmarkov.solve.finite.solver import FINITE
+from exactmarkov.solve.questions.structure import (
+    AbsorbingStates,
+    Classify,
+    CommunicatingClasses,
+    CyclicClasses,
+    IsIrreducible,
+    IsReversible,
+    Period,
+    RecurrentClasses,
+    TheMatrix,
+    TransientStates,
+)
 
 
 def members(model: Finite, places: list[int]) -> frozenset[Hashable]:
@@ -37,21 +49,24 @@ def named(model: Finite, classes: list[list[int]]) -> str:
     return ", ".join(shown) + ", …" * (len(classes) > 4)
 
 
-@questions.classes.register
-def _classes(model: Finite, recurrent: bool) -> list[frozenset[Hashable]]:
+@FINITE.answers(CommunicatingClasses, RecurrentClasses)
+def _classes(
+    model: Finite, question: CommunicatingClasses | RecurrentClasses
+) -> list[frozenset[Hashable]]:
+    recurrent = isinstance(question, RecurrentClasses)
     return [
         members(model, places)
         for places in (graph(model).closed if recurrent else graph(model).classes)
     ]
 
 
-@questions.transient_states.register
-def _transient_states(model: Finite) -> list[Hashable]:
+@FINITE.answers(TransientStates)
+def _transient_states(model: Finite, question: TransientStates) -> list[Hashable]:
     return [model.states[i] for i in graph(model).transient]
 
 
-@questions.absorbing_states.register
-def _absorbing_states(model: Finite) -> list[Hashable]:
+@FINITE.answers(AbsorbingStates)
+def _absorbing_states(model: Finite, question: AbsorbingStates) -> list[Hashable]:
     return [state for state, row in zip(model.states, model.weights, strict=True) if not row]
 
 
@@ -75,8 +90,9 @@ def cycle(model: Finite, places: list[int]) -> tuple[int, dict[int, int]]:
     return period, {i: level[i] % (period or 1) for i in places}
 
 
-@questions.period.register
-def _period(model: Finite, state: Hashable | None) -> int:
+@FINITE.answers(Period)
+def _period(model: Finite, question: Period) -> int:
+    state = None if question.state is None else model.state(question.state)
     closed = graph(model).closed
     if state is None and len(periods := {cycle(model, places)[0] for places in closed}) == 1:
         return periods.pop()
@@ -85,14 +101,16 @@ def _period(model: Finite, state: Hashable | None) -> int:
     return period
 
 
-def cyclic_classes(model: Finite, state: Hashable | None) -> list[frozenset[Hashable]]:
+@FINITE.answers(CyclicClasses)
+def _cyclic_classes(model: Finite, question: CyclicClasses) -> list[frozenset[Hashable]]:
     """Return the parts of a class that are visited in turn, from that of its first state."""
+    state = None if question.state is None else model.state(question.state)
     period, phase = cycle(model, main_class(model, state))
     return [members(model, [i for i in phase if phase[i] == r]) for r in range(period or 1)]
 
 
-@questions.is_reversible.register
-def _is_reversible(model: Finite) -> Any:
+@FINITE.answers(IsReversible)
+def _is_reversible(model: Finite, question: IsReversible) -> Any:
     """Set weights by detailed balance along a spanning tree, and test them on the other edges."""
     rows, field = model.generator.rows, model.generator.field
     if not goes_both_ways(rows):
@@ -107,8 +125,9 @@ def _is_reversible(model: Finite) -> Any:
     return bool(condition) if condition in (sp.true, sp.false) else condition
 
 
-@questions.classify.register
-def _classify(model: Finite, state: Hashable | None) -> Classification:
+@FINITE.answers(Classify)
+def _classify(model: Finite, question: Classify) -> Classification:
+    state = None if question.state is None else model.state(question.state)
     places = main_class(model, state)
     closed = places in graph(model).closed
     kind = POSITIVE_RECURRENT if closed else TRANSIENT
@@ -122,3 +141,13 @@ def _classify(model: Finite, state: Hashable | None) -> Classification:
 
 def _grounds(reason: str, nature: Nature, region: Region) -> list[Ground]:
     return [Ground(reason)]
+
+
+@FINITE.answers(IsIrreducible)
+def _is_irreducible(model: Finite, question: IsIrreducible) -> bool:
+    return len(graph(model).classes) == 1
+
+
+@FINITE.answers(TheMatrix)
+def _matrix(model: Finite, question: TheMatrix) -> sp.ImmutableMatrix:
+    return model.matrix

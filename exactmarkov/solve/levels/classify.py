@@ -21,10 +21,14 @@ from exactmarkov.results.classification import (
     Ground,
     Nature,
 )
-from exactmarkov.solve import product_form, questions
+from exactmarkov.solve import product_form
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.method import Method
 from exactmarkov.solve.levels.methods import choose, shape
 from exactmarkov.solve.levels.shape import Shape
+from exactmarkov.solve.levels.solver import LEVELS
+from exactmarkov.solve.questions.longrun import HoldingTimeSeries
+from exactmarkov.solve.questions.structure import Classify
 
 
 def is_network(model: Countable) -> bool:
@@ -127,14 +131,15 @@ def _grounds(model: Countable, node: Node, verdict: Nature, region: Region) -> l
             Ground(
                 "the embedded chain is positive recurrent, but the mean time between "
                 "transitions is infinite",
-                questions.holding_time_series(replace(model, domain=region)),
+                ask(replace(model, domain=region), HoldingTimeSeries(region)),
             )
         )
     return found
 
 
-@questions.classify.register
-def _classify(model: Countable, state: Hashable | None) -> Classification:
+@LEVELS.answers(Classify)
+def _classify(model: Countable, question: Classify) -> Classification:
+    state = None if question.state is None else model.state(question.state)
     if is_network(model):
         return product_form.classify(model.rules, model.domain, model.discrete)
     node = representative(model, state)

@@ -25,7 +25,7 @@ from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import along
 from exactmarkov.solve.levels.methods import whole_shape
 from exactmarkov.solve.levels.one_way import is_climbing
-from exactmarkov.solve.questions import Passage
+from exactmarkov.solve.questions.hitting import Passage
 
 
 def is_summit(model: Countable, passage: Passage) -> bool:

@@ -22,21 +22,38 @@ from exactmarkov.results.distribution import Distribution
 from exactmarkov.series.asymptotics import limit
 from exactmarkov.series.signs import is_monotone
 from exactmarkov.series.terms import along
-from exactmarkov.solve import product_form, questions
+from exactmarkov.solve import product_form
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.classify import is_network, representative
 from exactmarkov.solve.levels.methods import shape
 from exactmarkov.solve.levels.rates import holding_rates
+from exactmarkov.solve.levels.solver import LEVELS
+from exactmarkov.solve.questions.derived import Embedded, Truncated
+from exactmarkov.solve.questions.evolution import LawAt
+from exactmarkov.solve.questions.structure import (
+    AbsorbingStates,
+    Classify,
+    CommunicatingClasses,
+    IsIrreducible,
+    MaxHoldingRate,
+    Period,
+    RecurrentClasses,
+    TransientStates,
+)
 from exactmarkov.solve.window import nearby_distribution
 from exactmarkov.syntax.reader import Reader
 
 
-@questions.distribution.register
-def _distribution(model: Countable, time: Expr, start: Start) -> Distribution:
+@LEVELS.answers(LawAt)
+def _distribution(model: Countable, question: LawAt) -> Distribution:
+    time = question.at
+    start = Start(question.start, question.region)
     return nearby_distribution(model, time, start)
 
 
-@questions.truncated.register
-def _truncated(model: Countable, last: object) -> Description:
+@LEVELS.answers(Truncated)
+def _truncated(model: Countable, question: Truncated) -> Description:
+    last = question.last
     top = Reader(model.domain.symbols, [last]).formula(last)
     if not top.is_Integer:
         raise InvalidModelError(
@@ -50,8 +67,8 @@ def _truncated(model: Countable, last: object) -> Description:
     return model.rebuild(rules, model.discrete, Premises.inherited(model.domain))
 
 
-@questions.embedded.register
-def _embedded(model: Countable) -> Description:
+@LEVELS.answers(Embedded)
+def _embedded(model: Countable, question: Embedded) -> Description:
     rates = holding_rates(model, model.domain)
     inverses = [
         (1 / rate if rate != 0 else S.One, when)
@@ -71,8 +88,8 @@ def _is_nonzero(weight: Expr, coordinates: tuple[Symbol, ...]) -> Boolean:
     return sp.And(*(sp.Ne(f, 0) for f in factors if f.free_symbols <= set(coordinates)))
 
 
-@questions.max_holding_rate.register
-def _max_holding_rate(model: Countable) -> Expr:
+@LEVELS.answers(MaxHoldingRate)
+def _max_holding_rate(model: Countable, question: MaxHoldingRate) -> Expr:
     levels = model.levels
     nodes, phases = levels.nodes(levels.top + 1), sorted(levels.lasting)
     if model.rules.origin:
@@ -110,7 +127,7 @@ def _is_recurrent(model: Countable) -> bool:
     """Say whether there is an infinite class, and it is recurrent."""
     if not is_network(model) and not ((graph := shape(model)).main and graph.is_closed(graph.main)):
         return False
-    transient = questions.classify(model, None).where(recurrence=TRANSIENT)
+    transient = ask(model, Classify(model.domain)).where(recurrence=TRANSIENT)
     cases = model.domain.cases(lambda region: not region.decide(transient))
     return plain(model.domain, cases, "recurrence", lambda yes: "recurrent" if yes else "transient")
 
@@ -120,8 +137,9 @@ def _is_one_class(model: Countable) -> bool:
     return is_network(model) and product_form.is_irreducible(model.rules, model.domain) is True
 
 
-@questions.classes.register
-def _classes(model: Countable, recurrent: bool) -> list[Any]:
+@LEVELS.answers(CommunicatingClasses, RecurrentClasses)
+def _classes(model: Countable, question: CommunicatingClasses | RecurrentClasses) -> list[Any]:
+    recurrent = isinstance(question, RecurrentClasses)
     if _is_one_class(model):
         return [] if recurrent and not _is_recurrent(model) else [model.labels]
     graph = shape(model)
@@ -135,8 +153,8 @@ def _classes(model: Countable, recurrent: bool) -> list[Any]:
     return [frozenset(states) if isinstance(states, list) else states for states in listed]
 
 
-@questions.transient_states.register
-def _transient_states(model: Countable) -> Any:
+@LEVELS.answers(TransientStates)
+def _transient_states(model: Countable, question: TransientStates) -> Any:
     if _is_one_class(model):
         return [] if _is_recurrent(model) else model.labels
     graph = shape(model)
@@ -144,23 +162,24 @@ def _transient_states(model: Countable) -> Any:
     return _states(model, set(graph.successors).difference(*recurrent))
 
 
-@questions.absorbing_states.register
-def _absorbing_states(model: Countable) -> list[Hashable]:
+@LEVELS.answers(AbsorbingStates)
+def _absorbing_states(model: Countable, question: AbsorbingStates) -> list[Hashable]:
     if _is_one_class(model):
         return []
     return [model.levels.layout.label(*trap[0]) for trap in shape(model).traps if len(trap) == 1]
 
 
-@questions.is_irreducible.register
-def _is_irreducible(model: Countable) -> bool | Boolean:
+@LEVELS.answers(IsIrreducible)
+def _is_irreducible(model: Countable, question: IsIrreducible) -> bool | Boolean:
     if is_network(model):
         return product_form.is_irreducible(model.rules, model.domain)
     graph = shape(model)
     return len(graph.infinite) + len(graph.finite) == 1 and bool(graph.infinite or not graph.band)
 
 
-@questions.period.register
-def _period(model: Countable, state: Hashable | None) -> int:
+@LEVELS.answers(Period)
+def _period(model: Countable, question: Period) -> int:
+    state = None if question.state is None else model.state(question.state)
     if not model.discrete:
         return 1
     domain = model.domain

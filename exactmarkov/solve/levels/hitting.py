@@ -18,9 +18,9 @@ from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.algebra.spelling.piecewise import joined, outcome
 from exactmarkov.errors import NoClosedFormError, UndecidedError, UndefinedError
 from exactmarkov.model.countable import Countable
-from exactmarkov.model.description import Start
+from exactmarkov.model.description import Description, Start
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.functions import at_labels
+from exactmarkov.model.functions import StateFunction, at_labels
 from exactmarkov.model.levels import Node, NoLevelsError
 from exactmarkov.results.entries import Listed
 from exactmarkov.results.form import Form
@@ -28,12 +28,21 @@ from exactmarkov.results.generated import Generated
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import along
-from exactmarkov.solve import questions
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.climb import is_summit, to_summit
 from exactmarkov.solve.levels.method import Problem, Values
 from exactmarkov.solve.levels.methods import choose, shape, whole_shape
 from exactmarkov.solve.levels.shape import Shape
-from exactmarkov.solve.questions import Passage
+from exactmarkov.solve.levels.solver import LEVELS
+from exactmarkov.solve.questions.hitting import (
+    AbsorptionProbabilities,
+    HittingProbability,
+    MeanAbsorptionTime,
+    MeanExplosionTime,
+    MeanHittingTime,
+    Passage,
+    TotalReward,
+)
 from exactmarkov.solve.window import moves, window
 
 _SEARCH = 400  # states to explore before giving up on a finite set of paths
@@ -243,35 +252,49 @@ def _ones(model: Countable) -> list[Expr]:
     return [S.One] * len(model.levels.tails)
 
 
-@questions.hitting_probability.register
-def _hitting_probability(model: Countable, passage: Passage) -> Expr | StateMap:
+@LEVELS.answers(HittingProbability)
+def _hitting_probability(model: Countable, question: HittingProbability) -> Expr | StateMap:
+    passage = Passage(question.target, question.avoid, question.start, question.region)
+
+    def chance(other: Description, way: Passage) -> Expr | StateMap:
+        return ask(other, HittingProbability(way.region, way.target, way.start, way.avoid))
+
     if finite := finite_part(model, passage):
-        return questions.hitting_probability(*finite)
+        return chance(*finite)
     if is_summit(model, passage):
-        return to_summit(model, passage, questions.hitting_probability)
+        return to_summit(model, passage, chance)
     return by_start(model, passage, "h", _Paths.chances)
 
 
-@questions.mean_hitting_time.register
-def _mean_hitting_time(model: Countable, passage: Passage, conditional: bool) -> Expr | StateMap:
+def mean_hitting_time(model: Countable, question: MeanHittingTime) -> Expr | StateMap | None:
+    """Return the mean time, or None if only the law of the time can give it."""
+    passage = Passage(question.target, question.avoid, question.start, question.region)
+    conditional = question.conditional
+
+    def time(other: Description, way: Passage) -> Expr | StateMap:
+        return ask(
+            other, MeanHittingTime(way.region, way.target, way.start, conditional, way.avoid)
+        )
+
     if finite := finite_part(model, passage):
-        return questions.mean_hitting_time(*finite, conditional)
+        return time(*finite)
     if not conditional and is_summit(model, passage):
-        return to_summit(model, passage, lambda m, way: questions.mean_hitting_time(m, way, False))
+        return to_summit(model, passage, time)
     if conditional and passage.start is not None:
-        return questions.hitting_time(model, passage).conditional_mean()  # type: ignore[attr-defined]
+        return None
     if conditional:
         raise NoLevelsError("a conditional mean needs a start")
     return by_start(model, passage, "m", _Paths.times)
 
 
-@questions.total_reward.register
-def _total_reward(model: Countable, passage: Passage, reward: object) -> Expr | StateMap:
-    expr, region = model.function(reward, passage.region)
-    passage = passage._replace(region=region)
+@LEVELS.answers(TotalReward)
+def _total_reward(model: Countable, question: TotalReward) -> Expr | StateMap:
+    passage = Passage(question.target, [], question.start, question.region)
+    expr = question.reward.rest
     if finite := finite_part(model, passage):
-        values = at_labels(expr, model.coordinates, finite[0].states)
-        return questions.total_reward(*finite, values)
+        part, way = finite
+        reward = StateFunction(dict(enumerate(at_labels(expr, model.coordinates, part.states))))
+        return ask(part, TotalReward(way.region, reward, way.target, way.start))
     terms = [
         expr.xreplace(dict(zip(model.coordinates, t, strict=True)))
         for t in model.levels.layout.templates
@@ -279,8 +302,10 @@ def _total_reward(model: Countable, passage: Passage, reward: object) -> Expr | 
     return by_start(model, passage, "v", lambda paths: paths.earnings(terms))
 
 
-@questions.mean_explosion_time.register
-def _mean_explosion_time(model: Countable, passage: Passage) -> Expr | StateMap:
+@LEVELS.answers(MeanExplosionTime)
+def _mean_explosion_time(model: Countable, question: MeanExplosionTime) -> Expr | StateMap:
+    passage = Passage([], [], question.start, question.region)
+
     def compute(paths: _Paths) -> Values:
         graph = paths.graph()
         method = choose(model, paths.region, graph)
@@ -301,21 +326,22 @@ def _points(model: Countable, classes: Iterable[list[Node]]) -> list[Any]:
     return [model.levels.layout.point(*node) for nodes in classes for node in nodes]
 
 
-@questions.mean_absorption_time.register
-def _mean_absorption_time(model: Countable, passage: Passage) -> Expr | StateMap:
-    return _mean_hitting_time(
-        model, passage._replace(target=_points(model, shape(model).traps)), False
+@LEVELS.answers(MeanAbsorptionTime)
+def _mean_absorption_time(model: Countable, question: MeanAbsorptionTime) -> Expr | StateMap:
+    passage = Passage([], [], question.start, question.region)
+    return ask(
+        model, MeanHittingTime(passage.region, _points(model, shape(model).traps), passage.start)
     )
 
 
-@questions.absorption_probabilities.register
-def _absorption_probabilities(model: Countable, start: Start) -> StateMap:
+@LEVELS.answers(AbsorptionProbabilities)
+def _absorption_probabilities(model: Countable, question: AbsorptionProbabilities) -> StateMap:
+    start = Start(question.start, question.region)
     ends = [_points(model, [trap]) for trap in shape(model).traps]
     labels = tuple(
         model.state(ps[0]) if len(ps) == 1 else frozenset(map(model.state, ps)) for ps in ends
     )
     values = tuple(
-        _hitting_probability(model, Passage(points, [], start.weights, start.region))
-        for points in ends
+        ask(model, HittingProbability(start.region, points, start.weights)) for points in ends
     )
     return StateMap(Listed(labels, values, start.region), start.region, "h")

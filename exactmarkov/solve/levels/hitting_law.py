@@ -9,10 +9,14 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.countable import Countable
+from exactmarkov.model.functions import StateFunction
 from exactmarkov.results.hitting_time import ComputedTime, HittingTime
-from exactmarkov.solve import questions
-from exactmarkov.solve.levels.hitting import by_start, finite_part
-from exactmarkov.solve.questions import Passage
+from exactmarkov.results.mapping import StateMap
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.levels.hitting import by_start, finite_part, mean_hitting_time
+from exactmarkov.solve.levels.solver import LEVELS
+from exactmarkov.solve.obstacles import nothing_to_condition_on
+from exactmarkov.solve.questions.hitting import HittingLaw, MeanHittingTime, Passage, TotalReward
 from exactmarkov.solve.window import hitting_time_within
 from exactmarkov.transforms.disc import DiscRoot
 from exactmarkov.transforms.inversion import square_root
@@ -71,13 +75,18 @@ class DiscountedTime(ComputedTime):
     def conditional_mean(self) -> Expr:
         """Return E[T | T < ∞]."""
         if (chance := self.probability()) == 0:
-            raise questions.nothing_to_condition_on()
+            raise nothing_to_condition_on()
         if chance == 1:
             return self._moment(1)
         return simplified(self.derivative(1) / chance, self._region)
 
     def _moment(self, order: int) -> Expr:
-        mean = questions.mean_hitting_time(self._model, self._passage, False)
+        mean = ask(
+            self._model,
+            MeanHittingTime(
+                self._region, self._passage.target, self._passage.start, avoid=self._passage.avoid
+            ),
+        )
         if order == 1:
             return mean
         higher = self._second_moment() if order == 2 else self.derivative(order)
@@ -89,11 +98,12 @@ class DiscountedTime(ComputedTime):
     def _second_moment(self) -> Expr:
         """E[T²] is the total of the reward 2m, less 1 for each step of a chain."""
         model, passage = self._model, self._passage
-        means = questions.mean_hitting_time(model, passage._replace(start=None), False)[
+        means = ask(model, MeanHittingTime(passage.region, passage.target))[
             model.state(model.coordinates)
         ]
-        doubled = S(2) * questions.total_reward(
-            model, passage, means.xreplace({S.Infinity: S.Zero})
+        reward = StateFunction({}, means.xreplace({S.Infinity: S.Zero}), model.coordinates)
+        doubled = S(2) * ask(
+            model, TotalReward(passage.region, reward, passage.target, passage.start)
         )
         return doubled - self.moment(1).xreplace({S.Infinity: S.Zero}) * int(model.discrete)
 
@@ -121,8 +131,22 @@ class DiscountedTime(ComputedTime):
         return hitting_time_within(model, passage, int(steps))._at(steps, cumulative)
 
 
-@questions.hitting_time.register
-def _hitting_time(model: Countable, passage: Passage) -> HittingTime:
+def _conditional_mean(model: Countable, question: MeanHittingTime) -> Expr:
+    passage = Passage(question.target, question.avoid, question.start, question.region)
+    time = DiscountedTime(S.NaN, model.discrete, passage.region, S.Zero, model, passage)
+    return time.conditional_mean()
+
+
+@LEVELS.answers(MeanHittingTime)
+def _mean_hitting_time(model: Countable, question: MeanHittingTime) -> Expr | StateMap:
+    found = mean_hitting_time(model, question)
+    return _conditional_mean(model, question) if found is None else found
+
+
+@LEVELS.answers(HittingLaw)
+def _hitting_time(model: Countable, question: HittingLaw) -> HittingTime:
+    passage = Passage(question.target, [], question.start, question.region)
     if finite := finite_part(model, passage):
-        return questions.hitting_time(*finite)
+        window, way = finite
+        return ask(window, HittingLaw(way.region, way.target, way.start or {}))
     return DiscountedTime(S.NaN, model.discrete, passage.region, S.Zero, model, passage)

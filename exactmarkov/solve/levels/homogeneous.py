@@ -33,10 +33,11 @@ from exactmarkov.series import accumulate, convergence
 from exactmarkov.series.asymptotics import limit
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import along, at, kernels, ratio
-from exactmarkov.solve import questions
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.differences import Ansatz, Roots, fan_ratio, roots_inside
 from exactmarkov.solve.levels.method import Fate, Method, Problem, Values
 from exactmarkov.solve.levels.shape import Shape
+from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.transforms.disc import X
 
 
@@ -105,7 +106,7 @@ class Homogeneous(Method):
                     domain=self.region,
                     premises=Premises(),
                 )
-                laws.append(dict(questions.stationary(ring)))
+                laws.append(dict(ask(ring, Stationary(ring.domain))))
         return laws
 
     def drift(self, law: dict[int, Expr]) -> Expr:

@@ -22,11 +22,26 @@ from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.entries import Listed
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
-from exactmarkov.solve import general, product_form, questions
+from exactmarkov.solve import product_form
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.classify import is_network, main_recurrence, representative
 from exactmarkov.solve.levels.method import Method
 from exactmarkov.solve.levels.methods import choose, shape
-from exactmarkov.solve.questions import Passage, oscillation
+from exactmarkov.solve.levels.solver import LEVELS
+from exactmarkov.solve.obstacles import never_entered_again, oscillation
+from exactmarkov.solve.questions.hitting import (
+    HittingProbability,
+    MeanReturnTime,
+    ReturnProbability,
+)
+from exactmarkov.solve.questions.longrun import (
+    InvariantMeasure,
+    Limit,
+    Stationary,
+    StationaryDistributions,
+    TimeAverage,
+)
+from exactmarkov.solve.questions.structure import Classify, Period
 from exactmarkov.solve.window import window
 
 
@@ -53,7 +68,7 @@ def _where(
 
 def _trap_law(model: Countable, trap: list[Node]) -> Distribution:
     finite = window(model, [model.levels.layout.point(*node) for node in trap], model.domain)
-    values = tuple(questions.stationary(finite).values())
+    values = tuple(ask(finite, Stationary(finite.domain)).values())
     return Distribution(
         Listed(finite.states, values, model.domain, model.coordinates, model),
         model.domain,
@@ -61,8 +76,10 @@ def _trap_law(model: Countable, trap: list[Node]) -> Distribution:
     )
 
 
-@questions.stationary_distributions.register
-def _stationary_distributions(model: Countable) -> list[Distribution]:
+@LEVELS.answers(StationaryDistributions)
+def _stationary_distributions(
+    model: Countable, question: StationaryDistributions
+) -> list[Distribution]:
     if is_network(model):
         try:
             return [product_form.stationary(model.rules, model.domain, model.discrete)]
@@ -82,17 +99,17 @@ def _stationary_distributions(model: Countable) -> list[Distribution]:
     return laws
 
 
-@questions.stationary.register
-def _stationary(model: Countable) -> Distribution:
+@LEVELS.answers(Stationary)
+def _stationary(model: Countable, question: Stationary) -> Distribution:
     if is_network(model):
         return product_form.stationary(model.rules, model.domain, model.discrete)
-    if len(laws := _stationary_distributions(model)) > 1:
+    if len(laws := _stationary_distributions(model, StationaryDistributions(model.domain))) > 1:
         raise NotUniqueError(
             f"there are {len(laws)} positive recurrent classes, each with a law of its own; ask "
             "for stationary_distributions()"
         )
     if not laws:
-        cases = questions.classify(model, None).cases
+        cases = ask(model, Classify(model.domain)).cases
         kinds = " or ".join(
             dict.fromkeys(
                 Nature(c.recurrence, c.embedded_recurrence, c.irregular, c.zero_rate).headline()
@@ -117,8 +134,8 @@ def only_main(model: Countable, what: str) -> None:
         raise NoLevelsError(f"{what} needs one closed class, and an infinite one")
 
 
-@questions.invariant_measure.register
-def _invariant_measure(model: Countable) -> Measure:
+@LEVELS.answers(InvariantMeasure)
+def _invariant_measure(model: Countable, question: InvariantMeasure) -> Measure:
     only_main(model, "the invariant measure")
     entries = _where(
         model,
@@ -131,11 +148,22 @@ def _invariant_measure(model: Countable) -> Measure:
     return Measure(entries, model.domain, "w")
 
 
-@questions.long_run.register
-def _long_run(model: Countable, start: Start, averaged: bool) -> Distribution:
+@LEVELS.answers(Limit, TimeAverage)
+def _long_run(model: Countable, question: Limit | TimeAverage) -> Distribution:
+    start = Start(question.start, question.region)
+    averaged = isinstance(question, TimeAverage)
     home = None if is_network(model) else _only_end(model, start)
-    law = _stationary(model)
-    if averaged or (period := questions.period(model, home)) == 1:
+    law = _stationary(model, Stationary(model.domain))
+    if (
+        averaged
+        or (
+            period := ask(
+                model,
+                Period(model.domain, None if home is None else model.locate(home, model.domain)[0]),
+            )
+        )
+        == 1
+    ):
         return law
     (place, *others), graph = start.weights, shape(model)
     members = graph.following([representative(model, home)])
@@ -154,7 +182,7 @@ def _only_end(model: Countable, start: Start) -> Hashable:
         representative(model, model.state(place))  # refuses one that cannot be reached
     if len(graph.traps) == 1 and not any(map(graph.is_closed, graph.infinite)):
         points = [layout.point(*node) for node in graph.traps[0]]
-        if questions.hitting_probability(model, Passage(points, [], *start)) == 1:
+        if ask(model, HittingProbability(start.region, points, start.weights)) == 1:
             return model.state(points[0])
     only_main(model, "the long run from a start")
     if not graph.leading_to(graph.main).issuperset(graph.band):
@@ -162,29 +190,31 @@ def _only_end(model: Countable, start: Start) -> Hashable:
     return layout.label(*graph.main[0])
 
 
-@general.mean_return_time.register
-def _mean_return_time(model: Countable, state: Hashable) -> Expr:
+@LEVELS.answers(MeanReturnTime)
+def _mean_return_time(model: Countable, question: MeanReturnTime) -> Expr:
     """Use Kac's formula, which also serves a state with infinitely many moves, and a network."""
+    state = model.state(question.state)
     place, domain = model.locate(state, model.domain)
     if (
         model.is_concrete(place)
         and not is_network(model)
         and representative(model, state) in chain(*shape(model).closed)
     ):
-        return general.mean_return_time.dispatch(object)(model, state)
-    laws = [(law.condition, law[state]) for law in _stationary_distributions(model)]
+        return None
+    laws = [
+        (law.condition, law[state]) for law in ask(model, StationaryDistributions(model.domain))
+    ]
 
     def compute(region: Region) -> Expr:
         share = sp.Add(*(region.resolve(p) for condition, p in laws if region.decide(condition)))
         if region.vanishes(rate := S.One if model.discrete else model.outflow(place, region)):
-            raise general.never_entered_again(state)
+            raise never_entered_again(state)
         return S.Infinity if share == 0 else 1 / (share * rate)
 
     return answer(domain, compute)
 
 
-@general.return_probability.register
-def _return_probability(model: Countable, state: Hashable) -> Expr:
-    if questions.classify(model, state).where(recurrence=TRANSIENT) is S.false:
-        return S.One
-    return general.return_probability.dispatch(object)(model, state)
+@LEVELS.answers(ReturnProbability)
+def _return_probability(model: Countable, question: ReturnProbability) -> Expr:
+    transient = ask(model, Classify(question.region, question.state)).where(recurrence=TRANSIENT)
+    return S.One if transient is S.false else None

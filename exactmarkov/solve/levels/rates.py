@@ -17,17 +17,20 @@ from exactmarkov.model.levels import NoLevelsError
 from exactmarkov.results.classification import (
     POSITIVE_RECURRENT,
 )
-from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Combine
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
 from exactmarkov.results.series import HOLDING_TIMES, Series
 from exactmarkov.series.convergence import COMPARISON, Test
-from exactmarkov.solve import questions
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.general import mean_where_it_exists
 from exactmarkov.solve.levels.classify import is_network, main_recurrence, nature
 from exactmarkov.solve.levels.longrun import only_main
 from exactmarkov.solve.levels.methods import choose, shape
-from exactmarkov.solve.questions import no_embedded_law
+from exactmarkov.solve.levels.solver import LEVELS
+from exactmarkov.solve.obstacles import no_embedded_law
+from exactmarkov.solve.questions.derived import Embedded
+from exactmarkov.solve.questions.longrun import HoldingTimeSeries, Stationary, TransitionRate
 
 
 def holding_rates(model: Countable, region: Region) -> Expr:
@@ -49,23 +52,15 @@ def _transitions(model: Countable, region: Region) -> Expr:
     return law.sums([holding_rates(model, region)], lambda rate: rate)
 
 
-@questions.transition_rate.register
-def _transition_rate(model: Countable) -> Expr:
+@LEVELS.answers(TransitionRate)
+def _transition_rate(model: Countable, question: TransitionRate) -> Expr:
     if is_network(model):
-        return _conditional(model, questions.stationary(model), holding_rates(model, model.domain))
+        return mean_where_it_exists(
+            ask(model, Stationary(model.domain)), holding_rates(model, model.domain)
+        )
     if shape(model).traps:
         raise NoLevelsError("the rate depends on whether a path is caught in a finite class")
     return answer(model.domain, partial(_transitions, model))
-
-
-def _conditional(model: Countable, law: Distribution, reward: object) -> Expr:
-    """Return a mean under the stationary law, with the condition under which that exists."""
-    return sp.piecewise_fold(sp.Piecewise((law.expect(reward), law.condition)))
-
-
-@questions.average_reward.register
-def _average_reward(model: Countable, reward: object) -> Expr:
-    return _conditional(model, questions.stationary(model), reward)
 
 
 @dataclass(frozen=True)
@@ -91,8 +86,8 @@ class _HoldingTerms(Generated):
 
 
 def _holding_terms(model: Countable, region: Region) -> Generated:
-    jumps = replace(questions.embedded(model), domain=region)
-    law = questions.stationary(jumps).entries
+    jumps = replace(ask(model, Embedded(model.domain)), domain=region)
+    law = ask(jumps, Stationary(region)).entries
     index, rates = sp.Dummy("j"), holding_rates(model, region)
     every = region.declare([index], NONNEGATIVE, integer=True)
     terms = []
@@ -113,8 +108,8 @@ def _holding_terms(model: Countable, region: Region) -> Generated:
     )
 
 
-@questions.holding_time_series.register
-def _holding_time_series(model: Countable) -> Series:
+@LEVELS.answers(HoldingTimeSeries)
+def _holding_time_series(model: Countable, question: HoldingTimeSeries) -> Series:
     only_main(model, "the series of holding times")
     region = narrowed(
         model.domain, lambda r: main_recurrence(choose(model, r), True) == POSITIVE_RECURRENT

@@ -12,15 +12,12 @@ from exactmarkov.algebra.regions.conditions import as_condition
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NEGATIVE
 from exactmarkov.errors import MarkovError, NoClosedFormError, UnknownStateError
-from exactmarkov.model.birth_death import BirthDeath
-from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Description, Place
-from exactmarkov.model.finite import Finite
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
-from exactmarkov.solve import equations
-from exactmarkov.solve.equations import Relation
+from exactmarkov.solve import relations
+from exactmarkov.solve.relations import Relation
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.points import Point, contains, differ, put, value_at
@@ -39,25 +36,18 @@ _SEARCHED = 30  # states of a countable model, in the search for an equation to 
 
 def balance(model: Description) -> System:
     """Return πP = π, or pQ = 0."""
-    return lambda place, region: ("balance", equations.balance(model, place, region))
+    return lambda place, region: ("balance", relations.balance(model, place, region))
 
 
 def harmonic(model: Description) -> System:
     """Return Px = x, or Qx = 0."""
-    return lambda place, region: ("first-step", equations.first_step(model, place, S.Zero, region))
+    return lambda place, region: ("first-step", relations.first_step(model, place, S.Zero, region))
 
 
 def _reward(question: Question, model: Description, place: Place, region: Region) -> Expr:
     if "reward" not in question.arguments:
         return sp.Integer(question.name != "hitting_probability")
-    reward = question.arguments["reward"]
-    if isinstance(model, Finite):
-        return model.function(reward, region)[0][place]
-    if isinstance(model, BirthDeath):
-        return put(model.function(reward, region)[0], {K: place})
-    assert isinstance(model, Countable)
-    point = dict(zip(model.coordinates, map(sp.sympify, place), strict=True))
-    return put(model.function(reward, region)[0], point)
+    return model.function(question.arguments["reward"], region)[0].at(place)
 
 
 def _first_step(question: Question, model: Description) -> System:
@@ -78,9 +68,9 @@ def _first_step(question: Question, model: Description) -> System:
                 return "boundary", Relation(place, S.One, sp.Integer(value), [])
         reward = _reward(question, model, place, region)
         if "discount" not in question.arguments:
-            return "first-step", equations.first_step(model, place, reward, region)
+            return "first-step", relations.first_step(model, place, reward, region)
         rate = Reader(region.symbols).formula(question.arguments["discount"])
-        step = equations.first_step(model, place, reward, region)
+        step = relations.first_step(model, place, reward, region)
         if model.discrete:
             return "first-step", step._replace(terms=[(rate * c, end) for c, end in step.terms])
         outflow = sp.Add(*model.moves(place, region).values())

@@ -30,8 +30,10 @@ from exactmarkov.document.equations import (
 from exactmarkov.document.formats import FORMATS
 from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.model.description import Description, Place
+from exactmarkov.model.parametric import Parametric
 from exactmarkov.results.classification import ClassificationCase
-from exactmarkov.solve.equations import Relation
+from exactmarkov.solve.question import Question
+from exactmarkov.solve.relations import Relation
 
 if TYPE_CHECKING:
     from functools import _SingleDispatchCallable
@@ -144,11 +146,16 @@ class Page:
     """The steps so far, with the model (`front` answers its questions) and the notation."""
 
     front: Any
-    model: Description
+    subject: Parametric
     notation: Notation
     steps: list[Step] = field(default_factory=list)
     given: Boolean = S.true  # what the equations from here on take for granted
     stems: set[str] = field(default_factory=set)  # of the user's symbols, which no step may reuse
+
+    @property
+    def model(self) -> Description:
+        """The chain or process whose states the steps speak of."""
+        return self.subject.space
 
     def reserve(self, symbols: Iterable[sp.Symbol]) -> None:
         """Keep the letters of the model's or the question's symbols for them."""
@@ -260,6 +267,18 @@ def _granted(row: Any, given: Boolean) -> Any:
     if not isinstance(row, Equation) or given is S.true:
         return row
     return replace(row, condition=row.condition & given)
+
+
+@singledispatch
+def write(reason: object, page: Page) -> None:
+    """Write one reason as steps. Each kind of `Reason` registers its own words."""
+    raise NotImplementedError(type(reason))
+
+
+@singledispatch
+def by_question(question: Question[object], page: Page, result: Any) -> None:
+    """Write the steps for an answer that came without reasons."""
+    raise NoClosedFormError(f"there is no worked derivation of {question.what} for this model")
 
 
 def route(what: str) -> _SingleDispatchCallable[None]:

@@ -12,9 +12,11 @@ from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.document.blocks import Label
 from exactmarkov.document.equations import Equation, Math, equal, formula, plus, times
 from exactmarkov.model.finite import Finite
-from exactmarkov.solve.equations import balance
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.finite.graph import graph
-from exactmarkov.solve.finite.structure import cycle, cyclic_classes, main_class, members
+from exactmarkov.solve.finite.structure import cycle, main_class, members
+from exactmarkov.solve.questions.structure import CyclicClasses
+from exactmarkov.solve.relations import balance
 from exactmarkov.teach.explain import derivation
 from exactmarkov.teach.explain.derivation import Page
 from exactmarkov.teach.explain.substitution import BY_HAND, substitute
@@ -249,7 +251,7 @@ def _period(model: Finite, page: Page, state: Hashable | None) -> None:
         parts = (
             [
                 word
-                for part in cyclic_classes(model, model.states[home])
+                for part in ask(model, CyclicClasses(model.domain, home))
                 for word in (Label(part), ", ")
             ][:-1]
             if len(places) < 13

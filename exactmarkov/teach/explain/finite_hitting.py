@@ -6,9 +6,9 @@ from exactmarkov.document.equations import Math, equal
 from exactmarkov.linear.system import reachable
 from exactmarkov.model.finite import Finite
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.solve.equations import first_step
 from exactmarkov.solve.finite.graph import graph
-from exactmarkov.solve.questions import Passage
+from exactmarkov.solve.questions.hitting import Passage
+from exactmarkov.solve.relations import first_step
 from exactmarkov.teach.explain import derivation
 from exactmarkov.teach.explain.derivation import Page
 from exactmarkov.teach.explain.finite_balance import ends

@@ -15,8 +15,9 @@ from exactmarkov.document.equations import Math, equal, formula, letter, plus, s
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.description import Start
 from exactmarkov.model.finite import Finite
+from exactmarkov.solve.questions.evolution import LawAt, Probability, TransitionMatrix
 from exactmarkov.teach.explain import derivation
-from exactmarkov.teach.explain.derivation import Page
+from exactmarkov.teach.explain.derivation import Page, by_question
 
 _AS_MATRIX = 6  # the most states for which a matrix is displayed
 _STEP_BY_STEP = 4
@@ -298,3 +299,14 @@ def _samples(
 def _derivative(name: Any, order: int, value: Any) -> Math:
     plain, typeset = (word.rpartition("(") for word in (name(0).text, name(0).latex))
     return Math(plain[0] + "′" * order + "(0)", f"{{{typeset[0]}}}" + "'" * order + "(0)", value)
+
+
+@by_question.register(LawAt)
+@by_question.register(Probability)
+@by_question.register(TransitionMatrix)
+def _in_time(question: LawAt | Probability | TransitionMatrix, page: Page, result: object) -> None:
+    start = (
+        None if isinstance(question, TransitionMatrix) else Start(question.start, question.region)
+    )
+    end = question.end if isinstance(question, Probability) else None
+    derivation.at_time(page.model, page, question.at, start, end, question.region)

@@ -16,14 +16,14 @@ from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Start
 from exactmarkov.results.classification import POSITIVE_RECURRENT
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.solve.equations import Relation, balance, first_step
 from exactmarkov.solve.levels.classify import is_network, representative
 from exactmarkov.solve.levels.homogeneous import Homogeneous
 from exactmarkov.solve.levels.linear_rates import LinearRates
 from exactmarkov.solve.levels.methods import choose, shape
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown
 from exactmarkov.solve.levels.skip_free import SkipFree
-from exactmarkov.solve.questions import Passage
+from exactmarkov.solve.questions.hitting import Passage
+from exactmarkov.solve.relations import Relation, balance, first_step
 from exactmarkov.teach.explain import derivation
 from exactmarkov.teach.explain.derivation import Page
 from exactmarkov.teach.explain.longrun import by_finite_model, capitalised, only_class, steady_state

@@ -28,8 +28,8 @@ from exactmarkov.model.description import Start
 from exactmarkov.results.entries import Indexed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.solve.birth_death.line import blocks
-from exactmarkov.solve.equations import Relation, arrivals, first_step
-from exactmarkov.solve.questions import Passage
+from exactmarkov.solve.questions.hitting import Passage
+from exactmarkov.solve.relations import Relation, arrivals, first_step
 from exactmarkov.teach.explain import derivation
 from exactmarkov.teach.explain.derivation import Page
 from exactmarkov.teach.explain.line import supposing

@@ -17,8 +17,11 @@ from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.finite import Finite
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Listed
+from exactmarkov.solve.questions.hitting import MeanReturnTime
+from exactmarkov.solve.questions.longrun import Stationary, TransitionRate
+from exactmarkov.solve.questions.structure import Classify, Period
 from exactmarkov.teach.explain import derivation
-from exactmarkov.teach.explain.derivation import Page
+from exactmarkov.teach.explain.derivation import Page, by_question
 from exactmarkov.teach.explain.series import by_state
 
 
@@ -176,3 +179,31 @@ def transition_rate(page: Page, result: Expr) -> None:
     if law.condition is not S.true:
         far = "Otherwise the path stays far out, and the rate is that of the states there. "
         page.say(far if page.is_irreducible else "", "In all,", show=page.cases(rate, result))
+
+
+@by_question.register
+def _stationary(question: Stationary, page: Page, result: object) -> None:
+    derivation.stationary(page.model, page)
+
+
+@by_question.register
+def _classify(question: Classify, page: Page, result: object) -> None:
+    classify(page, question.given["state"])
+
+
+@by_question.register
+def _period(question: Period, page: Page, result: object) -> None:
+    if page.model.discrete:
+        derivation.period(page.model, page, question.given["state"])
+    else:
+        page.say("A process can hold a state for any length of time, so its period is 1.")
+
+
+@by_question.register
+def _mean_return_time(question: MeanReturnTime, page: Page, result: Expr) -> None:
+    mean_return_time(page, question.given["state"], result)
+
+
+@by_question.register
+def _transition_rate(question: TransitionRate, page: Page, result: Expr) -> None:
+    transition_rate(page, result)

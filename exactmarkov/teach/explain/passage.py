@@ -9,12 +9,21 @@ from exactmarkov.document.blocks import Label
 from exactmarkov.document.equations import Math, equal, formula, over, plus, times
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.birth_death import BirthDeath
+from exactmarkov.model.description import Description
 from exactmarkov.model.finite import Finite
+from exactmarkov.model.functions import StateFunction
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.solve import general, questions
-from exactmarkov.solve.questions import Passage
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.questions.hitting import (
+    AbsorptionProbabilities,
+    HittingProbability,
+    MeanAbsorptionTime,
+    MeanHittingTime,
+    Passage,
+    TotalReward,
+)
 from exactmarkov.teach.explain import derivation
-from exactmarkov.teach.explain.derivation import Page
+from exactmarkov.teach.explain.derivation import Page, by_question
 
 _WORKED = 3  # closed classes whose probabilities are worked out
 _NAMED = 8  # closed classes that are named in a sentence
@@ -68,9 +77,9 @@ def _define(page: Page, passage: Passage, letters: str, what: str) -> Math:
     return name
 
 
-def _from_every_state(passage: Passage, ask: Callable[[Passage], StateMap]) -> StateMap:
+def _from_every_state(passage: Passage, asked: Callable[[Passage], StateMap]) -> StateMap:
     try:
-        return ask(passage._replace(start=None))
+        return asked(passage._replace(start=None))
     except NoClosedFormError:
         raise NoClosedFormError(
             "there is no worked derivation of this answer: its equations need the value from "
@@ -80,7 +89,10 @@ def _from_every_state(passage: Passage, ask: Callable[[Passage], StateMap]) -> S
 
 def hitting_probability(page: Page, passage: Passage, result: object) -> None:
     """Work out the probability of hitting."""
-    values = _from_every_state(passage, lambda way: questions.hitting_probability(page.model, way))
+    values = _from_every_state(
+        passage,
+        lambda way: ask(page.model, HittingProbability(way.region, way.target, None, way.avoid)),
+    )
     name = _define(page, passage, "hgu", "probability of reaching")
     derivation.first_steps(page.model, page, passage, name, values, S.Zero)
     _conclude(page, passage, name, values, result)
@@ -93,7 +105,8 @@ def mean_hitting_time(page: Page, passage: Passage, conditional: bool, result: o
         _conditional_mean(page, passage, unit, result)
         return
     values = _from_every_state(
-        passage, lambda way: questions.mean_hitting_time(page.model, way, False)
+        passage,
+        lambda way: ask(page.model, MeanHittingTime(way.region, way.target, avoid=way.avoid)),
     )
     name = _define(page, passage, "mkt", f"mean {unit} to reach")
     derivation.first_steps(page.model, page, passage, name, values, S.One)
@@ -117,9 +130,14 @@ def _conditional_mean(page: Page, passage: Passage, unit: str, result: object) -
         ".",
     )
     if isinstance(page.model, Finite):
-        chances = questions.hitting_probability(page.model, every)
+        chances = ask(page.model, HittingProbability(every.region, every.target, None, every.avoid))
         stops = every._replace(target=[*passage.target, *passage.avoid], avoid=[])
-        totals = questions.total_reward(page.model, stops, dict(chances))
+        totals = ask(
+            page.model,
+            TotalReward(
+                stops.region, StateFunction(dict(enumerate(chances.values()))), stops.target
+            ),
+        )
         derivation.first_steps(page.model, page, passage, g, totals, chances)
     if not isinstance(result, Expr):
         page.say("So the conditional means are", show=[result])
@@ -155,11 +173,10 @@ def _can_be_worked(page: Page, classes: list[Hashable]) -> bool:
 
 def absorption_probabilities(page: Page, start: object, result: StateMap) -> None:
     """Work out the chance of each closed class in turn."""
-    page.reserve(general.passage(page.model, start=start).region.symbols)
     classes, is_certain = list(result), isinstance(page.model, Finite)
     if _can_be_worked(page, classes):
         for closed in classes[: min(_WORKED, len(classes) - is_certain)]:
-            way = general.passage(page.model, _entrances(closed), start)
+            way = _passage(page.model, _entrances(closed), start)
             if isinstance(closed, sp.Range):
                 hitting_probability(page, way._replace(start=None), None)
             else:
@@ -176,7 +193,7 @@ def absorption_probabilities(page: Page, start: object, result: StateMap) -> Non
 
 def mean_absorption_time(page: Page, start: object, result: Expr | StateMap) -> None:
     """Work out the mean time to the closed classes."""
-    model, way = page.model, general.passage(page.model, start=start)
+    model, way = page.model, _passage(page.model, [], start)
     page.reserve(way.region.symbols)
     if isinstance(model, BirthDeath):
         classes = list(page.front.absorption_probabilities(model.lowest))
@@ -194,3 +211,30 @@ def mean_absorption_time(page: Page, start: object, result: Expr | StateMap) -> 
         "So the mean time to absorption is",
         show=page.cases(page.unused("TM"), result) if isinstance(result, Expr) else [result],
     )
+
+
+def _passage(model: Description, target: object, start: object) -> Passage:
+    question = HittingProbability.read(model, target, start)
+    return Passage(question.target, [], question.start, question.region)
+
+
+@by_question.register
+def _hitting_probability(question: HittingProbability, page: Page, result: object) -> None:
+    way = Passage(question.target, question.avoid, question.start, question.region)
+    hitting_probability(page, way, result)
+
+
+@by_question.register
+def _mean_hitting_time(question: MeanHittingTime, page: Page, result: object) -> None:
+    way = Passage(question.target, question.avoid, question.start, question.region)
+    mean_hitting_time(page, way, question.conditional, result)
+
+
+@by_question.register
+def _absorption(question: AbsorptionProbabilities, page: Page, result: StateMap) -> None:
+    absorption_probabilities(page, question.given["start"], result)
+
+
+@by_question.register
+def _absorption_time(question: MeanAbsorptionTime, page: Page, result: Expr | StateMap) -> None:
+    mean_absorption_time(page, question.given["start"], result)

@@ -9,7 +9,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import Writer
 from exactmarkov.document.equations import Equation, Math, equal, plus, scaled
 from exactmarkov.model.description import Place
-from exactmarkov.solve.equations import Relation
+from exactmarkov.solve.relations import Relation
 from exactmarkov.teach.explain.derivation import Page
 
 #: The most unknowns that are solved for by hand.

@@ -1,0 +1,1 @@
+"""The questions, by subject. `exactmarkov.solve.question` says what one consists of."""

@@ -1,0 +1,89 @@
+"""Questions about a given step or time."""
+
+from sympy import Expr, ImmutableMatrix
+
+from exactmarkov.algebra import names
+from exactmarkov.algebra.printing import text
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.model.description import Place, StartLaw
+from exactmarkov.model.functions import StateFunction
+from exactmarkov.model.parametric import Parametric
+from exactmarkov.results.distribution import Distribution
+from exactmarkov.solve.arguments import Kind
+from exactmarkov.solve.equations import Forward
+from exactmarkov.solve.question import Question, argument
+
+
+class LawAt(
+    Question[Distribution],
+    name="distribution",
+    title="The distribution in time",
+    what="the distribution at a given time",
+):
+    """π₀Pⁿ or p(0)e^{Qt}."""
+
+    at: Expr = argument(Kind.TIME)
+    start: StartLaw = argument(Kind.START)
+
+    def equations(self, model: Parametric) -> Forward:
+        """Return Kolmogorov's forward equations."""
+        return Forward(self.at, self.start)
+
+
+class Probability(
+    Question[Expr],
+    name="probability",
+    title="A transition probability",
+    what="the distribution at a given time",
+):
+    """The probability of one state at a time."""
+
+    start: StartLaw = argument(Kind.START)
+    end: Place = argument(Kind.STATE)
+    at: Expr = argument(Kind.TIME)
+
+    def equations(self, model: Parametric) -> Forward:
+        """Return Kolmogorov's forward equations."""
+        return Forward(self.at, self.start)
+
+
+class TransitionMatrix(
+    Question[ImmutableMatrix],
+    name="transition_matrix",
+    title="The transition matrix",
+    what="the transition matrix",
+):
+    """Pⁿ or e^{Qt}."""
+
+    at: Expr = argument(Kind.TIME, default=1)
+
+
+class PathProbability(Question[Expr], name="path_probability", what="a path's probability"):
+    """The probability of a path, given its first state; for a process, that of its jumps."""
+
+    path: list[Place] = argument(Kind.PATH)
+
+
+class DistanceToStationary(
+    Question[Expr], name="distance_to_stationary", what="the distance to the steady state"
+):
+    """The total variation distance from the stationary distribution."""
+
+    at: Expr = argument(Kind.TIME)
+    start: StartLaw = argument(Kind.START)
+
+
+class AccumulatedReward(Question[Expr], name="accumulated_reward", what="an accumulated reward"):
+    """The mean reward of the steps before n, or of the time before t."""
+
+    reward: StateFunction = argument(Kind.REWARD)
+    at: Expr = argument(Kind.TIME)
+    start: StartLaw = argument(Kind.START)
+
+    def validate(self, model: Parametric) -> None:
+        """Refuse a reward that speaks of the time."""
+        if timed := self.reward.constants & self.at.free_symbols - set(model.domain.symbols):
+            raise InvalidModelError(
+                f"{text(min(timed, key=names.order))} is the time, and a reward cannot change with "
+                "time; use another letter for a constant"
+            )

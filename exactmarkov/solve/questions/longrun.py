@@ -1,0 +1,91 @@
+"""Questions about the long run."""
+
+from sympy import Expr, ImmutableMatrix
+
+from exactmarkov.model.description import StartLaw
+from exactmarkov.model.functions import StateFunction
+from exactmarkov.model.parametric import Family, Parametric
+from exactmarkov.results.distribution import Distribution, Measure
+from exactmarkov.results.series import Series
+from exactmarkov.solve.arguments import Kind
+from exactmarkov.solve.equations import Balance
+from exactmarkov.solve.question import Question, argument
+
+
+class _BalancedLaw(Question[Distribution]):
+    def equations(self, model: Parametric) -> Balance:
+        return Balance(is_law=True)
+
+
+class Stationary(
+    _BalancedLaw,
+    name="stationary",
+    title="The stationary distribution",
+    what="the stationary distribution",
+    of=Family.MARKOV | Family.QUEUE | Family.NETWORK | Family.SEMI_MARKOV,
+):
+    """The one stationary distribution."""
+
+
+class StationaryDistributions(
+    Question[list[Distribution]],
+    name="stationary_distributions",
+    what="the stationary distributions",
+):
+    """The stationary distribution of each positive recurrent class."""
+
+    def equations(self, model: Parametric) -> Balance:
+        """Each of them solves the balance equations."""
+        return Balance(is_law=True)
+
+
+class InvariantMeasure(Question[Measure], name="invariant_measure", what="the invariant measure"):
+    """The solution of the balance equations that is 1 at the first state of its class."""
+
+    def equations(self, model: Parametric) -> Balance:
+        """Its total may be infinite."""
+        return Balance(is_law=False)
+
+
+class Limit(_BalancedLaw, name="limit", what="the long run"):
+    """The limit of the distribution."""
+
+    start: StartLaw = argument(Kind.START)
+
+
+class TimeAverage(_BalancedLaw, name="time_average", what="the long run"):
+    """The limit of the distribution's average over time."""
+
+    start: StartLaw = argument(Kind.START)
+
+
+class AverageReward(Question[Expr], name="average_reward", what="the average reward"):
+    """The reward per unit time in the long run."""
+
+    reward: StateFunction = argument(Kind.REWARD)
+    start: StartLaw | None = argument(Kind.START, default=None)
+
+
+class TransitionRate(
+    Question[Expr],
+    name="transition_rate",
+    title="The transition rate",
+    what="the transition rate",
+    of=Family.PROCESS | Family.SEMI_MARKOV,
+):
+    """The number of transitions per unit time in the long run."""
+
+
+class HoldingTimeSeries(
+    Question[Series],
+    name="holding_time_series",
+    what="the series of holding times",
+    of=Family.PROCESS,
+):
+    """Σ π_j/ν_j."""
+
+
+class DeviationMatrix(
+    Question[ImmutableMatrix], name="deviation_matrix", what="the deviation matrix"
+):
+    """(I − P + Π)⁻¹ − Π, or (Π − Q)⁻¹ − Π."""

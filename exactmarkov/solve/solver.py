@@ -1,0 +1,72 @@
+"""What a solver is: a structure that a model may have, and methods that rest on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar
+
+from sympy import Expr
+
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.model.description import Place
+from exactmarkov.model.parametric import Parametric
+from exactmarkov.results.reasons import Reasons
+from exactmarkov.solve.question import Question
+
+R = TypeVar("R")
+Structure = TypeVar("Structure")
+Answering = TypeVar("Answering", bound=Callable[..., object])
+
+#: The solution of some equations at any state, in any form. It may split the region it is given.
+Witness = Callable[[Place, Region], Expr]
+
+
+@dataclass(frozen=True)
+class Solution(Generic[R]):
+    """An answer with its reasons.
+
+    An answer for one start is one value of a solution. Its `witness` gives the others, which the
+    gate needs; without one, the gate asks the same question from the other starts.
+    """
+
+    value: R
+    reasons: Reasons = tuple
+    witness: Witness | None = None
+    solver: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Solver(Generic[Structure]):
+    """`structure` returns what it has proved of a model, or None if this solver does not apply.
+
+    A method takes that structure and a question, and returns a `Solution`, or a bare value if it
+    has no reasons to give. It declines by returning None, or with a reason by raising
+    `NoClosedFormError` or `UndecidedError`; the next solver is then tried. Any other error, such
+    as `UndefinedError`, is its answer.
+    """
+
+    name: str
+    structure: Callable[[Parametric], Structure | None]
+    methods: dict[type, Callable[[Structure, Any], Any]] = field(default_factory=dict)
+
+    def answers(self, *kinds: type[Question[object]]) -> Callable[[Answering], Answering]:
+        """Register the decorated function as the method for some questions."""
+
+        def register(method: Answering) -> Answering:
+            self.methods.update(dict.fromkeys(kinds, method))
+            return method
+
+        return register
+
+    def attempt(self, model: Parametric, question: Question[R]) -> Solution[R] | None:
+        """Return this solver's solution, which has not yet passed the gate."""
+        method = self.methods.get(type(question))
+        if method is None or (structure := self.structure(model)) is None:
+            return None
+        if (found := method(structure, question)) is None:
+            return None
+        return replace(found if isinstance(found, Solution) else Solution(found), solver=self.name)
+
+
+def described_as(kind: type[Structure]) -> Callable[[Parametric], Structure | None]:
+    """Return the test for a structure that was proved when the model was built."""
+    return lambda model: model if isinstance(model, kind) else None
