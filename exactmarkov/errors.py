@@ -1,6 +1,14 @@
 """The errors of the library, each named for the mathematical obstacle."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple, Self
+
+
+class Remedy(NamedTuple):
+    """The part of a message that says what to do, in Python and on the command line."""
+
+    in_python: str
+    as_option: str
 
 
 class MarkovError(Exception):
@@ -12,10 +20,31 @@ class MarkovError(Exception):
     True
     """
 
-    def __init__(self, *message: object, reasons: Callable[[], Iterable[object]] = tuple) -> None:
+    def __init__(
+        self,
+        *message: str | Remedy,
+        at: tuple[Hashable, ...] = (),
+        reasons: Callable[[], Iterable[object]] = tuple,
+    ) -> None:
         super().__init__(*message)
+        #: The state whose row is at fault, or the two ends of the transition that is.
+        self.at = at
         #: The argument that the thing asked for does not exist, if there is one to `explain`.
         self.reasons = reasons
+
+    def __str__(self) -> str:
+        return "".join(part.in_python if isinstance(part, Remedy) else part for part in self.args)
+
+    def for_command(self) -> str:
+        """Return the message for someone who runs the command, and writes no Python."""
+        if not any(isinstance(part, Remedy) for part in self.args):
+            return str(self)
+        return "".join(part.as_option if isinstance(part, Remedy) else part for part in self.args)
+
+    def after(self, opening: str) -> Self:
+        """Return this error, with some words in front of its message."""
+        self.args = (opening, *self.args)
+        return self
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), self.args  # the reasons are lazy, and so do not pickle
@@ -35,7 +64,9 @@ class InvalidModelError(MarkovError, ValueError):
 class UnknownStateError(InvalidModelError, KeyError):
     """A label is not a state of the model. Mappings need it to be a `KeyError`."""
 
-    __str__ = Exception.__str__
+
+class RowSumError(InvalidModelError):
+    """The entries of a row do not add up as they should."""
 
 
 class UndefinedError(MarkovError):

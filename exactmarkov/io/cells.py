@@ -6,10 +6,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from exactmarkov.api.models import MarkovChain, MarkovProcess
-from exactmarkov.errors import InvalidModelError, TooLargeError
+from exactmarkov.errors import InvalidModelError, Remedy, TooLargeError
 from exactmarkov.io import kinds
 from exactmarkov.io.captions import FUNCTION_OF_MATRIX, PER_CENT, SCALE, says_columns
 from exactmarkov.io.contents import Hints, Model
+from exactmarkov.model.tables import OTHER_WAY_ROUND
 from exactmarkov.syntax.grammar import quoted
 
 
@@ -68,7 +69,7 @@ def located(
     cells = (c.place for (a, b), c in entries.items() if _names(message, f"from {a!r} to {b!r}"))
     rows = (f"line {n}" for state, n in lines.items() if _names(message, f"state {state!r}"))
     place = next(cells, None) or next(rows, None)
-    return type(error)(f"{place}: {message}" if place else message)
+    return error.after(f"{place}: ") if place else error
 
 
 def _names(message: str, phrase: str) -> bool:
@@ -96,10 +97,12 @@ def matrix_model(matrix: Matrix, hints: Hints) -> Model:
         if FUNCTION_OF_MATRIX.fullmatch(cell.text):
             raise InvalidModelError(f"line {cell.line}: {not_the_matrix(cell.text)}")
         if says_columns(cell.text) is (not hints.columns) and _has_transpose(matrix, hints, model):
-            side, remedy = ("rows", "leave out") if hints.columns else ("columns", "pass")
+            side = "rows" if hints.columns else "columns"
             raise InvalidModelError(
                 f"line {cell.line}: by {quoted(cell.text)} the {side} may be 'from', and the "
-                f"matrix is valid either way; {remedy} columns=True, or take those words out"
+                "matrix is valid either way; ",
+                OTHER_WAY_ROUND[hints.columns],
+                ", or take those words out",
             )
     return model
 
@@ -138,5 +141,6 @@ def _built(matrix: Matrix, hints: Hints) -> MarkovChain | MarkovProcess:
         if hints.columns:
             raise located(error, {(b, a): c for (a, b), c in entries.items()}, {}) from None
         if kind is None and "not 1" in str(error) and not any((a, a) in entries for a in states):
-            error.args = (f'{error} (If these are rates, give the kind as "process".)',)
+            remedy = Remedy('give the kind as "process"', "add --kind process")
+            error.args += (" (If these are rates, ", remedy, ".)")
         raise located(error, entries, dict(zip(states, matrix.lines, strict=True))) from None

@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from exactmarkov.errors import InvalidModelError, TooLargeError
+from exactmarkov.errors import InvalidModelError, Remedy, TooLargeError
 from exactmarkov.io import headings, kinds, spelling
 from exactmarkov.io.captions import PER_CENT, SCALE
 from exactmarkov.io.cells import Cell, Edges, Row, first, located, refuse_scale, words_of
@@ -259,10 +259,11 @@ def edges_model(edges: EdgeList, hints: Hints) -> Model:
     if (kind := kinds.stated(hints.kind, edges.kind)) is None:
         raise InvalidModelError(
             "the edges may have probabilities or rates; head the columns from, to, and "
-            "probability or rate, or give the kind as chain or process"
+            "probability or rate, or ",
+            Remedy("give the kind as chain or process", "add --kind chain or --kind process"),
         )
     if hints.columns:
-        raise InvalidModelError(EDGES_HAVE_NO_COLUMNS)
+        raise InvalidModelError(*EDGES_HAVE_NO_COLUMNS)
     entries = {
         edge: _in_per_cent(cell) if edges.per_cent else cell for edge, cell in edges.entries.items()
     }

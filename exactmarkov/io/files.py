@@ -9,7 +9,7 @@ from typing import IO
 
 from exactmarkov import limits
 from exactmarkov.algebra.printing import mentioned
-from exactmarkov.errors import InvalidModelError, TooLargeError
+from exactmarkov.errors import InvalidModelError, Remedy, TooLargeError
 from exactmarkov.io.contents import Hints, Model, ModelFile, listed
 from exactmarkov.io.latex import BEGIN, from_latex
 from exactmarkov.io.pasting import tidied
@@ -55,7 +55,9 @@ def _text(data: bytes, encoding: str | None) -> str:
     try:
         return tidied(io.TextIOWrapper(io.BytesIO(data), encoding).read())
     except (ValueError, TypeError, LookupError) as error:
-        raise InvalidModelError(f"{error}; save the file as UTF-8, or name its encoding") from None
+        raise InvalidModelError(
+            f"{error}; save the file as UTF-8, or name its ", Remedy("encoding", "--encoding")
+        ) from None
 
 
 def _reader(name: str, text: str) -> _Reader:
@@ -74,7 +76,7 @@ def load(data: bytes, name: str, hints: Hints) -> ModelFile:
             raise InvalidModelError("the file is empty")
         return _reader(name, text)(text, hints)
     except (InvalidModelError, TooLargeError) as error:
-        raise type(error)(f"{name}: {error}") from None
+        raise error.after(f"{name}: ") from None
 
 
 def read(

@@ -46,12 +46,12 @@ def from_latex(text: str, hints: Hints) -> ModelFile:
     try:
         check_after(text[end.end() :])
     except InvalidModelError as error:
-        raise InvalidModelError(f"line {_line(text, end.end())}: {error}") from None
+        raise error.after(f"line {_line(text, end.end())}: ") from None
     try:
         scale = factor(text[: begin.start()], hints.columns)
     except InvalidModelError as error:
         line = _line(text, begin.start())
-        raise InvalidModelError(f"line {line}: in front of the matrix, {error}") from None
+        raise error.after(f"line {line}: in front of the matrix, ") from None
     rows = list(_rows(text, begin.end(), end.start()))
     matrix = _square(rows) if begin["name"] != "array" else _array(rows)
     entries = {

@@ -4,6 +4,7 @@ import re
 
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.io.cells import not_the_matrix
+from exactmarkov.model.tables import OTHER_WAY_ROUND
 from exactmarkov.syntax.grammar import quoted
 from exactmarkov.syntax.latex import plain, translated
 
@@ -98,8 +99,9 @@ def _check_name(side: str, columns: bool, last: bool) -> None:
     if _TRANSPOSED.search(name):
         if not columns:
             raise InvalidModelError(
-                f"{quoted(name)} may be the model's matrix or its transpose; "
-                "pass columns=True if the columns are 'from', or else write P ="
+                f"{quoted(name)} may be the model's matrix or its transpose; ",
+                OTHER_WAY_ROUND[False],
+                " if the columns are 'from', or else write P =",
             )
     elif last and not _PLAIN_NAME.fullmatch(name):
         raise InvalidModelError(not_the_matrix(name))

@@ -234,7 +234,7 @@ def from_toml(text: str, hints: Hints) -> ModelFile:
     if not isinstance(data.setdefault("columns", False), bool):
         raise InvalidModelError("columns must be true or false, without quotes")
     if hints.columns and "matrix" not in data:
-        raise InvalidModelError(EDGES_HAVE_NO_COLUMNS)
+        raise InvalidModelError(*EDGES_HAVE_NO_COLUMNS)
     data["columns"] |= hints.columns
     kind = _kind(data, hints)
     if data.keys() >= _HOLDING:

@@ -10,7 +10,7 @@ from sympy import Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.printing import mentioned
-from exactmarkov.errors import InvalidModelError, TooLargeError
+from exactmarkov.errors import InvalidModelError, Remedy, TooLargeError
 from exactmarkov.linear.collector import uncollected
 from exactmarkov.model.domain import Premises, read_premises
 from exactmarkov.model.finite import Finite
@@ -21,8 +21,14 @@ from exactmarkov.syntax.reader import Reader, collected, is_collection, is_hasha
 #: The attributes of a graph's edge that may hold its entry.
 WEIGHTS = ("weight", "probability", "rate")
 EDGES_HAVE_NO_COLUMNS = (
-    "columns=True is for a matrix; each move here already says where it goes from and to"
+    Remedy("columns=True", "--columns"),
+    " is for a matrix; each move here already says where it goes from and to",
 )
+#: By whether the columns were taken as "from".
+OTHER_WAY_ROUND = {
+    False: Remedy("pass columns=True", "add --columns"),
+    True: Remedy("leave out columns=True", "leave out --columns"),
+}
 
 
 class Table(NamedTuple):
@@ -61,12 +67,13 @@ def _check_direction(data: Any, columns: bool) -> None:
         if str(start.name).lower() == "to" or str(end.name).lower() == "from":
             raise InvalidModelError(
                 f"the frame's rows are named {data.index.name!r} and its columns "
-                f"{data.columns.name!r}; {'leave out' if columns else 'pass'} columns=True"
+                f"{data.columns.name!r}; ",
+                OTHER_WAY_ROUND[bool(columns)],
             )
     elif columns and not hasattr(data, "tocoo"):
         pairs = isinstance(data, Mapping) and not _is_nested(data)
         if pairs or hasattr(data, "is_directed"):
-            raise InvalidModelError(EDGES_HAVE_NO_COLUMNS)
+            raise InvalidModelError(*EDGES_HAVE_NO_COLUMNS)
 
 
 def read_entries(table: Table, assume: object) -> tuple[list[dict[int, Expr]], Premises, bool]:
@@ -88,10 +95,8 @@ def read_entries(table: Table, assume: object) -> tuple[list[dict[int, Expr]], P
                     sp.Add(*map(reader.formula, value)) if parallel else reader.formula(value)
                 )
             except (InvalidModelError, TooLargeError) as error:
-                raise type(error)(
-                    f"the entry from {mentioned(table.states[i])} to "
-                    f"{mentioned(table.states[j])}: {error}"
-                ) from None
+                a, b = error.at = table.states[i], table.states[j]
+                raise error.after(f"the entry from {mentioned(a)} to {mentioned(b)}: ") from None
     premises = read_premises(reader, assume)
     return weights, premises, has_decimals(raw)
 

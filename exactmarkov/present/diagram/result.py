@@ -6,7 +6,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
-from exactmarkov.errors import InvalidModelError
+from exactmarkov.errors import InvalidModelError, Remedy
 from exactmarkov.model.description import Description
 from exactmarkov.present import saving
 from exactmarkov.present.diagram import dot, image, labels, tikz
@@ -123,7 +123,10 @@ def diagram(
 ) -> Diagram:
     """Return the diagram of a description; the arguments are those of `model.diagram`."""
     if embedded and model.discrete:
-        raise InvalidModelError("only a process has an embedded chain; leave out embedded=True")
+        raise InvalidModelError(
+            "only a process has an embedded chain; leave out ",
+            Remedy("embedded=True", "--embedded"),
+        )
     if not isinstance(width, int | float) or not width > 0:
         raise InvalidModelError(f"the width is a positive number of centimetres, not {width!r}")
     shown = outline(model)
