@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactmarkov import MarkovProcess
+from exactmarkov.algebra.regions.points import contains
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.counting import count_inside
-from exactmarkov.teach.check.points import contains
 
 a, x = sp.symbols("a x")
 factors = st.lists(st.integers(-3, 3), min_size=2, max_size=5).filter(lambda parts: parts[0])

@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.field import cancel, factored, is_zero
 from exactmarkov.algebra.regions.conditions import path, where
+from exactmarkov.algebra.regions.points import Point, differ, has_no_value, points, put, value_at
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, ZERO
 from exactmarkov.algebra.spelling.piecewise import outcome
@@ -23,7 +24,6 @@ from exactmarkov.teach.check.identities import (
     with_bases_alike,
     with_own_indices,
 )
-from exactmarkov.teach.check.points import Point, differ, has_no_value, points, put, value_at
 
 _FEW = 12  # an integer with no more values than this is taken one value at a time
 

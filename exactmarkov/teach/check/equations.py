@@ -9,6 +9,7 @@ from sympy import Expr, S, Symbol
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label
 from exactmarkov.algebra.regions.conditions import as_condition
+from exactmarkov.algebra.regions.points import Point, contains, differ, put, value_at
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NEGATIVE
 from exactmarkov.errors import MarkovError, NoClosedFormError, UnknownStateError
@@ -20,7 +21,6 @@ from exactmarkov.solve import relations
 from exactmarkov.solve.relations import Relation
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.teach.check.comparison import Claim
-from exactmarkov.teach.check.points import Point, contains, differ, put, value_at
 from exactmarkov.teach.check.question import Question
 from exactmarkov.teach.check.scope import Mismatch
 from exactmarkov.teach.check.tables import Table, coordinates

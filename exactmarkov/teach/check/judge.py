@@ -10,6 +10,7 @@ import sympy as sp
 from sympy import S
 
 from exactmarkov.algebra.regions.conditions import describe
+from exactmarkov.algebra.regions.points import Point, points
 from exactmarkov.errors import (
     InvalidModelError,
     NotUniqueError,
@@ -24,7 +25,6 @@ from exactmarkov.teach.check.classifications import is_verdict
 from exactmarkov.teach.check.comparison import Claim, Status, pinned
 from exactmarkov.teach.check.equations import first_failure
 from exactmarkov.teach.check.mistakes import decimal_places, recognised
-from exactmarkov.teach.check.points import Point, points
 from exactmarkov.teach.check.question import Question
 from exactmarkov.teach.check.scope import Mismatch, Scope
 from exactmarkov.teach.check.tables import named_state

@@ -13,12 +13,12 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.certified.enclosure import sign_of_number
+from exactmarkov.algebra.regions.points import put
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.errors import NotUniqueError, UndefinedError
 from exactmarkov.teach.check import equations
 from exactmarkov.teach.check.attempt import Attempt, all_hold
 from exactmarkov.teach.check.comparison import Claim
-from exactmarkov.teach.check.points import put
 from exactmarkov.teach.check.tables import read_table
 
 _LAWS = ("stationary", "limit", "time_average")

@@ -14,6 +14,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import label
+from exactmarkov.algebra.regions.points import put
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE, POSITIVE, ZERO
 from exactmarkov.errors import InvalidModelError, UnknownStateError
@@ -22,7 +23,6 @@ from exactmarkov.results.entries import Indexed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.teach.check import notation
-from exactmarkov.teach.check.points import put
 from exactmarkov.teach.check.scope import Mismatch, Scope
 
 _LISTED = 200  # with more states than this, a formula is compared as a formula
