@@ -49,7 +49,7 @@ def split_power(
         term.as_coeff_Mul() for term in (constant - whole, *sp.Add.make_args(rest)) if term != 0
     ]
     divides = whole < 0 or any(c < 0 for c, _ in pieces)
-    if divides and rest != 0 and facts is not None and not facts.known_sign(base):
+    if divides and rest != 0 and (base == 0 or (facts and not facts.known_sign(base))):
         return S.One, [(Power(base, exponent), S.One)]  # 0^(n - 1) is not 0^n/0
     integral = facts is not None and all(c.q == 1 and facts.is_integer(m) for c, m in pieces)
     members = [

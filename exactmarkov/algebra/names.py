@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+import zlib
+from collections.abc import Container, Iterable, Sequence
 from itertools import chain, count
 
-from sympy import Dummy, Symbol
+from sympy import Basic, Dummy, Symbol
 
 GREEK = dict(
     zip(
@@ -22,10 +23,16 @@ STATE_NAMES = ("k", "j", "i", "n")
 #: What a question may always call the state.
 STATE_NAME = "X"
 
-#: The index of every sequence, and the state in every rate. Its fixed identity survives pickling.
-K = Dummy("k", integer=True, nonnegative=True, dummy_index=7_300_000_000_001)
+
+def dummy(name: str, role: str, **assumptions: bool) -> Dummy:
+    """Return the library's own symbol for a role. It is the same in every run, and so pickles."""
+    return Dummy(name, dummy_index=7_300_000_000_000 + zlib.crc32(role.encode()), **assumptions)
+
+
+#: The index of every sequence, and the state in every rate.
+K = dummy("k", "index", integer=True, nonnegative=True)
 #: The state in a function that has been read. Unlike K it may be negative, or a fraction.
-STATE = Dummy("k", dummy_index=7_300_000_000_010)
+STATE = dummy("k", "state")
 
 _NAME = re.compile(r"(\D.*?)(?:_(.+)|(\d+))?", re.DOTALL)
 
@@ -51,17 +58,22 @@ def symbol(name: str) -> Symbol:
     return Symbol(stem + ("_" if subscript and "_" in name else "") + subscript)
 
 
-def unused(letters: str, symbols: Iterable[Symbol]) -> Symbol:
-    """Return the first of some letters that none of the symbols is called, or else a numbered one.
+def unused(choices: Sequence[str], formulas: Iterable[Basic], **assumptions: bool) -> Symbol:
+    """Return the first of some names that occurs in none of the formulas, or else a numbered one.
 
     Examples
     --------
-    >>> unused("jk", [Symbol("j")]), unused("j", [Symbol("j")])
-    (k, j1)
+    >>> unused("jk", [Symbol("j") + 1]), unused(["sigma"], [Symbol("σ")])
+    (k, sigma1)
     """
-    taken = {parts(symbol.name) for symbol in symbols}
-    choices = chain(letters, (f"{letters[0]}{n}" for n in count(1)))
-    return Symbol(next(name for name in choices if parts(name) not in taken))
+    taken = {parts(symbol.name) for formula in formulas for symbol in formula.atoms(Symbol)}
+    return Symbol(first_free(choices, taken), **assumptions)
+
+
+def first_free(choices: Sequence[str], taken: Container[tuple[str, str]]) -> str:
+    """Return the first name whose `parts` are not taken; then come numbered ones of the first."""
+    numbered = (f"{choices[0]}{n}" for n in count(1))
+    return next(name for name in chain(choices, numbered) if parts(name) not in taken)
 
 
 def index(name: str) -> Symbol:
@@ -78,4 +90,4 @@ def index(name: str) -> Symbol:
 def order(name: Symbol) -> tuple[str, int, str, int]:
     """Sort symbols by name, the same in every run."""
     stem, subscript = parts(name.name)
-    return stem, len(subscript), subscript, getattr(name, "dummy_index", 0)
+    return stem, len(subscript), subscript, name.dummy_index if name.is_Dummy else 0

@@ -73,15 +73,15 @@ def formula(expr: Basic) -> Formula:
         return operator.itemgetter(expr)
     if expr.is_Float:
         return formula(sp.Rational(expr))
-    if isinstance(expr, Enclosable):
+    if function := _FUNCTIONS.get(sp.Add if expr.is_Add else type(expr)):
+        parts = [formula(argument) for argument in expr.args]
+        return lambda point: function(*[part(point) for part in parts])
+    if not expr.is_Pow and isinstance(expr, Enclosable):
         return expr.enclosure
     for kind, build in _FORMS:
         if isinstance(expr, kind):
             return build(expr)
-    if (function := _FUNCTIONS.get(sp.Add if expr.is_Add else type(expr))) is None:
-        return lambda point: _worked_out(expr, point)
-    parts = [formula(argument) for argument in expr.args]
-    return lambda point: function(*[part(point) for part in parts])
+    return lambda point: _worked_out(expr, point)
 
 
 def substituted(expr: Basic, point: Point) -> Basic:

@@ -7,12 +7,14 @@ that Markov models ask; the rest goes to z3.
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from flint import fmpz_mpoly
+from flint import fmpq, fmpz_mpoly
 from sympy import Expr, S, Symbol
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.field import Element, Field
 from exactmarkov.algebra.fraction import RationalFunction, coefficients, composed
@@ -29,8 +31,24 @@ from exactmarkov.algebra.signs import (
     product,
 )
 
-_LONG = 4  # terms
-_STEEP = 300  # a degree past which factoring is slow
+_LONG = 4  # for speed: SymPy is slow to substitute in a sum of more terms
+_STEEP = 300  # giving up: a polynomial of a higher degree is not factored
+_COUNTS = (3, 4, 7, 2, 11)
+_FRACTIONS = (fmpq(3, 7), fmpq(2, 13), fmpq(17, 5), fmpq(1, 29), fmpq(31, 3))
+#: The number of different choices that `generic_values` has for each symbol.
+CHOICES = len(_FRACTIONS)
+
+
+def generic_values(
+    symbols: Iterable[Symbol], integers: Container[Symbol], choice: int
+) -> dict[Symbol, fmpq]:
+    """Return positive values, among which no simple relation such as λ = μ or λ = 2μ holds."""
+    values = {}
+    for place, symbol in enumerate(sorted(symbols, key=names.order), start=choice):
+        rounds, n = divmod(place, CHOICES)
+        whole = symbol in integers
+        values[symbol] = fmpq(_COUNTS[n] + rounds) if whole else _FRACTIONS[n] + fmpq(rounds, 11)
+    return values
 
 
 class Bounds(NamedTuple):

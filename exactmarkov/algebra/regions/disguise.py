@@ -9,21 +9,17 @@ from contextlib import suppress
 from functools import lru_cache
 
 import sympy as sp
-from flint import fmpq
 from sympy import Expr, Symbol
 
-from exactmarkov.algebra import names
 from exactmarkov.algebra.certified.balls import ImpreciseError, Point, ball
 from exactmarkov.algebra.certified.enclosure import refined
 from exactmarkov.algebra.field import cancel, is_zero
-from exactmarkov.algebra.regions.chart import Chart
+from exactmarkov.algebra.regions.chart import CHOICES, Chart, generic_values
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.errors import UndecidedError
 
 _CIRCULAR = (sp.sin, sp.cos, sp.tan, sp.sinh, sp.cosh, sp.tanh)
 _ANALYTIC = (*_CIRCULAR, sp.exp, sp.log, sp.factorial, sp.gamma)
-#: Values to try, for counts and for other symbols. Each further symbol moves on through the list.
-_TRIALS = ((3, fmpq(3, 7)), (4, fmpq(2, 13)), (7, fmpq(17, 5)), (2, fmpq(1, 29)), (11, fmpq(31, 3)))
 _BITS = 1_000  # a value that is still not told from 0 calls for a proof
 _MOST_OPERATIONS = 150
 
@@ -52,22 +48,17 @@ def is_disguised_zero(expr: Expr, chart: Chart, integers: frozenset[Symbol]) -> 
 
 @lru_cache(maxsize=5_000)
 def _vanishes(expr: Expr, integers: frozenset[Symbol], positive: frozenset[Symbol]) -> bool | None:
-    symbols, suspect = sorted(expr.free_symbols, key=names.order), False
-    for first in range(len(_TRIALS)):
-        point = {}
-        for place, symbol in enumerate(symbols):
-            rounds, trial = divmod(first + place, len(_TRIALS))
-            count, value = _TRIALS[trial]
-            point[symbol] = (fmpq(count) if symbol in integers else value) * (1 + rounds)
+    symbols, suspect = expr.free_symbols, False
+    for choice in range(CHOICES):
         with suppress(ZeroDivisionError):
-            if _is_nonzero_at(expr, point):
+            if _is_nonzero_at(expr, generic_values(symbols, integers, choice)):
                 return False
             suspect = True
     known = {
         s: sp.Dummy(real=True, positive=s in positive or None, integer=s in integers or None)
         for s in symbols
     }
-    return suspect and (_proved(expr.xreplace(known)) or None)
+    return suspect and (is_zero_by_exp(expr.xreplace(known)) or None)
 
 
 def _is_nonzero_at(expr: Expr, point: Point) -> bool:
@@ -87,8 +78,8 @@ def _is_nonzero_at(expr: Expr, point: Point) -> bool:
         return False
 
 
-def _proved(expr: Expr) -> bool:
-    """Take logarithms apart and write circular functions by exp, where identities are algebraic."""
+def is_zero_by_exp(expr: Expr) -> bool:
+    """Try to prove a zero with logarithms taken apart and circular functions written by exp."""
     if sp.count_ops(expr) > _MOST_OPERATIONS:
         return False
     expr = expr.replace(sp.log, lambda x: sp.expand_log(sp.log(sp.factor(x)), factor=True))

@@ -13,7 +13,7 @@ import operator
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from threading import get_ident
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -25,6 +25,7 @@ from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.building import PolynomialBuilder
 from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.field import cancel, coefficients_in, factored, is_zero
+from exactmarkov.algebra.memo import Memo
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions import smt
 from exactmarkov.algebra.regions.bounds import atoms_of, bounds, bounds_in_power, same_sign
@@ -88,23 +89,18 @@ class Region:
     solved: dict[Symbol, Expr] = field(default_factory=dict)
     chart: Chart = field(default_factory=Chart)
     loose: Cube = ()  # the facts that the chart does not express exactly
-    _plain: dict[Expr, Signs] = field(default_factory=dict, repr=False)
-    _parts: dict[Fact, Region | None] = field(default_factory=dict, repr=False)
-    _memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_plain": {}, "_parts": {}, "_memo": {}}
+    _plain: Memo = field(default_factory=Memo, repr=False)  # signs, by expression
+    _parts: Memo = field(default_factory=Memo, repr=False)  # regions, by the fact that is added
+    _memo: Memo = field(default_factory=Memo, repr=False)
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute once for this region, and for those of its parts that add no equation."""
-        if key not in self._memo:
-            self._memo[key] = compute()
-        return self._memo[key]
+        return self._memo.remember(key, compute)
 
     def _with(self, **changes: object) -> Region:
         settled = {expr: signs for expr, signs in self._plain.copy().items() if len(signs) == 1}
-        memo = {} if "solved" in changes else dict(self._memo)
-        return replace(self, _plain=settled, _parts={}, _memo=memo, **changes)  # type: ignore[arg-type]
+        memo = Memo() if "solved" in changes else Memo(self._memo)
+        return replace(self, _plain=Memo(settled), _parts=Memo(), _memo=memo, **changes)  # type: ignore[arg-type]
 
     def declare(
         self, symbols: Iterable[Symbol], signs: Signs | None = None, integer: bool = False
@@ -127,9 +123,9 @@ class Region:
                 integers=region.integers | {symbol} if whole else region.integers,
                 facts=facts,
                 chart=chart,
-                _plain={e: s for e, s in region._plain.copy().items() if not e.has(symbol)},
-                _parts={},
-                _memo=dict(region._memo),
+                _plain=Memo({e: s for e, s in region._plain.copy().items() if not e.has(symbol)}),
+                _parts=Memo(),
+                _memo=Memo(region._memo),
             )
         return region
 
@@ -418,8 +414,24 @@ class Region:
         """Say whether an expression is proved to be 0 all over the region. Never splits."""
         return is_zero(self.reduce(expr), self) or self.plain_signs(expr) == ZERO
 
+    def is_always_zero(self, expr: Expr) -> bool:
+        """Say whether an expression is proved to be 0 all over the region. Never splits.
+
+        It uses the region's equations, and sees through sin² a + cos² a - 1 and 0^a.
+        What has no value is not 0.
+        """
+        if expr.is_Rational:
+            return bool(expr == 0)
+        expr = self.reduce(expr)
+        if expr.has(S.NaN, S.ComplexInfinity):
+            return False
+        try:
+            return is_zero(expr, self) or self.plain_signs(expr) == ZERO
+        except ZeroDivisionError:
+            return False
+
     def vanishes(self, expr: Expr) -> bool:
-        """Say whether an expression is zero."""
+        """Say whether an expression is 0; where that varies, the region is split."""
         return self.holds(expr, ZERO)
 
     def at_most(self, a: Expr, b: Expr) -> bool:
