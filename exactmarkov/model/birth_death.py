@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -12,7 +13,7 @@ from sympy import Expr, S, Symbol
 from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.compiled import in_sympy
-from exactmarkov.algebra.names import K
+from exactmarkov.algebra.names import STATE, K
 from exactmarkov.algebra.numbers import bits
 from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.regions.conditions import cubes_where
@@ -20,23 +21,21 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
-from exactmarkov.errors import InvalidModelError, UnknownStateError
+from exactmarkov.errors import InvalidModelError
 from exactmarkov.model import validation
 from exactmarkov.model.description import Description, require
 from exactmarkov.model.domain import Premises, Values, read_premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import (
-    StateFunction,
-    as_table,
-    on_integers,
-    read_function,
     refuse_as_constants,
-    require_every_rate,
     state_names,
     state_symbol,
-    with_constants,
     with_overrides,
 )
+from exactmarkov.model.levels import Layout
+from exactmarkov.model.rules import Rules
+from exactmarkov.model.states import Interval
+from exactmarkov.model.steps_of_one import StepsOfOne
 from exactmarkov.series.pieces import counts, sequence
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.signs import failure, named_state
@@ -61,39 +60,26 @@ def locate_integer(
     state: object, lowest: Expr, capacity: Expr, region: Region
 ) -> tuple[Expr, Region]:
     """Read one of lowest, …, capacity; a new symbol ranges over all of them."""
-    span = f"{text(lowest)}, {text(lowest + 1)}, …" + (
-        "" if capacity is S.Infinity else f", {text(capacity)}"
-    )
-    unknown = UnknownStateError(f"{mentioned(state)} is not a state; the states are {span}")
-    try:
-        place = Reader(region.symbols, [state]).formula(state)
-        region = region.declare(place.free_symbols, NONNEGATIVE, integer=True)
-        if not region.is_integer(place):
-            raise unknown
-        for gap in [place - lowest] + [capacity - place] * (capacity is not S.Infinity):
-            region = require(region, gap, NONNEGATIVE, "")
-    except InvalidModelError:
-        raise unknown from None
-    return place, region
+    return Interval(lowest=lowest, capacity=capacity).locate(state, region)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class BirthDeath(Description):
+class BirthDeath(Description, Interval):
     """Steps of one up and down, with weights that are expressions in K."""
 
     up: Expr
     down: Expr
-    capacity: Expr
-    lowest: Expr = S.Zero
 
-    @property
-    def labels(self) -> sp.Range:
-        """The states."""
-        return sp.Range(self.lowest, self.capacity + 1)
+    @cached_property
+    def rules(self) -> Rules:
+        """The same model as rules."""
+        layout = Layout(self.coordinates or (STATE,), ((K,),))
+        return StepsOfOne(layout, self.up, self.down, self.lowest, self.capacity).rules()
 
     def rates(self, region: Region) -> Rates:
         """Return the weights as sequences."""
-        return region.remember((self.up, self.down, self.capacity), lambda: self._rates(region))
+        key = self.up, self.down, self.lowest, self.capacity
+        return region.remember(key, lambda: self._rates(region))
 
     def _rates(self, region: Region) -> Rates:
         last = region.reduce(self.capacity)
@@ -102,36 +88,20 @@ class BirthDeath(Description):
         top = up if last is S.Infinity else up.then(Seq.single(S.Zero, last, last))
         return Rates(top, Seq.single(S.Zero, self.lowest, self.lowest).then(down))
 
-    def locate(self, state: object, region: Region) -> tuple[Expr, Region]:
-        """Read a state, a number or a symbol."""
-        return locate_integer(state, self.lowest, self.capacity, region)
-
-    def state(self, place: Expr) -> int | Expr:
-        """Return the label of a place."""
-        return int(place) if place.is_Integer else place
-
-    def is_concrete(self, place: Expr) -> bool:
-        """Say whether a place is a number."""
-        return bool(place.is_Integer)
-
-    def reduced(self, place: Expr, region: Region) -> Expr:
-        """Use a region's equations on a place."""
-        return region.reduce(place)
-
-    def same(self, a: Expr, b: Expr, region: Region) -> bool:
-        """Say whether two places are one."""
-        return region.vanishes(a - b)
-
     def moves(self, place: Expr, region: Region) -> dict[Expr, Expr]:
         """Return the weights up and down from a state."""
         up, down = (seq.at(place, region) for seq in self.rates(region))
         return {place + step: weight for step, weight in ((1, up), (-1, down)) if weight != 0}
 
-    def function(self, value: object, region: Region) -> tuple[StateFunction, Region]:
-        """Read a function of the state as an expression in K, and declare its new symbols."""
-        function = read_function(value, self.naming(region))
-        expr = on_integers(function, lambda state: self.locate(state, region)[0])
-        return StateFunction({}, expr, (K,)), with_constants(region, [expr], [K])
+    def arrivals(self, place: Expr, region: Region) -> dict[Expr, Expr]:
+        """Return the weights into a state from below and from above."""
+        up, down = self.rates(region)
+        found = {}
+        if region.at_most(self.lowest + 1, place):
+            found[place - 1] = up.at(place - 1, region)
+        if region.at_most(place + 1, self.capacity):
+            found[place + 1] = down.at(place + 1, region)
+        return {source: weight for source, weight in found.items() if weight != 0}
 
     def substituted(self, values: Values, premises: Premises) -> Description:
         """Return the model with values in the place of parameters."""
@@ -140,18 +110,10 @@ class BirthDeath(Description):
 
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
         """Return the model with the weights from each state multiplied by a function of it."""
-        require_every_rate(factor)
-        function = read_function(as_table(factor), self.factor_naming(premises))
-        expr = on_integers(function, lambda state: self.locate(state, self.domain)[0])
-        return validated(
-            self.up * expr,
-            self.down * expr,
-            self.capacity,
-            discrete,
-            premises,
-            self.coordinates or function.letters,
-            self.lowest,
-        )
+        function = self._factor(factor, premises)
+        up, down = self.up * function.rest, self.down * function.rest
+        coordinates = self.coordinates or function.letters
+        return validated(up, down, self.capacity, discrete, premises, coordinates, self.lowest)
 
 
 def read_birth_death(

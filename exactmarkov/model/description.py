@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -19,13 +18,20 @@ from exactmarkov.algebra.signs import NONNEGATIVE, Signs
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.domain import Premises, Values
-from exactmarkov.model.functions import Naming, StateFunction, refuse_as_constants, state_names
+from exactmarkov.model.functions import (
+    Naming,
+    StateFunction,
+    as_table,
+    is_listing,
+    refuse_as_constants,
+    state_names,
+)
 from exactmarkov.model.parametric import Family, Parametric
+from exactmarkov.model.states import Labels, StateSpace
+from exactmarkov.model.states import Place as Place
 from exactmarkov.series.signs import has_real_constants
-from exactmarkov.syntax.reader import Reader, collected, is_collection
+from exactmarkov.syntax.reader import Reader
 
-#: A state as the solvers know it: a position in a finite model, an expression in a countable one.
-Place = Any
 #: The probability of starting at each place.
 StartLaw = dict[Place, Expr]
 
@@ -38,7 +44,7 @@ class Start(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Description(Parametric):
+class Description(Parametric, StateSpace):
     """A chain or a process. All over `domain` its entries are positive, and it has one graph."""
 
     discrete: bool
@@ -47,18 +53,13 @@ class Description(Parametric):
         premised = self.premises.assumption.free_symbols | self.premises.integers
         refuse_as_constants(premised, self.coordinates)
 
-    @property
-    @abstractmethod
-    def labels(self) -> Any:
-        """The states, as the user sees them."""
-
-    @abstractmethod
-    def locate(self, state: object, region: Region) -> tuple[Place, Region]:
-        """Return the place of a state, and the region with any symbol in it declared."""
-
     @abstractmethod
     def moves(self, place: Place, region: Region) -> dict[Place, Expr]:
         """Return the weights from a place to the others."""
+
+    @abstractmethod
+    def arrivals(self, place: Place, region: Region) -> dict[Place, Expr]:
+        """Return the weights into a place from the others."""
 
     @abstractmethod
     def substituted(self, values: Values, premises: Premises) -> Description:
@@ -67,10 +68,6 @@ class Description(Parametric):
     @abstractmethod
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Description:
         """Return the model whose weights from each state are multiplied by a function of it."""
-
-    @abstractmethod
-    def function(self, value: object, region: Region) -> tuple[StateFunction, Region]:
-        """Read a function of the state, and declare its new symbols."""
 
     @property
     def family(self) -> Family:
@@ -95,42 +92,24 @@ class Description(Parametric):
         """Return the names that a function of the state is read among, in a question."""
         return Naming(self.domain.symbols, self.coordinates, region.symbols)
 
-    def factor_naming(self, premises: Premises) -> Naming:
-        """Return the names that the factor of `scaled` is read among."""
-        return Naming(self.domain.symbols, self.coordinates, premises.assumption.free_symbols)
+    def function(self, value: object, region: Region) -> tuple[StateFunction, Region]:
+        """Read a function of the state in a question, and declare its new symbols."""
+        return self.read(value, self.naming(region), region)
 
-    def state(self, place: Place) -> Hashable:
-        """Return the label of a place."""
-        return place
+    def _factor(self, given: object, premises: Premises) -> StateFunction:
+        """Read the factor of `scaled`, which is not 0 where it is silent, as other dicts are."""
+        table = given if is_listing(given) else as_table(given)
+        if not isinstance(self, Labels) and (is_listing(given) or ... not in table):
+            raise InvalidModelError(
+                "give the rates as an expression in the state, "
+                "or as a dict with ...: value for all other states"
+            )
+        naming = Naming(self.domain.symbols, self.coordinates, premises.assumption.free_symbols)
+        return self.read(table, naming, self.domain)[0]
 
     def outflow(self, place: Place, region: Region) -> Expr:
         """Return the total weight from a state to the others."""
         return sp.Add(*self.moves(place, region).values())
-
-    def is_concrete(self, place: Place) -> bool:
-        """Say whether a place is free of symbols."""
-        return True
-
-    def reduced(self, place: Place, region: Region) -> Place:
-        """Use a region's equations on a place."""
-        return place
-
-    def same(self, a: Place, b: Place, region: Region) -> bool:
-        """Say whether two places are one."""
-        return bool(a == b)
-
-    def is_state(self, value: object) -> bool:
-        """Say whether a value is one of the labels."""
-        return False
-
-    def places(self, states: object, region: Region) -> tuple[list[Place], Region]:
-        """Read a state, or a set or list of states."""
-        several = is_collection(states) and not self.is_state(states)
-        places = []
-        for member in collected(states) if several else [states]:
-            place, region = self.locate(member, region)
-            places.append(place)
-        return list(dict.fromkeys(places)), region
 
     def start(self, start: object, region: Region) -> Start:
         """Read a state, a mapping from states to probabilities, or a distribution."""
@@ -157,7 +136,7 @@ class Description(Parametric):
                 region = require(
                     region.declare(weight.free_symbols), weight, NONNEGATIVE, f"{name} is negative"
                 )
-            if not region.is_nothing((total := sp.Add(*weights.values())) - 1):
+            if not region.is_always_zero((total := sp.Add(*weights.values())) - 1):
                 raise InvalidModelError(f"the starting probabilities sum to {text(total)}, not 1")
         region = region.declare(set().union(*(weight.free_symbols for weight in weights.values())))
         return Start({place: weight for place, weight in weights.items() if weight != 0}, region)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any, TypeVar
 
 import sympy as sp
 from flint import fmpq
@@ -13,6 +12,7 @@ from sympy import Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.field import Element, Field
+from exactmarkov.algebra.memo import Memo
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import Writer, tidy
 from exactmarkov.algebra.substitution import substitute
@@ -22,32 +22,25 @@ from exactmarkov.model import validation
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.functions import (
-    StateFunction,
     as_table,
-    at_states,
     is_listing,
-    on_labels,
     state_names,
-    unknown_state,
 )
-from exactmarkov.syntax.reader import is_hashable
-
-T = TypeVar("T")
+from exactmarkov.model.states import Labels
+from exactmarkov.model.validation import Weights
 
 
 class Generator:
     """The matrix Q, or P - I, over a field that also holds some other expressions."""
 
     @uncollected()
-    def __init__(
-        self, weights: list[dict[int, Expr]], region: Region, others: Iterable[Expr] = ()
-    ) -> None:
+    def __init__(self, weights: Weights, region: Region, others: Iterable[Expr] = ()) -> None:
         symbolic = {w for row in weights for w in row.values() if not w.is_Rational}
         self._reduced = {w: region.reduce(w) for w in (*symbolic, *others)}
         self.field = field = Field(self._reduced.values(), region)
         self.write = Writer(field, region)
         self.zero, self.one = field(S.Zero), field(S.One)
-        self._memo: dict[Hashable, Any] = {}
+        self.remember = Memo().remember  # what several questions share
         self.rows: Rows = {}
         number = cache(fmpq)  # large models repeat a few weights
         for i, row in enumerate(weights):
@@ -67,12 +60,6 @@ class Generator:
         whole, expr = -self.one, self.field.expr
         return [S.One if row[i] == whole else expr(-row[i]) for i, row in self.rows.items()]
 
-    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute once what several questions share. An interrupted computation leaves nothing."""
-        if key not in self._memo:
-            self._memo[key] = compute()
-        return self._memo[key]
-
     def on(self, inside: Iterable[int]) -> Rows:
         """Return the square block on some states, whose rows must not be changed."""
         inside = set(inside)
@@ -86,17 +73,16 @@ class Generator:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Finite(Description):
+class Finite(Description, Labels):
     """Finitely many labelled states; `weights[i][j]` is positive, and absent for i = j."""
 
-    states: tuple[Hashable, ...]
-    weights: list[dict[int, Expr]]
+    weights: Weights
 
     @classmethod
     def validated(
         cls,
         states: Iterable[Hashable],
-        weights: list[dict[int, Expr]],
+        weights: Weights,
         discrete: bool,
         premises: Premises,
         coordinates: tuple[sp.Symbol, ...] = (),
@@ -122,16 +108,6 @@ class Finite(Description):
         domain = validation.domain(states, weights, outflow, discrete, written, region)
         return model if domain is region else replace(model, domain=domain)
 
-    @property
-    def labels(self) -> tuple[Hashable, ...]:
-        """The states, in order."""
-        return self.states
-
-    @cached_property
-    def index(self) -> dict[Hashable, int]:
-        """The position of each state."""
-        return {state: i for i, state in enumerate(self.states)}
-
     @cached_property
     def generator(self) -> Generator:
         """Q, or P - I."""
@@ -153,34 +129,21 @@ class Finite(Description):
             rows[i][i] = self.generator.write(self.generator.rows[i][i] + int(self.discrete))
         return sp.ImmutableMatrix(rows)
 
-    def is_state(self, value: object) -> bool:
-        """Say whether a value is one of the labels."""
-        return is_hashable(value) and value in self.index
-
-    def locate(self, state: object, region: Region) -> tuple[int, Region]:
-        """Return the position of a state."""
-        try:
-            return self.index[state], region
-        except (KeyError, TypeError):
-            raise unknown_state(state, self.states) from None
-
-    def state(self, place: int) -> Hashable:
-        """Return the label at a position."""
-        return self.states[place]
-
     def moves(self, place: int, region: Region) -> dict[int, Expr]:
         """Return the weights from a state to the others."""
         return self.weights[place]
 
-    def function(self, value: object, region: Region) -> tuple[StateFunction, Region]:
-        """Read a function of the state, and declare its new symbols."""
-        function = on_labels(value, self.states, self.naming(region))
-        values, region = at_states(function, self.states, self.coordinates, region)
-        return StateFunction(dict(enumerate(values))), region
+    def arrivals(self, place: int, region: Region) -> dict[int, Expr]:
+        """Return the weights into a state from the others."""
+        return self._columns[place]
 
-    def values(self, function: StateFunction) -> list[Expr]:
-        """List a function in state order."""
-        return list(map(function.at, range(len(self.states))))
+    @cached_property
+    def _columns(self) -> Weights:
+        columns: Weights = [{} for _ in self.states]
+        for i, row in enumerate(self.weights):
+            for j, weight in row.items():
+                columns[j][i] = weight
+        return columns
 
     def state_letters(self) -> list[str]:
         """Return the model's names for its state; a matrix has none."""
@@ -195,13 +158,11 @@ class Finite(Description):
 
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Finite:
         """Return the model with the weights from each state multiplied by a function of it."""
-        if hasattr(factor, "keys") and ... not in factor.keys():  # noqa: SIM118
-            validation.refuse_missing(
-                [s for s, row in zip(self.states, self.weights, strict=True) if row], factor.keys()
-            )
-        given = factor if is_listing(factor) else as_table(factor)
-        function = on_labels(given, self.states, self.factor_naming(premises))
-        factors, _ = at_states(function, self.states, self.coordinates, self.domain)
+        if not is_listing(factor) and ... not in (table := as_table(factor)):
+            moving = (state for state, row in zip(self.states, self.weights, strict=True) if row)
+            validation.refuse_missing(moving, table)
+        function = self._factor(factor, premises)
+        factors = self.values(function)
         region = premises.region({*factors, *self.domain.symbols})
         weights = [
             {j: tidy(w * f, region) for j, w in row.items()}

@@ -21,7 +21,7 @@ from exactmarkov.model import birth_death, countable_validation, reach
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.level_structure import last_state, vanishes
+from exactmarkov.model.level_structure import last_state
 from exactmarkov.model.levels import NoLevelsError
 from exactmarkov.model.rules import InfiniteFanError, Point, Rules
 from exactmarkov.model.validation import Written
@@ -140,7 +140,7 @@ def _origin(rules: Rules, start: object) -> tuple[Point, ...]:
 def _from_origin(rules: Rules, discrete: bool, premises: Premises) -> Description:
     """Describe the states that the origin leads to."""
     region = countable_validation.declared(rules, premises)
-    live = tuple(move for move in rules.moves if not vanishes(move.weight, region))
+    live = tuple(move for move in rules.moves if not region.is_always_zero(move.weight))
     search = reach.Search(replace(rules, moves=live))
     if rules.is_listable:
         search.finishes(limits.STATES)

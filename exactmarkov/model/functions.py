@@ -136,20 +136,16 @@ def no_single_number(coordinates: Sequence[Symbol]) -> InvalidModelError:
     )
 
 
-class Function(NamedTuple):
-    """The values at some states as the user named them, and the value at all the others."""
-
-    table: dict[Any, Expr]
-    rest: Expr
-    letters: tuple[Symbol, ...]  # the letter that was taken for the state, if one was
-
-
 class StateFunction(NamedTuple):
-    """A function on the places of one model: a table, and elsewhere a formula in `variables`."""
+    """A function on the states: a table, and elsewhere a formula in `variables`.
+
+    The table is by the states as the user named them, until a `StateSpace` puts in their places.
+    """
 
     table: Mapping[Hashable, Expr]
     rest: Expr = S.Zero
     variables: tuple[Symbol, ...] = ()
+    letters: tuple[Symbol, ...] = ()  # the letter that was taken for the state, if one was
 
     @classmethod
     def constant(cls, value: Expr) -> "StateFunction":
@@ -169,12 +165,15 @@ class StateFunction(NamedTuple):
         return substitute(self.rest, dict(zip(self.variables, point, strict=True)))
 
 
+Function = StateFunction
+
+
 def as_table(value: object) -> dict[Any, object]:
     """Return a function as a dict. In that form it may be a constant with a new name."""
     return dict(value.items()) if hasattr(value, "items") else {...: value}
 
 
-def read_function(value: object, naming: Naming, listed: bool = False) -> Function:
+def read_function(value: object, naming: Naming, listed: bool = False) -> StateFunction:
     """Read an expression in the state, or a dict that is 0 where it is silent.
 
     If the states are `listed`, only the entry for `...` can show a letter to be the state.
@@ -192,7 +191,8 @@ def read_function(value: object, naming: Naming, listed: bool = False) -> Functi
         raise naming.stateless(value, unknown, way_on)
     table = {key: naming.in_variables(entry, state) for key, entry in table.items()}
     letter = state is not None and not state.is_Dummy and state.name != names.STATE_NAME
-    return Function(table, naming.in_variables(rest, state), (state,) if letter else ())
+    rest = naming.in_variables(rest, state)
+    return StateFunction(table, rest, variables(naming.coordinates), (state,) if letter else ())
 
 
 def read_event(event: object, naming: Naming) -> Boolean:
@@ -267,7 +267,7 @@ def refuse_as_constants(symbols: Iterable[Symbol], coordinates: Iterable[Symbol]
             )
 
 
-def on_labels(value: Any, states: Sequence[Hashable], naming: Naming) -> Function:
+def on_labels(value: Any, states: Sequence[Hashable], naming: Naming) -> StateFunction:
     """Read a function on finitely many states, which may also be the list of its values."""
     if is_listing(value):
         if len(value) != len(states):
@@ -283,7 +283,7 @@ def is_listing(value: object) -> bool:
 
 
 def at_states(
-    function: Function,
+    function: StateFunction,
     states: Sequence[Hashable],
     coordinates: Sequence[Symbol],
     region: Region,
@@ -330,12 +330,3 @@ def unknown_state(state: object, states: Sequence[Hashable]) -> UnknownStateErro
     """Return the error for a label that is not a state."""
     listed = ", ".join(map(mentioned, states[:8])) + ", …" * (len(states) > 8)
     return UnknownStateError(f"{mentioned(state)} is not a state; the states are {listed}")
-
-
-def require_every_rate(rates: object) -> None:
-    """Refuse rates that are listed one by one, where the states cannot be."""
-    if isinstance(rates, list | tuple) or (isinstance(rates, Mapping) and ... not in rates):
-        raise InvalidModelError(
-            "give the rates as an expression in the state, "
-            "or as a dict with ...: value for all other states"
-        )

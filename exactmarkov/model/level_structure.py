@@ -190,7 +190,7 @@ def _tail_steps(rules: Rules, layout: Layout, phase: int, tail: _Tail) -> tuple[
     template = layout.templates[phase]
     steps: list[Step] = []
     for rule in rules.moves:
-        if tail.holds(rule.guard.xreplace(dict(zip(rules.coordinates, template, strict=True)))):
+        if tail.holds(layout.along(rule.guard, phase)):
             for move in _moves_from(rules, rule, template, tail.region):
                 steps += _far_step(rules, layout, move, tail) if tail.holds(move.guard) else []
     merged: dict[Step, Expr] = {}
@@ -230,19 +230,11 @@ def _low_steps(rules: Rules, layout: Layout, top: int, region: Region) -> dict[N
             node = points.get(end) or layout.node(end, region)
             assert node is not None  # only the phases without any state were dropped
             steps.append(Step(node[1], node[0], weight, reset=True))
-        here = dict(zip(rules.coordinates, map(sp.Integer, point), strict=True))
-        for rule in (fan for fan in fans if fan.guard.xreplace(here)):
-            moves = _moves_from(rules, rule, list(here.values()), region)
+        for rule in (fan for fan in fans if rules.at(fan.guard, point)):
+            moves = _moves_from(rules, rule, sp.Tuple(*point), region)
             steps += [_step(layout, move, _first_target(move)) for move in moves if move.guard]
-        found[points[point]] = [step for step in steps if not vanishes(step.weight, region)]
+        found[points[point]] = [step for step in steps if not region.is_always_zero(step.weight)]
     return found
-
-
-def vanishes(weight: Expr, region: Region) -> bool:
-    """Say whether the weight of a move is 0 all over a region, if only in disguise."""
-    if weight.is_Rational or weight.has(S.NaN, S.ComplexInfinity, REACH):
-        return bool(weight == 0)
-    return region.is_nothing(weight)
 
 
 def find_levels(rules: Rules, region: Region) -> Levels:

@@ -12,18 +12,19 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy as sp
-from sympy import Expr, S, Symbol
+from sympy import Basic, Expr, S, Symbol
 
-from exactmarkov.algebra.names import K
+from exactmarkov.algebra.names import K, dummy
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.rules import Rules
+from exactmarkov.model.states import Point, plain_point
 from exactmarkov.series.terms import at
 
 Node = tuple[int, int]  # a level and a phase
 #: How far a fan reaches above its first level.
-REACH = sp.Dummy("m", integer=True, nonnegative=True, dummy_index=7_300_000_000_006)
+REACH = dummy("m", "reach", integer=True, nonnegative=True)
 
 
 @dataclass(frozen=True)
@@ -38,28 +39,31 @@ class Layout:
         """The position of the unbounded coordinate."""
         return next(n for n, entry in enumerate(self.templates[0]) if entry.has(K))
 
-    def point(self, level: Any, phase: int) -> tuple[Any, ...]:
+    def point(self, level: int | Expr, phase: int = 0) -> Point:
         """Return the coordinates of a node."""
-        entries = (at(entry, level) for entry in self.templates[phase])
-        return tuple(int(entry) if entry.is_Integer else entry for entry in entries)
+        return plain_point([at(entry, level) for entry in self.templates[phase]])
 
-    def label(self, level: Any, phase: int) -> Any:
+    def level(self, point: Point, phase: int = 0) -> Expr:
+        """Return the level of a point that lies in a phase."""
+        moving = self.templates[phase][self.axis]
+        return sp.expand((point[self.axis] - at(moving, 0)) * moving.coeff(K))
+
+    def along(self, expr: Basic, phase: int = 0) -> Basic:
+        """Write a formula or a condition in the coordinates as one in the level K."""
+        return expr.xreplace(dict(zip(self.coordinates, self.templates[phase], strict=True)))
+
+    def label(self, level: int | Expr, phase: int = 0) -> Any:
         """Return the state at a node."""
         point = self.point(level, phase)
         return point if len(point) > 1 else point[0]
 
-    def node(self, point: tuple[Any, ...], region: Region) -> tuple[Any, int] | None:
+    def node(self, point: Point, region: Region) -> tuple[Any, int] | None:
         """Return the level and phase of a point, or None if it has none."""
-        entries = [region.reduce(sp.sympify(entry)) for entry in point]
+        point = region.reduce(sp.Tuple(*point))
         for phase, template in enumerate(self.templates):
-            moving = template[self.axis]
-            level = (entries[self.axis] - at(moving, 0)) * moving.coeff(K)
-            fixed = (
-                region.vanishes(a - b)
-                for a, b in zip(entries, template, strict=True)
-                if not b.has(K)
-            )
-            if all(fixed) and region.at_most(S.Zero, level):
+            gaps = (a - b for a, b in zip(point, template, strict=True) if not b.has(K))
+            level = self.level(point, phase)
+            if all(map(region.vanishes, gaps)) and region.at_most(S.Zero, level):
                 return int(level) if level.is_Integer else level, phase
         return None
 
@@ -82,10 +86,7 @@ class Step(NamedTuple):
 
 
 class NoLevelsError(NoClosedFormError):
-    """The rules do not have this structure."""
-
-    def __init__(self, found: str) -> None:
-        super().__init__(found)
+    """The rules do not have this structure; the argument says what stands in the way."""
 
     def __str__(self) -> str:
         return (

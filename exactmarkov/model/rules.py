@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy as sp
-from sympy import Expr, S, Symbol
+from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
@@ -122,10 +123,17 @@ class Rules:
         """Return the state at a point: a number, or a tuple if there are several coordinates."""
         return point if len(self.coordinates) > 1 else point[0]
 
+    def at(self, expr: Basic, point: Sequence[Expr | int]) -> Basic:
+        """Return a formula or a condition at a point, which may hold symbols."""
+        return substitute(expr, dict(zip(self.coordinates, map(sp.sympify, point), strict=True)))
+
     def where_at(self, point: Sequence[Expr | int]) -> Boolean:
-        """Return the condition under which a point, which may hold symbols, is a state."""
-        entries = map(sp.sympify, point)
-        return substitute(self.where, dict(zip(self.coordinates, entries, strict=True)))
+        """Return the condition under which a point is a state."""
+        return self.at(self.where, point)
+
+    def shift(self, move: Move) -> tuple[Expr, ...]:
+        """Return what a rule adds to each coordinate."""
+        return tuple(map(operator.sub, move.target, self.coordinates))
 
     def within(self, condition: Boolean) -> Rules:
         """Keep the states that satisfy one more condition."""
@@ -200,9 +208,8 @@ class Rules:
         return tuple(map(int, end))
 
     def _spread(self, move: Move, point: Point) -> list[Point]:
-        here = dict(zip(self.coordinates, map(sp.Integer, point), strict=True))
-        landing = self.where_at(move.target)
-        ((low, high),) = bounds(substitute(move.over & move.guard & landing, here), [move.spread])
+        applies = move.over & move.guard & self.where_at(move.target)
+        ((low, high),) = bounds(self.at(applies, point), [move.spread])
         if low <= high and not (low.is_Integer and high.is_Integer):
             raise InfiniteFanError(move.text)
         if low > high:
