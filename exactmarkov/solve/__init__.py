@@ -1,6 +1,16 @@
 """Questions, and the solvers that answer them, from the most special to the most general."""
 
-from exactmarkov.solve import birth_death, engine, finite, general, levels
+from exactmarkov.solve import (
+    birth_death,
+    branching,
+    engine,
+    finite,
+    general,
+    levels,
+    networks,
+    queues,
+    semi_markov,
+)
 
 engine.SOLVERS.extend(
     [
@@ -8,5 +18,12 @@ engine.SOLVERS.extend(
         birth_death.BIRTH_DEATH,
         levels.LEVELS,
         general.GENERAL,
+        queues.BY_LAW,
+        queues.M_G_1,
+        queues.G_M_1,
+        queues.ANY_QUEUE,
+        networks.NETWORK,
+        branching.BRANCHING,
+        semi_markov.SEMI_MARKOV,
     ]
 )

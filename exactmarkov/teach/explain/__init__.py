@@ -12,6 +12,8 @@ from exactmarkov.teach.explain import (
     line,
     line_paths,
     longrun,
+    queues,
+    renewal,
 )
 
 __all__ = [
@@ -22,4 +24,6 @@ __all__ = [
     "line",
     "line_paths",
     "longrun",
+    "queues",
+    "renewal",
 ]

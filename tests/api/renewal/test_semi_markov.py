@@ -17,7 +17,7 @@ from exactmarkov import (
     SemiMarkovProcess,
     UndecidedError,
 )
-from exactmarkov.api.renewal.durations import read_duration
+from exactmarkov.model.durations import read_duration
 
 P = sp.Matrix([[p / 2, p / 2, 1 - p], [0, R(1, 3), R(2, 3)], [1, 0, 0]])
 MEANS = sp.Matrix([[1, a, 3], [0, 2, 2], [R(7, 2), 0, 0]])

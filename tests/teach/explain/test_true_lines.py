@@ -116,7 +116,8 @@ def test_the_empty_word_can_be_seen():
 
 def test_no_step_reuses_a_letter_of_the_question():
     assert "M = 2p" in BranchingProcess(["1 - p", 0, "p"]).explain.mean("m").text()
-    assert "T = Wq + 1/L" in queue("M/M/1", "W", "L").explain.mean_sojourn_time().text()
+    assert "T = N/λ_eff" in queue("M/M/1", "W", "L").explain.mean_sojourn_time().text()
+    assert "T = Wq + 1/L" in queue("M/D/1", "W", "L").explain.mean_sojourn_time().text()
     assert "M = (1 − P" in MarkovChain({(0, 1): "P"}).explain.transition_matrix(2).text()
     assert "from state j" in words(MarkovProcess({(0, 1): "i"}).explain.hitting_probability(1))
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 
-import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.substitution import substitute
@@ -18,7 +18,7 @@ from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.convergence import Test
 
 #: The letter. No text can name it.
-ROOT = sp.Dummy("root in (0, 1)", dummy_index=7_300_000_000_102)
+ROOT = names.dummy("root in (0, 1)", "an abbreviation")
 
 
 def with_root(region: Region) -> Region:
@@ -81,8 +81,7 @@ class Abbreviated(Entries):
 
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write the values, and then what the letter stands for."""
-        used = {symbol.name for symbol in self.region.symbols}
-        letter = sp.Symbol(next(n for n in ("sigma", "xi", "eta", "r", "sigma1") if n not in used))
+        letter = names.unused(["sigma", "xi", "eta", "r"], self.region.symbols)
         rows = self.inner.rows(name, style, lambda value: show(value.xreplace({ROOT: letter})))
         return [*rows, style.words("with ") + f"{style.formula(letter)} = {show(self.root)}"]
 

@@ -15,6 +15,7 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from exactmarkov import limits
+from exactmarkov.algebra import names
 from exactmarkov.algebra.field import Element, Field
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
@@ -31,15 +32,16 @@ from exactmarkov.series.pieces import sequence
 
 _MOST_CUSTOMERS = 2_000
 _MOST_SYMBOLIC_NODES = 3  # with more, symbolic loads can coincide in too many ways
-_COUNT = sp.Dummy("n", dummy_index=7_300_000_000_101)
+_COUNT = names.dummy("n", "the customers at some nodes")
 
 
 class Counted:
     """A number of customers; sequences are lists from 0 to that number."""
 
     def __init__(
-        self, visits: Sequence[Expr], services: Sequence[Expr], customers: int, region: Region
+        self, visits: Sequence[Expr], services: Sequence[Expr], size: Expr, region: Region
     ) -> None:
+        customers = int(size)
         limits.require(customers, _MOST_CUSTOMERS, "the number of customers")
         steps = [
             [region.reduce(v / substitute(rate, {K: S(k)})) for k in range(1, customers + 1)]
@@ -69,9 +71,9 @@ class Counted:
     def _totals(self) -> list[Element]:
         return reduce(self._joined, range(len(self._steps)), self._unit)
 
-    def constant(self, customers: int) -> Expr:
-        """Return G for so many customers."""
-        return self._write(self._totals[customers])
+    def totals(self) -> list[Expr]:
+        """Return G(0), …, G(N)."""
+        return list(map(self._write, self._totals))
 
     def marginal(self, node: int) -> Entries:
         """Return the law of the number at one node."""
@@ -134,3 +136,7 @@ class Symbolic:
             "there is no method for the joint law with a symbolic number of customers; "
             "ask for marginal(node), or give the number with subs"
         )
+
+    def totals(self) -> list[Expr]:
+        """Refuse, as G(0), …, G(N) cannot be listed."""
+        raise NoClosedFormError("there is no worked derivation for a symbolic population")

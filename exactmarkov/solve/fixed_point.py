@@ -13,6 +13,7 @@ import sympy as sp
 from flint import acb, arb, ctx
 from sympy import Expr, S
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.certified import balls
 from exactmarkov.algebra.field import cancel, coefficients_in, factored, is_zero
 from exactmarkov.algebra.regions.region import Region
@@ -21,7 +22,7 @@ from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.results.entries import Z
 
-_BOUND = sp.Dummy("z", dummy_index=7_300_000_000_103)
+_BOUND = names.dummy("z", "the variable of a fixed point")
 _DEEPEST = 64  # times the precision: the bits after the point at which a root is still sought
 _HIGHEST_DEGREE = 40  # of a polynomial whose roots are isolated exactly
 

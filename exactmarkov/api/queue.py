@@ -1,0 +1,196 @@
+"""A queue in Kendall's notation."""
+
+from __future__ import annotations
+
+from sympy import Expr, S
+
+from exactmarkov.api.models import MarkovProcess
+from exactmarkov.api.renewal.parametric import Interim
+from exactmarkov.document.shown import Style
+from exactmarkov.model.domain import unusual
+from exactmarkov.model.kendall import read_queue
+from exactmarkov.results.distribution import Distribution
+from exactmarkov.solve.questions import queues
+from exactmarkov.solve.questions.longrun import Stationary
+
+
+class Queue(Interim):
+    """A queue in its steady state; `queue` builds one.
+
+    Examples
+    --------
+    >>> tellers = queue("M/M/2", arrival=3, service=2)
+    >>> tellers.waiting_probability(), tellers.mean_waiting_time()
+    (9/14, 9/14)
+    """
+
+    @property
+    def process(self) -> MarkovProcess:
+        """The birth-death process of the number present, if all times are exponential.
+
+        Examples
+        --------
+        >>> queue("M/M/2").process.holding_rate(3)
+        lamda + 2*mu
+        """
+        return MarkovProcess._of(self._answer(queues.NumberPresent))
+
+    def stationary(self) -> Distribution:
+        """Return the long-run share of time with each number present; stability is its condition.
+
+        Examples
+        --------
+        >>> queue("M/M/1").stationary()
+        p(j) = (1 − λ/μ)·(λ/μ)^j   for j ≥ 0, if λ < μ
+        """
+        return self._answer(Stationary)
+
+    def seen_by_arrivals(self) -> Distribution:
+        """Return the law of the number that an arriving customer finds, admitted or not.
+
+        Examples
+        --------
+        >>> queue("M/M/1/2/2", arrival=1, service=2).seen_by_arrivals()
+        a = (0: 2/3, 1: 1/3, 2: 0)
+        """
+        return self._answer(queues.SeenByArrivals)
+
+    def mean_number(self) -> Expr:
+        """Return L, the mean number present.
+
+        Examples
+        --------
+        >>> queue("M/M/1", arrival=2, service=3).mean_number()
+        2
+        """
+        return self._answer(queues.MeanNumber)
+
+    def mean_queue_length(self) -> Expr:
+        """Return Lq, the mean number waiting.
+
+        Examples
+        --------
+        >>> queue("M/M/1", arrival=2, service=3).mean_queue_length()
+        4/3
+        """
+        return self._answer(queues.MeanQueueLength)
+
+    def throughput(self) -> Expr:
+        """Return the number of customers served per unit time.
+
+        Examples
+        --------
+        >>> queue("M/M/1/1").throughput()
+        lamda*mu/(lamda + mu)
+        """
+        return self._answer(queues.Throughput)
+
+    def mean_sojourn_time(self) -> Expr:
+        """Return W, the mean time in the system of those admitted.
+
+        Examples
+        --------
+        >>> queue("M/M/∞").mean_sojourn_time()
+        1/mu
+        """
+        return self._answer(queues.MeanSojournTime)
+
+    def mean_waiting_time(self) -> Expr:
+        """Return Wq, the mean wait before service of those admitted.
+
+        Examples
+        --------
+        >>> queue("M/M/1", arrival=2, service=3).mean_waiting_time()
+        2/3
+        """
+        return self._answer(queues.MeanWaitingTime)
+
+    def waiting_probability(self) -> Expr:
+        """Return the probability that an admitted customer has to wait; for M/M/c, Erlang's C.
+
+        Examples
+        --------
+        >>> queue("M/M/2").waiting_probability()
+        lamda**2/(mu*(lamda + 2*mu))
+        """
+        return self._answer(queues.WaitingProbability)
+
+    def blocking_probability(self) -> Expr:
+        """Return the probability that an arrival finds no room; for M/M/c/c, Erlang's B.
+
+        Examples
+        --------
+        >>> queue("M/M/2/2", arrival=3, service=1).blocking_probability()
+        9/17
+        """
+        return self._answer(queues.BlockingProbability)
+
+    def utilization(self) -> Expr:
+        """Return the share of time for which each server is busy.
+
+        Examples
+        --------
+        >>> queue("M/M/c").utilization()
+        lamda/(c*mu)
+        """
+        return self._answer(queues.Utilization)
+
+    def mean_busy_period(self) -> Expr:
+        """Return the mean time from an arrival at the empty system until it is empty again.
+
+        Examples
+        --------
+        >>> queue("M/M/1", arrival=2, service=3).mean_busy_period()
+        1
+        """
+        return self._answer(queues.MeanBusyPeriod)
+
+    def written(self, style: Style) -> str:
+        """Write the notation, the rates and the domain."""
+        model = self._model
+        letters, sizes = [style.words("M"), style.words("M")], list(model.sizes)
+        if (stream := model.stream) is not None:
+            stages = style.formula(stream.stages) if stream.letter == "E" else ""
+            letter = style.words(stream.letter) + (stages and style.pick(stages, f"_{{{stages}}}"))
+            letters[0 if stream.of_arrivals else 1] = letter
+        while len(sizes) > 1 and sizes[-1] is S.Infinity:
+            sizes.pop()
+        return (
+            "/".join([*letters, *map(style.formula, sizes)])
+            + style.words(" queue with arrival rate ")
+            + style.formula(model.arrival)
+            + style.words(" and service rate ")
+            + style.formula(model.service)
+            + style.provided(unusual(model.domain))
+        )
+
+
+def queue(
+    notation: str, arrival: object = "λ", service: object = "μ", *, assume: object = None
+) -> Queue:
+    """Build the queue A/S/c/K/N: c servers, room for K in all, and N potential customers.
+
+    A and S are the laws of the times between arrivals and of service: M (exponential), D (fixed)
+    or Ek (k exponential stages), whose argument is a rate, one over the mean; or G, whose argument
+    is a `sympy.stats` variable. Beyond M/M there are methods for M/G/1 and G/M/1, and for M/G
+    queues in which nobody waits.
+
+    Each of c, K and N is a number, a symbol or ∞; K and N may be left out. With a finite
+    population, `arrival` is the rate of each customer who is not in the system. Stability is
+    part of the queue's domain.
+
+    Examples
+    --------
+    >>> queue("M/M/1", arrival="λ", service="μ").mean_sojourn_time()
+    1/(-lamda + mu)
+    >>> queue("M/M/2/2", arrival=3, service=1).blocking_probability()
+    9/17
+    >>> queue("M/D/1", arrival=1, service=2).mean_waiting_time()
+    1/4
+    """
+    station = read_queue(notation, arrival, service, assume)
+    return (Queue if station.stream is None else _WithoutProcess)._of(station)
+
+
+class _WithoutProcess(Queue):
+    """The command tells by the type whether a queue has a process."""
