@@ -8,7 +8,7 @@ from exactmarkov.api.models import MarkovProcess
 from exactmarkov.api.renewal.parametric import Interim
 from exactmarkov.document.shown import Style
 from exactmarkov.model.domain import unusual
-from exactmarkov.model.kendall import read_queue
+from exactmarkov.model.queue import read_queue
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.questions import queues
 from exactmarkov.solve.questions.longrun import Stationary

@@ -40,13 +40,9 @@ from exactmarkov.syntax.subscripts import refuse_sequences
 class GaltonWatson(Parametric):
     """Each individual has children by one law, independently. Its masses add up to 1."""
 
+    family = Family.BRANCHING
     given: dict[int, Expr] | Expr  # a table, or a mass function in K
     masses: dict[int, Expr] | SeqInCases  # the positive entries, or the terms for 0, 1, 2, …
-
-    @property
-    def family(self) -> Family:
-        """A branching process."""
-        return Family.BRANCHING
 
     @property
     def space(self) -> Description:

@@ -173,9 +173,9 @@ def read_duration(value: Any) -> Duration:
     >>> read_duration(1 + 2 * stats.Uniform("U", 0, 3))[:2]
     (4, 19)
     """
-    exact = Reader().adopt
     variables = {x: sp.Dummy() for x in sp.ordered(value.atoms(sp.stats.rv.RandomSymbol))}
-    rest, total = exact(value.xreplace(variables)), constant(S.Zero)
+    rest = _exact(value.xreplace(variables))
+    total = constant(S.Zero)
     for variable, name in variables.items():
         parts = coefficients_in(rest, name)
         if parts is None or len(parts) != 2 or parts[1].has(*variables.values()):

@@ -43,6 +43,7 @@ class Nodes(Finite):
 class Stations(Parametric):
     """A network with a steady state. Services are in the number K at the node."""
 
+    family = Family.NETWORK
     nodes: tuple[Hashable, ...]
     services: tuple[Expr, ...]
     routes: Routes  # with the arrivals, and the shares that leave
@@ -86,11 +87,6 @@ class Stations(Parametric):
             domain=domain,
             premises=premises,
         )
-
-    @property
-    def family(self) -> Family:
-        """A network."""
-        return Family.NETWORK
 
     @property
     def space(self) -> Nodes:

@@ -31,6 +31,7 @@ Times = dict[tuple[int, int | None], Duration]
 class MarkovRenewal(Parametric):
     """An embedded chain, and the mean time τ from entering each state until the next transition."""
 
+    family = Family.SEMI_MARKOV
     chain: Description
     holding: Times | Expr  # with infinitely many states, τ as an expression in the state
     means: dict[Hashable, Expr] | Expr  # τ, by state, but for absorbing ones that were given none
@@ -62,11 +63,6 @@ class MarkovRenewal(Parametric):
             domain=twin.domain,
             premises=premises,
         )
-
-    @property
-    def family(self) -> Family:
-        """A semi-Markov process."""
-        return Family.SEMI_MARKOV
 
     @property
     def space(self) -> Description:

@@ -6,9 +6,9 @@ and G/M/1, have one server and unlimited room; there the mean wait gives the oth
 """
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import sympy as sp
@@ -28,6 +28,7 @@ from exactmarkov.results.generated import Generated
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.fixed_point import fixed_point
+from exactmarkov.solve.question import Question
 from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.solve.questions.queues import (
     BlockingProbability,
@@ -130,10 +131,14 @@ class Single(NamedTuple):
     queue: Station
     stream: Stream
 
+    def tidied(self, expr: Expr) -> Expr:
+        """Return an expression in textbook form."""
+        return simplified(expr, self.queue.domain)
+
     @property
     def rho(self) -> Expr:
         """λ/μ."""
-        return simplified(self.queue.arrival / self.queue.service, self.queue.domain)
+        return self.tidied(self.queue.arrival / self.queue.service)
 
     @property
     def batch(self) -> Expr:
@@ -142,22 +147,23 @@ class Single(NamedTuple):
         return self.stream.time.at(rate * (1 - Z), self.stream.name)
 
 
-def _birth_death(model: Parametric) -> Station | None:
-    if isinstance(model, Station) and (model.stream is None or model.sizes.nobody_waits):
-        return model
+def _single(model: Parametric) -> Single | None:
+    if isinstance(model, Station) and model.stream and not model.sizes.nobody_waits:
+        return Single(model, model.stream)
     return None
 
 
-def _single(model: Parametric, of_arrivals: bool) -> Single | None:
-    if not isinstance(model, Station) or model.stream is None or model.sizes.nobody_waits:
-        return None
-    return Single(model, model.stream) if model.stream.of_arrivals == of_arrivals else None
+def _birth_death(model: Parametric) -> Station | None:
+    return model if isinstance(model, Station) and _single(model) is None else None
 
 
 ANY_QUEUE = Solver("any queue", described_as(Station))
 BY_LAW = Solver("a queue with a birth-death law", _birth_death)
-M_G_1 = Solver("M/G/1", lambda model: _single(model, of_arrivals=False))
-G_M_1 = Solver("G/M/1", lambda model: _single(model, of_arrivals=True))
+SINGLE_SERVER = Solver("M/G/1 or G/M/1", _single)
+
+_TIMES = MeanSojournTime, MeanWaitingTime
+_NUMBERS = MeanNumber, MeanQueueLength
+_WAITING = MeanWaitingTime, MeanQueueLength
 
 
 @ANY_QUEUE.answers(NumberPresent)
@@ -194,19 +200,20 @@ def _blocking_probability(queue: Station, question: BlockingProbability) -> Expr
 @ANY_QUEUE.answers(Throughput, Utilization)
 def _served(queue: Station, question: Throughput | Utilization) -> Expr:
     """As many are served as are admitted, and each keeps a server busy for 1/μ."""
-    sizes = queue.sizes
-    each = 1 / (sizes.servers * queue.service) if isinstance(question, Utilization) else S.One
-    if sizes.servers is S.Infinity and isinstance(question, Utilization):
-        return S.Zero
-    if sizes.capacity is S.Infinity:
-        return simplified(queue.arrival * each, queue.domain)
-    return _exponential(queue).value.entries.sums([_admitted(queue) * each], sp.Add)
+    rate = _admitted(queue)
+    if isinstance(question, Utilization):
+        rate = rate / queue.sizes.servers / queue.service
+    return _mean(queue, rate) if rate.has(K) else simplified(rate, queue.domain)
 
 
 @lru_cache(maxsize=8)
 def _exponential(queue: Station) -> Solution[Distribution]:
     """Solve the birth-death process, once for all the measures."""
     return solve(queue.process, Stationary(queue.domain))
+
+
+def _mean(queue: Station, function: Expr) -> Expr:
+    return _exponential(queue).value.entries.sums([function], sp.Add)
 
 
 def _admitted(queue: Station) -> Expr:
@@ -232,28 +239,19 @@ def _birth_death_law(queue: Station, question: Stationary) -> Solution[Distribut
     return Solution(law, lambda: _law_reasons(queue))
 
 
-@BY_LAW.answers(MeanNumber, MeanQueueLength)
-def _number_by_law(queue: Station, question: MeanNumber | MeanQueueLength) -> Solution[Expr]:
-    waiting = isinstance(question, MeanQueueLength)
-    number = _exponential(queue).value.entries.sums([_counted(queue, waiting)], sp.Add)
-    return Solution(number, lambda: [*_law_reasons(queue), MeanOfLaw(waiting, number)])
-
-
-@BY_LAW.answers(MeanSojournTime, MeanWaitingTime)
-def _time_by_law(queue: Station, question: MeanSojournTime | MeanWaitingTime) -> Solution[Expr]:
-    waiting = isinstance(question, MeanWaitingTime)
-    time = _per_customer(queue, _counted(queue, waiting))
+@BY_LAW.answers(*_TIMES, *_NUMBERS)
+def _mean_by_law(queue: Station, question: Question[Expr]) -> Solution[Expr]:
+    waiting, is_time = isinstance(question, _WAITING), isinstance(question, _TIMES)
+    counted = K - queue.sizes.busy if waiting else K
+    mean = _per_customer(queue, counted) if is_time else _mean(queue, counted)
 
     def reasons() -> Iterator[Reason]:
-        number = solve(queue, (MeanQueueLength if waiting else MeanNumber)(queue.domain))
-        yield from number.reasons()
-        yield LittlesLaw(waiting, number.value, ask(queue, Throughput(queue.domain)), time, True)
+        yield from _law_reasons(queue)
+        yield MeanOfLaw(waiting, number := _mean(queue, counted))
+        if is_time:
+            yield LittlesLaw(waiting, number, ask(queue, Throughput(queue.domain)), mean, True)
 
-    return Solution(time, reasons)
-
-
-def _counted(queue: Station, waiting: bool) -> Expr:
-    return K - queue.sizes.busy if waiting else K
+    return Solution(mean, reasons)
 
 
 @BY_LAW.answers(WaitingProbability)
@@ -272,110 +270,75 @@ def _busy_period(queue: Station, question: MeanBusyPeriod) -> Expr:
     return _exponential(queue).value.entries.sums([{0: 1}], lambda idle: (1 / idle - 1) / rate)
 
 
-@M_G_1.answers(Stationary)
-def _at_departures(single: Single, question: Stationary) -> Solution[Distribution]:
-    """Use the transform equation of Pollaczek and Khinchine."""
-    queue, rho, batch = single.queue, single.rho, single.batch
-    entries = Generated.on_naturals(queue.domain, (1 - rho) * (1 - Z) * batch / (batch - Z))
-    law = Distribution(entries, queue.granted, queue.process.law_name)
-    return Solution(law, lambda: [Load(rho), AtDepartures(rho, batch, law)])
-
-
-@M_G_1.answers(WaitingProbability)
-def _server_busy(single: Single, question: WaitingProbability) -> Expr:
-    """Poisson arrivals see time averages."""
-    return single.rho
-
-
-@G_M_1.answers(WaitingProbability)
-def _at_arrivals(single: Single, question: WaitingProbability) -> Solution[Expr]:
-    sigma = _sigma(single)
-    return Solution(sigma, lambda: [AtArrivals(single.batch, sigma)])
-
-
 @lru_cache(maxsize=8)
 def _sigma(single: Single) -> Expr:
-    """Arrivals find a geometric number, whose ratio solves σ = E[e^(-μ(1-σ)A)]."""
+    """Arrivals at G/M/1 find a geometric number, whose ratio solves σ = E[e^(-μ(1-σ)A)]."""
     return answer(single.queue.domain, lambda part: fixed_point(single.batch, part))
 
 
-@G_M_1.answers(Stationary)
-def _by_crossings(single: Single, question: Stationary) -> Solution[Distribution]:
-    queue, rho, sigma = single.queue, single.rho, _sigma(single)
+@SINGLE_SERVER.answers(WaitingProbability)
+def _server_busy(single: Single, question: WaitingProbability) -> Solution[Expr] | Expr:
+    if not single.stream.of_arrivals:
+        return single.rho  # Poisson arrivals see time averages
+    return Solution(_sigma(single), lambda: [AtArrivals(single.batch, _sigma(single))])
+
+
+@SINGLE_SERVER.answers(Stationary)
+def _single_law(single: Single, question: Stationary) -> Solution[Distribution]:
+    queue, rho, batch = single.queue, single.rho, single.batch
+    law_of = partial(Distribution, _domain=queue.granted, name=queue.process.law_name)
+    if not single.stream.of_arrivals:
+        pgf = (1 - rho) * (1 - Z) * batch / (batch - Z)  # Pollaczek and Khinchine
+        law = law_of(Generated.on_naturals(queue.domain, pgf))
+        return Solution(law, lambda: [Load(rho), AtDepartures(rho, batch, law)])
+    sigma = _sigma(single)
     term = sp.Piecewise((1 - rho, sp.Eq(K, 0)), (rho * (1 - ROOT) * ROOT ** (K - 1), S.true))
-    entries = Abbreviated.of(term, sigma, queue.domain)
-    law = Distribution(entries, queue.granted, queue.process.law_name)
-    reasons = [Load(rho), AtArrivals(single.batch, sigma), Crossings(rho, sigma, law)]
-    return Solution(law, lambda: reasons)
+    law = law_of(Abbreviated.of(term, sigma, queue.domain))
+    return Solution(law, lambda: [Load(rho), AtArrivals(batch, sigma), Crossings(rho, sigma, law)])
 
 
-def _from_wait(single: Single, measure: Callable[[Expr], Expr]) -> Expr:
-    """Return an increasing function of Wq. In G/M/1 it is tidied before σ gets its value."""
+def _time(single: Single, waiting: bool, factor: Expr = S.One) -> Expr:
+    """Return a positive multiple of Wq, or of W. In G/M/1 it is tidied before σ gets its value."""
     queue = single.queue
+    service = S.Zero if waiting else 1 / queue.service
     if single.stream.of_arrivals:
-        value = simplified(measure(ROOT / (queue.service * (1 - ROOT))), with_root(queue.domain))
-        return simplified(value.xreplace({ROOT: _sigma(single)}), queue.domain)
+        time = ROOT / (queue.service * (1 - ROOT)) + service
+        tidied = simplified(factor * time, with_root(queue.domain))
+        return single.tidied(tidied.xreplace({ROOT: _sigma(single)}))
 
     def compute(part: Region) -> Expr:
         if (square := part.resolve(single.stream.time.square)).has(S.Infinity):
             return S.Infinity
-        return measure(queue.arrival * square / (2 * (1 - single.rho)))
+        return factor * (queue.arrival * square / (2 * (1 - single.rho)) + service)
 
     return answer(queue.domain, compute)
 
 
-@M_G_1.answers(MeanWaitingTime)
-def _pollaczek_khinchine(single: Single, question: MeanWaitingTime) -> Solution[Expr]:
-    queue, rho, wait = single.queue, single.rho, _from_wait(single, lambda wait: wait)
-
-    def reasons() -> Iterator[Reason]:
-        yield Load(rho)
-        rate = ask(queue, Throughput(queue.domain))
-        yield ResidualService(rho, rate, simplified(single.stream.time.square, queue.domain), wait)
-
-    return Solution(wait, reasons)
-
-
-@G_M_1.answers(MeanWaitingTime)
-def _services_ahead(single: Single, question: MeanWaitingTime) -> Solution[Expr]:
-    sigma, wait = _sigma(single), _from_wait(single, lambda wait: wait)
-    reasons = [AtArrivals(single.batch, sigma), ServicesAhead(sigma, single.queue.service, wait)]
-    return Solution(wait, lambda: reasons)
-
-
-@M_G_1.answers(MeanSojournTime)
-@G_M_1.answers(MeanSojournTime)
-def _wait_and_service(single: Single, question: MeanSojournTime) -> Solution[Expr]:
+@SINGLE_SERVER.answers(*_TIMES, *_NUMBERS)
+def _mean_from_wait(single: Single, question: Question[Expr]) -> Solution[Expr]:
+    waiting, is_time = isinstance(question, _WAITING), isinstance(question, _TIMES)
     queue = single.queue
-    stay = _from_wait(single, lambda wait: wait + 1 / queue.service)
+    mean = _time(single, waiting, S.One if is_time else queue.arrival)
 
     def reasons() -> Iterator[Reason]:
-        wait = solve(queue, MeanWaitingTime(queue.domain))
-        yield from wait.reasons()
-        yield ServiceAdded(wait.value, simplified(1 / queue.service, queue.domain), stay)
+        rate, wait = single.tidied(queue.arrival), _time(single, True)
+        if single.stream.of_arrivals:
+            yield AtArrivals(single.batch, _sigma(single))
+            yield ServicesAhead(_sigma(single), queue.service, wait)
+        else:
+            yield Load(single.rho)
+            yield ResidualService(single.rho, rate, single.tidied(single.stream.time.square), wait)
+        if not waiting:
+            yield ServiceAdded(wait, single.tidied(1 / queue.service), _time(single, False))
+        if not is_time:
+            yield LittlesLaw(waiting, mean, rate, _time(single, waiting), False)
 
-    return Solution(stay, reasons)
-
-
-@M_G_1.answers(MeanNumber, MeanQueueLength)
-@G_M_1.answers(MeanNumber, MeanQueueLength)
-def _by_littles_law(single: Single, question: MeanNumber | MeanQueueLength) -> Solution[Expr]:
-    queue, waiting = single.queue, isinstance(question, MeanQueueLength)
-    number = _from_wait(single, lambda wait: queue.arrival * wait + (0 if waiting else single.rho))
-
-    def reasons() -> Iterator[Reason]:
-        time = solve(queue, (MeanWaitingTime if waiting else MeanSojournTime)(queue.domain))
-        yield from time.reasons()
-        yield LittlesLaw(waiting, number, ask(queue, Throughput(queue.domain)), time.value, False)
-
-    return Solution(number, reasons)
+    return Solution(mean, reasons)
 
 
-@M_G_1.answers(MeanBusyPeriod)
-@G_M_1.answers(MeanBusyPeriod)
+@SINGLE_SERVER.answers(MeanBusyPeriod)
 def _single_busy_period(single: Single, question: MeanBusyPeriod) -> Expr:
-    """One arrival in 1/(1 - σ), or 1/(1 - ρ), begins a period; so it is W in G/M/1."""
-    queue = single.queue
+    """A period has 1/(1 - w) services on average, if the share w of the customers wait."""
     if single.stream.of_arrivals:
-        return ask(queue, MeanSojournTime(queue.domain))
-    return simplified(1 / (queue.service - queue.arrival), queue.domain)
+        return _time(single, False)  # W is 1/(μ(1 - σ)) too
+    return single.tidied(1 / (single.queue.service - single.queue.arrival))
