@@ -26,6 +26,7 @@ from exactmarkov.io.files import read
 from exactmarkov.present.diagram import Diagram
 from exactmarkov.results.classification import Classification
 from exactmarkov.results.distribution import Distribution, Measure
+from exactmarkov.results.formula import Formula
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.numeric import numeric
@@ -41,6 +42,7 @@ __all__ = [
     "Derivation",
     "Diagram",
     "Distribution",
+    "Formula",
     "HittingTime",
     "InvalidModelError",
     "MarkovChain",

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from copy import copy
+from functools import cached_property
 from typing import Any, Generic, Self, TypeVar, cast
 
 from sympy import Symbol
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.regions.conditions import describe
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.document.shown import Shown
 from exactmarkov.model import domain
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.functions import refuse_as_constants
-from exactmarkov.model.parametric import Parametric
+from exactmarkov.model.parametric import Family, Parametric
+from exactmarkov.results.conditional import Renamable
+from exactmarkov.results.public import plain, published
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.question import Question
 from exactmarkov.teach.check.checker import Checker
@@ -20,19 +26,52 @@ from exactmarkov.teach.explain.explainer import Explainer
 
 D = TypeVar("D", bound=Parametric)
 R = TypeVar("R")
+M = TypeVar("M", bound="Model[Any]")
 
 
-class Model(Shown, Generic[D]):
+class Model(Shown, Renamable, Generic[D]):
     """An immutable model, whose methods put questions about its description to the solvers."""
 
     _model: D
 
     def _answer(self, kind: type[Question[R]], *arguments: object) -> R:
         """Read the arguments of a question, and answer it."""
-        return ask(self._model, kind.read(self._model, *arguments))
+        question = kind.read(self._model, *map(plain, arguments))
+        if self._is_plain:
+            return ask(self._model, question)
+        return cast(R, published(ask(self._model, question), question.region, self._stated))
+
+    _is_plain = False
+
+    @property
+    def _plain(self) -> Self:
+        """A copy that answers in plain SymPy."""
+        twin = copy(self)
+        object.__setattr__(twin, "_is_plain", True)
+        return twin
+
+    @property
+    def _region(self) -> Region:
+        return self._model.domain
+
+    @cached_property
+    def _stated(self) -> Boolean:
+        """The part of the domain that an answer prints: not what makes probabilities valid."""
+        if self._model.family in Family.QUEUE | Family.NETWORK:  # their domain says they are stable
+            return describe(self._region)
+        return self._model.premises.assumption
+
+    def _rebound(self, values: Values, signed: Collection[Symbol] = ()) -> Self:
+        refuse_as_constants(domain.incoming(values), self._model.coordinates)
+        premises = self._model.premises
+        premises = premises._replace(signed=premises.signed.union(signed))
+        return self._substituted(values, premises.after(values))
 
     def _substituted(self, values: Values, premises: Premises) -> Self:
-        return self._of(cast(D, self._model.substituted(values, premises)))
+        return self._like(self._of(cast(D, self._model.substituted(values, premises))))
+
+    def _like(self, other: M) -> M:
+        return other._plain if self._is_plain else other
 
     @classmethod
     def _of(cls, model: D) -> Self:
@@ -75,10 +114,8 @@ class Model(Shown, Generic[D]):
         >>> MarkovChain({("S", "R"): "a", ("R", "S"): "b"}).subs(a=0).stationary()
         π = (S: 1, R: 0)
         """
-        model = self._model
-        given = domain.read_values(model.domain, values, named, model.state_letters())
-        refuse_as_constants(domain.incoming(given), model.coordinates)
-        return self._substituted(given, model.premises.after(given))
+        letters = self._model.state_letters()
+        return self._rebound(domain.read_values(self._region, values, named, letters))
 
     def assuming(self, condition: object) -> Self:
         """Narrow the domain, so that the cases which it rules out go from the answers.
@@ -100,7 +137,7 @@ class Model(Shown, Generic[D]):
         >>> MarkovChain({("try", "pass"): "p"}).explain.mean_hitting_time("pass", "try").result
         1/p
         """
-        return Explainer(self, self._model)
+        return Explainer(self._plain, self._model)
 
     @property
     def check(self) -> Checker:
@@ -112,4 +149,4 @@ class Model(Shown, Generic[D]):
         right
           It is equal to the exact answer.
         """
-        return Checker(self, self._model.space, None, getattr(self, "_jumps_of", None))
+        return Checker(self._plain, self._model.space, None, getattr(self, "_jumps_of", None))

@@ -16,7 +16,7 @@ from exactmarkov.document.blocks import Paragraph, say
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.io.contents import Model, ModelFile
 from exactmarkov.model.domain import read_values
-from exactmarkov.results.mapping import inverted
+from exactmarkov.results.conditional import inverted
 from exactmarkov.syntax.reader import Reader
 
 

@@ -59,7 +59,7 @@ class Distribution(StateMap):
         >>> MarkovProcess.birth_death(1, 2).stationary().expect("k^2")
         3
         """
-        return self._rounded(self.entries.sums([function], _itself))
+        return self._value(self.entries.sums([function], _itself))
 
     def mean(self) -> Expr:
         """Return the mean of the state.
@@ -89,7 +89,7 @@ class Distribution(StateMap):
         >>> MarkovChain.birth_death("1 - k/N", "k/N", capacity="N").stationary().variance()
         N/4
         """
-        return self._rounded(
+        return self._value(
             self.entries.sums([K**2, K], lambda two, one: two if two.is_infinite else two - one**2)
         )
 
@@ -116,12 +116,12 @@ class Distribution(StateMap):
         new = value.free_symbols - set(known.symbols)
         region = known.declare(new, ANY)
         if isinstance(self.entries, Listed):
-            return self._rounded(self.entries.sums([value**K], _itself, region))
+            return self._value(self.entries.sums([value**K], _itself, region))
         if new:
             region = region.meet_all([(value, NONNEGATIVE), (value - 1, NONPOSITIVE)]) or region
         generating = self.entries.generating if isinstance(self.entries, Indexed) else None
         if generating is not None and _within_unit_disc(value, region):
-            return self._rounded(simplified(generating.xreplace({Z: value}), region))
+            return self._value(simplified(generating.xreplace({Z: value}), region))
 
         def compute(part: Region) -> Expr:
             if part.vanishes(value):
@@ -132,7 +132,7 @@ class Distribution(StateMap):
                 S.One if part.vanishes(value - 1) else self.entries.sums([value**K], _itself, part)
             )
 
-        return self._rounded(answer(region, compute))
+        return self._value(answer(region, compute))
 
     def total_variation(self, other: Distribution) -> Expr:
         """Return the total variation distance to another distribution on finitely many states.
@@ -153,7 +153,7 @@ class Distribution(StateMap):
         total = simplified(
             added(gaps).xreplace(hidden) / 2, region.declare(hidden.values(), NONNEGATIVE)
         )
-        return total.xreplace({dummy: node for node, dummy in hidden.items()})
+        return self._value(total.xreplace({dummy: node for node, dummy in hidden.items()}), region)
 
 
 class Measure(StateMap):
@@ -173,7 +173,7 @@ class Measure(StateMap):
         >>> MarkovProcess.birth_death(1, 3).invariant_measure().total()
         3/2
         """
-        return self._rounded(self.entries.sums([1], _itself))
+        return self._value(self.entries.sums([1], _itself))
 
     def normalized(self) -> Distribution:
         """Divide by the total, where that is finite.
@@ -191,5 +191,8 @@ class Measure(StateMap):
             raise UndefinedError("the measure cannot be normalised: its total diverges")
         finite = simplified(total, region)
         return Distribution(
-            self.entries.mapped(lambda value: value / finite, region), self._domain, "π"
+            self.entries.mapped(lambda value: value / finite, region),
+            self._domain,
+            "π",
+            _stated=self._stated,
         )

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from numbers import Integral
 from typing import Any, Self
 
 import sympy as sp
@@ -16,22 +15,25 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.certified.enclosure import to_decimal, to_float
-from exactmarkov.algebra.field import cancel, coefficients_in
-from exactmarkov.algebra.printing import mentioned, text
+from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import describe
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.document.shown import Shown, Style
-from exactmarkov.errors import InvalidModelError, UndefinedError
-from exactmarkov.model.domain import Values, read_values, rebound, spelled
+from exactmarkov.algebra.substitution import substitute
+from exactmarkov.document.shown import Style
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.model.domain import Values, read_values, rebound
+from exactmarkov.results.conditional import Conditional, closure
 from exactmarkov.results.entries import Entries, Listed
-from exactmarkov.results.numeric import numeric, optional
+from exactmarkov.results.formula import Scalar
+from exactmarkov.results.numeric import numeric, optional, read_count
 from exactmarkov.results.plots import plot_values, worth_plotting
-from exactmarkov.results.validity import any_state, closure
-from exactmarkov.syntax.reader import Reader, named_pairs
+from exactmarkov.results.public import Result
+from exactmarkov.results.validity import any_state
+from exactmarkov.syntax.reader import Reader
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StateMap(Shown, Mapping[Any, Expr]):
+class StateMap(Result, Conditional, Mapping[Any, Scalar]):
     """A read-only mapping from each state to an exact value.
 
     Examples
@@ -48,15 +50,29 @@ class StateMap(Shown, Mapping[Any, Expr]):
     name: str
     _digits: int | None = None
 
-    def __getitem__(self, state: object) -> Expr:
-        return self._rounded(self.entries.get(state))
+    def __getitem__(self, state: object) -> Scalar:
+        return self._value(self.entries.get(state))
 
     def _rounded(self, value: Expr) -> Expr:
         return value if self._digits is None else to_decimal(value, self._digits)
 
-    def _unrounded(self) -> Self:
-        """Undo `evalf`, since rounded coefficients may cancel to nothing."""
-        return self if self._digits is None else replace(self, _digits=None)
+    def _value(self, value: Expr, region: Region | None = None) -> Scalar:
+        """Return a value as it is asked for: rounded or not, and plain or as a `Formula`."""
+        if self._stated is None or value.is_Number:
+            return self._rounded(value)
+        return self._scalar(self._rounded(value), region or self._region, self.condition)
+
+    def _exact(self) -> list[Expr]:
+        """List the values without `evalf`, since rounded coefficients may cancel to nothing."""
+        return [value for _, value in self.entries.finite_items()]
+
+    @property
+    def _region(self) -> Region:
+        return self.entries.region
+
+    @property
+    def _proviso(self) -> Boolean:
+        return self.condition
 
     def __iter__(self) -> Iterator[Hashable]:
         return self.entries.states()
@@ -100,7 +116,7 @@ class StateMap(Shown, Mapping[Any, Expr]):
         >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).stationary().vector
         Matrix([[2/3, 1/3]])
         """
-        return sp.ImmutableMatrix(1, len(self), list(self.values()))
+        return sp.ImmutableMatrix(1, len(self), list(map(self._rounded, self._exact())))
 
     def evalf(self, digits: int = 15) -> Self:
         """Return the same result with its numbers as decimals.
@@ -110,10 +126,7 @@ class StateMap(Shown, Mapping[Any, Expr]):
         >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).stationary().evalf(3)
         π = (S: 0.667, R: 0.333)
         """
-        if not _is_count(digits):
-            raise InvalidModelError(f"{mentioned(digits)} is not a number of digits")
-        limits.require(digits, limits.DIGITS, "the number of digits")
-        return replace(self, _digits=int(digits))
+        return replace(self, _digits=read_count(digits, "the number of digits", limits.DIGITS))
 
     def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> Self:
         """Put values in the place of parameters. They must satisfy `condition`.
@@ -125,49 +138,16 @@ class StateMap(Shown, Mapping[Any, Expr]):
         """
         return self._rebound(read_values(self.entries.region, values, named))
 
-    def _rebound(self, values: Values, free: Iterable[Symbol] = ()) -> Self:
-        domain = rebound(self._domain, values, free)
-        region = (
-            domain
-            if self.entries.region is self._domain
-            else rebound(self.entries.region, values, free)
+    def _rebound(self, values: Values, signed: Collection[Symbol] = ()) -> Self:
+        region = self._region_after(values, signed)
+        return replace(
+            self,
+            entries=self.entries.rebound(values, region),
+            _domain=region
+            if self._region is self._domain
+            else rebound(self._domain, values, signed) or region,
+            _stated=None if self._stated is None else substitute(self._stated, values),
         )
-        if domain is None:
-            raise UndefinedError(
-                f"{spelled(values)} is outside the domain, {text(describe(self._domain))}; "
-                "on its boundary, substitute into the model and ask again"
-            )
-        if region is None:
-            raise UndefinedError(
-                f"this result holds only if {text(self.condition)}, and not for {spelled(values)}"
-            )
-        return replace(self, entries=self.entries.rebound(values, region), _domain=domain)
-
-    def in_terms_of(
-        self, definitions: Mapping[Any, object] | None = None, /, **named: object
-    ) -> Self:
-        """Rewrite with new parameters, each of which replaces one old one.
-
-        Examples
-        --------
-        >>> MarkovProcess.birth_death("λ", "μ").stationary().in_terms_of(rho="λ/μ")
-        p(j) = (1 − ρ)·ρ^j   for j ≥ 0, if ρ < 1
-        """
-        result = self
-        done: Values = {}
-        pairs = named_pairs(definitions, named, "in_terms_of(rho='λ/μ')")
-        reader = Reader(self.entries.region.symbols, pairs)
-        for name, given in pairs:
-            region, new = result.entries.region, reader.named(name)
-            meaning = region.reduce(reader.formula(given).xreplace(done))
-            if new in region.symbols:
-                raise InvalidModelError(f"{text(new)} is a parameter already; choose a new name")
-            if unknown := meaning.free_symbols - set(region.symbols):
-                raise InvalidModelError(f"{text(min(unknown, key=names.order))} is not a parameter")
-            values = inverted(new, meaning, region)
-            result = result._rebound(values, [] if region.known_sign(meaning) == 1 else [new])
-            done = {symbol: value.xreplace(values) for symbol, value in done.items()} | values
-        return result
 
     def to_numpy(self) -> Any:
         """Return the values as an array of floats, in state order.
@@ -182,7 +162,7 @@ class StateMap(Shown, Mapping[Any, Expr]):
             raise InvalidModelError(
                 f"the values depend on {listed}; give values with subs, or use function()"
             )
-        return optional("numpy").array([to_float(value) for value in self._unrounded().values()])
+        return optional("numpy").array([to_float(value) for value in self._exact()])
 
     def to_pandas(self, exact: bool = False) -> Any:
         """Return a pandas Series by state, of floats or of the exact values.
@@ -213,10 +193,13 @@ class StateMap(Shown, Mapping[Any, Expr]):
         variables = list(map(Reader(region.symbols).named, parameters))
         variables = variables or sorted(region.symbols, key=names.order)
         if isinstance(self.entries, Listed):
-            return numeric(self._where_valid(self._unrounded().values(), variables), *variables)
+            return numeric(self._guarded(variables), *variables)
         state, inside = any_state(self.entries)
         value = sp.Piecewise((self.entries.get(state if len(state) > 1 else state[0]), inside))
         return numeric(self._where_valid([value], variables)[0], *state, *variables)
+
+    def _guarded(self, symbols: Collection[Symbol]) -> list[Expr]:
+        return self._where_valid(self._exact(), symbols)
 
     def _where_valid(self, values: Iterable[Expr], symbols: Collection[Symbol]) -> list[Expr]:
         valid = self.condition & closure(self.entries.region, symbols)
@@ -233,14 +216,14 @@ class StateMap(Shown, Mapping[Any, Expr]):
         >>> [float(bar.get_height()) for bar in axes.patches]
         [0.5, 0.25, 0.125]
         """
-        if count is not None and not _is_count(count):
-            raise InvalidModelError(f"count is a number of states, not {mentioned(count)}")
+        if count is not None:
+            count = read_count(count, "the count of states", limits.STATES)
         try:
             count = count or len(self)
         except InvalidModelError:  # the states cannot be listed
-            count = worth_plotting(self[state] for state in self)
+            count = worth_plotting(map(self.entries.get, self))
         states = list(islice(self, count + 1))
-        values = {state: self[state] for state in states[:count]}
+        values = {state: self.entries.get(state) for state in states[:count]}
         return plot_values(values, self.name, len(states) > count, axes)
 
     def written(self, style: Style) -> str:
@@ -250,20 +233,3 @@ class StateMap(Shown, Mapping[Any, Expr]):
         if len(rows) == 1 or self.condition is S.true:
             return style.lines([*rows[:-1], rows[-1] + style.provided(self.condition)])
         return style.lines([*rows, style.words("provided that ") + style.formula(self.condition)])
-
-
-def _is_count(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0
-
-
-def inverted(new: Symbol, meaning: Expr, region: Region) -> Values:
-    """Solve new = meaning for one old parameter, a real one of the numerator if possible."""
-    top, bottom = cancel(meaning).as_numer_denom()
-    for old in sorted(
-        meaning.free_symbols,
-        key=lambda s: (s in region.integers, not top.has(s), bottom.has(s), names.order(s)),
-    ):
-        parts = coefficients_in(top - new * bottom, old)
-        if parts and len(parts) == 2:
-            return {old: cancel(-parts[0] / parts[1])}
-    raise InvalidModelError(f"cannot solve {text(new)} = {text(meaning)} for one of the parameters")

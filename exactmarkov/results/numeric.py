@@ -1,18 +1,21 @@
 """Exact answers as fast floating-point functions, for plots and sweeps."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
+from numbers import Integral
 from types import ModuleType
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import sympy as sp
 from sympy import Expr, Symbol
 
+from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.certified.enclosure import to_float
-from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.errors import InvalidModelError, MarkovError
+from exactmarkov.results.conditional import Conditional
 from exactmarkov.syntax.reader import Reader
 
 
@@ -20,13 +23,12 @@ class MissingPackageError(MarkovError, ImportError):
     """An optional package is needed and is not installed."""
 
 
-@runtime_checkable
-class _Conditional(Protocol):
-    """A result that knows for which values of its parameters it holds."""
-
-    def _unrounded(self) -> object: ...
-
-    def _where_valid(self, values: Iterable[Expr], symbols: Collection[Symbol]) -> list[Expr]: ...
+def read_count(given: object, what: str, most: int, least: int = 1) -> int:
+    """Read a whole number within some bounds."""
+    if not isinstance(given, Integral) or isinstance(given, bool) or int(given) < least:
+        raise InvalidModelError(f"{what} is a whole number from {least} on, not {mentioned(given)}")
+    limits.require(int(given), most, what)
+    return int(given)
 
 
 def optional(package: str) -> ModuleType:
@@ -44,7 +46,7 @@ def numeric(answer: Any, *parameters: str | Symbol) -> Callable[..., Any]:
 
     The answer is an expression, a list, a matrix or a result with finitely many states.
     The parameters are given by name, and by default are all of them in alphabetical order.
-    Each value is right to 12 digits, and is NaN where the answer has no real value.
+    Each value is right to 12 digits, and is NaN outside the answer's condition.
 
     Examples
     --------
@@ -55,11 +57,20 @@ def numeric(answer: Any, *parameters: str | Symbol) -> Callable[..., Any]:
     numpy = optional("numpy")
     from exactmarkov.results.sweep import sweep  # it needs NumPy
 
-    shape, exprs = _flattened(answer._unrounded() if isinstance(answer, _Conditional) else answer)
-    if isinstance(answer, _Conditional):
-        exprs = answer._where_valid(exprs, sp.Tuple(*exprs).free_symbols)
-    symbols = sorted(set().union(*(expr.free_symbols for expr in exprs)), key=names.order)
-    variables = list(map(Reader(symbols).named, parameters)) or symbols
+    shape, entries = _flattened(answer)
+    conditional = [x for x in (answer, *entries) if isinstance(x, Conditional)]
+    exprs = list(map(sp.sympify, entries))
+    needed = sp.Tuple(*exprs).free_symbols
+    reader = Reader([*needed, *(symbol for x in conditional for symbol in x._region.symbols)])
+    variables = list(map(reader.named, parameters))
+    if isinstance(answer, Conditional):
+        exprs = answer._guarded(variables or needed)
+    elif conditional:
+        exprs = [
+            x._guarded(variables or needed)[0] if isinstance(x, Conditional) else x for x in entries
+        ]
+    symbols = sorted(sp.Tuple(*exprs).free_symbols, key=names.order)
+    variables = variables or symbols
     if missing := [symbol for symbol in symbols if symbol not in variables]:
         raise InvalidModelError(f"the answer also depends on {', '.join(map(text, missing))}")
     for constant in (expr for expr in exprs if not expr.free_symbols):
@@ -85,14 +96,12 @@ def numeric(answer: Any, *parameters: str | Symbol) -> Callable[..., Any]:
 
 def _flattened(answer: Any) -> tuple[tuple[int, ...], list[Expr]]:
     """Return the shape of an answer, and its entries."""
-    if hasattr(answer, "finite_items"):
-        answer = [value for _, value in answer.finite_items()]
-    elif isinstance(answer, Mapping):
+    if isinstance(answer, Mapping):
         answer = list(answer.values())
     shape = (len(answer),) if isinstance(answer, list | tuple) else ()
     shape = answer.shape if isinstance(answer, sp.MatrixBase) else shape
     entries = list(answer) if isinstance(answer, list | tuple | sp.MatrixBase) else [answer]
-    return shape, [x if isinstance(x, Expr) else Reader().formula(x) for x in entries]
+    return shape, [x if isinstance(x, Expr | Conditional) else Reader().formula(x) for x in entries]
 
 
 def _require_real(constant: Expr) -> None:

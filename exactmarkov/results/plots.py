@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import reduce
 from itertools import combinations, pairwise
@@ -148,6 +148,27 @@ def plot_curves(
     axes.legend(
         lines, list(map(_words, curves)), title="state", loc="upper left", bbox_to_anchor=(1, 1)
     )
+    return axes
+
+
+def plot_formula(
+    function: Callable[..., Any], given: Mapping[Symbol, object], counts: Set[Symbol], axes: Any
+) -> Any:
+    """Draw a function of the `given` symbols, one of which has a range; a count gets dots."""
+    varying = [symbol for symbol, value in given.items() if isinstance(value, tuple | list)]
+    if len(varying) != 1:
+        raise InvalidModelError("give one parameter a range (low, high), and each other a number")
+    (x,) = varying
+    low, high = map(to_float, _span(text(x), given[x]))
+    numpy, axes = optional("numpy"), _axes(axes)
+    if x in counts:
+        xs = numpy.unique(numpy.linspace(math.ceil(low), math.floor(high), _GRID).round())
+        _whole_numbers(axes.xaxis)
+    else:
+        xs = numpy.linspace(low, high, _GRID)
+    point = (xs if s == x else to_float(Reader().formula(v)) for s, v in given.items())
+    axes.plot(xs, function(*point), "o" if x in counts and len(xs) <= _MOST_DOTS else "-", ms=4)
+    axes.set_xlabel(_words(x))
     return axes
 
 

@@ -1,18 +1,13 @@
 """Where the formulas of a result mean anything, as conditions that numbers can be put into."""
 
-from collections.abc import Collection
-
 import sympy as sp
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.regions.conditions import whole_number
-from exactmarkov.algebra.regions.region import Region
 from exactmarkov.results.entries import Entries, Indexed
 from exactmarkov.results.generated import Generated
 from exactmarkov.results.product import Product
-
-_SLACK = S.Half**48  # so that q = 1 - p, worked out in floats, satisfies p + q = 1
 
 
 def any_state(entries: Entries) -> tuple[tuple[Symbol, ...], Boolean]:
@@ -34,15 +29,3 @@ def any_state(entries: Entries) -> tuple[tuple[Symbol, ...], Boolean]:
 
 def _between(value: Expr, first: Expr, last: Expr) -> Boolean:
     return (value >= first) & (S.true if last is S.Infinity else value <= last)
-
-
-def closure(region: Region, symbols: Collection[Symbol]) -> Boolean:
-    """Return what a region, with its boundary, asks of some of its symbols, up to rounding."""
-    given = set(symbols)
-    conditions = list(map(whole_number, region.integers & given))
-    for fact, signs in region.facts:
-        expr = fact if fact.free_symbols <= given else region.reduce(fact)
-        if expr.free_symbols <= given:
-            slack = _SLACK * sp.Add(*map(abs, expr.args)) if expr.is_Add else S.Zero
-            conditions += [side * expr <= slack for side in {-1, 1} - signs]
-    return sp.And(*conditions)

@@ -1,0 +1,121 @@
+"""What results with parameters share: they keep to their condition, and take new names."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from typing import Any, Self
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra import names
+from exactmarkov.algebra.field import cancel, coefficients_in
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.regions.conditions import describe, whole_number
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.substitution import substitute
+from exactmarkov.errors import InvalidModelError, UndefinedError
+from exactmarkov.model.domain import Values, rebound, spelled
+from exactmarkov.syntax.reader import Reader, named_pairs
+
+_SLACK = S.Half**48  # so that q = 1 - p, worked out in floats, satisfies p + q = 1
+
+
+class Renamable(ABC):
+    """A model or a result, whose parameters can give way to new ones."""
+
+    @property
+    @abstractmethod
+    def _region(self) -> Region:
+        """The values of the parameters for which it is valid."""
+
+    @abstractmethod
+    def _rebound(self, values: Values, signed: Collection[Symbol] = ()) -> Self:
+        """Put values in the place of parameters. New ones are positive, but for the `signed`."""
+
+    def in_terms_of(
+        self, definitions: Mapping[Any, object] | None = None, /, **named: object
+    ) -> Self:
+        """Rewrite with new parameters, each of which replaces one old one.
+
+        Examples
+        --------
+        >>> line = MarkovProcess.birth_death("λ", "μ")
+        >>> line.in_terms_of(rho="λ/μ").stationary()
+        p(j) = (1 − ρ)·ρ^j   for j ≥ 0, if ρ < 1
+        >>> line.stationary().mean().in_terms_of(rho="λ/μ")
+        ρ/(1 − ρ), if ρ < 1
+        """
+        result = self
+        done: Values = {}
+        pairs = named_pairs(definitions, named, "in_terms_of(rho='λ/μ')")
+        reader = Reader(self._region.symbols, pairs)
+        for name, given in pairs:
+            region = result._region
+            new = reader.named(name)
+            meaning = region.reduce(reader.formula(given).xreplace(done))
+            if new in region.symbols:
+                raise InvalidModelError(f"{text(new)} is a parameter already; choose a new name")
+            if unknown := meaning.free_symbols - set(region.symbols):
+                raise InvalidModelError(f"{text(min(unknown, key=names.order))} is not a parameter")
+            values = inverted(new, meaning, region)
+            result = result._rebound(values, [] if region.known_sign(meaning) == 1 else [new])
+            done = {symbol: value.xreplace(values) for symbol, value in done.items()} | values
+        return result
+
+
+def inverted(new: Symbol, meaning: Expr, region: Region) -> Values:
+    """Solve new = meaning for one old parameter, a real one of the numerator if possible."""
+    top, bottom = cancel(meaning).as_numer_denom()
+    for old in sorted(
+        meaning.free_symbols,
+        key=lambda s: (s in region.integers, not top.has(s), bottom.has(s), names.order(s)),
+    ):
+        parts = coefficients_in(top - new * bottom, old)
+        if parts and len(parts) == 2:
+            return {old: cancel(-parts[0] / parts[1])}
+    raise InvalidModelError(f"cannot solve {text(new)} = {text(meaning)} for one of the parameters")
+
+
+class Conditional(Renamable):
+    """A result that holds on a region, of which it prints only the `_proviso`."""
+
+    @property
+    @abstractmethod
+    def _proviso(self) -> Boolean:
+        """The part of the condition that a reader would not assume."""
+
+    @abstractmethod
+    def _guarded(self, symbols: Collection[Symbol]) -> list[Expr]:
+        """Return the exact values, as NaN where these symbols are outside the region."""
+
+    def _region_after(self, values: Values, signed: Collection[Symbol]) -> Region:
+        """Return the region after a substitution, or refuse values that lie outside it."""
+        if (region := rebound(self._region, values, signed)) is not None:
+            return region
+        if substitute(self._proviso, values) is S.false:
+            raise self._fails_for(values, self._proviso)
+        raise UndefinedError(
+            f"{spelled(values)} is outside the domain, {text(describe(self._region))}; "
+            "on its boundary, substitute into the model and ask again"
+        )
+
+    @staticmethod
+    def _fails_for(values: Values, condition: Boolean) -> UndefinedError:
+        return UndefinedError(
+            f"this result holds only if {text(condition)}, and not for {spelled(values)}"
+        )
+
+
+def closure(region: Region, symbols: Collection[Symbol]) -> Boolean:
+    """Return what a region, with its boundary, asks of some of its symbols, up to rounding."""
+    given = set(symbols)
+    conditions = list(map(whole_number, region.integers & given))
+    for fact, signs in region.facts:
+        expr = fact if fact.free_symbols <= given else region.reduce(fact)
+        if expr.free_symbols <= given:
+            slack = _SLACK * sp.Add(*map(abs, expr.args)) if expr.is_Add else S.Zero
+            conditions += [side * expr <= slack for side in {-1, 1} - signs]
+    return sp.And(*conditions)

@@ -1,0 +1,475 @@
+"""A scalar answer with symbols, which knows the condition under which it holds."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, cmp_to_key
+from typing import Any, TypeAlias
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov import limits
+from exactmarkov.algebra.certified.enclosure import sign_of_number, to_decimal
+from exactmarkov.algebra.numbers import exact_number
+from exactmarkov.algebra.printers.layout import Layout
+from exactmarkov.algebra.printing import mentioned, text
+from exactmarkov.algebra.regions.conditions import assuming, describe
+from exactmarkov.algebra.regions.region import Region, has_own_range
+from exactmarkov.algebra.signs import ANY, ZERO
+from exactmarkov.algebra.spelling.piecewise import simplified
+from exactmarkov.algebra.substitution import substitute
+from exactmarkov.document.shown import LATEX, TEXT, Style
+from exactmarkov.errors import InvalidModelError, TooLargeError, UndecidedError, UndefinedError
+from exactmarkov.model import domain
+from exactmarkov.model.domain import Premises, Values
+from exactmarkov.results import calculus, solving
+from exactmarkov.results.conditional import Conditional, closure, inverted
+from exactmarkov.results.numeric import numeric, read_count
+from exactmarkov.results.plots import plot_formula
+from exactmarkov.series.sums import with_counted_sums
+from exactmarkov.syntax.reader import Reader, named_pairs
+
+#: A scalar answer: a `Formula` if it holds symbols, and else a SymPy number.
+Scalar: TypeAlias = "Formula | Expr"
+
+_SIDES = {None: (1, -1), "+-": (1, -1), "+": (1,), "-": (-1,)}
+_NO_VALUE = (S.NaN, S.ComplexInfinity)
+_PRINT_HOOKS = ("_text", "_latex", "_pretty", "_sympystr", "_sympyrepr")
+
+
+def _arithmetic(operation: Callable[[Expr, Expr], Expr]) -> tuple[Callable[..., Any], ...]:
+    """Return an operator's method, and its reflection."""
+
+    def forward(self: Formula, other: object) -> Any:
+        return self._combined(other, operation)
+
+    def reflected(self: Formula, other: object) -> Any:
+        return self._combined(other, lambda mine, theirs: operation(theirs, mine))
+
+    return forward, reflected
+
+
+def _comparison(relation: Callable[[Expr, Expr], Boolean]) -> Callable[..., Any]:
+    return lambda self, other: relation(self.expr, _plain(other))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Formula(Conditional):
+    """An answer with symbols: `expr` is the SymPy expression, and `condition` says where it holds.
+
+    It prints the part of the condition that a reader would not assume. Its methods take names as
+    they were typed, and keep to the condition. It compares and hashes as `expr`, SymPy's
+    functions take it as it is, and it forwards all other attributes to `expr`.
+
+    Examples
+    --------
+    >>> length = MarkovProcess.birth_death("λ", "μ").stationary().mean()
+    >>> length
+    λ/(μ − λ), if λ < μ
+    >>> length.expr, 1 + length
+    (lamda/(-lamda + mu), μ/(μ − λ), if λ < μ)
+    """
+
+    expr: Expr
+    _declared: Region  # it may lack some symbols of `expr`, which may then be any real numbers
+    _stated: Boolean = S.true  # the proviso, in any form
+
+    _op_priority = 10.0007  # above SymPy's expressions, so that x·F is one too; below its matrices
+
+    @cached_property
+    def _region(self) -> Region:
+        new = self.expr.free_symbols
+        return self._declared.declare(filter(has_own_range, new)).declare(new, ANY)
+
+    @cached_property
+    def _proviso(self) -> Boolean:
+        if self._stated is S.true:
+            return S.true
+        premises = Premises.inherited(self._region)._replace(assumption=self._stated)
+        return domain.unusual(premises.region(self._region.symbols))
+
+    @property
+    def _some_branch(self) -> Boolean:
+        """The condition that one of the cases applies."""
+        return sp.Or(*(c for _, c in self.expr.args)) if self.expr.is_Piecewise else S.true
+
+    @cached_property
+    def condition(self) -> Boolean:
+        """All that must hold of the symbols, the model's domain included.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("λ", "μ").stationary().mean().condition
+        (lamda > 0) & (mu > 0) & (lamda < mu)
+        """
+        return domain.whole_domain(self._region) & self._some_branch
+
+    def _symbol(self, name: object) -> Symbol:
+        """Read a parameter. As in SymPy, a Symbol need not occur; text that does not is a slip."""
+        symbol = Reader(self._region.symbols).named(_plain(name))
+        if isinstance(name, str) and symbol not in self._region.symbols:
+            domain.read_values(self._region, {name: 1}, {})  # it lists the parameters
+        return symbol
+
+    def _value(self, given: object) -> Expr:
+        return Reader(self._region.symbols, [_plain(given)]).formula(_plain(given))
+
+    # Values for the parameters.
+
+    def subs(self, *given: Any, simultaneous: bool = False, **named: object) -> Scalar:
+        """Put values in the place of parameters, and tidy. They must satisfy `condition`.
+
+        Give keywords, a dict, an old and a new value, or a list of such pairs to apply in turn.
+
+        Examples
+        --------
+        >>> length = MarkovProcess.birth_death("λ", "μ").stationary().mean()
+        >>> length.subs(λ=0.5), length.subs({"λ": 1, "μ": 3})
+        (1/(2μ − 1), if μ > 1/2, 1/2)
+        """
+        result = self
+        for pairs in _steps(given, named, simultaneous):
+            result = result._substituted(pairs)
+        return result._or_number()
+
+    def _substituted(self, pairs: list[tuple[Any, Any]]) -> Formula:
+        result, known = self, {}
+        for old, new in pairs:
+            if isinstance(new, Formula):
+                result = result._within(new)
+            if isinstance(part := _plain(old), Expr) and not part.is_Symbol:
+                result = replace(result, expr=result.expr.subs(part, self._value(new)))
+            elif self._symbol(old) in self._region.symbols:
+                known[old] = _plain(new)
+        return result._rebound(domain.read_values(result._region, known, {})) if known else result
+
+    def _rebound(self, values: Values, signed: Collection[Symbol] = ()) -> Formula:
+        if (rest := self.expr.getO()) is not None and rest.has(*values):
+            raise InvalidModelError("a series has no value; drop its last term with removeO()")
+        region = self._region_after(values, signed)
+        expr = substitute(self.expr, values)
+        incoming = domain.incoming(values)
+        if expr.has(*_NO_VALUE) and not self.expr.has(*_NO_VALUE):
+            if substitute(self._some_branch, values) is S.false:
+                raise self._fails_for(values, self._some_branch)
+            expr = calculus.continued(self.expr, values, region)
+        if expr is S.NaN:
+            raise UndefinedError(f"this formula has no value for {domain.spelled(values)}")
+        powers = (p for p in expr.atoms(sp.Pow) if not p.exp.is_Rational and p.base.has(*incoming))
+        expr = expr.xreplace({p: _tidied(p.base, region) ** p.exp for p in powers})
+        expr = _tidied(with_counted_sums(expr, region), region)
+        return Formula(expr, region, substitute(self._stated, values))
+
+    def _or_number(self) -> Scalar:
+        return scalar(self.expr, self._declared, self._stated)
+
+    def evalf(self, n: int = 15, subs: Mapping[Any, object] | None = None, **_: object) -> Scalar:
+        """Round the numbers to n digits, all of them right, after putting in `subs` exactly.
+
+        Examples
+        --------
+        >>> MarkovProcess({(0, 1): 1}).probability(0, 1, "t").evalf(3, subs={"t": "10^-200"})
+        1.00e-200
+        """
+        exact = self._substituted(list((subs or {}).items()))
+        digits = read_count(n, "the number of digits", limits.DIGITS)
+        return replace(exact, expr=to_decimal(exact.expr, digits))._or_number()
+
+    n = evalf
+
+    def __float__(self) -> float:
+        raise TypeError(f"{text(self)} is not a number; give its parameters values with subs")
+
+    def function(self, *parameters: str | Symbol) -> Callable[..., Any]:
+        """Return a function of floats or arrays, right to 12 digits, and NaN outside `condition`.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("λ", 1).stationary().mean().function("λ")([0.5, 2])
+        array([ 1., nan])
+        """
+        return numeric(self, *parameters)
+
+    def _guarded(self, symbols: Collection[Symbol]) -> list[Expr]:
+        strict = (
+            part
+            for part in sp.And.make_args(describe(self._region))
+            if part.free_symbols <= set(symbols) and not isinstance(part, sp.Eq | sp.Le | sp.Ge)
+        )
+        valid = sp.And(*strict, closure(self._region, symbols))
+        return [sp.Piecewise((self.expr, valid), evaluate=valid is S.true)]
+
+    def plot(self, axes: Any = None, **ranges: object) -> Any:
+        """Draw it over a range (low, high) of one parameter, with a number for each other.
+
+        Examples
+        --------
+        >>> length = MarkovProcess.birth_death("λ", "μ").stationary().mean()
+        >>> length.plot(λ=(0, 0.9), μ=1).get_xlabel()
+        'λ'
+        """
+        given = {self._symbol(name): value for name, value in ranges.items()}
+        return plot_formula(self.function(*given), given, self._region.integers, axes)
+
+    # Calculus.
+
+    def _freed(self, x: Symbol) -> Formula:
+        """Use up the equations of the condition, such as p + q = 1, so that x can vary alone."""
+        result = self
+        while True:
+            region = result._region
+            if x in region.solved and region.solved[x].free_symbols:
+                result = result._rebound(inverted(x, region.solved[x], region))
+            elif tied := {s: value for s, value in region.solved.items() if value.has(x)}:
+                result = result._rebound(tied)
+            elif any(signs == ZERO and fact.has(x) for fact, signs in region.facts):
+                raise UndefinedError(f"{text(x)} cannot vary alone, as {text(describe(region))}")
+            else:
+                return result
+
+    def diff(self, *variables: Any, **_: object) -> Scalar:
+        """Differentiate, as in `diff("λ")` or `diff("λ", 2)`; a kink is left without a value.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("λ", "μ").stationary().mean().diff("λ")
+        μ/(μ − λ)², if λ < μ
+        """
+        flat = [x for v in variables for x in (v if isinstance(v, tuple | sp.Tuple) else [v])]
+        spec = [self._symbol(x) if isinstance(x, str | Symbol) else x for x in flat]
+        result = self
+        for x, times in self._orders(spec):
+            for _order in range(times):
+                free = result._freed(x)
+                result = replace(free, expr=calculus.derivative(free.expr, x, free._region))
+        return result._or_number()
+
+    def _orders(self, spec: list[Any]) -> list[tuple[Symbol, int]]:
+        """Pair each variable with the number after it, or with 1."""
+        orders: list[tuple[Symbol, int]] = []
+        for item in spec or [self._only_symbol()]:
+            if isinstance(item, Symbol) or not orders:
+                orders.append((self._symbol(item), 1))
+            else:
+                orders[-1] = orders[-1][0], read_count(item, "the order", limits.DEGREE, least=0)
+        return orders
+
+    def _only_symbol(self) -> Symbol:
+        if len(symbols := self.expr.free_symbols) > 1:
+            raise InvalidModelError("the formula has several parameters; say which one varies")
+        return symbols.pop()
+
+    def _approach(
+        self, x: object, point: object, side: str | None
+    ) -> tuple[Formula, calculus.Approach]:
+        if side not in _SIDES:
+            raise InvalidModelError(f"dir is '+', '-' or '+-', not {mentioned(side)}")
+        symbol = self._only_symbol() if x is None else self._symbol(x)
+        if (end := self._value(point)).has(symbol):
+            raise InvalidModelError(f"{text(symbol)} cannot tend to {text(end)}")
+        free = self._freed(symbol)
+        return free, calculus.Approach(free._region, symbol, end, _SIDES[side])
+
+    def limit(self, x: object, xlim: object, dir: str | None = None) -> Scalar:
+        """Return the limit as x tends to `xlim` within the condition, in cases where need be.
+
+        Examples
+        --------
+        >>> line = MarkovProcess.birth_death("λ", "μ", capacity="K")
+        >>> line.stationary()[0].limit("K", "oo")
+        1 − λ/μ if λ < μ; 0 otherwise
+        """
+        free, approach = self._approach(x, xlim, dir)
+        if approach.x in free._region.integers and not approach.point.is_infinite:
+            return free.subs(approach.x, approach.point)
+        stated = free._proviso
+        if stated.has(approach.x):
+            stated = describe(approach.others)
+        return scalar(approach.limit(free.expr), approach.others, stated)
+
+    def leading_term(self, x: object = None, x0: object = 0) -> Scalar:
+        """Return the first term as x tends to 0, or to `x0`.
+
+        Examples
+        --------
+        >>> MarkovProcess({(0, 1): "λ", (1, 2): "μ"}).probability(0, 2, "t").leading_term("t")
+        λμt²/2
+        """
+        free, approach = self._approach(x, x0, None)
+        return replace(free, expr=approach.leading_term(free.expr))._or_number()
+
+    def series(
+        self, x: object = None, x0: object = 0, n: int = 6, dir: str | None = None
+    ) -> Scalar:
+        """Return the power series about `x0`, with the terms from order n on as SymPy's `O`.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("ρ", 1).stationary().mean().series("ρ", 0, 3).removeO()
+        rho**2 + rho
+        """
+        free, approach = self._approach(x, x0, dir)
+        order = read_count(n, "the order", limits.DEGREE, least=0)
+        return replace(free, expr=approach.series(free.expr, order))._or_number()
+
+    def solve_for(self, x: object, value: object) -> list[Scalar]:
+        """List the values of x within the condition at which the formula equals `value`.
+
+        Numbers come in increasing order. A value with symbols says when it is a solution.
+
+        Examples
+        --------
+        >>> length = MarkovProcess.birth_death("λ", "μ").stationary().mean()
+        >>> length.solve_for("μ", 4), length.subs(μ=1).solve_for("λ", -2)
+        ([5λ/4], [])
+        """
+        symbol, target = self._symbol(x), self._value(value)
+        known = self._within(value) if isinstance(value, Formula) else self
+        region = known._region.declare(target.free_symbols)
+        gap = Formula(self.expr - target, region)._freed(symbol)
+        others, found = calculus.without(gap._region, symbol), []
+        for root, condition in solving.zeros(gap.expr, symbol, gap._region).items():
+            if part := assuming(others, condition):
+                stated = describe(part, within=others)
+                found.append(Formula(_tidied(root, part), part, stated)._or_number())
+        found = list(dict.fromkeys(found))
+        numbers: list[Expr] = [root for root in found if not isinstance(root, Formula)]
+        numbers.sort(key=cmp_to_key(lambda a, b: sign_of_number(a - b)))
+        return numbers + [root for root in found if isinstance(root, Formula)]
+
+    # Arithmetic, and the ways of a SymPy expression.
+
+    def _within(self, other: Formula) -> Formula:
+        """Return the same formula under the condition of another too."""
+        mine, theirs = self._region, other._region
+        reader = Reader(mine.symbols)
+        stated = self._stated & reader.adopt(other._stated)
+        if _is_same(mine, theirs):
+            return Formula(self.expr, mine, stated)
+        counts = mine.integers | set(map(reader.named, theirs.integers))
+        symbols = {*mine.symbols, *map(reader.named, theirs.symbols)}
+        free = Region().declare(symbols - counts, ANY).declare(counts, ANY, integer=True)
+        conditions = describe(mine), reader.adopt(describe(theirs))
+        if (both := assuming(free, sp.And(*conditions))) is None:
+            first, second = map(text, conditions)
+            raise UndefinedError(f"one formula holds if {first}, and the other only if {second}")
+        return Formula(self.expr, both, stated)
+
+    def _combined(self, other: object, operation: Callable[[Expr, Expr], Expr]) -> Any:
+        operand = _plain(other) if isinstance(other, Formula | Expr) else exact_number(other)
+        if isinstance(other, complex):
+            operand = sp.sympify(other)
+        if operand is None or operand.is_Matrix:
+            return NotImplemented
+        both = self._within(other) if isinstance(other, Formula) else self
+        operand = Reader(both._region.symbols).adopt(operand)
+        result = Formula(operation(self.expr, operand), both._region, both._stated)
+        return replace(result, expr=_tidied(result.expr, result._region))._or_number()
+
+    __add__, __radd__ = _arithmetic(operator.add)
+    __sub__, __rsub__ = _arithmetic(operator.sub)
+    __mul__, __rmul__ = _arithmetic(operator.mul)
+    __truediv__, __rtruediv__ = _arithmetic(operator.truediv)
+    __floordiv__, __rfloordiv__ = _arithmetic(operator.floordiv)
+    __mod__, __rmod__ = _arithmetic(operator.mod)
+    __pow__, __rpow__ = _arithmetic(operator.pow)
+    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
+    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
+
+    def __neg__(self) -> Scalar:
+        return self * -1
+
+    def __pos__(self) -> Scalar:
+        return self
+
+    def __abs__(self) -> Scalar:
+        return self._combined(0, lambda mine, _: abs(mine))
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.expr == (other.expr if isinstance(other, Formula) else other))
+
+    def __hash__(self) -> int:
+        return hash(self.expr)
+
+    def _sympy_(self) -> Expr:
+        return self.expr
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _PRINT_HOOKS:
+            return lambda printer, **_: _printed(self.expr, printer)
+        if name.startswith("_") and name.endswith("code"):  # as `lambdify` asks for
+            return lambda printer, **_: printer._print(self.expr)
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.expr, name)
+
+    def _written(self, style: Style) -> str:
+        written = style.formula(self.expr)
+        if self.expr.is_Piecewise and self._proviso is not S.true:
+            return written + style.words(", provided that ") + style.formula(self._proviso)
+        return written + style.provided(self._proviso)
+
+    def __repr__(self) -> str:
+        return self._written(TEXT)
+
+    def __format__(self, spec: str) -> str:
+        return format(repr(self), spec)
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self._written(LATEX)}$"
+
+
+def scalar(expr: Expr, region: Region, stated: Boolean = S.true) -> Scalar:
+    """Return a number as it is, and else a `Formula` that prints `stated` as its condition."""
+    return Formula(expr, region, stated) if _has_symbols(expr) else expr
+
+
+def _has_symbols(expr: Expr) -> bool:
+    """Stop at the first symbol; `free_symbols` would read all of a long formula."""
+    if expr.is_Add or expr.is_Mul or expr.is_Pow:
+        return any(map(_has_symbols, expr.args))
+    return bool(expr.free_symbols)
+
+
+def _plain(value: Any) -> Any:
+    return value.expr if isinstance(value, Formula) else value
+
+
+def _is_same(one: Region, other: Region) -> bool:
+    parts = operator.attrgetter("symbols", "integers", "facts", "clauses")
+    return bool(parts(one) == parts(other))
+
+
+def _tidied(expr: Expr, region: Region) -> Expr:
+    """Put an exact formula in textbook form, if that can be done."""
+    if not expr.has(sp.Float, sp.Order, *_NO_VALUE):
+        with suppress(UndecidedError, TooLargeError, ZeroDivisionError):
+            return simplified(expr, region)
+    return expr
+
+
+def _printed(expr: Expr, printer: Any) -> Any:
+    """Print `expr` alone. This library's printers choose their letters as they begin."""
+    return type(printer)().doprint(expr) if isinstance(printer, Layout) else printer._print(expr)
+
+
+def _steps(
+    given: Sequence[Any], named: Mapping[str, object], simultaneous: bool
+) -> list[list[tuple[Any, Any]]]:
+    """Sort the arguments of `subs` into steps, each of pairs that are put in at once."""
+    example = "subs(p='1/2'), subs({'λ': 2}) or subs('λ', 2)"
+    if len(given) == 2:
+        return [[(given[0], given[1]), *named.items()]]
+    if not given or (len(given) == 1 and isinstance(given[0], Mapping | sp.Dict)):
+        return [named_pairs(dict(*given), named, example)]
+    try:
+        (listed,) = given
+        pairs = [(old, new) for old, new in listed] + list(named.items())
+    except (TypeError, ValueError):
+        raise InvalidModelError(f"give values by name, as {example}") from None
+    return [pairs] if simultaneous else [[pair] for pair in pairs]
