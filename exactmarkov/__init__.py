@@ -5,13 +5,11 @@
 """
 
 from exactmarkov.algebra.printing import latex, text
+from exactmarkov.api.branching import BranchingProcess
 from exactmarkov.api.models import MarkovChain, MarkovProcess
-from exactmarkov.api.queues.kendall import queue
-from exactmarkov.api.queues.markovian import Queue
-from exactmarkov.api.queues.networks import Network, closed_network, jackson
-from exactmarkov.api.renewal.branching import BranchingProcess
-from exactmarkov.api.renewal.criticality import Criticality
-from exactmarkov.api.renewal.semi_markov import SemiMarkovProcess
+from exactmarkov.api.network import Network, closed_network, jackson
+from exactmarkov.api.queue import Queue, queue
+from exactmarkov.api.semi_markov import SemiMarkovProcess
 from exactmarkov.errors import (
     InvalidModelError,
     MarkovError,
@@ -25,6 +23,7 @@ from exactmarkov.errors import (
 from exactmarkov.io.files import read
 from exactmarkov.present.diagram import Diagram
 from exactmarkov.results.classification import Classification
+from exactmarkov.results.criticality import Criticality
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.formula import Formula
 from exactmarkov.results.hitting_time import HittingTime
