@@ -9,13 +9,16 @@ from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 import sympy as sp
-from sympy import Expr, Rational, S
+from sympy import Expr, Rational, S, Symbol
+from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from exactmarkov import limits
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import bits
 
 GAMMAS = (sp.factorial, sp.gamma, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
+#: Expressions with a variable of their own.
+BINDING = (ExprWithLimits, sp.Lambda, sp.Subs, sp.ConditionSet)
 Factoriser = Callable[[Expr], tuple[Rational, dict[Expr, int]]]
 
 
@@ -34,6 +37,11 @@ class Power(NamedTuple):
 
     base: Expr
     exponent: Expr
+
+    @property
+    def is_root(self) -> bool:
+        """Whether the members are roots of the base, such as √2, and so algebraic over it."""
+        return self.exponent == 1 and self.base is not S.Exp1
 
 
 def split_power(
@@ -107,6 +115,17 @@ def _positive_factors(base: Expr, facts: Facts, factored: Factoriser) -> dict[Ex
         for prime, count in _primes(factor, facts, False, factored).items():
             result[prime] = result.get(prime, 0) + count * int(power)
     return result
+
+
+def has_no_value(expr: Expr) -> bool:
+    """Say whether an expression holds 0/0, 1/0 or the like."""
+    return bool(expr.has(S.NaN, S.ComplexInfinity))
+
+
+def outermost(node: Expr) -> tuple[Symbol, Expr, Expr, Expr]:
+    """Return the index, the two ends and the term of a Sum or Product, which may have several."""
+    *inner, (index, first, last) = node.limits
+    return index, first, last, node.func(node.function, *inner) if inner else node.function
 
 
 def is_rational_function(expr: Expr) -> bool:

@@ -15,6 +15,8 @@ ANY = NONZERO | ZERO
 
 #: An expression and the signs that it may have.
 Fact = tuple[Expr, Signs]
+#: Facts that hold together.
+Cube = tuple[Fact, ...]
 
 RELATIONS = {
     NEGATIVE: sp.Lt,
@@ -32,9 +34,14 @@ def flipped(signs: Signs, by: int = -1) -> Signs:
     return frozenset(sign * by for sign in signs)
 
 
-def product(factors: Iterable[tuple[Signs, int]]) -> Signs:
-    """Return the signs of a product of powers, where it has a value."""
-    result = POSITIVE
+def one_by_one(signs: Signs) -> list[Signs]:
+    """Return a set for each sign, the least first."""
+    return [frozenset({sign}) for sign in sorted(signs)]
+
+
+def product(factors: Iterable[tuple[Signs, int]], sign: int = 1) -> Signs:
+    """Return the signs of a product of powers times a constant, where it has a value."""
+    result = frozenset({sign})
     for signs, power in factors:
         result = frozenset(a * b ** abs(power) for a in result for b in signs if b or power > 0)
     return result

@@ -2,67 +2,43 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.building import PolynomialBuilder
 from exactmarkov.algebra.certified.enclosure import interval
 from exactmarkov.algebra.field import Field, factored, is_zero
-from exactmarkov.algebra.regions.chart import Bounds
-from exactmarkov.algebra.signs import (
-    NEGATIVE,
-    NONNEGATIVE,
-    NONPOSITIVE,
-    POSITIVE,
-    Signs,
-    product,
-)
+from exactmarkov.algebra.regions.chart import Bounds, Chart
+from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Signs, product
 from exactmarkov.errors import UndecidedError
 
+#: A way to tell the signs of an atom's arguments.
+SignsOf = Callable[[Expr], Signs]
+
+# All these are for giving up: past them, a sign stays open.
 _TAYLOR_TERMS = 9
 _BITS = 100  # of the bounds on a constant
 _SHARP_UP_TO, _ROUGH_UP_TO = 12, 300  # powers of an exponential, to which its bound is raised
+_MOST_LOGARITHMS, _DEEPEST_ROOT, _WIDEST_SHIFT = 50, 12, 6
 
 
-def bounds(atom: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
-    """Return bounds on an atom, given a way to tell the signs of its arguments."""
-    if atom.is_number and (near := _of_constant(atom)):
-        return near
-    if atom.is_Atom:
-        return None
-    if atom.is_Pow or isinstance(atom, sp.exp):
-        base, exponent = atom.as_base_exp()
-        return _of_power(base, exponent, signs)
-    x = atom.args[0]
-    if isinstance(atom, sp.gamma):
-        return Bounds(S.Zero) if signs(x) == POSITIVE else None
-    if isinstance(atom, sp.log):
-        return _around(S.Zero, signs(x - 1), None)
-    if isinstance(atom, sp.harmonic | sp.sinh | sp.tanh):
-        return Bounds(S.Zero, attained=True) if signs(x) <= NONNEGATIVE else None
-    if isinstance(atom, sp.floor | sp.ceiling):
-        if isinstance(atom, sp.ceiling):
-            return Bounds(S.One if signs(x) == POSITIVE else x, attained=True)
-        return Bounds(S.Zero, attained=True) if signs(x) <= NONNEGATIVE else Bounds(x, x - 1, True)
-    if isinstance(atom, sp.Mod):
-        return Bounds(S.Zero, atom.args[1], True) if signs(atom.args[1]) == POSITIVE else None
-    if isinstance(atom, sp.sin | sp.cos):
-        return Bounds(S.NegativeOne, 1 + S.Half**_BITS, attained=True)
-    if isinstance(atom, sp.Sum | sp.Product):
-        return Bounds(S.Zero, attained=True) if signs(atom.function) == POSITIVE else None
-    parts = _positive_if(atom)
-    return Bounds(S.Zero) if parts and all(signs(part) == POSITIVE for part in parts) else None
+def signs_by_bounds(expr: Expr, chart: Chart, signs: SignsOf) -> Signs:
+    """Return the signs that a formula may have if each atom moves freely within its bounds."""
+    field = Field([expr])
+    element, variables = field(expr), list(field.generators)
+    for slot, atom in enumerate(field.generators):
+        if not atom.is_Symbol:
+            variables[slot] = sp.Dummy()
+            degree = element.p.degrees()[slot] + element.q.degrees()[slot]
+            if known := _short_bounds(atom, degree, signs):
+                chart = chart.declare(variables[slot], known)
+    build = PolynomialBuilder(variables)
+    return chart.signs(build(element.p) / build(element.q) if variables else field.expr(element))
 
 
-def _of_constant(atom: Expr) -> Bounds | None:
-    try:
-        ends = interval(atom, _BITS)
-    except UndecidedError:
-        return None
-    return None if ends is None else Bounds(*ends)
-
-
-def bounds_in_power(atom: Expr, degree: int, signs: Callable[[Expr], Signs]) -> Bounds | None:
+def _short_bounds(atom: Expr, degree: int, signs: SignsOf) -> Bounds | None:
     """Return bounds that stay short when raised to a degree, as eᵗ's must in e^(1000t) + eᵗ."""
     if degree <= _SHARP_UP_TO or atom.as_base_exp()[0] is not S.Exp1:
         return bounds(atom, signs)
@@ -70,8 +46,42 @@ def bounds_in_power(atom: Expr, degree: int, signs: Callable[[Expr], Signs]) -> 
     return rough or Bounds(S.Zero)
 
 
+def bounds(atom: Expr, signs: SignsOf) -> Bounds | None:
+    """Return bounds on an atom, if any are known."""
+    with suppress(UndecidedError):
+        if atom.is_number and (ends := interval(atom, _BITS)):
+            return Bounds(*ends)
+    if atom.is_Atom:
+        return None
+    if atom.is_Pow or isinstance(atom, sp.exp):
+        return _of_power(atom, signs)
+    if isinstance(atom, sp.floor | sp.ceiling | sp.Mod):
+        return _of_rounding(atom, signs)
+    if isinstance(atom, sp.log):
+        return _around(S.Zero, signs(atom.args[0] - 1), None)
+    if isinstance(atom, sp.harmonic | sp.sinh | sp.tanh):  # they increase from 0 at 0
+        return Bounds(S.Zero, attained=True) if signs(atom.args[0]) <= NONNEGATIVE else None
+    if isinstance(atom, sp.sin | sp.cos):  # the upper end is open, so it lies just above 1
+        return Bounds(S.NegativeOne, 1 + S.Half**_BITS, attained=True)
+    if (parts := _positive_if(atom)) and all(signs(part) == POSITIVE for part in parts):
+        return Bounds(S.Zero, attained=isinstance(atom, sp.Sum | sp.Product))  # it may be empty
+    return None
+
+
+def _of_rounding(atom: Expr, signs: SignsOf) -> Bounds | None:
+    """Use 0 ≤ x mod m < m, ⌈x⌉ ≥ x and x ≥ ⌊x⌋ > x - 1, or a constant bound if x has a sign."""
+    x = atom.args[0]
+    if isinstance(atom, sp.Mod):
+        return Bounds(S.Zero, atom.args[1], True) if signs(atom.args[1]) == POSITIVE else None
+    if isinstance(atom, sp.ceiling):
+        return Bounds(S.One if signs(x) == POSITIVE else x, attained=True)
+    return Bounds(S.Zero, attained=True) if signs(x) <= NONNEGATIVE else Bounds(x, x - 1, True)
+
+
 def _positive_if(atom: Expr) -> tuple[Expr, ...]:
-    """Return what must be positive for a special function to be a series of positive terms."""
+    """Return what must be positive for a function to be a sum or integral of positive terms."""
+    if isinstance(atom, sp.gamma | sp.Sum | sp.Product):
+        return atom.args[:1]
     if isinstance(atom, sp.hyper):
         return *atom.ap, *atom.bq, atom.argument
     if isinstance(atom, sp.besseli):
@@ -83,7 +93,9 @@ def _positive_if(atom: Expr) -> tuple[Expr, ...]:
     return atom.args[::2] if isinstance(atom, sp.lerchphi) else ()
 
 
-def _of_power(base: Expr, exponent: Expr, signs: Callable[[Expr], Signs]) -> Bounds | None:
+def _of_power(power: Expr, signs: SignsOf) -> Bounds | None:
+    """For x ≥ 0, eˣ is at least its Taylor polynomial; bˣ - 1 has the sign of (b - 1)x."""
+    base, exponent = power.as_base_exp()
     if base is S.Exp1:
         side = signs(exponent)
         if side <= NONNEGATIVE and exponent.is_rational_function():
@@ -97,6 +109,7 @@ def _of_power(base: Expr, exponent: Expr, signs: Callable[[Expr], Signs]) -> Bou
 
 
 def _around(level: Expr, side: Signs, floor: Expr | None) -> Bounds | None:
+    """Bound an atom that lies above `floor`, from the signs of atom - level."""
     if side <= NONNEGATIVE:
         return Bounds(level, attained=0 in side)
     if side == NEGATIVE:
@@ -106,7 +119,7 @@ def _around(level: Expr, side: Signs, floor: Expr | None) -> Bounds | None:
     return None
 
 
-def same_sign(factor: Expr, signs: Callable[[Expr], Signs]) -> Expr | None:
+def same_sign(factor: Expr, signs: SignsOf) -> Expr | None:
     """Return a simpler expression with the sign of `factor`, by monotonicity.
 
     log(r) - log(2) has the sign of r - 2, 3^k - 2^k that of k, and √a - b that of a - b².
@@ -115,45 +128,45 @@ def same_sign(factor: Expr, signs: Callable[[Expr], Signs]) -> Expr | None:
         return factor.base
     terms = [term.as_coeff_Mul() for term in sp.Add.make_args(factor)]
     if all(isinstance(term, sp.log) for _, term in terms):
-        if sum(abs(c) for c, _ in terms) < 50:
-            return sp.Mul(*(term.args[0] ** c for c, term in terms)) - 1
-        return None
+        few = sum(abs(c) for c, _ in terms) < _MOST_LOGARITHMS
+        return sp.Mul(*(term.args[0] ** c for c, term in terms)) - 1 if few else None
     if len(terms) != 2 or terms[0][0] * terms[1][0] > 0 or factor.is_number:
         return None
     (a, above), (b, below) = sorted(terms, key=lambda term: -term[0])
     if signs(above) != POSITIVE or signs(below) != POSITIVE:
         return None
-    constant, atoms = factored(-a * above / (b * below))
-    powers: list[tuple[Expr, ...]] = [(*atom.as_base_exp(), n) for atom, n in atoms.items()]
-    if any(signs(base) != POSITIVE for base, _, _ in powers):
-        return None
-    fixed = [
-        (base, exponent * n)
-        for base, exponent, n in powers
-        if exponent.is_Rational and base is not S.Exp1
-    ]
-    moving = [
-        (base, *(e * n).as_coeff_Mul()) for base, e, n in powers if (base, e * n) not in fixed
-    ]
-    rest = sp.Mul(constant, *(base**exponent for base, exponent in fixed))
-    if not moving:
-        scale = math.lcm(*(exponent.q for _, exponent in fixed))
-        return (
-            sp.Mul(constant**scale, *(b ** (e * scale) for b, e in fixed)) - 1
-            if 1 < scale <= 12
-            else None
-        )
-    if all(base is S.Exp1 for base, _, _ in moving):
-        return sp.Add(*(c * shape for _, c, shape in moving)) if rest == 1 else None
-    if len({shape for _, _, shape in moving}) > 1 or any(base is S.Exp1 for base, _, _ in moving):
-        return None
-    unit = abs(moving[0][1])
-    base = sp.Mul(*(base ** (c / unit) for base, c, _ in moving))
-    shift = next((n for n in sorted(range(-6, 7), key=abs) if is_zero(base**n - rest)), None)
-    return None if shift is None else (base - 1) * (unit * moving[0][2] + shift)
+    return _against_one(-a * above / (b * below), signs)
 
 
-def atoms_of(expr: Expr) -> tuple[Field, list[Expr]]:
-    """Return the field of an expression, and its generators that are not symbols."""
-    field = Field([expr])
-    return field, [generator for generator in field.generators if not generator.is_Symbol]
+def _against_one(ratio: Expr, signs: SignsOf) -> Expr | None:
+    """Return an expression with the sign of ratio - 1, for a product of positive powers.
+
+    If all exponents are fractions, a power of it has no roots, and lies on the same side of 1.
+    """
+    constant, atoms = factored(ratio)
+    fixed, moving = [(constant, S.One)], []
+    for atom, power in atoms.items():
+        base, exponent = atom.as_base_exp()
+        if signs(base) != POSITIVE:
+            return None
+        kind = fixed if exponent.is_Rational and base is not S.Exp1 else moving
+        kind.append((base, exponent * power))
+    if moving:
+        return _by_exponent(sp.Mul(*(base**e for base, e in fixed)), moving)
+    scale = math.lcm(*(e.q for _, e in fixed))
+    return sp.Mul(*(b ** (e * scale) for b, e in fixed)) - 1 if 1 < scale <= _DEEPEST_ROOT else None
+
+
+def _by_exponent(constant: Expr, powers: list[tuple[Expr, Expr]]) -> Expr | None:
+    """Write a constant times some powers as one power bˣ, and return (b - 1)x; for b = e, x."""
+    if any(base is S.Exp1 for base, _ in powers):
+        natural = constant == 1 and all(base is S.Exp1 for base, _ in powers)
+        return sp.Add(*(exponent for _, exponent in powers)) if natural else None
+    shares, shapes = zip(*(exponent.as_coeff_Mul() for _, exponent in powers), strict=True)
+    if len(set(shapes)) > 1:
+        return None
+    unit = abs(shares[0])
+    base = sp.Mul(*(b ** (share / unit) for (b, _), share in zip(powers, shares, strict=True)))
+    shifts = sorted(range(-_WIDEST_SHIFT, _WIDEST_SHIFT + 1), key=abs)
+    shift = next((n for n in shifts if is_zero(base**n - constant)), None)
+    return None if shift is None else (base - 1) * (unit * shapes[0] + shift)

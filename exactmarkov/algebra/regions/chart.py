@@ -8,7 +8,7 @@ that Markov models ask; the rest goes to z3.
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from flint import fmpq, fmpz_mpoly
@@ -52,7 +52,7 @@ def generic_values(
 
 
 class Bounds(NamedTuple):
-    """Where an atom lies; a missing side is unbounded."""
+    """The ends between which an atom lies, in either order if it has two; None is infinite."""
 
     lower: Expr | None
     upper: Expr | None = None
@@ -88,12 +88,15 @@ class Chart:
         ring, element = self._image(expr)
         if not ring.generators:
             return frozenset({sign_of_number(ring.expr(element))})
-        quick = product([(self._signs(ring, element.p), 1), (self._signs(ring, element.q), -1)])
+        quick = self._of_quotient(ring, element)
         if len(quick) == 1 or max(element.p.degrees()) > _STEEP:
             return quick
         constant, factors = ring.factors(element)
-        signs = product((self._signs(ring, factor), power) for factor, power in factors)
-        return quick & flipped(signs, 1 if constant > 0 else -1)
+        signs = ((self._signs(ring, factor), power) for factor, power in factors)
+        return quick & product(signs, 1 if constant > 0 else -1)
+
+    def _of_quotient(self, ring: Field, quotient: RationalFunction) -> Signs:
+        return product([(self._signs(ring, quotient.p), 1), (self._signs(ring, quotient.q), -1)])
 
     def _image(self, expr: Expr) -> tuple[Field, Element]:
         """Return an expression in the variables. SymPy would be slow to put them in a long sum."""
@@ -109,6 +112,7 @@ class Chart:
         return ring, ring(image)
 
     def _signs(self, ring: Field, poly: fmpz_mpoly) -> Signs:
+        """If all terms have one sign, so has their sum; strictly, if some term cannot be 0."""
         if poly.is_zero():
             return ZERO
         values = poly.coeffs()
@@ -128,7 +132,7 @@ class Chart:
         return self._restricted(expr.xreplace(self.images), signs)
 
     def _restricted(self, image: Expr, signs: Signs) -> Chart | None:
-        """Absorb a fact about the variables."""
+        """Absorb a fact about the variables, if the sign of just one of its factors is open."""
         ring = Field([image])
         if not ring.generators:
             return None
@@ -143,7 +147,10 @@ class Chart:
                 undecided.append((factor, power))
         if len(undecided) != 1 or undecided[0][1] != 1:
             return None
-        poly = undecided[0][0]
+        return self._solved(ring, undecided[0][0], signs)
+
+    def _solved(self, ring: Field, poly: fmpz_mpoly, signs: Signs) -> Chart | None:
+        """Solve for a variable of degree 1; a lower bound is best, since it is a mere shift."""
         moves, ceilings = [], []
         for slot, variable in enumerate(ring.generators):
             if poly.degrees()[slot] == 1:
@@ -160,7 +167,7 @@ class Chart:
         _, variable, (value, span) = min(moves, key=lambda move: move[0])
         images = {s: e.xreplace({variable: value}) for s, e in self.images.items()}
         images.setdefault(variable, value)
-        return replace(self, images=images, ranges=self.ranges | {variable: span})
+        return Chart(images, self.ranges | {variable: span})
 
     def _below(self, x: Symbol, bound: Expr, side: Signs) -> Chart | None:
         """Absorb x < bound or x = bound after the sign that it gives the bound.
@@ -182,7 +189,7 @@ class Chart:
     ) -> tuple[Expr, Signs] | None:
         """Return x as a function of a new x, and the new range, so that x - bound is on `side`."""
         span, limit = self.ranges.get(x, ANY), ring.expr(bound)
-        where = product([(self._signs(ring, bound.p), 1), (self._signs(ring, bound.q), -1)])
+        where = self._of_quotient(ring, bound)
         if side == NONZERO:
             return None
         if side == ZERO:

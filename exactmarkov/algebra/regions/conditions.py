@@ -1,4 +1,7 @@
-"""Unions of regions as conditions in their simplest form."""
+"""Unions of regions as conditions in their simplest form.
+
+The *box* of a part maps each deciding expression to the signs that it has there.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -7,15 +10,17 @@ from typing import TypeVar
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.regions.region import Case, Cube, Region
-from exactmarkov.algebra.signs import ANY, NONZERO, ZERO, Fact, Signs, relation
+from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.signs import ANY, NONZERO, ZERO, Cube, Fact, Signs, one_by_one, relation
 from exactmarkov.algebra.size import size
 from exactmarkov.errors import ParameterDependentError
 
 T = TypeVar("T")
 Box = dict[sp.Expr, Signs]
-_MOST_SHARED = 6  # with more deciding expressions, each part is described by its own
+_MOST_SHARED = 6  # for speed: with more deciding expressions, each part is described by its own
+_MOST_PRUNED = 40  # for speed: of so many facts, none is tested for being implied
 
 
 def path(base: Region, part: Region) -> Cube:
@@ -31,52 +36,68 @@ def path(base: Region, part: Region) -> Cube:
 def cover(base: Region, inside: Sequence[Region], outside: Sequence[Region]) -> list[Cube]:
     """Return few, short cubes that hold on all of `inside` and nowhere on `outside`.
 
-    Each part lies in a box: the signs that the deciding expressions have on it. Boxes are
-    merged, and then their facts dropped, while they keep clear of `outside`. What belongs to
-    neither list may fall either way.
+    What belongs to neither list may fall either way.
     """
     if not outside or not inside:
         return [()] if inside else []
-    paths = {region: dict(path(base, region)) for region in (*inside, *outside)}
-    exprs = list(dict.fromkeys(expr for facts in paths.values() for expr in facts))
-    shared = exprs if 1 < len(inside) and len(exprs) <= _MOST_SHARED else []
-
-    def clear(box: Box) -> bool:
-        doubtful = (r for r in outside if all(paths[r].get(e, ANY) & s for e, s in box.items()))
-        return not any(region.meet_all(box.items()) for region in doubtful)
-
-    def boxed(region: Region) -> Box:
-        known = {expr: _signs_on(region, expr) for expr in shared if expr not in paths[region]}
-        return {expr: signs for expr, signs in (paths[region] | known).items() if signs != ANY}
-
-    boxes = {region: boxed(region) for region in inside}
-
-    def holds(region: Region, box: Box) -> bool:
-        return all(
-            boxes[region].get(e, ANY) <= s or implies(region, (e, s)) for e, s in box.items()
-        )
-
-    left = sorted(inside, key=lambda region: list(paths[region].values()).count(ZERO))
+    boxes = _Boxes(base, inside, outside)
+    left = sorted(inside, key=lambda part: list(boxes.paths[part].values()).count(ZERO))
     cubes = []
     while left:
-        box = boxes[left[0]]
-        for other in left[1:]:
-            union = {
-                e: s | boxes[other][e]
-                for e, s in box.items()
-                if s | boxes[other].get(e, ANY) != ANY
-            }
-            box = union if clear(union) else box
-        for expr in sorted(box, key=lambda e: (e in paths[left[0]], box[e] == ZERO, -size(e))):
-            shorter = {e: signs for e, signs in box.items() if e != expr}
-            box = shorter if clear(shorter) else box
-        left = [region for region in left[1:] if not holds(region, box)]
-        for looser in _loosened(box, base) if left else ():
-            if any(holds(region, looser) for region in left) and clear(looser):
-                box, left = looser, [region for region in left if not holds(region, looser)]
-                break
+        first, *others = left
+        box = boxes.widest(first, others)
+        left = boxes.missed(others, box)
+        if left:
+            for looser in _loosened(box, base):
+                if (rest := boxes.missed(left, looser)) != left and boxes.is_clear(looser):
+                    box, left = looser, rest
+                    break
         cubes.append(tuple(box.items()))
     return cubes
+
+
+class _Boxes:
+    """The boxes of the parts inside, which may grow while they keep clear of those outside."""
+
+    def __init__(self, base: Region, inside: Sequence[Region], outside: Sequence[Region]) -> None:
+        self.outside = outside
+        self.paths = {part: dict(path(base, part)) for part in (*inside, *outside)}
+        exprs = list(dict.fromkeys(expr for facts in self.paths.values() for expr in facts))
+        shared = exprs if 1 < len(inside) and len(exprs) <= _MOST_SHARED else []
+        self.boxes = {part: self._box(part, shared) for part in inside}
+
+    def _box(self, part: Region, shared: list[sp.Expr]) -> Box:
+        box = dict(self.paths[part])
+        for expr in shared:
+            if expr not in box and not has_no_value(part.reduce(expr)):
+                box[expr] = part.possible_signs(expr)
+        return {expr: signs for expr, signs in box.items() if signs != ANY}
+
+    def is_clear(self, box: Box) -> bool:
+        """Say whether a box is proved to meet no part outside."""
+        facts = box.items()
+        near = (r for r in self.outside if all(self.paths[r].get(e, ANY) & s for e, s in facts))
+        return not any(part.meet_all(facts) for part in near)
+
+    def missed(self, parts: list[Region], box: Box) -> list[Region]:
+        """Return the parts that are not proved to lie in a box."""
+
+        def holds(part: Region, fact: Fact) -> bool:
+            return self.boxes[part].get(fact[0], ANY) <= fact[1] or implies(part, fact)
+
+        return [part for part in parts if not all(holds(part, fact) for fact in box.items())]
+
+    def widest(self, part: Region, others: list[Region]) -> Box:
+        """Merge the box of a part with others, and then drop its facts, the longest first."""
+        box = self.boxes[part]
+        for other in others:
+            merged = {e: signs | self.boxes[other].get(e, ANY) for e, signs in box.items()}
+            union = {e: signs for e, signs in merged.items() if signs != ANY}
+            box = union if self.is_clear(union) else box
+        for expr in sorted(box, key=lambda e: (e in self.paths[part], box[e] == ZERO, -size(e))):
+            shorter = {e: signs for e, signs in box.items() if e != expr}
+            box = shorter if self.is_clear(shorter) else box
+        return box
 
 
 def _loosened(box: Box, base: Region) -> Iterator[Box]:
@@ -88,19 +109,11 @@ def _loosened(box: Box, base: Region) -> Iterator[Box]:
                 yield {moved if e == expr else e: s for e, s in box.items()}
 
 
-def _signs_on(region: Region, expr: sp.Expr) -> Signs:
-    if region.reduce(expr).has(sp.nan, sp.zoo):
-        return ANY
-    return frozenset(
-        sign for sign in region.plain_signs(expr) if region.meet(expr, frozenset({sign}))
-    )
-
-
 def implies(region: Region, fact: Fact) -> bool:
     """Say whether a fact is proved to hold all over a region."""
     expr, signs = fact
     rest = ANY - signs
-    parts = [frozenset({sign}) for sign in rest] if rest == NONZERO else [rest]
+    parts = one_by_one(rest) if rest == NONZERO else [rest]
     return not any(region.meet(expr, part) for part in parts)
 
 
@@ -115,10 +128,10 @@ def _whole(fact: Fact, base: Region) -> Fact:
     if signs in (ZERO, NONZERO) or not base.is_integer(expr):
         return fact
     side = max(signs) or -1
-    weak = expr if 0 in signs else expr - side
+    weak, signs = base.weakened(expr, signs)
     if len(expr.free_symbols) > 1 and (weak + side).as_coeff_Add()[0] == 0:
         return weak + side, signs - ZERO
-    return weak, signs | ZERO
+    return weak, signs
 
 
 def cubes_where(base: Region, cases: Sequence[Case[bool]]) -> list[Cube]:
@@ -156,10 +169,11 @@ def describe(region: Region, within: Region | None = None) -> Boolean:
     """Return the condition of a region, whole or within a larger one, without what is implied."""
     base = within or Region().declare(region.symbols, ANY)
     facts = list(path(base, region))
-    for fact in [f for f in facts if within or not f[0].is_Symbol] if len(facts) < 40 else ():
-        rest = base.meet_all(other for other in facts if other != fact)
-        if rest and implies(rest, fact):
-            facts.remove(fact)
+    if len(facts) < _MOST_PRUNED:
+        for fact in [f for f in facts if within or not f[0].is_Symbol]:
+            rest = base.meet_all(other for other in facts if other != fact)
+            if rest and implies(rest, fact):
+                facts.remove(fact)
     clauses = [clause for clause in region.clauses if clause not in base.clauses]
     return sp.And(*(as_condition(cubes, region) for cubes in ([tuple(facts)], *clauses)))
 

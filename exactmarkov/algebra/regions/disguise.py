@@ -20,8 +20,8 @@ from exactmarkov.errors import UndecidedError
 
 _CIRCULAR = (sp.sin, sp.cos, sp.tan, sp.sinh, sp.cosh, sp.tanh)
 _ANALYTIC = (*_CIRCULAR, sp.exp, sp.log, sp.factorial, sp.gamma)
-_BITS = 1_000  # a value that is still not told from 0 calls for a proof
-_MOST_OPERATIONS = 150
+_BITS = 1_000  # for speed: a value that is still not told from 0 calls for a proof
+_MOST_OPERATIONS = 150  # giving up: a longer formula is not rewritten
 
 
 def is_disguised_zero(expr: Expr, chart: Chart, integers: frozenset[Symbol]) -> bool | None:

@@ -17,8 +17,9 @@ from exactmarkov.algebra.signs import ANY, Fact
 if TYPE_CHECKING:
     import z3
 
+# For giving up: past these, the facts are taken to be possible.
 _EFFORT = 300_000  # z3's own unit of work, so that the outcome does not depend on the clock
-_LARGEST_DEGREE = 40
+_LARGEST_DEGREE, _DEEPEST_ROOT = 40, 6
 
 
 def may_hold(
@@ -26,9 +27,8 @@ def may_hold(
 ) -> bool:
     """Return False only if z3 proves that no point satisfies all the facts."""
     facts = list(facts)
-    if any(
-        p.exp.is_Integer and abs(p.exp) > _LARGEST_DEGREE for f, _ in facts for p in f.atoms(sp.Pow)
-    ):
+    powers = (p.exp for fact, _ in facts for p in fact.atoms(sp.Pow) if p.exp.is_Integer)
+    if any(abs(power) > _LARGEST_DEGREE for power in powers):
         return True
     if not _Problem((), bounds).satisfiable(facts):
         return False
@@ -106,9 +106,8 @@ class _Problem:
 
     def term(self, expr: Expr) -> str:
         if expr.is_Rational:
-            size = _applied(
-                "/", [f"{fmpz(n)}.0" for n in (abs(expr.p), expr.q)[: 1 + (expr.q > 1)]]
-            )
+            size = f"{fmpz(abs(expr.p))}.0"
+            size = size if expr.q == 1 else f"(/ {size} {fmpz(expr.q)}.0)"
             return f"(- {size})" if expr.p < 0 else size
         if expr.is_Add or expr.is_Mul:
             return _applied("+" if expr.is_Add else "*", list(map(self.term, expr.args)))
@@ -123,11 +122,12 @@ class _Problem:
         return self.atom(expr)
 
     def atom(self, expr: Expr) -> str:
+        """Make a variable, of which only true things are said; so "impossible" is a proof."""
         if expr in self.atoms:
             return self.atoms[expr]
         name = f"x{len(self.atoms)}"
         x = self.atoms[expr] = self.variable(name, expr in self.integers)
-        if expr.is_Pow and expr.exp.is_Rational and expr.exp.p == 1 and expr.exp.q <= 6:
+        if expr.is_Pow and expr.exp.is_Rational and expr.exp.p == 1 and expr.exp.q <= _DEEPEST_ROOT:
             self.add(">=", x)
             self.add("=", _applied("*", [x] * expr.exp.q), self.term(expr.base))
         elif isinstance(expr, sp.floor | sp.ceiling):
