@@ -1,6 +1,7 @@
 """Large polynomials and matrices as SymPy objects, in time linear in their size."""
 
 from functools import cached_property, cmp_to_key
+from operator import itemgetter
 
 from flint import fmpz_mpoly
 from sympy import Add, Basic, Expr, ImmutableMatrix, Integer, Mul, S
@@ -8,7 +9,8 @@ from sympy.polys.domains import EXRAW
 from sympy.polys.matrices import DomainMatrix
 
 _CANONICAL = cmp_to_key(Basic.compare)
-_LARGE = 30  # rows
+_LARGE = 30  # for speed: rows, from which SymPy's constructor is bypassed
+Term = tuple[int, list[tuple[int, int]]]  # a coefficient, and each generator's slot and power
 
 
 def as_matrix(rows: list[list[Expr]]) -> ImmutableMatrix:
@@ -52,25 +54,28 @@ class PolynomialBuilder:
         ]
         if not self._plain or len(terms) < 2:
             return Add(*(Mul(Integer(c), *map(self._power, keys)) for c, keys in terms))
-        used = sorted(
-            {key for _, keys in terms for key in keys},
-            key=lambda key: (self._ranks[key[0], min(key[1], 2)], key[1]),
-        )
+        return Add._from_args(self._in_order(terms), True)
+
+    def _ranked(self, terms: list[Term]) -> list[tuple[int, int]]:
+        """List the powers that occur, in SymPy's order."""
+        used = {key for _, keys in terms for key in keys}
+        return sorted(used, key=lambda key: (self._ranks[key[0], min(key[1], 2)], key[1]))
+
+    def _in_order(self, terms: list[Term]) -> list[Expr]:
+        """Build the terms in SymPy's order: the constant, lone powers, products, lone dummies."""
+        used = self._ranked(terms)
         ranks = {key: rank for rank, key in enumerate(used)}
         factors = list(map(self._power, used))
-        lone, products = [], []
+        built: list[tuple[tuple[object, ...], Expr]] = []
         for coefficient, keys in terms:
             ranked = sorted([ranks[key] for key in keys])
-            if not keys or (coefficient == 1 and len(keys) == 1):
-                lone.append((ranked, factors[ranked[0]] if keys else Integer(coefficient)))
-            elif coefficient == 1:
-                products.append(((len(keys), 2, 0, ranked), [factors[r] for r in ranked]))
-            else:  # -1 has a class of its own, which sorts before the other integers
-                order = len(keys) + 1, int(coefficient != -1), coefficient, ranked
-                products.append((order, [Integer(coefficient), *[factors[r] for r in ranked]]))
-        lone.sort(key=lambda pair: pair[0])
-        products.sort(key=lambda pair: pair[0])
-        built = [term for _, term in lone if not term.is_Dummy]
-        built += [Mul._from_args(args, True) for _, args in products]
-        built += [term for _, term in lone if term.is_Dummy]
-        return Add._from_args(built, True)
+            args = [factors[rank] for rank in ranked]
+            if coefficient != 1 or not keys:
+                args.insert(0, Integer(coefficient))
+            if len(args) == 1:
+                built.append(((2 if args[0].is_Dummy else 0, ranked), args[0]))
+            else:  # by its first factor: -1 has a class before the other integers, then symbols
+                kind = {-1: 0, 1: 2}.get(coefficient, 1)
+                order = 1, len(args), kind, coefficient, ranked
+                built.append((order, Mul._from_args(args, True)))
+        return [term for _, term in sorted(built, key=itemgetter(0))]

@@ -45,24 +45,24 @@ def _constant(expr: Basic) -> int | Fraction | float | None:
 
 def in_python(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Point], Any] | None:
     """Return a function to ints, Fractions, bools or tuples, if the expression needs no more."""
+    try:
+        return _compiled(expr, variables)
+    except KeyError:  # a symbol or a function that Python lacks
+        return None
+
+
+def _compiled(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Point], Any]:
     if expr in variables:
         return operator.itemgetter(variables.index(expr))
     if (constant := _constant(expr)) is not None:
         return lambda _: constant
-    if expr.is_Pow and expr.exp.is_Integer and (base := in_python(expr.base, variables)):
-        exponent = int(expr.exp)
+    if expr.is_Pow and expr.exp.is_Integer:
+        base, exponent = _compiled(expr.base, variables), int(expr.exp)
         return lambda point: (base(point) if exponent > 0 else Fraction(base(point))) ** exponent
-    if isinstance(expr, sp.Piecewise):
-        pairs = [(in_python(v, variables), in_python(c, variables)) for v, c in expr.args]
-        known = [(v, c) for v, c in pairs if v and c]
-        complete = len(known) == len(pairs) and expr.args[-1][1] is sp.true
-        return (lambda point: next(v(point) for v, c in known if c(point))) if complete else None
-    operation = _OPERATIONS.get(type(expr))
-    parts = [
-        part for argument in expr.args if operation and (part := in_python(argument, variables))
-    ]
-    if operation is None or len(parts) < len(expr.args):
-        return None
+    if isinstance(expr, sp.Piecewise) and expr.args[-1][1] is sp.true:
+        pairs = [(_compiled(v, variables), _compiled(c, variables)) for v, c in expr.args]
+        return lambda point: next(value(point) for value, holds in pairs if holds(point))
+    operation, parts = _OPERATIONS[type(expr)], [_compiled(x, variables) for x in expr.args]
     return lambda point: operation(*[part(point) for part in parts])
 
 

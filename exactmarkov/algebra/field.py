@@ -1,7 +1,7 @@
 """The crossing between SymPy expressions and FLINT numbers or rational functions."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache, reduce
 from itertools import pairwise
 from typing import Any
@@ -21,7 +21,10 @@ from exactmarkov.algebra.numbers import rational
 Element = Any
 #: Past this n, Γ(x + n)/Γ(x) is left as it is, and not multiplied out.
 FAR_APART = 12
-_STIFF = 100  # a degree in one exponential
+_STIFF = 100  # for speed: past this degree in one exponential, a polynomial is not factored
+_MOST_SURDS = 4  # for display: a denominator with more square roots keeps them
+#: A content, and factors with their powers.
+Factorisation = tuple[Any, list[tuple[fmpz_mpoly, int]]]
 
 
 class Field:
@@ -72,15 +75,7 @@ class Field:
             for argument in expr.args:
                 self._scan(argument)
         elif expr.is_Pow or isinstance(expr, sp.exp) or expr is S.Exp1:
-            power = sp.exp(1, evaluate=False) if expr is S.Exp1 else expr
-            cofactor, members = self._powers[expr] = split_power(power, self._facts, factored)
-            self._scan(cofactor)
-            for family, share in members:
-                radical = family.exponent == 1 and family.base is not S.Exp1
-                step = self._steps.get(family, S.One if radical or family.base == -1 else S.Zero)
-                self._steps[family] = Rational(math.gcd(step.p, share.p), math.lcm(step.q, share.q))
-                if radical:
-                    self._scan(family.base)
+            self._scan_power(expr)
         elif isinstance(expr, GAMMAS):
             for argument, _ in split_gamma(expr):
                 family, shift = gamma_family(argument)
@@ -94,6 +89,17 @@ class Field:
             self._scan(family)
         else:
             self._plain.add(expr)
+
+    def _scan_power(self, expr: Expr) -> None:
+        """Refine the step of each family, so that this power is a whole power of its generator."""
+        power = sp.exp(1, evaluate=False) if expr is S.Exp1 else expr
+        cofactor, members = self._powers[expr] = split_power(power, self._facts, factored)
+        self._scan(cofactor)
+        for family, share in members:
+            step = self._steps.get(family, S.One if family.is_root or family.base == -1 else S.Zero)
+            self._steps[family] = Rational(math.gcd(step.p, share.p), math.lcm(step.q, share.q))
+            if family.is_root:
+                self._scan(family.base)
 
     def _gamma_tops(self, family: Expr) -> list[int]:
         """Return the n, in order, for which Γ(family + n) is a generator.
@@ -141,9 +147,8 @@ class Field:
             return sum(rest, first) if expr.is_Add else reduce(_product, rest, first)
         if expr.is_Pow and expr.exp.is_Integer:
             base, exponent = self(expr.base), int(expr.exp)
-            limits.require(
-                _terms_of_power(base, abs(exponent)), limits.TERMS, "the size of a power"
-            )
+            terms = max(_terms_of_power(poly, abs(exponent)) for poly in (base.p, base.q))
+            limits.require(terms, limits.TERMS, "the size of a power")
             return base**exponent
         if expr in self._powers:
             cofactor, members = self._powers[expr]
@@ -174,7 +179,7 @@ class Field:
         """List (slot, n, value) for the generators whose n-th power is a known value."""
         relations = []
         for family, step in self._steps.items():
-            if family.exponent == 1 and family.base is not S.Exp1:
+            if family.is_root:
                 relations.append((self._slots[family], step.q, self(family.base)))
             elif family.base == -1 and self._facts and self._facts.is_integer(family.exponent):
                 relations.append((self._slots[family], 2 * step.q, self(S.One)))
@@ -201,7 +206,7 @@ class Field:
 
     def _is_surd(self, element: RationalFunction) -> bool:
         families = [self.family(slot) for slot, n in enumerate(element.p.degrees()) if n > 0]
-        return len(families) <= 4 and all(
+        return len(families) <= _MOST_SURDS and all(
             f is not None and f.base.is_Integer and f.exponent == S.Half for f in families
         )
 
@@ -223,27 +228,29 @@ class Field:
             for slot, degree in enumerate(poly.degrees())
         )
 
-    def factor(self, poly: fmpz_mpoly) -> tuple[Any, list[tuple[fmpz_mpoly, int]]]:
+    def factor(self, poly: fmpz_mpoly) -> Factorisation:
         """Factor a polynomial, unless it is stiff: that is slow, and its factors say nothing."""
         return monomial_factors(poly) if self.is_stiff(poly) else irreducibles(poly)
 
-    def factors(self, element: Element) -> tuple[Rational, list[tuple[fmpz_mpoly, int]]]:
+    def factors(
+        self, element: Element, factor: Callable[[fmpz_mpoly], Factorisation] | None = None
+    ) -> tuple[Rational, list[tuple[fmpz_mpoly, int]]]:
         """Return a constant and the `factor`s, those below with negative powers."""
         if isinstance(element, fmpq):
             return rational(element), []
-        (top, above), (bottom, below) = map(self.factor, (element.p, element.q))
+        (top, above), (bottom, below) = map(factor or self.factor, (element.p, element.q))
         signed = [(f, int(n)) for f, n in above] + [(f, -int(n)) for f, n in below]
         return Rational(int(top), int(bottom)), signed
 
 
-def monomial_factors(poly: fmpz_mpoly) -> tuple[Any, list[tuple[fmpz_mpoly, int]]]:
+def monomial_factors(poly: fmpz_mpoly) -> Factorisation:
     """Take the common monomial out of a non-zero polynomial; the rest is the last factor."""
     monomial = poly.term_content() * (1 if poly.leading_coefficient() > 0 else -1)
     constant, variables = monomial.factor()
     return constant, [*variables, (poly / monomial, 1)] if len(poly) > 1 else variables
 
 
-def irreducibles(poly: fmpz_mpoly) -> tuple[Any, list[tuple[fmpz_mpoly, int]]]:
+def irreducibles(poly: fmpz_mpoly) -> Factorisation:
     """Return the content of a polynomial, and its irreducible factors with their powers.
 
     Of a very high degree, as in e^(10⁷t) + e^t, only the monomial is taken out: FLINT would
@@ -257,23 +264,18 @@ def irreducibles(poly: fmpz_mpoly) -> tuple[Any, list[tuple[fmpz_mpoly, int]]]:
         return poly.factor()
     except OverflowError:  # python-flint cannot sort factors that differ in a large coefficient
         ring = poly.context()
-        content, factors = (
-            fmpq_mpoly_ctx.get(ring.names(), "lex").from_dict(poly.to_dict()).factor()
-        )
-        return content.p, [
-            (ring.from_dict({m: c.p for m, c in factor.terms()}), n) for factor, n in factors
-        ]
+        over_rationals = fmpq_mpoly_ctx.get(ring.names(), "lex").from_dict(poly.to_dict())
+        content, factors = over_rationals.factor()
+        return content.p, [(ring.from_dict({m: c.p for m, c in f.terms()}), n) for f, n in factors]
 
 
 def _is_shiftable(expr: Expr) -> bool:
-    return (
-        isinstance(expr, sp.harmonic)
-        and not expr.is_number
-        and all(s.is_Integer for s in expr.args[1:])
-    )
+    """Say whether an expression is an H(x + n) that differs by a rational function from H(x)."""
+    harmonic = isinstance(expr, sp.harmonic) and not expr.is_number
+    return harmonic and all(order.is_Integer for order in expr.args[1:])
 
 
-def _generator_order(generator: Expr) -> tuple[Any, ...]:
+def _generator_order(generator: Expr) -> tuple[int, object]:
     if generator.is_Symbol:
         return 0, names.order(generator)
     return 1, sp.default_sort_key(generator)
@@ -286,12 +288,10 @@ def _product(first: Element, second: Element) -> Element:
     return product
 
 
-def _terms_of_power(base: RationalFunction, exponent: int) -> int:
-    def bound(poly: fmpz_mpoly) -> int:
-        dense = math.prod(int(degree) * exponent + 1 for degree in poly.degrees())
-        return min(dense, math.comb(len(poly) + exponent - 1, exponent)) if len(poly) > 1 else 1
-
-    return max(bound(base.p), bound(base.q))
+def _terms_of_power(poly: fmpz_mpoly, exponent: int) -> int:
+    """Bound the length of a power by its degrees, and by the multinomial theorem."""
+    dense = math.prod(int(degree) * exponent + 1 for degree in poly.degrees())
+    return min(dense, math.comb(len(poly) + exponent - 1, exponent)) if len(poly) > 1 else 1
 
 
 def _lowered(poly: fmpz_mpoly, slot: int, degree: int, value: Element, root: Element) -> Element:

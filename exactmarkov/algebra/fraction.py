@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 from operator import sub
-from typing import Any
+from typing import TypeAlias
 
-from flint import fmpq, fmpz_mpoly, fmpz_mpoly_ctx
+from flint import fmpq, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
+
+Operand: TypeAlias = "RationalFunction | fmpq | fmpz | int"
 
 
 class RationalFunction:
@@ -33,7 +35,7 @@ class RationalFunction:
         """Return a polynomial as a quotient."""
         return cls(p, p.context().constant(1))
 
-    def _coerce(self, other: Any) -> RationalFunction:
+    def _coerce(self, other: Operand) -> RationalFunction:
         if isinstance(other, RationalFunction):
             return other
         number, constant = fmpq(other), self.p.context().constant
@@ -43,6 +45,8 @@ class RationalFunction:
         return not self.p.is_zero()
 
     def __eq__(self, other: object) -> bool:
+        if not isinstance(other, RationalFunction | fmpq | fmpz | int):
+            return NotImplemented
         other = self._coerce(other)
         return self.p == other.p and self.q == other.q
 
@@ -52,13 +56,13 @@ class RationalFunction:
     def __neg__(self) -> RationalFunction:
         return RationalFunction(-self.p, self.q)
 
-    def __add__(self, other: Any) -> RationalFunction:
+    def __add__(self, other: Operand) -> RationalFunction:
         other = self._coerce(other)
         if self.q == other.q:
             total = self.p + other.p
-            return (
-                RationalFunction(total, self.q) if self.q.is_one() else self.reduced(total, self.q)
-            )
+            if self.q.is_one():
+                return RationalFunction(total, self.q)
+            return self.reduced(total, self.q)
         common = self.q.gcd(other.q)
         mine, theirs = self.q / common, other.q / common
         total = self.p * theirs + other.p * mine
@@ -67,13 +71,13 @@ class RationalFunction:
 
     __radd__ = __add__
 
-    def __sub__(self, other: Any) -> RationalFunction:
+    def __sub__(self, other: Operand) -> RationalFunction:
         return self + -other
 
-    def __rsub__(self, other: Any) -> RationalFunction:
+    def __rsub__(self, other: Operand) -> RationalFunction:
         return -self + other
 
-    def __mul__(self, other: Any) -> RationalFunction:
+    def __mul__(self, other: Operand) -> RationalFunction:
         other = self._coerce(other)
         a, b, c, d = self.p, self.q, other.p, other.q
         if not d.is_one() and not (common := a.gcd(d)).is_one():
@@ -84,10 +88,10 @@ class RationalFunction:
 
     __rmul__ = __mul__
 
-    def __truediv__(self, other: Any) -> RationalFunction:
+    def __truediv__(self, other: Operand) -> RationalFunction:
         return self * self._coerce(other) ** -1
 
-    def __rtruediv__(self, other: Any) -> RationalFunction:
+    def __rtruediv__(self, other: Operand) -> RationalFunction:
         return self**-1 * other
 
     def __pow__(self, exponent: int) -> RationalFunction:
@@ -104,7 +108,7 @@ class RationalFunction:
         p, q = self.p, self.q
         return self.reduced(p.derivative(variable) * q - p * q.derivative(variable), q * q)
 
-    def at(self, variable: int, value: Any) -> RationalFunction:
+    def at(self, variable: int, value: Operand) -> RationalFunction:
         """Put a value in the place of a variable."""
         return _horner(self.p, variable, value) / _horner(self.q, variable, value)
 
@@ -137,7 +141,7 @@ def composed(poly: fmpz_mpoly, values: list[RationalFunction]) -> RationalFuncti
     return RationalFunction.reduced(top, math.prod(powers, start=ring.constant(1)))
 
 
-def _horner(poly: fmpz_mpoly, variable: int, value: Any) -> RationalFunction:
+def _horner(poly: fmpz_mpoly, variable: int, value: Operand) -> RationalFunction:
     if isinstance(value, RationalFunction) and value.q.is_one() and len(value.p) == 1:
         images = list(poly.context().gens())
         images[variable] = value.p

@@ -8,6 +8,7 @@ from numbers import Rational as AnyRational
 from numbers import Real
 from typing import SupportsFloat
 
+import mpmath
 from flint import fmpq
 from sympy import Expr, Float, Rational, S
 
@@ -91,9 +92,8 @@ def exact_number(value: object) -> Expr | None:
 
 def _from_sympy(number: Float) -> float | Decimal:
     """Return a SymPy Float as the float, or else the decimal, that it was made from."""
-    _, _, exponent, length = number._mpf_
-    require_bits(abs(exponent + length))
-    fits = number._prec == 53 and 0 < abs(float(number)) < math.inf
+    require_bits(abs(mpmath.mag(number)) if number else 0)
+    fits = 0 < abs(float(number)) < math.inf and number == Float(float(number))  # in precision too
     return float(number) if fits else Decimal(str(number))
 
 
@@ -110,6 +110,11 @@ def _simple_fractions(value: Decimal, bound: int) -> Iterator[Fraction]:
             yield (exact / scale).limit_denominator(largest) * scale
 
 
+def _simple_fraction(value: Decimal, bound: int, slack: Fraction) -> Fraction | None:
+    near = (x for x in _simple_fractions(value, bound) if abs(x - Fraction(value)) <= slack)
+    return next(near, None)
+
+
 def _meant_by_float(value: float) -> Fraction | None:
     """Return the short decimal or the simple fraction that a float stands for, if there is one."""
     shortest, binary = Decimal(repr(value)), Fraction(value)
@@ -118,9 +123,8 @@ def _meant_by_float(value: float) -> Fraction | None:
         return Fraction(shortest)
     near = binary.limit_denominator(_QUOTIENT)
     close = digits >= _FLOAT_DIGITS and abs(near - binary) <= _ROUNDING
-    if 0 < abs(near.numerator) <= _QUOTIENT and (
-        close or value in (float(near), 1 - float(1 - near))
-    ):
+    rounds_to_it = value in (float(near), 1 - float(1 - near))
+    if 0 < abs(near.numerator) <= _QUOTIENT and (close or rounds_to_it):
         return near
     if 0 < abs(mean := round(1 / binary)) <= _SIMPLE and 1 / mean == value:  # a rate, as 1/mean
         return Fraction(1, mean)
@@ -139,10 +143,8 @@ def _meant_by_single(value: SupportsFloat, shortest: Decimal) -> Fraction | None
     """Return the simple fraction that rounds to a float32, unless a short decimal does."""
     if _digits(shortest) <= _SINGLE_DIGITS or shortest == int(shortest):
         return None
-    binary = float(value)
-    half_ulp = math.ulp(binary) * 2**28  # 29 bits fewer than a float
-    simple = _simple_fractions(Decimal(binary), _SINGLE_SIMPLE)
-    return next((near for near in simple if abs(near - Fraction(binary)) <= half_ulp), None)
+    half_ulp = Fraction(math.ulp(float(value))) * 2**28  # 29 bits fewer than a float
+    return _simple_fraction(Decimal(float(value)), _SINGLE_SIMPLE, half_ulp)
 
 
 def printed_float(written: Decimal) -> float | None:
@@ -168,8 +170,7 @@ def rounded_fraction(written: Decimal) -> Fraction | None:
     if not _FLOAT_DIGITS <= digits <= _FLOAT_DIGITS + 2 or written == int(written):
         return None
     half = Fraction(10) ** (written.adjusted() + 1 - digits) / 2
-    simple = _simple_fractions(written, _SIMPLE)
-    return next((near for near in simple if abs(near - Fraction(written)) <= half), None)
+    return _simple_fraction(written, _SIMPLE, half)
 
 
 def unrounded(value: Rational) -> Rational:

@@ -2,9 +2,9 @@
 
 import reprlib
 from fractions import Fraction
-from typing import Any
 
 import sympy as sp
+from flint import fmpq
 from sympy import Basic
 
 from exactmarkov.algebra.printers.latex import TexPrinter
@@ -14,7 +14,7 @@ from exactmarkov.algebra.printers.text import TextPrinter
 __all__ = ["escaped", "label", "latex", "latex_label", "latex_words", "mentioned", "text"]
 
 
-def text(value: Any) -> str:
+def text(value: object) -> str:
     """Write a formula, a condition, a matrix or a result as a textbook would, in plain text.
 
     Examples
@@ -22,10 +22,10 @@ def text(value: Any) -> str:
     >>> text(MarkovProcess({(0, 1): "λ", (1, 0): "μ"}).stationary()[0])
     'μ/(λ + μ)'
     """
-    return str(TextPrinter().doprint(value))
+    return TextPrinter().doprint(value)
 
 
-def latex(value: Any) -> str:
+def latex(value: object) -> str:
     r"""Write a formula, a condition, a matrix or a result as a textbook would, in LaTeX.
 
     Examples
@@ -33,7 +33,7 @@ def latex(value: Any) -> str:
     >>> print(latex(MarkovProcess({(0, 1): "λ", (1, 0): "μ"}).stationary()[0]))
     \frac{\mu}{\lambda + \mu}
     """
-    return str(TexPrinter().doprint(value))
+    return TexPrinter().doprint(value)
 
 
 def label(state: object) -> str:
@@ -42,15 +42,11 @@ def label(state: object) -> str:
         return "{" + ", ".join(sorted(map(label, state), key=lambda s: (len(s), s))) + "}"
     if isinstance(state, tuple):
         return "(" + ", ".join(map(label, state)) + ")"
-    if type(state) in (int, Fraction):  # Python's own str stops at 4,300 digits
-        return text(sp.Rational(state)).replace("−", "-") if _is_long(state) else str(state)
+    if isinstance(state, int | Fraction) and type(state) in (int, Fraction):
+        return str(fmpq(state.numerator, state.denominator))  # Python's str stops at 4,300 digits
     if isinstance(state, str) and not state.strip():  # it would leave nothing to see
         return f"“{state}”"
     return text(state) if isinstance(state, Basic) else str(state)
-
-
-def _is_long(number: Any) -> bool:
-    return bool(max(abs(number.numerator), number.denominator).bit_length() > 200)
 
 
 class _Brief(reprlib.Repr):
@@ -61,7 +57,7 @@ class _Brief(reprlib.Repr):
         self.maxstring = self.maxother = 82
         self.maxtuple = self.maxfrozenset = 12
 
-    def repr1(self, x: Any, level: int) -> str:
+    def repr1(self, x: object, level: int) -> str:
         if type(x) not in (int, Fraction) and not isinstance(x, Basic):
             return super().repr1(x, level)
         written = label(x)

@@ -1,9 +1,6 @@
 """Building formulas, and substituting in them, within the limits of size."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
@@ -11,17 +8,14 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import BINDING, has_no_value, outermost
 from exactmarkov.algebra.numbers import bits
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.errors import InvalidModelError
 
 _GROWING = (sp.factorial, sp.binomial, sp.harmonic, sp.gamma, sp.rf, sp.exp, sp.sinh, sp.cosh)
-
-
 _SLOW_TO_EVALUATE = (sp.Sum, sp.Product, sp.RootSum, sp.CRootOf, sp.hyper)
-
-
-_LARGEST_ROUNDED = 10**60
+_LARGEST_ROUNDED = 10**60  # giving up: SymPy does not find the last digit of a larger number
 
 
 def _magnitude(expr: Expr) -> Expr:
@@ -65,20 +59,19 @@ def checked_call(function: Callable[..., Expr], *arguments: Expr) -> Expr:
     elif function in (sp.sin, sp.cos, sp.tan):
         limits.require(_magnitude(arguments[0]), _LARGEST_ROUNDED, "an angle")
         _require_moderate(arguments[0], _LARGEST_ROUNDED, "an angle")
-    elif function in (sp.floor, sp.ceiling, sp.Mod):  # SymPy gives up on the last digit
+    elif function in (sp.floor, sp.ceiling, sp.Mod):
         _require_moderate(arguments[0], _LARGEST_ROUNDED, "an irrational number that is rounded")
-    if function in (sp.Min, sp.Max, sp.Mod) and (
-        any(argument.has(S.NaN, S.ComplexInfinity) for argument in arguments)
-        or (function is sp.Mod and arguments[1] == 0)
-    ):
+    if function in (sp.Min, sp.Max, sp.Mod) and any(map(has_no_value, arguments)):
+        return S.NaN
+    if function is sp.Mod and arguments[1] == 0:
         return S.NaN
     return function(*arguments)
 
 
-def compared(relation: Callable[..., Boolean], left: Expr, right: Expr) -> Boolean:
+def compared(left: Expr, right: Expr, relation: str) -> Boolean:
     """Compare two formulas, unless one of them has no real value."""
     try:
-        return relation(left, right)
+        return sp.Rel(left, right, relation)
     except TypeError:
         raise InvalidModelError(
             f"{mentioned(left)} and {mentioned(right)} cannot be compared: one has no real value"
@@ -94,23 +87,23 @@ def has_infinite_value(expr: Basic) -> bool:
     return expr in (S.Infinity, S.NegativeInfinity)
 
 
-def _under_binding(expr: Basic, values: dict[Symbol, Expr]) -> Basic:
+def _under_binding(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
     """Replace the free symbols of a sum or its kin, whose index must not capture a new one."""
     free = {symbol: values[symbol] for symbol in expr.free_symbols & values.keys()}
     incoming = sp.Tuple(*free.values()).free_symbols
     taken = {symbol.name for symbol in incoming if not symbol.is_Dummy}
     for index in sorted(expr.atoms(Symbol) - expr.free_symbols, key=names.order):
         if index.name in taken and not index.is_Dummy:
-            letter = names.unused("mlr", incoming | expr.atoms(Symbol))
-            expr = expr.xreplace({index: Symbol(letter.name, **index.assumptions0)})
+            letter = names.unused("mlr", [*incoming, expr], **index.assumptions0)
+            expr = expr.xreplace({index: letter})
     return expr.xreplace(free)
 
 
-def substitute(expr: Any, values: dict[Symbol, Expr]) -> Any:
+def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
     """Replace symbols all at once, refusing a power or factorial that grows past the limits."""
     if expr.is_Atom:
         return values.get(expr, expr)
-    if hasattr(expr, "bound_symbols"):
+    if isinstance(expr, BINDING):
         return _under_binding(expr, values)
     if isinstance(expr, sp.Piecewise):  # a branch that is not taken may have no value
         branches = [(value, substitute(condition, values)) for value, condition in expr.args]
@@ -119,7 +112,29 @@ def substitute(expr: Any, values: dict[Symbol, Expr]) -> Any:
     if all(new is old for new, old in zip(arguments, expr.args, strict=True)):
         return expr
     if expr.is_Relational:
-        return compared(expr.func, *arguments)
+        return compared(arguments[0], arguments[1], expr.rel_op)
     if expr.func is sp.exp and not arguments[0].has(sp.Function) and arguments[0].is_negative:
         return sp.exp(*arguments)  # e^(-λt) at a late time is small, and is not worked out
     return checked_power(*arguments) if expr.is_Pow else checked_call(expr.func, *arguments)
+
+
+def written_out(expr: Basic, lengths: range | None = None) -> Basic:
+    """Write out the finite sums and products, or those of some lengths, from the outside in.
+
+    As in a textbook, a range that runs backwards is empty.
+
+    Examples
+    --------
+    >>> from sympy.abc import k, m
+    >>> written_out(sp.Sum(sp.Product(m, (m, 1, k)), (k, 0, 3)))
+    10
+    """
+    if not expr.has(sp.Sum, sp.Product):
+        return expr
+    if not isinstance(expr, sp.Sum | sp.Product):
+        return expr.func(*(written_out(argument, lengths) for argument in expr.args))
+    index, first, last, term = outermost(expr)
+    if not (count := last - first + 1).is_Integer or (lengths and int(count) not in lengths):
+        return expr
+    terms = (written_out(substitute(term, {index: first + n}), lengths) for n in range(count))
+    return sp.Add(*terms) if isinstance(expr, sp.Sum) else sp.Mul(*terms)

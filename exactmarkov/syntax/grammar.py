@@ -5,16 +5,18 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import sympy as sp
+
 from exactmarkov import limits
 from exactmarkov.errors import InvalidModelError
 
 if TYPE_CHECKING:
     import lark
 
-FUNCTIONS = (
-    "min max abs exp log ln sqrt floor ceil ceiling mod factorial binomial harmonic "
-    "sin cos tan sinh cosh tanh"
-)
+_KNOWN = [sp.Min, sp.Max, sp.Abs, sp.floor, sp.ceiling, sp.Mod, sp.factorial, sp.binomial]
+_KNOWN += [sp.harmonic, sp.exp, sp.log, sp.sqrt, sp.sin, sp.cos, sp.tan, sp.sinh, sp.cosh, sp.tanh]
+#: The functions that text may call, by name.
+FUNCTIONS = {f.__name__.lower(): f for f in _KNOWN} | {"ln": sp.log, "ceil": sp.ceiling}
 
 _GRAMMAR = rf"""
 ?start: items | rule
@@ -57,7 +59,7 @@ _AND.2: /and(?![A-Za-z0-9_])|&|∧/
 _NOT.2: /not(?![A-Za-z0-9_])|¬/
 MOD.2: /mod(?![A-Za-z0-9_(])/
 INFINITY.2: /(oo|inf|infinity)(?![A-Za-z0-9_])|∞/
-FUNCTION.3: /(?i:{"|".join(FUNCTIONS.split())})\s*\(/
+FUNCTION.3: /(?i:{"|".join(FUNCTIONS)})\s*\(/
 RELATION.2: /<=|>=|==|!=(?!=)|[<>=≤≥≠⩽⩾]/
 SIGN: /[-+−–]/
 TIMES: /[*·×⋅∗]/
@@ -92,8 +94,7 @@ def syntax_tree(text: str) -> Tree:
     try:
         tree = _parser().parse(text)
     except lark.UnexpectedInput as error:
-        token = getattr(error, "token", None)
-        if token is not None and token.type == "$END":
+        if isinstance(error, lark.UnexpectedToken) and error.token.type == "$END":
             cause = "it ends too soon" if text.strip() else "it is empty"
         else:
             at = error.pos_in_stream or 0

@@ -21,13 +21,13 @@ _SIGNS = {
     **{r"\cdot": "*", r"\times": "*", r"\ast": "*", r"\div": "/", r"\%": "%", "{,}": "."},
     **{r"\{": "(", r"\}": ")", r"\ell": "ell", r"\infty": "∞"},
 }
-_FUNCTIONS = {"\\" + name for name in FUNCTIONS.split()}
+_FUNCTIONS = {"\\" + name for name in FUNCTIONS}
 _FRACTIONS = {r"\frac", r"\tfrac", r"\dfrac", r"\cfrac", r"\nicefrac", r"\sfrac"}
 _BINOMIALS = {r"\binom", r"\tbinom", r"\dbinom"}
 _WORDS = {r"\text", r"\textrm", r"\textit", r"\mbox", r"\mathrm", r"\mathit", r"\operatorname"}
 _FONTS = {r"\mathbf", r"\boldsymbol", r"\bm", r"\textbf", r"\num"}
 _DOTS = {r"\dots", r"\cdots", r"\ldots", r"\vdots", r"\ddots"}
-_SPELLED = "|".join([*FUNCTIONS.split(), *GREEK.values(), "lambda"])
+_SPELLED = "|".join([*FUNCTIONS, *GREEK.values(), "lambda"])
 #: What is a product or a power by the rules of print, and is seldom meant as one.
 _DOUBTS = {
     rf"(?<![\\A-Za-z{{_])(?:{_SPELLED})(?![A-Za-z])": "may lack its backslash, or be a product",

@@ -30,24 +30,13 @@ from exactmarkov.syntax.lookalikes import second_reading
 if TYPE_CHECKING:
     from lark import Token
 
-_RELATIONS = {
-    **dict.fromkeys(("<=", "≤", "⩽"), sp.Le),
-    **dict.fromkeys((">=", "≥", "⩾"), sp.Ge),
-    **dict.fromkeys(("=", "=="), sp.Eq),
-    **dict.fromkeys(("!=", "≠"), sp.Ne),
-    "<": sp.Lt,
-    ">": sp.Gt,
-}
-_SPELLINGS = {
-    "ln": "log",
-    "ceil": "ceiling",
-    "min": "Min",
-    "max": "Max",
-    "abs": "Abs",
-    "mod": "Mod",
-}
+_RELATIONS = {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "=": "=="}
+#: The fewest and the most arguments of the functions that do not take just one.
+_ARITY: dict[str, tuple[int, float]] = {"min": (2, math.inf), "max": (2, math.inf), "log": (1, 2)}
+_ARITY |= {"mod": (2, 2), "binomial": (2, 2)}
 _CONSTANTS = {"e": S.Exp1, "pi": S.Pi}
 _INFINITY_WITHIN = "∞ can stand alone or as a bound, but not within a formula"
+_PERCENTAGE = re.compile(r"[\d.]+%")
 _PLAIN_NUMBER = re.compile(r"\s*([0-9]{1,900})(?:/([1-9][0-9]{0,900}))?\s*")
 
 
@@ -142,7 +131,7 @@ class _Builder:
         if any(side.has(S.ImaginaryUnit) for side in sides):
             raise self.refuse("complex numbers cannot be compared")
         links = zip(parts[1::2], pairwise(sides), strict=True)
-        return sp.And(*(compared(_RELATIONS[sign], *pair) for sign, pair in links))
+        return sp.And(*(compared(*pair, _RELATIONS.get(sign, sign)) for sign, pair in links))
 
     def _sum(self, first: Tree, *rest: Any) -> Expr:
         return sp.Add(self.formula(first), *map(self._signed, rest[::2], rest[1::2]))
@@ -176,9 +165,7 @@ class _Builder:
     def _run(self, *parts: Tree) -> Expr:
         for left, right in pairwise(parts):
             digit = self.source(right)[0] in "0123456789." or right.data == "vulgar"
-            if left.data == "percent" and (
-                digit or not re.fullmatch(r"[\d.]+%", self.source(left))
-            ):
+            if left.data == "percent" and (digit or not _PERCENTAGE.fullmatch(self.source(left))):
                 raise self.refuse("% means per cent; write a remainder as mod(k, 2)")
             self._refuse_open_argument(left, right)
             if digit:
@@ -197,7 +184,7 @@ class _Builder:
     def _refuse_open_argument(self, left: Tree, right: Tree) -> None:
         """Refuse log k, sin²(x) and √λμ, where no bracket shows what the argument is."""
         head = self.source(left.children[0] if left.data in ("power", "superscript") else left)
-        if head.lower() in FUNCTIONS.split():
+        if head.lower() in FUNCTIONS:
             raise self.refuse(f"put the argument of {head} straight after it, in round brackets")
         if left.data == "root" and left.children[0].data == right.data == "name":
             root, rest = self.source(left), self.source(right)
@@ -256,10 +243,8 @@ class _Builder:
     def _call(self, head: Token, *parts: Tree) -> Expr:
         name = head[:-1].strip().lower()
         arguments = [self.formula(part) for part in parts]
-        fewest, most = {"min": (2, math.inf), "max": (2, math.inf), "log": (1, 2)}.get(
-            name, (2, 2) if name in ("mod", "binomial") else (1, 1)
-        )
-        if name not in FUNCTIONS.split():  # ſin matches sin when case is ignored
+        fewest, most = _ARITY.get(name, (1, 1))
+        if name not in FUNCTIONS:  # ſin matches sin when case is ignored
             raise self.refuse(f"{name} is not a known function")
         if not fewest <= len(arguments) <= most:
             raise self.refuse(f"{name} does not take {len(arguments)} argument(s)")
@@ -269,13 +254,12 @@ class _Builder:
         if name not in ("min", "max") and any(map(has_infinite_value, arguments)):
             raise self.refuse(_INFINITY_WITHIN)
         if name == "binomial" and not arguments[0].is_Integer:
-            limits.require(
-                _largest_number(arguments[1]), limits.FACTORS, "the bottom of this binomial"
-            )
+            bottom = _largest_number(arguments[1])
+            limits.require(bottom, limits.FACTORS, "the bottom of this binomial")
         if name == "sqrt":
             return self.raised(arguments[0], S.Half)
         try:
-            return self.counted(checked_call(getattr(sp, _SPELLINGS.get(name, name)), *arguments))
+            return self.counted(checked_call(FUNCTIONS[name], *arguments))
         except (ValueError, TypeError) as error:
             raise self.refuse(f"{name} has no value here ({error})") from None
 

@@ -1,7 +1,7 @@
 """Entries, conditions and names of one model, read together so that they agree."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -13,11 +13,11 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import has_no_value
+from exactmarkov.algebra.memo import Memo
 from exactmarkov.algebra.numbers import exact_number
 from exactmarkov.algebra.printing import label, mentioned
-from exactmarkov.algebra.substitution import (
-    checked_power,
-)
+from exactmarkov.algebra.substitution import checked_power
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.syntax.grammar import quoted
 from exactmarkov.syntax.parser import parse
@@ -45,8 +45,9 @@ class Reader:
         self.met = set(self._symbols.values())
         self._typed: dict[Symbol, str] = {}
         self._texts: list[str] = []
-        self._read: dict[tuple[type, object], Expr] = {}
-        own = {v for v in _opened(values) if isinstance(v, Basic) and not v.is_Rational}
+        self._read = Memo()
+        opened = (x for value in values for x in (value if isinstance(value, _LISTS) else [value]))
+        own = {v for v in map(_unwrapped, opened) if isinstance(v, Basic) and not v.is_Rational}
         symbols = set().union(*(value.free_symbols for value in own)) - {names.K, names.STATE}
         for symbol in sorted(symbols, key=lambda s: (-len(s.assumptions0), sp.srepr(s))):
             self._symbols.setdefault(names.parts(symbol.name), symbol)
@@ -86,14 +87,11 @@ class Reader:
 
     def formula(self, value: object) -> Expr:
         """Read a number, a SymPy expression or text."""
-        if isinstance(value, sp.Rational):
+        if isinstance(value := _unwrapped(value), sp.Rational):
             return value
         if not isinstance(value, str | Expr | int | float) or isinstance(value, sp.MatrixBase):
             return self._formula(value)
-        key = type(value), value
-        if key not in self._read:
-            self._read[key] = self._formula(value)
-        return self._read[key]
+        return self._read.remember((type(value), value), lambda: self._formula(value))
 
     def _formula(self, value: object) -> Expr:
         result = _parsed(value)
@@ -102,7 +100,7 @@ class Reader:
         elif isinstance(value, str) or (result := exact_number(value)) is None:
             raise InvalidModelError(f"{mentioned(value)} is not a real number or a formula")
         if not result.is_Rational:
-            if result.has(S.NaN, S.ComplexInfinity):
+            if has_no_value(result):
                 raise InvalidModelError(f"{mentioned(value)} has no value (NaN)")
             if _is_complex(result):
                 raise InvalidModelError(f"{mentioned(value)} is complex, not real")
@@ -194,12 +192,9 @@ def named_pairs(given: object, named: Mapping[str, object], example: str) -> lis
     return [*(given or {}).items(), *named.items()]
 
 
-def _opened(values: Iterable[object]) -> Iterator[object]:
-    for value in values:
-        if isinstance(value, _LISTS):
-            yield from value
-        else:
-            yield value
+def _unwrapped(value: Any) -> object:
+    """Return the expression in a Formula, or in anything else with SymPy's hook for conversion."""
+    return value._sympy_() if hasattr(type(value), "_sympy_") else value
 
 
 def _is_fractional(exponent: Expr) -> bool:
@@ -210,9 +205,8 @@ def _is_fractional(exponent: Expr) -> bool:
 
 def _is_complex(expr: Basic) -> bool:
     """Say whether a formula takes a root or a logarithm of what is negative for all parameters."""
-    if expr.has(S.ImaginaryUnit) or (
-        isinstance(expr, Expr) and expr.is_number and expr.is_extended_real is False
-    ):
+    unreal = isinstance(expr, Expr) and expr.is_number and expr.is_extended_real is False
+    if unreal or expr.has(S.ImaginaryUnit):
         return True
     roots = [p.base for p in expr.atoms(sp.Pow) if _is_fractional(p.exp)]
     for inner in (*roots, *(call.args[0] for call in expr.atoms(sp.log))):

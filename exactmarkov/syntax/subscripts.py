@@ -15,7 +15,7 @@ _APPLIED = re.compile(rf"({_STEM}(?:_[A-Za-z0-9]+)*)\s*[(\[{{]\s*(\w+)\s*[)\]}}]
 _SHIFTED = re.compile(
     rf"{_STEM}(?:_[({{][^)}}]*?(?<![^\W\d])([a-z])\b[^)}}]*[)}}]|([ᵢⱼₖₘₙ])[₊₋₀-₉]*)"
 )
-_WORDS = {*FUNCTIONS.split(), "if", "else", "for", "and", "or", "not"}
+_WORDS = {*FUNCTIONS, "if", "else", "for", "and", "or", "not"}
 
 
 def refuse_sequences(

@@ -16,8 +16,10 @@ from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_poly, fmpz
 from sympy import Basic, Expr, S, Symbol
 
 from exactmarkov import limits
+from exactmarkov.algebra.atoms import outermost
 from exactmarkov.algebra.field import coefficients_in
 from exactmarkov.algebra.numbers import rational
+from exactmarkov.algebra.signs import SIGNS, Signs
 from exactmarkov.errors import UndecidedError
 
 #: An `fmpq` or an `acb`; FLINT's stubs do not know that the two mix.
@@ -26,8 +28,13 @@ Point: TypeAlias = Mapping[Symbol, Value]
 Formula: TypeAlias = Callable[[Point], Value]
 
 _LOCK = RLock()  # FLINT has one working precision for all threads
-_EXACT_SHARE = 4  # a fraction stays exact while it is at most so many times the precision long
-_CENTRED_ABOVE = 15  # degree
+_EXACT_SHARE = 4  # for speed: a fraction is exact up to so many times the precision in length
+_CENTRED_ABOVE = 15  # for speed: the degree past which roots are sought around their mean
+
+_CIRCULAR = (sp.sin, sp.cos, sp.tan, sp.cot, sp.sinh, sp.cosh, sp.tanh, sp.coth)
+_INVERSES = (sp.asin, sp.acos, sp.atan, sp.asinh, sp.acosh, sp.atanh)
+#: Functions of one argument, with the name of the method that both `arb` and `acb` have for each.
+METHODS = {kind: kind.__name__ for kind in (*_CIRCULAR, *_INVERSES, sp.erf, sp.erfc, sp.erfi)}
 
 
 class ImpreciseError(Exception):
@@ -132,10 +139,8 @@ def _power(base: Value, exponent: Value) -> Value:
         if base.height_bits() * max(abs(top), bottom) <= _EXACT_SHARE * ctx.prec:
             if bottom == 1:
                 return base**top
-            if (
-                base > 0
-                and (root := fmpq(base.p.root(bottom), base.q.root(bottom))) ** bottom == base
-            ):
+            root = base > 0 and fmpq(base.p.root(bottom), base.q.root(bottom))
+            if root and root**bottom == base:
                 return root**top
     return acb(base) ** exponent
 
@@ -188,10 +193,6 @@ def _floor(x: Value) -> Value:
     return fmpq(lower)
 
 
-def _logarithm(x: Value) -> Value:
-    return _no_value() if x == 0 else acb(x).log()
-
-
 def _extreme(pick: Callable[..., Value], of_balls: Callable[[arb, arb], arb]) -> Value:
     def extreme(*values: Value) -> Value:
         if all(type(value) is fmpq for value in values):
@@ -205,7 +206,7 @@ def _of_ball(method: Callable[[acb], Value]) -> Callable[[Value], Value]:
     return lambda x: acb(method(acb(x)))
 
 
-def _comparison(*signs: int) -> Callable[[Value, Value], bool]:
+def _comparison(signs: Signs) -> Callable[[Value, Value], bool]:
     return lambda left, right: sign(left - right) in signs
 
 
@@ -213,7 +214,7 @@ _FUNCTIONS: dict[type, Callable[..., Value]] = {
     sp.Add: lambda *terms: _short(reduce(operator.add, terms)),
     sp.Mul: lambda *factors: _short(reduce(operator.mul, factors)),
     sp.exp: lambda x: fmpq(1) if x == 0 else acb(x).exp(),
-    sp.log: _logarithm,
+    sp.log: lambda x: _no_value() if x == 0 else acb(x).log(),
     sp.gamma: _gamma,
     sp.factorial: lambda x: _gamma(x + 1),
     sp.rf: _rising,
@@ -239,12 +240,7 @@ _FUNCTIONS: dict[type, Callable[..., Value]] = {
     sp.uppergamma: lambda s, z: acb(z).gamma_upper(acb(s)),
     sp.LambertW: lambda z, branch=0: acb(z).lambertw(int(branch)),
     sp.UnevaluatedExpr: lambda x: x,
-    sp.Lt: _comparison(-1),
-    sp.Le: _comparison(-1, 0),
-    sp.Eq: _comparison(0),
-    sp.Ne: _comparison(-1, 1),
-    sp.Ge: _comparison(0, 1),
-    sp.Gt: _comparison(1),
+    **{relation: _comparison(signs) for relation, signs in SIGNS.items()},
     sp.Not: operator.not_,
     type(S.true): lambda: True,
     type(S.false): lambda: False,
@@ -259,23 +255,7 @@ _FUNCTIONS: dict[type, Callable[..., Value]] = {
     sp.im: _of_ball(lambda x: x.imag),
     sp.conjugate: _of_ball(acb.conjugate),
     sp.arg: _of_ball(acb.arg),
-    sp.sin: _of_ball(acb.sin),
-    sp.cos: _of_ball(acb.cos),
-    sp.tan: _of_ball(acb.tan),
-    sp.cot: _of_ball(acb.cot),
-    sp.sinh: _of_ball(acb.sinh),
-    sp.cosh: _of_ball(acb.cosh),
-    sp.tanh: _of_ball(acb.tanh),
-    sp.coth: _of_ball(acb.coth),
-    sp.asin: _of_ball(acb.asin),
-    sp.acos: _of_ball(acb.acos),
-    sp.atan: _of_ball(acb.atan),
-    sp.asinh: _of_ball(acb.asinh),
-    sp.acosh: _of_ball(acb.acosh),
-    sp.atanh: _of_ball(acb.atanh),
-    sp.erf: _of_ball(acb.erf),
-    sp.erfc: _of_ball(acb.erfc),
-    sp.erfi: _of_ball(acb.erfi),
+    **{kind: _of_ball(operator.methodcaller(name)) for kind, name in METHODS.items()},
     sp.Ei: _of_ball(acb.ei),
     sp.loggamma: _of_ball(acb.lgamma),
 }
@@ -318,8 +298,7 @@ class _Accumulation:
     """A finite sum or product. It keeps its partial results, for use inside another sum."""
 
     def __init__(self, node: Expr) -> None:
-        *inner, (self.index, first, last) = node.limits
-        body = node.func(node.function, *inner) if inner else node.function
+        self.index, first, last, body = outermost(node)
         self.symbols = list(body.free_symbols - {self.index})
         self.body, self.first, self.last = formula(body), formula(first), formula(last)
         self.adds = isinstance(node, sp.Sum)
@@ -366,24 +345,19 @@ def _of_root_sum(total: Expr) -> Formula:
 
 
 def _of_indexed_root(root: Expr) -> Formula:
-    """SymPy counts the real roots upwards, and names each other one by a rectangle."""
+    """SymPy counts the real roots upwards, and can say where any other one lies."""
     parts = [fmpq(part.p, part.q) for part in reversed(root.poly.all_coeffs())]
-
-    def between(low: Any, high: Any) -> arb:
-        ends = (fmpq(int(end.numerator), int(end.denominator)) for end in (low, high))
-        return arb.union(*map(arb, ends))
 
     def named(_: Point) -> Value:
         found = roots(parts)
         real = sorted((x for x in found if x.imag.is_zero()), key=lambda x: x.real.mid())
         if root.index < len(real):
             return real[root.index]
-        box = root._get_interval()
-        for _attempt in range(ctx.prec):
-            around = acb(between(box.ax, box.bx), between(box.ay, box.by))
+        for bits in range(ctx.prec):
+            near = root.eval_rational(S.Half**bits).as_real_imag()
+            around = acb(*(arb(fmpq(x.p, x.q), fmpq(1, 2**bits)) for x in near))
             if len(inside := [x for x in found if x.overlaps(around)]) == 1:
                 return inside[0]
-            box = box.refine()
         raise ImpreciseError
 
     return named

@@ -23,15 +23,16 @@ from exactmarkov.errors import MarkovError, TooLargeError, UndecidedError, Undef
 
 T = TypeVar("T")
 
-_GUARD_BITS = 24
-_FLOAT_BITS = 56
-_GLANCE_BITS = 36
-_TIE_BITS = 200  # a value that is so near to half-way between two decimals is rounded either way
-_SUSPECT_FROM = 250  # bits; a ball that holds 0 even then is worth an exact test
+_GUARD_BITS = 24  # for speed: these beyond what is asked for make the first attempt suffice
+_SIGN_BITS = 40  # for speed: the first attempt at a sign
+_FLOAT_BITS = 56  # the 53 of a float, and three to round by
+_GLANCE_BITS = 36  # SymPy asks for fewer only when it looks for a sign
+_TIE_BITS = 200  # for display: a value so near to half-way between two decimals rounds either way
+_SUSPECT_FROM = 250  # for speed: a ball that holds 0 at these bits is worth an exact test
+# For giving up:
 _LAST_RESORT, _FEW_PARTS = 4_000, 300  # bits, and the size of a formula, for SymPy's `simplify`
-_WIDEST_GAP = 2**15  # bits
-_MOST_BITS = 2**19  # beyond those that are asked for
-_MOST_BITS_IF_SLOW = 2**13
+_WIDEST_GAP = 2**15  # bits, of Liouville's bound
+_MOST_BITS, _MOST_BITS_IF_SLOW = 2**19, 2**13  # beyond those that are asked for
 _QUICK = (sp.exp, sp.log, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.Piecewise, sp.factorial, sp.Abs)
 
 
@@ -60,8 +61,9 @@ def _settled(expr: Expr, point: Point, read: Callable[[acb], T | None], bits: in
         value = ball(expr, point)
         if not value.is_finite():
             return None
-        if (result := read(value)) is not None:
-            return result
+        with suppress(ImpreciseError):
+            if (result := read(value)) is not None:
+                return result
         suspect = not point and ctx.prec >= _SUSPECT_FROM and value.contains(0)
         return read(acb(0)) if suspect and _vanishes(expr, ctx.prec >= _LAST_RESORT) else None
 
@@ -88,29 +90,15 @@ def sign_of_number(number: Expr) -> int:
 
 @lru_cache(maxsize=5_000)
 def _sign(number: Expr) -> int:
-    def read(value: acb) -> int | None:
+    def read(value: acb) -> int:
         if not value.imag.contains(0):
             raise UndecidedError("a number that is not real has no sign")
-        with suppress(ImpreciseError):
-            return balls.sign(value)
-        return None
+        return balls.sign(value)
 
     try:
-        return _settled(number, {}, read, 40)
+        return _settled(number, {}, read, _SIGN_BITS)
     except ZeroDivisionError:
         raise UndecidedError("a formula without a value has no sign") from None
-
-
-def is_nonzero(number: Expr) -> bool:
-    """Return True only if a real or complex constant is proved to be finite and not 0."""
-
-    def read(value: acb) -> bool | None:
-        return False if value.is_zero() else None if value.contains(0) else True
-
-    try:
-        return _settled(number, {}, read, 40)
-    except (UndecidedError, ZeroDivisionError):
-        return False
 
 
 @lru_cache(maxsize=1_000)
@@ -263,7 +251,7 @@ def _float(value: arb, bits: int) -> Expr | None:
         return None
     neighbours = [libmp.mpf_pos(high, bits, side) for side in "nfc"]
     alike = (x for x in neighbours if libmp.to_str(x, digits) == written)
-    return sp.Float._new(next(alike, neighbours[0]), bits)
+    return sp.Float(next(alike, neighbours[0]), precision=bits)
 
 
 class ProvedDigits:
@@ -273,6 +261,6 @@ class ProvedDigits:
         try:
             return None if self.free_symbols else _rounded(self, prec)
         except MarkovError:
-            if prec < _GLANCE_BITS:  # SymPy is only looking for a sign, and can do without
+            if prec < _GLANCE_BITS:  # SymPy can do without
                 return None
             raise

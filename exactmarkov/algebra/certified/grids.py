@@ -19,6 +19,7 @@ from flint import acb, arb, arb_poly, fmpq
 from sympy import Expr, S, Symbol
 
 from exactmarkov import limits
+from exactmarkov.algebra.atoms import outermost
 from exactmarkov.algebra.certified import balls
 from exactmarkov.algebra.certified.balls import ImpreciseError, Point
 
@@ -29,7 +30,7 @@ _ROUNDING = 2.0**-53
 _OF_FUNCTIONS = 8 * _ROUNDING  # NumPy's own tests hold exp, log and the like to 4 last places
 _UNDERFLOW = 1e-300
 _GOOD_BITS = 42  # 2^-42 is a quarter of a unit in the twelfth digit
-_LONG = 8  # terms, from which a polynomial is worth recognising
+_LONG = 8  # for speed: terms, from which a polynomial is worth recognising
 
 
 class Grid(ABC):
@@ -103,11 +104,8 @@ class Grid(ABC):
     def _product(self, expr: Expr) -> Any:
         """Divide last, so that k/3 is exact where it is whole."""
         scale, rest = expr.as_coeff_Mul(rational=True)
-        factors = [
-            sp.Integer(scale.p),
-            sp.Pow(scale.q, -1, evaluate=False),
-            *sp.Mul.make_args(rest),
-        ]
+        factors = [sp.Integer(scale.p), sp.Pow(scale.q, -1, evaluate=False)]
+        factors += sp.Mul.make_args(rest)
         below = [f.base for f in factors if f.is_Pow and f.exp == -1]
         above = [f for f in factors if not (f.is_Pow and f.exp == -1)]
         above.sort(key=self.is_fixed, reverse=True)
@@ -116,33 +114,39 @@ class Grid(ABC):
 
     def _as_polynomial(self, expr: Expr) -> tuple[list[acb], Expr] | None:
         """Recognise Σ c(n)·x^n with real c that are fixed, whether written out or as a Sum."""
-        if expr.is_Add and len(expr.args) >= _LONG:
-            split = [term.as_independent(*self.columns, as_Add=False) for term in expr.args]
-            powers = [(c, *x.as_base_exp()) for c, x in split if x != 1]
-            if len({x for _, x, _ in powers}) > 1:
-                return None
-            terms = [(self.ball(c), n) for c, _, n in powers]
-            terms += [(self.ball(c), S.Zero) for c, x in split if x == 1]
-            base = powers[0][1]
-        elif isinstance(expr, sp.Sum) and len(expr.limits) == 1:
-            index, *ends = expr.limits[0]
-            c, x = expr.function.as_independent(*self.columns, as_Add=False)
-            base, n = x.as_base_exp()
-            if n != index or base.has(index) or not all(map(self.is_fixed, ends)):
-                return None
-            first, last = (self.ball(end).real.unique_fmpz() for end in ends)
-            if first is None or last is None or not 0 <= first <= last <= limits.DEGREE:
-                return None
-            indices = range(int(first), int(last) + 1)
-            terms = [(self.ball(c, {index: fmpq(n)}), sp.Integer(n)) for n in indices]
-        else:
+        found = self._powers_in_sum(expr) if isinstance(expr, sp.Sum) else self._powers_in(expr)
+        if found is None:
             return None
+        terms, base = found
         if not all(c.imag == 0 and n.is_Integer and 0 <= n <= limits.DEGREE for c, n in terms):
             return None
         parts = [acb(0)] * (max(n for _, n in terms) + 1)
         for c, n in terms:
             parts[n] += c
         return parts, base
+
+    def _powers_in(self, expr: Expr) -> tuple[list[tuple[acb, Expr]], Expr] | None:
+        """Return the coefficient and exponent of each term of a long sum, and their one base."""
+        if not expr.is_Add or len(expr.args) < _LONG:
+            return None
+        split = [term.as_independent(*self.columns, as_Add=False) for term in expr.args]
+        base, *others = {x.as_base_exp()[0] for _, x in split if x != 1}
+        if others:
+            return None
+        return [(self.ball(c), S.Zero if x == 1 else x.as_base_exp()[1]) for c, x in split], base
+
+    def _powers_in_sum(self, total: Expr) -> tuple[list[tuple[acb, Expr]], Expr] | None:
+        """Do the same for a Sum over a fixed range, whose index is the exponent."""
+        index, *ends, term = outermost(total)
+        c, x = term.as_independent(*self.columns, as_Add=False)
+        base, n = x.as_base_exp()
+        if n != index or base.has(index) or not all(map(self.is_fixed, ends)):
+            return None
+        first, last = (self.ball(end).real.unique_fmpz() for end in ends)
+        if first is None or last is None or not 0 <= first <= last <= limits.DEGREE:
+            return None
+        indices = range(int(first), int(last) + 1)
+        return [(self.ball(c, {index: fmpq(n)}), sp.Integer(n)) for n in indices], base
 
     def _over_roots(self, total: Expr) -> Any:
         """Add the real parts, twice over for a root that stands for its conjugate too."""
@@ -184,6 +188,7 @@ class _Rounded:
         return self.after(value, (self.error + abs(value) * other.error) / least)
 
     def __pow__(self, other: Self) -> Self:
+        """If log x moves by `shift`, y·log x moves by `drift`, and x^y by a factor e^drift."""
         value, log = self.value**other.value, abs(np.log(abs(self.value)))
         shift = -np.log1p(-self.error / abs(self.value))
         if np.iscomplexobj(value):  # it is worked out as exp(y·log x)
@@ -193,7 +198,7 @@ class _Rounded:
         return self.after(value, (abs(value) + _UNDERFLOW) * np.expm1(drift), _OF_FUNCTIONS)
 
 
-#: A function, and a bound on how far it moves if its argument x moves by e.
+#: A function, and how far it moves if x moves by e: at most e times the largest |f′| nearby.
 _ON_FLOATS: dict[type, tuple[Any, Callable[[Any, Any], Any]]] = {
     sp.exp: (np.exp, lambda x, e: np.exp(x.real + e) * e),
     sp.log: (np.log, lambda x, e: -np.log1p(-e / abs(x))),
@@ -249,18 +254,9 @@ def _each(function: Callable[[Any], Any]) -> Callable[[Array], Array]:
     return np.frompyfunc(function, 1, 1)
 
 
-_ON_BALLS = {
-    kind: _each(operator.methodcaller(name))
-    for kind, name in {
-        **{kind: kind.__name__ for kind in (sp.exp, sp.log, sp.sin, sp.cos, sp.sinh, sp.cosh)},
-        **{kind: kind.__name__ for kind in (sp.tanh, sp.acos, sp.atanh, sp.gamma, sp.floor)},
-        **{kind: kind.__name__ for kind in (sp.tan, sp.coth, sp.atan)},
-        sp.LambertW: "lambertw",
-        sp.ceiling: "ceil",
-        sp.factorial: "fac",
-        sp.Abs: "__abs__",
-    }.items()
-}
+_METHODS = balls.METHODS | {kind: kind.__name__ for kind in (sp.exp, sp.log, sp.gamma, sp.floor)}
+_METHODS |= {sp.LambertW: "lambertw", sp.ceiling: "ceil", sp.factorial: "fac", sp.Abs: "__abs__"}
+_ON_BALLS = {kind: _each(operator.methodcaller(name)) for kind, name in _METHODS.items()}
 
 
 class BallGrid(Grid):
@@ -297,12 +293,8 @@ class BallGrid(Grid):
 
     def floats(self, expr: Expr) -> Array:
         """Return the midpoints of the narrow balls."""
-        return np.array(
-            [
-                float(x) if type(x) is arb and x.rel_accuracy_bits() > _GOOD_BITS else np.nan
-                for x in self.of(expr)
-            ]
-        )
+        narrow = ((x, type(x) is arb and x.rel_accuracy_bits() > _GOOD_BITS) for x in self.of(expr))
+        return np.array([float(x) if good else np.nan for x, good in narrow])
 
     def signs(self, expr: Expr) -> Array:
         """Return the signs that the balls show."""

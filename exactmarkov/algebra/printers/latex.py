@@ -1,6 +1,6 @@
 """Formulas as LaTeX."""
 
-from typing import Any
+from typing import ClassVar
 
 import sympy as sp
 from flint import fmpz
@@ -9,16 +9,7 @@ from sympy.printing.latex import LatexPrinter
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printers.latex_words import latex_words, sign
-from exactmarkov.algebra.printers.layout import (
-    Layout,
-    clauses,
-    enclosed,
-    fraction,
-    is_wholeness,
-    lead_in,
-    leads_with_fraction,
-    turned,
-)
+from exactmarkov.algebra.printers.layout import Layout, enclosed, lead_in, leads_with_fraction
 
 #: Bases on which a bare exponent would seem to belong to a part.
 _BRACKETED_BASES = (
@@ -38,9 +29,11 @@ def _latex_name(stem: str) -> str:
 class TexPrinter(Layout, LatexPrinter):  # type: ignore[misc]
     """SymPy's LaTeX printer, with a textbook's order."""
 
-    minus = "-"
-    _braces, _dots, _union, _without = r"\{%s\}", r"\dots", r" \cup ", r" \setminus "
-    _negation = r"\text{not }"
+    _signs: ClassVar = {
+        **{"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq", " ∈ ℤ": r" \in \mathbb{Z}"},
+        **{" and ": r" \text{ and } ", " or ": r" \text{ or } ", "not ": r"\text{not }"},
+        **{"{%s}": r"\{%s\}", "…": r"\dots", " ∪ ": r" \cup ", " ∖ ": r" \setminus "},
+    }
 
     def _bracketed(self, written: str) -> str:
         return rf"\left({written}\right)"
@@ -53,19 +46,18 @@ class TexPrinter(Layout, LatexPrinter):  # type: ignore[misc]
     _print_Dummy = _print_Symbol
 
     def _print_Rational(self, expr: sp.Rational) -> str:
-        top = str(fmpz(abs(expr.p)))
-        return "-" * (expr.p < 0) + (top if expr.q == 1 else rf"\frac{{{top}}}{{{fmpz(expr.q)}}}")
+        minus, top = "-" if expr.p < 0 else "", fmpz(abs(expr.p))
+        return minus + (str(top) if expr.q == 1 else rf"\frac{{{top}}}{{{fmpz(expr.q)}}}")
 
     _print_Integer = _print_Rational
 
     def _run(self, factors: list[Expr], alone: bool = False) -> str:
-        written = ""
-        for n, factor in enumerate(factors):
-            word = self._print(factor)
-            if len(factors) > 1 if factor.is_Piecewise else enclosed(factors, n):
-                word = word if alone and len(factors) == 1 else self._bracketed(word)
-            written += (r" \cdot " if word[0].isdigit() else " ") * bool(written) + word
-        return written or "1"
+        if len(factors) == 1 and (alone or factors[0].is_Piecewise):
+            return self._print(factors[0])
+        brackets = (f.is_Piecewise or enclosed(factors, n) for n, f in enumerate(factors))
+        words = list(map(self._operand, factors, brackets))
+        later = (rf"\cdot {word}" if word[0].isdigit() else word for word in words[1:])
+        return " ".join([*words[:1], *later]) or "1"
 
     def _quotient(self, above: list[Expr], below: list[Expr]) -> str:
         if leads_with_fraction(above, below):
@@ -74,30 +66,21 @@ class TexPrinter(Layout, LatexPrinter):  # type: ignore[misc]
             return self._run(above)
         return rf"\frac{{{self._run(above, alone=True)}}}{{{self._run(below, alone=True)}}}"
 
-    def _print_Mul(self, expr: Expr) -> str:
-        negative, above, below = fraction(expr)
-        return "-" * negative + self._quotient(above, below)
-
-    def _print_Relational(self, expr: Any) -> str:
-        if is_wholeness(expr):
-            return rf"{self._print(expr.lhs.args[0])} \in \mathbb{{Z}}"
-        return str(super()._print_Relational(turned(expr)))
-
     def _print_Pow(self, expr: Expr) -> str:
         base, exponent = expr.args
         is_root_or_quotient = exponent.is_Rational and (exponent < 0 or exponent.p == 1)
         if isinstance(base, _BRACKETED_BASES) and not is_root_or_quotient:
-            return f"{self._bracketed(self._print(base))}^{{{self._print(exponent)}}}"
+            return f"{self._operand(base, True)}^{{{self._print(exponent)}}}"
         return str(super()._print_Pow(expr))
 
     def _print_Mod(self, expr: Expr, exp: str | None = None) -> str:
         """Write (a mod b) in brackets, since readers differ on how tightly it binds."""
-        a, b = (self._print(x) if x.is_Atom else self._bracketed(self._print(x)) for x in expr.args)
+        a, b = (self._operand(x, not x.is_Atom) for x in expr.args)
         return self._bracketed(rf"{a} \bmod {b}") + (f"^{{{exp}}}" if exp else "")
 
     def _print_ExpBase(self, expr: Expr) -> str:
         if self.letters.is_taken("e"):
-            return r"\exp" + self._bracketed(self._print(expr.args[0]))
+            return r"\exp" + self._operand(expr.args[0], True)
         return str(super()._print_ExpBase(expr))
 
     def _print_KroneckerDelta(self, expr: Expr) -> str:
@@ -122,7 +105,7 @@ class TexPrinter(Layout, LatexPrinter):  # type: ignore[misc]
         count, *order = map(self._print, expr.args)
         return f"H_{{{count}}}" + "".join(f"^{{({s})}}" for s in order)
 
-    def _print_MatrixBase(self, matrix: Any) -> str:
+    def _print_MatrixBase(self, matrix: sp.MatrixBase) -> str:
         rows = [" & ".join(map(self._print, row)) for row in matrix.tolist()]
         gap = r" \\[0.6ex] " if any(r"\frac" in row for row in rows) else r" \\ "
         if matrix.cols <= 10:  # amsmath's limit for pmatrix
@@ -133,23 +116,10 @@ class TexPrinter(Layout, LatexPrinter):  # type: ignore[misc]
         root, zero, term = self._roots(expr)
         return rf"\sum_{{{root} \,:\, {zero} = 0}} {term}"
 
-    def _print_And(self, expr: Any) -> str:
-        parts = [
-            self._bracketed(self._print(p)) if isinstance(p, sp.And | sp.Or) else self._print(p)
-            for p in clauses(expr)
-        ]
-        return (r" \text{ and } " if isinstance(expr, sp.And) else r" \text{ or } ").join(parts)
-
-    _print_Or = _print_And
-
-    def _print_Piecewise(self, expr: Any) -> str:
+    def _print_Piecewise(self, expr: Expr) -> str:
         conditions, rows = [when for _, when in expr.args], []
         for n, (value, when) in enumerate(expr.args):
             words = lead_in(conditions, n)
-            test = (
-                rf"\text{{{words}}}"
-                if when is S.true
-                else rf"\text{{{words} }} {self._print(when)}"
-            )
-            rows.append(f"{self._print(value)} & {test}")
+            gap, test = ("", "") if when is S.true else (" ", f" {self._print(when)}")
+            rows.append(rf"{self._print(value)} & \text{{{words}{gap}}}{test}")
         return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"

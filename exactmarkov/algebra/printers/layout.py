@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from itertools import product
-from typing import Any
+from typing import ClassVar
 
 import sympy as sp
 from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.atoms import outermost
 from exactmarkov.algebra.printers.letters import Letters
 from exactmarkov.algebra.signs import goes_left
 
 _TIME = sp.Symbol("t")
+_LONG_SUM, _LONG_FACTOR = 200, 20  # for speed: from so many terms on, SymPy's sorting is skipped
 
 
 def is_sum(expr: Expr) -> bool:
@@ -30,33 +32,17 @@ def enclosed(factors: list[Expr], position: int) -> bool:
     return is_sum(factor) or (runs_on(factor) and position < len(factors) - 1)
 
 
-def turned(relation: Any) -> Any:
-    """Undo the order that SymPy's Piecewise gives to the sides of an inequality."""
-    return (
-        relation.reversed
-        if not isinstance(relation, sp.Eq) and goes_left(relation.rhs, relation.lhs)
-        else relation
-    )
-
-
-def is_wholeness(condition: Boolean) -> bool:
+def _is_wholeness(condition: Boolean) -> bool:
     """Say whether a condition is mod(N, 1) = 0, which is how a domain says that N is an integer."""
     if not isinstance(condition, sp.Eq) or not isinstance(condition.lhs, sp.Mod):
         return False
     return bool(condition.lhs.args[1] == 1 and condition.rhs == 0)
 
 
-def clauses(condition: Any) -> list[Any]:
+def _clause_order(clause: Boolean) -> tuple[object, ...]:
     """Order the parts of a condition: equations first, then brackets, and N ∈ ℤ last."""
-    return sorted(
-        condition.args,
-        key=lambda c: (
-            is_wholeness(c),
-            isinstance(c, sp.And | sp.Or),
-            not isinstance(c, sp.Eq),
-            sp.default_sort_key(c),
-        ),
-    )
+    compound, equation = isinstance(clause, sp.And | sp.Or), isinstance(clause, sp.Eq)
+    return _is_wholeness(clause), compound, not equation, sp.default_sort_key(clause)
 
 
 def lead_in(conditions: Sequence[Boolean], position: int) -> str:
@@ -88,7 +74,12 @@ def is_minus(term: Expr) -> bool:
 
 def _terms(expr: Expr) -> list[Expr]:
     """Order a sum: rising powers after a leading constant, and a positive term first."""
-    terms = expr.as_ordered_terms() if len(expr.args) < 200 else list(expr.args)
+    if expr.getO() is not None:  # a truncated series rises to its O(·)
+        variables = expr.getO().variables
+        return sorted(
+            expr.args, key=lambda x: (x.is_Order, _degree(x.as_independent(*variables)[1]))
+        )
+    terms = expr.as_ordered_terms() if len(expr.args) < _LONG_SUM else list(expr.args)
     constant = expr.as_coeff_Add()[0]
     if constant > 0 and (not _is_linear(expr) or any(map(is_minus, terms))):
         rest = [term for term in terms if term != constant]
@@ -114,11 +105,12 @@ def _common_denominator(expr: Expr) -> int:
     denominators = {term.as_coeff_Mul()[0].as_numer_denom()[1] for term in expr.args}
     parts = [term.as_coeff_Mul()[1] for term in expr.args]
     tall = any(_is_tall(factor) for part in parts for factor in sp.Mul.make_args(part))
-    plain = not tall and not any(fraction(part)[2] for part in parts)
+    plain = not tall and not any(_fraction(part)[1] for part in parts)
     return int(denominators.pop()) if len(denominators) == 1 and plain else 1
 
 
-def _rank(factor: Expr) -> tuple[int, Any]:
+def _rank(factor: Expr) -> tuple[int, object]:
+    """Order factors: numbers, symbols, sums, t and binomials, eˣ, other powers, functions, Σ."""
     base, exponent = factor.as_base_exp()
     if factor.is_number and exponent.is_Rational:
         rank = 0
@@ -130,40 +122,39 @@ def _rank(factor: Expr) -> tuple[int, Any]:
         rank = 3 if base == _TIME else 1 if base.is_Symbol else 2 if base.is_Add else 6
     else:
         rank = 4 if base is S.Exp1 else 5
-    return rank, sp.default_sort_key(base) if len(base.args) < 20 else ()
+    return rank, sp.default_sort_key(base) if len(base.args) < _LONG_FACTOR else ()
 
 
 def is_decay(power: Expr) -> bool:
     """Say whether a power is one such as 2^-n, which reads better as (1/2)^n."""
-    return bool(
-        power.is_Pow
-        and power.base.is_Integer
-        and power.base > 1
-        and is_minus(power.exp)
-        and not power.is_number
-    )
+    whole_base = power.is_Pow and power.base.is_Integer and power.base > 1
+    return bool(whole_base and is_minus(power.exp) and not power.is_number)
 
 
-def fraction(expr: Expr) -> tuple[bool, list[Expr], list[Expr]]:
-    """Return whether a product is negative, and the factors above and below the line."""
-    constant, factors = expr.as_coeff_mul()
+def _roots_joined(factors: Sequence[Expr]) -> Sequence[Expr]:
+    """Write √a·√b as √(ab), unless both may be imaginary."""
     roots = [f for f in factors if f.is_Pow and f.exp is S.Half and f.free_symbols]
     signed = [root for root in roots if any(n < 0 for n in root.base.atoms(sp.Number))]
-    if len(roots) > 1 and len(signed) < 2:  # √a·√b is √(ab), unless both may be imaginary
-        joined = sp.Pow(sp.Mul(*(root.base for root in roots)), S.Half, evaluate=False)
-        factors = (*(f for f in factors if f not in roots), joined)
-    above, below = [], []
+    if len(roots) < 2 or len(signed) > 1:
+        return factors
+    joined = sp.Pow(sp.Mul(*(root.base for root in roots)), S.Half, evaluate=False)
+    return [*(f for f in factors if f not in roots), joined]
+
+
+def _fraction(expr: Expr) -> tuple[list[Expr], list[Expr]]:
+    """Return the factors of a product above and below the line, without its sign."""
+    constant, factors = expr.as_coeff_mul()
+    factors = _roots_joined(factors)
+    above, below = ([] if n == 1 else [n] for n in abs(constant).as_numer_denom())
     for factor in sorted(factors, key=_rank):
+        inverse = factor.is_Pow and is_minus(factor.exp)
         if is_decay(factor) and all(f is factor or f.is_Add or f.is_number for f in factors):
             above.append(sp.Pow(1 / factor.base, -factor.exp, evaluate=False))
-        elif (
-            factor.is_Pow and is_minus(factor.exp) and (factor.exp.is_Rational or len(factors) > 1)
-        ):
+        elif inverse and (factor.exp.is_Rational or len(factors) > 1):
             below.append(factor.base if factor.exp == -1 else sp.Pow(factor.base, -factor.exp))
         else:
             above.append(factor)
-    top, bottom = abs(constant).as_numer_denom()
-    return bool(constant < 0), [top] * (top != 1) + above, [bottom] * (bottom != 1) + below
+    return above, below
 
 
 def _is_tall(factor: Expr) -> bool:
@@ -179,50 +170,49 @@ def leads_with_fraction(above: list[Expr], below: list[Expr]) -> bool:
 
 
 class Layout:
-    """What both printers share: the letters, and the layout of sums and of negations."""
+    """What both printers share: the letters, and the layout of sums, products and conditions."""
 
-    minus: str
-    _negation: str
-    _braces: str
-    _dots: str
-    _union: str
-    _without: str
+    #: How the printer spells "-", "and", "<=" and so on, where not as they stand.
+    _signs: ClassVar[dict[str, str]]
     letters: Letters
-    _print: Any
-    _quotient: Any
+    _print: Callable[[object], str]
+    _quotient: Callable[[list[Expr], list[Expr]], str]
     _bracketed: Callable[[str], str]
+
+    def _sign(self, plain: str) -> str:
+        return self._signs.get(plain, plain)
 
     def doprint(self, expr: object) -> str:
         """Write a whole formula."""
         self.letters = Letters(expr)
-        return str(self._print(expr))
+        return self._print(expr)
 
     def _print_Add(self, expr: Expr, order: object = None) -> str:
         if (denominator := _common_denominator(expr)) > 1:
             whole = sp.Add(*(term * denominator for term in expr.args))
-            return str(self._quotient([whole], [sp.Integer(denominator)]))
+            return self._quotient([whole], [sp.Integer(denominator)])
         words = []
         for term in _terms(expr):
-            if not is_minus(term):
-                words += ["+", self._print(term)]
-            elif is_sum(-term):
-                words += [self.minus, self._bracketed(self._print(-term))]
+            if is_minus(term):
+                words += [self._sign("-"), self._operand(-term, is_sum(-term))]
             else:
-                words += [self.minus, self._print(-term)]
-        return (self.minus if words[0] != "+" else "") + " ".join(words[1:])
+                words += ["+", self._print(term)]
+        return words[0].removeprefix("+") + " ".join(words[1:])
+
+    def _print_Mul(self, expr: Expr) -> str:
+        minus = self._sign("-") if expr.as_coeff_mul()[0] < 0 else ""
+        return minus + self._quotient(*_fraction(expr))
+
+    def _operand(self, expr: Expr, in_brackets: bool) -> str:
+        return self._bracketed(self._print(expr)) if in_brackets else self._print(expr)
 
     def _range(self, expr: Expr) -> tuple[str, str, str, str]:
         """Write the index, the two ends and the term of the outermost sum or product."""
-        *inner, (index, first, last) = expr.limits
-        term = expr.func(expr.function, *inner) if inner else expr.function
+        index, first, last, term = outermost(expr)
         ends = self._print(first), self._print(last)
         with self.letters.binding(index):
-            written = self._quotient([term], [])
-            return (
-                self._print(index),
-                *ends,
-                self._bracketed(written) if is_minus(term) else written,
-            )
+            body = self._quotient([term], [])
+            return self._print(index), *ends, self._bracketed(body) if is_minus(term) else body
 
     def _roots(self, expr: sp.RootSum) -> tuple[str, str, str]:
         """Write the variable, the polynomial and the term of a sum over roots."""
@@ -232,13 +222,26 @@ class Layout:
             return self._print(root), zero, self._quotient([expr.fun.expr], [])
 
     def _print_ImaginaryUnit(self, _: Expr) -> str:
-        return (
-            self._print(sp.Pow(-1, S.Half, evaluate=False)) if self.letters.is_taken("i") else "i"
-        )
+        taken = self.letters.is_taken("i")
+        return self._print(sp.Pow(-1, S.Half, evaluate=False)) if taken else "i"
+
+    def _print_Relational(self, relation: sp.Rel) -> str:
+        if _is_wholeness(relation):
+            return self._print(relation.lhs.args[0]) + self._sign(" ∈ ℤ")
+        if not isinstance(relation, sp.Eq) and goes_left(relation.rhs, relation.lhs):
+            relation = relation.reversed  # undo the order that SymPy's Piecewise gives
+        return f" {self._sign(relation.rel_op)} ".join(map(self._print, relation.args))
+
+    def _print_And(self, condition: Boolean) -> str:
+        word = self._sign(" and " if isinstance(condition, sp.And) else " or ")
+        parts = sorted(condition.args, key=_clause_order)
+        return word.join(self._operand(part, isinstance(part, sp.And | sp.Or)) for part in parts)
+
+    _print_Or = _print_And
 
     def _in_words(self, condition: Boolean) -> str:
         """Write a condition by "and" and "or" alone."""
-        return str(self._print(sp.to_nnf(condition, simplify=False)))
+        return self._print(sp.to_nnf(condition, simplify=False))
 
     _print_Xor = _print_Implies = _print_Equivalent = _print_ITE = _in_words
 
@@ -250,19 +253,20 @@ class Layout:
             ends = [first, first + step, None] if stop.is_infinite else [first, None, stop - step]
         if (stop - first).is_Integer and len(states) < len(ends):
             ends = list(states)
-        return self._braces % ", ".join(self._dots if x is None else self._print(x) for x in ends)
+        words = (self._sign("…") if x is None else self._print(x) for x in ends)
+        return self._sign("{%s}") % ", ".join(words)
 
     def _print_frozenset(self, members: frozenset[object]) -> str:
         written = sorted(map(self._print, members), key=lambda word: (len(word), word))
-        return self._braces % ", ".join(written)
+        return self._sign("{%s}") % ", ".join(written)
 
     def _print_Union(self, states: sp.Union) -> str:
-        return self._union.join(map(self._print, states.args))
+        return self._sign(" ∪ ").join(map(self._print, states.args))
 
     def _print_Complement(self, states: sp.Complement) -> str:
-        return self._without.join(map(self._print, states.args))
+        return self._sign(" ∖ ").join(map(self._print, states.args))
 
     def _print_Not(self, condition: Boolean) -> str:
         if sp.logic.boolalg.is_literal(condition):
-            return f"{self._negation}{self._bracketed(self._print(condition.args[0]))}"
+            return self._sign("not ") + self._operand(condition.args[0], True)
         return self._in_words(condition)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import chain, count
 
 import sympy as sp
 from sympy import Basic, Symbol
@@ -26,15 +25,15 @@ class Letters:
     """
 
     def __init__(self, formula: object) -> None:
-        self._formula = formula
+        self.formula = formula
         self._dummies: dict[Symbol, Name] = {}
         self._indices: list[tuple[Symbol, Name]] = []  # of the sums around, the innermost last
 
     @cached_property
     def _free(self) -> list[Symbol]:
-        if not isinstance(self._formula, Basic | sp.MatrixBase):
+        if not isinstance(self.formula, Basic | sp.MatrixBase):
             return []
-        return sorted((s for s in self._formula.free_symbols if s.is_Symbol), key=names.order)
+        return sorted((s for s in self.formula.free_symbols if s.is_Symbol), key=names.order)
 
     def is_taken(self, stem: str) -> bool:
         """Say whether a user's symbol in the formula has a name."""
@@ -43,28 +42,25 @@ class Letters:
     def _unused(self, symbol: Symbol) -> Name:
         taken = {names.parts(s.name) for s in self._free if not s.is_Dummy}
         taken |= {*self._dummies.values(), *(name for _, name in self._indices)}
-        own = [] if symbol.name.startswith("Dummy_") else [names.parts(symbol.name)]
+        if not symbol.name.startswith("Dummy_") and names.parts(symbol.name) not in taken:
+            return names.parts(symbol.name)
         stems = _INDICES if symbol.name in (*_INDICES, "n") else _VARIABLES
-        choices = chain(own, ((s, "") for s in stems), ((stems[0], str(n)) for n in count(1)))
-        return next(name for name in choices if name not in taken)
+        return names.parts(names.first_free(stems, taken))
 
     def of(self, symbol: Symbol) -> Name:
         """Return the name under which a symbol is printed here."""
         for index, name in reversed(self._indices):
             if index == symbol:
                 return name
-        return self._of_dummy(symbol) if symbol.is_Dummy else names.parts(symbol.name)
-
-    def _of_dummy(self, dummy: Symbol) -> Name:
-        if dummy not in self._dummies:
-            self._dummies[dummy] = self._unused(dummy)
-        return self._dummies[dummy]
+        if symbol.is_Dummy and symbol not in self._dummies:
+            self._dummies[symbol] = self._unused(symbol)
+        return self._dummies.get(symbol) or names.parts(symbol.name)
 
     @contextmanager
     def binding(self, index: Symbol) -> Iterator[None]:
         """Give the index of a sum a letter of its own, while its term is printed."""
-        for dummy in (symbol for symbol in self._free if symbol.is_Dummy):
-            self._of_dummy(dummy)
+        for symbol in self._free:  # the free ones choose first
+            self.of(symbol)
         self._indices.append((index, self._unused(index)))
         yield
         self._indices.pop()

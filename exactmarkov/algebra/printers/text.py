@@ -2,7 +2,7 @@
 
 import re
 from itertools import pairwise
-from typing import Any
+from typing import ClassVar
 
 import sympy as sp
 from flint import fmpz
@@ -12,18 +12,16 @@ from sympy.printing.str import StrPrinter
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printers.layout import (
     Layout,
-    clauses,
     enclosed,
-    fraction,
     is_decay,
-    is_wholeness,
     leads_with_fraction,
     runs_on,
-    turned,
 )
 
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_SHORT = {"binomial": "C", "harmonic": "H", "gamma": "Γ", "zeta": "ζ", "KroneckerDelta": "δ"}
+_SHORT |= {"digamma": "ψ", "Mod": "mod", "Min": "min", "Max": "max"}
 
 
 def _needs_dot(written: str, previous: Expr, word: str, factor: Expr) -> bool:
@@ -45,21 +43,17 @@ class TextPrinter(Layout, StrPrinter):  # type: ignore[misc]
     """SymPy's printer, with Greek letters, raised digits and a textbook's order."""
 
     printmethod = "_text"
-    minus = "−"
-    _negation = "not "
-    _braces, _dots, _union, _without = "{%s}", "…", " ∪ ", " ∖ "
+    _signs: ClassVar = {"-": "−", "==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 
     def _bracketed(self, written: str) -> str:
         return f"({written})"
 
     def _print_Symbol(self, expr: sp.Symbol) -> str:
         stem, subscript = self.letters.of(expr)
-        lowered = (
-            subscript.translate(_LOWERED)
-            if subscript.isdigit()
-            else "_" * bool(subscript) + subscript
-        )
-        return names.LETTERS.get(stem, stem) + lowered
+        letter = names.LETTERS.get(stem, stem)
+        if subscript.isdigit():
+            return letter + subscript.translate(_LOWERED)
+        return f"{letter}_{subscript}" if subscript else letter
 
     _print_Dummy = _print_Symbol
 
@@ -84,17 +78,16 @@ class TextPrinter(Layout, StrPrinter):  # type: ignore[misc]
         """Print an operand of ^ or !, in brackets unless it is one word."""
         written = self._print(expr)
         call = expr.is_Function and not isinstance(expr, sp.exp | sp.factorial | sp.rf)
-        return str(
-            written
-            if call or (expr.is_Atom and re.fullmatch(r"[\w∞]+", written))
-            else f"({written})"
-        )
+        word = call or (expr.is_Atom and re.fullmatch(r"[\w∞]+", written))
+        return written if word else f"({written})"
 
     def _run(self, factors: list[Expr]) -> str:
         written = ""
         for n, (previous, factor) in enumerate(pairwise([S.One, *factors])):
-            word = f"({self._print(factor)})" if enclosed(factors, n) else self._print(factor)
-            written += "·" * (bool(written) and _needs_dot(written, previous, word, factor)) + word
+            word = self._operand(factor, enclosed(factors, n))
+            written += (
+                f"·{word}" if written and _needs_dot(written, previous, word, factor) else word
+            )
         return written or "1"
 
     def _quotient(self, above: list[Expr], below: list[Expr]) -> str:
@@ -106,10 +99,6 @@ class TextPrinter(Layout, StrPrinter):  # type: ignore[misc]
         top = f"({top})" if above and runs_on(above[-1]) else top
         bottom = self._run(below)
         return f"{top}/({bottom})" if len(below) > 1 or runs_on(below[0]) else f"{top}/{bottom}"
-
-    def _print_Mul(self, expr: Expr) -> str:
-        negative, above, below = fraction(expr)
-        return "−" * negative + self._quotient(above, below)
 
     def _print_Pow(self, expr: Expr, rational: bool = False) -> str:
         base, exponent = expr.as_base_exp() if isinstance(expr, sp.exp) else expr.args
@@ -133,21 +122,9 @@ class TextPrinter(Layout, StrPrinter):  # type: ignore[misc]
 
     def _print_Function(self, expr: Expr) -> str:
         name = type(expr).__name__
-        short = {
-            "binomial": "C",
-            "harmonic": "H",
-            "gamma": "Γ",
-            "zeta": "ζ",
-            "digamma": "ψ",
-            "Mod": "mod",
-            "KroneckerDelta": "δ",
-        }
-        return f"{short.get(name, name)}({self.stringify(expr.args, ', ')})"
+        return f"{_SHORT.get(name, name)}({self.stringify(expr.args, ', ')})"
 
-    def _print_Min(self, expr: Expr) -> str:
-        return f"{type(expr).__name__.lower()}({self.stringify(expr.args, ', ')})"
-
-    _print_Max = _print_Min
+    _print_Min = _print_Max = _print_Function
 
     def _print_Abs(self, expr: Expr) -> str:
         return f"|{self._print(expr.args[0])}|"
@@ -156,9 +133,7 @@ class TextPrinter(Layout, StrPrinter):  # type: ignore[misc]
         return f"I_{self._tight(expr.order)}({self._print(expr.argument)})"
 
     def _print_hyper(self, expr: Expr) -> str:
-        lists = "; ".join(
-            self.stringify(part, ", ") for part in (expr.ap, expr.bq, [expr.argument])
-        )
+        lists = "; ".join(self.stringify(x, ", ") for x in (expr.ap, expr.bq, [expr.argument]))
         return f"{len(expr.ap)}F{len(expr.bq)}".translate(_LOWERED) + f"({lists})"
 
     def _print_Sum(self, expr: Expr) -> str:
@@ -172,31 +147,15 @@ class TextPrinter(Layout, StrPrinter):  # type: ignore[misc]
         root, zero, term = self._roots(expr)
         return f"Σ_{{{root}: {zero} = 0}} {term}"
 
-    def _print_Relational(self, expr: Any) -> str:
-        if is_wholeness(expr):
-            return f"{self._print(expr.lhs.args[0])} ∈ ℤ"
-        expr = turned(expr)
-        sign = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}.get(expr.rel_op, expr.rel_op)
-        return f"{self._print(expr.lhs)} {sign} {self._print(expr.rhs)}"
-
-    def _print_And(self, expr: Any) -> str:
-        parts = [
-            f"({self._print(p)})" if isinstance(p, sp.And | sp.Or) else self._print(p)
-            for p in clauses(expr)
-        ]
-        return (" and " if isinstance(expr, sp.And) else " or ").join(parts)
-
-    _print_Or = _print_And
-
-    def _print_Piecewise(self, expr: Any) -> str:
+    def _print_Piecewise(self, expr: Expr) -> str:
         cases = "; ".join(
             f"{self._print(value)} "
             + ("otherwise" if when is S.true else f"if {self._print(when)}")
             for value, when in expr.args
         )
-        return cases if self._print_level == 1 else f"({cases})"
+        return cases if expr is self.letters.formula else f"({cases})"
 
-    def _print_MatrixBase(self, matrix: Any) -> str:
+    def _print_MatrixBase(self, matrix: sp.MatrixBase) -> str:
         cells = [[self._print(entry) for entry in row] for row in matrix.tolist()]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         return "\n".join("[" + "  ".join(map(str.rjust, row, widths)) + "]" for row in cells)

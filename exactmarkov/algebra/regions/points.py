@@ -10,19 +10,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise, product
-from typing import Any
 
 import sympy as sp
 from flint import fmpq
 from sympy import Expr, Rational, S, Symbol
 
 from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import has_no_value as has_no_value
 from exactmarkov.algebra.certified import balls
-from exactmarkov.algebra.certified.enclosure import interval, is_nonzero, sign_of_number, to_float
+from exactmarkov.algebra.certified.enclosure import interval, sign_of_number, to_decimal, to_float
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.regions.chart import CHOICES, generic_values
 from exactmarkov.algebra.regions.region import Cube, Region
-from exactmarkov.algebra.substitution import substitute
+from exactmarkov.algebra.substitution import substitute, written_out
 from exactmarkov.errors import InvalidModelError, MarkovError, UndecidedError
 
 Point = dict[Symbol, Expr]
@@ -141,38 +141,22 @@ def _landmarks(cube: Cube, symbol: Symbol, point: Point) -> list[Expr]:
     return [*inner, near[-1] + 1, near[0] - 1, *sp.ordered(roots), near[-1] + 2]
 
 
-def put(expr: Any, values: Mapping[Symbol, Expr]) -> Any:
+def put(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
     """Substitute; what has no value becomes NaN."""
     try:
         if expr.has(sp.CRootOf):  # its polynomial has a variable of its own
             return expr.xreplace(dict(values))
-        return substitute(expr, dict(values))
+        return substitute(expr, values)
     except (TypeError, ZeroDivisionError):  # no branch applies, or a comparison has no value
         return S.NaN
 
 
-def has_no_value(expr: Expr) -> bool:
-    """Say whether an expression without branches holds 0/0, 1/0 or the like."""
-    return bool(expr.has(S.NaN, S.ComplexInfinity))
-
-
 def value_at(expr: Expr, point: Point) -> Expr:
     """Evaluate exactly, with finite sums and products written out."""
-
-    def written_out(node: Expr) -> Expr:
-        if isinstance(node, sp.Sum | sp.Product):
-            index, first, last = node.limits[-1]
-            if first.is_Integer and last.is_Integer:
-                body = node.func(node.function, *node.limits[:-1]) if node.limits[1:] else None
-                body = node.function if body is None else body
-                terms = [value_at(body, {index: sp.Integer(n)}) for n in range(first, last + 1)]
-                return sp.Add(*terms) if isinstance(node, sp.Sum) else sp.Mul(*terms)
-            return node
-        if not node.has(sp.Sum, sp.Product):
-            return node
-        return node.func(*map(written_out, node.args))
-
-    value = written_out(put(expr, point))
+    try:
+        value = written_out(put(expr, point))
+    except (TypeError, ZeroDivisionError):
+        return S.NaN
     return S.NaN if has_no_value(value) else value
 
 
@@ -183,6 +167,6 @@ def differ(a: Expr, b: Expr) -> bool:
     try:
         if any(x is S.NaN or x.is_infinite for x in (a, b)):
             return all(x.is_Number or not math.isnan(to_float(x)) for x in (a, b))
-        return is_nonzero(a - b)
+        return bool(to_decimal(a - b, 3) != 0)  # it gives proved digits only
     except MarkovError:  # no digits are known to be right
         return False

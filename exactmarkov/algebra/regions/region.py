@@ -64,7 +64,7 @@ class Region(Constraints):
     Examples
     --------
     >>> from sympy.abc import p
-    >>> region = Region().declare([p]).meet(p - 1, NEGATIVE)
+    >>> region = Region().declare([p]).meet(1 - p, POSITIVE)
     >>> region.sign(p - p**2)
     1
     >>> [case.value for case in region.cases(lambda r: r.sign(2*p - 1))]

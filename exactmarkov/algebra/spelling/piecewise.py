@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 from sympy import Expr, S
+from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.certified.cancelling import with_proved_digits
 from exactmarkov.algebra.certified.nested import outside_in
 from exactmarkov.algebra.field import is_zero
@@ -12,10 +14,11 @@ from exactmarkov.algebra.regions.conditions import as_condition, cover, implies,
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from exactmarkov.algebra.spelling.textbook import tidy
-from exactmarkov.algebra.substitution import has_infinite_value
-from exactmarkov.errors import TooLargeError, UndefinedError
+from exactmarkov.algebra.substitution import has_infinite_value, written_out
+from exactmarkov.errors import InvalidModelError, TooLargeError, UndefinedError
 
-_NO_VALUE = (S.NaN, S.ComplexInfinity)
+_MOST_REFINING = 3  # for speed: with more equations among real parameters, no case is refined
+_SHORT = range(10)  # for speed: the lengths of the sums that are written out for a comparison
 
 
 def answer(region: Region, compute: Callable[[Region], Expr]) -> Expr:
@@ -31,13 +34,8 @@ def outcome(region: Region, compute: Callable[[], Expr]) -> Expr | UndefinedErro
         return error
     if value is S.NaN:
         return UndefinedError("the quantity does not exist for these parameters")
-    infinite = [
-        term for term in sp.Add.make_args(value) if term.as_coeff_Mul(rational=False)[0].is_infinite
-    ]
-    signs = {
-        region.sign(term.xreplace({S.Infinity: S.One, S.NegativeInfinity: S.NegativeOne}))
-        for term in infinite
-    }
+    terms = (term.as_coeff_Mul(rational=False) for term in sp.Add.make_args(value))
+    signs = {region.sign(sp.sign(scale) * rest) for scale, rest in terms if scale.is_infinite}
     if len(signs) > 1:
         return UndefinedError("the positive and the negative part are both infinite")
     return S.Infinity * signs.pop() if signs else value
@@ -67,48 +65,57 @@ def piecewise(base: Region, cases: Sequence[Case[Expr]]) -> Expr:
         return cases[0].value
     ordered = sorted(cases, key=lambda case: (len(case.region.solved), case.value.is_number))
     leaves = _refined(base, ordered)
-    formulas: dict[Expr, list[Region]] = {}  # each with the parts on which it is right
-    for region, value in leaves:
-        if not any(region in right for right in formulas.values()):
-            formulas[value] = [r for r, other in leaves if agrees(value, other, r)]
-    for formula in reversed(list(formulas)):
-        if all(
-            any(r in right for f, right in formulas.items() if f != formula)
-            for r in formulas[formula]
-        ):
-            del formulas[formula]
+    formulas = _fewest_formulas(leaves)
     order = sorted(formulas, key=lambda f: (f is S.NaN, has_infinite_value(f), f == 0))
     branches, live = [], [region for region, _ in leaves]
     for position, formula in enumerate(order):
         later = {region for other in order[position + 1 :] for region in formulas[other]}
-        own = [region for region in live if region in formulas[formula] and region not in later]
-        cubes = cover(base, own, [region for region in live if region not in formulas[formula]])
-        branches.append((formula, as_condition(cubes, base)))
-        shared = (region for region in live if region in formulas[formula] and region not in own)
-        own += [r for r in shared if any(all(implies(r, f) for f in cube) for cube in cubes)]
-        live = [region for region in live if region not in own]
+        condition, live = _branch(base, live, formulas[formula], later)
+        branches.append((formula, condition))
     return sp.Piecewise(*(branch for branch in branches if branch[0] is not S.NaN))
+
+
+def _fewest_formulas(leaves: Sequence[Case[Expr]]) -> dict[Expr, list[Region]]:
+    """Return formulas that serve all the parts, none needless, each with where it is right."""
+    formulas: dict[Expr, list[Region]] = {}
+    for region, value in leaves:
+        if not any(region in right for right in formulas.values()):
+            formulas[value] = [r for r, other in leaves if agrees(value, other, r)]
+    for formula in reversed(list(formulas)):
+        elsewhere = {r for other, right in formulas.items() if other != formula for r in right}
+        if elsewhere.issuperset(formulas[formula]):
+            del formulas[formula]
+    return formulas
+
+
+def _branch(
+    base: Region, live: list[Region], right: list[Region], later: set[Region]
+) -> tuple[Boolean, list[Region]]:
+    """Return the condition of a formula, and the parts that are left for later branches.
+
+    It must hold where no later formula is right, and fail where this one is not.
+    """
+    own = [region for region in live if region in right and region not in later]
+    cubes = cover(base, own, [region for region in live if region not in right])
+
+    def is_caught(region: Region) -> bool:
+        return region in right and any(all(implies(region, f) for f in cube) for cube in cubes)
+
+    return as_condition(cubes, base), [r for r in live if r not in own and not is_caught(r)]
 
 
 def _refined(base: Region, cases: Sequence[Case[Expr]]) -> list[Case[Expr]]:
     """Split the cases of particular states or sizes by the real parameters, as the others are."""
-    facts = {
-        e: s
-        for r, _ in cases
-        for e, s in path(base, r)
-        if s == NONZERO and not e.free_symbols & base.integers
-    }
+    facts = (fact for region, _ in cases for fact in path(base, region))
+    gaps = dict.fromkeys(e for e, s in facts if s == NONZERO and not e.free_symbols & base.integers)
     leaves = []
     for region, value in cases:
         parts = [region]
-        if (region.solved.keys() - base.solved.keys()) & base.integers and len(facts) <= 3:
-            for expr in facts:
-                parts = [
-                    half
-                    for part in parts
-                    for signs in (NONZERO, ZERO)
-                    if (half := part.meet(expr, signs))
-                ]
+        particular = (region.solved.keys() - base.solved.keys()) & base.integers
+        if particular and len(gaps) <= _MOST_REFINING:
+            for gap in gaps:
+                halves = [part.meet(gap, signs) for part in parts for signs in (NONZERO, ZERO)]
+                parts = list(filter(None, halves))
         leaves += [Case(part, value) for part in parts or [region]]
     return sorted(leaves, key=lambda case: len(case.region.solved))
 
@@ -118,24 +125,15 @@ def agrees(formula: Expr, value: Expr, region: Region) -> bool:
     if formula == value:
         return True
     there = region.reduce(formula)
-    if any(map(has_infinite_value, (there, value))) or value is S.NaN or there.has(*_NO_VALUE):
+    if any(map(has_infinite_value, (there, value))) or value is S.NaN or has_no_value(there):
         return False
-    there = there.replace(lambda e: isinstance(e, sp.Sum | sp.Product), _written_out)
     try:
-        if there.has(*_NO_VALUE) or not is_zero(there - region.reduce(value), region):
+        there = written_out(there, _SHORT)
+        if has_no_value(there) or not is_zero(there - region.reduce(value), region):
             return False
-    except (ZeroDivisionError, TooLargeError):
+    except (ZeroDivisionError, TooLargeError, InvalidModelError):
         return False
     return all(_is_defined(part, region) for part in sp.preorder_traversal(formula))
-
-
-def _written_out(operation: Expr) -> Expr:
-    index, first, last = operation.limits[0]
-    count = last - first + 1
-    if not count.is_Integer or not 0 <= count < 10:
-        return operation
-    terms = [operation.function.xreplace({index: first + n}) for n in range(count)]
-    return sp.Add(*terms) if isinstance(operation, sp.Sum) else sp.Mul(*terms)
 
 
 def _is_defined(part: sp.Basic, region: Region) -> bool:

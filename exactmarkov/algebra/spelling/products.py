@@ -1,7 +1,8 @@
 """A product as a textbook writes it: (1 - ρ)ρ^j, with binomials and factorials in their place."""
 
 import math
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Container
 from functools import lru_cache
 from itertools import combinations
 
@@ -13,7 +14,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.size import size
 
 Factors = dict[Expr, int]
-_FAR = 1_000  # an integer that may be larger than this is written as if it were large
+_FAR = 1_000  # for display: an integer that may exceed this is written as if it were large
 
 
 @lru_cache(maxsize=2048)
@@ -24,6 +25,16 @@ def _difference_of_powers(a: Expr, b: Expr) -> Expr | None:
     field = Field([a, b])
     element = field(a) * field(b)
     return field.expr(element) if len(element.p) == 2 else None
+
+
+def _product(factors: Factors) -> Expr:
+    return sp.Mul(*(factor**power for factor, power in factors.items()))
+
+
+def _turned(constant: Expr, factors: Factors, turn: Container[Expr]) -> tuple[Expr, Factors]:
+    """Change the sign of some factors, and that of the constant to match."""
+    sign = (-1) ** sum(abs(power) for factor, power in factors.items() if factor in turn)
+    return sign * constant, {-f if f in turn else f: power for f, power in factors.items()}
 
 
 class Product:
@@ -79,7 +90,7 @@ class Product:
     def _plain(self, constant: Rational, factors: Factors, *others: Expr) -> Expr:
         spelled = {self._spell(f): n for f, n in factors.items()}
         sums = [f for f in spelled if f.is_Add and len(f.args) <= 3]
-        for pair in combinations(sums, 2) if len(sums) <= 4 else ():
+        for pair in combinations(sums if len(sums) <= 4 else [], 2):
             power = spelled.get(pair[0])
             if power and power == spelled.get(pair[1]) and (joined := _difference_of_powers(*pair)):
                 spelled = {f: n for f, n in spelled.items() if f not in pair} | {joined: power}
@@ -90,13 +101,12 @@ class Product:
         if not exponent.is_Add:
             return exponent
         constant, factors = factored(exponent)
-        signs = {f: self._region.known_sign(f) or 1 for f in factors}
-        constant *= math.prod(signs[f] ** abs(n) for f, n in factors.items())
-        unsigned = [f for f, n in factors.items() if n == 1 and not self._region.known_sign(f)]
-        if constant < 0 and unsigned:
-            signs[unsigned[0]], constant = -1, -constant
-        product = sp.Mul(constant, *((f * signs[f]) ** n for f, n in factors.items()))
-        return min(product, exponent, key=size)
+        signs = {f: self._region.known_sign(f) for f in factors}
+        turn = [f for f in factors if signs[f] == -1]
+        if _turned(constant, factors, turn)[0] < 0:
+            turn += [f for f, n in factors.items() if n == 1 and not signs[f]][:1]
+        constant, factors = _turned(constant, factors, turn)
+        return min(sp.Mul(constant, *(f**n for f, n in factors.items())), exponent, key=size)
 
     def _natural_exponent(self, exponent: Expr) -> Expr:
         """Write an exponent of e; one with exponentials of its own is like -λ(1 - e^(-μt))/μ."""
@@ -104,9 +114,9 @@ class Product:
             return self._exponent(exponent)
         hidden = {e: sp.Dummy() for e in sp.ordered(exponent.atoms(sp.exp))}
         constant, factors = factored(exponent.xreplace(hidden))
-        signs = {f: -1 if f.as_coeff_Add()[0] < 0 else 1 for f in factors}
-        constant *= math.prod(signs[f] ** abs(n) for f, n in factors.items())
-        shown = sp.Mul(constant, *((f * signs[f]) ** n for f, n in factors.items()))
+        turn = [f for f in factors if f.as_coeff_Add()[0] < 0]
+        constant, factors = _turned(constant, factors, turn)
+        shown = sp.Mul(constant, *(f**n for f, n in factors.items()))
         return min(shown.xreplace({d: e for e, d in hidden.items()}), exponent, key=size)
 
     def _bases(self) -> list[tuple[Factors, Expr]]:
@@ -114,36 +124,24 @@ class Product:
 
         The exponents are taken whole or term by term, whichever is shorter.
         """
-        whole = self._gathered(list(self._exponents.items()))
-        merged: dict[frozenset[tuple[Expr, int]], Expr] = {}
-        terms = [
-            (base, term)
-            for base, exponent in self._exponents.items()
-            for term in sp.Add.make_args(exponent)
-        ]
+        whole = list(self._exponents.items())
+        terms = [(base, term) for base, exponent in whole for term in sp.Add.make_args(exponent)]
         nonzero = all(map(self._region.known_sign, self._exponents))  # 0^(j - k) is not 0^j/0^k
-        if not nonzero or len(terms) == len(self._exponents):
-            terms = list(self._exponents.items())
-        for base, exponent in self._gathered(terms):
-            merged[frozenset(base.items())] = merged.get(frozenset(base.items()), S.Zero) + exponent
-        split = [
-            (dict(sorted(base, key=sp.default_sort_key)), exponent)
-            for base, exponent in merged.items()
-        ]
-        return min(
-            whole,
-            split,
-            key=lambda bases: sum(1 + len(base) + size(exponent) for base, exponent in bases),
-        )
+        merged: dict[frozenset[tuple[Expr, int]], Expr] = defaultdict(lambda: S.Zero)
+        for base, exponent in self._gathered(terms if nonzero else whole):
+            merged[frozenset(base.items())] += exponent
+        split = [(dict(sorted(base, key=sp.default_sort_key)), e) for base, e in merged.items()]
+        options = self._gathered(whole), split
+        return min(options, key=lambda bases: sum(1 + len(base) + size(e) for base, e in bases))
 
     def _gathered(self, powers: list[tuple[Expr, Expr]]) -> list[tuple[Factors, Expr]]:
         groups: dict[Expr, dict[Expr, Rational]] = {}
-        for base, exponent in powers:
+        for factor, exponent in powers:
             share, shape = exponent.as_content_primitive()
             if shape.could_extract_minus_sign():
                 share, shape = -share, -shape
             if shape != 0:
-                groups.setdefault(shape, {})[base] = share
+                groups.setdefault(shape, {})[factor] = share
         bases: list[tuple[Factors, Expr]] = []
         for shape, shares in groups.items():
             if any(share.q > 1 for share in shares.values()):  # (-1)^n·2^(n/2) is not 2^(n/2)
@@ -156,46 +154,44 @@ class Product:
             unit = Rational(top, math.lcm(*(share.q for share in shares.values())))
             if all(share < 0 for share in shares.values()):
                 unit = -unit
-            bases.append(
-                ({base: int(share / unit) for base, share in shares.items()}, unit * shape)
-            )
+            base = {factor: int(share / unit) for factor, share in shares.items()}
+            bases.append((base, unit * shape))
         return bases
 
     def _absorbing(self, base: Factors, exponent: Expr) -> Expr:
         """Write one power, moving factors into its exponent where that shortens the product."""
-        written = sp.Mul(*(self._spell(f) ** n for f, n in base.items()))
-        if any(f.is_Add and n == 1 for f, n in base.items()) and any(
-            f.is_Symbol and n == -1 for f, n in base.items()
-        ):
-            spread = sp.expand(written)  # (μ - λ)/μ is 1 - λ/μ
-            written = (
-                spread
-                if S.One in spread.args and len(spread.args) == 2 and size(spread) <= size(written)
-                else written
-            )
-        shifts = [0, 1, -1, 2, -2, *(self._factors.get(f, 0) // n for f, n in base.items())]
-        if written in (0, -1):
-            shifts = [0]
-        elif not self._region.known_sign(written):
-            shifts = [shift for shift in shifts if shift >= 0]
-        best = None
-        for shift in dict.fromkeys(shifts):
+        written = self._base(base)
+        options = []
+        for shift in self._shifts(base, written):
             constant, factors = self._divided(base, shift)
             gained = sum(map(abs, factors.values())) <= sum(map(abs, self._factors.values()))
-            if shift and not (gained or len(base) > 1):
-                continue
-            power = written ** self._exponent(exponent + shift)
-            cost = size(self._plain(constant, factors, power)), len(factors)
-            if best is None or cost < best[0]:
-                best = cost, constant, factors, power
-        assert best is not None
-        _, self.constant, self._factors, power = best
+            if gained or not shift or len(base) > 1:
+                options.append((constant, factors, written ** self._exponent(exponent + shift)))
+        best = min(options, key=lambda option: (size(self._plain(*option)), len(option[1])))
+        self.constant, self._factors, power = best
         self._complement(base, written)
         return power
 
+    def _base(self, base: Factors) -> Expr:
+        """Write the base of a power; (μ - λ)/μ is 1 - λ/μ."""
+        written = sp.Mul(*(self._spell(f) ** n for f, n in base.items()))
+        sum_above = any(f.is_Add and n == 1 for f, n in base.items())
+        if sum_above and any(f.is_Symbol and n == -1 for f, n in base.items()):
+            spread = sp.expand(written)
+            if S.One in spread.args and len(spread.args) == 2 and size(spread) <= size(written):
+                return spread
+        return written
+
+    def _shifts(self, base: Factors, written: Expr) -> list[int]:
+        """List the n for which b^x·b^n may be joined; b^(x - 1) could have a pole where b is 0."""
+        if written in (0, -1):
+            return [0]
+        shifts = [0, 1, -1, 2, -2, *(self._factors.get(f, 0) // n for f, n in base.items())]
+        return [n for n in dict.fromkeys(shifts) if n >= 0 or self._region.known_sign(written)]
+
     def _divided(self, base: Factors, times: int) -> tuple[Rational, Factors]:
         constant, factors = self.constant, dict(self._factors)
-        for factor, n in base.items() if times else ():
+        for factor, n in base.items():
             if factor.is_Rational:
                 constant /= factor ** (n * times)
             elif factor not in factors and -factor in factors:
@@ -210,22 +206,20 @@ class Product:
         below = {f: -n for f, n in base.items() if n < 0}
         if all(f.is_Rational for f in below) or any(f.is_Add for f in below):
             return  # 1 - p/(1 - p) reads worse than (1 - 2p)/(1 - p)
-        gap = sp.Mul(*(f**n for f, n in below.items())) - sp.Mul(
-            *(f**n for f, n in base.items() if n > 0)
-        )
+        gap = _product(below) - _product({f: n for f, n in base.items() if n > 0})
         field = Field([gap])
         gap = field.expr(field(gap))
         power = self._factors.get(gap, 0) or self._factors.get(-gap, 0)
-        symbolic = {f: n for f, n in below.items() if not f.is_Rational}
-        if power and all(
-            self._factors.get(f, 0) * power <= -n * power**2 for f, n in symbolic.items()
-        ):
+        if power and self._has({f: -n * power for f, n in below.items() if not f.is_Rational}):
             constant, factors = self._divided({gap: 1} | {f: -n for f, n in below.items()}, power)
             factors[1 - written] = power
-            if size(self._plain(constant, factors)) <= size(
-                self._plain(self.constant, self._factors)
-            ):
+            before = size(self._plain(self.constant, self._factors))
+            if size(self._plain(constant, factors)) <= before:
                 self.constant, self._factors = constant, factors
+
+    def _has(self, factors: Factors) -> bool:
+        """Say whether the product has each factor, as often and on the same side of the line."""
+        return all(self._factors.get(f, 0) * n >= n * n for f, n in factors.items())
 
     def _factorials(self) -> list[Expr]:
         """Write the gamma functions as binomials, rising factorials and factorials."""
@@ -241,6 +235,7 @@ class Product:
         return written + [self._gamma(x) for x in above] + [1 / self._gamma(x) for x in below]
 
     def _paired(self, x: Expr, others: list[Expr]) -> Expr | None:
+        """Take Γ(x) over some of the others as a binomial, or as Γ(y + n)/Γ(y) = (y)_n."""
         whole = self._region.is_integer
         for y in sorted(others, key=size):
             rest = list(others)
@@ -249,12 +244,8 @@ class Product:
                 rest.remove(x - y + 1)
                 others[:] = rest
                 return sp.binomial(x - 1, min(y - 1, x - y, key=size))
-            if (
-                not whole(x)
-                and whole(x - y)
-                and (y - x).could_extract_minus_sign()
-                and not any(map(whole, y.free_symbols))
-            ):
+            rises = not whole(x) and whole(x - y) and (y - x).could_extract_minus_sign()
+            if rises and not any(map(whole, y.free_symbols)):
                 others[:] = rest
                 return sp.rf(y, x - y)
         return None
@@ -287,7 +278,7 @@ class Product:
         """Divide the product by value^power, if that removes factors and adds none."""
         scale, factors = factored(value)
         signed = {f if f in self._factors else -f: n * power for f, n in factors.items()}
-        if not factors or any(self._factors.get(f, 0) * n < n * n for f, n in signed.items()):
+        if not factors or not self._has(signed):
             return False
         self.constant, self._factors = self._divided({scale: 1} | factors, power)
         return True

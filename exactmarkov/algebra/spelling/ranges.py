@@ -10,7 +10,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, Signs
 
 _INDEX = sp.Dummy("k", integer=True)
-_REACH = 3  # the most terms by which an end is moved
+_MOST_MOVED = 3  # for display: the most terms by which an end is moved
 
 
 def kindred_sums(expr: Expr) -> list[list[sp.Sum]]:
@@ -66,7 +66,7 @@ def _through(node: sp.Sum, shared: sp.Sum, region: Region) -> Expr:
 def _few_terms(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     """Add up a short range, whose terms count negatively if it runs backwards."""
     count = last - first + 1
-    if abs(count) > _REACH:
+    if abs(count) > _MOST_MOVED:
         return S.NaN
     start, sign = (first, 1) if count >= 0 else (last + 1, -1)
     indices = [start + n for n in range(abs(count))]

@@ -13,8 +13,8 @@ from exactmarkov.algebra.certified.enclosure import sign_of_number, to_decimal
 from exactmarkov.algebra.field import Field
 from exactmarkov.algebra.fraction import RationalFunction
 
-_LOSS = 10**5  # a sum is respelled if its largest term is so many times its value
-_MOST_ROOTS = 4  # each root triples the length of a quotient of conjugates
+_LOSS = 10**5  # for display: a sum is respelled if a term is so many times its value
+_MOST_ROOTS = 4  # for display: each root triples the length of a quotient of conjugates
 
 
 def is_surd(expr: Expr) -> bool:

@@ -7,15 +7,23 @@ powers, split in two), and the shortest wins.
 import itertools
 import math
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
 
 import sympy as sp
-from flint import fmpq, fmpz_mpoly
+from flint import fmpq, fmpz, fmpz_mpoly
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import Element, Field, coefficients_in, factored, monomial_factors
+from exactmarkov.algebra.field import (
+    Element,
+    Factorisation,
+    Field,
+    coefficients_in,
+    factored,
+    irreducibles,
+    monomial_factors,
+)
 from exactmarkov.algebra.fraction import RationalFunction, coefficients
+from exactmarkov.algebra.memo import Memo
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.size import size
@@ -24,8 +32,10 @@ from exactmarkov.algebra.spelling.ranges import common_ranges, kindred_sums, len
 from exactmarkov.algebra.spelling.surds import cancelling_sums, high_powers, without_cancellation
 from exactmarkov.errors import TooLargeError
 
-_FACTOR_UP_TO = 120  # terms; nobody reads a longer polynomial, and factoring it takes time
-_RESPELL_UP_TO = 30
+# For speed; the other small numbers in this module weigh spellings, and are for display.
+_FACTOR_UP_TO = 120  # terms; nobody reads a longer polynomial
+_RESPELL_UP_TO = 30  # terms
+_REMEMBER_UP_TO = 10_000  # terms
 _ALL_ORDERS_UP_TO = 4  # variables, by which a polynomial is collected in every order
 
 
@@ -116,9 +126,8 @@ class Writer:
         self.field, self.region = field, region
         bases = {p.base for p in model.atoms(sp.Pow) if not p.exp.is_Rational}
         self._upside_down = {1 / base for base in bases if not base.is_Integer} - bases
-        self._expanded: dict[tuple[Any, ...], tuple[int, Expr]] = {}
+        self._expanded = Memo()
         self._spelled: dict[Expr, Expr] = {}
-        self._denominators: list[tuple[fmpz_mpoly, tuple[Any, list[Any]]]] = []
 
     @cached_property
     def _special(self) -> list[int]:
@@ -139,12 +148,10 @@ class Writer:
         """Return the size of a spelling, with a penalty for what a textbook avoids."""
         if not self._special:
             return size(expr)
-        flipped = sum(
-            p.base in self._upside_down and not p.exp.is_Rational for p in expr.atoms(sp.Pow)
-        )
-        growing = sum(
-            not e.exp.could_extract_minus_sign() for e in expr.atoms(sp.exp) if not e.is_number
-        )
+        powers = (p for p in expr.atoms(sp.Pow) if not p.exp.is_Rational)
+        flipped = sum(p.base in self._upside_down for p in powers)
+        exponents = (e.exp for e in expr.atoms(sp.exp) if not e.is_number)
+        growing = sum(not exponent.could_extract_minus_sign() for exponent in exponents)
         return float(size(expr) + 6 * flipped + 2 * growing)
 
     def __call__(self, element: Element) -> Expr:
@@ -226,45 +233,37 @@ class Writer:
         """Split a polynomial by its monomials in the special generators."""
         if not self._special:
             return [RationalFunction.of(poly)]
-        groups: dict[tuple[int, ...], dict[Any, Any]] = {}
+        groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpz]] = {}
         for monomial, coefficient in poly.terms():
             key = tuple(int(monomial[slot]) for slot in self._special)
             groups.setdefault(key, {})[monomial] = coefficient
         parts = (self.field.context.from_dict(groups[key]) for key in sorted(groups))
         return [RationalFunction.of(part) for part in parts]
 
-    def _factor(self, poly: fmpz_mpoly) -> tuple[Any, list[Any]]:
-        return self.field.factor(poly) if len(poly) <= _FACTOR_UP_TO else monomial_factors(poly)
-
-    def _factors(self, element: RationalFunction) -> tuple[Expr, list[tuple[fmpz_mpoly, int]]]:
-        top, above = self._factor(element.p)
-        known = next((found for poly, found in self._denominators if poly == element.q), None)
-        if known is None:
-            known = self._factor(element.q)
-            self._denominators = [(element.q, known), *self._denominators[:8]]
-        factors = [(f, int(n)) for f, n in above] + [(f, -int(n)) for f, n in known[1]]
-        return sp.Rational(int(top), int(known[0])), factors
+    def _factor(self, poly: fmpz_mpoly) -> Factorisation:
+        if len(poly) > _FACTOR_UP_TO or self.field.is_stiff(poly):
+            return monomial_factors(poly)
+        return _irreducibles(RationalFunction.of(poly))
 
     def product(self, element: RationalFunction) -> Expr:
         """Write an element as a product of its factors."""
-        constant, factors = self._factors(element)
+        constant, factors = self.field.factors(element, self._factor)
         mixed = [(f, n) for f, n in factors if len(f) > 1 and len(self._groups(f)) > 1]
         if not mixed:
             return self._assemble(constant, factors, [])
         rest = element / math.prod(RationalFunction.of(f) ** n for f, n in mixed)
         outer = self._power_part(rest) ** -1 if len(mixed) == 1 and mixed[0][1] == 1 else None
         options = [self._scalings(f, outer)[: 4 if len(mixed) < 3 else 1] for f, _ in mixed]
-        best: tuple[float, Expr] | None = None
+        candidates = []
         for choice in itertools.product(*options):
             scaled, sums = rest, []
-            for (_, written, scale), (_, n) in zip(choice, mixed, strict=True):
+            for (written, scale), (_, n) in zip(choice, mixed, strict=True):
                 scaled *= scale**n
                 sums.append((written, n))
-            candidate = self._assemble(*self._factors(scaled), sums)
-            cost = self._cost(candidate) - sum(1.5 * (S.One in written.args) for written, _ in sums)
-            best = (cost, candidate) if best is None or cost < best[0] else best
-        assert best is not None
-        return best[1]
+            candidate = self._assemble(*self.field.factors(scaled, self._factor), sums)
+            ones = sum(S.One in written.args for written, _ in sums)  # 1 - ρ^N reads best
+            candidates.append((self._cost(candidate) - 1.5 * ones, candidate))
+        return min(candidates, key=lambda pair: pair[0])[1]
 
     def _power_part(self, element: RationalFunction) -> RationalFunction:
         top, bottom = element.p.term_content().degrees(), element.q.term_content().degrees()
@@ -273,7 +272,7 @@ class Writer:
 
     def _scalings(
         self, poly: fmpz_mpoly, outer: RationalFunction | None
-    ) -> list[tuple[float, Expr, RationalFunction]]:
+    ) -> list[tuple[Expr, RationalFunction]]:
         """Write a sum of powers as a multiple of another, such as 1 - (q/p)^N, shortest first."""
         groups = self._groups(poly)
         scales = [self.field(S.One), *([outer] if outer else [])]
@@ -286,8 +285,8 @@ class Writer:
             written = sp.Add(*(self.product(group / scale) for group in groups))
             if S.NegativeOne in written.args:
                 written, scale = -written, -scale
-            options.append((self._cost(written), written, scale))
-        return sorted(options, key=lambda option: option[0])
+            options.append((written, scale))
+        return sorted(options, key=lambda option: self._cost(option[0]))
 
     def _divides_safely(self, group: RationalFunction) -> bool:
         plain = self.field.expr(group / self._power_part(group))
@@ -318,19 +317,17 @@ class Writer:
     def _expand(self, factor: fmpz_mpoly) -> tuple[int, Expr]:
         """Return the sign of a factor (0 if it is not known), and the factor made positive."""
         values = factor.coeffs()
-        key = factor.degrees(), *values, *(factor.monoms() if len(values) < 10**4 else [id(factor)])
-        if key not in self._expanded:
-            if all(value > 0 for value in values):
-                sign = 1
-            elif len(values) > _RESPELL_UP_TO:
-                sign = 1 if values[-1] > 0 else -1
+
+        def expanded() -> tuple[int, Expr]:
+            if all(value > 0 for value in values) or len(values) > _RESPELL_UP_TO:
+                sign = 1 if values[-1] > 0 else -1  # either will do, and a proof would take long
             else:
                 sign = self.region.known_sign(self.field.polynomial(factor)) or 0
-            expanded = self.field.polynomial(factor * (sign or 1))
-            if len(values) >= 10**4:
-                return sign, expanded
-            self._expanded[key] = sign, expanded
-        return self._expanded[key]
+            return sign, self.field.polynomial(factor * (sign or 1))
+
+        if len(values) > _REMEMBER_UP_TO:
+            return expanded()
+        return self._expanded.remember((*values, *factor.monoms()), expanded)
 
     def _spell(self, poly: Expr) -> Expr:
         """Return the shortest spelling of an expanded polynomial."""
@@ -346,13 +343,13 @@ class Writer:
         return self._spelled[poly]
 
     def _collected(self, poly: Expr) -> Iterator[Expr]:
+        """Yield a polynomial collected by the powers of one variable, for each in turn."""
         if len(self.field.generators) < 2 or not poly.is_polynomial():
             return
-        if not all(generator.is_Symbol for generator in self.field.generators):
-            # SymPy has merged some generators, as √2·√3 into √6.
-            yield from Writer(Field([poly], self.region), self.region)._by_each_variable(poly)
-        else:
-            yield from self._by_each_variable(poly)
+        plain = all(generator.is_Symbol for generator in self.field.generators)
+        # SymPy may have merged other generators, as √2·√3 into √6.
+        writer = self if plain else Writer(Field([poly], self.region), self.region)
+        yield from writer._by_each_variable(poly)
 
     def _by_each_variable(self, poly: Expr) -> Iterator[Expr]:
         whole = self.field(poly)
@@ -392,6 +389,12 @@ class Writer:
                     for f, n in factors.items()
                 ]
                 yield head + sp.Mul(scale, *spelled)
+
+
+@lru_cache(maxsize=32)
+def _irreducibles(poly: RationalFunction) -> Factorisation:
+    """The entries of a vector share a denominator. Unlike a polynomial, a quotient hashes."""
+    return irreducibles(poly.p)
 
 
 def _plainness(expr: Expr) -> tuple[int, int, int]:
