@@ -91,7 +91,8 @@ class Reader:
             return value
         if not isinstance(value, str | Expr | int | float) or isinstance(value, sp.MatrixBase):
             return self._formula(value)
-        return self._read.remember((type(value), value), lambda: self._formula(value))
+        key: tuple[object, object] = type(value), value  # 1 and True are equal
+        return self._read.remember(key, lambda: self._formula(value))
 
     def _formula(self, value: object) -> Expr:
         result = _parsed(value)

@@ -144,7 +144,8 @@ def _against_one(ratio: Expr, signs: SignsOf) -> Expr | None:
     If all exponents are fractions, a power of it has no roots, and lies on the same side of 1.
     """
     constant, atoms = factored(ratio)
-    fixed, moving = [(constant, S.One)], []
+    fixed = [(constant, S.One)]
+    moving: list[tuple[Expr, Expr]] = []
     for atom, power in atoms.items():
         base, exponent = atom.as_base_exp()
         if signs(base) != POSITIVE:
