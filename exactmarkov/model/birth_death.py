@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,10 +16,8 @@ from exactmarkov.algebra.compiled import in_sympy
 from exactmarkov.algebra.names import STATE, K
 from exactmarkov.algebra.numbers import bits
 from exactmarkov.algebra.printing import mentioned, text
-from exactmarkov.algebra.regions.conditions import cubes_where
-from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
-from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model import validation
@@ -38,8 +36,6 @@ from exactmarkov.model.states import Interval
 from exactmarkov.model.steps_of_one import StepsOfOne
 from exactmarkov.series.pieces import counts, sequence
 from exactmarkov.series.sequence import Seq
-from exactmarkov.series.signs import failure, named_state
-from exactmarkov.series.terms import along
 from exactmarkov.series.zeros import zeros_apart
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.syntax.subscripts import refuse_sequences
@@ -70,11 +66,14 @@ class BirthDeath(Description, Interval):
     up: Expr
     down: Expr
 
+    @property
+    def _layout(self) -> Layout:
+        return Layout(self.coordinates or (STATE,), ((K,),))
+
     @cached_property
     def rules(self) -> Rules:
         """The same model as rules."""
-        layout = Layout(self.coordinates or (STATE,), ((K,),))
-        return StepsOfOne(layout, self.up, self.down, self.lowest, self.capacity).rules()
+        return StepsOfOne(self._layout, self.up, self.down, self.lowest, self.capacity).rules()
 
     def rates(self, region: Region) -> Rates:
         """Return the weights as sequences."""
@@ -102,6 +101,19 @@ class BirthDeath(Description, Interval):
         if region.at_most(place + 1, self.capacity):
             found[place + 1] = down.at(place + 1, region)
         return {source: weight for source, weight in found.items() if weight != 0}
+
+    def valid_part(self, decimals: bool, layout: Layout | None = None) -> Region:
+        """Return the part of the domain where this is a model; `layout` names the states."""
+        region, layout = self.domain, layout or self._layout
+        if not (self.capacity is S.Infinity or self.capacity.is_Integer):
+            complaint = f"the capacity {text(self.capacity)} is not positive"
+            region = require(region, self.capacity - self.lowest - 1, NONNEGATIVE, complaint)
+
+        def rows(part: Region) -> list[validation.AlikeRows]:
+            weights = list(zip(Rates._fields, self.rates(part), strict=True))
+            return [validation.AlikeRows(weights, layout.label, layout.level(layout.coordinates))]
+
+        return validation.unlisted_domain(replace(self, domain=region), rows, decimals)
 
     def substituted(self, values: Values, premises: Premises) -> Description:
         """Return the model with values in the place of parameters."""
@@ -135,29 +147,24 @@ def read_birth_death(
     refuse_sequences(raw, state_names(coordinates, sizes))
     premises = read_premises(reader, assume, Premises(integers=frozenset(sizes)))
     reader.refuse_hidden_products(names.STATE_NAMES if symbol is None else ())
-    exprs = []
-    for table, needed in zip(read, ((0, last), (1, last + 1)), strict=True):
-        if ... not in table:
-            validation.refuse_missing(
-                range(needed[0], int(needed[1]) if last.is_Integer else len(table) + 2), table
-            )
-        table = {key: value.xreplace({symbol: K}) for key, value in table.items()}
-        default = table.pop(..., S.Zero)
-        for key in table:
-            if key.is_number and not (
-                key.is_Integer and key >= 0 and (not last.is_number or key <= last)
-            ):
-                raise InvalidModelError(f"a rate is given for {text(key)}, which is not a state")
-        exprs.append(with_overrides(table, default))
+    ups, downs = (_in_k(table, symbol, first, last) for first, table in enumerate(read))
     return validated(
-        exprs[0],
-        exprs[1],
-        last,
-        discrete,
-        premises,
-        coordinates,
-        decimals=validation.has_decimals(raw),
+        ups, downs, last, discrete, premises, coordinates, decimals=validation.has_decimals(raw)
     )
+
+
+def _in_k(table: dict[Expr, Expr], state: Symbol | None, first: int, capacity: Expr) -> Expr:
+    """Write the weights up (from state 0) or down (from state 1) as one expression in K."""
+    if ... not in table:
+        count = int(capacity) if capacity.is_Integer else len(table) + 1
+        validation.refuse_missing(range(first, first + count), table)
+    table = {key: value.xreplace({state: K}) for key, value in table.items()}
+    default = table.pop(..., S.Zero)
+    for key in table:
+        is_state = key.is_Integer and key >= 0 and (not capacity.is_number or key <= capacity)
+        if key.is_number and not is_state:
+            raise InvalidModelError(f"a rate is given for {text(key)}, which is not a state")
+    return with_overrides(table, default)
 
 
 def _state(
@@ -202,9 +209,7 @@ def validated(
     """Check the weights at every state. A numeric capacity gives a finite model."""
     if has_infinite_value(up) or has_infinite_value(down):
         raise InvalidModelError("a weight up or down is infinite; each must be a finite number")
-    premises = premises._replace(
-        integers=premises.integers | capacity.free_symbols | counts(up) | counts(down)
-    )
+    premises = premises.counting(capacity.free_symbols | counts(up) | counts(down))
     region = premises.region([up, down, capacity])
     capacity = region.reduce(capacity)
     if capacity is not S.Infinity and (not region.is_integer(capacity) or capacity.is_negative):
@@ -212,47 +217,23 @@ def validated(
             f"the capacity must be a whole number, a symbol or oo, not {text(capacity)}"
         )
     if capacity.is_Integer:
-        return listed(
-            up, down, range(lowest, capacity + 1), discrete, premises, coordinates, decimals
-        )
-    if capacity is not S.Infinity:
-        region = require(
-            region,
-            capacity - lowest - 1,
-            NONNEGATIVE,
-            f"the capacity {text(capacity)} is not positive",
-        )
-    fields = {
-        "up": up,
-        "down": down,
-        "capacity": capacity,
-        "lowest": lowest,
-        "discrete": discrete,
-        "premises": premises,
-        "coordinates": coordinates,
-    }
-    model = BirthDeath(domain=region, **fields)
-    cases = region.cases(lambda part: _fault(model, part, decimals))
-    if not any(fault for _, fault in cases):
-        return model
-    domain = region.either(
-        cubes_where(region, [Case(part, fault is None) for part, fault in cases])
+        states = range(lowest, capacity + 1)
+        weights, written = _written_out(up, down, states), validation.Written({}, decimals)
+        return Finite.validated(states, weights, discrete, premises, coordinates, written)
+    model = BirthDeath(
+        up=up,
+        down=down,
+        lowest=lowest,
+        capacity=capacity,
+        discrete=discrete,
+        domain=region,
+        premises=premises,
+        coordinates=coordinates,
     )
-    if domain is None:
-        raise InvalidModelError(str(cases[0].value))
-    return BirthDeath(domain=domain, **fields)
+    return replace(model, domain=model.valid_part(decimals))
 
 
-def listed(
-    up: Expr,
-    down: Expr,
-    states: range,
-    discrete: bool,
-    premises: Premises,
-    coordinates: tuple[Symbol, ...],
-    decimals: bool = False,
-) -> Finite:
-    """Write out the states."""
+def _written_out(up: Expr, down: Expr, states: range) -> validation.Weights:
     if not states:
         raise InvalidModelError("no state lies within the bounds")
     limits.require(states.stop - states.start, limits.STATES, "the number of states")
@@ -260,60 +241,7 @@ def listed(
     middle = (rate((states[len(states) // 2],)) for _, rate in steps)
     size = sum(bits(weight) for weight in middle if weight.is_Rational) * len(states)
     limits.require(size, limits.TABLE_BITS, "the size in bits of all the weights")
-    weights = [
+    return [
         {k + step - states.start: rate((k,)) for step, rate in steps if k + step in states}
         for k in states
     ]
-    return Finite.validated(
-        states, weights, discrete, premises, coordinates, validation.Written({}, decimals)
-    )
-
-
-def _fault(model: BirthDeath, region: Region, decimals: bool) -> str | None:
-    """Say what is wrong with the weights on a part of the region, if anything."""
-    # A weight that vanishes only under an equation between real parameters changes the graph.
-    plain = region.keeping_equations(region.integers | set(model.domain.solved))
-    try:
-        rates = model.rates(plain)
-    except InvalidModelError as error:
-        return str(error)
-    noun = "probability" if model.discrete else "rate"
-    checks = [
-        (rates.up, f"the {noun} up is negative or has no value"),
-        (rates.down, f"the {noun} down is negative or has no value"),
-    ]
-    if model.discrete:
-        outflow = rates.outflow(region)
-        checks.append(
-            (
-                zeros_apart(outflow.map(lambda total: 1 - total), plain),
-                "the probabilities up and down sum to more than 1",
-            )
-        )
-        for first, _, (total, *_) in outflow.pieces if decimals else ():
-            entries = [seq.piece_at(first, region).terms[0] for seq in rates]
-            validation.refuse_rounded(first, total, entries, "write them as fractions")
-    for seq, complaint in checks:
-        for piece in seq.pieces:
-            # The wider strands spare a split by the remainder of a symbolic end.
-            if _first_fault(piece.covering_strands(), region) and (
-                fault := _first_fault(piece.strands(region), region)
-            ):
-                remainder, index = fault
-                state = named_state(len(piece.terms) * index + remainder)
-                return f"{complaint} at {state}: see {_shown(piece.terms[remainder], model)}"
-    return None
-
-
-def _first_fault(
-    strands: Iterable[tuple[Expr, Expr, Expr]], region: Region
-) -> tuple[int, Expr] | None:
-    """Return the number of a strand that is neither 0 nor positive, and an index that shows it."""
-    for remainder, (term, first, last) in enumerate(strands):
-        if term != 0 and (index := failure(term, first, last, region)) is not None:
-            return remainder, index
-    return None
-
-
-def _shown(term: Expr, model: BirthDeath) -> str:
-    return text(term if term.has(S.NaN, S.ComplexInfinity) else tidy(term, along(model.domain)))

@@ -1,4 +1,4 @@
-"""The description of a countable model that is given by rules and is not birth-death."""
+"""The description of a countable model that is given by rules other than steps of one from 0 up."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr, S
@@ -14,12 +14,14 @@ from sympy import Expr, S
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import NoClosedFormError
+from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.level_structure import find_levels, is_fan
-from exactmarkov.model.levels import REACH, Levels, Step
+from exactmarkov.model.levels import REACH, Layout, Levels, Step
 from exactmarkov.model.rules import Rules
 from exactmarkov.model.states import Lattice, Point
+from exactmarkov.model.steps_of_one import StepsOfOne
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import at
@@ -28,6 +30,13 @@ from exactmarkov.series.terms import at
 def locate_point(state: object, rules: Rules, region: Region) -> tuple[Point, Region]:
     """Read a state; a new symbol in it ranges over all the values that `where` allows."""
     return Lattice(rules=rules).locate(state, region)
+
+
+class Numbering(NamedTuple):
+    """A birth-death model whose state K is the point at level K of a layout with one phase."""
+
+    model: BirthDeath
+    layout: Layout
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,6 +52,22 @@ class Countable(Description, Lattice):
     def levels(self) -> Levels:
         """The levels and phases; `NoLevelsError` says why if the rules have none."""
         return find_levels(self.rules, self.domain)
+
+    @cached_property
+    def line(self) -> Numbering | None:
+        """The birth-death model that these rules are under other labels, if they are one."""
+        if self.rules.origin or not (steps := StepsOfOne.of(self.rules)) or steps.is_standard:
+            return None
+        model = BirthDeath(
+            up=steps.up,
+            down=steps.down,
+            lowest=steps.lowest,
+            capacity=self.domain.reduce(steps.capacity),
+            discrete=self.discrete,
+            domain=self.domain,
+            premises=self.premises,
+        )
+        return Numbering(model, steps.layout)
 
     def node(self, place: Point, region: Region) -> tuple[Any, int]:
         """Return the level, which may hold symbols, and the phase of a state."""

@@ -98,14 +98,14 @@ class Description(Parametric, StateSpace):
 
     def _factor(self, given: object, premises: Premises) -> StateFunction:
         """Read the factor of `scaled`, which is not 0 where it is silent, as other dicts are."""
-        table = given if is_listing(given) else as_table(given)
+        table = as_table(given)
         if not isinstance(self, Labels) and (is_listing(given) or ... not in table):
             raise InvalidModelError(
                 "give the rates as an expression in the state, "
                 "or as a dict with ...: value for all other states"
             )
         naming = Naming(self.domain.symbols, self.coordinates, premises.assumption.free_symbols)
-        return self.read(table, naming, self.domain)[0]
+        return self.read(given if is_listing(given) else table, naming, self.domain)[0]
 
     def outflow(self, place: Place, region: Region) -> Expr:
         """Return the total weight from a state to the others."""
@@ -189,13 +189,17 @@ def read_time(
     return time, require(region, time, NONNEGATIVE, f"the time {text(time)} is negative")
 
 
-def require(region: Region, expr: Expr, signs: Signs, otherwise: str) -> Region:
-    """Narrow a region to where an expression is real with these signs; refuse if it never is."""
+def where_signed(region: Region, expr: Expr, signs: Signs) -> Region | None:
+    """Return the part of a region where an expression is real with these signs, if there is one."""
     if is_rational_function(expr) and region.plain_signs(expr) <= signs:
         return region
-    part = narrowed(
+    return narrowed(
         region, lambda r: has_real_constants(r.resolve(expr), r) and r.holds(expr, signs)
     )
-    if part is None:
+
+
+def require(region: Region, expr: Expr, signs: Signs, otherwise: str) -> Region:
+    """Narrow a region to that part, and refuse if there is none."""
+    if (part := where_signed(region, expr, signs)) is None:
         raise InvalidModelError(otherwise)
     return part

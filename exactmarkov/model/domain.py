@@ -61,6 +61,10 @@ class Premises(NamedTuple):
         """Assume one more thing."""
         return self._replace(assumption=self.assumption & condition)
 
+    def counting(self, symbols: Iterable[Symbol]) -> "Premises":
+        """Take some more symbols for whole numbers."""
+        return self._replace(integers=self.integers.union(symbols))
+
     def joined(self, other: "Premises") -> "Premises":
         """Assume both."""
         return Premises(
@@ -148,7 +152,7 @@ def read_values(
     values = {}
     for name, value in pairs:
         if (symbol := reader.named(name)) not in region.symbols:
-            raise _not_a_parameter(name, parameters(region))
+            raise not_a_parameter(name, parameters(region))
         if symbol in values:
             raise InvalidModelError(f"{text(symbol)} is given two values")
         values[symbol] = reader.formula(value)
@@ -183,7 +187,7 @@ def rebound(region: Region, values: Values, free: Iterable[Symbol] = ()) -> Regi
     if endless := {s: value for s, value in values.items() if has_infinite_value(value)}:
         raise UndefinedError(
             f"{spelled(endless)} is a limit and not a value; for the long run ask for "
-            "limit(start), and else take sympy.limit of an entry"
+            "limit(start), and else take .limit(name, oo) of an entry"
         )
     new = incoming(values) - set(kept) - set(free)
     fresh = Region().declare(new - whole).declare(new & whole, integer=True).declare(free, ANY)
@@ -238,7 +242,7 @@ def narrower_premises(region: Region, given: object, premises: Premises) -> Prem
     reader = Reader(region.symbols, [given])
     narrower = read_premises(reader, given, premises)
     if unknown := reader.met - set(region.symbols):
-        raise _not_a_parameter(text(min(unknown, key=names.order)), parameters(region))
+        raise not_a_parameter(text(min(unknown, key=names.order)), parameters(region))
     return narrower
 
 
@@ -247,6 +251,7 @@ def read_assumption(region: Region, given: object) -> Boolean:
     return narrower_premises(region, given, Premises()).assumption
 
 
-def _not_a_parameter(name: object, symbols: Iterable[Symbol]) -> InvalidModelError:
+def not_a_parameter(name: object, symbols: Iterable[Symbol]) -> InvalidModelError:
+    """Return the error for a name that is none of some parameters."""
     known = ", ".join(map(text, sorted(symbols, key=names.order))) or "none"
     return InvalidModelError(f"{name} is not a parameter; the parameters are: {known}")

@@ -47,7 +47,7 @@ def search(
         if depth == steps:
             continue
         try:
-            if len(found.rows) > budget or most_moves < 0:
+            if len(found.rows) >= budget or most_moves < 0:
                 raise NoClosedFormError("too many states can be reached to follow them one by one")
             found.rows[place] = row = moves(place)
         except NoClosedFormError as obstacle:

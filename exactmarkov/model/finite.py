@@ -105,7 +105,7 @@ class Finite(Description, Labels):
         outflow = generator.outflow() if discrete or written.diagonal else []
         if discrete and (plain := validation.with_plain_sums(weights, outflow, region)):
             return cls.validated(states, plain, discrete, premises, coordinates, written)
-        domain = validation.domain(states, weights, outflow, discrete, written, region)
+        domain = validation.Listing(states, weights, outflow, discrete, written).domain(region)
         return model if domain is region else replace(model, domain=domain)
 
     @cached_property

@@ -2,45 +2,40 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice, product
 from numbers import Integral
-from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
-from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.regions.conditions import assuming, where
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import ANY
-from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.model import birth_death, countable_validation, reach
+from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises
+from exactmarkov.model.explore import search
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.level_structure import last_state
 from exactmarkov.model.levels import NoLevelsError
 from exactmarkov.model.rules import InfiniteFanError, Point, Rules
+from exactmarkov.model.steps_of_one import StepsOfOne
 from exactmarkov.model.validation import Written
+from exactmarkov.series.pieces import counts
 from exactmarkov.syntax.reader import collected, is_collection
 
-_PROBED = 3  # values of each coordinate at which the rules of an unlisted model are tried
+# Limits for giving up. Past those of a search, the model is kept as rules, with its start.
+_PROBED = 27  # states on which the rules of an unlisted model are tried
 _BOX = 20 * limits.STATES  # points within the bounds, of which only some may be states
 _CEILINGS = (20, 200, 2_000)  # that are tried on coordinates which only a curve bounds
-# Budgets of the search from a start. Past them the model is kept as rules, with the start.
-_FIRST_LOOK = 100  # states, before a structure is sought
+_FIRST_LOOK = 100  # states that are searched before a structure is sought
 _WAY_DOWN = 2_000  # more of them, for a start that is as high
 _EXPLORED, _EXPLORED_MOVES = 100_000, 1_000_000
-
-
-class _Line(NamedTuple):
-    """The weights in K of steps of one."""
-
-    up: Expr
-    down: Expr
 
 
 def from_rules(rules: Rules, start: object, discrete: bool, premises: Premises) -> Description:
@@ -56,9 +51,32 @@ def from_rules(rules: Rules, start: object, discrete: bool, premises: Premises) 
         rows = {point: rules.weights(point) for point in _points(rules)}
         return _listed(rules, rows, discrete, premises)
     _probe(rules, discrete)
-    if (line := _as_line(rules)) is not None:
-        return _birth_death(rules, line, rules.box[0], discrete, premises)
-    return countable_validation.validated(rules, discrete, premises, _rebuilt)
+    return _unlisted(rules, discrete, premises)
+
+
+def _unlisted(rules: Rules, discrete: bool, premises: Premises) -> Description:
+    if not rules.origin and (steps := StepsOfOne.of(rules)):
+        layout, up, down, lowest, capacity = steps
+        if steps.is_standard:
+            return birth_death.validated(
+                up, down, capacity, discrete, premises, layout.coordinates, lowest, rules.decimals
+            )
+        premises = premises.counting(counts(up) | counts(down))
+    model = Countable(
+        discrete=discrete,
+        domain=_declared(rules, premises),
+        premises=premises,
+        coordinates=rules.coordinates,
+        rules=rules,
+        rebuild=_rebuilt,
+    )
+    return countable_validation.validated(model)
+
+
+def _declared(rules: Rules, premises: Premises) -> Region:
+    """Return the region of the parameters, before the weights add their conditions."""
+    constants = (move.weight.free_symbols - set(rules.variables(move)) for move in rules.moves)
+    return premises.counting(rules.sizes).region(rules.sizes.union(*constants))
 
 
 def _rebuilt(rules: Rules, discrete: bool, premises: Premises) -> Description:
@@ -95,31 +113,23 @@ def _points(rules: Rules) -> list[Point]:
 
 def _probe(rules: Rules, discrete: bool) -> None:
     """Try the rules on the first few states, so that a fault is named with its state."""
-    lows = [int(low) if low.is_Integer else 0 for low, _ in rules.box]
-    corner = islice(product(*(range(low, low + _PROBED) for low in lows)), _PROBED**3)
-    for point in rules.origin or corner:
+    for point in rules.origin or islice(rules.corner(), _PROBED):
         if rules.where_at(point) is S.false:
             continue
-        if not rules.sizes:
-            with suppress(InfiniteFanError):
-                row = rules.weights(point)
-                if discrete and point in row:
-                    _refuse_excess(rules.label(point), sp.Add(*row.values()))
+        if rules.sizes:
+            for move in rules.moves:
+                if rules.at(move.guard, point) is not S.false:
+                    there = tuple(rules.at(entry, point) for entry in move.target)
+                    move._replace(target=there).refuse_nonsense(rules.coordinates)
             continue
-        here = dict(zip(rules.coordinates, map(sp.Integer, point), strict=True))
-        for move in rules.moves:
-            if substitute(move.guard, here) is not S.false:
-                there = tuple(substitute(entry, here) for entry in move.target)
-                move._replace(target=there).refuse_nonsense(rules.coordinates)
-
-
-def _refuse_excess(state: object, total: Expr) -> None:
-    """Refuse a row that passes 1 only with its written self-loop, which nothing else reads."""
-    if total.is_Rational and total > 1:
-        raise InvalidModelError(
-            f"the probabilities of the rules at state {label(state)} sum to {text(total)}, "
-            "more than 1"
-        )
+        with suppress(InfiniteFanError):
+            row = rules.weights(point)
+            # Nothing else reads a self-loop that is written, though it may take a row past 1.
+            if discrete and point in row and (total := sum(row.values())).is_Rational and total > 1:
+                raise InvalidModelError(
+                    f"the probabilities of the rules at state {label(rules.label(point))} sum to "
+                    f"{text(total)}, more than 1"
+                )
 
 
 def _origin(rules: Rules, start: object) -> tuple[Point, ...]:
@@ -139,41 +149,49 @@ def _origin(rules: Rules, start: object) -> tuple[Point, ...]:
 
 def _from_origin(rules: Rules, discrete: bool, premises: Premises) -> Description:
     """Describe the states that the origin leads to."""
-    region = countable_validation.declared(rules, premises)
-    live = tuple(move for move in rules.moves if not region.is_always_zero(move.weight))
-    search = reach.Search(replace(rules, moves=live))
+    region = _declared(rules, premises)
+    live = replace(
+        rules, moves=tuple(m for m in rules.moves if not region.is_always_zero(m.weight))
+    )
+    look = partial(search, live.weights, rules.origin, rank=sum)  # the lowest states first
     if rules.is_listable:
-        search.finishes(limits.STATES)
-        return _listed(rules, search.rows, discrete, premises)
-    line, height = _as_line(rules), sum(map(abs, max(rules.origin)))
-    if not rules.sizes and search.finishes(_FIRST_LOOK + min(height, _WAY_DOWN), _EXPLORED_MOVES):
-        return _listed(rules, search.rows, discrete, premises)
+        if isinstance((seen := look(limits.STATES + 1)).obstacle, InfiniteFanError):
+            raise seen.obstacle
+        return _listed(rules, seen.rows, discrete, premises)
+    budget = _FIRST_LOOK + min(sum(map(abs, max(rules.origin))), _WAY_DOWN)
+    seen = look(0 if rules.sizes else budget, most_moves=_EXPLORED_MOVES)
+    if not seen.obstacle:
+        return _listed(rules, seen.rows, discrete, premises)
     _probe(rules, discrete)
-    rules = rules.within(search.bounds(region))
+    rules = rules.within(reach.kept_bounds(live, seen.before, region))
     with suppress(UndecidedError):
-        if line and (model := _reached_line(rules, line, discrete, premises)):
+        if model := _reached_line(rules, discrete, premises):
             return model
-    may_end = not rules.sizes and not search.is_endless(region)
-    if may_end and search.finishes(_EXPLORED, _EXPLORED_MOVES):
-        return _listed(rules, search.rows, discrete, premises)
     if rules.is_listable:
         return _from_origin(rules, discrete, premises)
-    return countable_validation.validated(rules, discrete, premises, _rebuilt)
+    if not rules.sizes and not reach.is_endless(live, seen, region):
+        seen = look(_EXPLORED, most_moves=_EXPLORED_MOVES)
+    return (
+        _unlisted(rules, discrete, premises)
+        if seen.obstacle
+        else _listed(rules, seen.rows, discrete, premises)
+    )
 
 
-def _reached_line(
-    rules: Rules, line: _Line, discrete: bool, premises: Premises
-) -> Description | None:
-    """Return the birth-death model on the states that are reached, if they are one interval."""
-    (lowest, capacity), origin = rules.box[0], [k for (k,) in rules.origin]
-    region = countable_validation.declared(rules, premises)
-    if capacity is S.Infinity:
-        roots = {root for _, root in region.cases(lambda part: reach.exhaustion(line.up, part))}
+def _reached_line(rules: Rules, discrete: bool, premises: Premises) -> Description | None:
+    """Return the model of steps of one on the states that are reached, if they are an interval."""
+    if (steps := StepsOfOne.of(rules)) is None:
+        return None
+    origin, region = list(map(steps.layout.level, rules.origin)), _declared(rules, premises)
+    if not all(level.is_Integer for level in origin):
+        return None
+    if steps.capacity is S.Infinity:
+        roots = {root for _, root in region.cases(partial(reach.exhaustion, steps.up))}
         if len(roots) == 1 and (root := roots.pop()) is not None:
-            counted = premises._replace(integers=premises.integers | root.free_symbols)
-            capacity, premises = root, counted.adding(root >= max(origin))
-            region = countable_validation.declared(rules, premises)
-    cases = region.cases(lambda part: reach.interval(*line, (lowest, capacity), origin, part))
+            steps = steps._replace(capacity=root)
+            premises = premises.counting(root.free_symbols).adding(root >= max(origin))
+            region = _declared(rules, premises)
+    cases = region.cases(partial(reach.interval, steps, origin))
     found = [Case(part, ends) for part, ends in cases if ends is not None]
     floors = {floor for _, (floor, _) in found}
     if len(found) < len(cases) or len(floors) > 1 or not (floor := floors.pop()).is_Integer:
@@ -183,9 +201,9 @@ def _reached_line(
         found, key=lambda case: (len(case.region.solved), case.value[1].is_number)
     )
     same = [Case(part, part.reduce(ceiling) == part.reduce(last)) for part, (_, last) in found]
-    return _birth_death(
-        rules, line, (floor, ceiling), discrete, premises.adding(where(region, same))
-    )
+    reached = steps._replace(lowest=floor, capacity=ceiling).rules()
+    premises = premises.adding(where(region, same))
+    return from_rules(replace(reached, decimals=rules.decimals), None, discrete, premises)
 
 
 def _listed(
@@ -201,39 +219,3 @@ def _listed(
     return Finite.validated(
         map(rules.label, index), weights, discrete, premises, rules.coordinates, written
     )
-
-
-def _birth_death(
-    rules: Rules, line: _Line, ends: tuple[Expr, Expr], discrete: bool, premises: Premises
-) -> Description:
-    lowest, capacity = ends
-    return birth_death.validated(
-        *line, capacity, discrete, premises, rules.coordinates, lowest, rules.decimals
-    )
-
-
-def _as_line(rules: Rules) -> _Line | None:
-    """Recognise steps of one, also where they are written as max(k - 1, 0)."""
-    if (
-        len(rules.coordinates) > 1
-        or not (rules.box[0][0].is_Integer and rules.box[0][0] >= 0)
-        or any(move.spread for move in rules.moves)
-        or not rules.is_box
-    ):
-        return None
-    (k,), ((lowest, capacity),) = rules.coordinates, rules.box
-    steps = {1: S.Zero, -1: S.Zero, 0: S.Zero}
-    for move in rules.moves:
-        (target,) = move.target
-        if isinstance(target, sp.Min | sp.Max) and {lowest, capacity} & set(target.args):
-            target = target.func(
-                *(set(target.args) - {lowest if isinstance(target, sp.Max) else capacity})
-            )
-        tests = sp.And.make_args(move.guard)
-        pinned = {t.lhs: t.rhs for t in tests if isinstance(t, sp.Eq) and t.lhs == k}
-        if (step := sp.expand((target - k).xreplace(pinned))) not in steps:
-            return None
-        steps[step] += sp.Piecewise(
-            (move.weight.xreplace({k: K}), move.guard.xreplace({k: K})), (0, True)
-        )
-    return _Line(steps[1], steps[-1])

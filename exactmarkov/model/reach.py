@@ -1,12 +1,10 @@
-"""The states that a start leads to.
+"""What can be proved of the states that a start leads to, where a search has not seen them all.
 
-A search lists them if they are few. Where it runs out it shows nothing, and what it has seen is
-only a source of conjectures, which are then proved.
+What it has seen is only a source of conjectures.
 """
 
-import heapq
-import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import pairwise
 
 import sympy as sp
@@ -19,89 +17,62 @@ from exactmarkov.algebra.regions.conditions import assuming
 from exactmarkov.algebra.regions.region import Region, Split
 from exactmarkov.algebra.signs import ANY, ZERO
 from exactmarkov.errors import InvalidModelError, UndecidedError
-from exactmarkov.model.rules import InfiniteFanError, Move, Point, Rules
+from exactmarkov.model.explore import Search
+from exactmarkov.model.rules import Bounds, Move, Point, Rules
+from exactmarkov.model.steps_of_one import StepsOfOne
 from exactmarkov.series.asymptotics import eventual_sign
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece
 from exactmarkov.series.zeros import zeros_apart
 
-_LONGEST_CLIMB = 60  # moves
+_LONGEST_CLIMB = 60  # giving up: the moves in a stretch of path that may repeat
 
 
-class Search:
-    """The states that the origin of some rules leads to, the lowest first."""
+def is_endless(rules: Rules, seen: Search[Point], region: Region) -> bool:
+    """Say whether the last moves to the farthest state plainly repeat for ever."""
+    point = max(seen.before, key=lambda point: sum(map(abs, point)))
+    path = [point]
+    while len(path) <= _LONGEST_CLIMB and (before := seen.before[path[0]]) is not None:
+        path.insert(0, before)
+        shifted = (
+            [x + K * (a - b) for x, a, b in zip(p, point, before, strict=True)] for p in path
+        )
+        if all(_always_leads(rules, here, there, region) for here, there in pairwise(shifted)):
+            return True
+    return False
 
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        self.rows: dict[Point, dict[Point, Expr]] = {}
-        self._before: dict[Point, Point | None] = dict.fromkeys(rules.origin)
-        self._waiting = sorted((sum(point), point) for point in self._before)
-        self._moves = 0
 
-    def finishes(self, most: int, most_moves: float = math.inf) -> bool:
-        """Go on for some states and moves in all, and say whether there are no others."""
-        while self._waiting and len(self.rows) <= most and self._moves <= most_moves:
-            _, point = self._waiting[0]
-            try:
-                self.rows[point] = row = self.rules.weights(point)
-            except InfiniteFanError:
-                if self.rules.is_listable:  # so that the moves must be listed
-                    raise
-                return False
-            heapq.heappop(self._waiting)
-            self._moves += len(row)
-            for end in row:
-                if end not in self._before:
-                    self._before[end] = point
-                    heapq.heappush(self._waiting, (sum(end), end))
-        return not self._waiting
-
-    def is_endless(self, region: Region) -> bool:
-        """Say whether the last moves to the farthest state plainly repeat for ever."""
-        point = max(self._before, key=lambda point: sum(map(abs, point)))
-        path = [point]
-        while len(path) <= _LONGEST_CLIMB and (before := self._before[path[0]]) is not None:
-            path.insert(0, before)
-            shift = tuple(a - b for a, b in zip(point, before, strict=True))
-            if all(self._repeats(a, b, shift, region) for a, b in pairwise(path)):
-                return True
-        return False
-
-    def _repeats(self, source: Point, end: Point, shift: Point, region: Region) -> bool:
-        """Say whether one rule leads from source + K·shift to end + K·shift, for every K ≥ 0."""
-        rules = self.rules
-        here, there = ([x + K * d for x, d in zip(p, shift, strict=True)] for p in (source, end))
-        values = dict(zip(rules.coordinates, here, strict=True))
-        for move in rules.moves:
-            target = [sp.expand(entry.xreplace(values)) for entry in move.target]
-            if move.spread is None and target == there:
-                weight = sp.Piecewise((move.weight, move.guard), (0, True)).xreplace(values)
+def _always_leads(rules: Rules, here: list[Expr], there: list[Expr], region: Region) -> bool:
+    """Say whether one rule leads from one point in K to another, for every K ≥ 0."""
+    for move in rules.moves:
+        if move.spread is None and [sp.expand(rules.at(x, here)) for x in move.target] == there:
+            with suppress(Split, UndecidedError, InvalidModelError):
+                weight = rules.at(sp.Piecewise((move.weight, move.guard), (0, True)), here)
                 weight *= sp.Piecewise((1, rules.where_at(there)), (0, True))
-                try:
-                    if not any(_zero_pieces(weight, S.Zero, S.Infinity, region)):
-                        return True
-                except (Split, UndecidedError, InvalidModelError):
-                    continue
-        return False
+                if not any(_zero_pieces(weight, S.Zero, S.Infinity, region)):
+                    return True
+    return False
 
-    def bounds(self, region: Region) -> Boolean:
-        """Return those bounds on the states seen that no move breaks (Houdini's algorithm)."""
-        rules, seen = self.rules, list(self._before)
-        guesses, far = [], _farthest(rules)
-        for coordinate, (low, high), values in zip(
-            rules.coordinates, rules.box, zip(*seen, strict=True), strict=True
-        ):
-            if min(values) != low:
-                guesses.append(coordinate >= min(values))
-            if high is S.Infinity and len(rules.coordinates) > 1:
-                guesses.append(coordinate <= max(values))
-            if high is S.Infinity and far > max(values):
-                guesses.append(coordinate <= far)
-        if (least := min(map(sum, seen))) > sum(map(min, zip(*seen, strict=True))):
-            guesses.append(sp.Add(*rules.coordinates) >= least)
-        while broken := [g for g in guesses if _may_break(g, sp.And(*guesses), rules, region)]:
-            guesses = [guess for guess in guesses if guess not in broken]
-        return sp.And(*guesses)
+
+def kept_bounds(rules: Rules, seen: Collection[Point], region: Region) -> Boolean:
+    """Return those bounds on the states seen that no move breaks.
+
+    This is Houdini (Flanagan and Leino, 2001): drop the guesses that a move may break from a state
+    that satisfies them all, until none is dropped. The rest hold on every path, by induction.
+    """
+    guesses, far, columns = [], _farthest(rules), list(zip(*seen, strict=True))
+    for coordinate, (low, high), values in zip(rules.coordinates, rules.box, columns, strict=True):
+        if min(values) != low:
+            guesses.append(coordinate >= min(values))
+        if high is S.Infinity and len(columns) > 1:
+            guesses.append(coordinate <= max(values))
+        if high is S.Infinity and far > max(values):
+            guesses.append(coordinate <= far)
+    if (least := min(map(sum, seen))) > sum(map(min, columns)):
+        guesses.append(sp.Add(*rules.coordinates) >= least)
+    while broken := [g for g in guesses if _may_break(g, sp.And(*guesses), rules, region)]:
+        guesses = [guess for guess in guesses if guess not in broken]
+    return sp.And(*guesses)
 
 
 def _farthest(rules: Rules) -> int:
@@ -115,10 +86,8 @@ def _may_break(bound: Boolean, inside: Boolean, rules: Rules, region: Region) ->
     """Say whether a move may break a bound, from a state that satisfies a condition."""
 
     def breaks(move: Move) -> bool:
-        indices = [*rules.coordinates, *([move.spread] if move.spread else [])]
-        after = dict(zip(rules.coordinates, move.target, strict=True))
-        landing = rules.where_at(move.target) & ~bound.xreplace(after)
-        states = region.declare(indices, ANY, integer=True)
+        landing = rules.at(rules.where & ~bound, move.target)
+        states = region.declare(rules.variables(move), ANY, integer=True)
         part = assuming(states, rules.where & inside & move.guard & move.over & landing)
         return part is not None and not part.always(move.weight, ZERO)
 
@@ -147,13 +116,11 @@ def _first_zero(weight: Expr, first: Expr, last: Expr, step: int, region: Region
     return None
 
 
-def interval(
-    up: Expr, down: Expr, ends: tuple[Expr, Expr], origin: list[int], region: Region
-) -> tuple[Expr, Expr] | None:
-    """Return the first and last state that steps of one lead to, unless there is a gap between."""
-    lowest, capacity = ends
+def interval(steps: StepsOfOne, origin: list[Expr], region: Region) -> Bounds | None:
+    """Return the first and last level that some levels lead to, unless there is a gap between."""
+    _, up, down, lowest, capacity = steps
     spans = []
-    for start in map(sp.Integer, sorted(origin)):
+    for start in sorted(origin):
         floor = _first_zero(down, lowest + 1, start, -1, region)
         ceiling = _first_zero(up, start, capacity - 1, 1, region)
         spans.append((lowest if floor is None else floor, capacity if ceiling is None else ceiling))

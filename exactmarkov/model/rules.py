@@ -32,6 +32,8 @@ from exactmarkov.syntax.subscripts import refuse_sequences
 Point = tuple[int, ...]
 Bounds = tuple[Expr, Expr]
 
+_CORNER, _MOST_TRIED = 3, 300  # speed: values of each coordinate, and points, that are tried
+
 
 class Move(NamedTuple):
     """One rule in the model's coordinates; with `spread`, a move for each value of that symbol.
@@ -131,6 +133,10 @@ class Rules:
         """Return the condition under which a point is a state."""
         return self.at(self.where, point)
 
+    def variables(self, move: Move) -> tuple[Symbol, ...]:
+        """Return the symbols that vary in a rule: the coordinates, and the index of its `for`."""
+        return self.coordinates if move.spread is None else (*self.coordinates, move.spread)
+
     def shift(self, move: Move) -> tuple[Expr, ...]:
         """Return what a rule adds to each coordinate."""
         return tuple(map(operator.sub, move.target, self.coordinates))
@@ -149,6 +155,16 @@ class Rules:
         return filter(
             self.inside, itertools.product(*(range(low, high + 1) for low, high in self.box))
         )
+
+    def corner(self) -> Iterator[Point]:
+        """Yield a few points at a corner of the box, on which the rules may be tried."""
+        side = _CORNER if len(self.box) < 4 else _CORNER - 1
+        firsts = (
+            low if low.is_Integer else high - side + 1 if high.is_Integer else 0
+            for low, high in self.box
+        )
+        points = itertools.product(*(range(first, first + side) for first in firsts))
+        return itertools.islice(points, _MOST_TRIED)
 
     def volume(self) -> Expr:
         """Return the number of points in the box."""
@@ -174,7 +190,7 @@ class Rules:
     def _compiled(self) -> list[tuple[Any, ...]]:
         compiled = []
         for move in self.moves:
-            variables = [*self.coordinates, *([move.spread] if move.spread else [])]
+            variables = self.variables(move)
             functions = (
                 _function(part, variables)
                 for part in (move.guard & move.over, sp.Tuple(*move.target))
@@ -369,7 +385,7 @@ def read_rules(rules: object, where: object, assume: object) -> tuple[Rules, Pre
         )
     )
     read = Rules(coordinates, moves, region, has_decimals(rules.values()))
-    return read, premises._replace(integers=premises.integers | read.sizes)
+    return read, premises.counting(read.sizes)
 
 
 def _refuse_mixed_names(

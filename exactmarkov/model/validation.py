@@ -1,7 +1,13 @@
-"""Whether entries make a model, with messages that name the state and the likely cause."""
+"""Whether weights make a model, with messages that name the state and the likely cause.
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+On a model's domain each weight, and each self-loop of a chain, is positive or else is 0 all over
+it, so that there is one graph. `Listing` asks that of a table, entry by entry, and
+`unlisted_domain` of rows that are formulas in the level K.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from decimal import Decimal
+from functools import reduce
 from numbers import Rational as AnyRational
 from numbers import Real
 from typing import NamedTuple
@@ -9,19 +15,28 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.field import cancel, is_zero
+from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import unrounded
-from exactmarkov.algebra.printing import mentioned, text
-from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.printing import label, mentioned, text
+from exactmarkov.algebra.regions.conditions import cubes_where
+from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, ZERO
 from exactmarkov.algebra.size import size
 from exactmarkov.algebra.spelling.textbook import tidy
-from exactmarkov.errors import InvalidModelError
-from exactmarkov.model.description import require
+from exactmarkov.errors import InvalidModelError, Remedy, RowSumError
+from exactmarkov.model.description import Description, require, where_signed
+from exactmarkov.series.sequence import Seq
+from exactmarkov.series.signs import failure
+from exactmarkov.series.terms import along
+from exactmarkov.series.zeros import zeros_apart
 
 Weights = list[dict[int, Expr]]
+Words = tuple[str | Remedy, ...]
 
+_AS_PROCESS = Remedy("use MarkovProcess", "make the kind process")
+_AS_CHAIN = Remedy("use MarkovChain", "make the kind chain")
+_NO_VALUES = (S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit)
 _PERCENTAGES = "if these are percentages, write them as '20%' or 0.2"
 
 
@@ -36,15 +51,22 @@ class Written(NamedTuple):
 NOTHING_WRITTEN = Written({})
 
 
-def has_decimals(values: Iterable[object]) -> bool:
+def has_decimals(values: Collection[object]) -> bool:
     """Say whether any raw entry is a float, or text with a decimal point or a per cent sign."""
-    values = list(values)
-    kinds = set(map(type, values))
-    if any(
-        issubclass(k, Real | Decimal | sp.Float) and not issubclass(k, AnyRational) for k in kinds
-    ):
+    kinds = {kind for kind in set(map(type, values)) if not issubclass(kind, AnyRational)}
+    if any(issubclass(kind, Real | Decimal | sp.Float) for kind in kinds):
         return True
     return str in kinds and any("." in v or "%" in v for v in values if isinstance(v, str))
+
+
+def refuse_missing(needed: Iterable[Hashable], given: Collection[Hashable]) -> None:
+    """Refuse a dict that leaves out a state and has no `...`."""
+    for state in needed:
+        if state not in given:
+            raise InvalidModelError(
+                f"no value is given for state {mentioned(state)}; add it, "
+                "or add ...: value for all other states"
+            )
 
 
 def without_zeros(
@@ -54,21 +76,25 @@ def without_zeros(
     zeros = {S.Zero}
     for weight in sorted(symbolic, key=size):
         try:
-            reduced = region.reduce(weight)
-            valid = not reduced.has(
-                S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit
-            )
-            if valid and region.is_nothing(weight):
+            has_value = not (reduced := region.reduce(weight)).has(*_NO_VALUES)
+            # Algebra comes first, since it finds a division by 0 in disguise.
+            if has_value and (is_zero(reduced, region) or region.plain_signs(weight) == ZERO):
                 zeros.add(weight)
         except ZeroDivisionError:
-            valid = False
-        if not valid:
-            raise InvalidModelError(
-                f"the entry {_edge(states, weights, weight)} has no finite real value"
-            )
+            has_value = False
+        if not has_value:
+            raise _bad_entry(states, weights, weight, "entry", " has no finite real value")
     if len(zeros) == 1:
         return [{j: w for j, w in row.items() if w is not S.Zero} for row in weights]
     return [{j: w for j, w in row.items() if w not in zeros} for row in weights]
+
+
+def _bad_entry(
+    states: Sequence[Hashable], weights: Weights, weight: Expr, noun: str, fault: str
+) -> InvalidModelError:
+    i, j = next((i, j) for i, row in enumerate(weights) for j, w in row.items() if w == weight)
+    edge = f"from {mentioned(states[i])} to {mentioned(states[j])}"
+    return InvalidModelError(f"the {noun} {edge}{fault}", at=(states[i], states[j]))
 
 
 def with_plain_sums(weights: Weights, outflow: list[Expr], region: Region) -> Weights | None:
@@ -89,165 +115,231 @@ def with_plain_sums(weights: Weights, outflow: list[Expr], region: Region) -> We
     return rows
 
 
-def _edge(states: Sequence[Hashable], weights: Weights, weight: Expr) -> str:
-    i, j = next((i, j) for i, row in enumerate(weights) for j, w in row.items() if w == weight)
-    return f"from {mentioned(states[i])} to {mentioned(states[j])}"
+class Listing(NamedTuple):
+    """The weights of a finite model, with the total of each row, and what else was written."""
 
+    states: Sequence[Hashable]
+    weights: Weights
+    outflow: list[Expr]
+    discrete: bool
+    written: Written
 
-def domain(
-    states: Sequence[Hashable],
-    weights: Weights,
-    outflow: list[Expr],
-    discrete: bool,
-    written: Written,
-    region: Region,
-) -> Region:
-    """Return the part of a region on which every entry is positive and every row is right."""
-    noun = "probability" if discrete else "rate"
-    doubtful = {w for row in weights for w in row.values() if not (w.is_Rational and w.p > 0)}
-    for weight in sorted(
-        doubtful, key=lambda w: (not w.is_Rational, size(w), sp.default_sort_key(w))
-    ):
-        if region.plain_signs(weight) != POSITIVE or not is_rational_function(weight):
+    def domain(self, region: Region) -> Region:
+        """Return the part of a region on which every entry is positive and every row is right."""
+        region = self._where_positive(region)
+        for i, entry in self.written.diagonal.items():
+            if not region.is_always_zero(entry + self.outflow[i] - int(self.discrete)):
+                state = self.states[i]
+                total = tidy(entry + sp.Add(*self.weights[i].values()), region)
+                sums = f"sums to {text(total)}, not {int(self.discrete)}; "
+                cause = self._mix_up(region) or self._slip(i, total, region)
+                raise RowSumError(
+                    f"the row of state {mentioned(state)} {sums}", *cause, at=(state,)
+                )
+        return self._where_stochastic(region) if self.discrete else region
+
+    def _where_positive(self, region: Region) -> Region:
+        doubtful = {
+            w for row in self.weights for w in row.values() if not (w.is_Rational and w.p > 0)
+        }
+        for weight in sorted(
+            doubtful, key=lambda w: (not w.is_Rational, size(w), sp.default_sort_key(w))
+        ):
+            if (part := where_signed(region, weight, POSITIVE)) is None:
+                fault = f", {text(weight)}, is negative"
+                if not weight.is_number:
+                    fault += " or zero wherever the rest is valid"
+                raise _bad_entry(self.states, self.weights, weight, noun(self.discrete), fault)
+            region = part
+        return region
+
+    def _where_stochastic(self, region: Region) -> Region:
+        """Narrow a region to where what is left over in each row is a self-loop."""
+        diagonal, decimals, loops = self.written
+        firsts: dict[Expr, int] = {}
+        for i, total in enumerate(self.outflow):
+            if not (total.is_Rational and total.p <= total.q):
+                firsts.setdefault(total, i)
+            elif decimals and i not in diagonal and i not in loops:
+                entries = self.weights[i].values()
+                refuse_rounded(self.states[i], total, entries, "write the self-loop too")
+        for total, i in firsts.items():
+            if not is_zero(total - 1, region):
+                if (part := where_signed(region, 1 - total, POSITIVE)) is None:
+                    raise self._too_much(i, region)
+                region = part
+        for i, loop in loops.items():
+            rules = f"the probabilities of the rules at state {mentioned(self.states[i])}"
+            for share in (loop, 1 - self.outflow[i] - loop):
+                region = require(
+                    region, share, NONNEGATIVE, f"{rules} are negative or sum to more than 1"
+                )
+        return region
+
+    def _too_much(self, i: int, region: Region) -> InvalidModelError:
+        """Return the error for a row that is not identically 1, and leaves no self-loop."""
+        state, total = self.states[i], self.outflow[i]
+        words: Words
+        if where_signed(region, 1 - total, ZERO):
+            words = (
+                "which is never below 1 where the rest is valid; "
+                "if that is meant to be 1, write 1, or assume the equation",
+            )
+        elif rounding := _rounding(self.weights[i].values()):
+            words = (f"more than 1; {rounding}",)
+        elif i in self.written.diagonal:
+            words = (f"more than 1; its self-loop, {text(self.written.diagonal[i])}, is negative",)
+        elif total.is_Rational and 5 < total <= 100:
+            words = (f"more than 1; {_PERCENTAGES}; if they are rates, ", _AS_PROCESS)
+        else:
+            words = (
+                "more than 1; is a transition counted twice? If these are rates, ",
+                _AS_PROCESS,
+            )
+        return InvalidModelError(f"{_leaving(state, tidy(total, region))}, ", *words, at=(state,))
+
+    def _mix_up(self, region: Region) -> Words:
+        """Say if the whole matrix is transposed, or is that of the other kind of time."""
+        diagonal, count = self.written.diagonal, len(self.weights)
+        full = [row | {i: diagonal[i]} for i, row in enumerate(self.weights) if i in diagonal]
+
+        def sums(lines: Iterable[Iterable[Expr]]) -> set[Expr]:
+            return {cancel(region.reduce(sp.Add(*line))) for line in lines}
+
+        columns = ([row.get(j, S.Zero) for row in full] for j in range(count))
+        if len(full) == count and sums(columns) == {int(self.discrete)}:
+            return "the columns do, but rows are 'from' here: ", Remedy(
+                "pass columns=True", "add --columns"
+            )
+        if sums(row.values() for row in full) != {int(not self.discrete)} or not any(self.weights):
+            return ()
+        if self.discrete:
+            return "every row sums to 0: this is a generator, so ", _AS_PROCESS
+        return "every row sums to 1: this is a transition matrix, so ", _AS_CHAIN
+
+    def _slip(self, i: int, total: Expr, region: Region) -> Words:
+        """Guess why one row has the wrong sum."""
+        entries = self.weights[i].values()
+        cause = "should one entry be 1 minus the others?"
+        if not self.discrete:
+            right = text(-sp.Add(*entries))
             cause = (
-                "is negative"
-                if weight.is_number
-                else "is negative or zero wherever the rest is valid"
+                f"the diagonal must be minus the sum of the other rates, {right}, or be left out"
             )
-            region = require(
-                region,
-                weight,
-                POSITIVE,
-                f"the {noun} {_edge(states, weights, weight)}, {text(weight)}, {cause}",
-            )
-    for i, entry in written.diagonal.items():
-        if not region.is_nothing(entry + outflow[i] - int(discrete)):
-            total = tidy(entry + sp.Add(*weights[i].values()), region)
-            cause = _cause(i, total, weights, written.diagonal, discrete, region)
-            raise InvalidModelError(
-                f"the row of state {mentioned(states[i])} sums to {text(total)}, "
-                f"not {int(discrete)}; {cause}"
-            )
-    firsts: dict[Expr, int] = {}
-    for i, total in enumerate(outflow if discrete else ()):
-        if not (total.is_Rational and total.p <= total.q):
-            firsts.setdefault(total, i)
-    for total, i in firsts.items():
-        if not is_zero(total - 1, region):
-            region = _below_one(states[i], total, weights[i], written.diagonal.get(i), region)
-    for i, total in enumerate(outflow if discrete and written.decimals else ()):
-        if i not in written.diagonal and i not in written.loops:
-            refuse_rounded(states[i], total, weights[i].values(), "write the self-loop too")
-    for i, loop in written.loops.items():
-        complaint = (
-            f"the probabilities of the rules at state {mentioned(states[i])} "
-            "are negative or sum to more than 1"
-        )
-        region = require(
-            require(region, loop, NONNEGATIVE, complaint),
-            1 - outflow[i] - loop,
-            NONNEGATIVE,
-            complaint,
-        )
-    return region
+        elif total == 0 and not entries:
+            cause = "if the state is absorbing, put 1 on the diagonal"
+        elif total.is_Rational and abs(total - 100) <= 1:
+            cause = _PERCENTAGES
+        elif rounding := _rounding([*entries, self.written.diagonal[i]]):
+            cause = rounding
+        elif total.is_number and total < 1:
+            cause = "is a transition or self-loop missing?"
+        elif total.is_number:
+            cause = "is a transition counted twice, or are these unnormalised weights?"
+        elif region.meet(total - 1, ZERO):
+            equation = f'"{text(total)} = 1"'
+            assume = Remedy(f"say assume={equation}", f"add --assume {equation}")
+            return "if that is meant to be 1, ", assume, f"; or {cause}"
+        return (cause,)
 
 
-def _below_one(
-    state: Hashable, total: Expr, row: dict[int, Expr], diagonal: Expr | None, region: Region
-) -> Region:
-    """Narrow a region to where a row that is not identically 1 leaves a self-loop."""
-    sums = (
-        f"the probabilities of leaving state {mentioned(state)} sum to {text(tidy(total, region))}"
-    )
-    cause = _rounding(row.values()) or _too_much(total, diagonal)
-    too_much = f"{sums}, more than 1; {cause}"
-    try:
-        return require(region, 1 - total, POSITIVE, too_much)
-    except InvalidModelError:
-        require(region, 1 - total, ZERO, too_much)
-    raise InvalidModelError(
-        f"{sums}, which is never below 1 where the rest is valid; "
-        "if that is meant to be 1, write 1, or assume the equation"
-    )
+def noun(discrete: bool) -> str:
+    """Return the word for a weight."""
+    return "probability" if discrete else "rate"
 
 
-def refuse_rounded(state: object, total: Expr, entries: Collection[Expr], otherwise: str) -> None:
-    """Refuse probabilities that leave a self-loop only because they were rounded."""
-    if (
-        total.is_Rational
-        and 9 * total.q < 10 * total.p < 10 * total.q
-        and (cause := _rounding(entries))
-    ):
-        raise InvalidModelError(
-            f"the probabilities of leaving state {mentioned(state)} sum to {text(total)}; {cause}. "
-            f"If the numbers are exact, {otherwise}"
-        )
+def _leaving(state: Hashable, total: Expr) -> str:
+    return f"the probabilities of leaving state {mentioned(state)} sum to {text(total)}"
+
+
+def refuse_rounded(state: Hashable, total: Expr, entries: Collection[Expr], otherwise: str) -> None:
+    """Refuse probabilities that leave a self-loop, of under 1/10, only as they were rounded."""
+    is_near_one = total.is_Rational and 9 * total.q < 10 * total.p < 10 * total.q
+    if is_near_one and (cause := _rounding(entries)):
+        advice = f"{cause}. If the numbers are exact, {otherwise}"
+        raise InvalidModelError(f"{_leaving(state, total)}; {advice}", at=(state,))
 
 
 def _rounding(entries: Collection[Expr]) -> str | None:
     if not all(entry.is_Rational for entry in entries) or sum(map(unrounded, entries)) != 1:
         return None
-    rounded = [entry for entry in dict.fromkeys(entries) if unrounded(entry) != entry]
+    rounded = (entry for entry in dict.fromkeys(entries) if unrounded(entry) != entry)
     return "these look rounded: write " + ", ".join(
         f"{unrounded(e)} for {float(e)}" for e in rounded
     )
 
 
-def _too_much(total: Expr, diagonal: Expr | None) -> str:
-    if diagonal is not None:
-        return f"its self-loop, {text(diagonal)}, is negative"
-    if total.is_Rational and 5 < total <= 100:
-        return f"{_PERCENTAGES}; if they are rates, use MarkovProcess"
-    return "is a transition counted twice? If these are rates, use MarkovProcess"
+class AlikeRows(NamedTuple):
+    """The weights from the states `state(K)` on a range of K, each with its zeros set apart."""
+
+    weights: list[tuple[str, Seq]]  # each with words for its way, such as "up"
+    state: Callable[[Expr], Hashable]
+    level: Expr = K  # as a message shows it
 
 
-def _cause(
-    i: int, total: Expr, weights: Weights, diagonal: dict[int, Expr], discrete: bool, region: Region
-) -> str:
-    """Guess why a row has the wrong sum."""
-    full = [row | {j: diagonal[j]} for j, row in enumerate(weights) if j in diagonal]
-    rows = {cancel(region.reduce(sp.Add(*row.values()))) for row in full}
-    columns = {
-        cancel(region.reduce(sp.Add(*(row.get(j, 0) for row in full)))) for j in range(len(weights))
-    }
-    if len(full) == len(weights) and columns == {int(discrete)}:
-        return "the columns do, but rows are 'from' here: pass columns=True"
-    if rows == {int(not discrete)} and any(weights):
-        other = (
-            "a generator, so use MarkovProcess"
-            if discrete
-            else "a transition matrix, so use MarkovChain"
-        )
-        return f"every row sums to {int(not discrete)}: this is {other}"
-    if not discrete:
-        right = text(-sp.Add(*weights[i].values()))
-        return f"the diagonal must be minus the sum of the other rates, {right}, or be left out"
-    if total == 0 and not weights[i]:
-        return "if the state is absorbing, put 1 on the diagonal"
-    if total.is_Rational and abs(total - 100) <= 1:
-        return _PERCENTAGES
-    if rounding := _rounding([*weights[i].values(), diagonal[i]]):
-        return rounding
-    if total.is_number:
-        return (
-            "is a transition or self-loop missing?"
-            if total < 1
-            else "is a transition counted twice, or are these unnormalised weights?"
-        )
-    if region.meet(total - 1, ZERO):
-        return (
-            f'if that is meant to be 1, say assume="{text(total)} = 1"; '
-            "or should one entry be 1 minus the others?"
-        )
-    return "should one entry be 1 minus the others?"
+def unlisted_domain(
+    model: Description, rows: Callable[[Region], Iterable[AlikeRows]], decimals: bool
+) -> Region:
+    """Return the part of a model's domain on which all its rows are right."""
 
+    def first_fault(region: Region) -> InvalidModelError | None:
+        # A weight that vanishes only under an equation between real parameters changes the graph.
+        plain = region.keeping_equations(region.integers | set(model.domain.solved))
+        try:
+            for alike in rows(plain):
+                for way, seq in alike.weights:
+                    complaint = f"the {noun(model.discrete)} {way} is negative or has no value"
+                    require_positive(alike, seq, region, complaint)
+                if model.discrete and alike.weights:
+                    require_stochastic(alike, plain, region)
+        except InvalidModelError as fault:
+            return fault
+        return None
 
-def refuse_missing(needed: Iterable[Hashable], given: Iterable[Hashable]) -> None:
-    """Refuse a dict that leaves out a state and has no `...`."""
-    given = set(given)
-    for state in needed:
-        if state not in given:
-            raise InvalidModelError(
-                f"no value is given for state {mentioned(state)}; add it, "
-                "or add ...: value for all other states"
+    def require_stochastic(alike: AlikeRows, plain: Region, region: Region) -> None:
+        seqs = [seq for _, seq in alike.weights]
+        outflow = reduce(lambda a, b: a.combine(b, sp.Add, region), seqs)
+        loops = zeros_apart(outflow.map(lambda total: 1 - total), plain)
+        require_positive(alike, loops, region, "the probabilities sum to more than 1", loop=True)
+        if decimals:
+            for first, _, (total, *_) in outflow.pieces:
+                entries = [seq.piece_at(first, region).terms[0] for seq in seqs]
+                refuse_rounded(alike.state(first), total, entries, "write them as fractions")
+
+    def require_positive(
+        alike: AlikeRows, seq: Seq, region: Region, complaint: str, loop: bool = False
+    ) -> None:
+        if fault := _not_positive(seq, region, along(model.domain)):
+            index, term = fault
+            term = 1 - term if loop else term
+            if not term.has(S.NaN, S.ComplexInfinity):
+                term = tidy(term, along(model.domain)).xreplace({K: alike.level})
+            place = (
+                "all large states" if index is S.Infinity else f"state {label(alike.state(index))}"
             )
+            raise InvalidModelError(f"{complaint} at {place}: see {text(term)}")
+
+    cases = model.domain.cases(first_fault)
+    faults = [fault for _, fault in cases if fault]
+    if not faults:
+        return model.domain
+    valid = [Case(part, fault is None) for part, fault in cases]
+    if (domain := model.domain.either(cubes_where(model.domain, valid))) is None:
+        raise faults[0]
+    return domain
+
+
+def _not_positive(seq: Seq, region: Region, whole: Region) -> tuple[Expr, Expr] | None:
+    """Return an index and a formula that is not positive there, unless it is 0 on the `whole`."""
+    for piece in seq.pieces:
+        # The wider strands spare a split by the remainder of a symbolic end.
+        wider = (strand for strand in piece.covering_strands() if strand[0] != 0)
+        if all(failure(*strand, region) is None for strand in wider):
+            continue
+        for remainder, (term, first, last) in enumerate(piece.strands(region)):
+            if (
+                not whole.is_always_zero(term)
+                and (index := failure(term, first, last, region)) is not None
+            ):
+                return len(piece.terms) * index + remainder, piece.terms[remainder]
+    return None

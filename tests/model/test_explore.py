@@ -17,7 +17,7 @@ def test_the_nearest_places_come_first():
 
 
 def test_a_stop_is_visited_and_not_left():
-    assert sorted(visited(stops=[(1,), (5,), (6,)], budget=10)) == [1, 2, 3, 4, 5, 6]
+    assert sorted(visited(stops=[(1,), (5,), (6,)], budget=6)) == [1, 2, 3, 4, 5, 6]
 
 
 def test_the_end_of_the_budget_is_a_refusal():
