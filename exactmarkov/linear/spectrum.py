@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
-from flint import fmpq, fmpq_mat, fmpq_poly, fmpz_mpoly
+from flint import fmpq, fmpq_mat, fmpq_poly
 from sympy import Expr, Symbol
 
 from exactmarkov import limits
-from exactmarkov.algebra.field import Element, Field
-from exactmarkov.algebra.fraction import RationalFunction
-from exactmarkov.algebra.numbers import rational
+from exactmarkov.algebra.field import Field
+from exactmarkov.algebra.fraction import RationalFunction, composed
+from exactmarkov.algebra.roots.polynomials import Polynomials
 from exactmarkov.linear import dense
 from exactmarkov.linear.solve import solve
 from exactmarkov.linear.system import Rows, Vectors, components
 from exactmarkov.progress import tracked
 
-_SYMBOLIC_STEPS = 2_000
+_SYMBOLIC_STEPS = 2_000  # a higher power is refused
 _PYTHON = 50  # the cost of a product of entries here, against one in FLINT's dense matrices
 
 
@@ -102,43 +102,25 @@ class Pencil:
     def __init__(self, rows: Rows, field: Field, s: Symbol) -> None:
         self.rows, self.rational = rows, _is_rational(rows)
         self.field = Field([*field.generators, s])
-        self._s, self._images = self.field(s), list(map(self.field, field.generators))
+        self._ring = Polynomials(self.field, s)
+        self._images = list(map(self.field, field.generators))
 
-    def _lift(self, entry: Element) -> RationalFunction:
-        if isinstance(entry, fmpq):
-            return self.field(rational(entry))
-        return self._lift_poly(entry.p) / self._lift_poly(entry.q)
-
-    def _lift_poly(self, poly: fmpz_mpoly) -> RationalFunction:
-        total = self._s * 0
-        for powers, coefficient in poly.to_dict().items():
-            factors = (x ** int(n) for x, n in zip(self._images, powers, strict=True) if n)
-            total += math.prod(factors, start=self._s**0 * int(coefficient))
-        return total
+    def _lift(self, entry: RationalFunction) -> RationalFunction:
+        return composed(entry.p, self._images) / composed(entry.q, self._images)
 
     def _shifted(self, block: list[int]) -> Rows:
         inside = set(block)
-        return {
-            i: {
-                j: self._s * (i == j) - self._lift(x)
-                for j, x in self.rows[i].items()
-                if j in inside
-            }
-            for i in block
+        rows = {
+            i: {j: -self._lift(x) for j, x in self.rows[i].items() if j in inside} for i in block
         }
-
-    def _from_poly(self, poly: fmpq_poly) -> RationalFunction:
-        top = self.field.context.from_dict(
-            {(n,): c for n, c in enumerate(poly.numer().coeffs()) if c}
-        )
-        return RationalFunction(top, self.field.context.constant(poly.denom()))
+        return {i: row | {i: row[i] + self._ring.x} for i, row in rows.items()}
 
     def determinants(self) -> list[RationalFunction]:
         """Return the characteristic polynomial of each irreducible block, up to a constant."""
         blocks = components(self.rows)
         if self.rational:
             squares = ({i: self.rows[i] for i in block} for block in blocks)
-            return [self._from_poly(_characteristic(square)) for square in squares]
+            return [self._ring.from_flint(_characteristic(square)) for square in squares]
         return [dense.determinant(self._shifted(block)) for block in blocks]
 
     def solve(self, rights: Vectors, wanted: list[int]) -> Vectors:
@@ -153,10 +135,11 @@ class Pencil:
             [powered[i] for i in wanted]
             for powered in tracked(islice(_powers(self.rows, rights), size), "taking powers", size)
         ]
-        below = self._from_poly(poly)
+        below = self._ring.from_flint(poly)
 
         def entry(terms: Sequence[fmpq]) -> RationalFunction:
-            return self._from_poly((poly * fmpq_poly(list(terms)[::-1])).right_shift(size)) / below
+            top = (poly * fmpq_poly(list(terms)[::-1])).right_shift(size)
+            return self._ring.from_flint(top) / below
 
         by_row = zip(wanted, zip(*moments, strict=True), strict=True)
         return {

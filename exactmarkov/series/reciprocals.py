@@ -12,20 +12,16 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.series.telescoping import reduction
-from exactmarkov.series.terms import along, at, ratio
+from exactmarkov.series.terms import along, at, geometric_part
 
 _LONGEST_PREFIX = 200
 _LONGEST_HARMONIC = 200_000  # terms; its numerator has 87,000 digits
 
 
 def _geometric_part(term: Expr, region: Region) -> tuple[Expr, Expr, Expr]:
-    """Write a term as (its powers z^K)·rest, and return the powers, z and the rest."""
-    factors = sp.Mul.make_args(cancel(term, along(region)))
-    powers = sp.Mul(*(factor for factor in factors if factor.as_base_exp()[1].has(K)))
-    z = ratio(powers, region)
-    if not z.has(K) and region.vanishes(z - 1):
-        z = S.One
-    return powers, z, sp.Mul(*(factor for factor in factors if not factor.as_base_exp()[1].has(K)))
+    """Return the `geometric_part`, having split off the case z = 1."""
+    powers, z, rest = geometric_part(cancel(term, along(region)), region)
+    return powers, S.One if not z.has(K) and region.vanishes(z - 1) else z, rest
 
 
 def rational_sum(

@@ -8,7 +8,7 @@ from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import GAMMAS
-from exactmarkov.algebra.field import Field, cancel
+from exactmarkov.algebra.field import Field, cancel, coefficients_in
 from exactmarkov.algebra.fraction import RationalFunction
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
@@ -121,3 +121,22 @@ def kernels(term: Expr, region: Region) -> Iterator[Expr]:
             RationalFunction.reduced(field.context.from_dict(groups[key]), element.q)
         )
         yield sp.Mul(constant, *(field.polynomial(factor) ** n for factor, n in factors))
+
+
+def geometric_part(term: Expr, region: Region) -> tuple[Expr, Expr, Expr]:
+    """Write a product as (its powers z^K)·rest, and return the powers, z and the rest."""
+    powers, rest = sp.sift(sp.Mul.make_args(term), lambda f: f.as_base_exp()[1].has(K), binary=True)
+    return sp.Mul(*powers), ratio(sp.Mul(*powers), region), sp.Mul(*rest)
+
+
+def exponential_parts(term: Expr, region: Region) -> list[tuple[Expr, Expr, list[Expr]]] | None:
+    """Write a term as Σ z^K·polynomial, and return each power, z and the coefficients."""
+    if term == 0:
+        return []
+    parts = []
+    for kernel in kernels(term, region):
+        powers, z, rest = geometric_part(kernel, region)
+        if (poly := coefficients_in(cancel(rest), K)) is None or z.has(K):
+            return None
+        parts.append((powers, z, poly))
+    return parts

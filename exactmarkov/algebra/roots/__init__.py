@@ -1,1 +1,1 @@
-"""Roots of polynomials that are kept implicit."""
+"""Polynomials in one variable, and their roots."""

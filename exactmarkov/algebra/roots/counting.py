@@ -8,11 +8,13 @@ import math
 from itertools import pairwise
 
 import sympy as sp
-from flint import fmpz_poly
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import Element, Field
+from exactmarkov.algebra.field import Field
+from exactmarkov.algebra.fraction import RationalFunction
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.roots.implicit import X
+from exactmarkov.algebra.roots.polynomials import Polynomials
 
 
 def count_inside(parts: list[Expr], region: Region) -> int:
@@ -28,7 +30,7 @@ def count_inside(parts: list[Expr], region: Region) -> int:
     at_one = region.sign(sp.Add(*parts))
     if at_one and (count := _of_a_walk(parts, at_one, region)) is not None:
         return count
-    if len(parts) <= 3:
+    if len(parts) <= 3:  # by the signs at ±1, and by the product of the roots
         ends = at_one * region.sign(sp.Add(*parts[::2]) - sp.Add(*parts[1::2]))
         if len(parts) == 2 or ends < 0:
             return int(ends < 0)
@@ -63,49 +65,34 @@ def _by_routh(parts: list[Expr], region: Region) -> int:
     roots on the left less that on the right, and the real roots of gcd(f, g) are those on the axis.
     """
     parts = list(map(region.reduce, parts))
-    field, degree = Field(parts), len(parts) - 1
-    sturm, zero = _Sturm(field, region), field(S.Zero)
-    q = [zero] * len(parts)
-    for n, part in enumerate(parts):
-        image = fmpz_poly([1, 1]) ** n * fmpz_poly([1, -1]) ** (degree - n)
-        q = [c + field(part) * int(weight) for c, weight in zip(q, image.coeffs(), strict=True)]
-    degree = len(q := sturm.trimmed(q)) - 1
-    turned = [c * (-1) ** ((degree - n) // 2) for n, c in enumerate(q)]
-    f, g = (
-        [c if (degree - n) % 2 == odd else zero for n, c in enumerate(turned)] for odd in (0, 1)
-    )
-    excess, common = sturm.index(f, g)
-    while len(common) > 1:
-        on_axis, common = sturm.index(common, [c * n for n, c in enumerate(common)][1:])
+    ring = Polynomials(field := Field([*parts, X]), X)
+    w, degree = ring.x, len(parts) - 1
+    images = (field(c) * (1 + w) ** n * (1 - w) ** (degree - n) for n, c in enumerate(parts))
+    q = _trimmed(sum(images, w * 0), ring, region).coefficients(ring.slot)
+    degree = len(q) - 1  # a root at x = -1 has gone to infinity
+    terms = [c * (-1) ** (n // 2) * w ** (degree - n) for n, c in enumerate(reversed(q))]
+    excess, common = _cauchy_index(sum(terms[::2], w * 0), sum(terms[1::2], w * 0), ring, region)
+    while ring.degree(common) > 0:
+        on_axis, common = _cauchy_index(common, common.derivative(ring.slot), ring, region)
         degree -= on_axis
     return (degree + excess) // 2
 
 
-class _Sturm:
-    """Sturm sequences, which ask the region for the sign of each leading coefficient."""
+def _cauchy_index(
+    f: RationalFunction, g: RationalFunction, ring: Polynomials, region: Region
+) -> tuple[int, RationalFunction]:
+    """Return the Cauchy index of g/f over the real line, by Sturm's sequence, and their gcd."""
+    index = 0
+    while g := _trimmed(g, ring, region):
+        if (ring.degree(f) - ring.degree(g)) % 2:
+            index += math.prod(region.sign(ring.field.expr(ring.lead(p))) for p in (f, g))
+        f, g = g, -ring.divide(f, g)[1]
+    return index, f
 
-    def __init__(self, field: Field, region: Region) -> None:
-        self.field, self.region = field, region
 
-    def sign(self, element: Element) -> int:
-        return self.region.sign(self.field.expr(element))
-
-    def trimmed(self, poly: list[Element]) -> list[Element]:
-        poly = list(map(self.field.normal, poly))
-        while poly and not self.sign(poly[-1]):
-            poly.pop()
-        return poly
-
-    def index(self, f: list[Element], g: list[Element]) -> tuple[int, list[Element]]:
-        """Return the Cauchy index of g/f over the real line, and their gcd."""
-        index = 0
-        while g := self.trimmed(g):
-            if (len(f) - len(g)) % 2:
-                index += self.sign(f[-1]) * self.sign(g[-1])
-            rest = list(f)
-            while len(rest) >= len(g):
-                multiple = rest.pop() / g[-1]
-                for n, c in enumerate(g[:-1], len(rest) - len(g) + 1):
-                    rest[n] -= multiple * c
-            f, g = g, [-c for c in rest]
-        return index, f
+def _trimmed(poly: RationalFunction, ring: Polynomials, region: Region) -> RationalFunction:
+    """Drop the leading terms that vanish on the region."""
+    poly = ring.field.normal(poly)
+    while poly and not region.sign(ring.field.expr(ring.lead(poly))):
+        poly -= ring.lead(poly) * ring.x ** ring.degree(poly)
+    return poly

@@ -11,12 +11,13 @@ import sympy as sp
 from flint import fmpz_poly
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import cancel, factored, is_zero
+from exactmarkov.algebra.field import cancel, coefficients_in, factored, is_zero
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.roots.implicit import X
+from exactmarkov.algebra.roots.polynomials import polynomial
 from exactmarkov.algebra.spelling.textbook import tidy
 
-_X = sp.Symbol("x")
-_HIGHEST_DEGREE = 24
+_HIGHEST_DEGREE = 24  # past this the search is given up
 
 
 class Root(NamedTuple):
@@ -47,18 +48,13 @@ def known_roots(coefficients: list[Expr], region: Region) -> list[Root] | None:
 
 def _centred(coefficients: list[Expr]) -> tuple[Expr, list[Expr]]:
     """Return the mean of the roots, and the monic polynomial about it, highest degree first."""
-    monic = [c / coefficients[-1] for c in coefficients]
-    degree = len(monic) - 1
-    centre = cancel(-monic[-2] / degree)
-    return centre, [
-        cancel(
-            sp.Add(*(math.comb(n, k) * c * centre ** (n - k) for n, c in enumerate(monic[k:], k)))
-        )
-        for k in range(degree, -1, -1)
-    ]
+    centre = cancel(-coefficients[-2] / coefficients[-1] / (len(coefficients) - 1))
+    moved = coefficients_in(polynomial(coefficients, X + centre) / coefficients[-1], X) or []
+    return centre, [cancel(part) for part in reversed(moved)]
 
 
 def _standard(degree: int) -> Iterator[tuple[fmpz_poly, Iterator[Root]]]:
+    """Yield the minimal polynomials of a degree of roots of unity and of cosines, with roots."""
     for order in range(5, 10 * degree):
         count = sp.totient(order)
         if count == degree:
@@ -86,9 +82,8 @@ def _stretch(mine: list[Expr], theirs: list[Expr], region: Region) -> Expr | Non
     order = min(ratios)
     constant, factors = factored(ratios[order])
     if all(n % order == 0 for n in factors.values()) and (constant > 0 or order % 2):
-        size = sp.root(abs(constant), order) * sp.Mul(
-            *(f ** (n // order) for f, n in factors.items())
-        )
+        roots = (f ** (n // order) for f, n in factors.items())
+        size = sp.root(abs(constant), order) * sp.Mul(*roots)
     elif region.known_sign(ratios[order]) == 1:
         size = sp.root(tidy(ratios[order], region), order)
     else:

@@ -1,38 +1,39 @@
-"""Sums over the roots of an irreducible polynomial, which substitute and evaluate at once."""
+"""Roots that are given by their equation, and sums over them. They substitute and evaluate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
-from itertools import chain, count
-from typing import Any
 
 import sympy as sp
-from flint import acb, arb, fmpq, fmpq_poly
+from flint import acb, arb
 from sympy import Expr, S, Symbol
+from sympy.printing.printer import Printer
 
+from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.certified import balls
 from exactmarkov.algebra.certified.enclosure import ProvedDigits
-from exactmarkov.algebra.field import Field, coefficients_in
-from exactmarkov.algebra.fraction import RationalFunction
-from exactmarkov.algebra.numbers import rational
-from exactmarkov.algebra.roots.euclid import Euclid
+from exactmarkov.algebra.field import Field
+from exactmarkov.algebra.roots.polynomials import Polynomials
+
+#: The variable of a polynomial.
+X = names.dummy("x", "variable of a polynomial")
+Show = Callable[[sp.Basic], str]
 
 
-def flint_poly(expr: Expr, x: Symbol) -> fmpq_poly | None:
-    """Convert a polynomial in x, if its coefficients are rational."""
-    parts = coefficients_in(expr, x)
-    if parts is None or not all(part.is_Rational for part in parts):
-        return None
-    return fmpq_poly([fmpq(part.p, part.q) for part in parts])
-
-
-def roots_of(expr: Expr, x: Symbol) -> Sequence[acb]:
-    """Return a ball around each root of a polynomial without parameters."""
-    return balls.roots(balls.coefficients(expr, x, {}))
+def roots_of(expr: Expr, x: Symbol, point: balls.Point | None = None) -> Sequence[acb]:
+    """Return a ball around each root of a polynomial, with its parameters at a point."""
+    return balls.roots(balls.coefficients(expr, x, point or {}))
 
 
 def sizes_of_roots(expr: Expr, x: Symbol, modulus: bool) -> list[arb]:
     """Return the modulus, or else the real part, of each of the `roots_of` a polynomial."""
     return [abs(root) if modulus else root.real for root in roots_of(expr, x)]
+
+
+def contenders(sizes: Sequence[arb]) -> list[int]:
+    """Return the places of the balls that may hold the largest value."""
+    top = max(size.lower() for size in sizes)
+    return [place for place, size in enumerate(sizes) if not size < top]
 
 
 class RootSum(ProvedDigits, sp.RootSum):  # type: ignore[misc]
@@ -46,17 +47,16 @@ class RootSum(ProvedDigits, sp.RootSum):  # type: ignore[misc]
     277
     """
 
-    def __new__(cls, expr: Expr, func: sp.Lambda, x: Symbol) -> Any:
+    def __new__(cls, expr: Expr, func: sp.Lambda, x: Symbol) -> Expr:
         """Build the sum, or its value if the summand is a rational function without parameters."""
-        if (expr.free_symbols | func.free_symbols) <= {x} and func.expr.is_rational_function(
-            *func.variables
-        ):
+        numeric = (expr.free_symbols | func.free_symbols) <= {x}
+        if numeric and func.expr.is_rational_function(*func.variables):
             value = _trace(expr, func(x), x)
             if value is not None:
                 return value
         return cls._new(sp.PurePoly(expr, x), func, False)
 
-    def __getnewargs__(self) -> tuple[Any, ...]:
+    def __getnewargs__(self) -> tuple[sp.Basic, ...]:
         return tuple(self.args)
 
     def doit(self, **hints: object) -> Expr:
@@ -73,8 +73,36 @@ class RootSum(ProvedDigits, sp.RootSum):  # type: ignore[misc]
         return RootSum(zero, sp.Lambda(root, slope), root)
 
 
-class ImplicitRoot(ProvedDigits, sp.Function):  # type: ignore[misc]
-    """A real number that is given by an equation. Its first argument is a Lambda."""
+def _trace(zero: Expr, body: Expr, x: Symbol) -> Expr | None:
+    """Return Σ g(root) over the roots of f, which is the sum of the residues of g·f′/f there."""
+    if has_no_value(body):
+        return S.NaN
+    field = Field([body, zero, x])
+    if any(generator != x and generator.has(x) for generator in field.generators):
+        return None
+    ring, poly = Polynomials(field, x, radicals=True), field(zero)
+    try:
+        return field.expr(ring.residues(field(body) * poly.derivative(ring.slot), poly))
+    except ZeroDivisionError:
+        return S.NaN
+
+
+class Implicit(sp.Function):  # type: ignore[misc]
+    """A value that is given by a function, a Lambda as its first argument, in its own notation."""
+
+    def notation(self, show: Show) -> tuple[str, str]:
+        """Return the text and the LaTeX, given how the parts are shown."""
+        raise NotImplementedError
+
+    def _text(self, printer: Printer) -> str:
+        return self.notation(printer._print)[0]
+
+    def _latex(self, printer: Printer, exp: str | None = None) -> str:
+        return self.notation(printer._print)[1] + (f"^{{{exp}}}" if exp else "")
+
+
+class ImplicitRoot(ProvedDigits, Implicit):
+    """A real number that is given by an equation. A subclass says which root, by `enclosure`."""
 
     is_commutative = True
 
@@ -88,12 +116,10 @@ class ImplicitRoot(ProvedDigits, sp.Function):  # type: ignore[misc]
 
     def spelled(self, letters: str) -> tuple[Symbol, Expr]:
         """Return the variable and the body of the Lambda, in the first letter that is free."""
-        used = {symbol.name for symbol in self.free_symbols}
-        options = chain(letters, (f"{letters[0]}{n}" for n in count(1)))
-        x = Symbol(next(name for name in options if name not in used))
-        return x, self.args[0].expr.xreplace({self.args[0].variables[0]: x})
+        x = names.unused(letters, self.free_symbols)
+        return x, self.args[0](x)
 
-    def _sympystr(self, printer: Any) -> str:
+    def _sympystr(self, printer: Printer) -> str:
         arguments = printer.stringify([sp.Lambda(*self.spelled("xyz")), *self.args[1:]], ", ")
         return f"{type(self).__name__}({arguments})"
 
@@ -113,53 +139,10 @@ class LargestRoot(ImplicitRoot):
 
     def enclosure(self, point: balls.Point) -> acb:
         """Return a ball around the value."""
-        function, modulus = self.args
-        return acb(reduce(arb.max, sizes_of_roots(function.expr, function.variables[0], modulus)))
+        return acb(reduce(arb.max, sizes_of_roots(self.args[0](X), X, self.args[1])))
 
-    def _text(self, printer: Any) -> str:
-        function, modulus = self.args
-        x, poly = printer._print(*function.variables), printer._print(function.expr)
-        return f"max{{{f'|{x}|' if modulus else f'Re {x}'} : {poly} = 0}}"
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        function, modulus = self.args
-        x, poly = printer._print(*function.variables), printer._print(function.expr)
-        size = f"|{x}|" if modulus else rf"\operatorname{{Re}} {x}"
-        return rf"\max\left\{{{size} : {poly} = 0\right\}}" + (f"^{{{exp}}}" if exp else "")
-
-
-def _trace(zero: Expr, body: Expr, x: Symbol) -> Expr | None:
-    """Σ g(root) is the residue at infinity of g·f'/f: one reduction modulo f."""
-    if body.has(S.NaN, S.ComplexInfinity):
-        return S.NaN
-    field, modulus = Field([body, zero, x]), flint_poly(zero, x)
-    try:
-        element = field(body)
-        if modulus is None or len(field.generators) > 1:
-            return _irrational_trace(field, field(zero), element, x)
-    except ZeroDivisionError:
-        return S.NaN
-    top, bottom = (_dense(poly.to_dict()) for poly in (element.p, element.q))
-    common, inverse, _ = (bottom % modulus).xgcd(modulus)
-    if not common.is_one():
-        return S.NaN
-    remainder = top % modulus * inverse * modulus.derivative() % modulus
-    return rational(remainder[modulus.degree() - 1] / modulus.leading_coefficient())
-
-
-def _irrational_trace(
-    field: Field, zero: RationalFunction, body: RationalFunction, x: Symbol
-) -> Expr | None:
-    """Reduce in Python, where FLINT has no arithmetic for the coefficients."""
-    if any(generator != x and generator.has(x) for generator in field.generators):
-        return None
-    slot = field.slot(x)
-    *lower, lead = zero.coefficients(slot)
-    remainder = Euclid(field, slot).reduced(body * zero.derivative(slot), zero).coefficients(slot)
-    return (
-        field.expr(field.normal(remainder[-1] / lead)) if len(remainder) == len(lower) else S.Zero
-    )
-
-
-def _dense(terms: dict[Any, Any]) -> fmpq_poly:
-    return fmpq_poly([terms.get((n,), 0) for n in range(max(terms, default=(0,))[0] + 1)])
+    def notation(self, show: Show) -> tuple[str, str]:
+        """Write max{|x| : f = 0}."""
+        x, poly = map(show, self.spelled("x"))
+        text, latex = (f"|{x}|",) * 2 if self.args[1] else (f"Re {x}", rf"\operatorname{{Re}} {x}")
+        return f"max{{{text} : {poly} = 0}}", rf"\max\left\{{{latex} : {poly} = 0\right\}}"

@@ -11,11 +11,13 @@ from sympy import Expr, S
 from sympy.core.relational import Relational
 
 from exactmarkov.algebra.certified.balls import ImpreciseError, precision
-from exactmarkov.algebra.field import coefficients_in, factored, irreducibles
+from exactmarkov.algebra.field import coefficients_in, irreducibles
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.families import Root, known_roots
-from exactmarkov.algebra.roots.implicit import LargestRoot, roots_of, sizes_of_roots
+from exactmarkov.algebra.roots.implicit import LargestRoot, X, contenders, roots_of, sizes_of_roots
+from exactmarkov.algebra.roots.polynomials import polynomial
+from exactmarkov.algebra.roots.quadratic import Quadratic, both_roots, square_root
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.spelling.textbook import tidy
@@ -27,12 +29,11 @@ from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.solver import FINITE
 from exactmarkov.solve.finite.structure import cycle
 from exactmarkov.solve.questions.structure import Eigenvalues, SpectralGap
-from exactmarkov.transforms.inversion import FREQUENCY, square_root
+from exactmarkov.transforms.inversion import FREQUENCY
 
 _X = sp.Symbol("x")
-_ROOT = sp.Symbol("x", complex=True)  # differs from a parameter of that name
-_BITS = 128  # eigenvalues that agree so far are compared exactly, or left in one maximum
-_NAMED_UP_TO = 12  # the degree up to which SymPy evaluates a real CRootOf promptly
+_BITS = 128  # for speed: eigenvalues that agree so far are compared exactly, or left in one maximum
+_NAMED_UP_TO = 12  # for speed: the degree up to which SymPy evaluates a real CRootOf promptly
 
 
 def _factors(model: Finite) -> Counter[Expr]:
@@ -57,13 +58,7 @@ def _roots(poly: Expr, region: Region) -> list[Expr]:
     if len(parts) == 2:
         return [tidy(-parts[0] / parts[1], region)]
     if len(parts) == 3:
-        c, b, a = parts
-        constant, factors = factored((b * b - 4 * a * c) / (2 * a) ** 2)
-        outside = tidy(sp.Mul(*(f ** (n // 2) for f, n in factors.items())), region)
-        inside = sp.Mul(constant, *(f for f, n in factors.items() if n % 2))
-        unit = sp.I if region.known_sign(inside) == -1 else S.One
-        surd = unit * outside * square_root(inside * unit**2, region)
-        return [tidy(-b / (2 * a), region) + sign * surd for sign in (1, -1)]
+        return both_roots(Quadratic(*parts), region)
     if known := known_roots(parts, region):
         return [real + sp.I * imaginary for real, imaginary in known]
     unit, pure = _without_unit(parts, region)
@@ -76,7 +71,7 @@ def _without_unit(parts: list[Expr], region: Region) -> tuple[Expr, sp.PurePoly]
     unit = unit if region.known_sign(unit) == 1 else -unit
     scaled = [tidy(c / parts[-1] / unit**k, region) for k, c in enumerate(reversed(parts))]
     if not all(c.is_Rational for c in scaled) or region.known_sign(unit) != 1:
-        poly = sp.Add(*(c * _X**n for n, c in enumerate(parts)))
+        poly = polynomial(parts, _X)
         raise NoClosedFormError(
             f"some eigenvalues are the roots x of {text(poly)}, which have no readable formula; "
             "with rational entries they are given as CRootOf"
@@ -128,17 +123,11 @@ def _least_gap(polys: list[Expr], discrete: bool, domain: Region) -> Expr:
     return sp.Min(*(_least_gap([poly], discrete, domain) for poly in polys), evaluate=False)
 
 
-def _contenders(sizes: list[arb]) -> list[int]:
-    """Return the places of the balls that may hold the largest value."""
-    top = max(size.lower() for size in sizes)
-    return [place for place, size in enumerate(sizes) if not size < top]
-
-
 def _slowest(polys: list[Expr], discrete: bool) -> list[Expr]:
     """Drop the factors whose roots are proved to decay faster than another's, or just as fast."""
     with precision(_BITS), suppress(ImpreciseError):
         sizes = [reduce(arb.max, sizes_of_roots(poly, FREQUENCY, discrete)) for poly in polys]
-        polys = [polys[place] for place in _contenders(sizes)]
+        polys = [polys[place] for place in contenders(sizes)]
     kept: list[Expr] = []
     for poly in sorted(polys, key=lambda poly: len(_parts(poly))):
         mirror = poly.xreplace({FREQUENCY: -FREQUENCY})
@@ -151,11 +140,13 @@ def _sizes(poly: Expr, discrete: bool, region: Region) -> list[Expr]:
     """Return |λ|, or for a process Re λ, for some roots among which is the largest."""
     parts = _parts(poly)
     if len(parts) == 3:
-        product, middle = parts[0] / parts[2], -parts[1] / parts[2] / 2
-        if not region.holds(middle**2 - product, NONNEGATIVE):
-            return [square_root(product, region) if discrete else middle]
-        spread = square_root(middle**2 - product, region)
-        return [(_modulus(Root(middle), region) if discrete else middle) + spread]
+        quadratic = Quadratic(*parts)
+        centre, square = quadratic.centre, quadratic.discriminant / (2 * quadratic.a) ** 2
+        if not region.holds(square, NONNEGATIVE):
+            return [square_root(quadratic.c / quadratic.a, region) if discrete else centre]
+        return [
+            (_modulus(Root(centre), region) if discrete else centre) + square_root(square, region)
+        ]
     if len(parts) == 2:
         roots = list(map(Root, _roots(poly, region)))
     elif not (roots := known_roots(parts, region) or []):
@@ -176,12 +167,12 @@ def _largest_size(pure: sp.PurePoly, discrete: bool) -> Expr:
     """Return the largest |λ| or Re λ over the roots of an irreducible rational polynomial."""
     if pure.degree() <= _NAMED_UP_TO:
         with precision(_BITS):
-            found = roots_of(pure.as_expr(_ROOT), _ROOT)
-            places = _contenders(sizes_of_roots(pure.as_expr(_ROOT), _ROOT, discrete))
+            found = roots_of(pure.as_expr(X), X)
+            places = contenders(sizes_of_roots(pure.as_expr(X), X, discrete))
         real = [place for place in places if found[place].imag.is_zero()]
         # The roots of a polynomial in x^n come n at a time, with one modulus.
         alike = math.gcd(*(n for (n,) in pure.monoms())) if discrete else 1
         if real and len(places) == alike:  # FLINT and SymPy list the real roots first, upwards
             flip = discrete and found[real[-1]].real < 0
             return sp.CRootOf._new(pure, real[-1]) * (-1 if flip else 1)
-    return LargestRoot(sp.Lambda(_ROOT, pure.as_expr(_ROOT)), int(discrete))
+    return LargestRoot(sp.Lambda(X, pure.as_expr(X)), int(discrete))

@@ -1,56 +1,112 @@
-"""Sequences that obey a linear recurrence from some level on, with finitely many unknowns."""
+"""Linear difference equations with constant coefficients, by the roots inside the unit circle.
 
+High up, the values of each phase obey a recurrence whose characteristic roots are chosen
+beforehand. That leaves finitely many unknowns, and finitely many equations find them. The
+arithmetic is exact, with one algebraic number, `ROOT`, adjoined to the parameters.
+"""
+
+import math
 from collections.abc import Callable, Iterable
 from functools import reduce
-from math import gcd
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import Field, cancel, coefficients_in, factored
-from exactmarkov.algebra.names import K
-from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.atoms import has_no_value
+from exactmarkov.algebra.field import Field, cancel, factored, is_zero
 from exactmarkov.algebra.roots.counting import count_inside
+from exactmarkov.algebra.roots.disc import DiscRoot, inner_factor, inner_root
+from exactmarkov.algebra.roots.implicit import X
+from exactmarkov.algebra.roots.polynomials import (
+    Algebraic,
+    Polynomials,
+    coefficients_on,
+    polynomial,
+)
 from exactmarkov.errors import UndecidedError
 from exactmarkov.linear import dense
-from exactmarkov.linear.echelon import Form as Linear
-from exactmarkov.linear.echelon import NoSolutionError, combined, solved
-from exactmarkov.linear.extension import Algebraic, multiplied
-from exactmarkov.model.levels import REACH, Node, Step
+from exactmarkov.linear.echelon import LinearForm, combined, solved, value_of
+from exactmarkov.model.levels import Node
 from exactmarkov.results.entries import Z
 from exactmarkov.results.form import ROOT, Form
-from exactmarkov.series.terms import ratio
 from exactmarkov.solve.levels.method import Method
-from exactmarkov.transforms.disc import DiscRoot, X, inner_factor, inner_root
 
 
-def fan_ratio(step: Step, region: Region) -> Expr:
-    """Return the ratio of a geometric fan's weights, or None if it is not geometric."""
-    weight = region.reduce(step.weight).xreplace({K: sp.Dummy()}).xreplace({REACH: K})
-    quotient = None if weight.has(sp.Piecewise, sp.Min, sp.Max) else ratio(weight, region)
-    return (
-        None
-        if quotient is None or quotient.has(K) or quotient.atoms(sp.Dummy) - set(region.symbols)
-        else quotient
-    )
+class Term(NamedTuple):
+    """weight·Σ ratioⁿ·(the value n levels above a state); without a state, the weight alone."""
+
+    weight: Expr
+    node: Node | None = None
+    ratio: Expr = S.Zero
 
 
-class Roots(NamedTuple):
-    """The factors (coefficients, lowest first) whose roots are those inside the circle.
+class InnerRoots:
+    """The roots inside the unit circle of the determinant of a matrix in X.
 
-    They may hold ROOT, which is the root `value` of `modulus`. `zeros` counts the roots at 0.
+    `zeros` of them are 0. The others are the roots of `factors`, lists of coefficients that may
+    hold ROOT. That stands for `value`, a root of the polynomial `modulus`.
     """
 
-    factors: list[list[Expr]]
-    zeros: int
-    modulus: list[Expr]
-    value: Expr
+    def __init__(self, matrix: list[list[Expr]], method: Method) -> None:
+        self.method, self.region = method, method.region
+        self.factors: list[list[Expr]] = []
+        self.zeros = 0
+        self.value, self.modulus = ROOT, [S.Zero, S.One]
+        for poly, power in self._factored_determinant(matrix):
+            parts = coefficients_on(poly, X, self.region)
+            while len(parts) > 1 and self.region.vanishes(parts[0]):
+                parts.pop(0)
+                self.zeros += power
+            if len(parts) > 1 and (inside := count_inside(parts, self.region)):
+                self.factors += [self._inner_factor(parts, inside)] * power
 
     @property
-    def degree(self) -> int:
+    def count(self) -> int:
         """The number of the roots other than 0."""
         return sum(len(factor) - 1 for factor in self.factors)
+
+    def _factored_determinant(self, matrix: list[list[Expr]]) -> list[tuple[Expr, int]]:
+        if not matrix:
+            return []
+        field = Field([X, *(entry for row in matrix for entry in row)])
+        try:
+            rows = {i: dict(enumerate(map(field, row))) for i, row in enumerate(matrix)}
+            determinant = dense.determinant(rows)
+        except (ValueError, ZeroDivisionError):  # a column has no pivot
+            determinant = field(S.Zero)
+        if not determinant:
+            raise self.method.missing("phases that can hold the level still for ever")
+        return [(field.polynomial(poly), int(power)) for poly, power in determinant.p.factor()[1]]
+
+    def _inner_factor(self, parts: list[Expr], inside: int) -> list[Expr]:
+        """Return the factor that has the roots inside, adjoining ROOT if need be."""
+        if inside == len(parts) - 1:
+            return parts
+        if (stride := math.gcd(*(n for n, part in enumerate(parts) if part != 0))) > 1:
+            factor = [S.Zero] * (inside + 1)  # a polynomial in x^stride, like the whole
+            factor[::stride] = self._inner_factor(parts[::stride], inside // stride)
+            return factor
+        if inside == 1 and self._adjoins(parts):
+            return [-ROOT, S.One]
+        if inside == len(parts) - 2 and self._adjoins(parts[::-1]):  # the outer root is 1/ROOT
+            return list(accumulate(parts[:-1], lambda before, part: part + ROOT * before))
+        if self.value == ROOT and (found := inner_factor(parts, inside, ROOT)):
+            self.modulus, factor = found
+            self.value = DiscRoot(sp.Lambda(X, polynomial(self.modulus, X)))
+            return factor
+        raise self.method.missing(
+            "separating the characteristic roots inside the unit circle from those outside"
+        )
+
+    def _adjoins(self, parts: list[Expr]) -> bool:
+        """Let ROOT be the one inner root of a polynomial, unless it is another number already."""
+        cross = polynomial(parts, X) * self.modulus[-1] - polynomial(self.modulus, X) * parts[-1]
+        if self.value != ROOT and not is_zero(cross):
+            return False
+        self.value, self.modulus = inner_root(parts, self.region), parts
+        return True
 
     def named(self, expr: Expr) -> Expr:
         """Write the root's own radical, which a reward may hold too, in terms of ROOT."""
@@ -61,208 +117,131 @@ class Roots(NamedTuple):
         if any(part.has(radical) for part in self.modulus):
             return expr
         line = self.value.xreplace({radical: X})
-        start, slope = line.xreplace({X: S.Zero}), line.diff(X)
+        in_root = (ROOT - line.xreplace({X: S.Zero})) / line.diff(X)
         powers = (p for p in expr.atoms(sp.Pow) if p.base == radical.base and p.exp.is_Rational)
-        return expr.xreplace(
-            {p: ((ROOT - start) / slope) ** (2 * p.exp) for p in powers if p.exp.q == 2}
-        )
-
-
-def roots_inside(matrix: list[list[Expr]], region: Region, method: Method) -> Roots:
-    """Factor the determinant of a matrix in X at the unit circle, adjoining one root if need be."""
-    result = Roots([], 0, [S.Zero, S.One], ROOT)
-    if not matrix:
-        return result
-    field = Field([X, *(entry for row in matrix for entry in row)])
-    try:
-        determinant = dense.determinant(
-            {i: dict(enumerate(map(field, row))) for i, row in enumerate(matrix)}
-        )
-    except (ValueError, ZeroDivisionError):
-        determinant = field(S.Zero)
-    if not determinant:
-        raise method.missing("phases that can hold the level still for ever")
-    for poly, power in determinant.p.factor()[1]:
-        parts = coefficients_in(field.polynomial(poly), X) or []
-        while len(parts) > 1 and region.vanishes(parts[-1]):
-            parts.pop()
-        while len(parts) > 1 and region.vanishes(parts[0]):
-            parts, result = parts[1:], result._replace(zeros=result.zeros + int(power))
-        if len(parts) == 1 or not (inside := count_inside(parts, region)):
-            continue
-        if inside < len(parts) - 1:
-            stride = gcd(*(n for n, part in enumerate(parts) if part != 0))  # a polynomial in x^d
-            result, factor = _split(result, parts[::stride], inside // stride, region, method)
-            parts = [S.Zero] * ((len(factor) - 1) * stride + 1)
-            parts[::stride] = factor
-        result.factors.extend([parts] * int(power))
-    return result
-
-
-def _split(
-    roots: Roots, parts: list[Expr], inside: int, region: Region, method: Method
-) -> tuple[Roots, list[Expr]]:
-    """Return the factor with the roots inside, in terms of one algebraic number."""
-
-    def is_known(candidate: list[Expr]) -> bool:
-        known = roots.modulus
-        return len(known) == len(candidate) and all(
-            cancel(a * known[-1] - b * candidate[-1]) == 0
-            for a, b in zip(candidate, known, strict=True)
-        )
-
-    options = [
-        side
-        for side, count in ((parts, inside), (parts[::-1], len(parts) - 1 - inside))
-        if count == 1
-    ]
-    modulus = (
-        next(filter(is_known, options), None) if roots.value != ROOT else next(iter(options), None)
-    )
-    if not options and roots.value == ROOT and (found := inner_factor(parts, ROOT)):
-        nearest = DiscRoot(sp.Lambda(X, sp.Add(*(c * X**n for n, c in enumerate(found[0])))))
-        return roots._replace(modulus=found[0], value=nearest), found[1]
-    if modulus is None:
-        raise method.missing(
-            "separating the characteristic roots inside the unit circle from those outside"
-        )
-    roots = roots._replace(modulus=modulus, value=inner_root(modulus, region))
-    if modulus is parts:
-        return roots, [-ROOT, S.One]
-    quotient = [parts[0]]  # divide by 1 - ROOT·x
-    for part in parts[1:-1]:
-        quotient.append(part + ROOT * quotient[-1])
-    return roots, quotient
+        return expr.xreplace({p: in_root ** (2 * p.exp) for p in powers if p.exp.q == 2})
 
 
 class Ansatz:
-    """Each phase's values as linear forms: unknowns low down, and a recurrence above."""
+    """Equations Σ term = 0 for values that obey a recurrence from the level `start` on.
+
+    The characteristic roots x of a phase are the inner `roots` and its `others`. With
+    D(z) = ∏(1 - xz), its values have the generating function N(z)/D(z) for a polynomial N.
+    At a state that is not `unknown` the value is `given`, or else 0.
+    """
 
     def __init__(
         self,
-        roots: Roots,
-        poles: dict[int, list[Expr]],
+        equations: list[list[Term]],
+        roots: InnerRoots,
+        others: dict[int, list[Expr]],
         start: int,
         unknown: Callable[[Node], bool],
-        numbers: list[Expr],
-        region: Region,
+        given: dict[Node, Expr],
     ) -> None:
-        self.roots, self.start, self.unknown, self.region = roots, start, unknown, region
-        self.given: dict[Node, Expr] = {}
-        every = [
-            *numbers,
-            *roots.modulus,
-            *(x for xs in (*roots.factors, *poles.values()) for x in xs),
-        ]
-        self.field = Field([ROOT, Z, *(roots.named(region.reduce(x)) for x in every)])
-        modulus = [self.field(region.reduce(part)) for part in roots.modulus]
-        self.modulus = [part / modulus[-1] for part in modulus]
-        self._factors = {
-            phase: [*map(self._monic, roots.factors), *([-self(x), self(S.One)] for x in xs)]
-            for phase, xs in poles.items()
-        }
-        self.recurrences = {
-            phase: reduce(multiplied, factors, [self(S.One)])
-            for phase, factors in self._factors.items()
-        }
-        self.proved_below = start + 2 * max(map(len, self.recurrences.values()), default=1)
-        self._forms: dict[Node, Linear] = {}
-        self._unknowns: list[Node] = []
+        self.equations, self.roots, self.start, self.unknown = equations, roots, start, unknown
+        inner = [polynomial(factor[::-1], Z) for factor in roots.factors]
+        factors = {phase: [*inner, *(1 - x * Z for x in xs)] for phase, xs in others.items()}
+        terms = [term for equation in equations for term in equation]
+        numbers = {S.One, Z, *given.values(), *chain(*factors.values())}
+        numbers.update(x for term in terms for x in (term.weight, term.ratio))
+        modulus = roots.region.reduce(polynomial(roots.modulus, ROOT))
+        named = {x: roots.named(roots.region.reduce(x)) for x in numbers}
+        self.field = field = Field([modulus, *named.values()])
+        self.zero = Algebraic(field(S.Zero), field(modulus), Polynomials(field, ROOT))
+        self.number = {x: self.zero.like(field(value)) for x, value in named.items()}
+        self.one = self.number[S.One]
+        self.factors = {phase: list(map(self._from_one, fs)) for phase, fs in factors.items()}
+        self.recurrences = {phase: self._product(fs) for phase, fs in self.factors.items()}
+        self.forms: dict[Node, LinearForm] = {n: {None: self.number[x]} for n, x in given.items()}
 
-    def __call__(self, expr: Expr) -> Algebraic:
-        """Convert a number."""
-        expr = self.roots.named(self.region.reduce(expr))
-        if expr.has(ROOT) and (below := sp.denom(expr := sp.together(expr))).has(ROOT):
-            return self(sp.numer(expr)) * self(below) ** -1
-        return Algebraic(self.field(expr).coefficients(self.field.slot(ROOT)), self.modulus)
+    def _from_one(self, factor: Expr) -> Algebraic:
+        """Scale a polynomial in Z to be 1 at 0."""
+        return self.number[factor] * self._product([self.number[factor]])[0] ** -1
 
-    def _monic(self, factor: list[Expr]) -> list[Algebraic]:
-        scale = self(factor[-1]) ** -1
-        return [self(part) * scale for part in factor]
+    def _product(self, polys: list[Algebraic]) -> list[Algebraic]:
+        """Return the coefficients of a product of polynomials in Z."""
+        product = math.prod(polys, start=self.one).poly
+        return list(map(self.zero.like, product.coefficients(self.field.slot(Z))))
 
-    def form(self, node: Node) -> Linear:
-        """Return the value at a state."""
-        if node not in self._forms:
+    def _polynomial(self, parts: list[Algebraic], x: Expr) -> Algebraic:
+        return reduce(lambda total, c: total * self.number[x] + c, reversed(parts), self.zero)
+
+    def _form(self, node: Node) -> LinearForm:
+        """Return the value at a state, in terms of the unknown ones under the recurrence."""
+        if node not in self.forms:
             level, phase = node
-            weights = self.recurrences.get(phase, [])[:-1]
+            weights = self.recurrences.get(phase, [self.one])[1:]
             if not self.unknown(node):
-                self._forms[node] = {None: self(self.given[node])} if node in self.given else {}
-            elif level < self.start + len(weights) or phase not in self.recurrences:
-                self._forms[node] = {node: self(S.One)}
-                self._unknowns.append(node)
+                self.forms[node] = {}
+            elif level < self.start + len(weights):
+                self.forms[node] = {node: self.one}
             else:
-                earlier = (
-                    self.form((level - len(weights) + n, phase)) for n in range(len(weights))
-                )
-                self._forms[node] = combined(
-                    (-w, form) for w, form in zip(weights, earlier, strict=True)
-                )
-        return self._forms[node]
+                earlier = ((-w, self._form((level - n, phase))) for n, w in enumerate(weights, 1))
+                self.forms[node] = combined(earlier)
+        return self.forms[node]
 
-    def _numerator(self, first: int, phase: int) -> tuple[list[Linear], list[Algebraic]]:
-        """Return N and D, where Σ value(first + n)·y^n = N(y)/D(y)."""
-        below = self.recurrences.get(phase, [self(S.One)])[::-1]
-        count = max(self.start - first, 0) + len(below) - 1
-        values = [self.form((first + n, phase)) for n in range(count)]
-        return [
-            combined((d, values[n - j]) for j, d in enumerate(below[: n + 1])) for n in range(count)
-        ], below
+    def _first_values(self, node: Node) -> list[LinearForm]:
+        """Return the values from a state upwards, as many as N has coefficients."""
+        level, phase = node
+        end = max(level, self.start) + len(self.recurrences.get(phase, [self.one])) - 1
+        return [self._form((k, phase)) for k in range(level, end)]
 
-    def tail_sum(self, first: Node, ratio_: Expr) -> Linear:
-        """Return Σ value(level + n, phase)·ratio^n."""
-        top, below = self._numerator(*first)
-        y = self(ratio_)
-        scale = sum((d * y**n for n, d in enumerate(below)), self(S.Zero)) ** -1
-        return combined((scale * y**n, form) for n, form in enumerate(top))
-
-    def _expr(self, parts: Iterable[Algebraic]) -> Expr:
-        terms = (
-            c * self.field(ROOT) ** j * self.field(Z) ** n
-            for n, part in enumerate(parts)
-            for j, c in enumerate(part.parts)
+    def _term(self, term: Term) -> LinearForm:
+        """Return a term without its weight. A sum is N/D at the ratio, where N = D·Σ value·zⁿ."""
+        if term.node is None:
+            return {None: self.one}
+        if term.ratio == 0:
+            return self._form(term.node)
+        values, below = (
+            self._first_values(term.node),
+            self.recurrences.get(term.node[1], [self.one]),
         )
-        return self.field.expr(sum(terms, self.field(S.Zero)))
+        y, scale = self.number[term.ratio], self._polynomial(below, term.ratio) ** -1
+        shares = (
+            self._polynomial(below[: len(values) - n], term.ratio) for n in range(len(values))
+        )
+        return combined((scale * y**n * share, values[n]) for n, share in enumerate(shares))
 
-    def solved(self, equations: list[Linear], phases: Iterable[int]) -> Form:
+    def solution(self, phases: Iterable[int]) -> Form:
         """Solve, and return the generating function of each phase."""
-        quotients = [self._numerator(0, phase) for phase in phases]
-        zero = self(S.Zero)
+        firsts = {phase: self._first_values((0, phase)) for phase in phases}
         try:
-            values = solved(equations, self._unknowns, zero) | {None: self(S.One)}
-        except NoSolutionError:
+            forms = [
+                combined((self.number[term.weight], self._term(term)) for term in equation)
+                for equation in self.equations
+            ]
+            values = solved(forms, [n for n, form in self.forms.items() if n in form], self.zero)
+        except ArithmeticError:
             raise UndecidedError(
                 "the characteristic roots do not give a solution that can be proved"
             ) from None
-        functions = []
-        for phase, (top, _) in zip(phases, quotients, strict=True):
-            numerator = [sum((c * values[u] for u, c in form.items()), zero) for form in top]
-            functions.append(self._quotient(numerator, self._factors.get(phase, [])))
-        broken = any(function.has(S.NaN, S.ComplexInfinity) for function in functions)
-        risks = {
-            f
-            for function in ([] if broken else functions)
-            for f, n in factored(function)[1].items()
-            if n < 0 and not f.has(Z, ROOT)
-        }
-        if broken or any(map(self.region.vanishes, sp.ordered(risks))):
+        functions = [
+            self._function([value_of(form, values, self.zero) for form in forms], phase)
+            for phase, forms in firsts.items()
+        ]
+        if any(map(self._fails, functions)):
             raise UndecidedError(
                 "the general solution fails where its characteristic roots meet; give the "
                 "parameters values with subs"
             )
         return Form(tuple(functions), None, self.roots.value)
 
-    def _quotient(self, numerator: list[Algebraic], factors: list[list[Algebraic]]) -> Expr:
-        """Divide by the reversed factors, cancelling those that go into the numerator."""
-        below = S.One
-        for factor in factors:
-            rest, quotient = list(numerator), []
-            for n in range(len(rest) - len(factor) + 1):
-                quotient.append(rest[n])
-                rest[n : n + len(factor)] = [
-                    a - rest[n] * b for a, b in zip(rest[n:], factor[::-1], strict=False)
-                ]
-            if any(rest):
-                below *= self._expr(factor[::-1])
-            else:
-                numerator = quotient
-        return cancel(self._expr(numerator) / below)
+    def _function(self, values: list[Algebraic], phase: int) -> Expr:
+        """Return N/D from the first values, without the factors of D that they do not need."""
+        series, kept = self._polynomial(values, Z), self.factors.get(phase, [])
+        for factor in kept:
+            fewer = kept.copy()
+            fewer.remove(factor)
+            end = self.start + len(self._product(fewer)) - 1
+            if not any(self._product([series, *fewer])[end : len(values)]):
+                kept = fewer
+        top = self._polynomial(self._product([series, *kept])[: len(values)], Z)
+        return cancel(self.field.expr(top.poly) / sp.Mul(*(self.field.expr(f.poly) for f in kept)))
+
+    def _fails(self, function: Expr) -> bool:
+        """Say whether a generating function divides by 0 on the region."""
+        if has_no_value(function):
+            return True
+        below = (f for f, n in factored(function)[1].items() if n < 0 and not f.has(Z, ROOT))
+        return any(map(self.roots.region.vanishes, sp.ordered(below)))

@@ -1,17 +1,27 @@
-"""What a method for the high levels provides."""
+"""What a method for the high levels provides.
+
+A state is a *level*, its unbounded coordinate, and a *phase*, the rest. The *high* levels all have
+the same steps. A *batch* (`Step.fan`) is a step to any of infinitely many levels, and a *reset* one
+to a fixed state. A path *escapes* if its level tends to infinity.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
+import sympy as sp
 from sympy import Expr
 
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.errors import NoClosedFormError
-from exactmarkov.model.levels import Levels, Node
+from exactmarkov.model.countable import total
+from exactmarkov.model.levels import Levels, Node, Step
 from exactmarkov.results.form import Form
 from exactmarkov.solve.levels.shape import Shape
+
+#: The sets of phases of a model with one coordinate.
+NO_PHASE, ONE_PHASE = frozenset[int](), frozenset({0})
 
 
 class Fate(NamedTuple):
@@ -32,7 +42,7 @@ class Problem(NamedTuple):
 
 
 #: The value at a level (a number or a symbol) and a phase, on a part of the method's region.
-Values = Callable[[Any, int, Region], Expr]
+Values = Callable[[Expr | int, int, Region], Expr]
 
 
 class Method(ABC):
@@ -50,6 +60,10 @@ class Method(ABC):
             "gives a finite model that is near it"
         )
 
+    def outflow(self, steps: Iterable[Step]) -> Expr:
+        """Return the total weight of some steps."""
+        return sp.Add(*(total(step, self.region) for step in steps))
+
     @abstractmethod
     def fate(self, of_jumps: bool = False) -> Fate:
         """Say what becomes of high paths, in time or counted in jumps."""
@@ -58,9 +72,9 @@ class Method(ABC):
         """Return the phases in which paths can tend to infinity."""
         return self.fate().escaping
 
-    @abstractmethod
     def explodes(self) -> bool:
-        """Say whether the paths that tend to infinity get there in a finite time."""
+        """Say whether the paths that escape do so in a finite time. By default none does."""
+        return False
 
     @abstractmethod
     def far_rate(self) -> Expr:

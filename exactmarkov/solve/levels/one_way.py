@@ -1,14 +1,15 @@
 """One coordinate whose high states move by one step in one direction, at any rates.
 
 Ages and runs climb by one and fall back to fixed states. Residual lives count down by one and
-start again anywhere. Either way the high levels are a product or a sum, and what is left is a
-finite system on the low states.
+start again anywhere. Either way an *excursion*, from a step into the high levels until the return
+to the low ones, passes each level once at most. So its reward is a series, and with the excursions
+as single steps what is left is a finite system on the low states.
 """
 
 from abc import abstractmethod
+from collections.abc import Hashable
 from functools import cached_property
 from itertools import groupby
-from typing import Any
 
 import sympy as sp
 from sympy import Expr, S
@@ -19,9 +20,8 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.document.sentence import Sentence
-from exactmarkov.linear.echelon import solved
-from exactmarkov.model.countable import total
-from exactmarkov.model.levels import REACH, Levels, Node, Step
+from exactmarkov.linear.echelon import LinearForm, combined, solved, value_of
+from exactmarkov.model.levels import REACH, Levels, Node, Step, peeled
 from exactmarkov.results.form import Form
 from exactmarkov.series import accumulate, convergence
 from exactmarkov.series.asymptotics import limit
@@ -29,194 +29,138 @@ from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.terms import along, at
-from exactmarkov.solve.levels.method import Fate, Method, Problem, Values
-
-Linear = dict[int | None, Expr]  # a coefficient for each low level, and under None the constant
-_NONE: frozenset[int] = frozenset()
-_ALL = frozenset({0})
-
-
-def _low_fans(levels: Levels) -> bool:
-    return any(step.fan for node in levels.nodes(levels.top) for step in levels.row(node))
+from exactmarkov.solve.levels.method import NO_PHASE, ONE_PHASE, Fate, Method, Problem, Values
 
 
 def is_climbing(levels: Levels) -> bool:
-    """Say whether the high states only step up by one or reset."""
+    """Say whether the high states only step up by one or reset, and no low one has a batch."""
     shifts = [(step.amount, step.fan) for step in levels.tails[0] if not step.reset]
-    return len(levels.tails) == 1 and shifts == [(1, False)] and not _low_fans(levels)
+    low = (step for node in levels.nodes(levels.top) for step in levels.row(node))
+    return len(levels.tails) == 1 and shifts == [(1, False)] and not any(s.fan for s in low)
 
 
 def is_counting_down(levels: Levels) -> bool:
     """Say whether the high states only step down by one."""
-    return len(levels.tails) == 1 and [step._replace(weight=S.One) for step in levels.tails[0]] == [
-        Step(0, -1, S.One)
-    ]
+    steps = [step._replace(weight=S.One) for step in levels.tails[0]]
+    return len(levels.tails) == 1 and steps == [Step(0, -1, S.One)]
 
 
 class _OneWay(Method):
+    """Linear forms here have the values at the low levels as their unknowns."""
+
     @property
     @abstractmethod
     def top(self) -> int:
         """The first of the high levels."""
 
-    @cached_property
-    def outflow(self) -> Expr:
-        """ν at a high level K."""
-        return cancel(self.region.reduce(sp.Add(*(step.weight for step in self.levels.tails[0]))))
+    @abstractmethod
+    def passing(self, step: Step) -> Seq:
+        """Return the weight with which the excursion from a step passes each high level."""
 
-    def high(self, term: Expr, first: int | None = None) -> Seq:
-        """Return a sequence on the high levels."""
-        return sequence(
-            term, sp.Integer(self.top if first is None else first), S.Infinity, self.region
-        )
+    @abstractmethod
+    def returns(self, step: Step) -> LinearForm:
+        """Return the weight with which it ends at each low level."""
+
+    @cached_property
+    def rate(self) -> Expr:
+        """The outflow ν of a high level K."""
+        return cancel(self.region.reduce(self.outflow(self.levels.tails[0])))
 
     def far_rate(self) -> Expr:
         """Return the limit of ν."""
-        return limit(self.outflow, self.region)
+        return limit(self.rate, self.region)
 
-    def solve(self, equations: list[Linear], unknowns: list[int]) -> dict[Any, Expr]:
-        """Solve a few linear equations."""
+    def high(self, term: Expr) -> Seq:
+        """Return a sequence on the high levels."""
+        return sequence(term, sp.Integer(self.top), S.Infinity, self.region)
+
+    def earned(self, step: Step, reward: Expr) -> Seq:
+        """Return what the excursion from a step earns at each level, at a reward per unit time."""
+        return self.passing(step).times(self.high(reward / self.rate), self.region)
+
+    def steps(self, level: int) -> list[Step]:
+        """Return the steps from a low level, each of them wholly low or wholly high."""
+        return peeled(self.levels.row((level, 0)), self.top)
+
+    def _after(self, step: Step, reward: Expr) -> LinearForm:
+        """Return weight·value for a step into the high levels."""
+        return {None: accumulate.total(self.earned(step, reward), self.region)} | self.returns(step)
+
+    def _first_step(self, level: int, reward: Expr, excursions: bool = True) -> LinearForm:
+        """Return reward - outflow·value + Σ weight·(value after the step), at a low level."""
+        steps = self.steps(level)
+        form: LinearForm = {None: at(reward, level), level: -self.outflow(steps)}
+        for step in steps:
+            if step.amount < self.top:
+                form = combined([(step.weight, {step.amount: S.One})], form)
+            elif excursions:
+                form = combined([(S.One, self._after(step, reward))], form)
+        return form
+
+    def _solved(self, equations: list[LinearForm], unknowns: list[int]) -> dict[Hashable, Expr]:
         equations = [{u: self.region.reduce(c) for u, c in form.items()} for form in equations]
         field = Field([K, *(c for form in equations for c in form.values())])
-        values = solved(
-            ({u: field(c) for u, c in form.items()} for form in equations), unknowns, field(S.Zero)
-        )
+        forms = ({u: field(c) for u, c in form.items()} for form in equations)
+        values = solved(forms, unknowns, field(S.Zero))
         return {u: tidy(field.expr(value), self.region) for u, value in values.items()}
 
-    def low(self) -> list[int]:
-        """Return the levels under the high ones."""
-        return [level for level, _ in self.levels.nodes(self.top)]
-
-    @abstractmethod
-    def _measure(self) -> Seq:
-        """Return the invariant measure on all levels."""
-
-    def balanced(self, returns: list[tuple[int, int, Expr]]) -> dict[Any, Expr]:
-        """Balance the low states, given the weights (from, to) by way of the high ones."""
-        inside = [level for level, _ in self.shape.main if level < self.top]
-        equations: dict[int, Linear] = {level: {} for level in inside}
-        direct = [
-            (i, s.amount, s.weight)
-            for i in inside
-            for s in self.levels.row((i, 0))
-            if not s.fan and s.amount in equations
-        ]
-        outflows = [
-            (i, i, -sp.Add(*(total(s, self.region) for s in self.levels.row((i, 0)))))
-            for i in inside
-        ]
-        for source, end, weight in [*direct, *outflows, *(r for r in returns if r[0] in equations)]:
-            equations[end][source] = equations[end].get(source, S.Zero) + weight
-        return self.solve(
-            [{inside[0]: S.One, None: S.NegativeOne}, *list(equations.values())[1:]], inside
-        )
-
-    def joined(self, values: dict[Any, Expr], tail: Seq) -> Seq:
-        """Put the low values before the high ones."""
-        return Seq.joined(
-            [Piece(sp.Integer(k), sp.Integer(k), (values.get(k, S.Zero),)) for k in range(self.top)]
-        ).then(tail)
+    def _invariant(self) -> Seq:
+        """Balance the low states, by the columns of their first-step equations; add excursions."""
+        if self.escaping():
+            raise self.missing("the invariant measure of a transient model, which has none here,")
+        low = [level for level, _ in self.shape.main if level < self.top]
+        rows = {i: self._first_step(i, S.Zero) for i in low}
+        columns: list[LinearForm] = [{i: rows[i][j] for i in low if j in rows[i]} for j in low[1:]]
+        values = self._solved([{low[0]: S.One, None: S.NegativeOne}, *columns], low)
+        tail = self.high(S.Zero)
+        for level in low:
+            for step in self.steps(level):
+                if step.amount >= self.top:
+                    tail = tail.combine(self.earned(step, values[level]), sp.Add, self.region)
+        head = [Piece(k, k, (values.get(k, S.Zero),)) for k in sp.Range(self.top)]
+        return Seq.joined(head).then(tail)
 
     def _as_form(self, seq: Seq) -> Form:
-        return Form(
-            None,
-            (SeqInCases(self.region, self.region.cases(lambda _: seq), S.Zero, S.Infinity).expr,),
-        )
+        cases = SeqInCases(self.region, self.region.cases(lambda _: seq), S.Zero, S.Infinity)
+        return Form(None, (cases.expr,))
 
     def measure(self) -> Form:
         """Return the invariant measure."""
-        return self._as_form(self._measure())
+        return self._as_form(self._invariant())
 
     def law(self) -> Form:
         """Normalise the invariant measure."""
-        measure = self._measure()
+        measure = self._invariant()
         whole = tidy(accumulate.total(measure, self.region), self.region)
         return self._as_form(measure.map(lambda term: term / whole))
 
-    @abstractmethod
-    def _from_above(self, problem: Problem, level: Expr) -> Linear:
-        """Return the value at a high level, in terms of the low ones."""
-
-    def _of_fan(self, problem: Problem, step: Step) -> Linear:
-        """Return Σ weight·value over the high levels of a fan."""
-        raise NotImplementedError
-
     def backward(self, problem: Problem) -> Values:
-        """Express the high levels by the low ones, and solve for those."""
+        """Solve for the low levels, and express the high ones by them."""
         if problem.discount != 0:
             raise self.missing("the law of a hitting time")
-        unknowns = [level for level in self.low() if (level, 0) in problem.unknown]
-        equations = [self._equation(problem, level) for level in unknowns]
-        values = self.solve(equations, unknowns) | {None: S.One}
+        (reward,), excursions = problem.reward, bool(self.shape.high(problem.unknown))
+        low = [level for level, _ in self.levels.nodes(self.top)]
+        unknowns = [level for level in low if (level, 0) in problem.unknown]
+        values: dict[Hashable, Expr] = {k: problem.given.get((k, 0), S.Zero) for k in low}
+        forms: dict[Hashable, LinearForm] = {k: {None: value} for k, value in values.items()}
+        forms |= {u: {u: S.One} for u in (None, *unknowns)}
+        rows = (self._first_step(level, reward, excursions) for level in unknowns)
+        equations = [combined((c, forms[k]) for k, c in row.items()) for row in rows]
+        values |= self._solved(equations, unknowns)
+        runs = [(max(run), shared) for shared, run in groupby(low, values.get)]
 
-        def total_of(form: Linear) -> Expr:
-            return sp.Add(*(c * values[k] for k, c in form.items()))
-
-        alike = groupby(self.low(), lambda k: total_of(self._value(problem, k)))
-        runs = [(max(run), shared) for shared, run in alike]
-
-        def value(level: Any, _: int, region: Region) -> Expr:
-            level = sp.sympify(level)
-            if region.at_most(sp.Integer(self.top), level):
-                return total_of(type(self)(self.levels, self.shape, region)._value(problem, level))
+        def value(level: Expr | int, _: int, region: Region) -> Expr:
+            if region.at_most(sp.Integer(self.top), level := sp.sympify(level)):
+                if not excursions:
+                    return S.Zero
+                narrower = type(self)(self.levels, self.shape, region)
+                return value_of(narrower._after(Step(0, level, S.One), reward), values, S.Zero)
             if level.is_Integer:
-                return total_of(self._value(problem, level))
+                return values.get(int(level), S.Zero)
             limits.require(len(runs), limits.CASES, "the number of cases")
             return next(shared for last, shared in runs if region.at_most(level, sp.Integer(last)))
 
         return value
-
-    def _value(self, problem: Problem, level: Any) -> Linear:
-        """Return the value at a low level or at a high one, in terms of the unknown low ones."""
-        if self.region.at_most(sp.Integer(self.top), level := sp.sympify(level)):
-            if not self.shape.high(problem.unknown):
-                return {}
-            return self._in_unknowns(problem, self._from_above(problem, level))
-        if (node := (int(level), 0)) in problem.unknown:
-            return {int(level): S.One}
-        return {None: problem.given.get(node, S.Zero)}
-
-    def _in_unknowns(self, problem: Problem, form: Linear) -> Linear:
-        return _sum(
-            [(c, {None: S.One} if k is None else self._value(problem, k)) for k, c in form.items()]
-        )
-
-    def _equation(self, problem: Problem, level: int) -> Linear:
-        """Return the first-step equation of a low level."""
-        steps = [part for step in self.levels.row((level, 0)) for part in self._parts(step)]
-        outflow = sp.Add(*(total(step, self.region) for step in steps))
-        terms: list[tuple[Expr, Linear]] = [
-            (at(problem.reward[0], level), {None: S.One}),
-            (-outflow, {level: S.One}),
-        ]
-        for step in steps:
-            if not step.fan:
-                terms.append((step.weight, self._value(problem, step.amount)))
-            elif self.shape.high(problem.unknown):
-                terms.append((S.One, self._in_unknowns(problem, self._of_fan(problem, step))))
-        return _sum(terms)
-
-    def _parts(self, step: Step) -> list[Step]:
-        """Split a fan into its low steps and a fan over the high levels."""
-        count = max(self.top - step.amount, 0) if step.fan else 0
-        singles = [
-            Step(0, step.amount + n, step.weight.xreplace({REACH: sp.Integer(n)}), True)
-            for n in range(count)
-        ]
-        return [
-            *singles,
-            step._replace(
-                amount=step.amount + count, weight=step.weight.xreplace({REACH: REACH + count})
-            ),
-        ]
-
-
-def _sum(terms: list[tuple[Expr, Linear]]) -> Linear:
-    result: Linear = {}
-    for factor, form in terms:
-        for level, coefficient in form.items():
-            result[level] = result.get(level, S.Zero) + factor * coefficient
-    return result
 
 
 class Climbing(_OneWay):
@@ -231,87 +175,65 @@ class Climbing(_OneWay):
 
     @cached_property
     def _up(self) -> Expr:
-        return self.region.reduce(
-            next(step.weight for step in self.levels.tails[0] if not step.reset)
-        )
+        """The probability that a step from K goes up."""
+        up = self.outflow(step for step in self.levels.tails[0] if not step.reset)
+        return cancel(self.region.reduce(up) / self.rate, along(self.region))
 
     @cached_property
     def _survival(self) -> Seq:
         """The probability of reaching each high level from the first."""
-        return accumulate.running_product(
-            self.high(cancel(self._up / self.outflow, along(self.region))), self.region
-        )
+        return accumulate.running_product(self.high(self._up), self.region)
 
-    def _escapes(self) -> bool:
-        return convergence.test(
-            cancel(self.outflow / self._up - 1, along(self.region)), self.region
-        ).converges
+    def passing(self, step: Step) -> Seq:
+        """Rescale the probability of reaching each level, from where the step lands."""
+        level = sp.sympify(step.amount)
+        scale = step.weight / self._survival.at(level, self.region)
+        return self._survival.between(level, S.Infinity, self.region).map(lambda term: scale * term)
 
-    def _times(self, reward: Expr) -> Seq:
-        return self._survival.times(self.high(reward / self.outflow), self.region)
+    def returns(self, step: Step) -> LinearForm:
+        """Sum the falls to each level. The last is what neither falls elsewhere nor escapes."""
+
+        def falling(reset: Step) -> Expr:
+            return accumulate.total(self.earned(step, reset.weight), self.region)
+
+        if not (resets := [reset for reset in self.levels.tails[0] if reset.reset]):
+            return {}
+        falls: LinearForm = {reset.amount: falling(reset) for reset in resets[1:]}
+        far = self.passing(step).pieces[-1].terms[0] if self.escaping() else S.Zero
+        if far.has(sp.Product):
+            return falls | {resets[0].amount: falling(resets[0])}
+        rest = step.weight - limit(far, self.region) - sp.Add(*falls.values())
+        return falls | {resets[0].amount: rest}
+
+    def escaping(self) -> frozenset[int]:
+        """A product of chances 1/(1 + odds) is positive if the odds have a finite sum."""
+        odds = cancel(1 / self._up - 1, along(self.region))
+        return ONE_PHASE if convergence.test(odds, self.region).converges else NO_PHASE
+
+    def _test(self, reward: Expr) -> convergence.Test:
+        return accumulate.test(self.earned(Step(0, self.top, S.One), reward), self.region)
 
     def fate(self, of_jumps: bool = False) -> Fate:
-        """A path escapes if the odds of falling back have a finite sum."""
-        odds = "the odds of falling back, ", tidy(self.outflow / self._up - 1, along(self.region))
-        if self._escapes():
-            return Fate(
-                _ALL, _NONE, Sentence(*odds, ", have a finite sum, so a path can climb for ever")
-            )
-        test = accumulate.test(self._times(self.outflow if of_jumps else S.One), self.region)
+        """Test the odds of falling back, and then the mean length of a climb."""
+        odds = "the odds of falling back, ", tidy(1 / self._up - 1, along(self.region))
+        if self.escaping():
+            reason = Sentence(*odds, ", have a finite sum, so a path can climb for ever")
+            return Fate(ONE_PHASE, NO_PHASE, reason)
+        test = self._test(self.rate if of_jumps else S.One)
         reason = Sentence(
             *odds,
             ", have an infinite sum, and the mean length of a climb is ",
             f"{'finite' if test.converges else 'infinite'} ({test.name})",
         )
-        return Fate(_NONE, _NONE if test.converges else _ALL, reason)
+        return Fate(NO_PHASE, NO_PHASE if test.converges else ONE_PHASE, reason)
 
     def explodes(self) -> bool:
         """A path that climbs for ever passes each level once."""
-        return convergence.test(1 / self.outflow, self.region).converges
-
-    def escaping(self) -> frozenset[int]:
-        """Test the odds of falling back."""
-        return _ALL if self._escapes() else _NONE
+        return convergence.test(1 / self.rate, self.region).converges
 
     def heavy(self, reward: list[Expr], phases: set[int]) -> set[Node]:
-        """Test the reward against the time at each level."""
-        if phases and not accumulate.test(self._times(reward[0]), self.region).converges:
-            return set(self.shape.band)
-        return set()
-
-    def _earned(self, reward: Expr, level: Expr) -> Expr:
-        later = accumulate.total(
-            self._times(reward).between(level, S.Infinity, self.region), self.region
-        )
-        return later / self._survival.at(level, self.region)
-
-    def _falls(self, level: Expr) -> dict[int, Expr]:
-        """Return the probability of falling back to each low level."""
-        resets = [step for step in self.levels.tails[0] if step.reset]
-        falls = {step.amount: self._earned(step.weight, level) for step in resets[1:]}
-        lost = S.Zero
-        if resets and self._escapes():
-            chance = self._survival.pieces[-1].terms[0]
-            if chance.has(sp.Product):
-                return falls | {resets[0].amount: self._earned(resets[0].weight, level)}
-            lost = limit(chance, self.region) / self._survival.at(level, self.region)
-        return falls | {step.amount: 1 - lost - sp.Add(*falls.values()) for step in resets[:1]}
-
-    def _from_above(self, problem: Problem, level: Expr) -> Linear:
-        return {None: self._earned(problem.reward[0], level), **self._falls(level)}  # type: ignore[dict-item]
-
-    def _measure(self) -> Seq:
-        if self._escapes():
-            raise self.missing("the invariant measure of a transient model, which has none here,")
-        top = self.top
-        entries = [
-            (i, s.weight) for i in self.low() for s in self.levels.row((i, 0)) if s.amount == top
-        ]
-        values = self.balanced(
-            [(i, end, w * p) for i, w in entries for end, p in self._falls(sp.Integer(top)).items()]
-        )
-        inflow = sp.Add(*(values.get(i, S.Zero) * w for i, w in entries))
-        return self.joined(values, self._times(inflow))
+        """Test the reward of a climb."""
+        return set(self.shape.band) if phases and not self._test(reward[0]).converges else set()
 
 
 class CountingDown(_OneWay):
@@ -324,89 +246,40 @@ class CountingDown(_OneWay):
         """The level from which the states are alike; a jump may lead beyond it."""
         return self.shape.regular
 
-    def _passing(self, step: Step) -> Seq:
-        """Return the weight of the jumps of a step that pass through each high level."""
-        top = sp.Integer(self.top)
+    def passing(self, step: Step) -> Seq:
+        """A level is passed by the jumps that land on it or above it."""
+        top, level = sp.Integer(self.top), sp.sympify(step.amount)
         if not step.fan:
-            return self.high(sp.Piecewise((step.weight, K <= step.amount), (0, True)))
-        weights = sequence(
-            step.weight.xreplace({REACH: K - step.amount}),
-            sp.Integer(step.amount),
-            S.Infinity,
-            self.region,
-        )
+            return Seq.single(step.weight, top, level).then(
+                Seq.single(S.Zero, level + 1, S.Infinity)
+            )
+        weights = sequence(step.weight.xreplace({REACH: K - level}), level, S.Infinity, self.region)
         tails = accumulate.sums_from(weights, self.region)
-        return Seq.single(total(step, self.region), top, sp.Integer(step.amount) - 1).then(tails)
+        return Seq.single(self.outflow([step]), top, level - 1).then(tails)
 
-    @cached_property
-    def _jumps(self) -> list[tuple[int, Step]]:
-        parts = (
-            (i, part)
-            for i in self.low()
-            if self.shape.successors.get((i, 0))
-            for step in self.levels.row((i, 0))
-            for part in self._parts(step)
-        )
-        return [(i, part) for i, part in parts if part.amount >= self.top]
-
-    def fate(self, of_jumps: bool = False) -> Fate:
-        """Every path comes back down; the question is how long that takes."""
-        finite = self.heavy([self.outflow if of_jumps else S.One], {0}).isdisjoint(self.shape.main)
-        return Fate(
-            _NONE,
-            _NONE if finite else _ALL,
-            Sentence(
-                "every path counts down again, in a mean time that is "
-                f"{'finite' if finite else 'infinite'}"
-            ),
-        )
-
-    def explodes(self) -> bool:
-        """No path tends to infinity."""
-        return False
+    def returns(self, step: Step) -> LinearForm:
+        """Every excursion ends at the highest low level."""
+        return {self.top - 1: self.outflow([step])}
 
     def escaping(self) -> frozenset[int]:
         """No path tends to infinity."""
-        return _NONE
+        return NO_PHASE
+
+    def fate(self, of_jumps: bool = False) -> Fate:
+        """Every path comes back down; the question is how long that takes."""
+        finite = self.heavy([self.rate if of_jumps else S.One], {0}).isdisjoint(self.shape.main)
+        reason = Sentence(
+            "every path counts down again, in a mean time that is "
+            f"{'finite' if finite else 'infinite'}"
+        )
+        return Fate(NO_PHASE, NO_PHASE if finite else ONE_PHASE, reason)
 
     def heavy(self, reward: list[Expr], phases: set[int]) -> set[Node]:
-        """Test the reward against the chance that a fan passes each level."""
-        rewards = self.high(reward[0] / self.outflow)
-        earned = (
-            (level, self._passing(step).times(rewards, self.region))
-            for level, step in self._jumps
-            if step.fan
-        )
-        return {(k, 0) for k, terms in earned if not accumulate.test(terms, self.region).converges}
-
-    def _from_above(self, problem: Problem, level: Expr) -> Linear:
-        passed = self.high(problem.reward[0] / self.outflow).between(
-            sp.Integer(self.top), level, self.region
-        )
-        return {None: accumulate.total(passed, self.region), self.top - 1: S.One}
-
-    def _of_fan(self, problem: Problem, step: Step) -> Linear:
-        earned = self._passing(step).times(self.high(problem.reward[0] / self.outflow), self.region)
+        """Test the reward of the excursion from each batch."""
+        low = (node for node in self.levels.nodes(self.top) if self.shape.successors.get(node))
+        batches = ((node, step) for node in low for step in self.steps(node[0]) if step.fan)
         return {
-            None: accumulate.total(earned, self.region),
-            self.top - 1: total(step, self.region),
+            node
+            for node, step in batches
+            if not accumulate.test(self.earned(step, reward[0]), self.region).converges
         }
-
-    def _measure(self) -> Seq:
-        peeled = [
-            (i, part.amount, part.weight)
-            for i in self.low()
-            for s in self.levels.row((i, 0))
-            if s.fan
-            for part in self._parts(s)[:-1]
-        ]
-        values = self.balanced(
-            peeled + [(i, self.top - 1, total(step, self.region)) for i, step in self._jumps]
-        )
-        tail = self.high(S.Zero)
-        for i, step in self._jumps:
-            flow = self._passing(step).times(
-                self.high(values.get(i, S.Zero) / self.outflow), self.region
-            )
-            tail = tail.combine(flow, sp.Add, self.region)
-        return self.joined(values, tail)

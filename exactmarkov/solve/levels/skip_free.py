@@ -13,11 +13,11 @@ from exactmarkov.algebra.signs import NEGATIVE
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.model.countable import total
-from exactmarkov.model.levels import REACH, Levels, Node, Step
+from exactmarkov.model.levels import REACH, Levels, peeled
 from exactmarkov.results.entries import Z
 from exactmarkov.results.form import Form
-from exactmarkov.solve.levels.homogeneous import Homogeneous
-from exactmarkov.solve.levels.method import Fate, Method, Problem, Values
+from exactmarkov.solve.levels.homogeneous import ByDrift
+from exactmarkov.solve.levels.method import ONE_PHASE, Fate
 
 
 def is_skip_free(levels: Levels) -> bool:
@@ -29,7 +29,7 @@ def is_skip_free(levels: Levels) -> bool:
     return falls == [[], *([k] for k in range(levels.top))]
 
 
-class SkipFree(Homogeneous):
+class SkipFree(ByDrift):
     """The chain of an M/G/1 queue, and batch arrivals of any law."""
 
     name = "steps down by one and batches that are not geometric"
@@ -41,24 +41,17 @@ class SkipFree(Homogeneous):
             total(s._replace(weight=s.weight * Z ** (s.amount + REACH * int(s.fan))), inside)
             for s in self.row((level, 0))
         )
-        return sp.Add(*reached) - Z**level * self._outflow(self.row((level, 0)))
-
-    def _reaching(self, step: Step, level: int) -> Expr:
-        """Return the weight with which a step reaches a level or passes it."""
-        short = (step.weight.xreplace({REACH: sp.Integer(n)}) for n in range(level - step.amount))
-        return (
-            total(step, self.region) - sp.Add(*short)
-            if step.fan or step.amount >= level
-            else S.Zero
-        )
+        return sp.Add(*reached) - Z**level * self.outflow(self.row((level, 0)))
 
     def _low(self) -> list[Expr]:
+        """Return the measure on the low levels: the flow up through each cut is the flow down."""
         values = [S.One]
         for level in range(1, self.levels.top):
             rising = (
-                p * self._reaching(s, level) for k, p in enumerate(values) for s in self.row((k, 0))
+                p * self.outflow(s for s in peeled(self.row((k, 0)), level) if s.amount >= level)
+                for k, p in enumerate(values)
             )
-            (down,) = (step.weight for step in self.row((level, 0)) if step.amount < level)
+            down = self.outflow(step for step in self.row((level, 0)) if step.amount < level)
             values.append(sp.Add(*rising) / down)
         return values
 
@@ -66,45 +59,20 @@ class SkipFree(Homogeneous):
         """Return the generating function of the measure that is 1 at level 0."""
         top = self.levels.top
         high = self._change(top) / Z**top
-        return Form(
-            (sp.Add(*(p * (Z**k - self._change(k) / high) for k, p in enumerate(self._low()))),)
-        )
+        parts = (p * (Z**k - self._change(k) / high) for k, p in enumerate(self._low()))
+        return Form((sp.Add(*parts),))
 
     def law(self) -> Form:
         """Normalise by l'Hôpital's rule at z = 1, where each A′ is a mean drift."""
-
-        def drift(level: int) -> Expr:
-            jumps = (
-                (s.amount - level) * total(s, self.region) + total(s, self.region, 1)
-                for s in self.row((level, 0))
-            )
-            return sp.Add(*jumps)
-
-        whole = sp.Add(
-            *(p * (1 - drift(k) / drift(self.levels.top)) for k, p in enumerate(self._low()))
-        )
+        *low, high = (self.rise(self.row((k, 0)), k) for k in range(self.levels.top + 1))
+        whole = sp.Add(*(p * (1 - drift / high) for p, drift in zip(self._low(), low, strict=True)))
         return self.measure().map(lambda function: tidy(function / whole, self.region.declare([Z])))
 
     def fate(self, of_jumps: bool = False) -> Fate:
         """Read the drift, and look for a first batch with an infinite mean."""
-        fate = super().fate(of_jumps)
-        firsts = (
-            total(s, self.region, 1)
-            for node in self.levels.nodes(self.levels.top)
-            for s in self.row(node)
-        )
-        if S.Infinity in firsts and not fate.escaping:
-            return Fate(
-                fate.escaping,
-                frozenset({0}),
-                Sentence(*fate.reason.parts, ", but a batch from a low state has an infinite mean"),
-            )
-        return fate
-
-    def heavy(self, reward: list[Expr], phases: set[int]) -> set[Node]:
-        """Refuse, as there is no method for hitting."""
-        return Method.heavy(self, reward, phases)
-
-    def backward(self, problem: Problem) -> Values:
-        """Refuse: the characteristic roots are transcendental."""
-        return Method.backward(self, problem)
+        fate = super().fate()
+        low = (step for node in self.levels.nodes(self.levels.top) for step in self.row(node))
+        if fate.escaping or all(total(step, self.region, 1) is not S.Infinity for step in low):
+            return fate
+        reason = Sentence(*fate.reason.parts, ", but a batch from a low state has an infinite mean")
+        return Fate(fate.escaping, ONE_PHASE, reason)
