@@ -18,6 +18,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.field import cancel, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
@@ -37,7 +38,6 @@ _STEP = names.dummy("h", "the distance from a limit point", positive=True)
 _PHASE = names.dummy("s", "the fractional part of a real variable")
 _MOST_ZEROS = 40  # giving up: Taylor coefficients that may vanish before the first that does not
 _JUMPING = (sp.floor, sp.ceiling, sp.Mod, sp.sign)
-_NO_VALUE = (S.NaN, S.ComplexInfinity)
 
 
 def branches(expr: Expr, kinds: tuple[type, ...] = BRANCHING) -> list[tuple[Expr, Boolean]]:
@@ -88,10 +88,12 @@ def _at_large(expr: Expr, region: Region) -> Expr:
     return expr.xreplace({p: (-1) ** p.exp * (-p.base) ** p.exp for p in negative})
 
 
-def laurent(function: Expr, x: Symbol, point: Expr, region: Region) -> Iterator[tuple[int, Expr]]:
+def laurent(
+    function: Expr, x: Symbol, point: Expr, vanishes: Callable[[Expr], bool]
+) -> Iterator[tuple[int, Expr]]:
     """Yield the powers of x - point with their coefficients, by dividing two Taylor series."""
     above, below = (_taylor(side, x, point) for side in sp.together(function).as_numer_denom())
-    zeros, lead = _first_nonzero(enumerate(below), region)
+    zeros, lead = _first_nonzero(enumerate(below), vanishes)
     divisor: list[Expr] = []  # the coefficients after the leading one
     found: list[Expr] = []
     for power, top in enumerate(above, -zeros):
@@ -107,7 +109,7 @@ def _taylor(function: Expr, x: Symbol, point: Expr) -> Iterator[Expr]:
         value = function.xreplace({x: point})
         bases = (p.base for p in function.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0))
         if (
-            value.has(*_NO_VALUE)
+            has_no_value(value)
             or any(node.has(x) for node in function.atoms(sp.Derivative, *_JUMPING))
             or any(base.has(x) and base.xreplace({x: point}) == 0 for base in bases)
         ):
@@ -117,9 +119,11 @@ def _taylor(function: Expr, x: Symbol, point: Expr) -> Iterator[Expr]:
         function = sp.Add(*(term.diff(x) / n for term in terms))
 
 
-def _first_nonzero(terms: Iterator[tuple[int, Expr]], region: Region) -> tuple[int, Expr]:
+def _first_nonzero(
+    terms: Iterator[tuple[int, Expr]], vanishes: Callable[[Expr], bool]
+) -> tuple[int, Expr]:
     for power, coefficient in islice(terms, _MOST_ZEROS):
-        if not region.vanishes(coefficient):
+        if not vanishes(coefficient):
             return power, coefficient
     raise UndecidedError("a power series begins with too many zeros")
 
@@ -129,8 +133,8 @@ def _leading(expr: Expr, region: Region) -> Expr:
     try:
         lead = asymptotics.leading(_with_totals(expr, region), region)
     except UndecidedError:  # it may hold a smooth function that only Taylor's theorem expands
-        terms = laurent(at(expr, 1 / _STEP), _STEP, S.Zero, region)
-        power, coefficient = _first_nonzero(terms, region)
+        terms = laurent(at(expr, 1 / _STEP), _STEP, S.Zero, region.vanishes)
+        power, coefficient = _first_nonzero(terms, region.vanishes)
         return coefficient / K**power
     return S.Zero if lead is None else lead.coefficient * lead.growth.expr()
 
@@ -223,7 +227,7 @@ class Approach:
         """Put the path into a formula. K is whole, so sin(πx) needs the fractional part too."""
         waves = expr.atoms(sp.sin, sp.cos, sp.tan, *_JUMPING) if self._is_real else ()
         ends = sp.Tuple(*(wave.args[0].xreplace({self.x: self.point}) for wave in waves))
-        endless = ends.has(S.Infinity, S.NegativeInfinity, *_NO_VALUE)
+        endless = ends.has(S.Infinity, S.NegativeInfinity) or has_no_value(ends)
         return substitute(expr, {self.x: at(self._path(side), K + _PHASE if endless else K)})
 
     @contextmanager
@@ -284,7 +288,7 @@ class Approach:
             branch = _at_large(substitute(expr, {self.x: self._path(side)}), part)
             if branch is S.NaN or has_infinite_value(branch):
                 return branch
-            terms = laurent(at(branch, 1 / _STEP), _STEP, S.Zero, part)
+            terms = laurent(at(branch, 1 / _STEP), _STEP, S.Zero, part.vanishes)
             wanted = takewhile(lambda term: term[0] < order, terms)
             return sp.Add(*(tidy(c, part) * self._distance(side) ** n for n, c in wanted))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any, Self
 
 import sympy as sp
@@ -11,13 +12,17 @@ from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.field import cancel, coefficients_in
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import describe, whole_number
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
-from exactmarkov.errors import InvalidModelError, UndefinedError
-from exactmarkov.model.domain import Values, rebound, spelled
+from exactmarkov.errors import InvalidModelError, TooLargeError, UndecidedError, UndefinedError
+from exactmarkov.model.domain import Values, incoming, rebound, spelled
+from exactmarkov.results.calculus import continued
+from exactmarkov.series.sums import with_counted_sums
 from exactmarkov.syntax.reader import Reader, named_pairs
 
 _SLACK = S.Half**48  # so that q = 1 - p, worked out in floats, satisfies p + q = 1
@@ -107,6 +112,32 @@ class Conditional(Renamable):
         return UndefinedError(
             f"this result holds only if {text(condition)}, and not for {spelled(values)}"
         )
+
+
+def put(expr: Expr, values: Values, region: Region) -> Expr:
+    """Return a formula after a substitution that leads into a region, in textbook form.
+
+    At a removable singularity it is the limit.
+    """
+    result = substitute(expr, values)
+    if result.is_Rational:
+        return result
+    if has_no_value(result) and not has_no_value(expr):
+        if (result := continued(expr, values, region)) is S.NaN:
+            raise UndefinedError(f"this formula has no value for {spelled(values)}")
+        return result
+    new = incoming(values)
+    powers = (p for p in result.atoms(sp.Pow) if not p.exp.is_Rational and p.base.has(*new))
+    result = result.xreplace({power: tidied(power.base, region) ** power.exp for power in powers})
+    return tidied(with_counted_sums(result, region), region)
+
+
+def tidied(expr: Expr, region: Region) -> Expr:
+    """Put an exact formula in textbook form, if that can be done."""
+    if not (expr.has(sp.Float, sp.Order) or has_no_value(expr)):
+        with suppress(UndecidedError, TooLargeError, ZeroDivisionError):
+            return simplified(expr, region)
+    return expr
 
 
 def closure(region: Region, symbols: Collection[Symbol]) -> Boolean:

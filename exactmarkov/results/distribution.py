@@ -14,13 +14,10 @@ from exactmarkov.algebra.signs import ANY, NONNEGATIVE, NONPOSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.errors import UndefinedError
 from exactmarkov.model.description import read_variable
-from exactmarkov.results.entries import Indexed, Listed, Z, added
+from exactmarkov.results.entries import Combine, Indexed, Listed, Z, added
+from exactmarkov.results.formula import Scalar
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.transforms.dominance import magnitude
-
-
-def _itself(total: Expr) -> Expr:
-    return total
 
 
 def _at_zero(at_zero: Expr, below_zero: Expr) -> Expr:
@@ -33,7 +30,13 @@ def _within_unit_disc(z: Expr, region: Region) -> bool:
     return region.always(1 - z, NONNEGATIVE) and region.always(1 + z, NONNEGATIVE)
 
 
-class Distribution(StateMap):
+class _Summable(StateMap):
+    def _sum(self, functions: list[object], combine: Combine = sp.Add) -> Scalar:
+        read, region = self.entries.read(functions, self._region)
+        return self._value(self.entries.summed(read, combine, region), region)
+
+
+class Distribution(_Summable):
     """A read-only mapping from every state to its probability.
 
     What it returns holds under `condition`.
@@ -51,7 +54,7 @@ class Distribution(StateMap):
         """Return the (state, probability) pairs, if there are finitely many."""
         return self.entries.finite_items()
 
-    def expect(self, function: object) -> Expr:
+    def expect(self, function: object) -> Scalar:
         """Return the mean of an expression in the state, or of a dict by state (0 elsewhere).
 
         Examples
@@ -59,9 +62,9 @@ class Distribution(StateMap):
         >>> MarkovProcess.birth_death(1, 2).stationary().expect("k^2")
         3
         """
-        return self._value(self.entries.sums([function], _itself))
+        return self._sum([function])
 
-    def mean(self) -> Expr:
+    def mean(self) -> Scalar:
         """Return the mean of the state.
 
         Examples
@@ -71,7 +74,7 @@ class Distribution(StateMap):
         """
         return self.expect(K)
 
-    def moment(self, order: int) -> Expr:
+    def moment(self, order: int) -> Scalar:
         """Return the mean of a power of the state.
 
         Examples
@@ -79,9 +82,9 @@ class Distribution(StateMap):
         >>> MarkovProcess.birth_death(1, "k").stationary().moment(3)
         5
         """
-        return self.expect(K ** read_variable(order, self.entries.region, "", "the order"))
+        return self._sum([K ** read_variable(order, self._region, "", "the order")])
 
-    def variance(self) -> Expr:
+    def variance(self) -> Scalar:
         """Return the variance of the state.
 
         Examples
@@ -89,11 +92,9 @@ class Distribution(StateMap):
         >>> MarkovChain.birth_death("1 - k/N", "k/N", capacity="N").stationary().variance()
         N/4
         """
-        return self._value(
-            self.entries.sums([K**2, K], lambda two, one: two if two.is_infinite else two - one**2)
-        )
+        return self._sum([K**2, K], lambda two, one: two if two.is_infinite else two - one**2)
 
-    def probability(self, event: object) -> Expr:
+    def probability(self, event: object) -> Scalar:
         """Return the probability of a condition on the state, or of a set of states.
 
         Examples
@@ -103,7 +104,7 @@ class Distribution(StateMap):
         """
         return self.expect(self.entries.indicator(event))
 
-    def pgf(self, z: object) -> Expr:
+    def pgf(self, z: object) -> Scalar:
         """Return the probability generating function; a symbol z ranges over [0, 1] at least.
 
         Examples
@@ -111,17 +112,17 @@ class Distribution(StateMap):
         >>> MarkovProcess.birth_death(1, 2).stationary().pgf("z")
         1/(2 - z)
         """
-        known = self.entries.region
-        value = read_variable(z, known, "zs", "the generating function's variable")
-        new = value.free_symbols - set(known.symbols)
-        region = known.declare(new, ANY)
+        value = read_variable(z, self._region, "zs", "the generating function's variable")
+        new = value.free_symbols - set(self._region.symbols)
+        region = self._region.declare(new, ANY)
         if isinstance(self.entries, Listed):
-            return self._value(self.entries.sums([value**K], _itself, region))
+            return self._value(self.entries.sums([value**K], sp.Add, region), region)
         if new:
             region = region.meet_all([(value, NONNEGATIVE), (value - 1, NONPOSITIVE)]) or region
-        generating = self.entries.generating if isinstance(self.entries, Indexed) else None
-        if generating is not None and _within_unit_disc(value, region):
-            return self._value(simplified(generating.xreplace({Z: value}), region))
+        entries = self.entries
+        known = entries.generating if isinstance(entries, Indexed) and not entries.levels else None
+        if known is not None and _within_unit_disc(value, region):
+            return self._value(simplified(known.xreplace({Z: value}), region), region)
 
         def compute(part: Region) -> Expr:
             if part.vanishes(value):
@@ -129,12 +130,12 @@ class Distribution(StateMap):
                 chances = [self.entries.indicator(event) for event in events]
                 return self.entries.sums(chances, _at_zero, part)
             return (
-                S.One if part.vanishes(value - 1) else self.entries.sums([value**K], _itself, part)
+                S.One if part.vanishes(value - 1) else self.entries.sums([value**K], sp.Add, part)
             )
 
-        return self._value(answer(region, compute))
+        return self._value(answer(region, compute), region)
 
-    def total_variation(self, other: Distribution) -> Expr:
+    def total_variation(self, other: Distribution) -> Scalar:
         """Return the total variation distance to another distribution on finitely many states.
 
         Examples
@@ -144,7 +145,7 @@ class Distribution(StateMap):
         2/15
         """
         mine, theirs = dict(self.finite_items()), dict(other.finite_items())
-        region = self.entries.region.declare(other.entries.region.symbols)
+        region = self._region.declare(other._region.symbols)
         gaps = [
             magnitude(simplified(mine.get(s, S.Zero) - theirs.get(s, S.Zero), region), region)
             for s in mine | theirs
@@ -156,7 +157,7 @@ class Distribution(StateMap):
         return self._value(total.xreplace({dummy: node for node, dummy in hidden.items()}), region)
 
 
-class Measure(StateMap):
+class Measure(_Summable):
     """A solution of the balance equations, which need not be a steady state.
 
     Examples
@@ -165,7 +166,7 @@ class Measure(StateMap):
     w(j) = (λ/μ)^j   for j ≥ 0
     """
 
-    def total(self) -> Expr:
+    def total(self) -> Scalar:
         """Return the sum over all states, `oo` where it diverges.
 
         Examples
@@ -173,7 +174,7 @@ class Measure(StateMap):
         >>> MarkovProcess.birth_death(1, 3).invariant_measure().total()
         3/2
         """
-        return self._value(self.entries.sums([1], _itself))
+        return self._sum([1])
 
     def normalized(self) -> Distribution:
         """Divide by the total, where that is finite.
@@ -185,13 +186,13 @@ class Measure(StateMap):
         >>> MarkovProcess.birth_death(1, 3).invariant_measure().normalized()[0]
         2/3
         """
-        total = self.entries.sums([1], _itself)
+        total = self.entries.sums([1], sp.Add)
         region = narrowed(self.entries.region, lambda part: part.resolve(total) is not S.Infinity)
         if region is None:
             raise UndefinedError("the measure cannot be normalised: its total diverges")
         finite = simplified(total, region)
         return Distribution(
-            self.entries.mapped(lambda value: value / finite, region),
+            self.entries.scaled(1 / finite, region),
             self._domain,
             "π",
             _stated=self._stated,

@@ -1,14 +1,20 @@
-"""What stands behind a result by state: a list of values, or a formula in the state."""
+"""What stands behind a result by state: a list of values, or a formula in the state.
+
+`Entries` reads states and functions through the `space` that the values are on. Each kind then
+has only to give the value at a place, and to sum its values against a function.
+"""
 
 from __future__ import annotations
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import islice
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, Self, cast
 
 import sympy as sp
 from flint import fmpq
@@ -23,27 +29,25 @@ from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.regions.conditions import where
 from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.signs import ANY
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style, some
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.model.birth_death import locate_integer
 from exactmarkov.model.description import Description
-from exactmarkov.model.domain import Values, incoming
+from exactmarkov.model.domain import Values
 from exactmarkov.model.functions import (
-    Function,
     Naming,
+    StateFunction,
     at_labels,
     at_states,
-    on_integers,
     on_labels,
     read_event,
-    read_function,
     refuse_as_constants,
     unknown_state,
-    variables,
-    with_constants,
 )
+from exactmarkov.model.states import Interval, Labels, Place, StateSpace, as_point
+from exactmarkov.results.conditional import put
 from exactmarkov.series import accumulate
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.convergence import FINITE, Test
@@ -52,9 +56,10 @@ from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.syntax.reader import Reader, collected, is_collection, is_hashable
 
 #: The variable of a generating function that is known beforehand.
-Z = sp.Dummy("z", dummy_index=7_300_000_000_005)
+Z = names.dummy("z", "generating function")
 Combine = Callable[..., Expr]
-_ONE_LINE = 72
+_ONE_LINE = 72  # display: characters
+_MOST_APART = 12  # display: first states that get rows of their own
 
 
 def added(terms: Iterable[Expr]) -> Expr:
@@ -69,59 +74,116 @@ class Entries(ABC):
 
     region: Region
 
+    @property
+    @abstractmethod
+    def space(self) -> StateSpace:
+        """The states."""
+
     @abstractmethod
     def states(self) -> Iterator[Hashable]:
-        """Yield the states in order."""
+        """Yield the states in order, without end if there are infinitely many."""
+
+    @property
+    @abstractmethod
+    def count(self) -> Expr:
+        """The number of states, which may be ∞ or hold symbols."""
 
     @abstractmethod
-    def size(self) -> int:
-        """Return the number of states, if it is a number."""
+    def at(self, place: Place, region: Region) -> Expr:
+        """Return the value at a place, whose symbols the region declares."""
 
     @abstractmethod
-    def get(self, state: object) -> Expr:
-        """Return the value at a state, or at a symbol."""
+    def summed(self, functions: list[StateFunction], combine: Combine, region: Region) -> Expr:
+        """Return `combine` of Σ f(state)·value(state) for each function f that has been read."""
 
     @abstractmethod
-    def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
-        """Return `combine` of Σ f(state)·value(state) for each function f."""
-
-    @abstractmethod
-    def indicator(self, event: object) -> object:
-        """Return the function that is 1 on a set of states, or where a condition holds."""
-
-    @abstractmethod
-    def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Entries:
-        """Apply a function to each value."""
-
-    @abstractmethod
-    def weighted(self, factor: Expr) -> Entries:
-        """Multiply each value by an expression in K."""
+    def scaled(self, factor: Expr, region: Region) -> Entries:
+        """Multiply by a constant on a part of the region; `Listed` and `Indexed` allow K too."""
 
     @abstractmethod
     def rebound(self, values: Values, region: Region) -> Entries:
         """Put values in the place of parameters."""
 
     @abstractmethod
-    def tests(self) -> list[Case[Test]]:
-        """Test the series of the values."""
-
-    @abstractmethod
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write the values."""
 
-    @abstractmethod
+    def size(self) -> int:
+        """Return the number of states, if it is a number."""
+        if not self.count.is_Integer:
+            raise InvalidModelError(
+                f"there are {text(self.count)} states, which cannot be listed; ask for one state, "
+                "for a symbol such as j, or use truncated or subs"
+            )
+        return int(self.count)
+
+    def finite_items(self) -> list[tuple[Hashable, Expr]]:
+        """Return the states that may have a non-zero value, with their values."""
+        return [(state, self.get(state)) for state in islice(self.states(), self.size())]
+
+    def locate(self, state: object) -> tuple[Place, Region]:
+        """Read a state; a new symbol in it ranges over all the states."""
+        return self.space.locate(state, self.region)
+
+    def get(self, state: object) -> Expr:
+        """Return the value at a state, which may hold symbols."""
+        return self.at(*self.locate(state))
+
+    def read(self, functions: list[object], region: Region) -> tuple[list[StateFunction], Region]:
+        """Read some functions of the state, and declare their constants."""
+        naming, found = Naming.of_law(region, self.space.coordinates), []
+        for given in functions:
+            function, region = self._read(given, naming, region)
+            found.append(function)
+        return found, region
+
+    def _read(self, given: object, naming: Naming, region: Region) -> tuple[StateFunction, Region]:
+        return self.space.read(given, naming, region)
+
+    def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
+        """Read some functions f, and return `combine` of Σ f(state)·value(state) for each."""
+        read, region = self.read(functions, region or self.region)
+        return self.summed(read, combine, region)
+
+    def indicator(self, event: object) -> object:
+        """Return the function that is 1 on some states, or where a condition holds."""
+        is_truth = isinstance(event, bool) and not (  # True equals the label 1
+            self.space.is_state(event) and any(state is event for state in self.states())
+        )
+        is_label = self.space.is_state(event) and not is_truth
+        if not is_label and isinstance(event, str | bool | Boolean) and not isinstance(event, Expr):
+            condition = read_event(event, Naming.of_law(self.region, self.space.coordinates))
+            return sp.Piecewise((1, condition), (0, True))
+        members = collected(event) if is_collection(event) and not is_label else [event]
+        if not all(map(is_hashable, members)):
+            raise InvalidModelError(f"{mentioned(event)} is not a state or a set of states")
+        return dict.fromkeys(members, 1)
+
+    def tests(self) -> list[Case[Test]]:
+        """Test the series of the values. That of a list, or of a law, needs no test."""
+        return [Case(self.region, Test(True, FINITE))]
+
     def as_sum(self, style: Style) -> str:
         """Write the series of the values."""
+        terms = some([value for _, value in self.finite_items()], style)
+        dots = style.pick("…", r"\dots")
+        return " + ".join(dots if term is None else style.formula(term) for term in terms)
 
-    def finite_items(self) -> Iterable[tuple[Hashable, Expr]]:
-        """Return the states that may have a non-zero value, with their values."""
-        self.size()
-        return [(state, self.get(state)) for state in self.states()]
+    def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Self:
+        """Use `scaled`."""
+        return cast(Self, self.scaled(function(S.One), region))
+
+    def weighted(self, factor: Expr) -> Entries:
+        """Use `scaled`."""
+        return self.scaled(factor, self.region)
 
 
 @dataclass(frozen=True)
 class Listed(Entries):
-    """Values one by one. With `rest`, a countable model, its other states have the value 0."""
+    """Values one by one. With `rest`, a countable model, its other states have the value 0.
+
+    A place is a position, or the coordinates of a state that is not listed or holds symbols.
+    """
 
     labels: tuple[Hashable, ...]
     values: tuple[Expr, ...]
@@ -130,96 +192,97 @@ class Listed(Entries):
     rest: Description | None = None
 
     @cached_property
-    def _table(self) -> dict[Hashable, Expr]:
-        return dict(zip(self.labels, self.values, strict=True))
+    def space(self) -> Labels:
+        """The listed states."""
+        return Labels(states=self.labels, coordinates=self.coordinates)
 
     def states(self) -> Iterator[Hashable]:
-        """Yield the states in order."""
+        """Yield the listed states."""
         return iter(self.labels)
 
-    def size(self) -> int:
-        """Return the number of states."""
-        return len(self.labels)
+    @property
+    def count(self) -> Expr:
+        """The number of listed states."""
+        return sp.Integer(len(self.labels))
 
-    def get(self, state: object) -> Expr:
-        """Return the value at a state, or a Piecewise over the states for a symbol."""
-        if isinstance(state, Hashable) and state in self._table:
-            return self._table[state]
-        point = self._locate(state)
-        branches = [(value, point.equals(label)) for label, value in self._table.items()]
-        return sp.Piecewise(*branches, *([(0, True)] if self.rest else []))
-
-    def _locate(self, state: object) -> _Point:
-        """Read a state that is not listed: one of the `rest`, or one with symbols in it."""
+    def locate(self, state: object) -> tuple[int | tuple[Expr, ...], Region]:
+        """Read a state, which may also be one of the `rest`, or hold symbols."""
+        if self.space.is_state(state):
+            return self.space.index[state], self.region
         given = tuple(state) if isinstance(state, tuple | sp.Tuple) else (state,)
-        unknown = unknown_state(state, self.labels)
         if self.rest is not None:
-            self.rest.locate(state, self.rest.domain)
-        elif not all(_is_point(label, len(given)) for label in self.labels):
-            raise unknown
-        try:
-            point = _Point(tuple(map(Reader(self.region.symbols, given).formula, given)))
-        except InvalidModelError:
-            raise unknown from None
-        # Any other text is more likely a wrong label than a symbol.
-        letters = {*names.STATE_NAMES, *(x.name for x in (*self.coordinates, *self.region.symbols))}
-        typed = (x for x, raw in zip(point.entries, given, strict=True) if isinstance(raw, str))
-        strange = any(symbol.name not in letters for x in typed for symbol in x.free_symbols)
-        if self.rest is None and (strange or not sp.Tuple(*point.entries).free_symbols):
-            raise unknown
-        return point
+            region = self.rest.locate(state, self.region)[1]
+            return tuple(map(Reader(region.symbols).formula, given)), region
+        with suppress(InvalidModelError):
+            point = tuple(map(Reader(self.region.symbols, given).formula, given))
+            # Any other text is more likely a wrong label than a symbol.
+            known = {
+                *names.STATE_NAMES,
+                *(x.name for x in (*self.coordinates, *self.region.symbols)),
+            }
+            typed = sp.Tuple(
+                *(x for x, raw in zip(point, given, strict=True) if isinstance(raw, str))
+            )
+            if (
+                sp.Tuple(*point).free_symbols
+                and all(symbol.name in known for symbol in typed.free_symbols)
+                and all(_is_point(label, len(point)) for label in self.labels)
+            ):
+                return point, self.region
+        raise unknown_state(state, self.labels)
 
-    def _read(self, given: object, region: Region) -> Function:
-        """Read a function, whose table then has listed states only."""
-        function = on_labels(given, self.labels, Naming.of_law(region, self.coordinates))
+    def at(self, place: int | tuple[Expr, ...], region: Region) -> Expr:
+        """Return a listed value, or else a Piecewise over the states."""
+        if isinstance(place, int):
+            return self.values[place]
+        pairs = zip(self.values, self.labels, strict=True)
+        branches = [(value, _coincide(place, as_point(label))) for value, label in pairs]
+        return sp.Piecewise(*branches, (0, self.rest is not None))
+
+    def _read(self, given: object, naming: Naming, region: Region) -> tuple[StateFunction, Region]:
+        """Read a function as its values by position."""
+        if isinstance(given, StateFunction):
+            return self._by_position(given, region)
+        function = on_labels(given, self.labels, naming)
         table, branches = {}, []
         for state, value in function.table.items():
-            if state in self._table:
+            if isinstance(place := self.locate(state)[0], int):
                 table[state] = value
-                continue
-            point, general = self._locate(state), variables(self.coordinates)
-            refuse_as_constants(sp.Tuple(*point.entries).free_symbols, general)
-            branches.append((value, point.equals(general)))
-        return function._replace(table=table, rest=sp.Piecewise(*branches, (function.rest, True)))
+            else:
+                refuse_as_constants(sp.Tuple(*place).free_symbols, function.variables)
+                branches.append((value, _coincide(place, function.variables)))
+        function = function._replace(
+            table=table, rest=sp.Piecewise(*branches, (function.rest, True))
+        )
+        values, region = at_states(function, self.labels, self.coordinates, region, bool(self.rest))
+        return StateFunction(dict(enumerate(values))), region
 
-    def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
-        """Return `combine` of Σ f(state)·value(state) for each function f."""
-        region = base = region or self.region
-        totals = []
-        for function in functions:
-            read = self._read(function, base)
-            factors, region = at_states(
-                read, self.labels, self.coordinates, region, bool(self.rest)
-            )
-            totals.append(added(f * value for f, value in zip(factors, self.values, strict=True)))
+    def _by_position(self, function: StateFunction, region: Region) -> tuple[StateFunction, Region]:
+        """List a function that the model has read. A threshold in it may be any real number."""
+        if function.variables:
+            places = (self.rest.locate(s, region)[0] if self.rest else s for s in self.labels)
+            function = StateFunction(dict(enumerate(map(function.at, places))))
+        values = sp.Tuple(function.rest, *set(function.table.values()))
+        thresholds = sp.Tuple(*values.atoms(Relational, sp.Min, sp.Max)).free_symbols
+        return function, region.declare(thresholds, ANY).declare(values.free_symbols)
+
+    def summed(self, functions: list[StateFunction], combine: Combine, region: Region) -> Expr:
+        """Add the terms up."""
+        totals = (added(f.at(n) * value for n, value in enumerate(self.values)) for f in functions)
         return simplified(combine(*totals), region)
 
-    def indicator(self, event: object) -> object:
-        """Return the function that is 1 on a set of states, or where a condition holds."""
-        truth = isinstance(event, bool) and not any(isinstance(s, bool) for s in self.labels)
-        if is_hashable(event) and event in self._table and not truth:
-            return {event: 1}
-        return indicator(event, Naming.of_law(self.region, self.coordinates))
-
-    def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Listed:
-        """Apply a function to each value."""
-        return replace(
-            self, values=tuple(simplified(function(v), region) for v in self.values), region=region
-        )
-
-    def weighted(self, factor: Expr) -> Listed:
-        """Multiply each value by an expression in K."""
+    def scaled(self, factor: Expr, region: Region) -> Listed:
+        """Multiply each value."""
         pairs = zip(self.values, at_labels(factor, [K], self.labels), strict=True)
-        return replace(self, values=tuple(simplified(value * f, self.region) for value, f in pairs))
+        values = tuple(simplified(value * each, region) for value, each in pairs)
+        return replace(self, values=values, region=region)
 
     def rebound(self, values: Values, region: Region) -> Listed:
-        """Put values in the place of parameters."""
-        refuse_as_constants(incoming(values), self.coordinates)
-        return self.mapped(lambda value: substitute(value, values), region)
-
-    def tests(self) -> list[Case[Test]]:
-        """Test the series of the values."""
-        return [Case(self.region, Test(True, FINITE))]
+        """Substitute in each value."""
+        self.space.substituted_states(values)
+        return replace(
+            self, values=tuple(put(v, values, region) for v in self.values), region=region
+        )
 
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write the values on one line if they fit, and otherwise one to a line."""
@@ -238,41 +301,13 @@ class Listed(Entries):
             dots if pair is None else f"{name}({pair[0]}) = {pair[1]}" for pair in shown
         ] + others
 
-    def as_sum(self, style: Style) -> str:
-        """Write the series of the values."""
-        return " + ".join(
-            style.pick("…", r"\dots") if v is None else style.formula(v)
-            for v in some(self.values, style)
-        )
 
-
-class _Point(NamedTuple):
-    """The coordinates of a state, which may hold symbols."""
-
-    entries: tuple[Expr, ...]
-
-    def equals(self, other: object) -> Boolean:
-        return sp.And(*map(sp.Eq, self.entries, other if isinstance(other, tuple) else (other,)))
+def _coincide(one: Iterable[object], other: Iterable[object]) -> Boolean:
+    return sp.And(*map(sp.Eq, one, other))
 
 
 def _is_point(label: Hashable, width: int) -> bool:
-    entries = label if isinstance(label, tuple) else (label,)
-    return len(entries) == width and all(isinstance(x, Integral) for x in entries)
-
-
-def is_condition(event: object) -> bool:
-    """Say whether an event is a condition, and not a state or a set of states."""
-    return isinstance(event, str | bool | Boolean) and not isinstance(event, Expr)
-
-
-def indicator(event: object, naming: Naming) -> object:
-    """Return the function that is 1 on a set of states, or where a condition holds."""
-    if is_condition(event):
-        return sp.Piecewise((1, read_event(event, naming)), (0, True))
-    members = collected(event) if is_collection(event) else [event]
-    if not all(map(is_hashable, members)):
-        raise InvalidModelError(f"{mentioned(event)} is not a state or a set of states")
-    return dict.fromkeys(members, 1)
+    return len(point := as_point(label)) == width and all(isinstance(x, Integral) for x in point)
 
 
 def zero_powers_apart(expr: Expr) -> Expr:
@@ -305,49 +340,45 @@ class Indexed(Entries):
     formula: SeqInCases
     coordinates: tuple[Symbol, ...] = ()
     generating: Expr | None = None
+    levels: Interval | None = None  # the states, if they are not the values of K themselves
 
     @property
     def region(self) -> Region:  # type: ignore[override]
         """Where the formula holds."""
         return self.formula.region
 
+    @cached_property
+    def space(self) -> Interval:
+        """The states, whose places are the values of K."""
+        first, last = self.formula.first, self.formula.last
+        return self.levels or Interval(lowest=first, capacity=last, coordinates=self.coordinates)
+
     def states(self) -> Iterator[Hashable]:
-        """Yield the states in order, without end if there are infinitely many."""
-        first = int(self.formula.first)
-        return (
-            count(first)
-            if self.formula.last is S.Infinity
-            else iter(range(first, first + self.size()))
+        """Yield the states in the order of K."""
+        places = map(sp.Integer, itertools.count(int(self.formula.first)))
+        return map(
+            self.space.state, places if self.count.is_infinite else islice(places, self.size())
         )
 
-    def size(self) -> int:
-        """Return the number of states, if it is a number."""
-        if not (size := self.formula.last - self.formula.first + 1).is_Integer:
-            raise InvalidModelError(
-                f"there are {text(size)} states, which cannot be listed; ask for one state, "
-                "for a symbol such as j, or use truncated or subs"
-            )
-        return int(size)
+    @property
+    def count(self) -> Expr:
+        """The length of the range."""
+        return (
+            S.Infinity
+            if self.formula.last is S.Infinity
+            else self.formula.last - self.formula.first + 1
+        )
 
-    def _locate(self, state: object, region: Region) -> tuple[Expr, Region]:
-        return locate_integer(state, self.formula.first, self.formula.last, region)
-
-    def get(self, state: object) -> Expr:
-        """Return the value at a state, or at a symbol."""
-        place, region = self._locate(state, self.region)
+    def at(self, place: Expr, region: Region) -> Expr:
+        """Return the general term at a new symbol, and else the term in its own simplest form."""
         if place.is_Symbol and place not in self.region.symbols:
             return substitute(self.formula.expr, {K: place})
         return self.formula.answer(region, lambda seq, part: seq.at(place, part))
 
-    def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
-        """Return `combine` of Σ f(state)·value(state) for each function f."""
-        region = base = region or self.region
-        read = (read_function(f, Naming.of_law(base, self.coordinates)) for f in functions)
-        exprs = [on_integers(f, lambda state: self._locate(state, base)[0]) for f in read]
-        region = with_constants(region, exprs, [K])
-        if self.generating is not None and None not in (
-            known := [self._from_generating(e) for e in exprs]
-        ):
+    def summed(self, functions: list[StateFunction], combine: Combine, region: Region) -> Expr:
+        """Take moments from the generating function, and else sum the series."""
+        exprs = [function.rest for function in functions]
+        if None not in (known := list(map(self._from_generating, exprs))):
             return simplified(combine(*known), region)
 
         def compute(seq: Seq, part: Region) -> Expr:
@@ -360,53 +391,42 @@ class Indexed(Entries):
         """Sum a function times the terms; a tail is the whole less the terms before it."""
         factors, whole = sequence(function, seq.first, seq.last, region), S.Zero
         tail, *periodic = factors.pieces[-1].terms
-        if self.generating is not None and seq.last is S.Infinity and not periodic:
-            known = self._from_generating(tail)
-            if known is not None:
-                factors, whole = factors.map(lambda factor: factor - tail), known
+        if (
+            seq.last is S.Infinity
+            and not periodic
+            and (known := self._from_generating(tail)) is not None
+        ):
+            factors, whole = factors.map(lambda factor: factor - tail), known
         return whole + accumulate.total(seq.times(factors, region), region)
 
     def _from_generating(self, expr: Expr) -> Expr | None:
-        assert self.generating is not None
-        if (parts := coefficients_in(expr, K)) is None:
+        """Return the mean of a polynomial in K, since that of Kⁿ is (z·d/dz)ⁿ G at 1."""
+        if self.generating is None or (parts := coefficients_in(expr, K)) is None:
             return None
         total, derivative = S.Zero, self.generating
         for part in parts:
-            total, derivative = (
-                total + part * derivative.xreplace({Z: S.One}),
-                Z * derivative.diff(Z),
-            )
+            total += part * derivative.xreplace({Z: S.One})
+            derivative = Z * derivative.diff(Z)
         return total
 
-    def indicator(self, event: object) -> object:
-        """Return the function that is 1 on a set of states, or where a condition holds."""
-        return indicator(event, Naming.of_law(self.region, self.coordinates))
+    def scaled(self, factor: Expr, region: Region) -> Indexed:
+        """Multiply each term."""
 
-    def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Indexed:
-        """Apply a function to each value."""
-        cases = self.formula.on_cases(
-            region, lambda seq, part: seq.map(lambda t: part.resolve(function(t)))
-        )
-        return Indexed(replace(self.formula, region=region, cases=cases), self.coordinates)
+        def compute(seq: Seq, part: Region) -> Seq:
+            if factor.has(K):
+                return seq.times(sequence(factor, seq.first, seq.last, part), part)
+            return seq.map(lambda term: part.resolve(factor * term))
 
-    def weighted(self, factor: Expr) -> Indexed:
-        """Multiply each value by an expression in K."""
-        cases = self.formula.on_cases(
-            self.region, lambda seq, r: seq.times(sequence(factor, seq.first, seq.last, r), r)
-        )
-        return Indexed(replace(self.formula, cases=cases), self.coordinates)
+        formula = replace(self.formula, region=region, cases=self.formula.on_cases(region, compute))
+        return replace(self, formula=formula, generating=None)
 
     def rebound(self, values: Values, region: Region) -> Indexed:
-        """Put values in the place of parameters."""
-        refuse_as_constants(incoming(values), self.coordinates)
-        old = self.formula
+        """Substitute in the general term, and split it into cases afresh."""
+        space, old = self.space.substituted_states(values), self.formula
         expr, first, last = (substitute(part, values) for part in (old.expr, old.first, old.last))
         generating = None if self.generating is None else substitute(self.generating, values)
-        return Indexed(
-            SeqInCases.of(zero_powers_apart(expr), first, last, region),
-            self.coordinates,
-            generating,
-        )
+        formula = SeqInCases.of(zero_powers_apart(expr), first, last, region)
+        return Indexed(formula, self.coordinates, generating, self.levels and space)
 
     def tests(self) -> list[Case[Test]]:
         """Test the series of the values."""
@@ -422,7 +442,7 @@ class Indexed(Entries):
         branches = list(expr.args) if expr.is_Piecewise else [(expr, S.true)]
         if first.is_Integer and all(_has_plain_thresholds(c) for _, c in branches):
             top = max([first, *(n for _, c in branches for n in c.atoms(sp.Integer))])
-            if top - first < 12:
+            if top - first < _MOST_APART:
                 chosen = [
                     next((v for v, c in branches if c.xreplace({K: first + n})), None)
                     for n in range(top - first + 2)
@@ -431,7 +451,7 @@ class Indexed(Entries):
                     (n for n in range(len(chosen) - 1, 0, -1) if chosen[n - 1] != chosen[-1]), 0
                 )
                 if None not in chosen:
-                    apart = {k: self.get(k) for k in range(first, start)}
+                    apart = {k: self.at(sp.Integer(k), self.region) for k in range(first, start)}
                     return apart, [(chosen[-1], S.true)], start
         return {}, [tuple(branch) for branch in branches], first
 
@@ -440,14 +460,17 @@ class Indexed(Entries):
         name: str,
         style: Style,
         show: Callable[[Expr], str],
-        label: Callable[[Any], str] | None = None,
+        state: Callable[[Expr], Hashable] | None = None,
     ) -> list[str]:
-        """Write the states that stand apart, and then the formula for the rest."""
-        label = label or style.label
+        """Write the states that stand apart, then the formula; `state` gives the state at K."""
+
+        def label(k: int | Expr) -> str:
+            return ", ".join(map(style.label, as_point((state or self.space.state)(S(k)))))
+
         apart, branches, start = self._branches()
         j, last = self._index, self.formula.last
         if start == last and start.is_Integer:
-            apart, branches = apart | {int(start): self.get(start)}, []
+            apart, branches = apart | {int(start): self.at(start, self.region)}, []
         rows = [f"{name}({label(k)}) = {show(value)}" for k, value in apart.items()]
         at_most, gap = style.pick(" ≤ ", r" \leq "), style.pick("   ", r" \quad ")
         span = (

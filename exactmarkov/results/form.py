@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from itertools import count, dropwhile, islice
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr, S
+from sympy.functions.combinatorial.numbers import stirling
 
 from exactmarkov import limits
+from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.certified.enclosure import interval
 from exactmarkov.algebra.field import Field, cancel, coefficients_in, factored, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE
+from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import NoClosedFormError
+from exactmarkov.model.domain import Values
+from exactmarkov.results.calculus import laurent
 from exactmarkov.results.entries import Z
 from exactmarkov.series.terms import at, kernels, ratio
 from exactmarkov.transforms.inversion import FREQUENCY, original_at
 
 #: An algebraic number inside the unit circle, which stays a symbol until an answer is written.
-ROOT = sp.Dummy("r", dummy_index=7_300_000_000_007)
+ROOT = names.dummy("r", "a root inside the unit circle")
 _BITS = 120  # of the bounds on that number, from which signs are read
 
 
@@ -38,6 +44,12 @@ class Form(NamedTuple):
             part and tuple(map(function, part)) for part in (self.functions, self.terms)
         )
         return Form(functions, terms, self.root)
+
+    def substituted(self, values: Values, region: Region) -> Form:
+        """Put values in the place of parameters; a root that becomes rational is written in."""
+        root = tidy(substitute(self.root, values), region)
+        form = self.map(lambda expr: substitute(expr, values))._replace(root=root)
+        return form.map(lambda e: e.xreplace({ROOT: root})) if is_rational_function(root) else form
 
     def value(self, level: Any, phase: int, region: Region) -> Expr:
         """Return the value at a level, a number or a symbol."""
@@ -82,20 +94,10 @@ class Form(NamedTuple):
             y, poly = ratio(powers, region), coefficients_in(cancel(part / powers), K)
             if poly is None or y.has(K) or not region.always(1 - y**2, NONNEGATIVE):
                 return None
-            for order in range(len(poly)):  # Newton's basis, whose sums are plain derivatives
-                weight = sp.Add(
-                    *(
-                        c * sp.functions.combinatorial.numbers.stirling(n, order)
-                        for n, c in enumerate(poly)
-                    )
-                )
-                if weight != 0:
-                    total += (
-                        weight
-                        * at(powers, 0)
-                        * y**order
-                        * _derivative(region.reduce(self.functions[phase]), y, order)
-                    )
+            for order in range(len(poly)):  # Σ k(k - 1)⋯(k - order + 1)·y^k·value is a derivative
+                if (weight := sp.Add(*(c * stirling(n, order) for n, c in enumerate(poly)))) != 0:
+                    slope = _derivative(region.reduce(self.functions[phase]), y, order)
+                    total += weight * at(powers, 0) * y**order * slope
         return total.xreplace({ROOT: self.root})
 
 
@@ -106,28 +108,5 @@ def _derivative(function: Expr, point: Expr, order: int) -> Expr:
         for _ in range(order):
             element = element.derivative(field.slot(Z))
         return field.expr(element.at(field.slot(Z), field(point)))
-    return _taylor(function, point, order) * sp.factorial(order)
-
-
-def _taylor(function: Expr, point: Expr, order: int) -> Expr:
-    """Return a Taylor coefficient by dividing series, past a removable singularity."""
-
-    def coefficients(part: Expr) -> Iterator[Expr]:
-        for n in count(1):
-            value = part.xreplace({Z: point})
-            yield value.xreplace({f: S.One for f in value.atoms(sp.hyper) if f.argument == 0})
-            part = sp.Add(*(term.diff(Z) / n for term in sp.Add.make_args(sp.expand_mul(part))))
-
-    above, below = map(coefficients, sp.together(function).as_numer_denom())
-    pairs = list(
-        islice(dropwhile(lambda pair: is_zero(pair[1]), zip(above, below, strict=True)), order + 1)
-    )
-    field = Field([value for pair in pairs for value in pair])
-    top, bottom = ([field(value) for value in side] for side in zip(*pairs, strict=True))
-    found: list[Any] = []
-    for n in range(order + 1):
-        found.append(
-            (top[n] - sum((bottom[n - m] * c for m, c in enumerate(found)), field(S.Zero)))
-            / bottom[0]
-        )
-    return field.expr(found[-1])
+    terms = laurent(function, Z, point, is_zero)  # it passes a removable singularity
+    return next(value for power, value in terms if power == order) * sp.factorial(order)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, cmp_to_key
 from typing import Any, TypeAlias
@@ -21,24 +20,21 @@ from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.regions.conditions import assuming, describe
 from exactmarkov.algebra.regions.region import Region, has_own_range
 from exactmarkov.algebra.signs import ANY, ZERO
-from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import LATEX, TEXT, Style
-from exactmarkov.errors import InvalidModelError, TooLargeError, UndecidedError, UndefinedError
+from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model import domain
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.results import calculus, solving
-from exactmarkov.results.conditional import Conditional, closure, inverted
+from exactmarkov.results.conditional import Conditional, closure, inverted, put, tidied
 from exactmarkov.results.numeric import numeric, read_count
 from exactmarkov.results.plots import plot_formula
-from exactmarkov.series.sums import with_counted_sums
 from exactmarkov.syntax.reader import Reader, named_pairs
 
 #: A scalar answer: a `Formula` if it holds symbols, and else a SymPy number.
 Scalar: TypeAlias = "Formula | Expr"
 
 _SIDES = {None: (1, -1), "+-": (1, -1), "+": (1,), "-": (-1,)}
-_NO_VALUE = (S.NaN, S.ComplexInfinity)
 _PRINT_HOOKS = ("_text", "_latex", "_pretty", "_sympystr", "_sympyrepr")
 
 
@@ -152,18 +148,9 @@ class Formula(Conditional):
         if (rest := self.expr.getO()) is not None and rest.has(*values):
             raise InvalidModelError("a series has no value; drop its last term with removeO()")
         region = self._region_after(values, signed)
-        expr = substitute(self.expr, values)
-        incoming = domain.incoming(values)
-        if expr.has(*_NO_VALUE) and not self.expr.has(*_NO_VALUE):
-            if substitute(self._some_branch, values) is S.false:
-                raise self._fails_for(values, self._some_branch)
-            expr = calculus.continued(self.expr, values, region)
-        if expr is S.NaN:
-            raise UndefinedError(f"this formula has no value for {domain.spelled(values)}")
-        powers = (p for p in expr.atoms(sp.Pow) if not p.exp.is_Rational and p.base.has(*incoming))
-        expr = expr.xreplace({p: _tidied(p.base, region) ** p.exp for p in powers})
-        expr = _tidied(with_counted_sums(expr, region), region)
-        return Formula(expr, region, substitute(self._stated, values))
+        if substitute(self._some_branch, values) is S.false:
+            raise self._fails_for(values, self._some_branch)
+        return Formula(put(self.expr, values, region), region, substitute(self._stated, values))
 
     def _or_number(self) -> Scalar:
         return scalar(self.expr, self._declared, self._stated)
@@ -336,10 +323,10 @@ class Formula(Conditional):
         for root, condition in solving.zeros(gap.expr, symbol, gap._region).items():
             if part := assuming(others, condition):
                 stated = describe(part, within=others)
-                found.append(Formula(_tidied(root, part), part, stated)._or_number())
+                found.append(Formula(tidied(root, part), part, stated)._or_number())
         found = list(dict.fromkeys(found))
         numbers: list[Expr] = [root for root in found if not isinstance(root, Formula)]
-        numbers.sort(key=cmp_to_key(lambda a, b: sign_of_number(a - b)))
+        numbers.sort(key=cmp_to_key(_compared))
         return numbers + [root for root in found if isinstance(root, Formula)]
 
     # Arithmetic, and the ways of a SymPy expression.
@@ -369,7 +356,7 @@ class Formula(Conditional):
         both = self._within(other) if isinstance(other, Formula) else self
         operand = Reader(both._region.symbols).adopt(operand)
         result = Formula(operation(self.expr, operand), both._region, both._stated)
-        return replace(result, expr=_tidied(result.expr, result._region))._or_number()
+        return replace(result, expr=tidied(result.expr, result._region))._or_number()
 
     __add__, __radd__ = _arithmetic(operator.add)
     __sub__, __rsub__ = _arithmetic(operator.sub)
@@ -436,6 +423,10 @@ def _has_symbols(expr: Expr) -> bool:
     return bool(expr.free_symbols)
 
 
+def _compared(one: Expr, other: Expr) -> int:
+    return sign_of_number(one - other)
+
+
 def _plain(value: Any) -> Any:
     return value.expr if isinstance(value, Formula) else value
 
@@ -445,17 +436,9 @@ def _is_same(one: Region, other: Region) -> bool:
     return bool(parts(one) == parts(other))
 
 
-def _tidied(expr: Expr, region: Region) -> Expr:
-    """Put an exact formula in textbook form, if that can be done."""
-    if not expr.has(sp.Float, sp.Order, *_NO_VALUE):
-        with suppress(UndecidedError, TooLargeError, ZeroDivisionError):
-            return simplified(expr, region)
-    return expr
-
-
 def _printed(expr: Expr, printer: Any) -> Any:
     """Print `expr` alone. This library's printers choose their letters as they begin."""
-    return type(printer)().doprint(expr) if isinstance(printer, Layout) else printer._print(expr)
+    return printer.doprint(expr) if isinstance(printer, Layout) else printer._print(expr)
 
 
 def _steps(

@@ -9,34 +9,27 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import count
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import sympy as sp
 from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra import names
-from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.conditions import path
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import joined, outcome
-from exactmarkov.algebra.spelling.textbook import tidy
-from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style
-from exactmarkov.errors import InvalidModelError, NoClosedFormError
-from exactmarkov.model.countable import locate_point
-from exactmarkov.model.domain import Values, incoming, rebound
+from exactmarkov.errors import NoClosedFormError
+from exactmarkov.model.domain import Values, rebound
 from exactmarkov.model.functions import (
-    Naming,
-    on_tuples,
-    read_function,
-    refuse_as_constants,
-    with_constants,
+    StateFunction,
 )
 from exactmarkov.model.levels import Layout
 from exactmarkov.model.rules import Rules
-from exactmarkov.results.entries import Combine, Entries, Indexed, Z, indicator
+from exactmarkov.model.states import Lattice, Point
+from exactmarkov.results.entries import Combine, Entries, Indexed, Z
 from exactmarkov.results.form import ROOT, Form
 from exactmarkov.series import accumulate
 from exactmarkov.series.cases import SeqInCases
@@ -46,7 +39,7 @@ from exactmarkov.series.terms import at
 from exactmarkov.transforms.disc import DiscRoot
 
 T = TypeVar("T")
-_LEVEL = sp.Dummy("j", dummy_index=7_300_000_000_008)
+_LEVEL = names.dummy("j", "a level")
 
 
 @dataclass(frozen=True)
@@ -82,6 +75,13 @@ class Generated(Entries):
             region, self._on_cases(region, lambda f, r: outcome(r, partial(compute, f, r)))
         )
 
+    @cached_property
+    def space(self) -> Lattice:
+        """The points of the rules."""
+        return Lattice(rules=self.rules, coordinates=self.rules.coordinates)
+
+    count = S.Infinity
+
     def states(self) -> Iterator[Hashable]:
         """Yield the states level by level, without end."""
         points = (
@@ -91,19 +91,11 @@ class Generated(Entries):
         )
         return map(self.rules.label, filter(self.rules.inside, points))
 
-    def size(self) -> int:
-        """Refuse: the states cannot be counted."""
-        raise InvalidModelError(
-            "there are ∞ states, which cannot be listed; ask for one state, for a symbol such "
-            "as j, or use truncated"
-        )
-
-    def get(self, state: object) -> Expr:
-        """Return the value at a state, which may hold symbols."""
-        point, region = locate_point(state, self.rules, self.region)
+    def at(self, place: Point, region: Region) -> Expr:
+        """Return the value at the level and phase of a point."""
 
         def compute(form: Form, part: Region) -> Expr:
-            node = self.layout.node(point, part)
+            node = self.layout.node(place, part)
             return S.Zero if node is None else form.value(*node, part)
 
         return self._answer(region, compute)
@@ -121,86 +113,46 @@ class Generated(Entries):
             for term in terms
         ]
 
-    def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
-        """Return `combine` of Σ f(state)·value(state) for each function f."""
-        base, coordinates = region or self.region, self.rules.coordinates
-        read = (read_function(f, Naming.of_law(base, coordinates)) for f in functions)
-        exprs = [
-            on_tuples(f, coordinates, lambda state: locate_point(state, self.rules, base)[0])
-            for f in read
-        ]
-        negative = not all(low.is_nonnegative for low, _ in self.rules.box)
-        region = with_constants(base, exprs, coordinates, negative)
-
-        def of_phase(expr: Expr, phase: int, form: Form, part: Region) -> Expr:
-            along = expr.xreplace(
-                dict(zip(self.rules.coordinates, self.layout.templates[phase], strict=True))
-            )
-            factors = sequence(along, S.Zero, S.Infinity, part)
-            first, _, (tail, *others) = factors.pieces[-1]
-            usable = (
-                self.summable
-                and first.is_Integer
-                and not others
-                and all(
-                    at(tail, k).is_finite is not False and at(tail, k) is not S.NaN
-                    for k in range(first)
-                )
-            )
-            if not usable or (total := form.transformed(tail, phase, part)) is None:
-                return self._phases[phase].sums([along], lambda value: value, part)
-            gaps = ((k, factors.at(sp.Integer(k), part) - at(tail, k)) for k in range(first))
-            return total + sp.Add(
-                *(gap * form.value(k, phase, part) for k, gap in gaps if gap != 0)
-            )
+    def summed(self, functions: list[StateFunction], combine: Combine, region: Region) -> Expr:
+        """Sum phase by phase."""
 
         def compute(form: Form, part: Region) -> Expr:
             phases = range(len(self.layout.templates))
-            return combine(
-                *(
-                    _settled(sp.Add(*(of_phase(e, n, form, part) for n in phases)), part)
-                    for e in exprs
-                )
+            totals = (
+                sp.Add(*(self._total(f.rest, n, form, part) for n in phases)) for f in functions
             )
+            return combine(*(_settled(total, part) for total in totals))
 
         return self._answer(region, compute)
 
-    def indicator(self, event: object) -> object:
-        """Return the function that is 1 on a set of states, or where a condition holds."""
-        return indicator(event, Naming.of_law(self.region, self.rules.coordinates))
+    def _total(self, function: Expr, phase: int, form: Form, region: Region) -> Expr:
+        """Sum the function's last formula by the generating function, and mend the first levels."""
+        along = self.layout.along(function, phase)
+        factors = sequence(along, S.Zero, S.Infinity, region)
+        first, _, (tail, *periodic) = factors.pieces[-1]
+        if self.summable and first.is_Integer and not periodic:
+            early = [at(tail, k) for k in range(first)]
+            is_finite = all(x.is_finite is not False and x is not S.NaN for x in early)
+            if is_finite and (total := form.transformed(tail, phase, region)) is not None:
+                gaps = ((k, factors.at(sp.Integer(k), region) - x) for k, x in enumerate(early))
+                return total + sp.Add(
+                    *(gap * form.value(k, phase, region) for k, gap in gaps if gap != 0)
+                )
+        return self._phases[phase].sums([along], sp.Add, region)
 
-    def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Generated:
-        """Multiply each value by a constant; the result is a distribution."""
-        cases = self._on_cases(region, lambda form, r: form.map(lambda x: r.resolve(function(x))))
+    def scaled(self, factor: Expr, region: Region) -> Generated:
+        """Multiply each form; only a law, or a measure that is to become one, is scaled."""
+        cases = self._on_cases(region, lambda form, r: form.map(lambda x: r.resolve(factor * x)))
         return replace(self, region=region, cases=cases, summable=True)
 
-    def weighted(self, factor: Expr) -> Generated:
-        """Multiply each value by an expression in the level K."""
-        terms = tuple(phase.formula.expr * factor for phase in self._phases)
-        return replace(self, cases=[Case(self.region, Form(None, terms))])
-
     def rebound(self, values: Values, region: Region) -> Generated:
-        """Put values in the place of parameters."""
-        refuse_as_constants(incoming(values), self.rules.coordinates)
+        """Substitute in the form of each case that remains."""
+        self.space.substituted_states(values)
         cases = []
         for part, form in self.cases:
-            if inner := (
-                region
-                if len(self.cases) == 1
-                else rebound(part, values, set(region.symbols) - set(part.symbols))
-            ):
-                new = form.map(lambda expr: substitute(expr, values))._replace(
-                    root=substitute(form.root, values)
-                )
-                rational = is_rational_function(root := tidy(new.root, inner))
-                cases.append(
-                    Case(
-                        inner,
-                        new.map(lambda e: e.xreplace({ROOT: root}))
-                        if rational
-                        else new._replace(root=root),
-                    )
-                )
+            new = set(region.symbols) - set(part.symbols)
+            if inner := region if len(self.cases) == 1 else rebound(part, values, new):
+                cases.append(Case(inner, form.substituted(values, inner)))
         return replace(self, region=region, cases=cases)
 
     def tests(self) -> list[Case[Test]]:
@@ -245,16 +197,11 @@ class Generated(Entries):
                 style.pick(f"Σ_{j} {name}({j})·{z}^{j}", rf"\sum_{j} {name}({j}) \, {z}^{j}")
                 + f" = {show(function)}"
             ]
-        if self.layout.templates == ((K,),):
-            return phases[0].rows(name, style, show)
         return [
             row
             for n, phase in enumerate(phases)
-            for row in phase.rows(name, style, show, partial(self._label, n, style))
+            for row in phase.rows(name, style, show, partial(self.layout.point, phase=n))
         ]
-
-    def _label(self, phase: int, style: Style, level: Any) -> str:
-        return ", ".join(map(style.label, self.layout.point(level, phase)))
 
     def as_sum(self, style: Style) -> str:
         """Write the series of the values."""

@@ -16,7 +16,7 @@ from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.certified.enclosure import to_decimal, to_float
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.regions.conditions import describe
+from exactmarkov.algebra.regions.conditions import describe, whole_number
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style
@@ -28,7 +28,6 @@ from exactmarkov.results.formula import Scalar
 from exactmarkov.results.numeric import numeric, optional, read_count
 from exactmarkov.results.plots import plot_values, worth_plotting
 from exactmarkov.results.public import Result
-from exactmarkov.results.validity import any_state
 from exactmarkov.syntax.reader import Reader
 
 
@@ -51,7 +50,8 @@ class StateMap(Result, Conditional, Mapping[Any, Scalar]):
     _digits: int | None = None
 
     def __getitem__(self, state: object) -> Scalar:
-        return self._value(self.entries.get(state))
+        place, region = self.entries.locate(state)
+        return self._value(self.entries.at(place, region), region)
 
     def _rounded(self, value: Expr) -> Expr:
         return value if self._digits is None else to_decimal(value, self._digits)
@@ -194,15 +194,17 @@ class StateMap(Result, Conditional, Mapping[Any, Scalar]):
         variables = variables or sorted(region.symbols, key=names.order)
         if isinstance(self.entries, Listed):
             return numeric(self._guarded(variables), *variables)
-        state, inside = any_state(self.entries)
-        value = sp.Piecewise((self.entries.get(state if len(state) > 1 else state[0]), inside))
-        return numeric(self._where_valid([value], variables)[0], *state, *variables)
+        point = tuple(sp.Dummy("j") for _ in self.entries.space.coordinates or "j")
+        place, states = self.entries.locate(point if len(point) > 1 else point[0])
+        inside = describe(states, within=region) & sp.And(*map(whole_number, point))
+        value = sp.Piecewise((self.entries.at(place, states), inside))
+        return numeric(self._where_valid([value], variables)[0], *point, *variables)
 
     def _guarded(self, symbols: Collection[Symbol]) -> list[Expr]:
         return self._where_valid(self._exact(), symbols)
 
     def _where_valid(self, values: Iterable[Expr], symbols: Collection[Symbol]) -> list[Expr]:
-        valid = self.condition & closure(self.entries.region, symbols)
+        valid = self.condition & closure(self._region, symbols)
         return [sp.Piecewise((value, valid), evaluate=valid is S.true) for value in values]
 
     def plot(self, axes: Any = None, *, count: int | None = None) -> Any:

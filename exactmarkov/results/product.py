@@ -5,35 +5,31 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 import sympy as sp
 from sympy import Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.names import STATE, K
-from exactmarkov.algebra.printing import label, mentioned, text
-from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
+from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style
 from exactmarkov.errors import (
     NoClosedFormError,
     UndecidedError,
-    UnknownStateError,
 )
-from exactmarkov.model.birth_death import locate_integer
-from exactmarkov.model.domain import Values, incoming
+from exactmarkov.model.domain import Values
 from exactmarkov.model.functions import (
-    Naming,
-    no_single_number,
-    read_event,
-    read_function,
-    refuse_as_constants,
-    with_constants,
+    StateFunction,
 )
-from exactmarkov.results.entries import Combine, Entries, Indexed, indicator, is_condition
-from exactmarkov.series.convergence import FINITE, Test
+from exactmarkov.model.rules import Rules
+from exactmarkov.model.states import Lattice, Point
+from exactmarkov.results.entries import Combine, Entries, Indexed
 
 #: A product of functions of one coordinate each, as expressions in K.
 _Term = tuple[Expr, ...]
@@ -53,73 +49,68 @@ def compositions(total: int, parts: int) -> Iterator[tuple[int, ...]]:
 
 @dataclass(frozen=True)
 class Product(Entries):
-    """Values on tuples, each the product of the marginals' values; every marginal sums to 1."""
+    """Values on tuples, each the product of the marginals' values.
+
+    The first marginal sums to `mass`, and each other to 1.
+    """
 
     marginals: tuple[Indexed, ...]
     coordinates: tuple[Symbol, ...]
     region: Region
+    mass: Expr = S.One
+
+    @cached_property
+    def space(self) -> Lattice:
+        """The product of the marginals' ranges."""
+        pairs = zip(self.marginals, self.coordinates, strict=True)
+        where = sp.And(*(marginal.space.where_at([x]) for marginal, x in pairs))
+        return Lattice(rules=Rules(self.coordinates, (), where), coordinates=self.coordinates)
 
     def states(self) -> Iterator[Hashable]:
         """Yield the states in order of their totals."""
         firsts = [int(marginal.formula.first) for marginal in self.marginals]
-        spans = [m.formula.last - m.formula.first for m in self.marginals]
-        if not all(span.is_number for span in spans):
-            self.size()
+        spans = [math.inf if m.count.is_infinite else m.size() - 1 for m in self.marginals]
         for total in itertools.takewhile(lambda n: n <= sum(spans), itertools.count()):
             for steps in compositions(total, len(spans)):
                 if all(step <= span for step, span in zip(steps, spans, strict=True)):
                     yield tuple(first + step for first, step in zip(firsts, steps, strict=True))
 
-    def size(self) -> int:
-        """Return the number of states, if it is a number."""
-        return math.prod(marginal.size() for marginal in self.marginals)
+    @property
+    def count(self) -> Expr:
+        """The product of the marginals' counts."""
+        counts = [marginal.count for marginal in self.marginals]
+        return S.Infinity if S.Infinity in counts else sp.Mul(*counts)
 
-    def _locate(self, state: object) -> tuple[list[Expr], Region]:
-        if not isinstance(state, tuple | sp.Tuple) or len(state) != len(self.marginals):
-            raise UnknownStateError(
-                f"{mentioned(state)} is not a state; "
-                f"the states are tuples {label(self.coordinates)}"
-            )
-        places, region = [], self.region
-        for entry, marginal in zip(state, self.marginals, strict=True):
-            place, region = locate_integer(
-                entry, marginal.formula.first, marginal.formula.last, region
-            )
-            places.append(place)
-        return places, region
-
-    def get(self, state: object) -> Expr:
-        """Return the value at a tuple of numbers or symbols."""
-        places, region = self._locate(state)
-        value = sp.Mul(*(m.get(place) for m, place in zip(self.marginals, places, strict=True)))
+    def at(self, place: Point, region: Region) -> Expr:
+        """Multiply the marginals' values."""
+        value = sp.Mul(*(m.get(k) for m, k in zip(self.marginals, place, strict=True)))
         return simplified(value, region) if value.has(sp.Piecewise) else value
 
-    def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
-        """Return `combine` of Σ f(state)·value(state) for each function f."""
-        exprs = [self._read(function, region or self.region) for function in functions]
-        negative = any(marginal.formula.first.is_negative for marginal in self.marginals)
-        whole = with_constants(region or self.region, exprs, self.coordinates, negative)
-        means = [self._mean(expr, whole) for expr in exprs]
-        return answer(whole, lambda part: combine(*(mean(part) for mean in means)))
+    def summed(self, functions: list[StateFunction], combine: Combine, region: Region) -> Expr:
+        """Sum over each coordinate by itself, as far as the functions come apart."""
+        means = [self._mean(self._without_joint_cases(f.rest), region) for f in functions]
+        return answer(region, lambda part: combine(*(mean(part) for mean in means)))
 
-    def _read(self, given: object, region: Region) -> Expr:
-        """Write a function as one expression in the coordinates, without cases between them."""
-        function = read_function(given, Naming.of_law(region, self.coordinates))
-        table = {sp.Tuple(*self._locate(state)[0]): x for state, x in function.table.items()}
-        numbered = [point for point in table if not point.free_symbols]
-        total = function.rest + sp.Add(
-            *((table[point] - function.rest) * self._at(point) for point in numbered)
-        )
-        for point in reversed(table):
-            if point.free_symbols:  # it may coincide with another, and must not count twice
-                refuse_as_constants(point.free_symbols, self.coordinates)
-                total += (table[point] - total) * self._at(point)
-        return total.xreplace({STATE: self.coordinates[0]})
+    def _without_joint_cases(self, expr: Expr) -> Expr:
+        """Write cases that join coordinates, as a table's do, by indicators of single ones."""
+        if not expr.is_Piecewise or expr.args[-1][1] is not S.true:
+            return expr
+        *branches, (rest, _) = expr.args
+        cases = [(value, when) for value, either in branches for when in sp.Or.make_args(either)]
+        if all(len(when.free_symbols & set(self.coordinates)) < 2 for _, when in branches):
+            return expr
+        if all(self._is_one_state(when) for _, when in cases):  # no two of them overlap
+            return rest + sp.Add(*((v - rest) * self._one_where(when) for v, when in cases))
+        for value, when in reversed(branches):
+            rest += (value - rest) * self._one_where(when)
+        return rest
 
-    def _at(self, point: sp.Tuple) -> Expr:
-        return self._one_where(sp.And(*map(sp.Eq, self.coordinates, point)))
+    def _is_one_state(self, condition: Boolean) -> bool:
+        parts = sp.And.make_args(condition)
+        fixed = {part.lhs for part in parts if isinstance(part, sp.Eq) and part.rhs.is_Integer}
+        return len(parts) == len(fixed) and fixed == set(self.coordinates)
 
-    def _one_where(self, condition: Any) -> Expr:
+    def _one_where(self, condition: Boolean) -> Expr:
         """Write an indicator as a polynomial in those of single coordinates, where possible."""
         if len(condition.free_symbols & set(self.coordinates)) > 1:
             if isinstance(condition, sp.And):
@@ -127,13 +118,6 @@ class Product(Entries):
             if isinstance(condition, sp.Or):
                 return 1 - sp.Mul(*(1 - self._one_where(part) for part in condition.args))
         return sp.Piecewise((1, condition), (0, True))
-
-    def indicator(self, event: object) -> object:
-        """Return the function that is 1 on a set of states, or where a condition holds."""
-        naming = Naming.of_law(self.region, self.coordinates)
-        if is_condition(event):
-            return self._one_where(read_event(event, naming))
-        return indicator(event, naming)
 
     def _separated(self, expr: Expr) -> list[_Term] | None:
         """Write a function as a sum of products of functions of one coordinate each."""
@@ -171,7 +155,9 @@ class Product(Entries):
             total = self._iterated(expr, region)
             return lambda part: part.resolve(total)
         means = {
-            (n, f): self.marginals[n].sums([f], sp.Add, region) if f.has(K) else f
+            (n, f): self.marginals[n].sums([f], sp.Add, region)
+            if f.has(K)
+            else f * (1 if n else self.mass)
             for n, f in {pair for term in terms for pair in enumerate(term)}
         }
         signed = (
@@ -203,28 +189,21 @@ class Product(Entries):
             if total.has(held[n]):
                 inner = region.declare(total.free_symbols & {*held[n + 1 :]}, NONNEGATIVE, True)
                 total = marginal.sums([total.xreplace({held[n]: K})], sp.Add, inner)
+            elif n == 0:
+                total *= self.mass
         return total
 
-    def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Product:
-        """Narrow the region; no other function of the values leaves a product of laws."""
-        if function(value := sp.Dummy()) != value:
-            raise NoClosedFormError("there is no method for a function of a product form's values")
-        marginals = tuple(marginal.mapped(function, region) for marginal in self.marginals)
-        return replace(self, marginals=marginals, region=region)
-
-    def weighted(self, factor: Expr) -> Entries:
-        """Refuse, as the state is no number."""
-        raise no_single_number(self.coordinates)
+    def scaled(self, factor: Expr, region: Region) -> Product:
+        """Multiply the first marginal."""
+        first, *others = self.marginals
+        marginals = first.scaled(factor, region), *(m.scaled(S.One, region) for m in others)
+        return Product(marginals, self.coordinates, region, self.mass * factor)
 
     def rebound(self, values: Values, region: Region) -> Product:
-        """Put values in the place of parameters."""
-        refuse_as_constants(incoming(values), self.coordinates)
+        """Substitute in each marginal."""
+        self.space.substituted_states(values)
         marginals = tuple(marginal.rebound(values, region) for marginal in self.marginals)
-        return replace(self, marginals=marginals, region=region)
-
-    def tests(self) -> list[Case[Test]]:
-        """Test the series of the values, whose total is 1."""
-        return [Case(self.region, Test(True, FINITE))]
+        return Product(marginals, self.coordinates, region, substitute(self.mass, values))
 
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write one formula, or else the product and then each marginal."""
@@ -244,7 +223,3 @@ class Product(Entries):
         body = dot.join(f"{letter}({style.formula(x)})" for letter, (_, x) in named)
         rows = (row for letter, (m, _) in named for row in m.rows(letter, style, show))
         return [f"{name}({state}) = {body}", *rows]
-
-    def as_sum(self, style: Style) -> str:
-        """Write the series of the values."""
-        return style.pick("·", r" \cdot ").join(f"({m.as_sum(style)})" for m in self.marginals)
