@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,8 +16,10 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.document.sentence import Sentence, parts
 from exactmarkov.document.shown import Shown, Style
 from exactmarkov.errors import InvalidModelError
+from exactmarkov.results.entries import Indexed
 from exactmarkov.results.plots import plot_regions
-from exactmarkov.results.series import Series
+from exactmarkov.results.reasons import Reason
+from exactmarkov.results.series import WEIGHTS, Series, indexed
 
 POSITIVE_RECURRENT, NULL_RECURRENT, TRANSIENT = "positive recurrent", "null recurrent", "transient"
 _RECURRENCES = (POSITIVE_RECURRENT, NULL_RECURRENT, TRANSIENT)
@@ -31,17 +33,35 @@ class Nature(NamedTuple):
     irregular: bool = False
     zero_rate: bool = False
 
+    @property
+    def has_slow_jumps(self) -> bool:
+        """Whether the rate is 0 although the embedded chain is positive recurrent."""
+        return self.zero_rate and self.embedded_recurrence == POSITIVE_RECURRENT
+
     def headline(self) -> str:
         """Name the verdicts that are worth a mention."""
-        flags = ["irregular"] * self.irregular + ["zero rate"] * self.zero_rate
-        return ", ".join([self.recurrence, *flags])
+        flags = {"irregular": self.irregular, "zero rate": self.zero_rate}
+        return ", ".join([self.recurrence, *(word for word, holds in flags.items() if holds)])
 
 
-class Ground(NamedTuple):
+class Ground(Reason):
     """One step of the argument for a verdict: a statement, and the series that shows it."""
 
     statement: str
     series: Series | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.statement, self.series))
+
+
+class Tested(Ground):
+    """A criterion for a class on a line, whose terms are a formula in the state.
+
+    The series of holding times comes with the law of the embedded chain that it is made from.
+    """
+
+    series: Series
+    jumps: Callable[[], Indexed] | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,26 +76,27 @@ class ClassificationCase(Shown):
     grounds: Sequence[Ground]
 
     @property
+    def nature(self) -> Nature:
+        """The four verdicts together."""
+        return Nature(self.recurrence, self.embedded_recurrence, self.irregular, self.zero_rate)
+
+    @property
     def evidence(self) -> list[Series]:
         """The series behind the verdicts."""
-        return [ground.series for ground in self.grounds if ground.series is not None]
+        return [replace(g.series, _stated=self.condition) for g in self.grounds if g.series]
 
     def rows(self, style: Style) -> list[str]:
         """Write the verdict, and its grounds beneath it."""
-        nature = Nature(self.recurrence, self.embedded_recurrence, self.irregular, self.zero_rate)
-        when = (
-            "" if self.condition is S.true else style.words(" if ") + style.formula(self.condition)
-        )
-        rows = [style.words(nature.headline()) + when]
-        for statement, series in self.grounds:
-            rows.append(
-                style.pick("  ", r"\quad ")
-                + Sentence(*parts(statement), ":" * bool(series)).written(style)
-            )
-            if series is not None and style.is_latex:
-                rows.append(r"\qquad " + series.written(style))
-            elif series is not None:
-                rows[-1] += " " + series.written(style)
+        rows = [style.words(self.nature.headline())]
+        if self.condition is not S.true:
+            rows[0] += style.words(" if ") + style.formula(self.condition)
+        for ground in self.grounds:
+            words = Sentence(*parts(ground.statement), ":" if ground.series else "")
+            rows.append(style.pick("  ", r"\quad ") + words.written(style))
+            if ground.series and style.is_latex:
+                rows.append(r"\qquad " + ground.series.written(style))
+            elif ground.series:
+                rows[-1] += " " + ground.series.written(style)
         return rows
 
     def written(self, style: Style) -> str:
@@ -102,7 +123,7 @@ class Classification(Shown):
     _grounds: Callable[[Nature, Region], Sequence[Ground]]
 
     def _plain(self, field: str) -> Any:
-        cases = [Case(region, getattr(nature, field)) for region, nature in self._natures]
+        cases = [Case(region, nature._asdict()[field]) for region, nature in self._natures]
         return plain(self._domain, cases, field.replace("_", " "))
 
     @property
@@ -196,11 +217,8 @@ class Classification(Shown):
                 )
 
         def fits(nature: Nature) -> bool:
-            found = ((getattr(nature, field), value) for field, value in wanted.items())
-            return all(
-                have == value or (value == "recurrent" and have != TRANSIENT)
-                for have, value in found
-            )
+            found = ((nature._asdict()[field], value) for field, value in wanted.items())
+            return all(a == b or (b == "recurrent" and a != TRANSIENT) for a, b in found)
 
         return where(self._domain, [Case(region, fits(nature)) for region, nature in self._natures])
 
@@ -216,14 +234,7 @@ class Classification(Shown):
     def written(self, style: Style) -> str:
         """Write each case with its grounds."""
         rows = [row for case in self.cases for row in case.rows(style)]
-        if any("w_j" in series.name for case in self.cases for series in case.evidence):
-            formula = style.pick(
-                "w_j = λ_0⋯λ_{j−1}/(μ_1⋯μ_j)",
-                r"w_j = \frac{\lambda_0 \cdots \lambda_{j-1}}{\mu_1 \cdots \mu_j}",
-            )
-            rows.append(
-                style.words("with ")
-                + formula
-                + style.words(", from the weights up (λ) and down (μ) in the class")
-            )
+        if any(s.criterion.needs_weights for case in self.cases for s in case.evidence):
+            source = style.words(", from the weights up (λ) and down (μ) in the class")
+            rows.append(style.words("with ") + indexed(WEIGHTS).written(style) + source)
         return style.lines(rows)

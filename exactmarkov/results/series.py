@@ -2,21 +2,62 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
 
-from sympy import Expr, S
+from sympy import S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.regions.conditions import describe
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.document.shown import Shown, Style
+from exactmarkov.document.equations import Math
+from exactmarkov.document.shown import Style
 from exactmarkov.results.entries import Entries, converging
+from exactmarkov.results.formula import Scalar
+from exactmarkov.results.public import Result
 
-HOLDING_TIMES = ("Σ π_j/ν_j", r"\sum_j \pi_j/\nu_j")
+
+class Criterion(Enum):
+    """The series that decide a verdict, in text and in LaTeX, with # for the index.
+
+    λ, μ and ν are the weights up, down and in all; w is the invariant measure of a class on a
+    line, and π the stationary law of the embedded chain.
+    """
+
+    RESISTANCES = "Σ 1/(λ_# w_#)", r"\sum_# 1/(\lambda_# w_#)"
+    MASSES = "Σ w_#", r"\sum_# w_#"
+    FLOWS = "Σ w_# ν_#", r"\sum_# w_# \nu_#"
+    HOLDING_TIMES = "Σ π_#/ν_#", r"\sum_# \pi_#/\nu_#"
+    BIRTH_TIMES = "Σ 1/λ_#", r"\sum_# 1/\lambda_#"
+    REUTER = "Σ w_# Σ_{k≥#} 1/(λ_k w_k)", r"\sum_# w_# \sum_{k \geq #} 1/(\lambda_k w_k)"
+
+    @property
+    def is_of_explosion(self) -> bool:
+        """Whether it decides regularity, and not recurrence."""
+        return self in (Criterion.BIRTH_TIMES, Criterion.REUTER)
+
+    @property
+    def needs_weights(self) -> bool:
+        """Whether it is written with w."""
+        return self not in (Criterion.BIRTH_TIMES, Criterion.HOLDING_TIMES)
+
+
+#: What w is, in the same form.
+WEIGHTS = (
+    "w_# = λ_0⋯λ_{#−1}/(μ_1⋯μ_#)",
+    r"w_# = \frac{\lambda_0 \cdots \lambda_{#-1}}{\mu_1 \cdots \mu_#}",
+)
+_J = Math("j", "j")
+
+
+def indexed(forms: tuple[str, str], index: Math = _J) -> Math:
+    """Write a formula with a letter in the place of #."""
+    typeset = index.latex if len(index.latex) == 1 else f"{{{index.latex}}}"
+    return Math(forms[0].replace("#", index.text), forms[1].replace("#", typeset))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Series(Shown):
+class Series(Result):
     """A series with its terms, where it converges, its value and the test that settled it.
 
     Examples
@@ -26,20 +67,30 @@ class Series(Shown):
     >>> series
     Σ π_j/ν_j = 1/6 + Σ_{j≥1} (5/12)·(4/3)^j diverges (geometric series)
     >>> series.term(1), series.converges, series.value
-    (5/9, False, oo)
+    (5/9, False, ∞)
     """
 
-    name: str
-    _latex_name: str
+    criterion: Criterion
     _build: Callable[[], Entries]
     _domain: Region
+
+    @property
+    def name(self) -> str:
+        """The series in letters.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 2).holding_time_series().name
+        'Σ π_j/ν_j'
+        """
+        return indexed(self.criterion.value).text
 
     @cached_property
     def entries(self) -> Entries:
         """The terms, worked out when they are first needed."""
         return self._build()
 
-    def term(self, index: object) -> Expr:
+    def term(self, index: object) -> Scalar:
         """Return the term at a state, or at a symbol.
 
         Examples
@@ -47,7 +98,7 @@ class Series(Shown):
         >>> MarkovProcess.birth_death(1, 2).holding_time_series().term(0)
         1/4
         """
-        return self.entries.get(index)
+        return self._scalar(self.entries.get(index), self.entries.region, self.condition)
 
     @cached_property
     def condition(self) -> Boolean:
@@ -72,7 +123,7 @@ class Series(Shown):
         return converging(self.entries)
 
     @cached_property
-    def value(self) -> Expr:
+    def value(self) -> Scalar:
         """The sum, `oo` where it diverges.
 
         Examples
@@ -80,7 +131,8 @@ class Series(Shown):
         >>> MarkovProcess.birth_death(1, 2).holding_time_series().value
         1/2
         """
-        return self.entries.sums([1], lambda total: total)
+        total = self.entries.sums([1], lambda total: total)
+        return self._scalar(total, self.entries.region, self.condition)
 
     @cached_property
     def test(self) -> str:
@@ -104,5 +156,5 @@ class Series(Shown):
             if self.condition is S.true
             else style.words(", given ") + style.formula(self.condition)
         )
-        head = f"{style.pick(self.name, self._latex_name)} = {self.entries.as_sum(style)}"
+        head = f"{indexed(self.criterion.value).written(style)} = {self.entries.as_sum(style)}"
         return head + verdict + style.words(f" ({self.test})") + defined

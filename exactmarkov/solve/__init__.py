@@ -8,6 +8,7 @@ from exactmarkov.solve import (
     general,
     levels,
     networks,
+    product_form,
     queues,
     semi_markov,
 )
@@ -16,6 +17,7 @@ engine.SOLVERS.extend(
     [
         finite.FINITE,
         birth_death.BIRTH_DEATH,
+        product_form.PRODUCT_FORM,
         levels.LEVELS,
         general.GENERAL,
         queues.BY_LAW,

@@ -50,10 +50,6 @@ class Insensitivity(Reason):
     """Where nobody waits, only the mean service time bears on the law (Sevastyanov, 1957)."""
 
 
-class ByBalance(Reason):
-    """The law solves the balance equations."""
-
-
 class MeanOfLaw(Reason):
     """L, or Lq if `waiting`, is a mean under the stationary law."""
 
@@ -229,7 +225,7 @@ def _per_customer(queue: Station, rate: Expr) -> Expr:
 def _law_reasons(queue: Station) -> Iterator[Reason]:
     if queue.stream is not None:
         yield Insensitivity()
-    yield from list(_exponential(queue).reasons()) or [ByBalance()]
+    yield from _exponential(queue).reasons()
 
 
 @BY_LAW.answers(Stationary)

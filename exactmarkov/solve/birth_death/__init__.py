@@ -5,7 +5,7 @@ w_k, and the edge from k to k + 1 has resistance 1/(w_k·up_k). Every answer is 
 """
 
 from exactmarkov.solve.birth_death import (  # noqa: F401  (they register their methods)
-    classify,
+    classes,
     derived,
     duration,
     evolution,

@@ -1,17 +1,20 @@
 """A birth-death model cut into blocks where a weight vanishes, and the sequences of one class."""
 
+import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
+import sympy as sp
 from sympy import Expr, Integer, S
 
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.series import accumulate
 from exactmarkov.series.sequence import Seq
-from exactmarkov.series.terms import along
+from exactmarkov.series.terms import along, at
 
 _UP, _DOWN, _BOTH = Integer(1), Integer(2), Integer(3)  # the directions of an edge, as bits
 
@@ -89,46 +92,69 @@ class Line(NamedTuple):
     last: Expr
     region: Region
 
-    def _kept(self, name: str, compute: Callable[[], Seq]) -> Seq:
-        key = name, self.model.up, self.model.down, self.model.capacity, self.first, self.last
-        return self.region.remember(key, compute)
-
     def part(self, seq: Seq) -> Seq:
         """Restrict a sequence on all the states to these."""
         return seq.between(self.first, self.last, self.region)
 
-    def _plain(self, term: Expr) -> Expr:
-        return cancel(term, along(self.region))
+    def edges(self) -> Seq:
+        """Return the pair (up_k, down_{k+1}) for each edge, in textbook form."""
+        pieces = []
+        for piece in self._across(sp.Tuple).pieces:
+            pairs = (
+                piece.terms
+                if piece.first != piece.last
+                else [at(piece.term(piece.first), piece.first)]
+            )
+            tidied = (sp.Tuple(*(tidy(w, along(self.region)) for w in pair)) for pair in pairs)
+            pieces.append(piece._replace(terms=tuple(tidied)))
+        return Seq(tuple(pieces))
+
+    def _across(self, function: Callable[[Expr, Expr], Expr]) -> Seq:
+        up, down = self.model.rates(self.region)
+        steps = up.between(self.first, self.last - 1, self.region)
+        return steps.combine(down.shifted(1), function, self.region)
 
     def masses(self) -> Seq:
         """Return w, which is 1 at the first state."""
 
         def compute() -> Seq:
-            up, down = self.model.rates(self.region)
-            steps = up.between(self.first, self.last - 1, self.region)
-            ratios = steps.combine(down.shifted(1), lambda a, b: a / b, self.region)
-            if not ratios.pieces:
+            if not (ratios := self._across(operator.truediv)).pieces:
                 return Seq.single(S.One, self.first, self.last)
             return accumulate.running_product(ratios, self.region)
 
-        return self._kept("masses", compute)
+        key = "masses", self.model.up, self.model.down, self.model.capacity, self.first, self.last
+        return self.region.remember(key, compute)
 
-    def resistances(self, last: Expr) -> Seq:
+    def resistances(self, last: Expr = S.Infinity) -> Seq:
         """Return 1/(w·up) on the edges up from the states as far as `last`."""
         masses = self.masses().between(self.first, last, self.region)
-        return masses.combine(
-            self.model.rates(self.region).up, lambda w, up: self._plain(1 / (w * up)), self.region
-        )
+        up, region = self.model.rates(self.region).up, along(self.region)
+        return masses.combine(up, lambda w, rate: cancel(1 / (w * rate), region), self.region)
 
     def flows(self) -> Seq:
         """Return w·ν, the invariant measure of the jumps."""
         return self.masses().times(self.model.rates(self.region).outflow(self.region), self.region)
 
+    def _per_jump(self, seq: Seq) -> Seq:
+        total = tidy(accumulate.total(self.flows(), self.region), self.region)
+        return seq.map(lambda term: term / total)
+
+    def jump_law(self) -> Seq:
+        """Return π, the stationary law of the embedded chain."""
+        return self._per_jump(self.flows())
+
+    def holding_times(self) -> Seq:
+        """Return π/ν."""
+        return self._per_jump(self.masses())
+
+    def birth_times(self) -> Seq:
+        """Return 1/up. Each term of Reuter's series is at least this."""
+        return self.part(self.model.rates(self.region).up).map(lambda up: 1 / up)
+
     def escapes(self) -> bool:
         """Say whether paths can run off to infinity."""
         return (
-            self.last is S.Infinity
-            and accumulate.test(self.resistances(self.last), self.region).converges
+            self.last is S.Infinity and accumulate.test(self.resistances(), self.region).converges
         )
 
     def explosion_terms(self, far: bool = False) -> Seq:
@@ -137,4 +163,4 @@ class Line(NamedTuple):
         With `far`, only terms of their order, which settle its convergence.
         """
         tails = accumulate.tail_orders if far else accumulate.sums_from
-        return tails(self.resistances(self.last), self.region).times(self.masses(), self.region)
+        return tails(self.resistances(), self.region).times(self.masses(), self.region)

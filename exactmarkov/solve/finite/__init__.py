@@ -5,6 +5,7 @@ so every linear system that is solved is non-singular on the whole domain.
 """
 
 from exactmarkov.solve.finite import (  # noqa: F401  (they register their methods)
+    classes,
     derived,
     evolution,
     hitting,

@@ -139,7 +139,7 @@ def _lumped(model: Finite, question: Lumped) -> Finite:
         for n in sorted(mine.keys() | first.keys()):
             a: Element = first.get(n, generator.zero)
             b: Element = mine.get(n, generator.zero)
-            if a != b and not model.domain.is_nothing(generator.field.expr(a - b)):
+            if a != b and not model.domain.is_always_zero(generator.field.expr(a - b)):
                 raise UndefinedError(
                     f"the model is not lumpable: into {label(labels[n])}, "
                     f"state {mentioned(model.states[parts[number][0]])} has "

@@ -1,6 +1,4 @@
-"""Stationary laws, limits and time averages of a finite model."""
-
-from functools import partial
+"""The law of a closed class, limits, and the largest holding rate of a finite model."""
 
 import sympy as sp
 from sympy import Expr, S
@@ -8,29 +6,20 @@ from sympy import Expr, S
 from exactmarkov.algebra.field import Element
 from exactmarkov.algebra.regions.conditions import narrowed
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.spelling.piecewise import simplified
-from exactmarkov.errors import NotUniqueError, UndefinedError
 from exactmarkov.linear.solve import unit_kernel
 from exactmarkov.linear.system import reachable, transposed
-from exactmarkov.model.description import Start
+from exactmarkov.model.description import Start, StartLaw
 from exactmarkov.model.finite import Finite, Generator
-from exactmarkov.results.distribution import Distribution, Measure
+from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Listed
-from exactmarkov.results.series import HOLDING_TIMES, Series
-from exactmarkov.solve.engine import ask
 from exactmarkov.solve.finite.equations import class_entries, earned, listed
 from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.solver import FINITE
 from exactmarkov.solve.finite.structure import cycle, named
 from exactmarkov.solve.obstacles import oscillation
 from exactmarkov.solve.questions.longrun import (
-    HoldingTimeSeries,
-    InvariantMeasure,
     Limit,
-    Stationary,
-    StationaryDistributions,
     TimeAverage,
-    TransitionRate,
 )
 from exactmarkov.solve.questions.structure import MaxHoldingRate
 
@@ -43,72 +32,33 @@ def class_law(
     return own.remember(("law", places[0]), lambda: unit_kernel(own.on(places)))
 
 
-def _entries(
+def written(
     model: Finite, generator: Generator, values: dict[int, Element], region: Region
 ) -> Listed:
-    written = (
-        generator.write(values[i]) if i in values else S.Zero for i in range(len(model.states))
-    )
-    return listed(model, written, region)
-
-
-def _distribution(model: Finite, places: list[int]) -> Distribution:
-    entries = _entries(model, model.generator, class_law(model, places), model.domain)
-    return Distribution(entries, model.domain, model.law_name)
-
-
-def only_class(model: Finite) -> list[int]:
-    """Return the one closed class."""
-    closed = graph(model).closed
-    if len(closed) > 1:
-        raise NotUniqueError(
-            f"there are {len(closed)} positive recurrent classes, {named(model, closed)}, "
-            "each with a stationary law of its own; "
-            "ask for stationary_distributions(), or for limit(start)"
-        )
-    return closed[0]
-
-
-@FINITE.answers(Stationary)
-def _stationary(model: Finite, question: Stationary) -> Distribution:
-    return _distribution(model, only_class(model))
-
-
-@FINITE.answers(StationaryDistributions)
-def _stationary_distributions(
-    model: Finite, question: StationaryDistributions
-) -> list[Distribution]:
-    return [_distribution(model, places) for places in graph(model).closed]
-
-
-@FINITE.answers(InvariantMeasure)
-def _invariant_measure(model: Finite, question: InvariantMeasure) -> Measure:
-    law = class_law(model, places := only_class(model))
-    scaled = {i: value / law[places[0]] for i, value in law.items()}
-    return Measure(_entries(model, model.generator, scaled, model.domain), model.domain, "w")
+    """Return the values at some places in textbook form, with 0 at the others."""
+    every = (generator.write(values[i]) if i in values else S.Zero for i in generator.rows)
+    return listed(model, every, region)
 
 
 @FINITE.answers(Limit, TimeAverage)
 def _long_run(model: Finite, question: Limit | TimeAverage) -> Distribution:
-    start = Start(question.start, question.region)
-    averaged = isinstance(question, TimeAverage)
-    generator, landing = class_entries(model, start)
-    region = start.region
+    """Mix the laws of the closed classes, by the chance of entering each."""
+    region = question.region
+    generator, landing = class_entries(model, Start(question.start, region))
     values: dict[int, Element] = {}
     for places in graph(model).closed:
         if mass := sum((landing.get(i, 0) for i in places), generator.zero):
-            region = region if averaged else _where_settled(model, generator, places, start, region)
+            if isinstance(question, Limit):
+                region = _where_settled(model, generator, places, question.start, region)
             values |= {i: mass * p for i, p in class_law(model, places, generator).items()}
-    entries = _entries(model, generator, values, region)
-    return Distribution(
-        entries if region is start.region else entries.mapped(lambda v: v, region),
-        start.region,
-        model.law_name,
-    )
+    entries = written(model, generator, values, region)
+    if region is not question.region:
+        entries = entries.mapped(lambda p: p, region)
+    return Distribution(entries, question.region, model.law_name)
 
 
 def _where_settled(
-    model: Finite, generator: Generator, places: list[int], start: Start, region: Region
+    model: Finite, generator: Generator, places: list[int], start: StartLaw, region: Region
 ) -> Region:
     """Return where the mass that enters a periodic class is spread evenly over its phases.
 
@@ -117,9 +67,9 @@ def _where_settled(
     period, phase = cycle(model, places)
     if period == 1:
         return region
-    inside = reachable(graph(model).successors, start.weights) & graph(model).leading_to(
+    inside = reachable(graph(model).successors, start) & graph(model).leading_to(places) - set(
         places
-    ) - set(places)
+    )
     steps = {i: generator.rows[i] | {i: generator.rows[i][i] + 1} for i in inside}
     rows = {
         i * period + t: {
@@ -129,9 +79,9 @@ def _where_settled(
         for i, row in steps.items()
         for t in range(period)
     }
-    initial = {i * period: generator(weight) for i, weight in start.weights.items()}
+    initial = {i * period: generator(weight) for i, weight in start.items()}
     masses = [generator.zero] * period
-    for i in phase.keys() & start.weights.keys():
+    for i in phase.keys() & start.keys():
         masses[phase[i]] += initial[i * period]
     for node, visits in earned(
         transposed(rows), lambda node: initial.get(node, generator.zero)
@@ -146,15 +96,6 @@ def _where_settled(
     return settled
 
 
-@FINITE.answers(TransitionRate)
-def _transition_rate(model: Finite, question: TransitionRate) -> Expr:
-    generator = model.generator
-    if all(len(places) == 1 for places in graph(model).closed):
-        return S.Zero
-    law = class_law(model, only_class(model))
-    return generator.write(-sum(p * generator.rows[i][i] for i, p in law.items()))
-
-
 @FINITE.answers(MaxHoldingRate)
 def _max_holding_rate(model: Finite, question: MaxHoldingRate) -> Expr:
     rates = list(dict.fromkeys(-model.generator.rows[i][i] for i in range(len(model.states))))
@@ -165,25 +106,3 @@ def _max_holding_rate(model: Finite, question: MaxHoldingRate) -> Expr:
         if not any(-1 not in model.domain.plain_signs(top - rate) for top in tops):
             tops = [top for top in tops if 1 in model.domain.plain_signs(top - rate)] + [rate]
     return sp.Max(*tops)
-
-
-@FINITE.answers(HoldingTimeSeries)
-def _holding_time_series(model: Finite, question: HoldingTimeSeries) -> Series:
-    if len(places := only_class(model)) == 1:
-        raise UndefinedError(
-            f"the process ends in the absorbing state {model.states[places[0]]!r}, where ν is 0"
-        )
-    return Series(*HOLDING_TIMES, partial(_holding_terms, model), model.domain)
-
-
-def _holding_terms(model: Finite) -> Listed:
-    """Use π_j/ν_j = p_j/Σ p_k·ν_k."""
-    rate = ask(model, TransitionRate(model.domain))
-    return listed(
-        model,
-        (
-            simplified(p / rate, model.domain)
-            for p in _distribution(model, only_class(model)).values()
-        ),
-        model.domain,
-    )

@@ -201,6 +201,21 @@ class Shape:
             )
         return self.infinite[0] if self.infinite else []
 
+    def class_of(self, node: Node) -> list[Node]:
+        """Return the class of a state under the middle of the window."""
+        return next(part for part in self._classes if node in part)
+
+    def in_window(self, node: Node) -> Node:
+        """Return a state, or for a high one a state of the band with its class, or paths alike."""
+        level, phase = node
+        if level < self.middle:
+            return node
+        if phase not in self.high(set(self.main)):
+            for part in self.finite:
+                if part[0][0] < self.top:
+                    self.high(self.leading_to(part))  # refuses if that differs from level to level
+        return self.middle - 1 - (self.middle - 1 - level) % self.shift, phase
+
     def period(self, home: Node) -> int:
         """Return the gcd of the lengths of the cycles through a state, self-loops apart."""
         members = self.following([home]) & self.leading_to([home])

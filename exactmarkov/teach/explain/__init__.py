@@ -5,7 +5,8 @@ tested. Importing the package registers its routes for each kind of model.
 """
 
 from exactmarkov.teach.explain import (
-    finite_balance,
+    balance,
+    elimination,
     finite_hitting,
     finite_time,
     levels,
@@ -14,10 +15,12 @@ from exactmarkov.teach.explain import (
     longrun,
     queues,
     renewal,
+    verdicts,
 )
 
 __all__ = [
-    "finite_balance",
+    "balance",
+    "elimination",
     "finite_hitting",
     "finite_time",
     "levels",
@@ -26,4 +29,5 @@ __all__ = [
     "longrun",
     "queues",
     "renewal",
+    "verdicts",
 ]

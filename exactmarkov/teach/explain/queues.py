@@ -18,8 +18,7 @@ from exactmarkov.model.network import Stations
 from exactmarkov.model.traffic import OUTSIDE
 from exactmarkov.results.entries import Z
 from exactmarkov.solve import networks, queues
-from exactmarkov.solve.questions.longrun import Stationary
-from exactmarkov.teach.explain.derivation import Page, by_question, write
+from exactmarkov.teach.explain.derivation import Page, write
 
 
 def _number(page: Page, waiting: bool, value: Expr) -> Math:
@@ -51,11 +50,6 @@ def _insensitivity(reason: queues.Insensitivity, page: Page) -> None:
         "Arrivals are Poisson and nobody waits, so the law depends on the service times only "
         "through their mean. Take them to be exponential."
     )
-
-
-@write.register
-def _by_balance(reason: queues.ByBalance, page: Page) -> None:
-    by_question(Stationary(page.model.domain), page, None)
 
 
 @write.register

@@ -1,6 +1,6 @@
 """A series and its test of convergence, in a teacher's words."""
 
-from collections.abc import Sequence
+from typing import cast
 
 import sympy as sp
 from sympy import Expr, S
@@ -14,16 +14,13 @@ from exactmarkov.document.equations import (
     Math,
     equal,
     formula,
-    letter,
-    over,
     plus,
     remark,
     span,
-    times,
 )
 from exactmarkov.errors import NoClosedFormError, UndecidedError
-from exactmarkov.results.classification import ClassificationCase
-from exactmarkov.results.series import Series
+from exactmarkov.results.entries import Indexed
+from exactmarkov.results.series import Series, indexed
 from exactmarkov.series import convergence
 from exactmarkov.series.asymptotics import limit
 from exactmarkov.series.convergence import Test
@@ -79,53 +76,26 @@ def by_state(
     return rows + page.cases(name.at(index), general, *span(index, start, last))
 
 
-def written_out(series: Series, index: sp.Symbol) -> Math:
+def on_its_range(page: Page, name: Math, values: Indexed) -> list[Equation]:
+    """Write values that are a formula in the state."""
+    j = page.index()
+    return by_state(page, name, values.get(j), j, values.formula.first, values.formula.last)
+
+
+def _written_out(terms: Indexed, index: sp.Symbol) -> Math:
     """Write the terms of a series; the value is that of the sum as written."""
-    first, last = series.entries.formula.first, series.entries.formula.last  # type: ignore[attr-defined]
-    special, general, start = apart(series.term(index), index, first, last)
+    last = terms.formula.last
+    special, general, start = apart(terms.get(index), index, terms.formula.first, last)
     tail = formula(sp.Sum(general, (index, start, last)))
     return plus([*(value for value in special.values() if value != 0), tail])
 
 
-def legend(page: Page, cases: Sequence[ClassificationCase], j: sp.Symbol) -> None:
-    """Define the letters in the series of a birth-death model, if some cases have any."""
-    up, down, nu = letter("λ").at(j), letter("μ").at(j), letter("ν").at(j)
-    index, titles = formula(j), " ".join(series.name for case in cases for series in case.evidence)
-    if "w_j" not in titles:
-        if "λ_j" in titles:
-            page.say("Write ", up, " for the rate up from state ", index, ".")
-        return
-    product = Math(
-        f"w_{index.text} = λ_0⋯λ_{{{index.text}−1}}/(μ_1⋯μ_{index.text})",
-        rf"w_{{{index.latex}}} = \frac{{\lambda_0 \cdots \lambda_{{{index.latex}-1}}}}"
-        rf"{{\mu_1 \cdots \mu_{{{index.latex}}}}}",
-    )
-    page.say(
-        "Write ",
-        up,
-        " and ",
-        down,
-        f" for the {'probabilities' if page.model.discrete else 'rates'} up and down from state ",
-        index,
-        *([] if page.model.discrete else [", ", nu, " for their sum,"]),
-        " and ",
-        product,
-        ", counting from the first state of the class. An infinite closed class is transient "
-        "exactly if the series of ",
-        over(1, times(up, letter("w").at(j)).worth(S.One)),
-        " converges.",
-    )
-
-
-def work(page: Page, lead: list[object], series: Series, index: sp.Symbol) -> None:
-    """Display a series, and say which test settles it."""
-    j = formula(index)
-    name = Math(
-        series.name.replace("_j", f"_{j.text}").replace("≥j", f"≥{j.text}"),
-        series._latex_name.replace("_j", f"_{{{j.latex}}}").replace("geq j", f"geq {j.latex}"),
-    )
-    page.say(*lead, show=[equal(name.worth(series.value), written_out(series, index))])
-    term, tests = series.term(index), series.entries.tests()
+def work(page: Page, series: Series, *lead: object) -> None:
+    """Display a series whose terms are a formula in the state, and say which test settles it."""
+    index, terms = page.index(), cast(Indexed, series.entries)
+    name = indexed(series.criterion.value, formula(index)).worth(series.value)
+    page.say(*lead, show=[equal(name, _written_out(terms, index))])
+    term, tests = terms.get(index), terms.tests()
     ratios = {test.limit for _, test in tests if test.name == convergence.GEOMETRIC}
     if term.has(sp.Mod):
         page.say("The terms with each remainder are tested by themselves.")

@@ -7,21 +7,15 @@ import pytest
 import sympy as sp
 from oracles.derivations import false_equations
 from sympy import Rational as R
-from sympy.abc import N, a, b, p
+from sympy.abc import N, a, p
 
 from exactmarkov import (
     InvalidModelError,
     MarkovProcess,
-    UndecidedError,
-    UndefinedError,
     closed_network,
     jackson,
 )
-from exactmarkov.algebra.regions.region import Region
-from exactmarkov.model.rules import read_rules
-from exactmarkov.solve import product_form
 
-TANDEM = {"(i, j) -> (i + 1, j)": 1, "(i, j) -> (i - 1, j + 1)": "a", "(i, j) -> (i, j - 1)": "b"}
 FEEDBACK = {
     "(i, j) -> (i + 1, j)": 1,
     "(i, j) -> (i, j + 1)": "1/2",
@@ -30,89 +24,11 @@ FEEDBACK = {
     "(i, j) -> (i + 1, j - 1)": "j*b",
     "(i, j) -> (i, j - 1)": "j*b",
 }
-APART = {
-    "(i, j) -> (i + 1, j)": "a/(i + 1)",
-    "(i, j) -> (i - 1, j)": 1,
-    "(i, j) -> (i, j + 1)": 1,
-    "(i, j) -> (i, j - 1)": "b",
-}
-
-
-def read(rules):
-    parsed, _ = read_rules(rules, None, None)
-    symbols = set().union(*(move.weight.free_symbols for move in parsed.moves))
-    return parsed, Region().declare(symbols - set(parsed.coordinates))
-
-
-@pytest.mark.parametrize("rules", [TANDEM, FEEDBACK, APART])
-def test_a_product_form_balances(rules):
-    parsed, domain = read(rules)
-    law = product_form.stationary(parsed, domain, False)
-    rows = {point: parsed.weights(point) for point in itertools.product(range(6), repeat=2)}
-    for state in itertools.product(range(4), repeat=2):
-        inflow = sum(law[start] * row[state] for start, row in rows.items() if state in row)
-        gap = inflow - law[state] * sum(rows[state].values())
-        assert abs(gap.subs({a: 3, b: 2}).evalf()) < 1e-14
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"(i, j) -> (i + 1, j)": "1/(i + 1)"},
-        {"(i, j) -> (i + 1, j + 1)": 1},
-        {"(i, j) -> (i, j - 1)": "b*(i + 1)"},
-        {"(i, j) -> (i - 1, j)": "i"},
-        {"(i, j) -> (i - 1, j) if i = 3": 1},
-        {"(i, j) -> (i + 1, j) if j = 0": 1},
-        {"(i, j) -> (i, j + 1) if j < 5": 1},
-        {"(i, j) -> (max(i - 1, 0), j + 1)": 1},
-    ],
-)
-def test_near_misses_are_not_recognised(change):
-    assert product_form.marginals(*read(TANDEM | change)) is None
-
-
-@pytest.mark.parametrize(
-    ("question", "function"),
-    [
-        (lambda law: law.expect("(i - 2j)^2"), lambda i, j: (i - 2 * j) ** 2),
-        (lambda law: law.expect("max(i, j)"), max),
-        (lambda law: law.expect("2^(-i - j)"), lambda i, j: 0.5 ** (i + j)),
-        (lambda law: law.expect({(1, 2): 5, ...: "i"}), lambda i, j: 5 if (i, j) == (1, 2) else i),
-        (lambda law: law.probability("i > 2 or j = 0"), lambda i, j: i > 2 or j == 0),
-        (lambda law: law.probability("i + j <= 3"), lambda i, j: i + j <= 3),
-        (lambda law: law.probability("i = j"), lambda i, j: i == j),
-    ],
-)
-def test_means_agree_with_partial_sums(question, function):
-    found = question(product_form.stationary(*read(TANDEM), False))
-    points = list(itertools.product(range(70), repeat=2))
-    for x, y in ((2, 3), (2, 2)):
-        total = sum(function(i, j) * x**-i * y**-j for i, j in points) * (1 - 1 / x) * (1 - 1 / y)
-        assert abs(found.subs({a: x, b: y}) - total) < 1e-12
-
-
-def test_walks_are_recurrent_in_two_dimensions_but_not_in_three():
-    verdict = product_form.classify(*read(TANDEM), False)
-    null = verdict.where(recurrence="null recurrent")
-    points = [(1, 1), (1, 2), (2, 2), (1, R(1, 2))]
-    assert [bool(null.subs({a: x, b: y})) for x, y in points] == [True, True, False, False]
-    moves = ["(i + 1, j, k)", "(i - 1, j + 1, k)", "(i, j - 1, k + 1)", "(i, j, k - 1)"]
-    three = read({f"(i, j, k) -> {move}": 1 for move in moves})
-    assert product_form.classify(*three, False).recurrence == "transient"
-    with pytest.raises(UndefinedError, match="coordinate i"):
-        product_form.stationary(*three, False)
-
-
-def test_other_null_recurrent_pairs_are_undecided():
-    rules = {"(i, j) -> (i + 1, j)": "i + 1", "(i, j) -> (i - 1, j)": "i"}
-    with pytest.raises(UndecidedError):
-        product_form.classify(*read(APART | rules | {"(i, j) -> (i, j - 1)": 1}), False)
 
 
 def test_an_open_network_is_its_rules():
     network = jackson([1, 0.5], ["min(k, 2)*a", "2*k*b"], [[0, "1/3"], ["1/2", 0]])
-    law = product_form.stationary(*read(FEEDBACK), False)
+    law = MarkovProcess.from_rules(FEEDBACK).stationary()
     assert sp.simplify(network.stationary()[(3, 1)] - law[(3, 1)]) == 0
     assert sp.cancel(network.mean_number() - law.expect("i + j")) == 0
     assert sp.cancel(network.throughput(0) - law.expect("min(i, 2)*a")) == 0

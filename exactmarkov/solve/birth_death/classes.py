@@ -1,0 +1,234 @@
+"""The classes of a birth-death model, which are its blocks."""
+# ruff: noqa: D102  (the methods are documented in `Classes`)
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from typing import cast
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.regions.conditions import assuming, describe
+from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.errors import UndefinedError
+from exactmarkov.model.birth_death import BirthDeath
+from exactmarkov.results.classification import POSITIVE_RECURRENT, TRANSIENT, Ground, Nature, Tested
+from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.entries import Indexed
+from exactmarkov.results.reasons import Reason
+from exactmarkov.results.series import Criterion, Series
+from exactmarkov.series import accumulate
+from exactmarkov.series.cases import SeqInCases
+from exactmarkov.series.sequence import Piece, Seq
+from exactmarkov.solve.birth_death import classify, structure
+from exactmarkov.solve.birth_death.line import Block, Line, block_at, blocks, reaches
+from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
+from exactmarkov.solve.birth_death.structure import members, spanned
+from exactmarkov.solve.classes.methods import answer_from_classes
+from exactmarkov.solve.classes.reasons import (
+    Cuts,
+    GeneralCase,
+    Granted,
+    LawOnALine,
+    Multiples,
+    OnlyClass,
+    Parity,
+    SelfLoop,
+)
+from exactmarkov.solve.classes.structure import is_one_class
+from exactmarkov.solve.classes.view import Classes, by_graph
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.questions.longrun import InvariantMeasure
+from exactmarkov.solve.questions.structure import Classify
+
+
+class LineClasses(Classes[BirthDeath, Block, Seq]):
+    """Every answer is a series over the masses and resistances of a block."""
+
+    def line(self, block: Block, region: Region) -> Line:
+        """Return the sequences of a class."""
+        return Line(self.model, block.first, block.last, region)
+
+    def parts(self, region: Region) -> list[Block]:
+        return blocks(self.model, region)
+
+    def part_of(self, place: Expr, region: Region) -> Block:
+        return block_at(self.model, place, region)
+
+    def name(self, part: Block) -> str:
+        return spanned(part)
+
+    def singled_out(self, part: Block) -> list[Block]:
+        return structure.singled_out(part)
+
+    def states(self, parts: list[Block]) -> list[Hashable] | sp.Set:
+        sets = [members(block) for block in parts]
+        if all(isinstance(states, frozenset) for states in sets):
+            return [state for states in sets for state in sorted(states)]
+        each = (sp.FiniteSet(*x) if isinstance(x, frozenset) else x for x in sets)
+        return sp.Union(*each, evaluate=len(sets) == 1)
+
+    def aligned(self, cases: list[Case[list[Block]]]) -> list[Case[list[Block]]]:
+        """A class such as {1, …, N − 1} is empty where N = 1, and still has its place."""
+        general = max(cases, key=lambda case: (len(case.value), -len(case.region.solved))).value
+
+        def is_special(region: Region, found: list[Block]) -> bool:
+            ends = [(region.reduce(block.first), region.reduce(block.last)) for block in general]
+            return [(a, b) for a, b in ends if b - a != -1] == [block[:2] for block in found]
+
+        return [Case(case.region, general) if is_special(*case) else case for case in cases]
+
+    def is_single(self, part: Block, region: Region) -> bool:
+        return not part.is_class or region.at_most(part.last, part.first)
+
+    def period(self, part: Block, place: Expr | None, region: Region) -> int:
+        if part.is_class:
+            return structure.cycle(self.model, part.first, part.last, region)
+        state = part.first if place is None else place
+        return structure.cycle(self.model, state, state, region)
+
+    def far(self, region: Region) -> Block | None:
+        return tail if (tail := self.parts(region)[-1]).infinite else None
+
+    def leads_far(self, part: Block, region: Region) -> bool:
+        return (tail := self.far(region)) is not None and reaches(self.model, part, tail, region)
+
+    def escapes(self, part: Block, region: Region) -> bool:
+        return self.leads_far(part, region) and classify.runs_off(self.model, region)
+
+    def has_finite_mass(self, region: Region, of_jumps: bool) -> bool:
+        line = self.line(self.parts(region)[-1], region)
+        return accumulate.test(line.flows() if of_jumps else line.masses(), region).converges
+
+    def explodes(self, region: Region) -> bool:
+        return classify.explodes(self.model, region)
+
+    def far_rate(self, region: Region) -> Expr:
+        return classify.far_rate(self.model, region)
+
+    def measure(self, part: Block, region: Region) -> Seq:
+        """The masses, with zeros outside the class."""
+        pieces = [Piece(self.model.lowest, part.first - 1, (S.Zero,))]
+        pieces += self.line(part, region).masses().pieces
+        if not part.infinite:
+            pieces.append(Piece(part.last + 1, region.reduce(self.model.capacity), (S.Zero,)))
+        return Seq.joined(pieces)
+
+    def no_measure(self) -> UndefinedError:
+        return UndefinedError(
+            "no class is closed, so the balance equations have no non-negative solution but 0"
+        )
+
+    def law(self, part: Block, region: Region) -> Seq:
+        total = tidy(accumulate.total(self.line(part, region).masses(), region), region)
+        return self.measure(part, region).map(lambda w: w / total)
+
+    def entries(self, region: Region, cases: list[Case[Seq]], is_law: bool) -> Indexed:
+        model, known = self.model, [Case(part, seq.known_positive()) for part, seq in cases]
+        return Indexed(SeqInCases(region, known, model.lowest, model.capacity), model.coordinates)
+
+    def mean_outflow(self, part: Block, region: Region) -> Expr:
+        line = self.line(part, region)
+        return accumulate.total(line.flows(), region) / accumulate.total(line.masses(), region)
+
+    def holding_terms(self, region: Region) -> Indexed:
+        return self._terms(_TERMS[Criterion.HOLDING_TIMES], region)
+
+    def _terms(self, terms: Callable[[Line], Seq], region: Region) -> Indexed:
+        """Return a sequence on the main class."""
+        cases = region.cases(lambda r: terms(self.line(self.main(None, r), r)).known_positive())
+        general = min(cases, key=lambda case: len(case.region.solved)).value
+        formula = SeqInCases(region, cases, general.first, general.last)
+        return Indexed(formula, self.model.coordinates)
+
+    def _tested(self, statement: str, criterion: Criterion, region: Region) -> Tested:
+        series = Series(criterion, partial(self._terms, _TERMS[criterion], region), region)
+        if criterion is Criterion.HOLDING_TIMES:
+            return Tested(statement, series, partial(self._terms, Line.jump_law, region))
+        return Tested(statement, series)
+
+    def grounds(self, place: Expr | None, verdict: Nature, region: Region) -> list[Ground]:
+        cases = region.cases(partial(self.main, place))
+        general, block = min(reversed(cases), key=lambda case: len(case.region.solved))
+        found: list[Ground]
+        if block.closed and block.infinite and block.is_class:
+            found = [self._tested(*step, region) for step in _recurrence_tests(verdict)]
+            if verdict.has_slow_jumps:
+                return found
+        else:
+            alike = (b for r, b in cases if len(r.solved) == len(general.solved))
+            fates = {_fate(b).statement: _fate(b) for b in alike if b.closed == block.closed}
+            found = list(fates.values())
+        tail = self.parts(general)[-1]
+        runs_off = block == tail and (block.closed or block.exits_up)
+        if verdict.irregular or (
+            runs_off and verdict.recurrence == TRANSIENT and not self.model.discrete
+        ):
+            quick = region.cases(partial(classify.births_are_quick, self.model))
+            needs_reuter = tail.is_class and any(case.value for case in quick)
+            criterion = Criterion.REUTER if needs_reuter else Criterion.BIRTH_TIMES
+            found.append(
+                self._tested("irregular" if verdict.irregular else "regular", criterion, region)
+            )
+        if verdict.zero_rate:
+            found.append(Ground("zero rate: paths stay far out, where the holding rate tends to 0"))
+        return found
+
+    def why_period(self, place: Expr | None, period: int) -> Reason:
+        return SelfLoop(None) if period == 1 else Parity()
+
+    def why_stationary(self, law: Distribution) -> Iterator[Reason]:
+        """Balance the flows across each cut, multiply out the ratios, and normalise."""
+        model, region = self.model, structure.general_case(self.model)
+        usual, is_irreducible = describe(region, within=model.domain), is_one_class(self)
+        block, *others = self.closed(region)
+        yield Granted(law.condition)
+        yield GeneralCase(usual)
+        if not is_irreducible:
+            yield OnlyClass(members(block), law.condition, not others)
+        if block.first != block.last:
+            yield Cuts(law, self.line(block, region).edges(), usual)
+        if block.first != block.last and not others:
+            weights = ask(model, InvariantMeasure(model.domain)).entries
+            total = Series(Criterion.MASSES, lambda: weights, model.domain)
+            irregular = S.false
+            if block.infinite and not model.discrete:
+                irregular = ask(model, Classify(model.domain)).where(irregular=True)
+            may_deceive = assuming(model.domain, total.converges & irregular) is not None
+            yield Multiples(law, *block[:2], total, irregular if may_deceive else S.false)
+        yield LawOnALine(cast(Indexed, law.entries), is_irreducible)
+
+
+_TERMS: dict[Criterion, Callable[[Line], Seq]] = {
+    Criterion.RESISTANCES: Line.resistances,
+    Criterion.MASSES: Line.masses,
+    Criterion.FLOWS: Line.flows,
+    Criterion.HOLDING_TIMES: Line.holding_times,
+    Criterion.BIRTH_TIMES: Line.birth_times,
+    Criterion.REUTER: Line.explosion_terms,
+}
+
+
+def _recurrence_tests(verdict: Nature) -> Iterator[tuple[str, Criterion]]:
+    """Yield what each series shows of an infinite closed class."""
+    if verdict.recurrence == TRANSIENT:
+        yield "transient", Criterion.RESISTANCES
+        return
+    yield "recurrent", Criterion.RESISTANCES
+    if not verdict.has_slow_jumps:
+        yield "positive" if verdict.recurrence == POSITIVE_RECURRENT else "null", Criterion.MASSES
+    if verdict.embedded_recurrence != verdict.recurrence:
+        yield f"the embedded chain is {verdict.embedded_recurrence}", Criterion.FLOWS
+    if verdict.has_slow_jumps:
+        yield "but the mean time between transitions is infinite", Criterion.HOLDING_TIMES
+
+
+def _fate(block: Block) -> Ground:
+    if block.is_class:
+        return by_graph(spanned(block), block)
+    fate = "absorbing" if block.closed else "left for good"
+    return Ground(f"each state of {spanned(block)} is {fate}")
+
+
+answer_from_classes(BIRTH_DEATH, LineClasses)

@@ -1,0 +1,245 @@
+"""The classes of a model with levels, as far as the window shows them."""
+# ruff: noqa: D102  (the methods are documented in `Classes`)
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property, partial
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.printing import label, mentioned
+from exactmarkov.algebra.regions.conditions import where
+from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.document.sentence import Sentence
+from exactmarkov.errors import InvalidModelError, NoClosedFormError
+from exactmarkov.model.countable import Countable, total
+from exactmarkov.model.levels import Node, NoLevelsError
+from exactmarkov.model.states import Point
+from exactmarkov.results.classification import POSITIVE_RECURRENT, Ground, Nature
+from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.entries import Entries, Listed
+from exactmarkov.results.form import Form
+from exactmarkov.results.generated import Generated
+from exactmarkov.results.reasons import Reason
+from exactmarkov.results.series import Criterion, Series
+from exactmarkov.series.terms import along
+from exactmarkov.solve.classes.methods import answer_from_classes
+from exactmarkov.solve.classes.reasons import (
+    BalanceExamples,
+    Cycles,
+    Granted,
+    HighLevels,
+    LawInPhases,
+    OnlyClass,
+    PositiveRecurrence,
+)
+from exactmarkov.solve.classes.view import Classes, Members, as_set, by_graph
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.levels.examples import examples, general_states, method_of
+from exactmarkov.solve.levels.methods import choose, shape
+from exactmarkov.solve.levels.rates import holding_rates, holding_terms
+from exactmarkov.solve.levels.shape import Shape
+from exactmarkov.solve.levels.solver import LEVELS
+from exactmarkov.solve.questions.longrun import InvariantMeasure, Stationary
+from exactmarkov.solve.questions.structure import Classify
+from exactmarkov.solve.relations import balance
+from exactmarkov.solve.window import window
+
+
+class LevelClasses(Classes[Countable, Members, Form | Listed]):
+    """The places of a part are nodes. One that is finite and meets the band stands for a run.
+
+    The graph gives the classes, and the method for the high levels says what paths do there.
+    """
+
+    @cached_property
+    def graph(self) -> Shape:
+        """The graph of the states that the model can reach."""
+        return shape(self.model)
+
+    def _part(self, nodes: list[Node]) -> Members:
+        graph, infinite = self.graph, nodes in self.graph.infinite
+        if infinite:
+            return Members(nodes, graph.is_closed(nodes), infinite)
+        return Members(nodes, nodes in graph.closed, is_class=set(graph.band).isdisjoint(nodes))
+
+    def _label(self, node: Node) -> Hashable:
+        return self.model.levels.layout.label(*node)
+
+    def parts(self, region: Region) -> list[Members]:
+        parts = list(map(self._part, sorted(self.graph.finite + self.graph.infinite)))
+        if any(part.closed and not part.is_class for part in parts):
+            raise NoLevelsError("it has infinitely many closed classes")
+        return parts
+
+    def closed(self, region: Region) -> list[Members]:
+        """The finite ones come first, as they are positive recurrent whatever the parameters."""
+        main = [self._part(self.graph.main)] if self.graph.main else []
+        return [*map(self._part, self.graph.traps), *(part for part in main if part.closed)]
+
+    def part_of(self, place: Point, region: Region) -> Members:
+        graph = self.graph
+        if not self.model.is_concrete(place):
+            raise NoClosedFormError("name a state by its numbers")
+        node = graph.in_window(self.model.node(place, region))
+        if node not in graph.successors:
+            state = mentioned(self.model.state(place))
+            raise InvalidModelError(f"state {state} cannot be reached from the start")
+        return self._part(graph.class_of(node))
+
+    def is_irreducible(self, region: Region) -> bool:
+        graph = self.graph
+        return len(graph.infinite + graph.finite) == 1 and bool(graph.infinite or not graph.band)
+
+    def name(self, part: Members) -> str:
+        if not part.is_class:
+            return f"the class of state {label(self._label(part.places[0]))}"
+        labels = list(map(self._label, part.places))
+        return as_set(labels, 3) if part.infinite else as_set(labels)
+
+    def singled_out(self, part: Members) -> list[Members]:
+        if not part.is_class:
+            raise NoLevelsError("it has infinitely many classes, which cannot be listed")
+        return [part]
+
+    def states(self, parts: list[Members]) -> list[Hashable] | sp.Set:
+        graph, model = self.graph, self.model
+        nodes = {node for part in parts for node in part.places}
+        if not graph.high(nodes):
+            return [self._label(node) for node in sorted(nodes) if node[0] < graph.middle]
+        others = [node for node in model.levels.nodes(graph.middle) if node not in nodes]
+        if others and others[-1][0] >= graph.band[0][0]:
+            raise NoLevelsError(
+                "these states take in only some phases or levels, and cannot be listed"
+            )
+        labels = sp.FiniteSet(*map(self._label, others))
+        return sp.Complement(model.labels, labels, evaluate=False) if others else model.labels
+
+    def is_single(self, part: Members, region: Region) -> bool:
+        return len(part.places) == 1
+
+    def period(self, part: Members, place: Point | None, region: Region) -> int:
+        graph, levels = self.graph, self.model.levels
+        rows = [levels.row(node) for node in part.places if node[0] < graph.middle + levels.stretch]
+        if part.infinite:
+            rows += [list(levels.tails[phase]) for phase in graph.high(set(part.places))]
+        moving = (sp.Add(*(total(step, region) for step in steps)) for steps in rows)
+        if not all(along(region).is_always_zero(1 - chance) for chance in moving):
+            return 1
+        return graph.period(part.places[0])
+
+    def far(self, region: Region) -> Members | None:
+        graph = self.graph
+        if not graph.main and not graph.band:
+            return None
+        return self._part(graph.main or graph.class_of(min(graph.band)))
+
+    def leads_far(self, part: Members, region: Region) -> bool:
+        return bool(self.graph.main) and self.graph.main[0] in self.graph.following(part.places)
+
+    def escapes(self, part: Members, region: Region) -> bool:
+        graph = self.graph
+        if part.closed:
+            rising = graph.high(set(part.places)) if part.infinite else set()
+        else:
+            beyond = graph.middle + self.model.levels.span
+            rising = {phase for level, phase in graph.following(part.places) if level > beyond}
+        return bool(rising and rising & choose(self.model, region).escaping())
+
+    def ways_off(self, region: Region) -> list[Members]:
+        """Paths may also escape in a phase that lies outside the infinite class."""
+        high = (part for part in self.parts(region) if part.infinite or not part.is_class)
+        open_phases = self.graph.high({n for p in high if not p.closed for n in p.places})
+        if not open_phases or not open_phases & choose(self.model, region).escaping():
+            return []
+        return [self._part(self.graph.class_of(min(self.graph.in_band(open_phases))))]
+
+    def has_finite_mass(self, region: Region, of_jumps: bool) -> bool:
+        fate = choose(self.model, region).fate(of_jumps)
+        return not fate.slow & self.graph.high(set(self.graph.main))
+
+    def explodes(self, region: Region) -> bool:
+        return choose(self.model, region).explodes()
+
+    def far_rate(self, region: Region) -> Expr:
+        return choose(self.model, region).far_rate()
+
+    def _listed(self, part: Members, kind: type[Stationary | InvariantMeasure]) -> Listed:
+        """Answer a question of the finite model on a closed class."""
+        model = self.model
+        finite = window(model, [model.levels.layout.point(*n) for n in part.places], model.domain)
+        values = tuple(p for _, p in ask(finite, kind(finite.domain)).entries.finite_items())
+        return Listed(finite.states, values, model.domain, model.coordinates, model)
+
+    def law(self, part: Members, region: Region) -> Form | Listed:
+        return choose(self.model, region).law() if part.infinite else self._listed(part, Stationary)
+
+    def measure(self, part: Members, region: Region) -> Form | Listed | None:
+        if not part.infinite:
+            return self._listed(part, InvariantMeasure)
+        return choose(self.model, region).measure() if self.is_recurrent(part, region) else None
+
+    def entries(self, region: Region, cases: list[Case[Form | Listed]], is_law: bool) -> Entries:
+        model = self.model
+        if isinstance(first := cases[0].value, Listed):
+            return first if region is first.region else first.mapped(lambda p: p, region)
+        forms = [Case(part, form) for part, form in cases if isinstance(form, Form)]
+        return Generated(region, model.rules, model.levels.layout, forms, is_law)
+
+    def mean_outflow(self, part: Members, region: Region) -> Expr:
+        law = self.entries(region, [Case(region, self.law(part, region))], is_law=True)
+        return law.sums([holding_rates(self.model, region)], lambda rate: rate)
+
+    def holding_terms(self, region: Region) -> Entries:
+        if self.graph.traps:
+            raise NoLevelsError(
+                "the series of holding times needs one closed class, an infinite one"
+            )
+        return holding_terms(self, region)
+
+    def grounds(self, place: Point | None, verdict: Nature, region: Region) -> list[Ground]:
+        part, found = self.main(place, region), []
+        if not (part.closed and part.infinite):
+            state = self._label(part.places[0]) if place is None else self.model.state(place)
+            found.append(by_graph(f"of state {label(state)}", part))
+            if not (verdict.irregular or verdict.zero_rate):
+                return found
+        cases = region.cases(lambda r: choose(self.model, r).fate().reason)
+        for reason in dict.fromkeys(reason for _, reason in cases):
+            when = where(region, [Case(r, other == reason) for r, other in cases])
+            words = reason if when is S.true else Sentence("if ", when, ", then ", *reason.parts)
+            found.append(Ground(words))
+        if verdict.irregular:
+            found.append(
+                Ground("irregular: the mean holding times along an escaping path have a finite sum")
+            )
+        if verdict.has_slow_jumps:
+            found.append(
+                Ground(
+                    "the embedded chain is positive recurrent, but the mean time between "
+                    "transitions is infinite",
+                    Series(Criterion.HOLDING_TIMES, partial(self.holding_terms, region), region),
+                )
+            )
+        return found
+
+    def why_period(self, place: Point | None, period: int) -> Reason:
+        return Cycles(period)
+
+    def why_stationary(self, law: Distribution) -> Iterator[Reason]:
+        model, traps = self.model, self.graph.traps
+        yield Granted(law.condition)
+        if traps:
+            yield OnlyClass(frozenset(map(self._label, traps[0])), law.condition, False)
+        yield BalanceExamples(law, examples(model, model.domain, partial(balance, model)))
+        if not traps:
+            if method := method_of(model):
+                yield HighLevels(method)
+            cases = ask(model, Classify(model.domain)).cases
+            positive = [case for case in cases if case.recurrence == POSITIVE_RECURRENT]
+            yield PositiveRecurrence(positive, self.is_irreducible(model.domain))
+        on_naturals = len(model.coordinates) == 1 and model.rules.box[0][0] == 0
+        yield LawInPhases(law, general_states(model), on_naturals)
+
+
+answer_from_classes(LEVELS, LevelClasses)
