@@ -21,8 +21,7 @@ def solve(model: Parametric, question: Question[R]) -> Solution[R]:
     for solver in SOLVERS:
         try:
             if (solution := solver.attempt(model, question)) is not None:
-                gate.admit(model, question, solution, solver)
-                return solution
+                return gate.admitted(model, question, solution, solver)
         except (NoClosedFormError, UndecidedError) as refusal:
             refusals.append(refusal)
     raise refusals[0] if refusals else no_method(question.what)

@@ -23,6 +23,7 @@ class Forward(NamedTuple):
 
     time: Expr
     start: StartLaw
+    end: Place | None = None  # the one state whose probability is asked
 
 
 class FirstStep(NamedTuple):

@@ -1,7 +1,7 @@
 """What a question is: frozen data, which the solvers, `explain`, `check` and the command share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from inspect import Parameter, Signature
 from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
 
@@ -87,6 +87,17 @@ class Question(_Data, Generic[Result]):
         question = cls(region, given=call.arguments, **values)
         question.validate(model)
         return question
+
+    def taken(self, kind: Kind) -> Any:
+        """Return the first argument of a kind."""
+        return vars(self)[self._name_of(kind)]
+
+    def but(self, kind: Kind, value: Any) -> Self:
+        """Return the question with another value for that argument."""
+        return replace(self, **{self._name_of(kind): value})
+
+    def _name_of(self, kind: Kind) -> str:
+        return next(each.name for each in self.arguments if each.kind is kind)
 
     def validate(self, model: Parametric) -> None:
         """Refuse arguments that do not fit together."""

@@ -1,7 +1,7 @@
 """What a solver is: a structure that a model may have, and methods that rest on it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from sympy import Expr
@@ -31,7 +31,7 @@ class Solution(Generic[R]):
     value: R
     reasons: Reasons = tuple
     witness: Witness | None = None
-    solver: str = ""
+    admitted: tuple[object, object] = (None, None)  # the model and the value that passed the gate
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Solver(Generic[Structure]):
             return None
         if (found := method(structure, question)) is None:
             return None
-        return replace(found if isinstance(found, Solution) else Solution(found), solver=self.name)
+        return found if isinstance(found, Solution) else Solution(found)
 
 
 def described_as(kind: type[Structure]) -> Callable[[Parametric], Structure | None]:

@@ -44,7 +44,7 @@ class Probability(
 
     def equations(self, model: Parametric) -> Forward:
         """Return Kolmogorov's forward equations."""
-        return Forward(self.at, self.start)
+        return Forward(self.at, self.start, self.end)
 
 
 class TransitionMatrix(

@@ -1,0 +1,149 @@
+"""Each kind of defining equations, put to the test at a few states of a specimen.
+
+A test names a fault only if it has proved one: a ball that holds 0 counts as 0, and a sum that was
+cut short gives only an inequality.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from flint import acb, arb_mat, fmpq
+
+from exactmarkov.algebra.certified.balls import ImpreciseError, Value
+from exactmarkov.errors import MarkovError
+from exactmarkov.model.description import StartLaw
+from exactmarkov.model.rules import Point
+from exactmarkov.solve.equations import FirstStep, Forward
+from exactmarkov.solve.gate.specimen import Specimen, Terms, is_negative, vanishes
+
+#: The answer at a state: a number, or ±`math.inf`. It may raise one of `NO_VALUE`.
+ByState = Callable[[Point], Value]
+#: A formula has no value at the point, or no digits are known for it; that proves nothing.
+NO_VALUE = (ZeroDivisionError, ImpreciseError, MarkovError)
+#: An equation that fails, by name, and the state at which it does.
+Fault = tuple[str, Point]
+
+# Speed: how many states are looked at.
+_TESTED = 3  # beside the landmarks
+_LANDMARKS = 8
+_ON_THE_WAY = 24  # in the search for the last state before the boundary
+_WINDOW = 12  # of the forward equations
+_SUMMED = 24  # of a law
+_NEAR_ONE = fmpq(1, 10**4)
+
+
+def _tested(specimen: Specimen, stops: frozenset[Point] = frozenset()) -> list[Point]:
+    """Return the landmarks and a few states beyond them; of a model with a start, those near it."""
+    marks = specimen.landmarks()
+    if specimen.rules.origin:
+        return specimen.reached(marks[:1], _LANDMARKS, stops)
+    near = specimen.reached(marks[:1], _TESTED + len(stops))
+    return [state for state in dict.fromkeys([*near, *marks[:_LANDMARKS]]) if state not in stops]
+
+
+def _fails(left: Value, terms: Terms, x: ByState) -> bool:
+    """Test left = Σ weight·x. If terms are missing and those seen are ≥ 0, test left ≥ Σ."""
+    values = {state: x(state) for state in terms.weights}
+    if any(isinstance(value, float) for value in values.values()):
+        return True
+    residual = left - sum(terms.weights[state] * value for state, value in values.items())
+    if terms.is_whole:
+        return not vanishes(residual)
+    return is_negative(residual) and not any(map(is_negative, values.values()))
+
+
+def balance(specimen: Specimen, x: ByState) -> Iterator[Fault]:
+    """Test x_j ≥ 0, and ν_j·x_j = Σ x_i·q_ij."""
+    for state in _tested(specimen):
+        with suppress(*NO_VALUE):
+            if isinstance(value := x(state), float) or is_negative(value):
+                yield "the condition that it is finite and not negative", state
+            elif _fails(specimen.outflow(state) * value, specimen.arrivals(state), x):
+                yield "the balance equation", state
+
+
+def seems_to_total_one(specimen: Specimen, x: ByState) -> bool:
+    """Say whether the first values, continued as a geometric series, add up to about 1.
+
+    That spares the exact total in the usual case; False says nothing. A tail that falls like a
+    power is a few times that series.
+    """
+    total = previous = rest = fmpq(0)
+    for state in specimen.reached(specimen.landmarks()[:1], _SUMMED):
+        value = x(state)
+        total += value
+        rest = value**2 / (previous - value) if is_negative(value - previous) else 0
+        if is_negative((total + rest - 1) ** 2 - _NEAR_ONE**2):
+            return True
+        previous = value
+    return not is_negative(1 - total) and is_negative(1 - total - 4 * rest)
+
+
+def first_step(
+    specimen: Specimen, problem: FirstStep, x: ByState, start: StartLaw | None
+) -> Iterator[Fault]:
+    """Test the boundary values, and the equation at the start and on the way to the boundary.
+
+    That an infinite value is right, or a finite solution minimal, is for the solver to prove.
+    """
+    boundary = {specimen.state(place): value for place, value in problem.boundary.items()}
+    starts = [specimen.state(place) for place in start or ()]
+    stops = frozenset(boundary)
+    states = _tested(specimen, stops) if start is None else _on_the_way(specimen, starts, stops)
+    for state in stops if start is None else stops.intersection(starts):
+        with suppress(*NO_VALUE):
+            given = math.inf if boundary[state].is_infinite else specimen.value(boundary[state])
+            if not agree(x(state), given):
+                yield "the boundary condition", state
+    for state in states:
+        with suppress(*NO_VALUE):
+            if not isinstance(value := x(state), float):
+                rate = specimen.outflow(state) + specimen.value(problem.discount)
+                reward = specimen.value(problem.reward.at(specimen.place(state)[0]))
+                if _fails(rate * value - reward, specimen.departures(state), x):
+                    yield "the first-step equation", state
+
+
+def agree(a: Value, b: Value) -> bool:
+    """Say whether two values, which may be infinite, may be equal."""
+    if isinstance(a, float) or isinstance(b, float):
+        return isinstance(a, float) and isinstance(b, float) and a == b
+    return vanishes(a - b)
+
+
+def _on_the_way(specimen: Specimen, starts: list[Point], stops: frozenset[Point]) -> list[Point]:
+    """Return a start, and for each stop that is near, a state from which a path steps into it."""
+    way = specimen.reached(starts, _ON_THE_WAY if stops else 1, stops)
+    last = {stop: state for state in reversed(way) for stop in specimen.departures(state).weights}
+    return list(dict.fromkeys([*way[:1], *(last[stop] for stop in stops if stop in last)]))
+
+
+def forward(specimen: Specimen, problem: Forward, x: ByState) -> Iterator[Fault]:
+    """Solve the forward equations on the first states, where a path that leaves them is lost.
+
+    That gives a lower bound on each probability, and with the lost mass added, an upper one.
+    """
+    start: dict[Point, Value] = {}
+    for place, weight in problem.start.items():
+        state = specimen.state(place)
+        start[state] = start.get(state, 0) + specimen.value(weight)
+    states = specimen.reached(start, _WINDOW)
+
+    def entry(i: Point, j: Point) -> Value:
+        if i == j:
+            return int(specimen.model.discrete) - specimen.outflow(i)
+        return specimen.departures(i).weights.get(j, 0)
+
+    matrix = arb_mat([[acb(entry(i, j)).real for j in states] for i in states])
+    time = specimen.value(problem.time)
+    motion = matrix ** int(time) if specimen.model.discrete else (matrix * acb(time).real).exp()
+    law = arb_mat([[acb(start.get(state, 0)).real for state in states]]) * motion
+    least = dict(zip(states, law.entries(), strict=True))
+    lost = 1 - sum(least.values())
+    for state in states[:_TESTED] if problem.end is None else [specimen.state(problem.end)]:
+        with suppress(*NO_VALUE):
+            value = x(state)
+            excess = 2 if isinstance(value, float) else value - least.get(state, 0)
+            if is_negative(excess) or is_negative(lost - excess):
+                yield "the forward equations", state

@@ -1,0 +1,103 @@
+"""A solution as numbers by state, which is what the equations are tested on."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+import sympy as sp
+from flint import fmpq
+from sympy import Expr, S, Symbol
+
+from exactmarkov.algebra.certified.balls import Value
+from exactmarkov.model.description import StartLaw
+from exactmarkov.model.rules import Point
+from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.samples import sample, value_at
+from exactmarkov.solve.arguments import Kind
+from exactmarkov.solve.equations import Balance, Equations, FirstStep, Forward
+from exactmarkov.solve.gate import residuals
+from exactmarkov.solve.gate.residuals import ByState, Fault, agree
+from exactmarkov.solve.gate.specimen import Specimen
+from exactmarkov.solve.question import Question
+from exactmarkov.solve.solver import Solution, Solver
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One solution, of one question, on one specimen."""
+
+    specimen: Specimen
+    question: Question[Any]
+    solution: Solution[Any]
+    solver: Solver[Any]
+
+    def faults(self, equations: Equations) -> Iterator[Fault]:
+        """Yield the equations that the solution fails."""
+        specimen, answer = self.specimen, self.solution.value
+        if isinstance(answer, StateMap):
+            yield from self._of_map(equations, cache(sample(answer.entries, specimen.point)))
+        elif isinstance(equations, Forward):
+            yield from residuals.forward(specimen, equations, lambda _: self._value(answer))
+        elif isinstance(equations, FirstStep):
+            start = self.question.taken(Kind.START)
+            x = cache(partial(self._from_state, equations, start))
+            yield from residuals.first_step(specimen, equations, x, start)
+            if len(start) > 1 and not self._is_mean(x, start):
+                yield "the condition that it is the mean over the start", ()
+
+    def _of_map(self, equations: Equations, x: ByState) -> Iterator[Fault]:
+        if isinstance(equations, Forward):
+            yield from residuals.forward(self.specimen, equations, x)
+        elif isinstance(equations, Balance):
+            yield from residuals.balance(self.specimen, x)
+            if equations.is_law and not self._totals_one(x):
+                yield "the condition that it adds up to 1", ()
+        else:
+            yield from residuals.first_step(self.specimen, equations, x, None)
+
+    def _value(self, expr: Expr) -> Value:
+        return value_at(expr, self.specimen.point)
+
+    def _from_state(self, problem: FirstStep, start: StartLaw, state: Point) -> Value:
+        """Return the solution at a state: from the answer, or its witness, or by asking again."""
+        specimen, answer, witness = self.specimen, self.solution.value, self.solution.witness
+        if [state] == [specimen.state(place) for place in start]:
+            return self._value(answer)
+        if symbols := self._free_start(problem, start):
+            return value_at(
+                answer, {**specimen.point, **dict(zip(symbols, map(fmpq, state), strict=True))}
+            )
+        if witness is not None:
+            return self._value(specimen.decided(witness, state))
+        place, region = specimen.place(state)
+        question = replace(self.question.but(Kind.START, {place: S.One}), region=region)
+        again = self.solver.attempt(specimen.model, question)
+        return self._value(S.NaN if again is None else again.value)
+
+    def _free_start(self, problem: FirstStep, start: StartLaw) -> tuple[Symbol, ...]:
+        """Return the coordinates of a start that ranges over all the states, and else nothing."""
+        place, *others = start
+        entries = place if isinstance(place, tuple) else (place,)
+        fixed = sp.Tuple(*problem.boundary, *problem.boundary.values(), problem.discount)
+        taken = {
+            *self.specimen.model.domain.symbols,
+            *fixed.free_symbols,
+            *problem.reward.constants,
+        }
+        symbols = {x for x in entries if isinstance(x, Symbol)} - taken
+        return entries if not others and len(symbols) == len(entries) else ()
+
+    def _is_mean(self, x: ByState, start: StartLaw) -> bool:
+        terms = [(self._value(weight), x(self.specimen.state(p))) for p, weight in start.items()]
+        if any(isinstance(value, float) for _, value in terms):
+            return True
+        return agree(self._value(self.solution.value), sum(w * value for w, value in terms))
+
+    def _totals_one(self, x: ByState) -> bool:
+        if len(self.specimen.rules.coordinates) == 1:
+            with suppress(*residuals.NO_VALUE):
+                if residuals.seems_to_total_one(self.specimen, x):
+                    return True
+        return agree(self._value(self.solution.value.expect(1)), 1)
