@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import exactmarkov
+from exactmarkov.solve import gate
 
 os.environ["MPLBACKEND"] = "Agg"
 settings.register_profile(
@@ -24,3 +25,10 @@ def _public_names(request, doctest_namespace):
     doctest_namespace.clear()
     if request.node.path.suffix == ".py":  # pages of the manual import what they use
         doctest_namespace.update({name: getattr(exactmarkov, name) for name in exactmarkov.__all__})
+
+
+@pytest.fixture(autouse=True)
+def _no_answer_fails_the_gate(monkeypatch):
+    """A rejection would else pass for a refusal, or be hidden by the next solver's answer."""
+    rejection = gate.rejection
+    monkeypatch.setattr(gate, "rejection", lambda *fault: AssertionError(rejection(*fault)))

@@ -30,7 +30,7 @@ _ON_CIRCLE, _RADIUS, _BITS = 6, fmpq(1, 2**32), 320
 _ALIASED = arb(0, 2.0**-60)  # holds c_{j+M}·r^M + ⋯, unless the c_j grow a thousandfold a step
 
 
-def value_at(expr: Expr, point: Point) -> Value:
+def number_at(expr: Expr, point: Point) -> Value:
     """Return an exact fraction, a ball, or a float if the value is infinite."""
     while isinstance(expr, sp.Piecewise):
         expr = next((value for value, when in expr.args if balls.formula(when)(point)), S.NaN)
@@ -40,7 +40,7 @@ def value_at(expr: Expr, point: Point) -> Value:
 def _case(cases: Sequence[Case[T]], point: Point) -> T:
     """Return the value of the case that holds at a point; the cases partition its region."""
     for region, value in cases[:-1]:
-        if all(balls.sign(value_at(expr, point)) in signs for expr, signs in region.facts):
+        if all(balls.sign(number_at(expr, point)) in signs for expr, signs in region.facts):
             return value
     return cases[-1].value
 
@@ -54,22 +54,22 @@ def _by_index(point: Point) -> Callable[[Expr, int], Value]:
         costly = {
             x: sp.Dummy() for x in term.atoms(sp.Sum, sp.hyper) if x.free_symbols <= point.keys()
         }
-        known.update({name: value_at(x, point) for x, name in costly.items()})
+        known.update({name: number_at(x, point) for x, name in costly.items()})
         return term.xreplace(costly)
 
-    return lambda term, index: value_at(with_constants(term), {**known, K: fmpq(index)})
+    return lambda term, index: number_at(with_constants(term), {**known, K: fmpq(index)})
 
 
 @singledispatch
 def sample(entries: Entries, point: Point) -> Sample:
     """Return the values at a point of the entries' region."""
-    return lambda state: value_at(entries.get(state if len(state) > 1 else state[0]), point)
+    return lambda state: number_at(entries.get(state if len(state) > 1 else state[0]), point)
 
 
 @sample.register
 def _listed(entries: Listed, point: Point) -> Sample:
     table = dict(zip(entries.labels, entries.values, strict=True))
-    return lambda state: value_at(table.get(state if len(state) > 1 else state[0], S.Zero), point)
+    return lambda state: number_at(table.get(state if len(state) > 1 else state[0], S.Zero), point)
 
 
 @sample.register
@@ -78,7 +78,7 @@ def _indexed(entries: Indexed, point: Point) -> Sample:
 
     def value(state: tuple[int, ...]) -> Value:
         (k,) = state
-        piece = next(p for p in pieces if p.last is S.Infinity or k <= value_at(p.last, point))
+        piece = next(p for p in pieces if p.last is S.Infinity or k <= number_at(p.last, point))
         return term_at(piece.terms[k % len(piece.terms)], k)
 
     return value
@@ -97,9 +97,9 @@ def _generated(entries: Generated, point: Point) -> Sample:
     @cache
     def coefficients(function: Expr) -> list[Value]:
         with balls.precision(_BITS):
-            known = {**point, ROOT: value_at(form.root, point)} if form.root != ROOT else point
+            known = {**point, ROOT: number_at(form.root, point)} if form.root != ROOT else point
             circle = [_RADIUS * acb(fmpq(2 * m, _ON_CIRCLE)).exp_pi_i() for m in range(_ON_CIRCLE)]
-            values = [value_at(function, {**known, Z: z}) for z in circle]
+            values = [number_at(function, {**known, Z: z}) for z in circle]
             sums = acb.dft(values)
             return [x / _ON_CIRCLE / _RADIUS**j + _ALIASED for j, x in enumerate(sums)]
 
@@ -108,7 +108,7 @@ def _generated(entries: Generated, point: Point) -> Sample:
             return fmpq(0)
         level, phase = node
         if not isinstance(level, int):  # it is counted from a symbol
-            level = int(value_at(level, point))
+            level = int(number_at(level, point))
         if form.functions is not None and level < _ON_CIRCLE:
             return coefficients(form.functions[phase])[level]
         return term_at(form.terms[phase] if form.terms else S.NaN, level)

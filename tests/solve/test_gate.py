@@ -6,12 +6,13 @@ import pytest
 from sympy import Rational, Symbol, exp, simplify, sympify
 
 from exactmarkov import MarkovChain, MarkovProcess, UndecidedError
-from exactmarkov.solve import engine
+from exactmarkov.solve import engine, gate
 from exactmarkov.solve.questions.evolution import Probability
 from exactmarkov.solve.questions.hitting import HittingProbability, MeanHittingTime
 from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.solve.solver import Solver
 
+REJECTION = gate.rejection
 HONEST = list(engine.SOLVERS)
 lam, mu = Symbol("lamda"), Symbol("mu")
 QUEUE = MarkovProcess.birth_death("λ", "μ", assume="λ < μ")
@@ -32,6 +33,8 @@ def honest(model, question):
 @pytest.fixture
 def plant(monkeypatch):
     """Put a solver first in the list, alone unless the honest ones are to follow it."""
+
+    monkeypatch.setattr(gate, "rejection", REJECTION)
 
     def planted(kind, method, alone=True):
         solver = Solver("planted models", lambda model: model)

@@ -44,11 +44,12 @@ def admitted(
         with precision(_BITS), suppress(*NO_VALUE):
             fault = next(trial.faults(equations), None)
         if fault is not None:
-            raise _rejection(specimen, solver, fault)
+            raise rejection(specimen, solver, fault)
     return replace(solution, admitted=(model, answer))
 
 
-def _rejection(specimen: Specimen, solver: Solver[Any], fault: Fault) -> UndecidedError:
+def rejection(specimen: Specimen, solver: Solver[Any], fault: Fault) -> UndecidedError:
+    """Return the refusal that stands in the place of a faulty answer."""
     equation, state = fault
     places = [f"state {label(specimen.rules.label(state))}"] if state else []
     places += [f"{text(symbol)} = {value}" for symbol, value in specimen.point.items()]

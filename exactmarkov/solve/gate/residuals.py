@@ -4,7 +4,6 @@ A test names a fault only if it has proved one: a ball that holds 0 counts as 0,
 cut short gives only an inequality.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -14,10 +13,11 @@ from exactmarkov.algebra.certified.balls import ImpreciseError, Value
 from exactmarkov.errors import MarkovError
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.rules import Point
+from exactmarkov.results.samples import number_at
 from exactmarkov.solve.equations import FirstStep, Forward
 from exactmarkov.solve.gate.specimen import Specimen, Terms, is_negative, vanishes
 
-#: The answer at a state: a number, or ±`math.inf`. It may raise one of `NO_VALUE`.
+#: The answer at a state: a number, or an infinite float. It may raise one of `NO_VALUE`.
 ByState = Callable[[Point], Value]
 #: A formula has no value at the point, or no digits are known for it; that proves nothing.
 NO_VALUE = (ZeroDivisionError, ImpreciseError, MarkovError)
@@ -73,7 +73,7 @@ def seems_to_total_one(specimen: Specimen, x: ByState) -> bool:
     for state in specimen.reached(specimen.landmarks()[:1], _SUMMED):
         value = x(state)
         total += value
-        rest = value**2 / (previous - value) if is_negative(value - previous) else 0
+        rest = value**2 / (previous - value) if is_negative(value - previous) else fmpq(0)
         if is_negative((total + rest - 1) ** 2 - _NEAR_ONE**2):
             return True
         previous = value
@@ -91,10 +91,10 @@ def first_step(
     starts = [specimen.state(place) for place in start or ()]
     stops = frozenset(boundary)
     states = _tested(specimen, stops) if start is None else _on_the_way(specimen, starts, stops)
-    for state in stops if start is None else stops.intersection(starts):
+    met = {*starts, *(end for state in states for end in specimen.departures(state).weights)}
+    for state in stops if start is None else stops & met:
         with suppress(*NO_VALUE):
-            given = math.inf if boundary[state].is_infinite else specimen.value(boundary[state])
-            if not agree(x(state), given):
+            if not agree(x(state), number_at(boundary[state], specimen.point)):
                 yield "the boundary condition", state
     for state in states:
         with suppress(*NO_VALUE):

@@ -14,7 +14,7 @@ from exactmarkov.algebra.certified.balls import Value
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.rules import Point
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.results.samples import sample, value_at
+from exactmarkov.results.samples import number_at, sample
 from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.equations import Balance, Equations, FirstStep, Forward
 from exactmarkov.solve.gate import residuals
@@ -58,7 +58,7 @@ class Trial:
             yield from residuals.first_step(self.specimen, equations, x, None)
 
     def _value(self, expr: Expr) -> Value:
-        return value_at(expr, self.specimen.point)
+        return number_at(expr, self.specimen.point)
 
     def _from_state(self, problem: FirstStep, start: StartLaw, state: Point) -> Value:
         """Return the solution at a state: from the answer, or its witness, or by asking again."""
@@ -66,7 +66,7 @@ class Trial:
         if [state] == [specimen.state(place) for place in start]:
             return self._value(answer)
         if symbols := self._free_start(problem, start):
-            return value_at(
+            return number_at(
                 answer, {**specimen.point, **dict(zip(symbols, map(fmpq, state), strict=True))}
             )
         if witness is not None:
