@@ -2,8 +2,8 @@
 
 from typing import Any, Self
 
-from exactmarkov.algebra.printing import text
-from exactmarkov.document.shown import Style
+from exactmarkov.document.blocks import mathematics
+from exactmarkov.document.shown import TEXT, Style
 
 
 class Sentence(str):
@@ -13,14 +13,16 @@ class Sentence(str):
 
     def __new__(cls, *pieces: Any) -> Self:
         """Join words (strings) and formulas (anything else)."""
-        self = super().__new__(cls, "".join(p if isinstance(p, str) else text(p) for p in pieces))
+        self = super().__new__(
+            cls, "".join(p if isinstance(p, str) else mathematics(p, TEXT) for p in pieces)
+        )
         self.parts = pieces
         return self
 
     def written(self, style: Style) -> str:
         """Write the words as words and the formulas as formulas."""
         return "".join(
-            style.words(p) if isinstance(p, str) else style.formula(p)
+            style.words(p) if isinstance(p, str) else mathematics(p, style)
             for p in self.parts
             if p != ""
         )

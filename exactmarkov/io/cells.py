@@ -1,12 +1,11 @@
 """The cells of a table, each with its place in the file, and the models that they make."""
 
-import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from exactmarkov.api.models import MarkovChain, MarkovProcess
-from exactmarkov.errors import InvalidModelError, Remedy, TooLargeError
+from exactmarkov.errors import InvalidModelError, MarkovError, Remedy, RowSumError, TooLargeError
 from exactmarkov.io import kinds
 from exactmarkov.io.captions import FUNCTION_OF_MATRIX, PER_CENT, SCALE, says_columns
 from exactmarkov.io.contents import Hints, Model
@@ -61,19 +60,13 @@ def title(above: Sequence[Row]) -> str:
     return ", ".join(cell.text for cell in above[0].values()).lstrip("# ") if above else ""
 
 
-def located(
-    error: InvalidModelError | TooLargeError, entries: Edges, lines: Mapping[Hashable, int]
-) -> Exception:
-    """Put the place of the entry or the row that a model's error names in front of it."""
-    message = str(error)
-    cells = (c.place for (a, b), c in entries.items() if _names(message, f"from {a!r} to {b!r}"))
-    rows = (f"line {n}" for state, n in lines.items() if _names(message, f"state {state!r}"))
-    place = next(cells, None) or next(rows, None)
-    return error.after(f"{place}: ") if place else error
-
-
-def _names(message: str, phrase: str) -> bool:
-    return phrase in message and bool(re.search(re.escape(phrase) + r"(?!\d)", message))
+def located(error: MarkovError, entries: Edges, lines: Mapping[Hashable, int]) -> MarkovError:
+    """Put the place of the entry or the row that a model's error is about in front of it."""
+    if error.at in entries:
+        return error.after(f"{entries[error.at[0], error.at[1]].place}: ")
+    return (
+        error.after(f"line {lines[error.at[0]]}: ") if error.at and error.at[0] in lines else error
+    )
 
 
 def refuse_scale(beside: Iterable[Cell], entries: Edges) -> None:
@@ -140,7 +133,11 @@ def _built(matrix: Matrix, hints: Hints) -> MarkovChain | MarkovProcess:
     except (InvalidModelError, TooLargeError) as error:
         if hints.columns:
             raise located(error, {(b, a): c for (a, b), c in entries.items()}, {}) from None
-        if kind is None and "not 1" in str(error) and not any((a, a) in entries for a in states):
+        if (
+            kind is None
+            and isinstance(error, RowSumError)
+            and not any((a, a) in entries for a in states)
+        ):
             remedy = Remedy('give the kind as "process"', "add --kind process")
             error.args += (" (If these are rates, ", remedy, ".)")
         raise located(error, entries, dict(zip(states, matrix.lines, strict=True))) from None

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from exactmarkov.api.branching import BranchingProcess
 from exactmarkov.api.models import MarkovChain, MarkovProcess
-from exactmarkov.api.queues.markovian import Queue
-from exactmarkov.api.queues.networks import Network
-from exactmarkov.api.renewal.branching import BranchingProcess
-from exactmarkov.api.renewal.semi_markov import SemiMarkovProcess
+from exactmarkov.api.network import Network
+from exactmarkov.api.queue import Queue
+from exactmarkov.api.semi_markov import SemiMarkovProcess
 
 Model = MarkovChain | MarkovProcess | Queue | Network | BranchingProcess | SemiMarkovProcess
 

@@ -9,16 +9,16 @@ from decimal import Decimal
 from typing import Any
 
 from exactmarkov.algebra.numbers import printed_float, read_decimal
+from exactmarkov.api.branching import BranchingProcess
 from exactmarkov.api.models import MarkovChain, MarkovProcess
-from exactmarkov.api.queues.kendall import queue
-from exactmarkov.api.queues.networks import closed_network, jackson
-from exactmarkov.api.renewal.branching import BranchingProcess
-from exactmarkov.api.renewal.durations import named_duration
-from exactmarkov.api.renewal.semi_markov import SemiMarkovProcess
+from exactmarkov.api.network import closed_network, jackson
+from exactmarkov.api.queue import queue
+from exactmarkov.api.semi_markov import SemiMarkovProcess
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.io import kinds, spelling
 from exactmarkov.io.contents import Hints, Model, ModelFile, label, listed
 from exactmarkov.io.kinds import Kind
+from exactmarkov.model.durations import named_duration
 from exactmarkov.model.tables import EDGES_HAVE_NO_COLUMNS
 
 FORMAT = 1

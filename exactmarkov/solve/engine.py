@@ -17,6 +17,12 @@ SOLVERS: list[Solver[Any]] = []
 
 def solve(model: Parametric, question: Question[R]) -> Solution[R]:
     """Return the first solution that passes the gate; if there is none, give the first reason."""
+    if question.is_kept and question.region is model.domain:
+        return model.domain.remember((model, type(question)), lambda: _first(model, question))
+    return _first(model, question)
+
+
+def _first(model: Parametric, question: Question[R]) -> Solution[R]:
     refusals: list[MarkovError] = []
     for solver in SOLVERS:
         try:

@@ -38,7 +38,7 @@ class Question(_Data, Generic[Result]):
     A subclass gives the `name` of the public method that asks it, and the family that it is asked
     `of`; one without a name is asked only by solvers. Its fields are that method's arguments, in
     order. `what` is its subject, as in "there is no method for the period". One that has a
-    worked derivation gives its `title`.
+    worked derivation gives its `title`, which is then the default for `what`.
     """
 
     region: Region  # the model's domain, with the symbols of the arguments declared
@@ -47,16 +47,17 @@ class Question(_Data, Generic[Result]):
     name: ClassVar[str]
     what: ClassVar[str]
     title: ClassVar[str]
-    family: ClassVar[Family]
+    family: ClassVar[Family] = Family.MARKOV
+    is_kept: ClassVar[bool] = False  # for speed, if it has no arguments and others build on it
     arguments: ClassVar[tuple[Argument, ...]]
 
     def __init_subclass__(
-        cls, what: str = "", name: str = "", of: Family = Family.MARKOV, title: str = ""
+        cls, what: str = "", name: str = "", of: Family | None = None, title: str = ""
     ) -> None:
         super().__init_subclass__()
         cls.name = name
-        cls.what = what
-        cls.family = of
+        cls.what = what or title[:1].lower() + title[1:]
+        cls.family = of or cls.family
         cls.title = title
         cls.arguments = tuple(Argument(f.name, **f.metadata) for f in fields(cls) if f.metadata)
         if name:

@@ -71,7 +71,7 @@ def law_of(other):
 def test_the_law_of_another_model_fails_the_balance_equations(plant, model, other):
     plant(Stationary, law_of(other))
     with pytest.raises(UndecidedError, match=r"planted models .* balance equation at state"):
-        model.stationary()
+        model.subs().stationary()
 
 
 @pytest.mark.parametrize("factor", [Rational(9, 10), Rational(11, 10)])
@@ -83,7 +83,7 @@ def test_a_wrong_normalising_constant_is_stopped(plant, model, factor):
 
     plant(Stationary, scaled)
     with pytest.raises(UndecidedError, match="adds up to 1"):
-        model.stationary()
+        model.subs().stationary()
 
 
 @pytest.mark.parametrize("start", [1, 7, "i", {1: 0.5, 3: 0.5}])

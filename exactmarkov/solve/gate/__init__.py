@@ -51,7 +51,7 @@ def admitted(
 def rejection(specimen: Specimen, solver: Solver[Any], fault: Fault) -> UndecidedError:
     """Return the refusal that stands in the place of a faulty answer."""
     equation, state = fault
-    places = [f"state {label(specimen.rules.label(state))}"] if state else []
+    places = [f"state {label(specimen.model.rules.label(state))}"] if state else []
     places += [f"{text(symbol)} = {value}" for symbol, value in specimen.point.items()]
     where = f" at {', '.join(places)}" if places else ""
     return UndecidedError(

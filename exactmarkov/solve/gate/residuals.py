@@ -36,7 +36,7 @@ _NEAR_ONE = fmpq(1, 10**4)
 def _tested(specimen: Specimen, stops: frozenset[Point] = frozenset()) -> list[Point]:
     """Return the landmarks and a few states beyond them; of a model with a start, those near it."""
     marks = specimen.landmarks()
-    if specimen.rules.origin:
+    if specimen.model.rules.origin:
         return specimen.reached(marks[:1], _LANDMARKS, stops)
     near = specimen.reached(marks[:1], _TESTED + len(stops))
     return [state for state in dict.fromkeys([*near, *marks[:_LANDMARKS]]) if state not in stops]

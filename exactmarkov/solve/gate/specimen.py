@@ -6,7 +6,7 @@ that is used here, so a fault in it cannot hide itself.
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -18,13 +18,13 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.certified import balls
 from exactmarkov.algebra.certified.balls import Value
-from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.points import generic_point, points
 from exactmarkov.algebra.regions.region import Region, Split
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Place
-from exactmarkov.model.rules import Move, Point, Rules, bounds
+from exactmarkov.model.rules import Move, Point, bounds
+from exactmarkov.model.states import as_point
 
 _MOST_TERMS = 24  # speed: of a sum that may be longer; the terms then bound it from below
 _ARRIVAL = sp.symbols("a:10", cls=sp.Dummy)  # the coordinates of a state that is entered
@@ -55,29 +55,23 @@ class Specimen:
             return None
         return cls(model, region, {symbol: fmpq(x.p, x.q) for symbol, x in point.items()})
 
-    @cached_property
-    def rules(self) -> Rules:
-        """The moves of the model."""
-        model = self.model
-        if isinstance(model, Countable):
-            return model.rules
-        return _steps_of_one(model.up, model.down, model.lowest, model.capacity)
-
     def value(self, expr: Basic, state: Point = ()) -> Value:
         """Return a formula, or the truth of a condition, at the point and at a state."""
         return balls.formula(expr)(self._at(state))
 
     def _at(self, state: Point) -> dict[Symbol, Value]:
-        return {**self.point, **dict(zip(self.rules.coordinates, map(fmpq, state), strict=False))}
+        return {
+            **self.point,
+            **dict(zip(self.model.rules.coordinates, map(fmpq, state), strict=False)),
+        }
 
     def state(self, place: Place) -> Point:
         """Return the state that a place, which may hold symbols, is at the point."""
-        entries = place if isinstance(place, tuple) else (place,)
-        return tuple(int(self.value(sp.sympify(entry))) for entry in entries)
+        return tuple(int(self.value(sp.sympify(entry))) for entry in as_point(place))
 
     def place(self, state: Point) -> tuple[Place, Region]:
         """Return a state as the solvers know it, and the part of the region where it is one."""
-        return self.model.locate(self.rules.label(state), self.region)
+        return self.model.locate(self.model.rules.label(state), self.region)
 
     def decided(self, compute: Callable[[Place, Region], Expr], state: Point) -> Expr:
         """Run a computation on a state, in the one case of its signs that holds at the point."""
@@ -96,7 +90,7 @@ class Specimen:
         """Return the weights from a state to the others."""
         if state not in self._departures:
             found = []
-            for move in self.rules.moves:
+            for move in self.model.rules.moves:
                 unknowns = () if move.spread is None else (move.spread,)
                 found.append((move, *_solutions(_allowed(move), unknowns, self._at(state))))
             self._departures[state] = self._added(found, far_end=1)
@@ -104,7 +98,7 @@ class Specimen:
 
     def arrivals(self, state: Point) -> Terms:
         """Return the weights into a state from the others."""
-        rules, found = self.rules, []
+        rules, found = self.model.rules, []
         known = {**self.point, **dict(zip(_ARRIVAL, map(fmpq, state), strict=False))}
         for move in rules.moves:
             if shift := _shift(move, rules.coordinates):
@@ -117,7 +111,7 @@ class Specimen:
 
     def _added(self, found: Sequence[tuple[Move, list[balls.Point], bool]], far_end: int) -> Terms:
         """Add up the moves between two different states, by their source (0) or target (1)."""
-        rules = self.rules
+        rules = self.model.rules
         weights: dict[Point, Value] = {}
         for move, instances, _ in found:
             for values in instances:
@@ -150,7 +144,7 @@ class Specimen:
 
     def landmarks(self) -> list[Point]:
         """Return a corner of the states, and the states beside each place where a rule changes."""
-        rules = self.rules
+        rules = self.model.rules
         ends = (next((end for end in pair if not end.is_infinite), S.Zero) for pair in rules.box)
         corner = rules.origin[0] if rules.origin else self.state(tuple(ends))
         found = [corner]
@@ -159,13 +153,6 @@ class Specimen:
                 for axis, step in product(range(len(corner)), (0, 1)):
                     found.append((*corner[:axis], level + step, *corner[axis + 1 :]))
         return [state for state in dict.fromkeys(found) if self.value(rules.where, state)]
-
-
-@lru_cache(maxsize=200)
-def _steps_of_one(up: Expr, down: Expr, lowest: Expr, capacity: Expr) -> Rules:
-    k = sp.Dummy("k")  # unlike K, it may be negative
-    moves = (Move("", S.true, (k + n,), w.xreplace({K: k})) for n, w in ((1, up), (-1, down)))
-    return Rules((k,), tuple(moves), (k >= lowest) & (capacity is S.Infinity or k <= capacity))
 
 
 def vanishes(value: Value) -> bool:

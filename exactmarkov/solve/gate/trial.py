@@ -13,6 +13,7 @@ from sympy import Expr, S, Symbol
 from exactmarkov.algebra.certified.balls import Value
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.rules import Point
+from exactmarkov.model.states import as_point
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.samples import number_at, sample
 from exactmarkov.solve.arguments import Kind
@@ -79,7 +80,7 @@ class Trial:
     def _free_start(self, problem: FirstStep, start: StartLaw) -> tuple[Symbol, ...]:
         """Return the coordinates of a start that ranges over all the states, and else nothing."""
         place, *others = start
-        entries = place if isinstance(place, tuple) else (place,)
+        entries = as_point(place)
         fixed = sp.Tuple(*problem.boundary, *problem.boundary.values(), problem.discount)
         taken = {
             *self.specimen.model.domain.symbols,
@@ -96,7 +97,7 @@ class Trial:
         return agree(self._value(self.solution.value), sum(w * value for w, value in terms))
 
     def _totals_one(self, x: ByState) -> bool:
-        if len(self.specimen.rules.coordinates) == 1:
+        if len(self.specimen.model.rules.coordinates) == 1:
             with suppress(*residuals.NO_VALUE):
                 if residuals.seems_to_total_one(self.specimen, x):
                     return True

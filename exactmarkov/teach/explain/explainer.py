@@ -6,8 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from sympy import S
+from sympy.logic.boolalg import Boolean
+
 from exactmarkov.errors import InvalidModelError, NotUniqueError, UndefinedError
 from exactmarkov.model.parametric import Parametric
+from exactmarkov.results.public import plain, published
 from exactmarkov.solve.engine import solve
 from exactmarkov.solve.question import Question, questions_of
 from exactmarkov.solve.questions.longrun import Stationary
@@ -33,6 +37,7 @@ class Explainer:
 
     _front: Any
     _model: Parametric
+    _stated: Boolean = S.true  # the condition that a published answer prints
     _notation: Notation = field(default_factory=Notation)
 
     def __call__(
@@ -60,7 +65,9 @@ class Explainer:
     def __getattr__(self, name: str) -> Callable[..., Derivation]:
         if name.startswith("_") or (kind := self._questions().get(name)) is None:
             raise AttributeError(f"{name!r} is not a question that has a worked derivation")
-        return lambda *placed, **named: self._worked(kind.read(self._model, *placed, **named))
+        return lambda *placed, **named: self._worked(
+            kind.read(self._model, *plain(placed), **plain(named))
+        )
 
     def _worked(self, question: Question[object]) -> Derivation:
         """Write the reasons for the answer, or for there being none."""
@@ -77,4 +84,6 @@ class Explainer:
             write(reason, page)
         if not reasons:
             by_question(question, page, result)
-        return Derivation(question.title, page.steps, result)
+        return Derivation(
+            question.title, page.steps, published(result, question.region, self._stated)
+        )
