@@ -41,7 +41,7 @@ class BranchingProcess(Interim):
         Examples
         --------
         >>> BranchingProcess("(1 - p)*p^k").offspring[0]
-        1 - p
+        1 − p
         """
         return self._answer(renewal.Offspring)
 
@@ -52,7 +52,7 @@ class BranchingProcess(Interim):
         --------
         >>> cells = BranchingProcess({0: "1 - p", 2: "p"})
         >>> cells.extinction_probability()
-        Piecewise(((1 - p)/p, p > 1/2), (1, True))
+        (1 − p)/p if p > 1/2; 1 otherwise
         >>> cells.subs(p="1/2").extinction_probability(by=2)
         5/8
         """
@@ -64,7 +64,7 @@ class BranchingProcess(Interim):
         Examples
         --------
         >>> BranchingProcess("exp(-λ)*λ^k/k!").mean("n")
-        lamda**n
+        λ^n
         """
         return self._answer(renewal.GenerationMean, generation)
 

@@ -158,10 +158,9 @@ def jackson(
 
     Examples
     --------
-    >>> routing = {("cpu", "disk"): "p", ("disk", "cpu"): 1}
-    >>> computer = jackson({"cpu": "λ"}, {"cpu": "μ", "disk": "ν"}, routing)
-    >>> computer.throughput("cpu")
-    lamda/(1 - p)
+    >>> routing = {("cpu", "disk"): "1/2", ("disk", "cpu"): 1}
+    >>> jackson({"cpu": "λ"}, {"cpu": "μ", "disk": "ν"}, routing).throughput("cpu")
+    2λ, if λ < ν and 2λ < μ
     """
     return Network._of(read_network(arrivals, services, routing, None, assume))
 
@@ -176,7 +175,7 @@ def closed_network(
     Examples
     --------
     >>> closed_network(["μ", "μ"], [[0, 1], [1, 0]], "N").throughput(0)
-    N*mu/(N + 1)
+    Nμ/(N + 1)
     """
     if customers is None:
         raise InvalidModelError("give the number of customers: a whole number or a symbol")

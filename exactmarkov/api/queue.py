@@ -31,9 +31,9 @@ class Queue(Interim):
         Examples
         --------
         >>> queue("M/M/2").process.holding_rate(3)
-        lamda + 2*mu
+        λ + 2μ, if λ < 2μ
         """
-        return MarkovProcess._of(self._answer(queues.NumberPresent))
+        return self._like(MarkovProcess._of(self._answer(queues.NumberPresent)))
 
     def stationary(self) -> Distribution:
         """Return the long-run share of time with each number present; stability is its condition.
@@ -81,7 +81,7 @@ class Queue(Interim):
         Examples
         --------
         >>> queue("M/M/1/1").throughput()
-        lamda*mu/(lamda + mu)
+        λμ/(λ + μ)
         """
         return self._answer(queues.Throughput)
 
@@ -91,7 +91,7 @@ class Queue(Interim):
         Examples
         --------
         >>> queue("M/M/∞").mean_sojourn_time()
-        1/mu
+        1/μ
         """
         return self._answer(queues.MeanSojournTime)
 
@@ -111,7 +111,7 @@ class Queue(Interim):
         Examples
         --------
         >>> queue("M/M/2").waiting_probability()
-        lamda**2/(mu*(lamda + 2*mu))
+        λ²/(μ(λ + 2μ)), if λ < 2μ
         """
         return self._answer(queues.WaitingProbability)
 
@@ -131,7 +131,7 @@ class Queue(Interim):
         Examples
         --------
         >>> queue("M/M/c").utilization()
-        lamda/(c*mu)
+        λ/(cμ), if cμ > λ
         """
         return self._answer(queues.Utilization)
 
@@ -182,7 +182,7 @@ def queue(
     Examples
     --------
     >>> queue("M/M/1", arrival="λ", service="μ").mean_sojourn_time()
-    1/(-lamda + mu)
+    1/(μ − λ), if λ < μ
     >>> queue("M/M/2/2", arrival=3, service=1).blocking_probability()
     9/17
     >>> queue("M/D/1", arrival=1, service=2).mean_waiting_time()

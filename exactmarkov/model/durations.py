@@ -181,7 +181,7 @@ def read_duration(value: Any) -> Duration:
         if parts is None or len(parts) != 2 or parts[1].has(*variables.values()):
             raise _no_method(value)
         rest, factor = parts
-        one = _of_variable(variable).changed(_exact)
+        one = _of_variable(variable)
         transform = one.transform and one.transform.xreplace({_S: factor * _S})
         facts = (*one.facts, *_positive(factor))
         total = _sum(total, Duration(factor * one.mean, factor**2 * one.square, transform, facts))

@@ -30,8 +30,8 @@ from exactmarkov.series import accumulate
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.pieces import sequence
 
-_MOST_CUSTOMERS = 2_000
-_MOST_SYMBOLIC_NODES = 3  # with more, symbolic loads can coincide in too many ways
+_MOST_CUSTOMERS = 2_000  # giving up: the convolutions are quadratic in it
+_MOST_SYMBOLIC_NODES = 3  # giving up: with more, symbolic loads can coincide in too many ways
 _COUNT = names.dummy("n", "the customers at some nodes")
 
 

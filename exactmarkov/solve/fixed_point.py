@@ -23,8 +23,8 @@ from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.results.entries import Z
 
 _BOUND = names.dummy("z", "the variable of a fixed point")
-_DEEPEST = 64  # times the precision: the bits after the point at which a root is still sought
-_HIGHEST_DEGREE = 40  # of a polynomial whose roots are isolated exactly
+_DEEPEST = 64  # giving up: a root is not sought below 2^(-64·precision)
+_HIGHEST_DEGREE = 40  # for speed: beyond it, a root is named by its equation and not by CRootOf
 
 
 class FixedPoint(ImplicitRoot):

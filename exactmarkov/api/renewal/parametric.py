@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from exactmarkov.algebra.regions.region import Region
 from exactmarkov.api.base import Model
 from exactmarkov.api.models import MarkovProcess
 from exactmarkov.model.parametric import Family
@@ -14,10 +13,6 @@ class Interim(Model[Any]):
     """A model that is neither a chain nor a process."""
 
     @property
-    def _region(self) -> Region:
-        return self._model.domain
-
-    @property
     def explain(self) -> Explainer:
         """Worked derivations: `model.explain.<question>(...)` takes the question's arguments.
 
@@ -26,7 +21,7 @@ class Interim(Model[Any]):
         >>> queue("M/D/1", arrival=1, service=2).explain.mean_waiting_time().result
         1/4
         """
-        return Explainer(MarkovProcess._of(self._model.space), self._model)
+        return Explainer(MarkovProcess._of(self._model.space)._plain, self._model)
 
     @property
     def check(self) -> Checker:
@@ -39,7 +34,7 @@ class Interim(Model[Any]):
         """
         if self._model.family in Family.QUEUE | Family.SEMI_MARKOV:
             self.__dict__["_space"] = self._model.space
-        return Checker(self, None, self._region)
+        return Checker(self._plain, None, self._region)
 
 
 Parametric = Interim

@@ -1,6 +1,5 @@
 """The words for the reasons of queues and networks."""
 
-import sympy as sp
 from sympy import Expr
 
 from exactmarkov.document.equations import (
@@ -93,7 +92,7 @@ def _at_departures(reason: queues.AtDepartures, page: Page) -> None:
         "The number who arrive during one service has the generating function",
         show=[equal(batch, batch.value)],
     )
-    whole = letter("P").of(z, sp.sympify(reason.law.pgf(z)))
+    whole = letter("P").of(z, reason.law.pgf(z))
     how = over(times(minus(1, _rho(page, reason.rho)), minus(1, z), batch), minus(batch, z))
     page.say(
         "Each departure leaves one fewer than the last did (or none), and those arrivals. "
