@@ -54,7 +54,7 @@ class Ground(Reason):
         return iter((self.statement, self.series))
 
 
-class Tested(Ground):
+class WorkedSeries(Ground):
     """A criterion for a class on a line, whose terms are a formula in the state.
 
     The series of holding times comes with the law of the embedded chain that it is made from.

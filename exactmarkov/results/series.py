@@ -67,7 +67,7 @@ class Series(Result):
     >>> series
     Σ π_j/ν_j = 1/6 + Σ_{j≥1} (5/12)·(4/3)^j diverges (geometric series)
     >>> series.term(1), series.converges, series.value
-    (5/9, False, ∞)
+    (5/9, False, oo)
     """
 
     criterion: Criterion

@@ -13,7 +13,13 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
-from exactmarkov.results.classification import POSITIVE_RECURRENT, TRANSIENT, Ground, Nature, Tested
+from exactmarkov.results.classification import (
+    POSITIVE_RECURRENT,
+    TRANSIENT,
+    Ground,
+    Nature,
+    WorkedSeries,
+)
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Indexed
 from exactmarkov.results.reasons import Reason
@@ -142,11 +148,11 @@ class LineClasses(Classes[BirthDeath, Block, Seq]):
         formula = SeqInCases(region, cases, general.first, general.last)
         return Indexed(formula, self.model.coordinates)
 
-    def _tested(self, statement: str, criterion: Criterion, region: Region) -> Tested:
+    def _tested(self, statement: str, criterion: Criterion, region: Region) -> WorkedSeries:
         series = Series(criterion, partial(self._terms, _TERMS[criterion], region), region)
         if criterion is Criterion.HOLDING_TIMES:
-            return Tested(statement, series, partial(self._terms, Line.jump_law, region))
-        return Tested(statement, series)
+            return WorkedSeries(statement, series, partial(self._terms, Line.jump_law, region))
+        return WorkedSeries(statement, series)
 
     def grounds(self, place: Expr | None, verdict: Nature, region: Region) -> list[Ground]:
         cases = region.cases(partial(self.main, place))

@@ -1,7 +1,5 @@
 """The states and the period of a block, and the reversibility of a birth-death model."""
 
-from collections.abc import Hashable
-
 import sympy as sp
 from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
@@ -29,7 +27,7 @@ def spanned(block: Block) -> str:
     return f"{{{text(block.first)}, …" + ("}" if block.infinite else f", {text(block.last)}}}")
 
 
-def members(block: Block) -> frozenset[Hashable] | sp.Range:
+def members(block: Block) -> frozenset[int | Expr] | sp.Range:
     """Return the states of a class: a frozenset if they can be listed, and else a Range."""
     if block.first == block.last:
         return frozenset({int(block.first) if block.first.is_Integer else block.first})

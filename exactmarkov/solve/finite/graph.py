@@ -50,6 +50,10 @@ class Graph:
         recurrent = {i for members in self.closed for i in members}
         return [i for i in self.successors if i not in recurrent]
 
+    def class_of(self, state: int) -> list[int]:
+        """Return the class of a state."""
+        return next(members for members in self.classes if state in members)
+
     def leading_to(self, ends: Iterable[int], stops: Iterable[int] = ()) -> set[int]:
         """Return the states with a path to an end that passes through none of the stops."""
         ends, stops = set(ends), set(stops)

@@ -211,7 +211,7 @@ def _multiples(reason: Multiples, page: Page) -> None:
         page.say(
             "The process is then recurrent, and so regular: the solution is a true steady state."
         )
-    words = ["Normalising gives"]
+    words: list[object] = ["Normalising gives"]
     if condition is not S.true:
         words = ["For ", formula(condition), ", normalising gives"]
     if not is_infinite:

@@ -10,7 +10,7 @@ from exactmarkov.document.blocks import Label
 from exactmarkov.document.equations import Math, equal, formula, letter, over, times
 from exactmarkov.document.sentence import parts
 from exactmarkov.model.states import Place
-from exactmarkov.results.classification import ClassificationCase, Ground, Tested
+from exactmarkov.results.classification import ClassificationCase, Ground, WorkedSeries
 from exactmarkov.results.series import WEIGHTS, Criterion, indexed
 from exactmarkov.solve.classes.reasons import (
     ContinuousTime,
@@ -70,7 +70,7 @@ def _ground(reason: Ground, page: Page) -> None:
 
 
 @write.register
-def _tested(reason: Tested, page: Page) -> None:
+def _tested(reason: WorkedSeries, page: Page) -> None:
     if reason.jumps is not None:
         rows = on_its_range(page, letter("π"), reason.jumps())
         page.say("The embedded chain has the stationary distribution", show=rows)
