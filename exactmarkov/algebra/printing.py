@@ -42,8 +42,10 @@ def label(state: object) -> str:
         return "{" + ", ".join(sorted(map(label, state), key=lambda s: (len(s), s))) + "}"
     if isinstance(state, tuple):
         return "(" + ", ".join(map(label, state)) + ")"
-    if isinstance(state, int | Fraction) and type(state) in (int, Fraction):
-        return str(fmpq(state.numerator, state.denominator))  # Python's str stops at 4,300 digits
+    if type(state) is int and state.bit_length() < 64:
+        return str(state)
+    if type(state) is int or type(state) is Fraction:  # Python's own str stops at 4,300 digits
+        return str(fmpq(state.numerator, state.denominator))
     if isinstance(state, str) and not state.strip():  # it would leave nothing to see
         return f"“{state}”"
     return text(state) if isinstance(state, Basic) else str(state)

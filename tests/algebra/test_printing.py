@@ -64,3 +64,10 @@ def test_a_huge_result_is_abridged_at_a_glance_and_whole_on_request():
     law = MarkovProcess.birth_death(1, 1, capacity=999).stationary()
     assert repr(law).count("1/1000") < 20
     assert text(law).count("1/1000") == 1000
+
+
+def test_a_truncated_series_rises_to_its_order_term():
+    x = sp.Symbol("lamda")
+    series = sp.series(x / (1 + x), x, 0, 4)
+    assert text(series) == "λ − λ² + λ³ + O(λ⁴)"
+    assert latex(series).startswith(r"\lambda - \lambda^{2} + \lambda^{3} + O")
