@@ -123,7 +123,7 @@ class Model(Shown, Renamable, Generic[D]):
         Examples
         --------
         >>> MarkovProcess.birth_death("λ", "μ").assuming("λ < μ").transition_rate()
-        2*lamda
+        2λ, if λ < μ
         """
         premises = domain.narrower_premises(self._model.domain, condition, self._model.premises)
         return self._substituted({}, premises)

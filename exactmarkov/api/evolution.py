@@ -141,7 +141,7 @@ class Evolution(Markov):
         Examples
         --------
         >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).distance_to_stationary("n", "S")
-        (2/5)**n/3
+        (1/3)·(2/5)^n
         """
         return self._answer(DistanceToStationary, at, start)
 
@@ -174,6 +174,6 @@ class Evolution(Markov):
         Examples
         --------
         >>> MarkovProcess({("up", "down"): "λ"}).accumulated_reward({"up": "λ"}, "t", "up")
-        1 - exp(-lamda*t)
+        1 − e^(−λt)
         """
         return self._answer(AccumulatedReward, reward, at, start)

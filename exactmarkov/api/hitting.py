@@ -41,7 +41,7 @@ class Hitting(Markov):
         Examples
         --------
         >>> MarkovProcess.birth_death("k*λ", "k*μ").hitting_probability(0, start="i")
-        Piecewise(((mu/lamda)**i, lamda > mu), (1, True))
+        (μ/λ)^i if λ > μ; 1 otherwise
         """
         return self._answer(HittingProbability, target, start, avoid)
 
@@ -55,7 +55,7 @@ class Hitting(Markov):
         Examples
         --------
         >>> MarkovChain.birth_death(0.5, 0.5).mean_hitting_time("N", start=0)
-        N*(N + 1)
+        N(N + 1)
         """
         return self._answer(MeanHittingTime, target, start, conditional, avoid)
 
@@ -117,7 +117,7 @@ class Hitting(Markov):
         --------
         >>> ruin = MarkovChain.birth_death({0: 0, ...: 0.5}, {"N": 0, ...: 0.5}, capacity="N")
         >>> ruin.mean_absorption_time("i")
-        i*(N - i)
+        i(N − i)
         """
         return self._answer(MeanAbsorptionTime, start)
 
@@ -157,7 +157,7 @@ class Hitting(Markov):
         Examples
         --------
         >>> MarkovProcess.birth_death(0, "k*μ").total_reward("k", 0, start="n")
-        n/mu
+        n/μ
         """
         return self._answer(TotalReward, reward, target, start)
 
@@ -167,6 +167,6 @@ class Hitting(Markov):
         Examples
         --------
         >>> MarkovProcess({("up", "down"): "λ"}).discounted_reward({"up": "c"}, "r", "up")
-        c/(lamda + r)
+        c/(λ + r)
         """
         return self._answer(DiscountedReward, reward, discount, start)

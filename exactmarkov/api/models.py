@@ -119,7 +119,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         Examples
         --------
         >>> MarkovProcess.birth_death("λ", "k*μ").holding_rate(2)
-        lamda + 2*mu
+        λ + 2μ
         """
         return self._answer(HoldingRate, state)
 
@@ -129,7 +129,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         Examples
         --------
         >>> MarkovProcess.birth_death("λ", "μ").max_holding_rate()
-        lamda + mu
+        λ + μ
         """
         return self._answer(MaxHoldingRate)
 
@@ -139,7 +139,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         Examples
         --------
         >>> MarkovProcess.birth_death("λ", "μ").transition_rate()
-        Piecewise((2*lamda, lamda < mu), (lamda + mu, True))
+        2λ if λ < μ; λ + μ otherwise
         """
         return self._answer(TransitionRate)
 

@@ -114,7 +114,7 @@ class Structure(Markov):
         Examples
         --------
         >>> MarkovChain({(0, 1): "a", (1, 0): "b"}).eigenvalues()
-        {1: 1, -a - b + 1: 1}
+        {1: 1, 1 − a − b: 1}
         """
         return self._answer(Eigenvalues)
 
@@ -124,7 +124,7 @@ class Structure(Markov):
         Examples
         --------
         >>> MarkovProcess({(0, 1): "λ", (1, 0): "μ"}).spectral_gap()
-        lamda + mu
+        λ + μ
         """
         return self._answer(SpectralGap)
 

@@ -47,7 +47,7 @@ class Distribution(_Summable):
     >>> law
     p(j) = e^(−λ/μ)·(λ/μ)^j/j!   for j ≥ 0
     >>> law[0], law.mean()
-    (exp(-lamda/mu), lamda/mu)
+    (e^(−λ/μ), λ/μ)
     """
 
     def finite_items(self) -> Iterable[tuple[Hashable, Expr]]:
@@ -70,7 +70,7 @@ class Distribution(_Summable):
         Examples
         --------
         >>> MarkovProcess.birth_death("λ", "μ").stationary().mean()
-        lamda/(-lamda + mu)
+        λ/(μ − λ), if λ < μ
         """
         return self.expect(K)
 
@@ -100,7 +100,7 @@ class Distribution(_Summable):
         Examples
         --------
         >>> MarkovProcess.birth_death("λ", "μ").stationary().probability("k > 3")
-        lamda**4/mu**4
+        λ⁴/μ⁴, if λ < μ
         """
         return self.expect(self.entries.indicator(event))
 
@@ -110,7 +110,7 @@ class Distribution(_Summable):
         Examples
         --------
         >>> MarkovProcess.birth_death(1, 2).stationary().pgf("z")
-        1/(2 - z)
+        1/(2 − z)
         """
         value = read_variable(z, self._region, "zs", "the generating function's variable")
         new = value.free_symbols - set(self._region.symbols)

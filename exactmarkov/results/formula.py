@@ -269,7 +269,7 @@ class Formula(Conditional):
         --------
         >>> line = MarkovProcess.birth_death("λ", "μ", capacity="K")
         >>> line.stationary()[0].limit("K", "oo")
-        1 − λ/μ if λ < μ; 0 otherwise
+        (μ − λ)/μ if λ < μ; 0 otherwise
         """
         free, approach = self._approach(x, xlim, dir)
         if approach.x in free._region.integers and not approach.point.is_infinite:
