@@ -1,5 +1,6 @@
-"""The law of a hitting time."""
+"""The law of a time: its transform, its moments, and its density where that is known."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -10,63 +11,128 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.field import Field
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE
+from exactmarkov.algebra.signs import ANY, NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.spelling.textbook import tidy
-from exactmarkov.document.shown import Shown, Style
+from exactmarkov.document.shown import Style
 from exactmarkov.errors import InvalidModelError, NoClosedFormError, UndefinedError
 from exactmarkov.model.description import read_time, read_variable
+from exactmarkov.results.formula import Scalar
+from exactmarkov.results.public import Result
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.transforms.inversion import FREQUENCY, original_at
 
 
+@dataclass(frozen=True)
+class TimeLaw(ABC):
+    """What stands behind a `HittingTime`, of a number of steps or of a continuous time T."""
+
+    discrete: bool
+    region: Region
+
+    @abstractmethod
+    def transform(self, value: Expr) -> Expr:
+        """Return E[z^T; T < ∞] or E[e^(-sT); T < ∞] at a value of z or s."""
+
+    @abstractmethod
+    def moment(self, order: int) -> Expr:
+        """Return E[T^order], for an order of at least 1."""
+
+    @abstractmethod
+    def at(self, time: Expr, region: Region, cumulative: bool) -> Expr:
+        """Return the mass or the density at a time, or the probability up to it."""
+
+    def variance(self) -> Expr:
+        """Return the variance of T."""
+        if (mean := self.moment(1)) is S.Infinity:
+            return mean
+        second = self.moment(2)
+
+        def compute(part: Region) -> Expr:
+            square = part.resolve(second)
+            return square if square is S.Infinity else square - part.resolve(mean) ** 2
+
+        return answer(self.region, compute)
+
+
+@dataclass(frozen=True)
+class RationalTime(TimeLaw):
+    """A time whose transform is a rational function, as in a finite model."""
+
+    function: Expr  # E[e^(-sT)], or for a chain E[s^-T], on T < ∞, with `FREQUENCY` for s
+    at_once: Expr  # P(T = 0)
+
+    def transform(self, value: Expr) -> Expr:
+        """Put a value into the function."""
+        if self.discrete and value == 0:
+            return self.at_once
+        region = self.region.declare(value.free_symbols, ANY if self.discrete else NONNEGATIVE)
+        return tidy(self._derivative(0, 1 / value if self.discrete else value), region)
+
+    def _derivative(self, order: int, s: Expr) -> Expr:
+        """Return E[T^order·e^(-sT); T < ∞], or for a chain E[T^order·s^-T; T < ∞]."""
+        field = Field([self.function, s, FREQUENCY])
+        element, slot = field(self.function), field.slot(FREQUENCY)
+        for _ in range(order):
+            element = -element.derivative(slot) * (field(FREQUENCY) if self.discrete else 1)
+        try:
+            return field.expr(element.at(slot, field(s)))
+        except ZeroDivisionError:
+            raise UndefinedError("the transform diverges at this point") from None
+
+    def moment(self, order: int) -> Expr:
+        """Differentiate the transform, where T is finite."""
+        undiscounted = sp.Integer(self.discrete)
+        if self.region.known_sign(missed := 1 - self.transform(undiscounted)):
+            return S.Infinity
+        value = self._derivative(order, undiscounted)
+        return answer(self.region, lambda part: value if part.vanishes(missed) else S.Infinity)
+
+    def at(self, time: Expr, region: Region, cumulative: bool) -> Expr:
+        """Invert the transform."""
+        if cumulative:
+            function = self.function / (FREQUENCY - int(self.discrete))
+        elif self.discrete:
+            function = self.function / FREQUENCY
+        else:
+            function = self.function - self.at_once
+        return original_at(function, time, self.discrete, region)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class HittingTime(Shown):
+class HittingTime(Result):
     """The law of the first time in a target. It is defective if the target can be missed.
 
     Examples
     --------
     >>> wait = MarkovProcess({("up", "down"): "λ"}).hitting_time("down", "up")
     >>> wait.pdf("t"), wait.mean(), wait.variance()
-    (lamda*exp(-lamda*t), 1/lamda, lamda**(-2))
+    (λ·e^(−λt), 1/λ, 1/λ²)
     """
 
-    _transform: Expr  # E[e^(-sT)], or for a chain E[s^-T], on T < ∞
-    _discrete: bool
-    _region: Region
-    _at_once: Expr  # the probability of starting in the target
+    _law: TimeLaw
+    _domain: Region | None = None  # the parameters, if the law has other symbols too
+
+    @property
+    def _discrete(self) -> bool:
+        return self._law.discrete
 
     def _only(self, discrete: bool, name: str, other: str) -> None:
         if discrete != self._discrete:
             kind = "chain" if self._discrete else "process"
             raise UndefinedError(f"the hitting time of a {kind} has no {name}; ask for {other}")
 
-    def _argument(self, given: object) -> Expr:
-        """Read the argument of the transform."""
-        letters = "zs" if self._discrete else "s"
-        return read_variable(given, self._region, letters, "the transform's variable")
+    def _at(self, given: object, cumulative: bool) -> Scalar:
+        time, region = read_time(given, self._discrete, self._law.region, self._domain)
+        return self._scalar(self._law.at(time, region, cumulative), region)
 
-    def _at(self, at: object, cumulative: bool) -> Expr:
-        """Return the mass or the density at a time, or the probability up to it."""
-        if cumulative:
-            transform = self._transform / (FREQUENCY - int(self._discrete))
-        elif self._discrete:
-            transform = self._transform / FREQUENCY
-        else:
-            transform = self._transform - self._at_once
-        time, region = read_time(at, self._discrete, self._region)
-        return original_at(transform, time, self._discrete, region)
+    def _transform(self, value: Expr) -> Scalar:
+        region = self._law.region.declare(
+            value.free_symbols, ANY if self._discrete else NONNEGATIVE
+        )
+        return self._scalar(self._law.transform(value), region)
 
-    def _value(self, s: Expr, region: Region) -> Expr:
-        field = Field([self._transform, s, FREQUENCY])
-        try:
-            return tidy(
-                field.expr(field(self._transform).at(field.slot(FREQUENCY), field(s))), region
-            )
-        except ZeroDivisionError:
-            raise UndefinedError("the transform diverges at this point") from None
-
-    def probability(self) -> Expr:
+    def probability(self) -> Scalar:
         """Return the probability that the target is ever hit.
 
         Examples
@@ -74,9 +140,9 @@ class HittingTime(Shown):
         >>> MarkovProcess({(0, 1): 2, (0, 2): 1}).hitting_time(1, 0).probability()
         2/3
         """
-        return self._value(sp.Integer(self._discrete), self._region)
+        return self._transform(sp.Integer(self._discrete))
 
-    def pmf(self, n: object) -> Expr:
+    def pmf(self, n: object) -> Scalar:
         """Return P(T = n), for a chain.
 
         Examples
@@ -87,18 +153,18 @@ class HittingTime(Shown):
         self._only(True, "pmf", "pdf(t)")
         return self._at(n, cumulative=False)
 
-    def pdf(self, t: object) -> Expr:
+    def pdf(self, t: object) -> Scalar:
         """Return the density at t, for a process; a start inside the target adds an atom at 0.
 
         Examples
         --------
         >>> MarkovProcess({(0, 1): 2}).hitting_time(1, 0).pdf("t")
-        2*exp(-2*t)
+        2·e^(−2t)
         """
         self._only(False, "pdf", "pmf(n)")
         return self._at(t, cumulative=False)
 
-    def cdf(self, x: object) -> Expr:
+    def cdf(self, x: object) -> Scalar:
         """Return P(T ≤ x).
 
         Examples
@@ -106,31 +172,27 @@ class HittingTime(Shown):
         >>> MarkovChain({(0, 1): "1/2"}).hitting_time(1, 0).cdf(3)
         7/8
         """
-        if self._discrete and (value := Reader(self._region.symbols, [x]).formula(x)).is_number:
+        if self._discrete and (value := Reader(self._law.region.symbols, [x]).formula(x)).is_number:
             x = sp.floor(value)
         return self._at(x, cumulative=True)
 
-    def pgf(self, z: object) -> Expr:
+    def pgf(self, z: object) -> Scalar:
         """Return E[z^T; T < ∞], for a chain and |z| ≤ 1.
 
         Examples
         --------
         >>> MarkovChain({(0, 1): "1/2"}).hitting_time(1, 0).pgf("z")
-        z/(2 - z)
+        z/(2 − z)
         """
         self._only(True, "pgf", "laplace(s)")
-        value = self._argument(z)
+        value = read_variable(z, self._law.region, "zs", "the transform's variable")
         if value.is_number and abs(value) > 1:
             raise InvalidModelError(
                 "the generating function is given for |z| ≤ 1; a symbol gives its formula"
             )
-        return (
-            self._at_once
-            if value == 0
-            else self._value(1 / value, self._region.declare(value.free_symbols, ANY))
-        )
+        return self._transform(value)
 
-    def laplace(self, s: object) -> Expr:
+    def laplace(self, s: object) -> Scalar:
         """Return E[e^(-sT); T < ∞], for a process and s ≥ 0.
 
         Examples
@@ -139,14 +201,14 @@ class HittingTime(Shown):
         2/(s + 2)
         """
         self._only(False, "Laplace transform", "pgf(z)")
-        value = self._argument(s)
+        value = read_variable(s, self._law.region, "s", "the transform's variable")
         if value.is_number and value < 0:
             raise InvalidModelError(
                 "the Laplace transform is given for s ≥ 0; a symbol gives its formula"
             )
-        return self._value(value, self._region.declare(value.free_symbols, NONNEGATIVE))
+        return self._transform(value)
 
-    def moment(self, order: int) -> Expr:
+    def moment(self, order: int) -> Scalar:
         """Return E[T^order], which is `oo` if the target can be missed.
 
         Examples
@@ -158,22 +220,9 @@ class HittingTime(Shown):
             raise InvalidModelError(
                 f"the order of a moment is a whole number from 0 to 200, not {mentioned(order)}"
             )
-        return self._moment(int(order)) if order else S.One
+        return self._scalar(self._law.moment(int(order)) if order else S.One, self._law.region)
 
-    def _moment(self, order: int) -> Expr:
-        missed = 1 - self.probability()
-        if self._region.known_sign(missed):
-            return S.Infinity
-        field = Field([self._transform, FREQUENCY])
-        element, slot = field(self._transform), field.slot(FREQUENCY)
-        for _ in range(order):
-            element = -element.derivative(slot) * (field(FREQUENCY) if self._discrete else 1)
-        value = field.expr(element.at(slot, int(self._discrete)))
-        if missed == 0:
-            return tidy(value, self._region)
-        return answer(self._region, lambda part: value if part.vanishes(missed) else S.Infinity)
-
-    def mean(self) -> Expr:
+    def mean(self) -> Scalar:
         """Return E[T].
 
         Examples
@@ -183,7 +232,7 @@ class HittingTime(Shown):
         """
         return self.moment(1)
 
-    def variance(self) -> Expr:
+    def variance(self) -> Scalar:
         """Return the variance of T.
 
         Examples
@@ -191,58 +240,14 @@ class HittingTime(Shown):
         >>> MarkovProcess({(0, 1): 2}).hitting_time(1, 0).variance()
         1/4
         """
-        mean = self.mean()
-        if mean is S.Infinity:
-            return mean
-        second = self.moment(2)
-
-        def compute(part: Region) -> Expr:
-            first = part.resolve(mean)
-            return first if first is S.Infinity else part.resolve(second) - first**2
-
-        return answer(self._region, compute)
+        return self._scalar(self._law.variance(), self._law.region)
 
     def written(self, style: Style) -> str:
-        """Write the transform, which determines the law."""
-        x = names.unused("zwux" if self._discrete else "suwx", self._region.symbols)
-        power = x ** sp.Symbol("T") if self._discrete else sp.exp(-sp.Symbol(f"{x}T"))
-        value = self.pgf(x) if self._discrete else self.laplace(x)
-        return f"E[{style.formula(power)}] = {style.formula(value)}"
-
-
-class ComputedTime(HittingTime):
-    """A law whose transform is not rational: it is the chance of a hit under discounting."""
-
-    def _discounted(self, rate: Expr, region: Region) -> Expr:
-        """Return E[e^(-rate·T); T < ∞], or for a chain E[(1 + rate)^-T; T < ∞]."""
-        raise NotImplementedError
-
-    def pgf(self, z: object) -> Expr:
-        """Return E[z^T; T < ∞], for a chain; a symbol z lies between 0 and 1."""
-        self._only(True, "pgf", "laplace(s)")
-        value = self._argument(z)
-        if value.is_number and not 0 <= value <= 1:
-            raise NoClosedFormError(
-                "the generating function is given from 0 to 1; a symbol gives its formula"
-            )
-        if value == 0:
-            return self.cdf(0)
-        region = self._region.declare(value.free_symbols)
-        return self._discounted(1 / value - 1, region.meet(value - 1, NEGATIVE) or region)
-
-    def laplace(self, s: object) -> Expr:
-        """Return E[e^(-sT); T < ∞], for a process; a symbol s is positive."""
-        self._only(False, "Laplace transform", "pgf(z)")
-        value = self._argument(s)
-        if value.is_number and value < 0:
-            raise NoClosedFormError(
-                "the Laplace transform is given for s ≥ 0; a symbol gives its formula"
-            )
-        return self._discounted(value, self._region.declare(value.free_symbols))
-
-    def written(self, style: Style) -> str:
-        """Write the transform, or the mean if that has no formula."""
+        """Write the transform, which determines the law, or the mean if that has no formula."""
+        x = names.unused("zwux" if self._discrete else "suwx", self._law.region.symbols)
+        of = x ** sp.Symbol("T") if self._discrete else sp.exp(-sp.Symbol(f"{x}T"))
         try:
-            return super().written(style)
+            value = self._law.transform(x)
         except NoClosedFormError:
-            return f"E[{style.formula(sp.Symbol('T'))}] = {style.formula(self.mean())}"
+            of, value = sp.Symbol("T"), self._law.moment(1)
+        return f"E[{style.formula(of)}] = {style.formula(value)}"

@@ -6,17 +6,21 @@ from exactmarkov.solve import (
     engine,
     finite,
     general,
+    hitting_law,  # noqa: F401  (it registers its methods)
     levels,
     networks,
+    passage,  # noqa: F401
     product_form,
     queues,
     semi_markov,
+    window,
 )
 
 engine.SOLVERS.extend(
     [
         finite.FINITE,
         birth_death.BIRTH_DEATH,
+        window.WINDOW,
         product_form.PRODUCT_FORM,
         levels.LEVELS,
         general.GENERAL,

@@ -1,6 +1,5 @@
 """Answers that follow from other answers, in the same way for every chain and process."""
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -12,25 +11,13 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import InvalidModelError, ParameterDependentError
-from exactmarkov.model.description import Description, Place, StartLaw, require
+from exactmarkov.model.description import Description, Place, require
 from exactmarkov.model.domain import Premises, read_premises
 from exactmarkov.model.functions import as_table, is_listing, refuse_as_constants
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.engine import ask
-from exactmarkov.solve.obstacles import never_entered_again
-from exactmarkov.solve.question import Question
 from exactmarkov.solve.questions.derived import Sampled, Uniformized
 from exactmarkov.solve.questions.evolution import LawAt, PathProbability, Probability
-from exactmarkov.solve.questions.hitting import (
-    ByStart,
-    ExpectedTimeIn,
-    ExpectedVisits,
-    HittingProbability,
-    MeanHittingTime,
-    MeanReturnTime,
-    ReturnProbability,
-    TotalReward,
-)
 from exactmarkov.solve.questions.longrun import AverageReward, Stationary, TimeAverage
 from exactmarkov.solve.questions.structure import HoldingRate, MaxHoldingRate
 from exactmarkov.solve.solver import Solver, described_as
@@ -78,73 +65,9 @@ def mean_where_it_exists(law: Distribution, reward: object) -> Expr:
 
 @GENERAL.answers(AverageReward)
 def _average_reward(model: Description, question: AverageReward) -> Expr:
-    reward = question.given["reward"]
     if question.start is None:
-        return mean_where_it_exists(ask(model, Stationary(model.domain)), reward)
-    start = model.start(question.given["start"], model.domain)
-    return ask(model, TimeAverage(start.region, start.weights)).expect(reward)
-
-
-def _after_leaving(
-    model: Description,
-    question: ReturnProbability | MeanReturnTime,
-    way_back: Callable[[Region, list[Place], StartLaw], Question[ByStart]],
-    finish: Callable[[Expr, Expr], Expr],
-) -> Expr:
-    """Ask about the way back from where a state is left for, and combine that with its outflow."""
-
-    def compute(region: Region) -> Expr:
-        here = model.reduced(question.state, region)
-        moves, total = model.moves(here, region), model.outflow(here, region)
-        start = {end: weight / total for end, weight in moves.items()}
-        back = region.resolve(ask(model, way_back(region, [here], start))) if moves else S.Zero
-        return finish(back, total)
-
-    return answer(question.region, compute)
-
-
-@GENERAL.answers(ReturnProbability)
-def _return_probability(model: Description, question: ReturnProbability) -> Expr:
-    def finish(back: Expr, total: Expr) -> Expr:
-        return 1 - total * (1 - back) if model.discrete or total == 0 else back
-
-    return _after_leaving(model, question, HittingProbability, finish)
-
-
-@GENERAL.answers(MeanReturnTime)
-def _mean_return_time(model: Description, question: MeanReturnTime) -> Expr:
-    def finish(back: Expr, total: Expr) -> Expr:
-        if not model.discrete and total == 0:
-            raise never_entered_again(model.state(question.state))
-        if back.is_infinite:
-            return back
-        return 1 + total * back if model.discrete else 1 / total + back
-
-    return _after_leaving(model, question, MeanHittingTime, finish)
-
-
-@GENERAL.answers(ExpectedTimeIn)
-def _expected_time_in(model: Description, question: ExpectedTimeIn) -> ByStart:
-    being_there, region = model.function({model.state(question.state): 1}, question.region)
-    return ask(model, TotalReward(region, being_there, [], question.start))
-
-
-@GENERAL.answers(ExpectedVisits)
-def _expected_visits(model: Description, question: ExpectedVisits) -> ByStart:
-    """A process is entered ν times for each unit of time there; if ν = 0, once at most."""
-    domain, state, start = question.region, question.state, question.start
-    if model.discrete:
-        return ask(model, ExpectedTimeIn(domain, state, start))
-    if (rate := ask(model, HoldingRate(domain, state))) == 0:
-        return ask(model, HittingProbability(domain, [state], start))
-    time = ask(model, ExpectedTimeIn(domain, state, start))
-
-    def compute(region: Region) -> Expr:
-        if (nu := region.resolve(rate)) == 0:
-            return ask(model, HittingProbability(region, [state], start))
-        return nu * region.resolve(time)
-
-    return answer(domain, compute)
+        return mean_where_it_exists(ask(model, Stationary(model.domain)), question.reward)
+    return ask(model, TimeAverage(question.region, question.start)).expect(question.reward)
 
 
 def with_holding_rates(model: Description, rates: Any, assume: object) -> Description:

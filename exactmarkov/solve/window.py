@@ -1,40 +1,48 @@
-"""Finite windows on a countable model, for questions that only finitely many states bear on."""
+"""The solver for questions about an unlisted model on which only finitely many states bear.
 
-from functools import partial
+A *window* is the finite model on those states, and the question is put to it.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from sympy import Expr, Piecewise, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.regions.region import Case, Region
-from exactmarkov.algebra.spelling.piecewise import answer, simplified
-from exactmarkov.model.description import Description, Place, Start
+from exactmarkov.algebra.signs import POSITIVE
+from exactmarkov.algebra.spelling.piecewise import joined, simplified
+from exactmarkov.errors import NoClosedFormError
+from exactmarkov.model.birth_death import BirthDeath
+from exactmarkov.model.countable import Countable
+from exactmarkov.model.description import Description, Place, Start, StartLaw
 from exactmarkov.model.domain import Premises
+from exactmarkov.model.explore import explore, whole_moves
 from exactmarkov.model.finite import Finite
+from exactmarkov.model.functions import StateFunction
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Listed
 from exactmarkov.results.hitting_time import HittingTime
-from exactmarkov.results.time_in_cases import TimeInCases
-from exactmarkov.solve.engine import ask
+from exactmarkov.solve.engine import ask, solve
+from exactmarkov.solve.first_step import NotSolvedError, case_at
 from exactmarkov.solve.obstacles import no_method
 from exactmarkov.solve.questions.evolution import LawAt
-from exactmarkov.solve.questions.hitting import HittingLaw, Passage
+from exactmarkov.solve.questions.hitting import (
+    FIRST_STEP_QUESTIONS,
+    ByStart,
+    FirstStepSolution,
+    HittingAt,
+    HittingLaw,
+)
+from exactmarkov.solve.solver import Solution, Solver
 
-_SEARCH = 300  # states to explore before giving up on a finite reachable set
+WINDOW: Solver[Description] = Solver(
+    "finitely many states", lambda m: m if isinstance(m, BirthDeath | Countable) else None
+)
+
+_SEARCH = 400  # for giving up: the states to explore in search of a finite set
 _SEARCH_IN_CASES = 20  # the same where a threshold is a symbol, so that each state has cases
-
-
-def moves(model: Description, place: Place, region: Region) -> dict[Place, Expr]:
-    """Return the weights from a place, each as one expression for the whole region."""
-    cases = region.cases(lambda part: model.moves(place, part))
-    if len(cases) == 1:
-        return cases[0].value
-    ends = dict.fromkeys(end for _, found in cases for end in found)
-
-    def weight(end: Place, part: Region) -> Expr:
-        return model.moves(place, part).get(end, S.Zero)
-
-    return {end: answer(region, partial(weight, end)) for end in ends}
 
 
 def after_steps(
@@ -58,7 +66,7 @@ def window(model: Description, places: list[Place], region: Region) -> Finite:
     """Return the finite model on some places, without the moves that leave them."""
     index = {place: i for i, place in enumerate(places)}
     weights = [
-        {index[end]: w for end, w in moves(model, p, region).items() if end in index}
+        {index[end]: w for end, w in whole_moves(model, p, region).items() if end in index}
         for p in places
     ]
     return Finite(
@@ -89,7 +97,7 @@ def nearby_distribution(model: Description, time: Expr, start: Start) -> Distrib
     if not all(model.is_concrete(place) for place in seen):
         raise no_method("the distribution from a symbolic start")
     while frontier and steps != 0:
-        ends = (end for place in frontier for end in moves(model, place, start.region))
+        ends = (end for place in frontier for end in whole_moves(model, place, start.region))
         frontier = [end for end in dict.fromkeys(ends) if end not in seen]
         if not all(map(model.is_concrete, frontier)):
             raise no_method("the distribution after a jump that is a symbol")
@@ -112,38 +120,122 @@ def nearby_distribution(model: Description, time: Expr, start: Start) -> Distrib
     )
 
 
-def stopped_reach(
-    model: Description, passage: Passage, steps: int | None = None
+def bearing(
+    model: Description,
+    start: StartLaw,
+    region: Region,
+    stops: Collection[Place] = (),
+    steps: int | None = None,
 ) -> list[Place] | None:
-    """Return the target, and the places before it within some steps; None if there are many."""
-    search = _SEARCH_IN_CASES if model.domain.integers else _SEARCH
-    seen = dict.fromkeys([*passage.target, *(passage.start or ())])
-    frontier = [place for place in seen if place not in passage.target]
-    for _ in range(search if steps is None else steps):
-        ends = (end for place in frontier for end in moves(model, place, passage.region))
-        frontier = [end for end in dict.fromkeys(ends) if end not in seen]
-        seen |= dict.fromkeys(frontier)
-        if not frontier:
-            break
-        if not all(map(model.is_concrete, frontier)):
-            raise no_method("the law of a time with a jump that is a symbol")
-        limits.require(len(seen), limits.MATRIX_STATES, "the number of states that can be reached")
-    return None if frontier and steps is None else list(seen)
+    """Return in order the places on the paths from a start, if they are numbers, and few.
+
+    A path ends at a stop, or after some steps.
+    """
+    if not all(map(model.is_concrete, [*start, *stops])):
+        return None
+    if steps is not None:
+        return sorted(explore(model, start, region, stops, steps))
+    if isinstance(model, BirthDeath) and _rises_freely(model, max(start), stops):
+        return None
+
+    def search() -> list[Place] | None:
+        budget = _SEARCH_IN_CASES if model.domain.integers else _SEARCH
+        try:
+            return sorted(explore(model, start, region, stops, budget=budget))
+        except NoClosedFormError:
+            return None
+
+    return region.remember(("bearing", model, frozenset(start), frozenset(stops)), search)
 
 
-def hitting_time_among(model: Description, passage: Passage, places: list[Place]) -> HittingTime:
-    """Return the law of a hitting time in the window on some places."""
-    index = {place: n for n, place in enumerate(places)}
-    start = {index[place]: weight for place, weight in (passage.start or {}).items()}
-    target = [index[place] for place in passage.target]
+def _rises_freely(model: BirthDeath, state: Expr, stops: Collection[Expr]) -> bool:
+    """Say whether a line plainly has too many states above one, which spares the search."""
+    if model.capacity is not S.Infinity:
+        return True
+    tails = [tail for _, tail in model.domain.cases(lambda r: model.rates(r).up.pieces[-1])]
+    return all(stop < state for stop in stops) and any(
+        0 not in tail.terms and (tail.first - state).is_nonpositive for tail in tails
+    )
 
+
+def ceiling(model: Description, places: Collection[Place]) -> list[Place]:
+    """Return a state above some others from which no path comes down, if a line has one."""
+    if not isinstance(model, BirthDeath) or not all(map(model.is_concrete, places)):
+        return []
+    tails = [tail for _, tail in model.domain.cases(lambda r: model.rates(r).down.pieces[-1])]
+    if all(t.terms == (0,) and t.first.is_Integer and t.last is S.Infinity for t in tails):
+        return [max(*places, *(tail.first for tail in tails)) + 1]
+    return []
+
+
+def _windows(model: Description, places: list[Place] | None, region: Region) -> list[Case[Finite]]:
+    """Return the windows on some places, or none unless each has one graph all over its region."""
+    found = [] if places is None else windows(model, places, region)
+    for part, finite in found:
+        if not all(
+            part.always(w, POSITIVE) for w in {w for r in finite.weights for w in r.values()}
+        ):
+            return []
+    return found
+
+
+def _positions(places: list[Place], values: Mapping[Place, Expr]) -> dict[int, Expr]:
+    return {n: values[place] for n, place in enumerate(places) if place in values}
+
+
+def _in_cases(region: Region, cases: list[Case[Expr]]) -> Expr:
+    """Join the answers of the windows, which may have cases of their own."""
+    if len(cases) == 1:
+        return cases[0].value
+    return joined(region, [c for part, x in cases for c in part.cases(lambda r, x=x: r.resolve(x))])
+
+
+@WINDOW.answers(*FIRST_STEP_QUESTIONS)
+def _first_step(model: Description, question: FirstStepSolution) -> Solution[ByStart] | None:
+    problem, start, region = question.problem, question.start, question.region
+    if start is None or (places := bearing(model, start, region, problem.boundary)) is None:
+        return None
+    reward = StateFunction(dict(enumerate(map(problem.reward.at, places))))
+    problem = problem._replace(boundary=_positions(places, problem.boundary), reward=reward)
+    inside = replace(question, problem=problem, start=_positions(places, start))
     cases = [
-        Case(part, ask(finite, HittingLaw(part, target, start)))
-        for part, finite in windows(model, places, passage.region)
+        Case(part, solve(finite, replace(inside, region=part)))
+        for part, finite in _windows(model, places, region)
     ]
-    return cases[0].value if len(cases) == 1 else TimeInCases.of(passage.region, cases)
+
+    def witness(place: Place, part: Region) -> Expr:
+        if place not in places or (x := case_at(cases, region, part).witness) is None:
+            raise NotSolvedError
+        return x(places.index(place), part)
+
+    values = [Case(part, solution.value) for part, solution in cases]
+    return Solution(_in_cases(region, values), witness=witness) if cases else None
 
 
-def hitting_time_within(model: Description, passage: Passage, steps: int) -> HittingTime:
-    """Return a law that agrees with that of a chain's hitting time for some steps."""
-    return hitting_time_among(model, passage, stopped_reach(model, passage, steps) or [])
+def _laws(
+    model: Description, question: HittingLaw | HittingAt, region: Region, steps: int | None = None
+) -> list[Case[HittingTime]]:
+    """Return the law of a hitting time in each window; with `steps`, one that agrees that far."""
+    target, start = question.target, question.start
+    stops = [*target, *ceiling(model, [*target, *start])]
+    if (places := bearing(model, start, region, stops, steps)) is None:
+        return []
+    ends = [n for n, place in enumerate(places) if place in target]
+    found = (_windows if steps is None else windows)(model, places, region)
+    return [
+        Case(r, ask(finite, HittingLaw(r, ends, _positions(places, start)))) for r, finite in found
+    ]
+
+
+@WINDOW.answers(HittingLaw)
+def _hitting_time(model: Description, question: HittingLaw) -> HittingTime | None:
+    laws = _laws(model, question, question.region)
+    return laws[0].value if len(laws) == 1 else None
+
+
+@WINDOW.answers(HittingAt)
+def _hitting_at(model: Description, question: HittingAt) -> Expr | None:
+    time, region = question.time, question.region
+    laws = _laws(model, question, region, int(time) if model.discrete and time.is_Integer else None)
+    values = [Case(part, law._law.at(time, part, question.cumulative)) for part, law in laws]
+    return _in_cases(region, values) if laws else None

@@ -5,7 +5,7 @@ is that of the edge before. A passage multiplies these. On a stretch of constant
 recursion is solved by the roots of a quadratic, and where no step leads back there is none.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import sympy as sp
@@ -14,13 +14,18 @@ from sympy import Expr, S
 from exactmarkov import limits
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.piecewise import piecewise
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.series import accumulate
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import at
+from exactmarkov.solve.first_step import mean_over
 from exactmarkov.solve.obstacles import no_method
+from exactmarkov.solve.questions.hitting import FirstStepSolution
+from exactmarkov.solve.solver import Solution
 
+Sides = tuple[Expr | None, Expr | None]  # the nearest stops below and above a state
 _ONE_BY_ONE = "the number of states that are crossed one by one"
 
 
@@ -150,3 +155,41 @@ def _bearing(behind: list[Stretch], upwards: bool) -> list[Stretch]:
             return [Stretch(k, k, at(stretch.ahead, k), S.Zero), *kept]
         kept.insert(0, stretch)
     return kept
+
+
+def nearest(stops: Collection[Expr], state: Expr, region: Region) -> Sides | None:
+    """Return the nearest of some stops on each side of a state, or None if it is one of them."""
+    below = above = None
+    for stop in map(region.reduce, stops):
+        if region.at_most(stop + 1, state):
+            below = stop if below is None or region.ordered(below, stop) else below
+        elif region.at_most(state + 1, stop):
+            above = stop if above is None or region.ordered(stop, above) else above
+        else:
+            return None
+    return below, above
+
+
+def discounted(model: BirthDeath, question: FirstStepSolution) -> Solution[Expr]:
+    """Return the discounted value of the stop that a path from the start meets."""
+    (boundary, reward, rate, _), start = question.problem, question.start
+    if reward.table or reward.rest != 0 or start is None or S.Infinity in boundary.values():
+        raise no_method("a discounted reward")
+
+    def worth(stop: Expr, region: Region) -> Expr:
+        if len(values := set(boundary.values())) == 1:
+            return values.pop()
+        return next(value for place, value in boundary.items() if model.same(place, stop, region))
+
+    def value(state: Expr, region: Region) -> Expr:
+        if (sides := nearest(boundary, state := region.reduce(state), region)) is None:
+            return worth(state, region)
+        passage, total = Discounting(model, rate, region).passage, S.Zero
+        for stop, wall, upwards in zip(sides, sides[::-1], (False, True), strict=True):
+            if stop is not None:
+                total += worth(stop, region) * passage(wall, state, stop, upwards)
+        return total
+
+    # The cases are joined as they are: respelling would multiply out the roots of a quadratic.
+    cases = question.region.cases(lambda part: part.reduce(mean_over(start, value, part)))
+    return Solution(piecewise(question.region, cases), witness=value)

@@ -1,13 +1,13 @@
-"""Hitting probabilities, times and total rewards of a birth-death model, as minimal solutions.
+"""First-step problems of a birth-death model, by the electrical formulas.
 
 Between two stops, with S and T the resistances from a state to the left and to the right, the
 path leaves to the right with probability S/(S + T), and Green's function is w_j·S·T/(S + T).
-An end that cannot be left has infinite resistance; infinity itself is an end that pays nothing.
+An end that cannot be left has infinite resistance; infinity itself is an end, like a stop.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov import limits
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
@@ -24,31 +25,38 @@ from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
-from exactmarkov.model.description import Start
-from exactmarkov.results.entries import Indexed, Listed
+from exactmarkov.model.description import StartLaw
+from exactmarkov.model.functions import with_overrides
+from exactmarkov.results.entries import Indexed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.series import accumulate
 from exactmarkov.series.cases import SeqInCases
-from exactmarkov.series.pieces import sequence
+from exactmarkov.series.pieces import sequence, split
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import along
 from exactmarkov.solve.birth_death.classify import explodes
+from exactmarkov.solve.birth_death.discounting import discounted
 from exactmarkov.solve.birth_death.line import Block, Line, block_at, blocks
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
 from exactmarkov.solve.birth_death.structure import members, singled_out
-from exactmarkov.solve.obstacles import never_entered_again, nothing_to_condition_on
+from exactmarkov.solve.equations import FirstStep
+from exactmarkov.solve.first_step import extended_sum, from_start, mean_over
+from exactmarkov.solve.passage import by_class
 from exactmarkov.solve.questions.hitting import (
+    LIFETIME,
     AbsorptionProbabilities,
-    ExpectedTimeIn,
-    HittingProbability,
+    ByStart,
+    ClosedClasses,
+    ConditionalTime,
+    FirstStepSolution,
     MeanAbsorptionTime,
-    MeanExplosionTime,
-    MeanHittingTime,
-    MeanReturnTime,
-    Passage,
     ReturnProbability,
-    TotalReward,
+    TimeMoment,
+    time_until,
 )
+from exactmarkov.solve.solver import Solution, Witness
+
+_HIGHEST_MOMENT = 6  # for giving up: each order nests one more sum
 
 
 class Stop(NamedTuple):
@@ -72,11 +80,30 @@ class Walk:
     model: BirthDeath
     region: Region
     stops: list[Stop]
-    reward: Callable[[Block], Seq] | None = None
-    at_infinity: Expr = S.Zero
+    reward: Callable[[Block, Region], Seq] | None = None
+    otherwise: Expr = S.Zero  # the value of a path that meets no stop
 
-    def value(self, state: Expr) -> Expr:
-        """Return the mean from one state."""
+    @classmethod
+    def of(cls, model: BirthDeath, problem: FirstStep, region: Region) -> Walk:
+        """Return the walk whose value solves a problem without discount."""
+        stops = [Stop(place, place, value) for place, value in problem.boundary.items()]
+        formula = with_overrides(problem.reward.table, problem.reward.rest)
+
+        def reward(block: Block, part: Region) -> Seq:
+            return sequence(formula, block.first, block.last, part)
+
+        return cls(model, region, stops, None if formula == 0 else reward, problem.otherwise)
+
+    def earning(self, reward: Callable[[Block, Region], Seq]) -> Walk:
+        """Return the walk that earns another reward until the same stops, and nothing else."""
+        stops = [stop._replace(value=S.Zero) for stop in self.stops]
+        return Walk(self.model, self.region, stops, reward)
+
+    def at(self, state: Expr, region: Region) -> Expr:
+        """Return the mean from one state, on a part of the region."""
+        return replace(self, region=region)._value(state)
+
+    def _value(self, state: Expr) -> Expr:
         region, state = self.region, self.region.reduce(state)
         block = block_at(self.model, state, region)
         for stop in self.stops:
@@ -100,8 +127,8 @@ class Walk:
 
     def _beyond(self, block: Block, above: bool) -> Expr:
         if above and block.infinite:
-            return self.at_infinity
-        return self.value(block.last + 1 if above else block.first - 1)
+            return self.otherwise
+        return self._value(block.last + 1 if above else block.first - 1)
 
     def _in_run(self, block: Block, state: Expr) -> Expr:
         if block.closed:
@@ -111,14 +138,16 @@ class Walk:
             return beyond
         passed = block._replace(first=state) if block.exits_up else block._replace(last=state)
         outflow = self.model.rates(self.region)[0 if block.exits_up else 1]
-        times = self.reward(passed).combine(outflow, lambda r, rate: r / rate, self.region)
-        return _plus(beyond, accumulate.total(times, self.region))
+        times = self.reward(passed, self.region).combine(
+            outflow, lambda r, rate: r / rate, self.region
+        )
+        return extended_sum(beyond, accumulate.total(times, self.region))
 
     def _for_ever(self, block: Block) -> Expr:
-        """Return the total reward in a recurrent class: 0 or infinite."""
-        if self.reward is None:
-            return S.Zero
-        rewards = self.reward(block)
+        """Return the value in a recurrent class, where the total reward is 0 or infinite."""
+        if self.reward is None or self.otherwise is S.Infinity:
+            return self.otherwise
+        rewards = self.reward(block, self.region)
         terms = [
             term
             for piece in rewards.pieces
@@ -127,7 +156,7 @@ class Walk:
             if term != 0 and self.region.at_most(first, last)
         ]
         if not terms:
-            return S.Zero
+            return self.otherwise
         if (signs := set(map(self.region.known_sign, terms))) in ({1}, {-1}):
             return S.Infinity * signs.pop()
         masses = Line(self.model, block.first, block.last, self.region).masses()
@@ -136,7 +165,7 @@ class Walk:
         ):
             return S.Infinity * sign
         if block.first == block.last:
-            return S.Zero
+            return self.otherwise
         raise UndefinedError("the total has no value: gains and losses go on for ever")
 
     def _resistances(self, block: Block) -> _Resistances:
@@ -148,7 +177,7 @@ class Walk:
         whole = block_at(self.model, block.first, self.region)
         return Line(self.model, whole.first, whole.last, self.region)
 
-    def masses(self, block: Block) -> Seq:
+    def _masses(self, block: Block) -> Seq:
         """Return w on a block, as part of its whole class."""
         masses = self._line(block).masses()
         return masses.between(block.first, block.last, self.region)
@@ -156,7 +185,7 @@ class Walk:
     def _edges(self, block: Block, last: Expr) -> Seq:
         """Return the resistances of the edges up from the states of a block as far as `last`."""
         region = self.region
-        masses = self.masses(block).between(block.first, last, region)
+        masses = self._masses(block).between(block.first, last, region)
         up = self.model.rates(region).up
         return masses.combine(up, lambda w, rate: cancel(1 / (w * rate), along(region)), region)
 
@@ -167,7 +196,7 @@ class Walk:
         region, first, last = self.region, block.first, block.last
         left, exit_down = None, S.Infinity
         if block.exits_down:
-            flows = self.masses(block).times(self.model.rates(region).down, region)
+            flows = self._masses(block).times(self.model.rates(region).down, region)
             exit_down = 1 / flows.at(first, region)
             left = Seq.single(exit_down, first, last)
             if (inner := self._edges(block, last - 1)).pieces:
@@ -180,39 +209,47 @@ class Walk:
         return _Resistances(left, right, across)
 
     def _in_class(self, block: Block, state: Expr) -> Expr:
-        region = self.region
         leaves_up = block.exits_up or self._escapes(block)
         if not (block.exits_down or leaves_up):
             return self._for_ever(block)
         below = self._beyond(block, above=False) if block.exits_down else S.Zero
         above = self._beyond(block, above=True) if leaves_up else S.Zero
         if has_infinite_value(below) or has_infinite_value(above):
-            return _plus(below, above)
-        both = block.exits_down and leaves_up
-        if self.reward is None and (not both or below == above):
-            return below if block.exits_down else above
-        left, right, across = self._resistances(block)
-        s, t = (S.One if side is None else side.at(state, region) for side in (left, right))
-        ending = (below * t + above * s) / across if both else below + above
+            return extended_sum(below, above)
+        ending = below if block.exits_down else above
+        if block.exits_down and leaves_up and below != above:
+            s, t, across = self._from_state(block, state)
+            ending = (below * t + above * s) / across
         if self.reward is None:
             return ending
-        paid = self.masses(block).times(self.reward(block), region)
+        paid = self._masses(block).times(self.reward(block, self.region), self.region)
+        return extended_sum(ending, self._earned(block, state, paid))
+
+    def _from_state(self, block: Block, state: Expr) -> tuple[Expr, Expr, Expr]:
+        """Return S, T and S + T. With one exit T/(S + T) is 1, so 1 stands for what is infinite."""
+        left, right, across = self._resistances(block)
+        s, t = (S.One if side is None else side.at(state, self.region) for side in (left, right))
+        return s, t, S.One if across is S.Infinity else across
+
+    def _earned(self, block: Block, state: Expr, paid: Seq) -> Expr:
+        """Sum w·reward against Green's function, or edge by edge if that has the plainer form."""
+        region, (left, right, _) = self.region, self._resistances(block)
 
         def weighted(first: Expr, last: Expr, side: Seq | None) -> Expr:
             part = paid.between(first, last, region)
             return accumulate.total(part if side is None else part.times(side, region), region)
 
+        s, t, across = self._from_state(block, state)
         near, far = weighted(block.first, state, left), weighted(state + 1, block.last, right)
         if has_infinite_value(far):
             return far
-        earned = (t * near + s * far) / (across if both else 1)
-        if not both and earned.has(sp.Sum) and not block.infinite:
-            ways = earned, self._edge_by_edge(block, state, paid)
-            earned = min(ways, key=lambda way: size(tidy(way, region)))
-        elif not block.exits_down and earned.has(sp.Sum):
-            crossings = self._edge_by_edge(block, state, paid)
-            earned = earned if crossings.has(sp.Sum) or has_infinite_value(crossings) else crossings
-        return ending + earned
+        earned = (t * near + s * far) / across
+        if (left and right) or not earned.has(sp.Sum) or (block.infinite and block.exits_down):
+            return earned
+        crossings = self._edge_by_edge(block, state, paid)
+        if not block.infinite:
+            return min(earned, crossings, key=lambda way: size(tidy(way, region)))
+        return earned if crossings.has(sp.Sum) or has_infinite_value(crossings) else crossings
 
     def _edge_by_edge(self, block: Block, state: Expr, paid: Seq) -> Expr:
         """Add up, for a block with one exit, what is earned until each edge to it is crossed."""
@@ -223,17 +260,19 @@ class Walk:
         else:
             first, last, rates = block.first, state, down
             behind = accumulate.sums_from(paid, region)
-        flows = self.masses(block).between(first, last, region).times(rates, region)
+        flows = self._masses(block).between(first, last, region).times(rates, region)
         return accumulate.total(flows.combine(behind, lambda f, b: b / f, region), region)
 
-    def profile(self, block: Block) -> Seq:
-        """Return the values all along a block that holds no stop, where there is no reward."""
-        region = self.region
-        if not (block.is_class and block.exits_down and (block.exits_up or self._escapes(block))):
-            return Seq.single(self.value(block.first), block.first, block.last)
-        left, right, across = self._resistances(block)
+    def profile(self, block: Block, region: Region) -> Seq:
+        """Return the values all along a block that holds no stop."""
+        if self.reward is not None:
+            return tabulated(self.at, block, region)
+        walk = replace(self, region=region)
+        if not (block.is_class and block.exits_down and (block.exits_up or walk._escapes(block))):
+            return Seq.single(walk._value(block.first), block.first, block.last)
+        left, right, across = walk._resistances(block)
         assert left is not None and right is not None
-        below, above = self._beyond(block, above=False), self._beyond(block, above=True)
+        below, above = walk._beyond(block, above=False), walk._beyond(block, above=True)
         return left.combine(right, lambda s, t: (below * t + above * s) / across, region)
 
     def leak(self, state: Expr) -> Expr:
@@ -243,199 +282,105 @@ class Walk:
         if not block.is_class:
             return self.model.outflow(state, region)
         sides = [side for side in self._resistances(block)[:2] if side is not None]
-        if not sides:
-            return S.Zero
-        mass = self.masses(block).at(state, region)
-        return sp.Add(*(1 / side.at(state, region) for side in sides)) / mass
-
-    def mean(self, start: dict[Expr, Expr]) -> Expr:
-        """Return the mean over a start."""
-        terms = []
-        for state, weight in start.items():
-            if not has_infinite_value(value := self.value(state)):
-                terms.append(weight * value)
-            elif not self.region.vanishes(weight):
-                terms.append(value)
-        return _plus(*terms)
+        conductance = sp.Add(*(1 / side.at(state, region) for side in sides))
+        return conductance / self._masses(block).at(state, region) if sides else S.Zero
 
 
-def _plus(*terms: Expr) -> Expr:
-    infinite = {term for term in terms if has_infinite_value(term)}
-    if len(infinite) > 1:
-        raise UndefinedError("the total has no value: gains and losses are both infinite")
-    return infinite.pop() if infinite else sp.Add(*terms)
+def tabulated(x: Witness, block: Block, region: Region) -> Seq:
+    """Return a function of the state as a sequence on a block."""
+    return split(_in_k(block.first, block.last, region, x), block.first, block.last, region)
 
 
-def _points(places: Iterable[Expr], value: Expr) -> list[Stop]:
-    return [Stop(place, place, value) for place in places]
-
-
-def _one(block: Block) -> Seq:
-    return Seq.single(S.One, block.first, block.last)
-
-
-def by_start(
-    model: BirthDeath,
-    passage: Passage,
-    name: str,
-    compute: Callable[[Region, dict[Expr, Expr]], Expr],
-) -> Expr | StateMap:
-    """Return the answer for a start, or the mapping from each start."""
-    if (start := passage.start) is not None:
-        return answer(passage.region, lambda region: compute(region, start))
+def _in_k(first: Expr, last: Expr, region: Region, x: Witness) -> Expr:
     state = sp.Dummy("i")
-    every = passage.region.between(state, model.lowest, model.capacity) or passage.region
-    expr = answer(every, lambda region: compute(region, {state: S.One}))
-    formula = SeqInCases.of(expr.xreplace({state: K}), model.lowest, model.capacity, passage.region)
-    return StateMap(Indexed(formula, model.coordinates), passage.region, name)
-
-
-def chances(model: BirthDeath, passage: Passage, region: Region) -> Walk:
-    """Return the walk whose value is the probability of hitting the target."""
-    return Walk(model, region, _points(passage.target, S.One) + _points(passage.avoid, S.Zero))
-
-
-def timed(model: BirthDeath, passage: Passage, region: Region) -> Walk:
-    """Return the walk whose value is the mean time to the target."""
-    stops = _points(passage.target, S.Zero) + _points(passage.avoid, S.Infinity)
-    return Walk(model, region, stops, _one, S.Infinity)
-
-
-@BIRTH_DEATH.answers(HittingProbability)
-def _hitting_probability(model: BirthDeath, question: HittingProbability) -> Expr | StateMap:
-    passage = Passage(question.target, question.avoid, question.start, question.region)
-    return by_start(
-        model, passage, "h", lambda region, start: chances(model, passage, region).mean(start)
+    return answer(region.between(state, first, last) or region, partial(x, state)).xreplace(
+        {state: K}
     )
 
 
-@BIRTH_DEATH.answers(MeanHittingTime)
-def _mean_hitting_time(model: BirthDeath, question: MeanHittingTime) -> Expr | StateMap:
-    passage = Passage(question.target, question.avoid, question.start, question.region)
-    conditional = question.conditional
-
-    def plain(region: Region, start: dict[Expr, Expr]) -> Expr:
-        return timed(model, passage, region).mean(start)
-
-    def given_a_hit(region: Region, start: dict[Expr, Expr]) -> Expr:
-        hits = chances(model, passage, region)
-        if (chance := tidy(hits.mean(start), region)) == 0:
-            raise nothing_to_condition_on()
-        time = replace(
-            hits, stops=[stop._replace(value=S.Zero) for stop in hits.stops], reward=hits.profile
-        ).mean(start)
-        return time if has_infinite_value(time) else time / chance
-
-    return by_start(model, passage, "m", given_a_hit if conditional else plain)
+def _by_start(
+    model: BirthDeath, question: FirstStepSolution, powers: list[Witness]
+) -> Solution[ByStart]:
+    """Return the answer for the start, or the mapping from each start."""
+    region, ends = question.region, (model.lowest, model.capacity)
+    if question.start is not None:
+        return from_start(question, question.start, region, lambda _: powers)
+    expr = _in_k(
+        *ends, region, lambda i, part: question.combined((x(i, part) for x in powers), part)
+    )
+    entries = Indexed(SeqInCases.of(expr, *ends, region), model.coordinates)
+    return Solution(StateMap(entries, region, question.letter))
 
 
-@BIRTH_DEATH.answers(TotalReward)
-def _total_reward(model: BirthDeath, question: TotalReward) -> Expr | StateMap:
-    passage = Passage(question.target, [], question.start, question.region)
-    expr = question.reward.rest
+@BIRTH_DEATH.answers(FirstStepSolution, ConditionalTime, TimeMoment)
+def _first_step(model: BirthDeath, question: FirstStepSolution) -> Solution[ByStart]:
+    problem = question.problem
+    if problem.discount != 0:
+        return discounted(model, question)
+    limits.require(question.sums + 1, _HIGHEST_MOMENT, "the order of a moment of this hitting time")
+    walks = [Walk.of(model, problem, question.region)]
+    for _ in range(question.sums):
+        walks.append(walks[-1].earning(walks[-1].profile))
 
-    def compute(region: Region, start: dict[Expr, Expr]) -> Expr:
-        stops = _points(passage.target, S.Zero)
-        return Walk(
-            model, region, stops, lambda block: sequence(expr, block.first, block.last, region)
-        ).mean(start)
+    def lifetime(state: Expr, region: Region) -> Expr:  # Reuter's test is quicker than the sums
+        return walks[0].at(state, region) if explodes(model, region) else S.Infinity
 
-    return by_start(model, passage, "v", compute)
-
-
-@BIRTH_DEATH.answers(MeanExplosionTime)
-def _mean_explosion_time(model: BirthDeath, question: MeanExplosionTime) -> Expr | StateMap:
-    passage = Passage([], [], question.start, question.region)
-
-    def compute(region: Region, start: dict[Expr, Expr]) -> Expr:
-        return Walk(model, region, [], _one).mean(start) if explodes(model, region) else S.Infinity
-
-    return by_start(model, passage, "m", compute)
-
-
-@BIRTH_DEATH.answers(MeanAbsorptionTime)
-def _mean_absorption_time(model: BirthDeath, question: MeanAbsorptionTime) -> Expr | StateMap:
-    passage = Passage([], [], question.start, question.region)
-
-    def compute(region: Region, start: dict[Expr, Expr]) -> Expr:
-        stops = [
-            Stop(block.first, block.last, S.Zero) for block in blocks(model, region) if block.closed
-        ]
-        return Walk(model, region, stops, _one, S.Infinity).mean(start)
-
-    return by_start(model, passage, "m", compute)
+    return _by_start(model, question, [lifetime] if problem == LIFETIME else [w.at for w in walks])
 
 
 @BIRTH_DEATH.answers(ReturnProbability)
 def _return_probability(model: BirthDeath, question: ReturnProbability) -> Expr:
-    state = model.state(question.state)
-    place, domain = model.locate(state, model.domain)
+    """Resistances give one formula, where a first step has cases at each neighbour."""
 
     def compute(region: Region) -> Expr:
-        here = region.reduce(place)
-        leak = Walk(model, region, []).leak(here)
-        if model.discrete or leak == 0:
-            return 1 - leak
-        return 1 - leak / model.outflow(here, region)
+        leak = Walk(model, region, []).leak(here := region.reduce(question.state))
+        return 1 - (leak if model.discrete or leak == 0 else leak / model.outflow(here, region))
 
-    return answer(domain, compute)
+    return answer(question.region, compute)
 
 
-@BIRTH_DEATH.answers(MeanReturnTime)
-def _mean_return_time(model: BirthDeath, question: MeanReturnTime) -> Expr:
-    """Use Kac's formula: 1/π_j for a chain, and 1/(p_j·ν_j) for a process."""
-    state = model.state(question.state)
-    place, domain = model.locate(state, model.domain)
-
-    def compute(region: Region) -> Expr:
-        here = region.reduce(place)
-        block = block_at(model, here, region)
-        line = Line(model, block.first, block.last, region)
-        if not block.closed or (block.is_class and line.escapes()):
-            return S.Infinity
-        rate = S.One if model.discrete else model.outflow(here, region)
-        if rate == 0:
-            raise never_entered_again(state)
-        if not block.is_class:
-            return S.One
-        masses = Walk(model, region, []).masses(block)
-        total = accumulate.total(masses, region)
-        return total if has_infinite_value(total) else total / (masses.at(here, region) * rate)
-
-    return answer(domain, compute)
+@BIRTH_DEATH.answers(ClosedClasses)
+def _closed_classes(model: BirthDeath, question: ClosedClasses) -> dict[Hashable, list[Expr]]:
+    """A class that cannot be listed is entered at one of its ends."""
+    found: dict[Hashable, list[Expr]] = {}
+    for block in _closed(model, question.region):
+        states = members(block)
+        entrances = [block.first] if block.infinite else [block.first, block.last]
+        if isinstance(states, frozenset):
+            entrances = sorted(map(sp.sympify, states))
+        found[model.state(block.first) if block.first == block.last else states] = entrances
+    return found
 
 
-@BIRTH_DEATH.answers(ExpectedTimeIn)
-def _expected_time_in(model: BirthDeath, question: ExpectedTimeIn) -> Expr | StateMap:
-    way = Passage([question.state], [], question.start, question.region)
-
-    def compute(region: Region, weights: dict[Expr, Expr]) -> Expr:
-        chance = tidy(chances(model, way, region).mean(weights), region)
-        if chance == 0:
-            return S.Zero
-        leak = Walk(model, region, []).leak(region.reduce(way.target[0]))
-        return S.Infinity if leak == 0 else chance / leak
-
-    return by_start(model, way, "v", compute)
+def _closed(model: BirthDeath, region: Region) -> list[Block]:
+    """Return the closed classes in the most general case of the parameters."""
+    cases = region.cases(
+        lambda part: [
+            c for block in blocks(model, part) if block.closed for c in singled_out(block)
+        ]
+    )
+    return min(cases, key=lambda case: len(case.region.solved)).value
 
 
-def entering(model: BirthDeath, block: Block, start: dict[Expr, Expr], region: Region) -> Expr:
+def entering(model: BirthDeath, block: Block, start: StartLaw, region: Region) -> Expr:
     """Return the probability of ever being in a block."""
-    return Walk(model, region, [Stop(block.first, block.last, S.One)]).mean(start)
+    return mean_over(start, Walk(model, region, [Stop(block.first, block.last, S.One)]).at, region)
 
 
 @BIRTH_DEATH.answers(AbsorptionProbabilities)
 def _absorption_probabilities(model: BirthDeath, question: AbsorptionProbabilities) -> StateMap:
-    start = Start(question.start, question.region)
-    cases = start.region.cases(
-        lambda region: [c for b in blocks(model, region) if b.closed for c in singled_out(b)]
-    )
-    general = min(cases, key=lambda case: len(case.region.solved)).value
-    labels = tuple(
-        next(iter(members(block))) if block.first == block.last else members(block)
-        for block in general
-    )
-    values = tuple(
-        answer(start.region, partial(entering, model, block, start.weights)) for block in general
-    )
-    return StateMap(Listed(labels, values, start.region), start.region, "h")
+    """A class may have a symbolic number of states, which no `FirstStep` can list."""
+    region, start = question.region, question.start
+    chances = [answer(region, partial(entering, model, b, start)) for b in _closed(model, region)]
+    return by_class(model, question, chances)
+
+
+@BIRTH_DEATH.answers(MeanAbsorptionTime)
+def _mean_absorption_time(model: BirthDeath, question: MeanAbsorptionTime) -> ByStart:
+    timed = FirstStepSolution(question.region, time_until([]), question.start, "m")
+
+    def time(state: Expr, region: Region) -> Expr:
+        stops = [Stop(b.first, b.last, S.Zero) for b in blocks(model, region) if b.closed]
+        return replace(Walk.of(model, timed.problem, region), stops=stops).at(state, region)
+
+    return _by_start(model, timed, [time]).value

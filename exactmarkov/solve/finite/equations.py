@@ -1,57 +1,21 @@
-"""First-step equations, and their solutions as answers."""
+"""Linear equations on the states of a finite model, which several of its methods share."""
 
-from collections.abc import Callable, Hashable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
 from sympy import Expr
 
 from exactmarkov.algebra.field import Element
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.linear.collector import uncollected
 from exactmarkov.linear.solve import solve
 from exactmarkov.linear.system import Rows, reachable, transposed
 from exactmarkov.model.description import Start
 from exactmarkov.model.finite import Finite, Generator
 from exactmarkov.progress import tracked
-from exactmarkov.results.entries import Listed, added
-from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.entries import Listed
 from exactmarkov.solve.finite.graph import graph
 
 Weights = dict[int, Expr]
-_SYSTEMS_KEPT = 4
-
-
-class Solved(NamedTuple):
-    """Values by position; those in `fixed` were read from the graph."""
-
-    generator: Generator
-    values: dict[int, Element]
-    fixed: Callable[[int], Expr]
-
-    def expr(self, place: int) -> Expr:
-        """Return the value at a state in textbook form."""
-        return (
-            self.generator.write(self.values[place]) if place in self.values else self.fixed(place)
-        )
-
-    def by_start(
-        self, model: Finite, start: Weights | None, region: Region, name: str
-    ) -> Expr | StateMap:
-        """Return the mean over a start, or the mapping from each start."""
-        if start is None:
-            return StateMap(
-                listed(model, map(self.expr, range(len(model.states))), region), region, name
-            )
-        if len(start) == 1:
-            return self.expr(next(iter(start)))
-        values = [(weight, self.expr(i)) for i, weight in start.items()]
-
-        def mean(part: Region) -> Expr:  # ∞ counts only where the start has a chance of it
-            resolved = ((weight, part.resolve(value)) for weight, value in values)
-            return added(w * x for w, x in resolved if not (x.is_infinite and part.vanishes(w)))
-
-        return answer(region, mean)
 
 
 @uncollected()
@@ -69,31 +33,6 @@ def earned(
     wanted = list(rows) if wanted is None else [i for i in wanted if i in rows]
     solution = solve(rows, {i: [-reward(i)] for i in rows}, wanted)
     return {i: solution.row(i)[0] for i in tracked(wanted, "reducing fractions")}
-
-
-def shared(
-    generator: Generator,
-    key: Hashable,
-    inside: set[int],
-    reward: Callable[[int], Element],
-    wanted: Iterable[int] | None,
-) -> dict[int, Element]:
-    """Return what is `earned` on some states, for a system that the key names.
-
-    A system that is asked for a second start is solved for all, so a loop over the starts costs
-    two solves. Only the last few systems are kept.
-    """
-    wanted = inside if wanted is None else inside.intersection(wanted)
-    if not wanted:
-        return {}
-    recent: dict[Hashable, dict[int, Element]] = generator.remember("earned", dict)
-    values = recent.pop(key, {})
-    if not wanted <= values.keys():
-        values = earned(generator.on(inside), reward, None if values else wanted)
-    recent[key] = values
-    for old in list(recent)[:-_SYSTEMS_KEPT]:
-        recent.pop(old, None)
-    return {i: values[i] for i in wanted}
 
 
 def entries(

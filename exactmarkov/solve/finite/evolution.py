@@ -15,7 +15,6 @@ from exactmarkov.model.description import Start
 from exactmarkov.model.finite import Finite, Generator
 from exactmarkov.progress import tracked
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.finite.equations import Weights, listed
 from exactmarkov.solve.finite.graph import graph
@@ -27,7 +26,6 @@ from exactmarkov.solve.questions.evolution import (
     Probability,
     TransitionMatrix,
 )
-from exactmarkov.solve.questions.hitting import HittingLaw, Passage
 from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.transforms.inversion import FREQUENCY, inverse, original_at
 
@@ -108,7 +106,7 @@ def _transition_matrix(model: Finite, question: TransitionMatrix) -> sp.Immutabl
     return as_matrix([rows[i] for i in everything])
 
 
-def _transform(
+def resolvent(
     model: Finite, generator: Generator, inside: set[int], right: Vectors, start: Weights
 ) -> Expr:
     """Return start·(s·I - M)⁻¹·right on some states."""
@@ -134,22 +132,8 @@ def _accumulated_reward(model: Finite, question: AccumulatedReward) -> Expr:
         totals = power_times(paying | {-1: {-1: generator.one}}, unit, int(time))
         terms = (weight * generator.field.expr(totals[i][0]) for i, weight in start.weights.items())
         return tidy(sp.Add(*terms), region)
-    transform = _transform(model, generator, inside, right, start.weights)
+    transform = resolvent(model, generator, inside, right, start.weights)
     return original_at(transform / (FREQUENCY - int(model.discrete)), time, model.discrete, region)
-
-
-@FINITE.answers(HittingLaw)
-def _hitting_time(model: Finite, question: HittingLaw) -> HittingTime:
-    passage = Passage(question.target, [], question.start, question.region)
-    generator, target, start = model.generator, set(passage.target), passage.start or {}
-    onward = {i: row for i, row in graph(model).successors.items() if i not in target}
-    inside = reachable(onward, start) & graph(model).leading_to(target, passage.avoid) - target
-    right = {
-        i: [sum((generator.rows[i].get(j, 0) for j in target), generator.zero)] for i in inside
-    }
-    at_once = sp.Add(*(weight for i, weight in start.items() if i in target))
-    transform = passage.region.reduce(at_once + _transform(model, generator, inside, right, start))
-    return HittingTime(transform, model.discrete, passage.region, at_once)
 
 
 @FINITE.answers(DistanceToStationary)

@@ -1,180 +1,216 @@
-"""Hitting, absorption and total rewards in a finite model."""
+"""First-step problems of a finite model: the graph gives what it can, and algebra the rest."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache, partial
 
 import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.field import Element
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.spelling.piecewise import answer, simplified
+from exactmarkov.algebra.spelling.piecewise import answer
+from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import UndefinedError
 from exactmarkov.linear.collector import uncollected
+from exactmarkov.linear.system import reachable
 from exactmarkov.model.description import Start
-from exactmarkov.model.finite import Finite
+from exactmarkov.model.finite import Finite, Generator
+from exactmarkov.progress import tracked
 from exactmarkov.results.entries import Listed, added
+from exactmarkov.results.hitting_time import HittingTime, RationalTime
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.solve.engine import ask
-from exactmarkov.solve.finite.equations import Solved, class_entries, earned, shared
+from exactmarkov.solve.equations import FirstStep
+from exactmarkov.solve.finite.equations import class_entries, earned
+from exactmarkov.solve.finite.evolution import resolvent
 from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.longrun import class_law
 from exactmarkov.solve.finite.solver import FINITE
 from exactmarkov.solve.finite.structure import members, named
-from exactmarkov.solve.obstacles import nothing_to_condition_on
+from exactmarkov.solve.first_step import from_start
+from exactmarkov.solve.passage import by_class
 from exactmarkov.solve.questions.hitting import (
+    FIRST_STEP_QUESTIONS,
     AbsorptionProbabilities,
-    DiscountedReward,
-    HittingProbability,
-    MeanAbsorptionTime,
-    MeanExplosionTime,
-    MeanHittingTime,
-    Passage,
-    TotalReward,
+    ByStart,
+    ClosedClasses,
+    FirstStepSolution,
+    HittingLaw,
 )
+from exactmarkov.solve.solver import Solution, Witness
+
+_SYSTEMS_KEPT = 4  # for speed, in a loop that puts a few questions to each start
 
 
-def _chances(
-    model: Finite, passage: Passage, wanted: Iterable[int] | None
-) -> tuple[dict[int, Element], set[int], set[int]]:
-    """Return the chances between 0 and 1, the states with a chance, and those that are sure."""
-    target, generator = set(passage.target), model.generator
-    possible = graph(model).leading_to(target, passage.avoid)
-    sure = possible - graph(model).leading_to(generator.rows.keys() - possible, target)
+class _System:
+    """A first-step problem, and as much of its solution as has been asked for."""
 
-    def direct(i: int) -> Element:
-        return sum((w for j, w in generator.rows[i].items() if j in sure), generator.zero)
+    def __init__(self, model: Finite, problem: FirstStep, generator: Generator) -> None:
+        self.model, self.problem, self.generator = model, problem, generator
+        self.paying: dict[int, list[list[int]]] = {}  # who reaches classes that pay for ever
+        self.fixed = {i: value for value, places in self._by_graph().items() for i in places}
+        self.inside = generator.rows.keys() - self.fixed.keys()
+        self._solved: dict[int, Element] = {}
 
-    key = "chances", frozenset(target), frozenset(passage.avoid)
-    return shared(generator, key, possible - sure, direct, wanted), possible, sure
+    def _by_graph(self) -> dict[Expr, set[int]]:
+        """Return the states whose values need no algebra, by value. Every path meets one."""
+        (boundary, reward, discount, otherwise), paths = self.problem, graph(self.model)
+        everything, found = set(paths.successors), {otherwise: set[int]()}
+        earns = any(x != 0 for x in (reward.rest, *reward.table.values()))
+        for i, value in boundary.items():
+            found.setdefault(value, set()).add(i)
+        if discount == 0 and earns and otherwise.is_finite:
+            found[otherwise] |= self._recurrent()
+        elif discount == 0:
+            found[otherwise] |= everything - paths.leading_to(boundary)
+        ends = set().union(*found.values())
+        if S.Infinity in found:
+            found[S.Infinity] = paths.leading_to(found[S.Infinity], ends)
+        if discount == 0 and not earns:
+            for sure in found.keys() & {S.Zero, S.One}:
+                found[sure] = everything - paths.leading_to(ends - found[sure], ends)
+        return found
 
+    def _recurrent(self) -> set[int]:
+        """Return the closed classes that miss the boundary, and note those that have a reward."""
+        paths, boundary = graph(self.model), self.problem.boundary
+        classes = [places for places in paths.closed if boundary.keys().isdisjoint(places)]
+        for places in classes:
+            if any(self.problem.reward.at(i) != 0 for i in places):
+                for i in paths.leading_to(places, boundary):
+                    self.paying.setdefault(i, []).append(places)
+        return {i for places in classes for i in places}
 
-@FINITE.answers(HittingProbability)
-@uncollected()
-def _hitting_probability(model: Finite, question: HittingProbability) -> Expr | StateMap:
-    passage = Passage(question.target, question.avoid, question.start, question.region)
-    values, _, sure = _chances(model, passage, passage.start)
-    solved = Solved(model.generator, values, lambda i: sp.Integer(i in sure))
-    return solved.by_start(model, passage.start, passage.region, "h")
+    def elements(self, wanted: Iterable[int] | None) -> dict[int, Element]:
+        """Solve for some states. A second request solves for all, so a loop costs two solves."""
+        wanted = self.inside if wanted is None else self.inside.intersection(wanted)
+        if not wanted <= self._solved.keys():
+            rows, loss = self.generator.on(self.inside), self.generator(self.problem.discount)
+            if loss:
+                rows = {i: row | {i: row[i] - loss} for i, row in rows.items()}
+            self._solved = earned(rows, self._income(), None if self._solved else wanted)
+        return self._solved
 
+    def _worth(self) -> dict[int, Element]:
+        """Return the values from the graph that are neither 0 nor ∞."""
+        convert = cache(self.generator)
+        return {
+            i: convert(x) for i, x in self.fixed.items() if x is not S.Zero and x is not S.Infinity
+        }
 
-@FINITE.answers(MeanHittingTime)
-@uncollected()
-def _mean_hitting_time(model: Finite, question: MeanHittingTime) -> Expr | StateMap:
-    passage = Passage(question.target, question.avoid, question.start, question.region)
-    conditional = question.conditional
-    generator, target = model.generator, set(passage.target)
-    chances, possible, sure = _chances(model, passage, None if conditional else ())
-    inside = (possible if conditional else sure) - target
-    key = "times", frozenset(target), frozenset(passage.avoid), conditional
-    times = shared(generator, key, inside, lambda i: chances.get(i, generator.one), passage.start)
-    if not conditional:
-        solved = Solved(generator, times, lambda i: S.Zero if i in target else S.Infinity)
-        return solved.by_start(model, passage.start, passage.region, "m")
-    if passage.start is None:
-        places = sorted(possible)
-        values = [
-            generator.write(times[i] / chances.get(i, 1)) if i in times else S.Zero for i in places
-        ]
-        labels = tuple(model.states[i] for i in places)
-        return StateMap(
-            Listed(labels, tuple(values), passage.region, model.coordinates), passage.region, "m"
+    def _income(self) -> Callable[[int], Element]:
+        """Return the reward at a state, plus what its moves to known values bring."""
+        generator, reward, worth = self.generator, self.problem.reward, self._worth()
+        own, rest = {i: generator(x) for i, x in reward.table.items()}, generator(reward.rest)
+        if not worth:
+            return lambda i: own.get(i, rest)
+        return lambda i: sum(
+            (w * worth[j] for j, w in generator.rows[i].items() if j in worth), own.get(i, rest)
         )
-    if possible.isdisjoint(passage.start):
-        raise nothing_to_condition_on()
-    top = Solved(generator, times, lambda i: S.Zero).by_start(
-        model, passage.start, passage.region, ""
-    )
-    bottom = Solved(generator, chances, lambda i: sp.Integer(i in sure)).by_start(
-        model, passage.start, passage.region, ""
-    )
-    return simplified(top / bottom, passage.region)  # type: ignore[operator]
 
-
-@FINITE.answers(TotalReward)
-def _total_reward(model: Finite, question: TotalReward) -> Expr | StateMap:
-    passage = Passage(question.target, [], question.start, question.region)
-    rewards, region = model.values(question.reward), question.region
-    generator, target = model.generator_with(set(rewards), region), set(passage.target)
-    endless: dict[int, list[list[int]]] = {}  # the classes that pay for ever, by who reaches them
-    idle = set(target)
-    for places in graph(model).closed:
-        if target.isdisjoint(places):
-            idle.update(places)
-            if any(generator(rewards[i]) for i in places):
-                for i in graph(model).leading_to(places, target):
-                    endless.setdefault(i, []).append(places)
-    inside = set(generator.rows) - idle
-    values = earned(generator.on(inside), lambda i: generator(rewards[i]), passage.start)
-    until_class = Solved(generator, values, lambda i: S.Zero)
-
-    def total(i: int, part: Region) -> Expr:
-        paying = [ps for ps in endless[i] if not all(part.vanishes(rewards[j]) for j in ps)]
-        signs = {_drift(model, places, rewards, part) for places in paying}
-        if not signs:
-            return until_class.expr(i)
-        if signs not in ({1}, {-1}):
-            raise UndefinedError(
-                f"the total has no value: gains and losses go on for ever in {named(model, paying)}"
+    def value(self, i: int, region: Region) -> Expr:
+        """Return the value at a state, in textbook form."""
+        if i in self.fixed:
+            value = self.fixed[i]
+        else:
+            value = self.generator.write(
+                (self._solved if i in self._solved else self.elements([i]))[i]
             )
-        return S.Infinity * signs.pop()
+        if i in self.paying:
+            return answer(region, lambda part: value + self._for_ever(self.paying[i], part))
+        return value
 
-    def fixed(i: int) -> Expr:
-        return answer(region, lambda part: total(i, part)) if i in endless else S.Zero
+    def _for_ever(self, classes: list[list[int]], region: Region) -> Expr:
+        """Return the total reward in some closed classes: 0, ∞ or −∞."""
+        reward = self.problem.reward.at
+        paying = [ps for ps in classes if not all(region.vanishes(reward(i)) for i in ps)]
+        signs = {self._drift(places, region) for places in paying}
+        if 0 in signs or len(signs) > 1:
+            raise UndefinedError(
+                "the total has no value: gains and losses go on for ever in "
+                + named(self.model, paying)
+            )
+        return S.Infinity * signs.pop() if signs else S.Zero
 
-    bounded = {i: value for i, value in values.items() if i not in endless}
-    return Solved(generator, bounded, fixed).by_start(model, passage.start, region, "v")
+    def _drift(self, places: list[int], region: Region) -> int:
+        """Return the sign of the long-run reward in a closed class."""
+        reward, expr = self.problem.reward.at, self.model.generator.field.expr
+        signs = {region.known_sign(reward(i)) for i in places} - {0}
+        if signs in ({1}, {-1}):
+            return signs.pop() or 0
+        law = class_law(self.model, places)
+        return region.sign(added(expr(law[i]) * reward(i) for i in places))
+
+    def totals(self, count: int) -> list[Witness]:
+        """Return Gx, G²x, …, with 0 where x is infinite."""
+        zero, expr = self.generator.zero, self.generator.field.expr
+        found = [self._worth() | self.elements(None)]
+        rows = self.generator.on(found[0].keys() - self.problem.boundary.keys())
+        for _ in range(count):
+            found.append(earned(rows, found[-1].__getitem__))
+        return [partial(lambda x, i, _: expr(x.get(i, zero)), x) for x in found[1:]]
 
 
-def _drift(model: Finite, places: list[int], rewards: list[Expr], region: Region) -> int:
-    signs = {region.known_sign(rewards[i]) for i in places} - {0}
-    if signs in ({1}, {-1}):
-        return signs.pop() or 0
-    law = class_law(model, places)
-    return region.sign(added(model.generator.field.expr(law[i]) * rewards[i] for i in places))
+def _system(model: Finite, problem: FirstStep, region: Region) -> _System:
+    """Return the system of a problem; the last few are kept."""
+    boundary, reward, *numbers = problem
+    given = {*boundary.values(), *reward.table.values(), reward.rest, *numbers} - {S.Infinity}
+    generator = model.generator_with(given, region)
+    key = frozenset(boundary.items()), tuple(reward.table.items()), reward.rest, *numbers
+    recent: dict[Hashable, _System] = generator.remember("systems", dict)
+    recent[key] = system = recent.pop(key, None) or _System(model, problem, generator)
+    for old in list(recent)[:-_SYSTEMS_KEPT]:
+        recent.pop(old, None)
+    return system
 
 
-@FINITE.answers(DiscountedReward)
-def _discounted_reward(model: Finite, question: DiscountedReward) -> Expr | StateMap:
-    """Solve v = r + β·P·v, or for a process (α - Q)·v = r."""
-    rewards, region, value = model.values(question.reward), question.region, question.discount
-    if value == int(model.discrete):
-        return ask(model, TotalReward(region, question.reward, [], question.start))
-    generator = model.generator_with({*rewards, value}, region)
-    scale, loss = (
-        (generator(value), 1 - generator(value))
-        if model.discrete
-        else (generator.one, generator(value))
-    )
-    rows = {
-        i: {j: w * scale - loss * (i == j) for j, w in row.items() if scale or i == j}
-        for i, row in generator.rows.items()
-    }
-    values = earned(rows, lambda i: generator(rewards[i]), question.start)
-    return Solved(generator, values, lambda i: S.Zero).by_start(model, question.start, region, "v")
+@FINITE.answers(*FIRST_STEP_QUESTIONS)
+@uncollected()
+def _first_step(model: Finite, question: FirstStepSolution) -> Solution[ByStart]:
+    start, region = question.start, question.region
+    system = _system(model, question.problem, region)
+    powers = [system.value, *system.totals(question.sums)] if question.sums else [system.value]
+    system.elements(start)
+
+    def from_state(i: int) -> Expr:
+        if not question.sums:
+            return system.value(i, region)
+        return tidy(question.combined((x(i, region) for x in powers), region), region)
+
+    if start is None:
+        values = {}
+        for i, state in enumerate(tracked(model.states, "writing the answer")):
+            try:
+                values[state] = from_state(i)
+            except UndefinedError:
+                if not question.sums:  # a conditional mean leaves out the states without a hit
+                    raise
+        entries = Listed(tuple(values), tuple(values.values()), region, model.coordinates)
+        return Solution(StateMap(entries, region, question.letter))
+    if len(start) == 1:
+        return Solution(from_state(*start), witness=system.value)
+    return from_start(question, start, region, lambda _: powers)
+
+
+@FINITE.answers(ClosedClasses)
+def _closed_classes(model: Finite, question: ClosedClasses) -> dict[Hashable, list[int]]:
+    closed = graph(model).closed
+    return {model.states[ps[0]] if len(ps) == 1 else members(model, ps): ps for ps in closed}
 
 
 @FINITE.answers(AbsorptionProbabilities)
 def _absorption_probabilities(model: Finite, question: AbsorptionProbabilities) -> StateMap:
-    start = Start(question.start, question.region)
-    generator, landing = class_entries(model, start)
-    closed = graph(model).closed
-    labels = tuple(model.states[ps[0]] if len(ps) == 1 else members(model, ps) for ps in closed)
-    totals = (sum((landing.get(i, 0) for i in places), generator.zero) for places in closed)
-    return StateMap(
-        Listed(labels, tuple(map(generator.write, totals)), start.region), start.region, "h"
-    )
+    """One solve for the mean times in the transient states serves all the classes."""
+    generator, landing = class_entries(model, Start(question.start, question.region))
+    totals = (sum((landing.get(i, 0) for i in ps), generator.zero) for ps in graph(model).closed)
+    return by_class(model, question, list(map(generator.write, totals)))
 
 
-@FINITE.answers(MeanAbsorptionTime)
-def _mean_absorption_time(model: Finite, question: MeanAbsorptionTime) -> Expr | StateMap:
-    passage = Passage([], [], question.start, question.region)
-    recurrent = [i for places in graph(model).closed for i in places]
-    return ask(model, MeanHittingTime(passage.region, recurrent, passage.start))
-
-
-@FINITE.answers(MeanExplosionTime)
-def _mean_explosion_time(model: Finite, question: MeanExplosionTime) -> Expr | StateMap:
-    passage = Passage([], [], question.start, question.region)
-    return Solved(model.generator, {}, lambda i: S.Infinity).by_start(
-        model, passage.start, passage.region, "m"
-    )
+@FINITE.answers(HittingLaw)
+def _hitting_time(model: Finite, question: HittingLaw) -> HittingTime:
+    generator, target, start = model.generator, set(question.target), question.start
+    onward = {i: row for i, row in graph(model).successors.items() if i not in target}
+    inside = reachable(onward, start) & graph(model).leading_to(target) - target
+    into = {i: [sum((generator.rows[i].get(j, 0) for j in target), generator.zero)] for i in inside}
+    at_once = sp.Add(*(weight for i, weight in start.items() if i in target))
+    function = question.region.reduce(at_once + resolvent(model, generator, inside, into, start))
+    return HittingTime(RationalTime(model.discrete, question.region, function, at_once))

@@ -4,7 +4,7 @@
 the defining equations identically, so an answer is proved and not guessed.
 """
 
-from exactmarkov.solve.levels import classes, derived, hitting, hitting_law, longrun, rates  # noqa: F401  (they register their methods)
+from exactmarkov.solve.levels import classes, derived, hitting, longrun, rates  # noqa: F401  (they register their methods)
 from exactmarkov.solve.levels.solver import LEVELS
 
 __all__ = ["LEVELS"]

@@ -4,72 +4,83 @@ The climb from the first high level ends at the target or in a fall. One state o
 the same chances and the same mean duration, stands for it; what is left is a finite model.
 """
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
 
 import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.model.countable import Countable
-from exactmarkov.model.description import Description
+from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.levels import Levels, Step
+from exactmarkov.model.states import Place
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import along
+from exactmarkov.solve.engine import solve
+from exactmarkov.solve.first_step import NotSolvedError, from_start
 from exactmarkov.solve.levels.methods import whole_shape
 from exactmarkov.solve.levels.one_way import is_climbing
-from exactmarkov.solve.questions.hitting import Passage
+from exactmarkov.solve.questions.hitting import FirstStepSolution
+from exactmarkov.solve.solver import Solution, Witness
 
 
-def is_summit(model: Countable, passage: Passage) -> bool:
-    """Say whether a passage climbs from numbered states to one that is a symbol."""
+def is_climb(model: Countable, question: FirstStepSolution) -> bool:
+    """Say whether paths climb from numbered states to one that is a symbol, at a steady reward."""
+    (boundary, reward, discount, _), start = question.problem, question.start
     return (
-        len(passage.target) == 1
-        and not model.is_concrete(passage.target[0])
-        and not passage.avoid
-        and passage.start is not None
-        and all(map(model.is_concrete, passage.start))
+        [model.is_concrete(place) for place in boundary] == [False]
+        and start is not None
+        and all(map(model.is_concrete, start))
+        and not (question.sums or discount != 0 or reward.rest.has(*model.coordinates))
         and is_climbing(model.levels)
     )
 
 
-def to_summit(
-    model: Countable, passage: Passage, ask: Callable[[Description, Passage], Expr]
-) -> Expr:
-    """Return the probability of a hit, or its mean time, by asking models with numbered targets."""
-    levels, layout = model.levels, model.levels.layout
+def by_climbing(model: Countable, question: FirstStepSolution) -> Solution[Expr]:
+    """Solve by way of models whose targets are numbers."""
+    levels, problem, start = model.levels, question.problem, question.start or {}
+    ((target, worth),) = problem.boundary.items()
 
-    def compute(region: Region) -> Expr:
-        def level(place: Any) -> Expr:
+    def solving(region: Region) -> list[Witness]:
+        def level(place: Place) -> Expr:
             return sp.sympify(model.node(place, region)[0])
 
-        start = {int(level(place)): weight for place, weight in (passage.start or {}).items()}
+        def witness(other: Description, end: Place, begin: StartLaw) -> Witness:
+            numbered = problem._replace(boundary={end: worth})
+            x = solve(other, FirstStepSolution(region, numbered, begin, question.letter)).witness
+            assert x is not None
+            return x
+
+        begin = {int(level(place)): weight for place, weight in start.items()}
         returns = (step.amount + 1 for step in levels.tails[0] if step.reset)
-        top, summit = max(whole_shape(model).top, *start, *returns), level(passage.target[0])
+        top = max(whole_shape(model).top, *begin, *returns)
         for k, _ in levels.nodes(top + 1):
-            if region.at_most(summit, sp.Integer(k)):
-                return ask(model, passage._replace(target=[layout.point(k, 0)], region=region))
+            if region.at_most(level(target), sp.Integer(k)):
+                return [witness(model, levels.layout.point(k, 0), start)]
         rows: list[dict[int, Expr]] = [{} for _ in range(top + 2)]
         for node in levels.nodes(top):
             rows[node[0]] = _merged(levels.row(node), region)
-        rows[top] = _climb(levels, top, summit, region)
+        rows[top] = _climb(levels, top, level(target), region)
+        states = tuple(range(top + 2))
         finite = Finite(
-            states=tuple(range(top + 2)),
-            weights=rows,
-            discrete=False,
-            domain=region,
-            premises=Premises(),
+            states=states, weights=rows, discrete=False, domain=region, premises=Premises()
         )
-        return ask(finite, Passage([top + 1], [], start, region))
+        on_levels = witness(finite, top + 1, begin)
 
-    return answer(passage.region, compute)
+        def value(place: Place, part: Region) -> Expr:
+            if not model.is_concrete(place) or level(place) > top:
+                raise NotSolvedError
+            return on_levels(int(level(place)), part)
+
+        return [value]
+
+    return from_start(question, start, question.region, solving)
 
 
 def _merged(steps: Iterable[Step], region: Region) -> dict[int, Expr]:

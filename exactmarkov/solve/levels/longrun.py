@@ -1,10 +1,7 @@
 """Limits and returns of a countable model."""
 
-import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.levels import NoLevelsError
@@ -15,18 +12,15 @@ from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.classes.view import Members
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.classes import LevelClasses
-from exactmarkov.solve.levels.methods import shape
 from exactmarkov.solve.levels.solver import LEVELS
-from exactmarkov.solve.obstacles import never_entered_again, oscillation
+from exactmarkov.solve.obstacles import oscillation
 from exactmarkov.solve.questions.hitting import (
     HittingProbability,
-    MeanReturnTime,
     ReturnProbability,
 )
 from exactmarkov.solve.questions.longrun import (
     Limit,
     Stationary,
-    StationaryDistributions,
     TimeAverage,
 )
 from exactmarkov.solve.questions.structure import Classify
@@ -62,30 +56,6 @@ def _only_end(view: LevelClasses, question: Limit | TimeAverage) -> Members:
     if not graph.leading_to(graph.main).issuperset(graph.band):
         raise NoLevelsError("some states never reach its closed class")
     return view.main(None, model.domain)
-
-
-@LEVELS.answers(MeanReturnTime)
-def _mean_return_time(model: Countable, question: MeanReturnTime) -> Expr:
-    """Use Kac's formula, which also serves a state with infinitely many moves, and a network."""
-    state = model.state(question.state)
-    place, domain = model.locate(state, model.domain)
-    if (
-        model.is_concrete(place)
-        and sum(high is S.Infinity for _, high in model.rules.box) < 2
-        and LevelClasses(model).part_of(place, domain).places in shape(model).closed
-    ):
-        return None
-    laws = [
-        (law.condition, law[state]) for law in ask(model, StationaryDistributions(model.domain))
-    ]
-
-    def compute(region: Region) -> Expr:
-        share = sp.Add(*(region.resolve(p) for condition, p in laws if region.decide(condition)))
-        if region.vanishes(rate := S.One if model.discrete else model.outflow(place, region)):
-            raise never_entered_again(state)
-        return S.Infinity if share == 0 else 1 / (share * rate)
-
-    return answer(domain, compute)
 
 
 @LEVELS.answers(ReturnProbability)

@@ -1,13 +1,18 @@
 """Questions about hitting, return and absorption. Without a start, they are asked of each one."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
+from math import factorial
 from typing import NamedTuple, TypeAlias
 
 from sympy import Expr, ImmutableMatrix, S
+from sympy.functions.combinatorial.numbers import stirling
 
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.errors import InvalidModelError
+from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.algebra.substitution import has_infinite_value
+from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model.description import Place, StartLaw
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.parametric import Family, Parametric
@@ -18,6 +23,8 @@ from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.question import Question, argument
 
 ByStart: TypeAlias = Expr | StateMap
+#: The total time of a path, which is finite only if it explodes.
+LIFETIME = FirstStep({}, StateFunction.constant(S.One))
 _WITH_SEMI_MARKOV = Family.MARKOV | Family.SEMI_MARKOV
 
 
@@ -28,6 +35,80 @@ class Passage(NamedTuple):
     avoid: Sequence[Place]
     start: StartLaw | None
     region: Region
+
+
+class FirstStepSolution(Question[ByStart], what="first-step equations"):
+    """The solution x of a first-step problem, whose given values are finite or +∞.
+
+    Hitting probabilities, mean times, rewards and transforms are instances. The subclasses also
+    need Gx, G²x, …, where Gx is the total of the reward x until the boundary.
+    """
+
+    problem: FirstStep
+    start: StartLaw | None = argument(Kind.START, default=None)
+    letter: str = "v"  # the name of the mapping from each start
+    sums: int = 0  # the highest power of G that is needed
+
+    def equations(self, model: Parametric) -> FirstStep | None:
+        """Return the problem."""
+        return None if self.sums else self.problem
+
+    def combined(self, means: Iterator[Expr], region: Region) -> Expr:
+        """Return the answer, given the means of x, Gx, … over the start."""
+        return next(means)
+
+
+class ConditionalTime(FirstStepSolution, what="mean hitting times"):
+    """E[T | T < ∞], where x is the probability of a hit."""
+
+    sums: int = 1
+
+    def combined(self, means: Iterator[Expr], region: Region) -> Expr:
+        """Time in a state counts with the chance of a hit from there, so Gx = E[T; T < ∞]."""
+        if (chance := tidy(next(means), region)) == 0:
+            raise UndefinedError(
+                "the target cannot be reached from this start, so there is nothing to condition on"
+            )
+        time = next(means)
+        return time if has_infinite_value(time) else time / chance
+
+
+class TimeMoment(FirstStepSolution, what="the moments of a hitting time"):
+    """The moment of order `sums` + 1 of a time T whose mean is x."""
+
+    discrete: bool = False
+
+    def combined(self, means: Iterator[Expr], region: Region) -> Expr:
+        """Use r!·Gʳ⁻¹x = E[Tʳ]. For a chain it is E[T(T + 1)⋯(T + r − 1)] instead."""
+        order, moment = self.sums + 1, S.Zero
+        for r, mean in enumerate(means, start=1):
+            if has_infinite_value(mean):
+                return mean
+            if self.discrete or r == order:  # Stirling's numbers turn rising powers into powers
+                moment += (-1) ** (order - r) * stirling(order, r) * factorial(r) * mean
+        return moment
+
+
+class TimeVariance(TimeMoment, what="the variance of a hitting time"):
+    """The variance of a time whose mean is x."""
+
+    sums: int = 1
+
+    def combined(self, means: Iterator[Expr], region: Region) -> Expr:
+        """Take the square of the mean from the second moment."""
+        mean = next(means)
+        second = super().combined(chain([mean], means), region)
+        return second if has_infinite_value(second) else second - mean**2
+
+
+#: A solver answers all of these by one method, which finds x, Gx, ….
+FIRST_STEP_QUESTIONS = (FirstStepSolution, ConditionalTime, TimeMoment, TimeVariance)
+
+
+def time_until(target: Sequence[Place], avoid: Sequence[Place] = ()) -> FirstStep:
+    """Return the problem of a mean hitting time: time earns 1, and to miss the target costs ∞."""
+    boundary = dict.fromkeys(target, S.Zero) | dict.fromkeys(avoid, S.Infinity)
+    return FirstStep(boundary, StateFunction.constant(S.One), otherwise=S.Infinity)
 
 
 def _require_apart(model: Parametric, target: Sequence[Place], avoid: Sequence[Place]) -> None:
@@ -77,10 +158,8 @@ class MeanHittingTime(
         _require_apart(model, self.target, self.avoid)
 
     def equations(self, model: Parametric) -> FirstStep | None:
-        """Time earns 1, and to miss the target costs ∞. A conditional mean is a quotient."""
-        boundary = dict.fromkeys(self.target, S.Zero) | dict.fromkeys(self.avoid, S.Infinity)
-        time = StateFunction.constant(S.One)
-        return None if self.conditional else FirstStep(boundary, time, otherwise=S.Infinity)
+        """Return those of the plain mean; a conditional one is a quotient."""
+        return None if self.conditional else time_until(self.target, self.avoid)
 
 
 class TotalReward(Question[ByStart], name="total_reward", what="total rewards"):
@@ -102,12 +181,31 @@ class DiscountedReward(Question[ByStart], name="discounted_reward", what="a disc
     discount: Expr = argument(Kind.DISCOUNT)
     start: StartLaw | None = argument(Kind.START, default=None)
 
+    def equations(self, model: Parametric) -> FirstStep | None:
+        """Divide a chain's v = r + β·P·v by β, unless that is 0."""
+        if not model.space.discrete:
+            return FirstStep({}, self.reward, self.discount)
+        if (factor := self.discount) == 0:
+            return None
+        table = {place: value / factor for place, value in self.reward.table.items()}
+        reward = self.reward._replace(table=table, rest=self.reward.rest / factor)
+        return FirstStep({}, reward, 1 / factor - 1)
+
 
 class HittingLaw(Question[HittingTime], name="hitting_time", what="the law of a hitting time"):
     """The law of the time to the target."""
 
     target: Sequence[Place] = argument(Kind.STATES)
     start: StartLaw = argument(Kind.START)
+
+
+class HittingAt(Question[Expr], what="the law of a hitting time"):
+    """The mass or density of the time to the target at one time, or the probability up to it."""
+
+    target: Sequence[Place]
+    start: StartLaw
+    time: Expr
+    cumulative: bool
 
 
 class ReturnProbability(Question[Expr], name="return_probability", what="hitting probabilities"):
@@ -144,6 +242,12 @@ class ExpectedTimeIn(
     start: StartLaw = argument(Kind.START)
 
 
+class ClosedClasses(Question[dict[Hashable, list[Place]]], what="absorption"):
+    """The closed classes by their labels, each with the places at which it can be entered."""
+
+    complete: bool = False  # whether infinite classes must be among them even if no finite one is
+
+
 class AbsorptionProbabilities(
     Question[StateMap],
     name="absorption_probabilities",
@@ -174,8 +278,8 @@ class MeanExplosionTime(
     start: StartLaw | None = argument(Kind.START, default=None)
 
     def equations(self, model: Parametric) -> FirstStep:
-        """It is the total time, which is finite only if the path explodes."""
-        return FirstStep({}, StateFunction.constant(S.One))
+        """It is the total time."""
+        return LIFETIME
 
 
 class FundamentalMatrix(
