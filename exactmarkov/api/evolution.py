@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Sequence
 
 import sympy as sp
-from sympy import Expr
 
 from exactmarkov.api.markov import Markov
 from exactmarkov.results.distribution import Distribution, Measure
+from exactmarkov.results.formula import Scalar
 from exactmarkov.solve import simulation
 from exactmarkov.solve.questions.evolution import (
     AccumulatedReward,
@@ -43,7 +43,7 @@ class Evolution(Markov):
         """
         return self._answer(LawAt, at, start)
 
-    def probability(self, start: object, end: Hashable, at: object) -> Expr:
+    def probability(self, start: object, end: Hashable, at: object) -> Scalar:
         """Return the probability of being at `end` at a step or time.
 
         Examples
@@ -63,7 +63,7 @@ class Evolution(Markov):
         """
         return self._answer(TransitionMatrix, at)
 
-    def path_probability(self, path: Sequence[Hashable]) -> Expr:
+    def path_probability(self, path: Sequence[Hashable]) -> Scalar:
         """Return the probability of a path, given its first state; for a process, of its jumps.
 
         Examples
@@ -135,7 +135,7 @@ class Evolution(Markov):
         """
         return self._answer(TimeAverage, start)
 
-    def distance_to_stationary(self, at: object, start: object) -> Expr:
+    def distance_to_stationary(self, at: object, start: object) -> Scalar:
         """Return the total variation distance from the steady state at a step or time.
 
         Examples
@@ -155,7 +155,7 @@ class Evolution(Markov):
         """
         return self._answer(DeviationMatrix)
 
-    def average_reward(self, reward: object, start: object = None) -> Expr:
+    def average_reward(self, reward: object, start: object = None) -> Scalar:
         """Return the reward per step or unit of time in the long run.
 
         `reward` is a dict by state (0 elsewhere) or an expression in the state. A model with
@@ -168,7 +168,7 @@ class Evolution(Markov):
         """
         return self._answer(AverageReward, reward, start)
 
-    def accumulated_reward(self, reward: object, at: object, start: object) -> Expr:
+    def accumulated_reward(self, reward: object, at: object, start: object) -> Scalar:
         """Return the mean reward of the steps 0, …, n − 1, or of the time from 0 to t.
 
         Examples

@@ -1,12 +1,11 @@
 """Questions about hitting, return and absorption."""
 
 from collections.abc import Hashable
-from typing import Any
 
 import sympy as sp
-from sympy import Expr
 
 from exactmarkov.api.markov import Markov
+from exactmarkov.results.formula import Scalar
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.solve.questions.hitting import (
@@ -35,7 +34,7 @@ class Hitting(Markov):
 
     def hitting_probability(
         self, target: object, start: object = None, avoid: object = None
-    ) -> Any:
+    ) -> Scalar | StateMap:
         """Return the probability of ever reaching the target, before any state in `avoid`.
 
         Examples
@@ -47,7 +46,7 @@ class Hitting(Markov):
 
     def mean_hitting_time(
         self, target: object, start: object = None, conditional: bool = False, avoid: object = None
-    ) -> Any:
+    ) -> Scalar | StateMap:
         """Return the mean time to the target: `oo` if it can be missed, unless `conditional`.
 
         A path that meets a state in `avoid` first has missed the target.
@@ -69,7 +68,7 @@ class Hitting(Markov):
         """
         return self._answer(HittingLaw, target, start)
 
-    def return_probability(self, state: Hashable) -> Expr:
+    def return_probability(self, state: Hashable) -> Scalar:
         """Return the probability of ever coming back to a state.
 
         Examples
@@ -79,7 +78,7 @@ class Hitting(Markov):
         """
         return self._answer(ReturnProbability, state)
 
-    def mean_return_time(self, state: Hashable) -> Expr:
+    def mean_return_time(self, state: Hashable) -> Scalar:
         """Return the mean time to come back; for a process, from one entry to the next.
 
         Examples
@@ -89,7 +88,7 @@ class Hitting(Markov):
         """
         return self._answer(MeanReturnTime, state)
 
-    def expected_visits(self, state: Hashable, start: object) -> Expr:
+    def expected_visits(self, state: Hashable, start: object) -> Scalar:
         """Return the mean number of visits to a state over all time, the start counted.
 
         Examples
@@ -110,7 +109,7 @@ class Hitting(Markov):
         """
         return self._answer(AbsorptionProbabilities, start)
 
-    def mean_absorption_time(self, start: object = None) -> Any:
+    def mean_absorption_time(self, start: object = None) -> Scalar | StateMap:
         """Return the mean time to enter any closed class.
 
         Examples
@@ -141,7 +140,7 @@ class Hitting(Markov):
         """
         return self._answer(MeanFirstPassageMatrix)
 
-    def kemeny_constant(self) -> Expr:
+    def kemeny_constant(self) -> Scalar:
         """Return Σ_j π_j·m_ij with m_ii = 0, which is the same for every start i.
 
         Examples
@@ -151,7 +150,9 @@ class Hitting(Markov):
         """
         return self._answer(KemenyConstant)
 
-    def total_reward(self, reward: object, target: object, start: object = None) -> Any:
+    def total_reward(
+        self, reward: object, target: object, start: object = None
+    ) -> Scalar | StateMap:
         """Return the mean reward that is earned before the target; with `[]` as target, for ever.
 
         Examples
@@ -161,7 +162,9 @@ class Hitting(Markov):
         """
         return self._answer(TotalReward, reward, target, start)
 
-    def discounted_reward(self, reward: object, discount: object, start: object = None) -> Any:
+    def discounted_reward(
+        self, reward: object, discount: object, start: object = None
+    ) -> Scalar | StateMap:
         """Return the mean reward, discounted by a factor in a chain or at a rate in a process.
 
         Examples

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any, Self
 
-from sympy import Expr
-
 from exactmarkov.api.drawing import Drawing
 from exactmarkov.api.evolution import Evolution
 from exactmarkov.api.hitting import Hitting
@@ -14,6 +12,8 @@ from exactmarkov.api.structure import Structure
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description
 from exactmarkov.model.walks import random_walk
+from exactmarkov.results.formula import Scalar
+from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.series import Series
 from exactmarkov.solve import general
 from exactmarkov.solve.questions.derived import Embedded, Sampled, Uniformized
@@ -113,7 +113,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         """
         return self._like(MarkovChain._of(self._answer(Uniformized, rate)))
 
-    def holding_rate(self, state: Hashable) -> Expr:
+    def holding_rate(self, state: Hashable) -> Scalar:
         """Return ν, the rate at which a state is left.
 
         Examples
@@ -123,7 +123,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         """
         return self._answer(HoldingRate, state)
 
-    def max_holding_rate(self) -> Expr:
+    def max_holding_rate(self) -> Scalar:
         """Return sup ν, which may be `oo`.
 
         Examples
@@ -133,7 +133,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         """
         return self._answer(MaxHoldingRate)
 
-    def transition_rate(self) -> Expr:
+    def transition_rate(self) -> Scalar:
         """Return the number of transitions per unit time in the long run; it may be 0 or `oo`.
 
         Examples
@@ -153,7 +153,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         """
         return self._answer(HoldingTimeSeries)
 
-    def mean_explosion_time(self, start: object = None) -> Any:
+    def mean_explosion_time(self, start: object = None) -> Scalar | StateMap:
         """Return the mean time by which infinitely many transitions have happened; `oo` if regular.
 
         Examples
@@ -163,7 +163,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         """
         return self._answer(MeanExplosionTime, start)
 
-    def expected_time_in(self, state: Hashable, start: object) -> Expr:
+    def expected_time_in(self, state: Hashable, start: object) -> Scalar:
         """Return the mean time that is ever spent in a state.
 
         Examples

@@ -3,11 +3,9 @@
 from collections.abc import Hashable
 from typing import Any
 
-import sympy as sp
-from sympy import Expr
-
 from exactmarkov.api.markov import Markov
 from exactmarkov.results.classification import Classification
+from exactmarkov.results.formula import Scalar
 from exactmarkov.solve.questions.structure import (
     AbsorbingStates,
     Classify,
@@ -106,7 +104,7 @@ class Structure(Markov):
         """
         return self._answer(IsReversible)
 
-    def eigenvalues(self) -> dict[Expr, int]:
+    def eigenvalues(self) -> dict[Scalar, int]:
         """Map each eigenvalue of P or Q to its multiplicity.
 
         Where two formulas agree at particular parameters, their multiplicities add up.
@@ -118,7 +116,7 @@ class Structure(Markov):
         """
         return self._answer(Eigenvalues)
 
-    def spectral_gap(self) -> sp.Expr:
+    def spectral_gap(self) -> Scalar:
         """Return 1 - max |λ| for a chain, or -max Re λ for a process, over the other eigenvalues.
 
         Examples

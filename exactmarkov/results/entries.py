@@ -34,7 +34,6 @@ from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style, some
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Values
 from exactmarkov.model.functions import (
     Naming,
@@ -180,7 +179,7 @@ class Entries(ABC):
 
 @dataclass(frozen=True)
 class Listed(Entries):
-    """Values one by one. With `rest`, a countable model, its other states have the value 0.
+    """Values one by one. With `rest`, a larger space, its other states have the value 0.
 
     A place is a position, or the coordinates of a state that is not listed or holds symbols.
     """
@@ -189,7 +188,7 @@ class Listed(Entries):
     values: tuple[Expr, ...]
     region: Region
     coordinates: tuple[Symbol, ...] = ()
-    rest: Description | None = None
+    rest: StateSpace | None = None
 
     @cached_property
     def space(self) -> Labels:
@@ -354,11 +353,9 @@ class Indexed(Entries):
         return self.levels or Interval(lowest=first, capacity=last, coordinates=self.coordinates)
 
     def states(self) -> Iterator[Hashable]:
-        """Yield the states in the order of K."""
-        places = map(sp.Integer, itertools.count(int(self.formula.first)))
-        return map(
-            self.space.state, places if self.count.is_infinite else islice(places, self.size())
-        )
+        """Yield the states in order, or infinitely many in the order of K."""
+        states = (self.space.state(S(k)) for k in itertools.count(int(self.formula.first)))
+        return states if self.count.is_infinite else iter(sorted(islice(states, self.size())))
 
     @property
     def count(self) -> Expr:

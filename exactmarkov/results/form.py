@@ -13,8 +13,7 @@ from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.certified.enclosure import interval
-from exactmarkov.algebra.field import Field, cancel, coefficients_in, factored, is_zero
-from exactmarkov.algebra.names import K
+from exactmarkov.algebra.field import Field, factored, is_zero
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE
 from exactmarkov.algebra.spelling.textbook import tidy
@@ -23,7 +22,7 @@ from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.domain import Values
 from exactmarkov.results.calculus import laurent
 from exactmarkov.results.entries import Z
-from exactmarkov.series.terms import at, kernels, ratio
+from exactmarkov.series.terms import at, exponential_parts
 from exactmarkov.transforms.inversion import FREQUENCY, original_at
 
 #: An algebraic number inside the unit circle, which stays a symbol until an answer is written.
@@ -86,13 +85,11 @@ class Form(NamedTuple):
 
     def transformed(self, factor: Expr, phase: int, region: Region) -> Expr | None:
         """Return Σ factor·value, if the factor is polynomials times powers y^K with |y| ≤ 1."""
-        if self.functions is None:
+        if self.functions is None or (parts := exponential_parts(factor, region)) is None:
             return None
         total = S.Zero
-        for part in kernels(factor, region) if factor != 0 else ():
-            powers = sp.Mul(*(f for f in sp.Mul.make_args(part) if f.as_base_exp()[1].has(K)))
-            y, poly = ratio(powers, region), coefficients_in(cancel(part / powers), K)
-            if poly is None or y.has(K) or not region.always(1 - y**2, NONNEGATIVE):
+        for powers, y, poly in parts:
+            if not region.always(1 - y**2, NONNEGATIVE):
                 return None
             for order in range(len(poly)):  # Σ k(k - 1)⋯(k - order + 1)·y^k·value is a derivative
                 if (weight := sp.Add(*(c * stirling(n, order) for n, c in enumerate(poly)))) != 0:

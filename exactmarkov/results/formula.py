@@ -31,9 +31,6 @@ from exactmarkov.results.numeric import numeric, read_count
 from exactmarkov.results.plots import plot_formula
 from exactmarkov.syntax.reader import Reader, named_pairs
 
-#: A scalar answer: a `Formula` if it holds symbols, and else a SymPy number.
-Scalar: TypeAlias = "Formula | Expr"
-
 _SIDES = {None: (1, -1), "+-": (1, -1), "+": (1,), "-": (-1,)}
 _PRINT_HOOKS = ("_text", "_latex", "_pretty", "_sympystr", "_sympyrepr")
 
@@ -409,6 +406,10 @@ class Formula(Conditional):
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self._written(LATEX)}$"
+
+
+#: A scalar answer: a `Formula` if it holds symbols, and else a SymPy number.
+Scalar: TypeAlias = Formula | Expr
 
 
 def scalar(expr: Expr, region: Region, stated: Boolean = S.true) -> Scalar:

@@ -18,6 +18,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.conditions import path
 from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.roots.disc import DiscRoot
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import joined, outcome
 from exactmarkov.document.shown import Style
@@ -36,7 +37,6 @@ from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.convergence import Test
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import at
-from exactmarkov.transforms.disc import DiscRoot
 
 T = TypeVar("T")
 _LEVEL = names.dummy("j", "a level")

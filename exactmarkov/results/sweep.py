@@ -7,7 +7,6 @@ between cases is it read as it was written, so that 0.3 = 3·0.1 as it is for `s
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -15,23 +14,20 @@ from functools import lru_cache
 import numpy as np
 import sympy as sp
 from flint import fmpq
-from sympy import Basic, Expr, S, Symbol
+from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.certified.balls import Point, formula, precision
 from exactmarkov.algebra.certified.enclosure import refined, to_float
 from exactmarkov.algebra.certified.grids import Array, BallGrid, Columns, FloatGrid, Grid, exact
-from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import exact_number, rational
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import SIGNS
 from exactmarkov.errors import MarkovError
-from exactmarkov.series.asymptotics import limit
+from exactmarkov.results.calculus import branches, continued
 
 _TIERS = ((FloatGrid, 96), (BallGrid, 128), (BallGrid, 320), (BallGrid, 1280))  # with their bits
 _NEAR = 2.0**-51  # relative to its terms, a gap that the rounding of the inputs could close
-_FAR = fmpq(2) ** 1500  # a step of its inverse from a pole gives more than the largest float
-_AS_CASES = (sp.Min, sp.Max, sp.KroneckerDelta)
 
 
 class _Points:
@@ -136,37 +132,13 @@ def _fill(row: Array, expr: Expr, points: _Points) -> None:
 
 @lru_cache(maxsize=2_000)
 def _cases(expr: Expr) -> list[tuple[Expr, Boolean]]:
-    """Split a formula by its first Piecewise, innermost if that is in a condition of another."""
-    if (node := _first_cases(expr)) is None:
-        return []
-    pairs = _branches(node)
-    return [(expr.xreplace({node: value}), sp.to_nnf(when, False)) for value, when in pairs]
-
-
-def _branches(node: Expr) -> list[tuple[Expr, Boolean]]:
-    if isinstance(node, sp.Piecewise):
-        return [(value, when) for value, when in node.args]
-    first, *others = node.args
-    if isinstance(node, sp.KroneckerDelta):
-        return [(S.One, sp.Eq(first, others[0])), (S.Zero, S.true)]
-    rest = node.func(*others)
-    return [(first, (sp.Le if isinstance(node, sp.Min) else sp.Ge)(first, rest)), (rest, S.true)]
-
-
-def _first_cases(expr: Basic) -> Expr | None:
-    if isinstance(expr, (sp.Piecewise, *_AS_CASES)):
-        return expr
-    if isinstance(expr, sp.Sum | sp.Product | sp.Lambda):  # their cases may hold a bound variable
-        return None
-    return next((node for node in map(_first_cases, expr.args) if node is not None), None)
+    return branches(expr, (sp.Piecewise, sp.Min, sp.Max, sp.KroneckerDelta))  # grids know Abs
 
 
 def _as_written(value: float) -> fmpq:
-    """Return the short decimal or simple fraction that rounds to a float, if there is one."""
     meant = exact_number(value)
     assert meant is not None
-    short = float(f"{value:.{sys.float_info.dig}g}") == value or meant.q <= 10**6
-    return fmpq(meant.p, meant.q) if short and meant.p / meant.q == value else exact(value)
+    return fmpq(meant.p, meant.q)
 
 
 def _at(expr: Expr, floats: dict[Symbol, float], read: Callable[[float], fmpq]) -> float:
@@ -174,34 +146,16 @@ def _at(expr: Expr, floats: dict[Symbol, float], read: Callable[[float], fmpq]) 
     point = {symbol: read(floats[symbol]) for symbol in expr.free_symbols}
     while cases := _cases(expr):
         expr = next((value for value, condition in cases if _holds(condition, point)), S.NaN)
+    values = {symbol: rational(x) for symbol, x in point.items()}
     if expr.has(S.Infinity, S.NegativeInfinity):
-        return to_float(expr.xreplace({s: rational(x) for s, x in point.items()}))
-    value = to_float(expr, point)
-    return _removed(expr, point) if math.isnan(value) else value
+        return to_float(expr.xreplace(values))
+    if math.isnan(value := to_float(expr, point)):
+        with suppress(MarkovError):
+            return to_float(continued(expr, values, Region()))
+    return value
 
 
 def _holds(condition: Boolean, point: Point) -> bool:
     with suppress(ZeroDivisionError):
         return refined(lambda: formula(condition)(point))
     return False
-
-
-def _removed(expr: Expr, point: Point) -> float:
-    """Return the value at a removable singularity: the limit from both sides, along two lines."""
-    below = {power.base for power in expr.atoms(sp.Pow) if power.exp.is_negative}
-    zeros = [x for x in below if x.free_symbols <= point.keys() and to_float(x, point) == 0]
-    counts = sp.Tuple(*(node.limits for node in expr.atoms(sp.Sum, sp.Product))).free_symbols
-    moving = list(sp.ordered(sp.Tuple(*zeros).free_symbols - counts))
-    found = set()
-    for slope in (2, -2, 3, -3) if moving else ():
-        line = {symbol: rational(value) for symbol, value in point.items()}
-        for n, symbol in enumerate(moving):
-            line[symbol] += slope * abs(slope) ** n / K
-        along = expr.xreplace(line)
-        try:
-            if not math.isfinite(to_float(along, {K: _FAR})):  # a pole is not worth expanding
-                return math.nan
-            found.add(to_float(limit(along.doit(), Region())))
-        except (MarkovError, ZeroDivisionError):
-            return math.nan
-    return found.pop() if len(found) == 1 and all(map(math.isfinite, found)) else math.nan

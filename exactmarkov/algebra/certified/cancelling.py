@@ -6,12 +6,10 @@ rates. Such a sum gets a class that is a plain sum in every way but its digits.
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import sympy as sp
 from mpmath.libmp import prec_to_dps
 from sympy import Expr
-from sympy.core.evalf import evalf, evalf_add, evalf_table
 
 from exactmarkov.algebra.certified.balls import ImpreciseError, ball, precision
 from exactmarkov.algebra.certified.enclosure import ProvedDigits
@@ -60,18 +58,6 @@ class Add(ProvedDigits, sp.Add):  # type: ignore[misc]
 
     def _eval_evalf(self, prec: int) -> Expr | None:
         return (sp.Add if self.free_symbols else ProvedDigits)._eval_evalf(self, prec)
-
-
-def _evalf(total: Add, prec: int, options: dict[str, Any]) -> object:
-    """Put in the values of `evalf(subs=…)` exactly, where SymPy would round them first."""
-    if not total.free_symbols:
-        raise KeyError  # SymPy then calls _eval_evalf
-    values = options.get("subs", {})
-    number = total.subs({symbol: exact_number(x) or x for symbol, x in values.items()})
-    return evalf_add(total, prec, options) if number.free_symbols else evalf(number, prec, options)
-
-
-evalf_table[Add] = _evalf
 
 
 def _may_cancel(formula: Expr) -> bool:

@@ -1,0 +1,229 @@
+"""A formula keeps to its condition, and its calculus agrees with exact values nearby."""
+
+import math
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy as sp
+from sympy import Rational as R
+from sympy import oo
+
+from exactmarkov import (
+    Formula,
+    InvalidModelError,
+    MarkovChain,
+    MarkovProcess,
+    NoClosedFormError,
+    NotUniqueError,
+    UndecidedError,
+    UndefinedError,
+    latex,
+    numeric,
+    queue,
+    text,
+)
+
+lam, mu, x, t, p, i, K = sp.symbols("lamda mu x t p i K")
+LINE = MarkovProcess.birth_death("λ", "μ")
+RUIN = MarkovChain.birth_death({0: 0, ...: "p"}, {"N": 0, ...: "1 - p"}, capacity="N")
+STAGES = MarkovProcess({(0, 1): "λ", (1, 2): "μ"})
+RING = MarkovProcess({(0, 1): 1, (1, 2): 1, (2, 0): 1})
+L = LINE.stationary().mean()
+ROOM = MarkovProcess.birth_death("λ", "μ", capacity="K").stationary()
+WIN = RUIN.hitting_probability("N", "i")
+EXTINCTION = MarkovProcess.birth_death("k*λ", "k*μ").hitting_probability(0, "i")
+
+
+def mean_in_room(load, room):
+    return sum(k * load**k for k in range(room + 1)) / sum(load**k for k in range(room + 1))
+
+
+def win(chance, start, goal):
+    odds = (1 - chance) / chance
+    return sum(odds**k for k in range(start)) / sum(odds**k for k in range(goal))
+
+
+def test_only_scalars_with_symbols_are_formulas():
+    law = LINE.stationary()
+    for value in L, law[2], law["j"], law.pgf("z"), queue("M/M/2").mean_number():
+        assert isinstance(value, Formula)
+    assert law.subs(λ=1, μ=2)[0] is sp.S.Half
+    assert all(isinstance(entry, sp.Expr) for entry in STAGES.transition_matrix("t"))
+
+
+def test_it_prints_what_a_reader_would_not_assume():
+    assert repr(L) == f"{L}" == "λ/(μ − λ), if λ < μ"
+    assert repr(queue("M/M/1").mean_number()) == repr(L)
+    assert repr(MarkovChain({(0, 1): "p"}).mean_hitting_time(1, 0)) == "1/p"
+    assert repr(LINE.assuming("λ > μ").return_probability(0)) == "μ/λ, if λ > μ"
+    assert (text(L), latex(L)) == (text(L.expr), latex(L.expr))
+    assert r"\lambda < \mu" in L._repr_latex_()
+
+
+@pytest.mark.parametrize(
+    ("formula", "values"),
+    [
+        (L, {"λ": 3, "μ": 2}),
+        (L, {"λ": -1}),
+        (WIN, {"N": 3, "i": 4}),
+        (WIN, {"N": 2.5}),
+        (LINE.stationary()["j"], {"j": -1}),
+        (LINE.stationary().probability("k >= r"), {"r": 0.5}),
+        (STAGES.probability(0, 2, "t"), {"t": -1}),
+        (1 / (L - 1), {"λ": 1, "μ": 2}),
+    ],
+)
+def test_values_outside_the_condition_are_refused(formula, values):
+    with pytest.raises(UndefinedError):
+        formula.subs(values)
+
+
+def test_subs_takes_the_forms_of_sympy_and_refuses_a_misspelt_name():
+    found = L.subs(lam, 1), L.subs([(lam, x), (x, 1)]), L.subs({"lambda": 1}), L.subs(λ=1.0)
+    assert set(found) == {1 / (mu - 1)}
+    assert L.subs({lam: mu, mu: lam}).condition.subs({lam: 2, mu: 1})
+    assert L.subs(x, 1) == L
+    for ask in lambda: L.subs(ν=1), lambda: L.diff("ν"), lambda: L.limit("ν", 0):
+        with pytest.raises(InvalidModelError, match="not a parameter"):
+            ask()
+
+
+def test_a_removable_singularity_has_its_limit():
+    assert (STAGES.probability(0, 2, "t") / t**2).subs(t=0) == lam * mu / 2
+
+
+@pytest.mark.parametrize("load", [R(1, 2), R(1), R(3)])
+def test_limits_in_a_size(load):
+    at = {"λ": load, "μ": 1}
+    assert ROOM.mean().limit("K", oo).subs(at) == (load / (1 - load) if load < 1 else oo)
+    assert ROOM["K"].limit("K", oo).subs(at) == max(0, 1 - 1 / load)
+    assert WIN.limit("N", oo).subs(p=load / (1 + load), i=2) == max(0, 1 - load**-2)
+
+
+def test_limits_within_the_condition():
+    assert L.limit("λ", "μ") is oo
+    assert RING.probability(0, 2, "t").limit("t", oo) == R(1, 3)
+    swinging = MarkovChain({(0, 1): "a", (1, 0): "b"}).probability(0, 0, "n")
+    assert swinging.limit("n", oo).subs(a=0.9, b=0.6) == R(2, 5)
+    assert MarkovProcess.birth_death("a", "k", capacity="c").stationary()[0].limit("c", oo) == (
+        sp.exp(-sp.Symbol("a"))
+    )
+
+
+def test_limits_that_do_not_exist_are_refused():
+    with pytest.raises(UndefinedError, match="λ < μ"):
+        L.limit("λ", oo)
+    with pytest.raises(UndefinedError, match="oscillates"):
+        MarkovChain([[0, 1], [1, 0]]).probability(0, 0, "n").limit("n", oo)
+    with pytest.raises(UndecidedError):  # it is 0 at every whole t
+        (STAGES.probability(0, 2, "t") * sp.sin(sp.pi * t)).limit("t", oo)
+    slope = LINE.transition_rate().diff("λ")
+    assert (slope.limit("λ", "μ", "-"), slope.limit("λ", "μ", "+")) == (2, 1)
+    with pytest.raises(UndefinedError, match="two sides"):
+        slope.limit("λ", "μ")
+
+
+@pytest.mark.parametrize("point", [R(1, 3), R(1, 2), R(3, 4)])
+def test_derivatives_in_each_case(point):
+    slope = sp.diff(win(p, 2, 5), p).subs(p, point)
+    assert WIN.diff("p").subs(p=point, i=2, N=5) == slope
+    curvature = sp.diff(mean_in_room(lam, 3), lam, 2).subs(lam, 2 * point)
+    assert ROOM.mean().subs(μ=1).diff("λ", 2).subs(λ=2 * point, K=3) == curvature
+
+
+def test_a_kink_has_no_derivative():
+    with pytest.raises(UndefinedError):
+        EXTINCTION.diff("λ").subs(λ=1, μ=1, i=1)
+
+
+def test_a_parameter_varies_with_one_that_an_equation_ties_to_it():
+    game = MarkovChain({(0, "won"): "p", (0, "lost"): "q"}, assume="p + q = 1")
+    chance = game.hitting_probability("won", 0)
+    assert (chance.diff("p"), chance.diff("q"), chance.limit("q", 0)) == (1, -1, 1)
+
+
+def test_leading_terms_and_series():
+    assert STAGES.probability(0, 2, "t").leading_term("t") == lam * mu * t**2 / 2
+    assert ROOM["K"].leading_term("λ") == (lam / mu) ** K
+    powers = sum(((RING.matrix * t) ** n / math.factorial(n) for n in range(1, 5)), sp.eye(3))
+    assert RING.probability(0, 2, "t").series("t", 0, 5).removeO() == powers[0, 2]
+    about_one = ROOM.mean().subs(μ=1).series("λ", 1, 2).removeO().subs(K, 3)
+    assert sp.expand(about_one - mean_in_room(lam, 3).series(lam, 1, 2).removeO()) == 0
+
+
+@pytest.mark.parametrize(
+    ("formula", "name", "value", "expected"),
+    [
+        (L.subs(μ=1), "λ", 3, [R(3, 4)]),
+        (L.subs(μ=1), "λ", -2, []),  # the formula's root, 2, is unstable
+        (WIN.subs(N=4, i=2), "p", "1/2", [R(1, 2)]),
+        (WIN.subs(N=4, p="2/3"), "i", win(R(2, 3), 2, 4), [2]),
+        (RUIN.mean_absorption_time("i").subs(p=0.5, N=10), "i", 21, [3, 7]),
+        (ROOM["K"].subs(λ=1, μ=2), "K", "1/15", [3]),
+        (ROOM["K"].subs(λ=1, μ=2), "K", "1/14", []),
+        (STAGES.probability(0, 2, "t").subs(λ=1, μ=2), "t", "1/4", [sp.log(2)]),
+        ((L + L ** R(1, 2)).subs(μ=1), "λ", 6, [R(4, 5)]),
+        (L, "λ", 3, [3 * mu / 4]),
+    ],
+)
+def test_solving(formula, name, value, expected):
+    assert formula.solve_for(name, value) == expected
+
+
+def test_solving_with_implicit_roots_and_conditions():
+    (root,) = ROOM.mean().subs(K=4, μ=1).solve_for("λ", 1)
+    assert mean_in_room(float(root), 4) == pytest.approx(1)
+    up = MarkovProcess({(0, 1): "λ", (1, 0): "μ"}).probability(0, 0, "t")
+    (time,) = up.solve_for("t", "3/4")
+    assert up.subs(λ=1, μ=2, t=time.subs(λ=1, μ=2)) == R(3, 4)
+    with pytest.raises(UndefinedError):  # it never falls below 4/5
+        time.subs(λ=1, μ=4)
+    with pytest.raises(NotUniqueError):
+        EXTINCTION.subs(i=2, μ=1).solve_for("λ", 1)
+    with pytest.raises(NoClosedFormError):
+        STAGES.probability(0, 2, "t").subs(λ=1, μ=1).solve_for("t", "1/4")
+
+
+def test_arithmetic_keeps_both_conditions():
+    for half in 0.5 * L, L / 2, Fraction(1, 2) * L, np.float64(0.5) * L, R(1, 2) * L, x * L / x / 2:
+        assert half.subs(λ=1, μ=2) == R(1, 2)
+        assert "λ < μ" in repr(half)
+    assert L + EXTINCTION == mu / (mu - lam)
+    assert (sp.Matrix([2]) * L, L * sp.ImmutableMatrix([2])) == (sp.Matrix([2 * L.expr]),) * 2
+    assert list(np.array([1, 2]) * L) == [L, 2 * L]
+    with pytest.raises(UndefinedError):
+        L + LINE.assuming("λ > μ").transition_rate()
+
+
+def test_sympy_takes_it_as_it_is():
+    assert sp.lambdify((lam, mu), [L], "numpy")(1, 3) == [0.5]
+    assert sp.solve(L - 1, mu) == [2 * lam]
+    for write in sp.latex, sp.pretty, sp.sstr, sp.srepr, sp.ccode:
+        assert write(L) == write(L.expr)
+    assert (L < 1, L.free_symbols, {L: 1}[L.expr]) == (L.expr < 1, {lam, mu}, 1)
+    copy = pickle.loads(pickle.dumps(L))
+    assert (copy, copy.condition) == (L, L.condition)
+
+
+def test_the_library_takes_it_as_a_number():
+    assert MarkovProcess({(0, 1): L}).mean_hitting_time(1, 0).subs(λ=1, μ=3) == 2
+    assert STAGES.probability(0, 0, 1 / L).subs(λ=1, μ=3) == sp.exp(-2)
+    assert LINE.check.stationary(L, part="mean")
+
+
+def test_floats_are_nan_outside_the_condition():
+    np.testing.assert_array_equal(numeric(L)([1, 3, -1], 2), [1, np.nan, np.nan])
+    np.testing.assert_array_equal(numeric([L, 1 / L])(3, 2), [np.nan, np.nan])
+    np.testing.assert_array_equal(ROOM.mean().function("λ", "μ", "K")(1, 1, [2, 2.5]), [1, np.nan])
+    sizes, values = ROOM.mean().plot(K=(1, 3), λ=2, μ=1).lines[0].get_data()
+    assert list(values) == pytest.approx([mean_in_room(2, int(size)) for size in sizes])
+
+
+def test_a_model_in_new_terms():
+    renamed = LINE.in_terms_of(rho="λ/μ")
+    assert renamed.stationary().mean() == L.in_terms_of(rho="λ/μ")
+    assert "λ" not in renamed.explain.stationary().text()
+    assert LINE.in_terms_of(d="λ - μ").stationary().mean().subs(d=-1, μ=3) == 2
+    assert WIN.in_terms_of(r="(1 - p)/p").subs(r=2, i=1, N=2) == R(1, 3)
