@@ -96,7 +96,7 @@ class BranchingProcess(Interim):
         >>> BranchingProcess("exp(-λ)*λ^k/k!").classify().where("supercritical")
         lamda > 1
         """
-        return self._answer(renewal.ClassifyGrowth)
+        return self._answer(renewal.Regime)
 
     def written(self, style: Style) -> str:
         """Write the offspring's law and the domain."""

@@ -113,7 +113,7 @@ class Queue(Interim):
         >>> queue("M/M/2").waiting_probability()
         λ²/(μ(λ + 2μ)), if λ < 2μ
         """
-        return self._answer(queues.WaitingProbability)
+        return self._answer(queues.AllBusy)
 
     def blocking_probability(self) -> Expr:
         """Return the probability that an arrival finds no room; for M/M/c/c, Erlang's B.
@@ -123,7 +123,7 @@ class Queue(Interim):
         >>> queue("M/M/2/2", arrival=3, service=1).blocking_probability()
         9/17
         """
-        return self._answer(queues.BlockingProbability)
+        return self._answer(queues.NoRoom)
 
     def utilization(self) -> Expr:
         """Return the share of time for which each server is busy.

@@ -123,7 +123,7 @@ def _formula(mass: Expr, premises: Premises, letters: tuple[Symbol, ...]) -> Gal
         raise InvalidModelError(str(error).replace("rate up", "offspring probability")) from None
     masses = SeqInCases.of(sp.Piecewise((mass, K <= last), (0, True)), S.Zero, S.Infinity, region)
     region = _adding_to_one(masses.answer(region, accumulate.total), region)
-    premises = premises._replace(integers=region.integers)
+    premises = premises.counting(region.integers)
     return GaltonWatson(
         given=mass, masses=masses, domain=region, premises=premises, coordinates=letters
     )

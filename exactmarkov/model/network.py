@@ -262,6 +262,5 @@ def read_network(
             row = _row(given, n)
             validation.refuse_rounded(name, sp.Add(*row), row, "write them as fractions")
     read = read.xreplace(state)
-    integers = frozenset().union(*map(counts, read), (size or S.Zero).free_symbols)
-    premises = premises.joined(Premises(integers=integers))
+    premises = premises.counting(counts(read) | (size or S.Zero).free_symbols)
     return Stations.validated(nodes, tuple(read), given, size, premises)

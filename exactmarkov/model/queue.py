@@ -130,7 +130,7 @@ class Station(Parametric):
                 raise InvalidModelError(
                     f"the {name} must be a positive whole number, a symbol or ∞, not {text(size)}"
                 )
-        premises = premises.joined(Premises(integers=frozenset(sizes.symbols)))
+        premises = premises.counting(sizes.symbols)
         granted = premises.region(
             [arrival, service, *sizes, *(stream.time.parts if stream else ())]
         )
@@ -202,9 +202,9 @@ def read_queue(notation: str, arrival: object, service: object, assume: object) 
     services, outflow = _times(parts[1], given[1], "service", reader)
     sizes = Sizes(*map(reader.formula, _sizes(parts[2:])))
     stream = arrivals or services
-    stages = frozenset(stream.stages.free_symbols if stream else ())
+    stages = stream.stages.free_symbols if stream else set()
     refuse_sequences(given, state_names((), sizes.symbols | stages))
-    premises = read_premises(reader, assume, Premises(integers=stages))
+    premises = read_premises(reader, assume, Premises().counting(stages))
     is_insensitive = arrivals is None and sizes.nobody_waits
     is_single = None in (arrivals, services) and sizes == (1, S.Infinity, S.Infinity)
     if stream and not (is_insensitive or is_single):

@@ -17,17 +17,17 @@ from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.branching import GaltonWatson
 from exactmarkov.results.criticality import Criticality
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Entries, Indexed, Listed, Z
+from exactmarkov.results.entries import Indexed, Listed, Z
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.fixed_point import fixed_point
 from exactmarkov.solve.questions.renewal import (
-    ClassifyGrowth,
     Extinction,
     GenerationMean,
     GenerationVariance,
     MeanTotalProgeny,
     Offspring,
+    Regime,
 )
 from exactmarkov.solve.solver import Solution, Solver, described_as
 
@@ -72,26 +72,20 @@ class IndependentFamilies(Reason):
 BRANCHING = Solver("a branching process", described_as(GaltonWatson))
 
 
-@lru_cache(maxsize=8)
-def _law(model: GaltonWatson) -> Entries:
-    masses, region = model.masses, model.domain
-    entries = (
-        Listed(tuple(masses), tuple(masses.values()), region, model.coordinates, model.space)
-        if isinstance(masses, dict)
-        else Indexed(masses, model.coordinates)
-    )
-    return entries.mapped(lambda mass: mass, region)
+def _law(model: GaltonWatson) -> Distribution:
+    return ask(model, Offspring(model.domain))
 
 
 @lru_cache(maxsize=8)
 def _mean(model: GaltonWatson) -> Expr:
-    return _law(model).sums([K], sp.Add)
+    return _law(model).mean()
 
 
 @lru_cache(maxsize=8)
 def _pgf(model: GaltonWatson) -> Expr:
     """Return G in Z, for 0 < Z < 1."""
-    return _law(model).sums([Z**K], sp.Add, model.domain.declare([Z]).meet(1 - Z, POSITIVE))
+    inside = model.domain.declare([Z]).meet(1 - Z, POSITIVE)
+    return _law(model).entries.sums([Z**K], sp.Add, inside)
 
 
 def _pgf_on(model: GaltonWatson, region: Region) -> Expr:
@@ -106,17 +100,23 @@ def _pgf_on(model: GaltonWatson, region: Region) -> Expr:
 
 @BRANCHING.answers(Offspring)
 def _offspring(model: GaltonWatson, question: Offspring) -> Distribution:
-    return Distribution(_law(model), model.domain, model.space.law_name)
+    masses, region = model.masses, model.domain
+    entries = (
+        Listed(tuple(masses), tuple(masses.values()), region, model.coordinates, model.space)
+        if isinstance(masses, dict)
+        else Indexed(masses, model.coordinates)
+    )
+    return Distribution(entries.mapped(lambda mass: mass, region), region, model.space.law_name)
 
 
-@BRANCHING.answers(ClassifyGrowth)
-def _criticality(model: GaltonWatson, question: ClassifyGrowth) -> Criticality:
+@BRANCHING.answers(Regime)
+def _criticality(model: GaltonWatson, question: Regime) -> Criticality:
     return Criticality(model.domain, _mean(model))
 
 
 @BRANCHING.answers(Extinction)
 def _extinction(model: GaltonWatson, question: Extinction) -> Solution[Expr] | Expr:
-    childless = _law(model).get(0)
+    childless = _law(model)[0]
     if (by := question.by) is not None:
         return answer(model.domain, lambda part: _iterated(model, by, part))
 
@@ -140,7 +140,7 @@ def _iterated(model: GaltonWatson, generation: Expr, region: Region) -> Expr:
         raise NoClosedFormError(
             "there is no method for extinction by a symbolic generation; give a number"
         )
-    value = region.resolve(_law(model).get(0))
+    value = region.resolve(_law(model)[0])
     if generation == 0 or region.vanishes(value):
         return S.Zero
     if region.vanishes(value - 1):
@@ -173,7 +173,7 @@ def _generation_mean(model: GaltonWatson, question: GenerationMean) -> Solution[
 @BRANCHING.answers(GenerationVariance)
 def _generation_variance(model: GaltonWatson, question: GenerationVariance) -> Solution[Expr]:
     mean, n = _mean(model), question.generation
-    spread = _law(model).sums([K**2, K], lambda two, one: two if two.is_infinite else two - one**2)
+    spread = _law(model).variance()
 
     def compute(part: Region) -> Expr:
         m, v = part.resolve(mean), part.resolve(spread)

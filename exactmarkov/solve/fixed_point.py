@@ -7,7 +7,6 @@ chance that an arrival at a G/M/1 queue has to wait.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import sympy as sp
 from flint import acb, arb, ctx
@@ -15,9 +14,11 @@ from sympy import Expr, S
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.certified import balls
-from exactmarkov.algebra.field import cancel, coefficients_in, factored, is_zero
+from exactmarkov.algebra.field import cancel, factored, is_zero
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.roots.implicit import ImplicitRoot
+from exactmarkov.algebra.roots.implicit import ImplicitRoot, Show
+from exactmarkov.algebra.roots.polynomials import coefficients_on
+from exactmarkov.algebra.roots.quadratic import simple_root
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.results.entries import Z
@@ -55,15 +56,11 @@ class FixedPoint(ImplicitRoot):
                 return acb(low.union(high))
         raise balls.ImpreciseError
 
-    def _equation(self) -> Any:
-        return sp.Eq(*self.spelled("zxyw"), evaluate=False)
-
-    def _text(self, printer: Any) -> str:
-        return f"(the root in (0, 1) of {printer._print(self._equation())})"
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        root = rf"\left(\text{{the root in (0, 1) of }} {printer._print(self._equation())}\right)"
-        return root if exp is None else f"{root}^{{{exp}}}"
+    def notation(self, show: Show) -> tuple[str, str]:
+        """Write the equation."""
+        equation = show(sp.Eq(*self.spelled("zxyw"), evaluate=False))
+        plain = f"(the root in (0, 1) of {equation})"
+        return plain, rf"\left(\text{{the root in (0, 1) of }} {equation}\right)"
 
 
 def fixed_point(pgf: Expr, region: Region) -> Expr:
@@ -111,12 +108,9 @@ def _algebraic(pgf: Expr, region: Region) -> Expr | None:
         at_zero, at_one = (factor.xreplace({Z: end}) for end in (S.Zero, S.One))
         if len(factors) > 1 and region.sign(at_zero * at_one) >= 0:
             continue
-        parts = coefficients_in(factor * region.sign(at_zero), Z) or []
-        if len(parts) == 2 or (len(parts) == 3 and region.vanishes(parts[2])):
-            return -parts[0] / parts[1]
-        if len(parts) == 3:
-            c, b, a = parts
-            return (-b - sp.sqrt(tidy(b**2 - 4 * a * c, region))) / (2 * a)  # it crosses downwards
+        parts = coefficients_on(factor * region.sign(at_zero), Z, region) or []
+        if len(parts) in (2, 3):
+            return simple_root(parts, -1, region)  # it crosses downwards
         if all(part.is_Rational for part in parts) and 0 < len(parts) <= _HIGHEST_DEGREE:
             polynomial = sp.Poly(parts[::-1], sp.Symbol("z"))
             return sp.CRootOf(polynomial, polynomial.count_roots(None, 0))

@@ -126,7 +126,7 @@ def _law_at_node(network: Stations, question: Marginal) -> Distribution:
 def _mean_number(network: Stations, question: NodeMeanNumber) -> Solution[Expr] | Expr:
     if question.node is not None:
         law = _law(network, _marginal(network, question.node))
-        mean = law.entries.sums([K], sp.Add)
+        mean = law.mean()
         return Solution(mean, lambda: [*_product_form(network), MeanAtNode(law, mean)])
     if network.customers is not None:
         return network.customers

@@ -8,7 +8,7 @@ and G/M/1, have one server and unlimited room; there the mean wait gives the oth
 import operator
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
@@ -28,20 +28,20 @@ from exactmarkov.results.generated import Generated
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.fixed_point import fixed_point
-from exactmarkov.solve.question import Question
 from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.solve.questions.queues import (
-    BlockingProbability,
+    AllBusy,
     MeanBusyPeriod,
     MeanNumber,
     MeanQueueLength,
     MeanSojournTime,
     MeanWaitingTime,
+    NoRoom,
     NumberPresent,
+    QueueMeasure,
     SeenByArrivals,
     Throughput,
     Utilization,
-    WaitingProbability,
 )
 from exactmarkov.solve.solver import Solution, Solver, described_as
 
@@ -137,6 +137,11 @@ class Single(NamedTuple):
         return self.tidied(self.queue.arrival / self.queue.service)
 
     @property
+    def sigma(self) -> Expr:
+        """The probability of waiting."""
+        return ask(self.queue, AllBusy(self.queue.domain))
+
+    @property
     def batch(self) -> Expr:
         """The generating function of the arrivals in one service, or of the reverse in G/M/1."""
         rate = self.queue.service if self.stream.of_arrivals else self.queue.arrival
@@ -177,20 +182,20 @@ def _seen_by_arrivals(queue: Station, question: SeenByArrivals) -> Distribution:
     """Poisson arrivals see time averages; others see each number as often as they come there."""
     law, sources = ask(queue, Stationary(queue.domain)), queue.sizes.sources
     if queue.stream and queue.stream.of_arrivals:
-        sigma = ask(queue, WaitingProbability(queue.domain))
+        sigma = ask(queue, AllBusy(queue.domain))
         entries: Entries = Abbreviated.of((1 - ROOT) * ROOT**K, sigma, queue.domain)
     elif sources == 1:
         return law
     else:
-        entries = law.entries.weighted(sources / law.entries.sums([sources], sp.Add))
+        entries = law.entries.weighted(sources / law.expect(sources))
     return replace(law, entries=entries, name="a")
 
 
-@ANY_QUEUE.answers(BlockingProbability)
-def _blocking_probability(queue: Station, question: BlockingProbability) -> Expr:
+@ANY_QUEUE.answers(NoRoom)
+def _blocking_probability(queue: Station, question: NoRoom) -> Expr:
     if queue.sizes.room in (S.Infinity, queue.sizes.population):
         return S.Zero
-    return ask(queue, SeenByArrivals(queue.domain)).entries.get(queue.sizes.room)
+    return ask(queue, SeenByArrivals(queue.domain))[queue.sizes.room]
 
 
 @ANY_QUEUE.answers(Throughput, Utilization)
@@ -199,17 +204,11 @@ def _served(queue: Station, question: Throughput | Utilization) -> Expr:
     rate = _admitted(queue)
     if isinstance(question, Utilization):
         rate = rate / queue.sizes.servers / queue.service
-    return _mean(queue, rate) if rate.has(K) else simplified(rate, queue.domain)
+    return _law(queue).expect(rate) if rate.has(K) else simplified(rate, queue.domain)
 
 
-@lru_cache(maxsize=8)
-def _exponential(queue: Station) -> Solution[Distribution]:
-    """Solve the birth-death process, once for all the measures."""
-    return solve(queue.process, Stationary(queue.domain))
-
-
-def _mean(queue: Station, function: Expr) -> Expr:
-    return _exponential(queue).value.entries.sums([function], sp.Add)
+def _law(queue: Station) -> Distribution:
+    return ask(queue.process, Stationary(queue.domain))
 
 
 def _admitted(queue: Station) -> Expr:
@@ -219,39 +218,39 @@ def _admitted(queue: Station) -> Expr:
 
 def _per_customer(queue: Station, rate: Expr) -> Expr:
     """Divide a mean per unit time by the rate of admissions."""
-    return _exponential(queue).value.entries.sums([rate, _admitted(queue)], operator.truediv)
+    return _law(queue).entries.sums([rate, _admitted(queue)], operator.truediv)
 
 
 def _law_reasons(queue: Station) -> Iterator[Reason]:
     if queue.stream is not None:
         yield Insensitivity()
-    yield from _exponential(queue).reasons()
+    yield from solve(queue.process, Stationary(queue.domain)).reasons()
 
 
 @BY_LAW.answers(Stationary)
 def _birth_death_law(queue: Station, question: Stationary) -> Solution[Distribution]:
     """Keep stability as the law's condition."""
-    law = replace(_exponential(queue).value, _domain=queue.granted)
+    law = replace(_law(queue), _domain=queue.granted)
     return Solution(law, lambda: _law_reasons(queue))
 
 
 @BY_LAW.answers(*_TIMES, *_NUMBERS)
-def _mean_by_law(queue: Station, question: Question[Expr]) -> Solution[Expr]:
+def _mean_by_law(queue: Station, question: QueueMeasure) -> Solution[Expr]:
     waiting, is_time = isinstance(question, _WAITING), isinstance(question, _TIMES)
     counted = K - queue.sizes.busy if waiting else K
-    mean = _per_customer(queue, counted) if is_time else _mean(queue, counted)
+    mean = _per_customer(queue, counted) if is_time else _law(queue).expect(counted)
 
     def reasons() -> Iterator[Reason]:
         yield from _law_reasons(queue)
-        yield MeanOfLaw(waiting, number := _mean(queue, counted))
+        yield MeanOfLaw(waiting, number := _law(queue).expect(counted))
         if is_time:
             yield LittlesLaw(waiting, number, ask(queue, Throughput(queue.domain)), mean, True)
 
     return Solution(mean, reasons)
 
 
-@BY_LAW.answers(WaitingProbability)
-def _all_busy(queue: Station, question: WaitingProbability) -> Expr:
+@BY_LAW.answers(AllBusy)
+def _all_busy(queue: Station, question: AllBusy) -> Expr:
     """Each customer who waits is called to a server by one departure that leaves a queue."""
     if queue.sizes.nobody_waits:
         return S.Zero
@@ -263,20 +262,16 @@ def _all_busy(queue: Station, question: WaitingProbability) -> Expr:
 def _busy_period(queue: Station, question: MeanBusyPeriod) -> Expr:
     """Busy and idle periods alternate, so their means are as their shares of time."""
     rate = queue.arrival * queue.sizes.sources.xreplace({K: S.Zero})
-    return _exponential(queue).value.entries.sums([{0: 1}], lambda idle: (1 / idle - 1) / rate)
+    return _law(queue).entries.sums([{0: 1}], lambda idle: (1 / idle - 1) / rate)
 
 
-@lru_cache(maxsize=8)
-def _sigma(single: Single) -> Expr:
+@SINGLE_SERVER.answers(AllBusy)
+def _server_busy(single: Single, question: AllBusy) -> Solution[Expr] | Expr:
     """Arrivals at G/M/1 find a geometric number, whose ratio solves σ = E[e^(-μ(1-σ)A)]."""
-    return answer(single.queue.domain, lambda part: fixed_point(single.batch, part))
-
-
-@SINGLE_SERVER.answers(WaitingProbability)
-def _server_busy(single: Single, question: WaitingProbability) -> Solution[Expr] | Expr:
     if not single.stream.of_arrivals:
         return single.rho  # Poisson arrivals see time averages
-    return Solution(_sigma(single), lambda: [AtArrivals(single.batch, _sigma(single))])
+    sigma = answer(question.region, lambda part: fixed_point(single.batch, part))
+    return Solution(sigma, lambda: [AtArrivals(single.batch, sigma)])
 
 
 @SINGLE_SERVER.answers(Stationary)
@@ -287,7 +282,7 @@ def _single_law(single: Single, question: Stationary) -> Solution[Distribution]:
         pgf = (1 - rho) * (1 - Z) * batch / (batch - Z)  # Pollaczek and Khinchine
         law = law_of(Generated.on_naturals(queue.domain, pgf))
         return Solution(law, lambda: [Load(rho), AtDepartures(rho, batch, law)])
-    sigma = _sigma(single)
+    sigma = single.sigma
     term = sp.Piecewise((1 - rho, sp.Eq(K, 0)), (rho * (1 - ROOT) * ROOT ** (K - 1), S.true))
     law = law_of(Abbreviated.of(term, sigma, queue.domain))
     return Solution(law, lambda: [Load(rho), AtArrivals(batch, sigma), Crossings(rho, sigma, law)])
@@ -300,7 +295,7 @@ def _time(single: Single, waiting: bool, factor: Expr = S.One) -> Expr:
     if single.stream.of_arrivals:
         time = ROOT / (queue.service * (1 - ROOT)) + service
         tidied = simplified(factor * time, with_root(queue.domain))
-        return single.tidied(tidied.xreplace({ROOT: _sigma(single)}))
+        return single.tidied(tidied.xreplace({ROOT: single.sigma}))
 
     def compute(part: Region) -> Expr:
         if (square := part.resolve(single.stream.time.square)).has(S.Infinity):
@@ -311,7 +306,7 @@ def _time(single: Single, waiting: bool, factor: Expr = S.One) -> Expr:
 
 
 @SINGLE_SERVER.answers(*_TIMES, *_NUMBERS)
-def _mean_from_wait(single: Single, question: Question[Expr]) -> Solution[Expr]:
+def _mean_from_wait(single: Single, question: QueueMeasure) -> Solution[Expr]:
     waiting, is_time = isinstance(question, _WAITING), isinstance(question, _TIMES)
     queue = single.queue
     mean = _time(single, waiting, S.One if is_time else queue.arrival)
@@ -319,8 +314,8 @@ def _mean_from_wait(single: Single, question: Question[Expr]) -> Solution[Expr]:
     def reasons() -> Iterator[Reason]:
         rate, wait = single.tidied(queue.arrival), _time(single, True)
         if single.stream.of_arrivals:
-            yield AtArrivals(single.batch, _sigma(single))
-            yield ServicesAhead(_sigma(single), queue.service, wait)
+            yield AtArrivals(single.batch, single.sigma)
+            yield ServicesAhead(single.sigma, queue.service, wait)
         else:
             yield Load(single.rho)
             yield ResidualService(single.rho, rate, single.tidied(single.stream.time.square), wait)

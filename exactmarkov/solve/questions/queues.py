@@ -8,123 +8,90 @@ from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.question import Question, argument
 from exactmarkov.solve.questions.derived import Derived
 
-_QUEUE, _NETWORK = Family.QUEUE, Family.NETWORK
 
-
-class NumberPresent(Derived, name="process", what="the process of the number present", of=_QUEUE):
-    """The birth-death process, if all times are exponential."""
+class NumberPresent(Derived, name="process", what="the process", of=Family.QUEUE):
+    """The birth-death process of the number present, if all times are exponential."""
 
 
 class SeenByArrivals(
-    Question[Distribution], name="seen_by_arrivals", what="the law that arrivals see", of=_QUEUE
+    Question[Distribution], name="seen_by_arrivals", what="the law on arrival", of=Family.QUEUE
 ):
     """The law of the number that an arrival finds, admitted or not."""
 
 
-class Utilization(
-    Question[Expr], name="utilization", what="the utilization of each server", of=_QUEUE
-):
+class QueueMeasure(Question[Expr], of=Family.QUEUE):
+    """A number that says how a queue performs."""
+
+
+class Utilization(QueueMeasure, name="utilization", what="the utilization of each server"):
     """The share of time for which each server is busy."""
 
 
-class Throughput(Question[Expr], name="throughput", what="the throughput", of=_QUEUE):
+class Throughput(QueueMeasure, name="throughput", what="the throughput"):
     """The number of customers served per unit time."""
 
 
-class MeanNumber(
-    Question[Expr],
-    name="mean_number",
-    title="The mean number present",
-    what="the mean number present",
-    of=_QUEUE,
-):
+class MeanNumber(QueueMeasure, name="mean_number", title="The mean number present"):
     """L."""
 
 
-class MeanQueueLength(
-    Question[Expr],
-    name="mean_queue_length",
-    title="The mean number waiting",
-    what="the mean number waiting",
-    of=_QUEUE,
-):
+class MeanQueueLength(QueueMeasure, name="mean_queue_length", title="The mean number waiting"):
     """Lq."""
 
 
-class MeanSojournTime(
-    Question[Expr],
-    name="mean_sojourn_time",
-    title="The mean time in the system",
-    what="the mean time in the system",
-    of=_QUEUE,
-):
+class MeanSojournTime(QueueMeasure, name="mean_sojourn_time", title="The mean time in the system"):
     """W, of those admitted."""
 
 
-class MeanWaitingTime(
-    Question[Expr], name="mean_waiting_time", title="The mean wait", what="the mean wait", of=_QUEUE
-):
+class MeanWaitingTime(QueueMeasure, name="mean_waiting_time", title="The mean wait"):
     """Wq, of those admitted."""
 
 
-class WaitingProbability(
-    Question[Expr],
-    name="waiting_probability",
-    title="The probability of waiting",
-    what="the probability of waiting",
-    of=_QUEUE,
-):
+class AllBusy(QueueMeasure, name="waiting_probability", title="The probability of waiting"):
     """The probability that an admitted customer finds every server busy."""
 
+    is_kept = True
 
-class BlockingProbability(
-    Question[Expr],
-    name="blocking_probability",
-    what="the probability of being turned away",
-    of=_QUEUE,
+
+class NoRoom(
+    QueueMeasure, name="blocking_probability", what="the probability of being turned away"
 ):
     """The probability that an arrival finds no room."""
 
 
-class MeanBusyPeriod(
-    Question[Expr], name="mean_busy_period", what="the mean busy period", of=_QUEUE
-):
+class MeanBusyPeriod(QueueMeasure, name="mean_busy_period", what="the mean busy period"):
     """The mean time from an arrival at the empty system until it is empty again."""
 
 
-class Marginal(Question[Distribution], name="marginal", what="the law at a node", of=_NETWORK):
+class Marginal(Question[Distribution], name="marginal", what="a node's law", of=Family.NETWORK):
     """The long-run law of the number at one node."""
 
     node: int = argument(Kind.STATE)
 
 
-class NodeThroughput(
-    Question[Expr], name="throughput", title="The throughput", what="the throughput", of=_NETWORK
-):
+class NodeMeasure(Question[Expr], of=Family.NETWORK):
+    """A number that says how a node of a network performs."""
+
+
+class NodeThroughput(NodeMeasure, name="throughput", title="The throughput"):
     """The number of services that a node completes per unit time."""
 
     node: int = argument(Kind.STATE)
 
 
-class NodeUtilization(Question[Expr], name="utilization", what="the utilization", of=_NETWORK):
+class NodeUtilization(NodeMeasure, name="utilization", what="the utilization"):
     """The share of time for which a node is not empty."""
 
     node: int = argument(Kind.STATE)
 
 
-class NodeMeanNumber(
-    Question[Expr],
-    name="mean_number",
-    title="The mean number at a node",
-    what="the mean number",
-    of=_NETWORK,
-):
+class NodeMeanNumber(NodeMeasure, name="mean_number", title="The mean number"):
     """The mean number at a node, or in the whole network."""
 
     node: int | None = argument(Kind.STATE, default=None)
 
 
-class NodeSojournTime(Question[Expr], name="mean_sojourn_time", what="the mean stay", of=_NETWORK):
+class NodeSojournTime(NodeMeasure, name="mean_sojourn_time", what="the mean stay"):
     """The mean length of one visit to a node, or of a whole stay in an open network."""
 
     node: int | None = argument(Kind.STATE, default=None)

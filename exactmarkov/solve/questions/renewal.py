@@ -12,61 +12,45 @@ from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.question import Question, argument
 from exactmarkov.solve.questions.hitting import ByStart
 
-_BRANCHING, _SEMI_MARKOV = Family.BRANCHING, Family.SEMI_MARKOV
 
-
-class Offspring(Question[Distribution], name="offspring", what="the offspring", of=_BRANCHING):
+class Offspring(Question[Distribution], name="offspring", what="the law", of=Family.BRANCHING):
     """The law of the number of children."""
 
+    is_kept = True
 
-class GenerationMean(
-    Question[Expr],
-    name="mean",
-    title="The mean size of a generation",
-    what="the mean size of a generation",
-    of=_BRANCHING,
-):
+
+class Regime(Question[Criticality], name="classify", what="the criticality", of=Family.BRANCHING):
+    """Whether the mean number of children is below, at or above 1."""
+
+
+class Descent(Question[Expr], of=Family.BRANCHING):
+    """A number that says how the line of one ancestor fares; Z_n is the size of generation n."""
+
+
+class GenerationMean(Descent, name="mean", title="The mean size of a generation"):
     """E[Z_n]."""
 
     generation: Expr = argument(Kind.GENERATION, default=1)
 
 
-class GenerationVariance(
-    Question[Expr],
-    name="variance",
-    title="The variance of the size of a generation",
-    what="the variance of the size of a generation",
-    of=_BRANCHING,
-):
+class GenerationVariance(Descent, name="variance", title="The variance of a generation's size"):
     """Var[Z_n]."""
 
     generation: Expr = argument(Kind.GENERATION, default=1)
 
 
-class Extinction(
-    Question[Expr],
-    name="extinction_probability",
-    title="The extinction probability",
-    what="the probability of extinction",
-    of=_BRANCHING,
-):
+class Extinction(Descent, name="extinction_probability", title="The probability of extinction"):
     """The probability that the line dies out: ever, or by some generation."""
 
     by: Expr | None = argument(Kind.GENERATION, default=None)
 
 
-class MeanTotalProgeny(
-    Question[Expr], name="mean_total_progeny", what="the mean number who ever live", of=_BRANCHING
-):
+class MeanTotalProgeny(Descent, name="mean_total_progeny", what="the mean number who ever live"):
     """Σ E[Z_n], with the ancestor."""
 
 
-class ClassifyGrowth(Question[Criticality], name="classify", what="the criticality", of=_BRANCHING):
-    """Whether the mean number of children is below, at or above 1."""
-
-
 class MeanHoldingTime(
-    Question[Expr], name="mean_holding_time", what="the mean holding time", of=_SEMI_MARKOV
+    Question[Expr], name="mean_holding_time", what="the mean holding time", of=Family.SEMI_MARKOV
 ):
     """The mean time from entering a state until the next transition."""
 
@@ -74,7 +58,7 @@ class MeanHoldingTime(
 
 
 class MeanTimeFromEntry(
-    Question[ByStart], name="mean_hitting_time", what="mean hitting times", of=_SEMI_MARKOV
+    Question[ByStart], name="mean_hitting_time", what="mean hitting times", of=Family.SEMI_MARKOV
 ):
     """The mean time to a target, from the moment of entering the start."""
 

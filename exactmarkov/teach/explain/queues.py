@@ -135,7 +135,7 @@ def _at_arrivals(reason: queues.AtArrivals, page: Page) -> None:
 def _crossings(reason: queues.Crossings, page: Page) -> None:
     rho, sigma, j = _rho(page, reason.rho), _sigma(page, reason.sigma), page.symbol("jil")
     how = times(rho, minus(1, sigma), sigma.raised(j - 1, reason.sigma ** (j - 1)))
-    first, others = (page.law.at(k, value=reason.law.entries.get(k)) for k in (0, j))
+    first, others = (page.law.at(k, value=reason.law[k]) for k in (0, j))
     page.say(
         "Arrivals that find one fewer are as frequent as departures from each number, so",
         show=[

@@ -112,9 +112,9 @@ def _cycle(reason: semi_markov.Cycle, page: Page) -> None:
 
 @write.register
 def _shares_of_cycle(reason: semi_markov.SharesOfCycle, page: Page) -> None:
-    share, step, law = page.unused("pPf"), _step(page, reason.cycle), reason.law.entries
+    share, step, law = page.unused("pPf"), _step(page, reason.cycle), reason.law
     rows = [
-        equal(share.at(state, value=law.get(state)), over(times(*pair), step), law.get(state))
+        equal(share.at(state, value=law[state]), over(times(*pair), step), law[state])
         for state, pair in _terms(reason.cycle).items()
     ]
     page.say("Each state's share of time is its part of that mean:", show=rows)
