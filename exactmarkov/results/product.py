@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy as sp
@@ -17,7 +17,6 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
-from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style
 from exactmarkov.errors import (
     NoClosedFormError,
@@ -49,15 +48,12 @@ def compositions(total: int, parts: int) -> Iterator[tuple[int, ...]]:
 
 @dataclass(frozen=True)
 class Product(Entries):
-    """Values on tuples, each the product of the marginals' values.
-
-    The first marginal sums to `mass`, and each other to 1.
-    """
+    """Values on tuples, each the product of the marginals' values."""
 
     marginals: tuple[Indexed, ...]
     coordinates: tuple[Symbol, ...]
     region: Region
-    mass: Expr = S.One
+    of_laws: bool = True  # each marginal sums to 1, so a constant is its own mean
 
     @cached_property
     def space(self) -> Lattice:
@@ -156,8 +152,8 @@ class Product(Entries):
             return lambda part: part.resolve(total)
         means = {
             (n, f): self.marginals[n].sums([f], sp.Add, region)
-            if f.has(K)
-            else f * (1 if n else self.mass)
+            if f.has(K) or not self.of_laws
+            else f
             for n, f in {pair for term in terms for pair in enumerate(term)}
         }
         signed = (
@@ -186,24 +182,22 @@ class Product(Entries):
                     f"there is no method for the mean of {text(expr)}; write it as a sum of "
                     "products of functions of one coordinate each"
                 )
-            if total.has(held[n]):
+            if total.has(held[n]) or not self.of_laws:
                 inner = region.declare(total.free_symbols & {*held[n + 1 :]}, NONNEGATIVE, True)
                 total = marginal.sums([total.xreplace({held[n]: K})], sp.Add, inner)
-            elif n == 0:
-                total *= self.mass
         return total
 
     def scaled(self, factor: Expr, region: Region) -> Product:
         """Multiply the first marginal."""
         first, *others = self.marginals
         marginals = first.scaled(factor, region), *(m.scaled(S.One, region) for m in others)
-        return Product(marginals, self.coordinates, region, self.mass * factor)
+        return Product(marginals, self.coordinates, region, self.of_laws and factor == 1)
 
     def rebound(self, values: Values, region: Region) -> Product:
         """Substitute in each marginal."""
         self.space.substituted_states(values)
         marginals = tuple(marginal.rebound(values, region) for marginal in self.marginals)
-        return Product(marginals, self.coordinates, region, substitute(self.mass, values))
+        return replace(self, marginals=marginals, region=region)
 
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write one formula, or else the product and then each marginal."""

@@ -77,7 +77,9 @@ def _indexed(entries: Indexed, point: Point) -> Sample:
     pieces, term_at = _case(entries.formula.cases, point).pieces, _by_index(point)
 
     def value(state: tuple[int, ...]) -> Value:
-        (k,) = state
+        (k, *_) = state
+        if entries.levels is not None:
+            k = int(number_at(entries.locate(state if len(state) > 1 else k)[0], point))
         piece = next(p for p in pieces if p.last is S.Infinity or k <= number_at(p.last, point))
         return term_at(piece.terms[k % len(piece.terms)], k)
 

@@ -55,6 +55,13 @@ def test_a_formula_after_subs(rates, time):
         assert float(found) == pytest.approx(expected, rel=1e-12, abs=0)
 
 
+def test_an_entry_of_a_matrix_after_subs():
+    t, expected = sp.Symbol("t"), reference(STAGES, 14, R(7))
+    entry = MarkovProcess(STAGES).transition_matrix(t)[0, 14]
+    for found in entry.subs(t, 7), entry.subs(t, 7.0), entry.evalf(subs={t: 7}):
+        assert float(found) == pytest.approx(expected, rel=1e-12, abs=0)
+
+
 def test_a_sum_over_roots_that_cancels():
     time = R(1, 10**30)
     p = MarkovProcess(RING).probability(0, 6, time)

@@ -77,15 +77,15 @@ def with_proved_digits(expr: Expr) -> Expr:
     """
     if expr.is_Atom or expr.has(sp.Sum):
         return expr
-    if expr.free_symbols:  # `subs` keeps the class
-        return Add._from_args(expr.args) if _may_cancel(expr) else expr
+    if expr.free_symbols:  # for the entries of a matrix, whose `subs` keeps the class
+        return Add(*expr.args, evaluate=False) if _may_cancel(expr) else expr
     if expr.is_Mul or expr.is_Pow:
         parts = list(map(with_proved_digits, expr.args))
         same = all(new is old for new, old in zip(parts, expr.args, strict=True))
         return expr if same else expr.func(*parts, evaluate=False)
     if expr.has(sp.RootSum, sp.CRootOf):  # too slow to try each for cancellation
-        return Add._from_args(expr.args) if expr.is_Add else expr
+        return Add(*expr.args, evaluate=False) if expr.is_Add else expr
     with precision(_SAFE_BITS), suppress(ImpreciseError, ZeroDivisionError, MarkovError):
         if expr.is_Add and ball(expr).contains(0):
-            return Add._from_args(expr.args)
+            return Add(*expr.args, evaluate=False)
     return expr
