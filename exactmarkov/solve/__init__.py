@@ -3,6 +3,7 @@
 from exactmarkov.solve import (
     birth_death,
     branching,
+    classes,
     engine,
     finite,
     general,
@@ -22,6 +23,7 @@ engine.SOLVERS.extend(
         birth_death.BIRTH_DEATH,
         window.WINDOW,
         product_form.PRODUCT_FORM,
+        classes.BY_CLASSES,
         levels.LEVELS,
         general.GENERAL,
         queues.BY_LAW,

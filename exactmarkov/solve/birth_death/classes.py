@@ -3,7 +3,6 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
-from typing import cast
 
 import sympy as sp
 from sympy import Expr, S
@@ -29,21 +28,10 @@ from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.solve.birth_death import classify, structure
 from exactmarkov.solve.birth_death.line import Block, Line, block_at, blocks, reaches
-from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
 from exactmarkov.solve.birth_death.structure import members, spanned
-from exactmarkov.solve.classes.methods import answer_from_classes
-from exactmarkov.solve.classes.reasons import (
-    Cuts,
-    GeneralCase,
-    Granted,
-    LawOnALine,
-    Multiples,
-    OnlyClass,
-    Parity,
-    SelfLoop,
-)
+from exactmarkov.solve.classes import reasons
 from exactmarkov.solve.classes.structure import is_one_class
-from exactmarkov.solve.classes.view import Classes, by_graph
+from exactmarkov.solve.classes.view import Classes, by_graph, classes_of
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.longrun import InvariantMeasure
 from exactmarkov.solve.questions.structure import Classify
@@ -139,7 +127,7 @@ class LineClasses(Classes[BirthDeath, Block, Seq]):
         return accumulate.total(line.flows(), region) / accumulate.total(line.masses(), region)
 
     def holding_terms(self, region: Region) -> Indexed:
-        return self._terms(_TERMS[Criterion.HOLDING_TIMES], region)
+        return self._terms(Line.holding_times, region)
 
     def _terms(self, terms: Callable[[Line], Seq], region: Region) -> Indexed:
         """Return a sequence on the main class."""
@@ -164,37 +152,39 @@ class LineClasses(Classes[BirthDeath, Block, Seq]):
                 return found
         else:
             alike = (b for r, b in cases if len(r.solved) == len(general.solved))
-            fates = {_fate(b).statement: _fate(b) for b in alike if b.closed == block.closed}
-            found = list(fates.values())
+            fates = dict.fromkeys(_fate(b) for b in alike if b.closed == block.closed)
+            found = list(map(Ground, fates))
         tail = self.parts(general)[-1]
-        runs_off = block == tail and (block.closed or block.exits_up)
-        if verdict.irregular or (
-            runs_off and verdict.recurrence == TRANSIENT and not self.model.discrete
-        ):
-            quick = region.cases(partial(classify.births_are_quick, self.model))
-            needs_reuter = tail.is_class and any(case.value for case in quick)
-            criterion = Criterion.REUTER if needs_reuter else Criterion.BIRTH_TIMES
-            found.append(
-                self._tested("irregular" if verdict.irregular else "regular", criterion, region)
-            )
+        if verdict.irregular or (block == tail and self._might_explode(tail, verdict)):
+            found.append(self._regularity(tail, verdict, region))
         if verdict.zero_rate:
             found.append(Ground("zero rate: paths stay far out, where the holding rate tends to 0"))
         return found
 
+    def _might_explode(self, tail: Block, verdict: Nature) -> bool:
+        runs_off = verdict.recurrence == TRANSIENT and (tail.closed or tail.exits_up)
+        return runs_off and not self.model.discrete
+
+    def _regularity(self, tail: Block, verdict: Nature, region: Region) -> Ground:
+        """Show Reuter's series, unless the simpler one of the birth times decides."""
+        quick = region.cases(partial(classify.births_are_quick, self.model))
+        needs_reuter = tail.is_class and any(case.value for case in quick)
+        criterion = Criterion.REUTER if needs_reuter else Criterion.BIRTH_TIMES
+        return self._tested("irregular" if verdict.irregular else "regular", criterion, region)
+
     def why_period(self, place: Expr | None, period: int) -> Reason:
-        return SelfLoop(None) if period == 1 else Parity()
+        return reasons.SelfLoop(None) if period == 1 else reasons.Parity()
 
     def why_stationary(self, law: Distribution) -> Iterator[Reason]:
         """Balance the flows across each cut, multiply out the ratios, and normalise."""
         model, region = self.model, structure.general_case(self.model)
         usual, is_irreducible = describe(region, within=model.domain), is_one_class(self)
         block, *others = self.closed(region)
-        yield Granted(law.condition)
-        yield GeneralCase(usual)
+        yield reasons.GeneralCase(usual)
         if not is_irreducible:
-            yield OnlyClass(members(block), law.condition, not others)
+            yield reasons.OnlyClass(members(block), law.condition, not others)
         if block.first != block.last:
-            yield Cuts(law, self.line(block, region).edges(), usual)
+            yield reasons.Cuts(law, self.line(block, region).edges(), usual)
         if block.first != block.last and not others:
             weights = ask(model, InvariantMeasure(model.domain)).entries
             total = Series(Criterion.MASSES, lambda: weights, model.domain)
@@ -202,8 +192,8 @@ class LineClasses(Classes[BirthDeath, Block, Seq]):
             if block.infinite and not model.discrete:
                 irregular = ask(model, Classify(model.domain)).where(irregular=True)
             may_deceive = assuming(model.domain, total.converges & irregular) is not None
-            yield Multiples(law, *block[:2], total, irregular if may_deceive else S.false)
-        yield LawOnALine(cast(Indexed, law.entries), is_irreducible)
+            yield reasons.Multiples(law, *block[:2], total, irregular if may_deceive else S.false)
+        yield reasons.LawOnALine(law, is_irreducible)
 
 
 _TERMS: dict[Criterion, Callable[[Line], Seq]] = {
@@ -230,11 +220,11 @@ def _recurrence_tests(verdict: Nature) -> Iterator[tuple[str, Criterion]]:
         yield "but the mean time between transitions is infinite", Criterion.HOLDING_TIMES
 
 
-def _fate(block: Block) -> Ground:
+def _fate(block: Block) -> str:
     if block.is_class:
         return by_graph(spanned(block), block)
     fate = "absorbing" if block.closed else "left for good"
-    return Ground(f"each state of {spanned(block)} is {fate}")
+    return f"each state of {spanned(block)} is {fate}"
 
 
-answer_from_classes(BIRTH_DEATH, LineClasses)
+classes_of.register(BirthDeath, LineClasses)

@@ -75,14 +75,14 @@ def _max_holding_rate(model: BirthDeath, question: MaxHoldingRate) -> Expr:
             peak
             for piece in pieces
             for strand in piece.strands(region)
-            for peak in _peaks(*strand, region)
+            for peak in peaks(*strand, region)
         )
 
     return answer(model.domain, compute)
 
 
-def _peaks(term: Expr, first: Expr, last: Expr, region: Region) -> list[Expr]:
-    """Return values among which is the supremum of a term on a range."""
+def peaks(term: Expr, first: Expr, last: Expr, region: Region) -> list[Expr]:
+    """Return values among which is the supremum of a term: at both ends, then at its maxima."""
     ends = [at(term, first), limit(term, region) if last is S.Infinity else at(term, last)]
     if ends[1] is S.Infinity or is_monotone(term, first, last, region):
         return ends

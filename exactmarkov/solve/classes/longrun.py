@@ -18,7 +18,7 @@ from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import Criterion, Series
 from exactmarkov.solve.classes.reasons import INDEX, MeanRate, NoSteadyState, RateWithoutLaw
 from exactmarkov.solve.classes.structure import is_one_class
-from exactmarkov.solve.classes.view import AnyClasses, Part
+from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, Part
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.questions.longrun import (
     HoldingTimeSeries,
@@ -74,7 +74,8 @@ def _law(view: AnyClasses, choose: Callable[[Region], Part | None]) -> Distribut
     return None if entries is None else Distribution(entries, model.domain, model.law_name)
 
 
-def stationary(view: AnyClasses, question: Stationary) -> Solution[Distribution]:
+@BY_CLASSES.answers(Stationary)
+def _stationary(view: AnyClasses, question: Stationary) -> Solution[Distribution]:
     """Return the law of the positive recurrent class, where there is exactly one."""
 
     def choose(region: Region) -> Part | None:
@@ -88,11 +89,11 @@ def stationary(view: AnyClasses, question: Stationary) -> Solution[Distribution]
         error.reasons = partial(view.why_not_unique, laws)
         raise
     if law is None:
-        raise no_steady_state(view.model)
+        raise _no_steady_state(view.model)
     return Solution(law, partial(view.why_stationary, law))
 
 
-def no_steady_state(model: Description) -> UndefinedError:
+def _no_steady_state(model: Description) -> UndefinedError:
     """Say why a model has no stationary distribution, from its classification."""
     solution = solve(model, Classify(model.domain))
     cases = solution.value.cases
@@ -116,7 +117,8 @@ def _decisive(case: ClassificationCase) -> str:
     return str(against[-1]) if against else "; ".join(ground.statement for ground in case.grounds)
 
 
-def stationary_distributions(
+@BY_CLASSES.answers(StationaryDistributions)
+def _stationary_distributions(
     view: AnyClasses, question: StationaryDistributions
 ) -> list[Distribution]:
     """Return the first, second, … positive recurrent class's law, each where there are so many."""
@@ -132,7 +134,8 @@ def stationary_distributions(
     return list(filter(None, (_law(view, partial(numbered, n)) for n in range(most))))
 
 
-def invariant_measure(view: AnyClasses, question: InvariantMeasure) -> Measure:
+@BY_CLASSES.answers(InvariantMeasure)
+def _invariant_measure(view: AnyClasses, question: InvariantMeasure) -> Measure:
     """Return the invariant measure of the closed class, where there is exactly one."""
 
     def compute(region: Region) -> object:
@@ -146,7 +149,7 @@ def invariant_measure(view: AnyClasses, question: InvariantMeasure) -> Measure:
     return Measure(entries, question.region, "w")
 
 
-def transitions(view: AnyClasses, region: Region) -> Expr:
+def _transitions(view: AnyClasses, region: Region) -> Expr:
     """Return the number of transitions per unit time, which is 0 if every path is absorbed."""
     if all(view.is_single(p, region) for p in view.closed(region)) and not view.ways_off(region):
         return S.Zero
@@ -160,9 +163,10 @@ def transitions(view: AnyClasses, region: Region) -> Expr:
     return view.mean_outflow(end, region)
 
 
-def transition_rate(view: AnyClasses, question: TransitionRate) -> Solution[Expr]:
+@BY_CLASSES.answers(TransitionRate)
+def _transition_rate(view: AnyClasses, question: TransitionRate) -> Solution[Expr]:
     """Average the holding rate over the steady state, or else follow the path far out."""
-    rate = answer(question.region, partial(transitions, view))
+    rate = answer(question.region, partial(_transitions, view))
     return Solution(rate, lambda: why_rate(view.model, rate, is_one_class(view)))
 
 
@@ -187,7 +191,8 @@ def why_rate(model: Description, rate: Expr, is_irreducible: bool) -> list[Reaso
     return [*solution.reasons(), MeanRate(rate, law, steady, holding, is_irreducible)]
 
 
-def holding_time_series(view: AnyClasses, question: HoldingTimeSeries) -> Series:
+@BY_CLASSES.answers(HoldingTimeSeries)
+def _holding_time_series(view: AnyClasses, question: HoldingTimeSeries) -> Series:
     """Return Σ π_j/ν_j, where the embedded chain is positive recurrent on the main class."""
 
     def has_law(region: Region) -> bool:

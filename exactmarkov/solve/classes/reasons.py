@@ -11,7 +11,6 @@ from exactmarkov.document.blocks import Label
 from exactmarkov.model.description import Place
 from exactmarkov.results.classification import ClassificationCase
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Indexed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import Series
 from exactmarkov.series.sequence import Seq
@@ -92,12 +91,6 @@ class ListedBalance(Reason):
     period: int
 
 
-class Granted(Reason):
-    """The condition under which the steps from here on hold."""
-
-    condition: Boolean
-
-
 class GeneralCase(Reason):
     """The case of the parameters for which the equations are written."""
 
@@ -136,7 +129,7 @@ class Multiples(Reason):
 class LawOnALine(Reason):
     """A stationary law on a range of integers."""
 
-    law: Indexed
+    law: Distribution
     is_irreducible: bool
 
 
@@ -162,13 +155,6 @@ class HighLevels(Reason):
 
 class Independence(Reason):
     """The law has product form."""
-
-
-class PositiveRecurrence(Reason):
-    """The cases in which the infinite class is positive recurrent."""
-
-    cases: Sequence[ClassificationCase]
-    is_irreducible: bool
 
 
 class LawInPhases(Reason):

@@ -1,6 +1,6 @@
 """Lists of classes, periods and the classification, from a view of the classes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 from sympy import S
@@ -11,10 +11,16 @@ from exactmarkov.algebra.regions.conditions import assuming, plain, where
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.document.blocks import Label
 from exactmarkov.errors import UndefinedError
-from exactmarkov.results.classification import Classification, ClassificationCase
+from exactmarkov.model.description import Description
+from exactmarkov.results.classification import (
+    POSITIVE_RECURRENT,
+    Classification,
+    ClassificationCase,
+)
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.classes.reasons import ContinuousTime, Verdicts
-from exactmarkov.solve.classes.view import AnyClasses, Part
+from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, Part
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.structure import (
     AbsorbingStates,
     Class,
@@ -55,40 +61,33 @@ def _chosen(view: AnyClasses, what: str, keep: Callable[[Part, Region], bool]) -
     return plain(domain, view.aligned(cases), what, show)
 
 
-def _listed(view: AnyClasses, keep: Callable[[Part, Region], bool]) -> list[Class]:
-    parts = _chosen(view, "the list of classes", keep)
+@BY_CLASSES.answers(CommunicatingClasses, RecurrentClasses)
+def _classes(view: AnyClasses, question: CommunicatingClasses | RecurrentClasses) -> list[Class]:
+    every = isinstance(question, CommunicatingClasses)
+    parts = _chosen(view, "the list of classes", lambda p, r: every or view.is_recurrent(p, r))
     found = (view.states([one]) for part in parts for one in view.singled_out(part))
     return [frozenset(states) if isinstance(states, list) else states for states in found]
 
 
-def communicating_classes(view: AnyClasses, question: CommunicatingClasses) -> list[Class]:
-    """List all the classes."""
-    return _listed(view, lambda part, region: True)
-
-
-def recurrent_classes(view: AnyClasses, question: RecurrentClasses) -> list[Class]:
-    """List the recurrent classes."""
-    return _listed(view, view.is_recurrent)
-
-
-def transient_states(view: AnyClasses, question: TransientStates) -> SomeStates:
-    """Join the classes that are not recurrent."""
+@BY_CLASSES.answers(TransientStates)
+def _transient_states(view: AnyClasses, question: TransientStates) -> SomeStates:
     what = "the set of transient states"
     return view.states(_chosen(view, what, lambda part, r: not view.is_recurrent(part, r)))
 
 
-def absorbing_states(view: AnyClasses, question: AbsorbingStates) -> SomeStates:
-    """Join the closed classes of one state."""
+@BY_CLASSES.answers(AbsorbingStates)
+def _absorbing_states(view: AnyClasses, question: AbsorbingStates) -> SomeStates:
     what = "the set of absorbing states"
     return view.states(_chosen(view, what, lambda part, r: part.closed and view.is_single(part, r)))
 
 
-def is_irreducible(view: AnyClasses, question: IsIrreducible) -> bool | Boolean:
-    """Say whether, or where, there is one class."""
+@BY_CLASSES.answers(IsIrreducible)
+def _is_irreducible(view: AnyClasses, question: IsIrreducible) -> bool | Boolean:
     return truth_of(question.region, view.is_irreducible)
 
 
-def period(view: AnyClasses, question: Period) -> Solution[int]:
+@BY_CLASSES.answers(Period)
+def _period(view: AnyClasses, question: Period) -> Solution[int]:
     """Return the period of a state; without one, that which the classes meant all have."""
     place, domain = question.state, question.region
     if not view.model.discrete:
@@ -107,8 +106,8 @@ def period(view: AnyClasses, question: Period) -> Solution[int]:
     return Solution(found, lambda: [view.why_period(place, found)])
 
 
-def classify(view: AnyClasses, question: Classify) -> Solution[Classification]:
-    """Classify a state, or the main class."""
+@BY_CLASSES.answers(Classify)
+def _classify(view: AnyClasses, question: Classify) -> Solution[Classification]:
     place, domain = question.state, question.region
     natures = domain.cases(lambda region: view.nature(view.main(place, region), region))
     result = Classification(domain, natures, partial(view.grounds, place))
@@ -122,7 +121,13 @@ def classify(view: AnyClasses, question: Classify) -> Solution[Classification]:
         names = {name for _, name in region.cases(lambda r: view.name(view.main(None, r)))}
         return f"each state of {names.pop()}" if len(names) == 1 else "that class"
 
-    def reasons() -> Iterator[Reason]:
-        yield view.why_classified(place) or Verdicts([(c, subject(c)) for c in result.cases])
+    def reasons() -> list[Reason]:
+        return [view.why_classified(place) or Verdicts([(c, subject(c)) for c in result.cases])]
 
     return Solution(result, reasons)
+
+
+def why_positive(model: Description, subject: str | None) -> Verdicts:
+    """Return the cases in which the main class is positive recurrent."""
+    cases = ask(model, Classify(model.domain)).cases
+    return Verdicts([(case, subject) for case in cases if case.recurrence == POSITIVE_RECURRENT])

@@ -7,6 +7,7 @@ infinite class; the *far* part is that class, or else the part in which the high
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from sympy import Expr, S, Set
@@ -15,6 +16,7 @@ from exactmarkov.algebra.printing import label
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.errors import MarkovError, NoClosedFormError, NotUniqueError
 from exactmarkov.model.description import Description, Place
+from exactmarkov.model.parametric import Parametric
 from exactmarkov.results.classification import (
     NULL_RECURRENT,
     POSITIVE_RECURRENT,
@@ -26,6 +28,7 @@ from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Entries
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.classes.reasons import SeveralLaws
+from exactmarkov.solve.solver import Solver
 
 _MOST_STATES, _MOST_CLASSES = 6, 4  # for display: those that a message names
 
@@ -71,11 +74,11 @@ def in_a_row(names: Sequence[str]) -> str:
     return ", ".join(names if len(names) <= _MOST_CLASSES else [*names[:_MOST_CLASSES], "…"])
 
 
-def by_graph(name: str, part: Part) -> Ground:
+def by_graph(name: str, part: Part) -> str:
     """Say what the graph alone shows of a class."""
     if not part.closed:
-        return Ground(f"the class {name} can be left for good")
-    return Ground(f"the class {name} is " + ("closed" if part.infinite else "finite and closed"))
+        return f"the class {name} can be left for good"
+    return f"the class {name} is " + ("closed" if part.infinite else "finite and closed")
 
 
 @dataclass(frozen=True)
@@ -125,10 +128,6 @@ class Classes(ABC, Generic[M, P, V]):
         """Return Σ p_j·ν_j over a positive recurrent class."""
 
     @abstractmethod
-    def holding_terms(self, region: Region) -> Entries:
-        """Return π_j/ν_j, where π is the law of the embedded chain on the main class."""
-
-    @abstractmethod
     def grounds(self, place: Place | None, verdict: Nature, region: Region) -> list[Ground]:
         """Return the argument for a verdict on `main(place)` that holds all over a region."""
 
@@ -139,6 +138,12 @@ class Classes(ABC, Generic[M, P, V]):
     @abstractmethod
     def why_period(self, place: Place | None, period: int) -> Reason:
         """Derive the period of a chain."""
+
+    def holding_terms(self, region: Region) -> Entries:
+        """Return π_j/ν_j on the main class; if that is finite, this is p_j/Σ p_k·ν_k."""
+        part = self.main(None, region)
+        law = self.entries(region, [Case(region, self.law(part, region))], is_law=True)
+        return law.scaled(1 / self.mean_outflow(part, region), region)
 
     def why_classified(self, place: Place | None) -> Reason | None:
         """Derive the verdict on a place, if its grounds do not say all that a teacher would."""
@@ -249,7 +254,7 @@ class Classes(ABC, Generic[M, P, V]):
         transitions is infinite, so their rate is 0.
         """
         kind = self.recurrence(part, region)
-        if self.model.discrete:
+        if self.model.discrete or (part.closed and not part.infinite):
             return Nature(kind, kind)
         jumps = self.recurrence(part, region, of_jumps=True)
         if self.escapes(part, region):
@@ -279,3 +284,12 @@ class Classes(ABC, Generic[M, P, V]):
 
 
 AnyClasses = Classes[Any, Any, Any]
+
+
+@singledispatch
+def classes_of(model: Parametric) -> AnyClasses | None:
+    """Return the view of a model's classes. Each structure registers its own."""
+    return None
+
+
+BY_CLASSES = Solver("the classes and the long run", classes_of)

@@ -15,15 +15,8 @@ from exactmarkov.results.classification import Ground, Nature
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Listed
 from exactmarkov.results.reasons import Reason
-from exactmarkov.solve.classes.methods import answer_from_classes
-from exactmarkov.solve.classes.reasons import (
-    ClassBalance,
-    Cycles,
-    ListedBalance,
-    ListedClasses,
-    SelfLoop,
-)
-from exactmarkov.solve.classes.view import Classes, Members, as_set, by_graph
+from exactmarkov.solve.classes import reasons
+from exactmarkov.solve.classes.view import Classes, Members, as_set, by_graph, classes_of
 from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.longrun import class_law, written
 from exactmarkov.solve.finite.solver import FINITE
@@ -82,17 +75,11 @@ class GraphClasses(Classes[Finite, Members, Listed]):
         generator, law = self.model.generator, class_law(self.model, part.places)
         return generator.write(-sum(p * generator.rows[i][i] for i, p in law.items()))
 
-    def holding_terms(self, region: Region) -> Listed:
-        """Use π_j/ν_j = p_j/Σ p_k·ν_k."""
-        part = self.main(None, region)
-        rate = self.mean_outflow(part, region)
-        return self.law(part, region).mapped(lambda p: p / rate, region)
-
     def grounds(self, place: int | None, verdict: Nature, region: Region) -> list[Ground]:
         part = self.main(place, region)
-        return [by_graph(self.name(part), part)]
+        return [Ground(by_graph(self.name(part), part))]
 
-    def why_classified(self, place: int | None) -> ListedClasses:
+    def why_classified(self, place: int | None) -> reasons.ListedClasses:
         def way_out(part: Members) -> list[int] | None:
             inside, weights = set(part.places), self.model.weights
             return next(([i, j] for i in part.places for j in weights[i] if j not in inside), None)
@@ -100,14 +87,14 @@ class GraphClasses(Classes[Finite, Members, Listed]):
         own = self.main(place, self.model.domain)
         shown = self._parts if len(self._parts) <= _LISTED else [own]
         ways = [(part.places, way_out(part)) for part in shown]
-        return ListedClasses(len(self._parts), ways, place or own.places[0], own.closed)
+        return reasons.ListedClasses(len(self._parts), ways, place or own.places[0], own.closed)
 
     def why_period(self, place: int | None, period: int) -> Reason:
         model, places = self.model, self.meant(place, self.model.domain)[0].places
         if loops := [i for i in places if cycle(model, [i])[0]]:
-            return SelfLoop(loops[0])
+            return reasons.SelfLoop(loops[0])
         paths = _returns(model, set(places), places[0] if place is None else place, period)
-        return Cycles(period, paths, cyclic_classes(model, places))
+        return reasons.Cycles(period, paths, cyclic_classes(model, places))
 
     def why_stationary(self, law: Distribution) -> Iterator[Reason]:
         return self.why_not_unique(lambda: [law])
@@ -115,7 +102,9 @@ class GraphClasses(Classes[Finite, Members, Listed]):
     def why_not_unique(self, laws: Callable[[], list[Distribution]]) -> Iterator[Reason]:
         model, closed = self.model, graph(self.model).closed
         solved = list(map(partial(_class_balance, model), closed[:_SOLVED], laws()))
-        yield ListedBalance(graph(model).transient, len(closed), solved, cycle(model, closed[0])[0])
+        yield reasons.ListedBalance(
+            graph(model).transient, len(closed), solved, cycle(model, closed[0])[0]
+        )
 
 
 def _returns(model: Finite, inside: set[int], home: int, period: int) -> list[list[int]]:
@@ -132,17 +121,17 @@ def _returns(model: Finite, inside: set[int], home: int, period: int) -> list[li
     return paths
 
 
-def _class_balance(model: Finite, places: list[int], law: Distribution) -> ClassBalance:
+def _class_balance(model: Finite, places: list[int], law: Distribution) -> reasons.ClassBalance:
     """Choose the cuts for a class of four or more states on a line, and else the balance."""
     weights, inside = model.weights, set(places)
     neighbours = zip([None, *places], places, [*places[1:], None], strict=False)
     if len(places) > 3 and all(weights[b].keys() <= {a, c} for a, b, c in neighbours):
         edges = ends(list(pairwise(places)))
         cuts = [Relation(a, weights[a][b], S.Zero, [(weights[b][a], b)]) for a, b in edges]
-        return ClassBalance(places, law, cuts, by_cuts=True)
+        return reasons.ClassBalance(places, law, cuts, by_cuts=True)
     whole = (balance(model, i, model.domain) for i in ends(places))
     own = [r._replace(terms=[(c, i) for c, i in r.terms if i in inside]) for r in whole]
-    return ClassBalance(places, law, own, by_cuts=False)
+    return reasons.ClassBalance(places, law, own, by_cuts=False)
 
 
 @FINITE.answers(CyclicClasses)
@@ -150,4 +139,4 @@ def _cyclic_classes(model: Finite, question: CyclicClasses) -> list[frozenset[Ha
     return cyclic_classes(model, GraphClasses(model).main(question.state, model.domain).places)
 
 
-answer_from_classes(FINITE, GraphClasses)
+classes_of.register(Finite, GraphClasses)

@@ -1,6 +1,8 @@
 """Finite models made from others: embedded, reversed, lumped, censored, reordered, truncated."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import chain
 from numbers import Integral
 from typing import Any
 
@@ -9,7 +11,6 @@ from sympy import Expr
 from exactmarkov.algebra.field import Element
 from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.errors import InvalidModelError, UndefinedError
-from exactmarkov.linear.system import reachable
 from exactmarkov.model.finite import Finite
 from exactmarkov.solve.finite.equations import entries
 from exactmarkov.solve.finite.graph import graph
@@ -36,7 +37,7 @@ def _made(
     return model.derived(states=tuple(states), weights=weights, **changes)
 
 
-def restricted(model: Finite, order: list[int]) -> Finite:
+def _restricted(model: Finite, order: list[int]) -> Finite:
     """Keep some states, in a new order, and the moves between them."""
     new = {old: place for place, old in enumerate(order)}
     weights: list[dict[int, Expr]] = [
@@ -60,22 +61,21 @@ def _truncated(model: Finite, question: Truncated) -> Finite:
     points: list[Any] = [s if isinstance(s, tuple) else (s,) for s in model.states]
     if not all(isinstance(x, Integral) for point in [*points, (last,)] for x in point):
         if model.is_state(last):
-            return restricted(model, list(range(model.index[last] + 1)))
+            return _restricted(model, list(range(model.index[last] + 1)))
         raise InvalidModelError(
             f"{mentioned(last)} is not a state, nor a bound on states that are whole numbers"
         )
     if not (kept := [i for i, point in enumerate(points) if max(point) <= last]):
         raise InvalidModelError(f"no state is at most {mentioned(last)}")
-    return restricted(model, kept)
+    return _restricted(model, kept)
 
 
 @FINITE.answers(Reversed)
 def _time_reversed(model: Finite, question: Reversed) -> Finite:
     if transient := graph(model).transient:
         raise UndefinedError(
-            f"state {mentioned(model.states[transient[0]])} is transient, so it has "
-            "no place in a steady "
-            "state that could run backwards; censor the model to its recurrent states first"
+            f"state {mentioned(model.states[transient[0]])} is transient, so it has no place in a "
+            "steady state that could run backwards; censor the model to its recurrent states first"
         )
     law = {i: p for places in graph(model).closed for i, p in class_law(model, places).items()}
     rows, before = model.generator.rows, graph(model).predecessors
@@ -87,9 +87,27 @@ def _time_reversed(model: Finite, question: Reversed) -> Finite:
 @FINITE.answers(CanonicalForm)
 def _canonical_form(model: Finite, question: CanonicalForm) -> Finite:
     """Put the transient states first, and then each closed class."""
-    return restricted(
+    return _restricted(
         model, graph(model).transient + [i for places in graph(model).closed for i in places]
     )
+
+
+def _parts(model: Finite, partition: object) -> list[list[int]]:
+    """Read a partition of the states."""
+    if not (is_collection(partition) or isinstance(partition, tuple)):
+        raise InvalidModelError("give the partition as a list of sets, such as [{0, 1}, {2}]")
+    parts = []
+    for part in partition.values() if isinstance(partition, Mapping) else collected(partition):
+        several = isinstance(part, tuple) and not model.is_state(part)
+        parts.append(model.places(list(part) if several else part, model.domain)[0])
+    counts = Counter(chain(*parts))
+    for i, state in enumerate(model.states):
+        if counts[i] != 1:
+            where = "two parts" if counts[i] else "no part"
+            raise InvalidModelError(f"state {mentioned(state)} is in {where} of the partition")
+    if not all(parts):
+        raise InvalidModelError("a part is empty")
+    return parts
 
 
 @FINITE.answers(Lumped)
@@ -98,40 +116,19 @@ def _lumped(model: Finite, question: Lumped) -> Finite:
 
     The new states are frozensets, or the keys if the partition is a dict.
     """
-    partition = question.partition
-    if not (is_collection(partition) or isinstance(partition, tuple)):
-        raise InvalidModelError("give the partition as a list of sets, such as [{0, 1}, {2}]")
-    parts = [
-        model.places(
-            list(part) if isinstance(part, tuple) and not model.is_state(part) else part,
-            model.domain,
-        )[0]
-        for part in (partition.values() if isinstance(partition, Mapping) else collected(partition))
-    ]
-    home: dict[int, int] = {}
-    for number, part in enumerate(parts):
-        for i in part:
-            if home.setdefault(i, number) != number:
-                raise InvalidModelError(
-                    f"state {mentioned(model.states[i])} is in two parts of the partition"
-                )
-    if not all(parts) or len(home) < len(model.states):
-        missing = [state for i, state in enumerate(model.states) if i not in home]
-        raise InvalidModelError(
-            f"state {mentioned(missing[0])} is in no part of the partition"
-            if missing
-            else "a part is empty"
-        )
-    generator = model.generator
-    labels = (
-        list(partition) if isinstance(partition, Mapping) else [members(model, p) for p in parts]
-    )
+    generator, given = model.generator, question.partition
+    parts = _parts(model, given)
+    home = {i: number for number, part in enumerate(parts) for i in part}
+    labels = list(given) if isinstance(given, Mapping) else [members(model, p) for p in parts]
 
     def sums(i: int) -> dict[int, Element]:
         totals: dict[int, Element] = {}
         for j, weight in generator.rows[i].items():
             totals[home[j]] = totals.get(home[j], generator.zero) + weight
         return {n: total for n, total in totals.items() if n != home[i]}
+
+    def has(i: int, weight: Element) -> str:
+        return f"state {mentioned(model.states[i])} has {text(generator.write(weight))}"
 
     rows = [sums(part[0]) for part in parts]
     for i, number in home.items():
@@ -142,9 +139,7 @@ def _lumped(model: Finite, question: Lumped) -> Finite:
             if a != b and not model.domain.is_always_zero(generator.field.expr(a - b)):
                 raise UndefinedError(
                     f"the model is not lumpable: into {label(labels[n])}, "
-                    f"state {mentioned(model.states[parts[number][0]])} has "
-                    f"{text(generator.write(a))} "
-                    f"but state {mentioned(model.states[i])} has {text(generator.write(b))}"
+                    f"{has(parts[number][0], a)} but {has(i, b)}"
                 )
     return _made(model, labels, rows, coordinates=())
 
@@ -152,12 +147,11 @@ def _lumped(model: Finite, question: Lumped) -> Finite:
 @FINITE.answers(Censored)
 def _censored(model: Finite, question: Censored) -> Finite:
     """Watch the model only while it is in some states."""
-    states = question.states
-    kept, _ = model.places(states, model.domain)
-    kept = sorted(kept) if isinstance(states, set | frozenset) else kept
+    kept, _ = model.places(question.states, model.domain)
+    kept = sorted(kept) if isinstance(question.states, set | frozenset) else kept
     if not kept:
         raise InvalidModelError("a model needs at least one state")
-    hidden = reachable(graph(model).successors, kept) - set(kept)
+    hidden = graph(model).following(kept) - set(kept)
     if lost := sorted(hidden - graph(model).leading_to(kept)):
         raise UndefinedError(
             f"from state {mentioned(model.states[lost[0]])} the model never returns "

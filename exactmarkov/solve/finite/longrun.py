@@ -7,7 +7,7 @@ from exactmarkov.algebra.field import Element
 from exactmarkov.algebra.regions.conditions import narrowed
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.linear.solve import unit_kernel
-from exactmarkov.linear.system import reachable, transposed
+from exactmarkov.linear.system import transposed
 from exactmarkov.model.description import Start, StartLaw
 from exactmarkov.model.finite import Finite, Generator
 from exactmarkov.results.distribution import Distribution
@@ -53,7 +53,7 @@ def _long_run(model: Finite, question: Limit | TimeAverage) -> Distribution:
             values |= {i: mass * p for i, p in class_law(model, places, generator).items()}
     entries = written(model, generator, values, region)
     if region is not question.region:
-        entries = entries.mapped(lambda p: p, region)
+        entries = entries.scaled(S.One, region)
     return Distribution(entries, question.region, model.law_name)
 
 
@@ -67,9 +67,7 @@ def _where_settled(
     period, phase = cycle(model, places)
     if period == 1:
         return region
-    inside = reachable(graph(model).successors, start) & graph(model).leading_to(places) - set(
-        places
-    )
+    inside = graph(model).following(start) & graph(model).leading_to(places) - set(places)
     steps = {i: generator.rows[i] | {i: generator.rows[i][i] + 1} for i in inside}
     rows = {
         i * period + t: {

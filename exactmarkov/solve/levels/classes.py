@@ -15,7 +15,7 @@ from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.countable import Countable, total
 from exactmarkov.model.levels import Node, NoLevelsError
 from exactmarkov.model.states import Point
-from exactmarkov.results.classification import POSITIVE_RECURRENT, Ground, Nature
+from exactmarkov.results.classification import Ground, Nature
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Entries, Listed
 from exactmarkov.results.form import Form
@@ -23,25 +23,15 @@ from exactmarkov.results.generated import Generated
 from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import Criterion, Series
 from exactmarkov.series.terms import along
-from exactmarkov.solve.classes.methods import answer_from_classes
-from exactmarkov.solve.classes.reasons import (
-    BalanceExamples,
-    Cycles,
-    Granted,
-    HighLevels,
-    LawInPhases,
-    OnlyClass,
-    PositiveRecurrence,
-)
-from exactmarkov.solve.classes.view import Classes, Members, as_set, by_graph
+from exactmarkov.solve.classes import reasons
+from exactmarkov.solve.classes.structure import is_one_class, why_positive
+from exactmarkov.solve.classes.view import Classes, Members, as_set, by_graph, classes_of
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.examples import examples, general_states, method_of
 from exactmarkov.solve.levels.methods import choose, shape
 from exactmarkov.solve.levels.rates import holding_rates, holding_terms
 from exactmarkov.solve.levels.shape import Shape
-from exactmarkov.solve.levels.solver import LEVELS
 from exactmarkov.solve.questions.longrun import InvariantMeasure, Stationary
-from exactmarkov.solve.questions.structure import Classify
 from exactmarkov.solve.relations import balance
 from exactmarkov.solve.window import window
 
@@ -126,7 +116,7 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
         moving = (sp.Add(*(total(step, region) for step in steps)) for steps in rows)
         if not all(along(region).is_always_zero(1 - chance) for chance in moving):
             return 1
-        return graph.period(part.places[0])
+        return graph.period(part.places)
 
     def far(self, region: Region) -> Members | None:
         graph = self.graph
@@ -182,7 +172,7 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
     def entries(self, region: Region, cases: list[Case[Form | Listed]], is_law: bool) -> Entries:
         model = self.model
         if isinstance(first := cases[0].value, Listed):
-            return first if region is first.region else first.mapped(lambda p: p, region)
+            return first if region is first.region else first.scaled(S.One, region)
         forms = [Case(part, form) for part, form in cases if isinstance(form, Form)]
         return Generated(region, model.rules, model.levels.layout, forms, is_law)
 
@@ -191,17 +181,14 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
         return law.sums([holding_rates(self.model, region)], lambda rate: rate)
 
     def holding_terms(self, region: Region) -> Entries:
-        if self.graph.traps:
-            raise NoLevelsError(
-                "the series of holding times needs one closed class, an infinite one"
-            )
-        return holding_terms(self, region)
+        is_infinite = self.main(None, region).infinite
+        return holding_terms(self, region) if is_infinite else super().holding_terms(region)
 
     def grounds(self, place: Point | None, verdict: Nature, region: Region) -> list[Ground]:
         part, found = self.main(place, region), []
         if not (part.closed and part.infinite):
             state = self._label(part.places[0]) if place is None else self.model.state(place)
-            found.append(by_graph(f"of state {label(state)}", part))
+            found.append(Ground(by_graph(f"of state {label(state)}", part)))
             if not (verdict.irregular or verdict.zero_rate):
                 return found
         cases = region.cases(lambda r: choose(self.model, r).fate().reason)
@@ -224,22 +211,19 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
         return found
 
     def why_period(self, place: Point | None, period: int) -> Reason:
-        return Cycles(period)
+        return reasons.Cycles(period)
 
     def why_stationary(self, law: Distribution) -> Iterator[Reason]:
         model, traps = self.model, self.graph.traps
-        yield Granted(law.condition)
         if traps:
-            yield OnlyClass(frozenset(map(self._label, traps[0])), law.condition, False)
-        yield BalanceExamples(law, examples(model, model.domain, partial(balance, model)))
+            yield reasons.OnlyClass(frozenset(map(self._label, traps[0])), law.condition, False)
+        yield reasons.BalanceExamples(law, examples(model, model.domain, partial(balance, model)))
         if not traps:
             if method := method_of(model):
-                yield HighLevels(method)
-            cases = ask(model, Classify(model.domain)).cases
-            positive = [case for case in cases if case.recurrence == POSITIVE_RECURRENT]
-            yield PositiveRecurrence(positive, self.is_irreducible(model.domain))
+                yield reasons.HighLevels(method)
+            yield why_positive(model, None if is_one_class(self) else "the infinite class")
         on_naturals = len(model.coordinates) == 1 and model.rules.box[0][0] == 0
-        yield LawInPhases(law, general_states(model), on_naturals)
+        yield reasons.LawInPhases(law, general_states(model), on_naturals)
 
 
-answer_from_classes(LEVELS, LevelClasses)
+classes_of.register(Countable, LevelClasses)

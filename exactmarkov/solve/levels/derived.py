@@ -15,16 +15,13 @@ from exactmarkov.model.description import Description, Start
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.levels import NoLevelsError
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.series.asymptotics import limit
-from exactmarkov.series.signs import is_monotone
+from exactmarkov.solve.birth_death.derived import peaks
 from exactmarkov.solve.levels.methods import shape
 from exactmarkov.solve.levels.rates import holding_rates
 from exactmarkov.solve.levels.solver import LEVELS
 from exactmarkov.solve.questions.derived import Embedded, Truncated
 from exactmarkov.solve.questions.evolution import LawAt
-from exactmarkov.solve.questions.structure import (
-    MaxHoldingRate,
-)
+from exactmarkov.solve.questions.structure import MaxHoldingRate
 from exactmarkov.solve.window import nearby_distribution
 from exactmarkov.syntax.reader import Reader
 
@@ -81,14 +78,13 @@ def _max_holding_rate(model: Countable, question: MaxHoldingRate) -> Expr:
         phases = sorted(graph.high(graph.successors))
 
     def compute(region: Region) -> Expr:
-        peaks = [sp.Add(*(total(step, region) for step in levels.row(node))) for node in nodes]
+        found = [sp.Add(*(total(step, region) for step in levels.row(node))) for node in nodes]
         for steps in (levels.tails[phase] for phase in phases):
             rate = region.reduce(sp.Add(*(total(step, region) for step in steps)))
-            peaks.append(limit(rate, region))
-            if peaks[-1] is not S.Infinity and not is_monotone(
-                rate, sp.Integer(levels.top), S.Infinity, region
-            ):
+            _, far, *between = peaks(rate, sp.Integer(levels.top), S.Infinity, region)
+            if between and model.rules.origin:  # the start may not lead to those levels
                 raise NoLevelsError("its holding rates rise and fall")
-        return region.largest(peaks)
+            found += [far, *between]
+        return region.largest(found)
 
     return answer(model.domain, compute)

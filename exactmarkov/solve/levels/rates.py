@@ -14,11 +14,10 @@ from exactmarkov.results.entries import Combine
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
 from exactmarkov.series.convergence import COMPARISON, Test
-from exactmarkov.solve.classes.longrun import transitions
 from exactmarkov.solve.classes.view import AnyClasses
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.derived import Embedded
-from exactmarkov.solve.questions.longrun import Stationary
+from exactmarkov.solve.questions.longrun import StationaryDistributions
 
 
 def holding_rates(model: Countable, region: Region) -> Expr:
@@ -38,8 +37,9 @@ class _HoldingTerms(Generated):
 
     def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
         def compute(part: Region) -> Expr:
-            rate = part.resolve(transitions(self.view, part))
-            return S.Infinity if rate == 0 else 1 / rate
+            if not self.view.has_finite_mass(part, of_jumps=False):
+                return S.Infinity
+            return 1 / part.resolve(self.view.mean_outflow(self.view.main(None, part), part))
 
         return answer(self.region, compute)
 
@@ -48,16 +48,13 @@ def holding_terms(view: AnyClasses, region: Region) -> Generated:
     """Divide the stationary law of the embedded chain by the holding rates, phase by phase."""
     model: Countable = view.model
     jumps = replace(ask(model, Embedded(model.domain)), domain=region)
-    law = ask(jumps, Stationary(region)).entries
-    index, rates = sp.Dummy("j"), holding_rates(model, region)
-    every = region.declare([index], NONNEGATIVE, integer=True)
+    law = ask(jumps, StationaryDistributions(region))[-1].entries  # of the infinite class
+    rates, level = holding_rates(model, region), sp.Dummy("j")
+    every = region.declare([level], NONNEGATIVE, integer=True)
     terms = []
-    for phase in model.levels.phases:
-        point = model.levels.layout.point(index, phase)
-        rate = rates.xreplace(dict(zip(model.coordinates, map(sp.sympify, point), strict=True)))
-        term = sp.Piecewise(
-            (law.get(model.state(point)) / rate, model.rules.where_at(point)), (0, True)
-        )
-        terms.append(simplified(term, every).xreplace({index: K}))
+    for point in (model.levels.layout.point(level, phase) for phase in model.levels.phases):
+        term = law.get(model.state(point)) / model.rules.at(rates, point)
+        where_it_is = sp.Piecewise((term, model.rules.where_at(point)), (0, True))
+        terms.append(simplified(where_it_is, every).xreplace({level: K}))
     cases = [Case(region, Form(None, tuple(terms)))]
     return _HoldingTerms(region, model.rules, model.levels.layout, cases, False, view=view)

@@ -16,13 +16,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, product
-from math import gcd
 from typing import Any
 
-from exactmarkov.linear.system import components, reachable
+from exactmarkov.linear.system import components
 from exactmarkov.model.levels import Levels, Node, NoLevelsError
-
-Graph = dict[Any, set[Any]]  # of nodes; the graph algorithms only need them hashable and ordered
+from exactmarkov.solve.finite.graph import Graph
 
 
 def _links(levels: Levels, blocks: int) -> dict[Node, frozenset[Node]]:
@@ -33,7 +31,7 @@ def _links(levels: Levels, blocks: int) -> dict[Node, frozenset[Node]]:
     """
     span, ladders = levels.span, len(levels.tails)
     nodes = list(product(range(blocks * span), range(2 * ladders)))
-    graph: Graph = {(level, phase): set() for level, phase in nodes}
+    graph: dict[Any, set[Any]] = {(level, phase): set() for level, phase in nodes}
     for level, phase in nodes:
         if phase >= ladders:
             ends = [(level + 1, phase), (level, phase - ladders)]
@@ -69,7 +67,7 @@ def _no_pattern() -> NoLevelsError:
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class Shape(Graph):
     """The states of a window. Those in the band, just under `middle`, stand for all higher ones.
 
     From level `regular` on the states of a phase are alike, and none under it jumps beyond `top`.
@@ -80,7 +78,6 @@ class Shape:
     top: int
     middle: int
     shift: int  # from the band on, a state's copy so many levels higher is a state too
-    successors: Graph
 
     @classmethod
     def of(cls, levels: Levels, regular: int = 0) -> Shape:
@@ -92,7 +89,7 @@ class Shape:
         margin = room + max(room, _headroom(levels))
         height = top + 2 * margin
         successors = {node: levels.ends(node, height) for node in levels.nodes(height)}
-        return cls(levels, regular, top, top + margin, 1, successors)
+        return cls(successors, levels, regular, top, top + margin, 1)
 
     def part(self, starts: Iterable[Node], stops: Collection[Node] = ()) -> Shape:
         """Return the graph of the paths from some states, in which the stops are never left.
@@ -121,22 +118,6 @@ class Shape:
         """Return the states that stand for the high ones of some phases."""
         return {node for node in self.band if node[1] in phases}
 
-    @cached_property
-    def _predecessors(self) -> Graph:
-        before: Graph = {node: set() for node in self.successors}
-        for node, ends in self.successors.items():
-            for end in ends:
-                before[end].add(node)
-        return before
-
-    def leading_to(self, ends: Iterable[Any]) -> set[Any]:
-        """Return the states with a path to one of the ends."""
-        return reachable(self._predecessors, (end for end in ends if end in self.successors))
-
-    def following(self, starts: Iterable[Any], stops: Collection[Any] = ()) -> set[Any]:
-        """Return the states on the paths from some starts, as far as the stops."""
-        return reachable({n: row for n, row in self.successors.items() if n not in stops}, starts)
-
     def high(self, nodes: Collection[Node]) -> set[int]:
         """Return the phases whose high states are all in a set; none may be there only in part."""
         found = {phase for level, phase in self.band if (level, phase) in nodes}
@@ -152,8 +133,7 @@ class Shape:
 
     @cached_property
     def _classes(self) -> list[list[Any]]:
-        found: list[list[Any]] = components(self.successors)
-        return sorted(sorted(part) for part in found if min(part)[0] < self.middle)
+        return [part for part in self.classes if part[0][0] < self.middle]
 
     def is_closed(self, members: list[Node]) -> bool:
         """Say whether no state of a class leads out of it."""
@@ -183,7 +163,7 @@ class Shape:
     @cached_property
     def closed(self) -> list[list[Node]]:
         """The finite closed classes of the window. One in the band stands for infinitely many."""
-        return [p for p in self.finite if all(self.successors[node] <= set(p) for node in p)]
+        return list(filter(self.cannot_leave, self.finite))
 
     @cached_property
     def traps(self) -> list[list[Node]]:
@@ -201,10 +181,6 @@ class Shape:
             )
         return self.infinite[0] if self.infinite else []
 
-    def class_of(self, node: Node) -> list[Node]:
-        """Return the class of a state under the middle of the window."""
-        return next(part for part in self._classes if node in part)
-
     def in_window(self, node: Node) -> Node:
         """Return a state, or for a high one a state of the band with its class, or paths alike."""
         level, phase = node
@@ -216,18 +192,11 @@ class Shape:
                     self.high(self.leading_to(part))  # refuses if that differs from level to level
         return self.middle - 1 - (self.middle - 1 - level) % self.shift, phase
 
-    def period(self, home: Node) -> int:
-        """Return the gcd of the lengths of the cycles through a state, self-loops apart."""
-        members = self.following([home]) & self.leading_to([home])
-        steps, order, period = {home: 0}, [home], 0
-        for node in order:
-            for end in sorted(self.successors[node] & members):
-                if end not in steps:
-                    steps[end] = steps[node] + 1
-                    order.append(end)
-                period = gcd(period, steps[node] + 1 - steps[end])
+    def period(self, members: list[Node]) -> int:
+        """Return the gcd of the lengths of the cycles in a class, self-loops apart."""
+        period, steps = self.phases(members)
         shifts = range(1, self.levels.stretch + 1)
-        may_fall = period > 1 and self._is_infinite(sorted(members))  # with cycles further out
+        may_fall = period > 1 and self._is_infinite(members)  # with cycles further out
         if may_fall and not any(self._repeats(steps, period, shift) for shift in shifts):
             raise _no_pattern()
         return period

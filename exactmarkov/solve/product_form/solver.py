@@ -34,19 +34,9 @@ from exactmarkov.results.entries import Indexed
 from exactmarkov.results.product import Product
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.birth_death.classes import LineClasses
+from exactmarkov.solve.classes import reasons
 from exactmarkov.solve.classes.longrun import why_rate
-from exactmarkov.solve.classes.reasons import (
-    BalanceExamples,
-    ContinuousTime,
-    Granted,
-    Independence,
-    LawInPhases,
-    NoSteadyState,
-    PositiveRecurrence,
-    SelfLoop,
-    Verdicts,
-)
-from exactmarkov.solve.classes.structure import is_one_class, truth, truth_of
+from exactmarkov.solve.classes.structure import is_one_class, truth, truth_of, why_positive
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.general import mean_where_it_exists
 from exactmarkov.solve.levels.examples import examples_at
@@ -172,7 +162,7 @@ def _is_reversible(network: Jackson, question: IsReversible) -> bool | Boolean:
 def _period(network: Jackson, question: Period) -> Solution[int]:
     model = network.model
     if not model.discrete:
-        return Solution(1, lambda: [ContinuousTime()])
+        return Solution(1, lambda: [reasons.ContinuousTime()])
     _require_one_class(network)
     corner = _corner(model)
     if not all(v for _, v in model.domain.cases(lambda r: r.sign(1 - model.outflow(corner, r)))):
@@ -180,7 +170,7 @@ def _period(network: Jackson, question: Period) -> Solution[int]:
             "the rules have a product form, but there is no method for the period unless state "
             f"{label(corner)} has a self-loop"
         )
-    return Solution(1, lambda: [SelfLoop(corner)])
+    return Solution(1, lambda: [reasons.SelfLoop(corner)])
 
 
 def _corner(model: Countable) -> Point:
@@ -213,7 +203,7 @@ def joint_law(
             raise type(error)(f"in the coordinate {text(coordinate)}, {error}") from None
         region = factors[-1].region
     product = Product(tuple(factors), tuple(coordinates), region)
-    return product if region is nodes[0].domain else product.mapped(lambda value: value, region)
+    return product if region is nodes[0].domain else product.scaled(S.One, region)
 
 
 @PRODUCT_FORM.answers(Stationary)
@@ -222,7 +212,10 @@ def _stationary(network: Jackson, question: Stationary) -> Solution[Distribution
     try:
         entries = joint_law(network.marginals, model.coordinates)
     except UndefinedError as error:
-        error.reasons = lambda: [*solve(model, Classify(model.domain)).reasons(), NoSteadyState()]
+        error.reasons = lambda: [
+            *solve(model, Classify(model.domain)).reasons(),
+            reasons.NoSteadyState(),
+        ]
         raise
     law = Distribution(entries, model.domain, model.law_name)
     return Solution(law, partial(_why_stationary, network, law))
@@ -237,13 +230,11 @@ def _why_stationary(network: Jackson, law: Distribution) -> Iterator[Reason]:
         (_corner(model), model.domain, S.true),
         (point, inner, sp.And(*(c >= 2 for c in free))),
     ]
-    yield Granted(law.condition)
-    yield BalanceExamples(law, examples_at(states, partial(balance, model)))
-    yield Independence()
+    yield reasons.BalanceExamples(law, examples_at(states, partial(balance, model)))
+    yield reasons.Independence()
     if _is_one_class(network):
-        cases = ask(model, Classify(model.domain)).cases
-        yield PositiveRecurrence([c for c in cases if c.recurrence == POSITIVE_RECURRENT], True)
-    yield LawInPhases(law, [free])
+        yield why_positive(model, None)
+    yield reasons.LawInPhases(law, [free])
 
 
 @PRODUCT_FORM.answers(StationaryDistributions)
@@ -283,7 +274,7 @@ def _classify(network: Jackson, question: Classify) -> Solution[Classification]:
     domain = network.model.domain
     natures = domain.cases(partial(_nature, network))
     result = Classification(domain, natures, partial(_grounds, network))
-    return Solution(result, lambda: [Verdicts([(case, None) for case in result.cases])])
+    return Solution(result, lambda: [reasons.Verdicts([(case, None) for case in result.cases])])
 
 
 def _own_nature(marginal: BirthDeath, region: Region) -> Nature:

@@ -26,6 +26,8 @@ class Stationary(
 ):
     """The one stationary distribution."""
 
+    is_kept = True
+
 
 class StationaryDistributions(
     Question[list[Distribution]],

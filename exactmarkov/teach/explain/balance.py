@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import sympy as sp
 from sympy import Expr, S
@@ -22,32 +22,14 @@ from exactmarkov.document.equations import (
     summed,
     times,
 )
-from exactmarkov.document.sentence import Sentence, parts
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.states import Place
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Indexed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.series.terms import at
-from exactmarkov.solve.classes.reasons import (
-    INDEX,
-    BalanceExamples,
-    Cuts,
-    Example,
-    GeneralCase,
-    Granted,
-    HighLevels,
-    Independence,
-    LawInPhases,
-    LawOnALine,
-    MeanRate,
-    Multiples,
-    NoSteadyState,
-    OnlyClass,
-    PositiveRecurrence,
-    RateWithoutLaw,
-    SeveralLaws,
-)
+from exactmarkov.solve.classes import reasons
+from exactmarkov.solve.classes.reasons import INDEX, Example
 from exactmarkov.solve.levels.homogeneous import Homogeneous
 from exactmarkov.solve.levels.linear_rates import LinearRates
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown
@@ -55,7 +37,6 @@ from exactmarkov.solve.levels.skip_free import SkipFree
 from exactmarkov.solve.relations import Relation
 from exactmarkov.teach.explain.derivation import Page, write
 from exactmarkov.teach.explain.series import apart, by_state, on_its_range, work
-from exactmarkov.teach.explain.verdicts import capitalised
 
 ROOTS = (
     "is a combination of powers of the roots of the characteristic polynomial. Those that are too "
@@ -122,26 +103,21 @@ def value_rows(
 
 
 @write.register
-def _granted(reason: Granted, page: Page) -> None:
-    page.given = reason.condition
-
-
-@write.register
-def _general_case(reason: GeneralCase, page: Page) -> None:
+def _general_case(reason: reasons.GeneralCase, page: Page) -> None:
     if reason.condition is not S.true:
         case = formula(reason.condition)
         page.say("The equations are written for ", case, "; the result covers all cases.")
 
 
 @write.register
-def _no_steady_state(reason: NoSteadyState, page: Page) -> None:
+def _no_steady_state(reason: reasons.NoSteadyState, page: Page) -> None:
     page.say(
         f"A stationary distribution needs a positive recurrent class, so this {page.kind} has none."
     )
 
 
 @write.register
-def _several_laws(reason: SeveralLaws, page: Page) -> None:
+def _several_laws(reason: reasons.SeveralLaws, page: Page) -> None:
     page.say(
         "There are several positive recurrent classes. Each has a stationary distribution of "
         "its own, and every mixture of them is stationary too."
@@ -151,7 +127,7 @@ def _several_laws(reason: SeveralLaws, page: Page) -> None:
 
 
 @write.register
-def _only_class(reason: OnlyClass, page: Page) -> None:
+def _only_class(reason: reasons.OnlyClass, page: Page) -> None:
     members = Label(reason.members)
     if reason.is_only_closed:
         page.say("The only closed class is ", members, ", and the other states are transient.")
@@ -164,7 +140,8 @@ def _only_class(reason: OnlyClass, page: Page) -> None:
 
 
 @write.register
-def _cuts(reason: Cuts, page: Page) -> None:
+def _cuts(reason: reasons.Cuts, page: Page) -> None:
+    page.given = reason.law.condition
     j, rows = page.index(), []
     term = reason.law.entries.get(j)
     for first, last, pairs in reason.edges.pieces:
@@ -196,7 +173,7 @@ def _range(
 
 
 @write.register
-def _multiples(reason: Multiples, page: Page) -> None:
+def _multiples(reason: reasons.Multiples, page: Page) -> None:
     j, condition = page.index(), reason.law.condition
     w, is_infinite = letter("w").at(j), reason.last is S.Infinity
     start = page.law.at(reason.first, value=reason.law.entries.get(reason.first))
@@ -222,7 +199,7 @@ def _multiples(reason: Multiples, page: Page) -> None:
     page.say(*words, show=[equal(*sides)])
 
 
-def _products(page: Page, reason: Multiples, start: Math) -> None:
+def _products(page: Page, reason: reasons.Multiples, start: Math) -> None:
     """Write each probability as a multiple of the first."""
     j, last = page.index(), reason.last
     weight = reason.total.entries.get(j)
@@ -247,28 +224,30 @@ def _products(page: Page, reason: Multiples, start: Math) -> None:
 
 
 @write.register
-def _law_on_a_line(reason: LawOnALine, page: Page) -> None:
+def _law_on_a_line(reason: reasons.LawOnALine, page: Page) -> None:
+    page.given = reason.law.condition
     j = page.index()
-    page.say("Hence", show=on_its_range(page, page.law, reason.law))
+    page.say("Hence", show=on_its_range(page, page.law, cast(Indexed, reason.law.entries)))
     when = "In the long run" if reason.is_irreducible else "Once it is in that class,"
     lead = f"{when} the {page.kind} spends the fraction "
     page.say(lead, page.law.at(j), " of its time in state ", formula(j), ".")
 
 
 @write.register
-def _balance_examples(reason: BalanceExamples, page: Page) -> None:
+def _balance_examples(reason: reasons.BalanceExamples, page: Page) -> None:
+    page.given = reason.law.condition
     rows = example_rows(page, reason.examples, unknowns(page, reason.law))
     rule = "In the steady state the flow out of each state equals the flow in."
     page.say(rule, " For example," if rows else "", show=rows)
 
 
 @write.register
-def _high_levels(reason: HighLevels, page: Page) -> None:
+def _high_levels(reason: reasons.HighLevels, page: Page) -> None:
     page.say(ROUTES[reason.method])
 
 
 @write.register
-def _independence(reason: Independence, page: Page) -> None:
+def _independence(reason: reasons.Independence, page: Page) -> None:
     page.say(
         "The rules are those of a network with product form: in the steady state the "
         "coordinates are independent, each with the law of a birth–death process."
@@ -276,16 +255,8 @@ def _independence(reason: Independence, page: Page) -> None:
 
 
 @write.register
-def _positive_recurrence(reason: PositiveRecurrence, page: Page) -> None:
-    subject = f"the {page.kind}" if reason.is_irreducible else "the infinite class"
-    for case in reason.cases:
-        when = [] if case.condition is S.true else ["if ", case.condition, ", "]
-        why = [word for g in case.grounds if not g.series for word in ("; ", *parts(g.statement))]
-        page.say(*capitalised(Sentence(*when, subject, " is positive recurrent: ", *why[1:])), ".")
-
-
-@write.register
-def _law_in_phases(reason: LawInPhases, page: Page) -> None:
+def _law_in_phases(reason: reasons.LawInPhases, page: Page) -> None:
+    page.given = reason.law.condition
     z = page.symbol("zsu")
     if reason.on_naturals and not (function := reason.law.pgf(z)).has(sp.Sum):
         rows = page.cases(page.unused("GF").of(z), function, sp.Lt(z, 1))
@@ -295,7 +266,7 @@ def _law_in_phases(reason: LawInPhases, page: Page) -> None:
 
 
 @write.register
-def _mean_rate(reason: MeanRate, page: Page) -> None:
+def _mean_rate(reason: reasons.MeanRate, page: Page) -> None:
     j, rate, law = page.index(), page.unused("Rrc").worth(reason.rate), reason.law
     nu = letter("ν").at(j)
     mean = summed(times(page.law.at(j), nu), j, reason.rate)
@@ -319,7 +290,7 @@ def _mean_rate(reason: MeanRate, page: Page) -> None:
 
 
 @write.register
-def _rate_without_law(reason: RateWithoutLaw, page: Page) -> None:
+def _rate_without_law(reason: reasons.RateWithoutLaw, page: Page) -> None:
     words = (
         "The rate of transitions is the same whichever class the path ends in:"
         if reason.has_several

@@ -12,14 +12,7 @@ from exactmarkov.document.sentence import parts
 from exactmarkov.model.states import Place
 from exactmarkov.results.classification import ClassificationCase, Ground, WorkedSeries
 from exactmarkov.results.series import WEIGHTS, Criterion, indexed
-from exactmarkov.solve.classes.reasons import (
-    ContinuousTime,
-    Cycles,
-    ListedClasses,
-    Parity,
-    SelfLoop,
-    Verdicts,
-)
+from exactmarkov.solve.classes import reasons
 from exactmarkov.teach.explain.derivation import Page, write
 from exactmarkov.teach.explain.series import on_its_range, work
 
@@ -78,7 +71,7 @@ def _tested(reason: WorkedSeries, page: Page) -> None:
 
 
 @write.register
-def _verdicts(reason: Verdicts, page: Page) -> None:
+def _verdicts(reason: reasons.Verdicts, page: Page) -> None:
     _legend(page, {series.criterion for case, _ in reason.cases for series in case.evidence})
     for case, subject in reason.cases:
         page.given = case.condition
@@ -136,7 +129,7 @@ def _conclusions(case: ClassificationCase) -> Iterator[str]:
 
 
 @write.register
-def _listed_classes(reason: ListedClasses, page: Page) -> None:
+def _listed_classes(reason: reasons.ListedClasses, page: Page) -> None:
     subject: list[object] = ["every state"]
     if reason.count == 1:
         page.say(f"Every state leads to every other, so the {page.kind} is irreducible.")
@@ -162,12 +155,12 @@ def _listed_classes(reason: ListedClasses, page: Page) -> None:
 
 
 @write.register
-def _continuous_time(reason: ContinuousTime, page: Page) -> None:
+def _continuous_time(reason: reasons.ContinuousTime, page: Page) -> None:
     page.say("A process can hold a state for any length of time, so its period is 1.")
 
 
 @write.register
-def _self_loop(reason: SelfLoop, page: Page) -> None:
+def _self_loop(reason: reasons.SelfLoop, page: Page) -> None:
     if reason.place is None:
         page.say(
             "At some state of the class the probabilities up and down sum to less than 1, so "
@@ -180,7 +173,7 @@ def _self_loop(reason: SelfLoop, page: Page) -> None:
 
 
 @write.register
-def _parity(reason: Parity, page: Page) -> None:
+def _parity(reason: reasons.Parity, page: Page) -> None:
     page.say(
         "At every state of the class the probabilities up and down sum to 1, so each step "
         "changes the parity of the state. Every return takes an even number of steps, and a "
@@ -189,7 +182,7 @@ def _parity(reason: Parity, page: Page) -> None:
 
 
 @write.register
-def _cycles(reason: Cycles, page: Page) -> None:
+def _cycles(reason: reasons.Cycles, page: Page) -> None:
     period = sp.Integer(reason.period)
     page.say(_PERIOD)
     for path in reason.paths:
