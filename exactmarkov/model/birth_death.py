@@ -52,13 +52,6 @@ class Rates(NamedTuple):
         return self.up.combine(self.down, sp.Add, region)
 
 
-def locate_integer(
-    state: object, lowest: Expr, capacity: Expr, region: Region
-) -> tuple[Expr, Region]:
-    """Read one of lowest, …, capacity; a new symbol ranges over all of them."""
-    return Interval(lowest=lowest, capacity=capacity).locate(state, region)
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BirthDeath(Description, Interval):
     """Steps of one up and down, with weights that are expressions in K."""
@@ -110,7 +103,10 @@ class BirthDeath(Description, Interval):
             region = require(region, self.capacity - self.lowest - 1, NONNEGATIVE, complaint)
 
         def rows(part: Region) -> list[validation.AlikeRows]:
-            weights = list(zip(Rates._fields, self.rates(part), strict=True))
+            weights = [
+                (f"the {validation.noun(self.discrete)} {way}", seq)
+                for way, seq in self.rates(part)._asdict().items()
+            ]
             return [validation.AlikeRows(weights, layout.label, layout.level(layout.coordinates))]
 
         return validation.unlisted_domain(replace(self, domain=region), rows, decimals)

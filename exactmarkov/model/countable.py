@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy as sp
 from sympy import Expr, S
@@ -18,25 +18,13 @@ from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.level_structure import find_levels, is_fan
-from exactmarkov.model.levels import REACH, Layout, Levels, Step
+from exactmarkov.model.levels import REACH, Levels, Step
 from exactmarkov.model.rules import Rules
 from exactmarkov.model.states import Lattice, Point
-from exactmarkov.model.steps_of_one import StepsOfOne
+from exactmarkov.model.steps_of_one import Numbered, StepsOfOne
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import at
-
-
-def locate_point(state: object, rules: Rules, region: Region) -> tuple[Point, Region]:
-    """Read a state; a new symbol in it ranges over all the values that `where` allows."""
-    return Lattice(rules=rules).locate(state, region)
-
-
-class Numbering(NamedTuple):
-    """A birth-death model whose state K is the point at level K of a layout with one phase."""
-
-    model: BirthDeath
-    layout: Layout
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,20 +42,13 @@ class Countable(Description, Lattice):
         return find_levels(self.rules, self.domain)
 
     @cached_property
-    def line(self) -> Numbering | None:
-        """The birth-death model that these rules are under other labels, if they are one."""
-        if self.rules.origin or not (steps := StepsOfOne.of(self.rules)) or steps.is_standard:
+    def line(self) -> tuple[BirthDeath, Numbered] | None:
+        """If these are steps of one: the birth-death model on the levels, and their states."""
+        if self.rules.origin or (steps := StepsOfOne.of(self.rules)) is None:
             return None
-        model = BirthDeath(
-            up=steps.up,
-            down=steps.down,
-            lowest=steps.lowest,
-            capacity=self.domain.reduce(steps.capacity),
-            discrete=self.discrete,
-            domain=self.domain,
-            premises=self.premises,
-        )
-        return Numbering(model, steps.layout)
+        ends = {"lowest": steps.lowest, "capacity": self.domain.reduce(steps.capacity)}
+        model = BirthDeath(up=steps.up, down=steps.down, **ends, **self.common_fields())
+        return model, Numbered(layout=steps.layout, coordinates=self.coordinates, **ends)
 
     def node(self, place: Point, region: Region) -> tuple[Any, int]:
         """Return the level, which may hold symbols, and the phase of a state."""

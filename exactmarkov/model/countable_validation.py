@@ -29,9 +29,9 @@ from exactmarkov.syntax.grammar import quoted
 def validated(model: Countable) -> Countable:
     """Check the weights at every state, and narrow the domain to where they make a model."""
     rules = model.rules
-    if (line := model.line) is not None:
-        domain = line.model.valid_part(rules.decimals, line.layout)
-        return replace(model, domain=domain)
+    if model.line is not None:
+        line, states = model.line
+        return replace(model, domain=line.valid_part(rules.decimals, states.layout))
     decimals = rules.decimals and model.coordinates not in (move.target for move in rules.moves)
     try:
         domain = unlisted_domain(
@@ -52,7 +52,7 @@ def _one_row(
         raise InvalidModelError(f"the total {noun(discrete)} at state {label(state)} is infinite")
     if not all(w.is_Rational and w >= 0 for w in weights) or (discrete and sum(weights) > 1):
         seqs = (zeros_apart(split(weight, S.Zero, S.Zero, region), region) for weight in weights)
-        yield AlikeRows([("of a move", seq) for seq in seqs], lambda _: state)
+        yield AlikeRows([(f"a {noun(discrete)}", seq) for seq in seqs], lambda _: state)
 
 
 def _rows_by_level(levels: Levels, discrete: bool, region: Region) -> Iterator[AlikeRows]:
@@ -66,10 +66,14 @@ def _rows_by_level(levels: Levels, discrete: bool, region: Region) -> Iterator[A
         steps, state = levels.row(node), layout.label(*node)
         for fan in (step.weight.xreplace({REACH: K}) for step in steps if step.fan):
             source = Layout(layout.coordinates, (sp.Tuple(*layout.point(*node)),))
-            yield AlikeRows([("of some jumps", onwards(fan, 0))], source.label, REACH)
+            yield AlikeRows(
+                [(f"a {noun(discrete)} in a range", onwards(fan, 0))], source.label, REACH
+            )
         yield from _one_row(state, [total(step, region) for step in steps], discrete, region)
     for phase, steps in enumerate(levels.tails):
-        weights = [("of a move", onwards(total(s, region), levels.top + 1)) for s in steps]
+        weights = [
+            (f"a {noun(discrete)}", onwards(total(s, region), levels.top + 1)) for s in steps
+        ]
         yield AlikeRows(
             weights, partial(layout.label, phase=phase), layout.level(layout.coordinates, phase)
         )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -23,6 +24,7 @@ from exactmarkov.model.functions import (
     StateFunction,
     as_table,
     is_listing,
+    is_table,
     refuse_as_constants,
     state_names,
 )
@@ -41,6 +43,13 @@ class Start(NamedTuple):
 
     weights: StartLaw
     region: Region
+
+
+@runtime_checkable
+class _Law(Protocol):
+    """A distribution that the library has worked out, and that needs no test."""
+
+    def finite_items(self) -> Iterable[tuple[Hashable, Expr]]: ...
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -88,6 +97,10 @@ class Description(Parametric, StateSpace):
         """The letter for a distribution: π for a chain and p for a process."""
         return "π" if self.discrete or Symbol("p") in self.domain.symbols else "p"
 
+    def common_fields(self) -> dict[str, Any]:
+        """Return what another description of the same model shares with this one."""
+        return {"discrete": self.discrete, "domain": self.domain, "premises": self.premises}
+
     def naming(self, region: Region) -> Naming:
         """Return the names that a function of the state is read among, in a question."""
         return Naming(self.domain.symbols, self.coordinates, region.symbols)
@@ -115,31 +128,32 @@ class Description(Parametric, StateSpace):
         """Read a state, a mapping from states to probabilities, or a distribution."""
         if start is None and not self.is_state(start):
             raise InvalidModelError("this question needs a start")
-        if isinstance(start, list | set) or (
-            hasattr(start, "shape") and start.shape != () and not hasattr(start, "items")
-        ):
+        is_vector = getattr(start, "shape", ()) != () and not is_table(start)
+        if is_vector or isinstance(start, list | set):
             raise InvalidModelError(
                 "give the start as one state, or as a dict {state: probability}"
             )
-        if isinstance(start, type) or not hasattr(start, "items"):
+        if not is_table(start):
             place, region = self.locate(start, region)
             return Start({place: S.One}, region)
-        given = list(getattr(start, "finite_items", start.items)())
+        is_law = isinstance(start, _Law)
+        given = list(start.finite_items() if isinstance(start, _Law) else start.items())
         reader = Reader(region.symbols, [value for _, value in given])
-        weights: dict[Place, Expr] = {}
+        law: StartLaw = {}
         for state, value in given:
             place, region = self.locate(state, region)
-            weights[place] = weights.get(place, S.Zero) + reader.formula(value)
-        if not hasattr(start, "finite_items"):
-            for place, weight in weights.items():
-                name = f"the probability of starting at {label(self.state(place))}"
-                region = require(
-                    region.declare(weight.free_symbols), weight, NONNEGATIVE, f"{name} is negative"
-                )
-            if not region.is_always_zero((total := sp.Add(*weights.values())) - 1):
-                raise InvalidModelError(f"the starting probabilities sum to {text(total)}, not 1")
-        region = region.declare(set().union(*(weight.free_symbols for weight in weights.values())))
-        return Start({place: weight for place, weight in weights.items() if weight != 0}, region)
+            law[place] = law.get(place, S.Zero) + reader.formula(value)
+        region = region.declare(sp.Tuple(*law.values()).free_symbols)
+        law = {place: chance for place, chance in law.items() if chance != 0}
+        return Start(law, region if is_law else self._where_a_law(law, region))
+
+    def _where_a_law(self, law: StartLaw, region: Region) -> Region:
+        for place, chance in law.items():
+            name = f"the probability of starting at {label(self.state(place))}"
+            region = require(region, chance, NONNEGATIVE, f"{name} is negative")
+        if not region.is_always_zero((total := sp.Add(*law.values())) - 1):
+            raise InvalidModelError(f"the starting probabilities sum to {text(total)}, not 1")
+        return region
 
     def time(self, at: object, region: Region) -> tuple[Expr, Region]:
         """Read a number of steps or a time; a symbol in it ranges over all of them."""

@@ -246,11 +246,6 @@ def narrower_premises(region: Region, given: object, premises: Premises) -> Prem
     return narrower
 
 
-def read_assumption(region: Region, given: object) -> Boolean:
-    """Read a condition on a model's parameters."""
-    return narrower_premises(region, given, Premises()).assumption
-
-
 def not_a_parameter(name: object, symbols: Iterable[Symbol]) -> InvalidModelError:
     """Return the error for a name that is none of some parameters."""
     known = ", ".join(map(text, sorted(symbols, key=names.order))) or "none"

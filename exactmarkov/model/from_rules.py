@@ -73,10 +73,16 @@ def _unlisted(rules: Rules, discrete: bool, premises: Premises) -> Description:
     return countable_validation.validated(model)
 
 
+def with_rules(model: Description, rules: Rules) -> Countable:
+    """Describe a valid model by some rules."""
+    return Countable(
+        rules=rules, coordinates=rules.coordinates, rebuild=_rebuilt, **model.common_fields()
+    )
+
+
 def _declared(rules: Rules, premises: Premises) -> Region:
     """Return the region of the parameters, before the weights add their conditions."""
-    constants = (move.weight.free_symbols - set(rules.variables(move)) for move in rules.moves)
-    return premises.counting(rules.sizes).region(rules.sizes.union(*constants))
+    return premises.counting(rules.sizes).region(rules.parameters)
 
 
 def _rebuilt(rules: Rules, discrete: bool, premises: Premises) -> Description:

@@ -6,9 +6,9 @@ the first of k, j, i, n that occurs and is no parameter. Every other name is a c
 Once read, a function is an expression in `STATE`, or in the coordinates if there are several.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from numbers import Number, Real
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
@@ -86,7 +86,7 @@ class Naming(NamedTuple):
             refuse_as_constants(own, self.coordinates)
         return next(iter(called + own + guessed), None)
 
-    def in_variables(self, expr: Any, state: Symbol | None) -> Any:
+    def in_variables(self, expr: Basic, state: Symbol | None) -> Basic:
         """Write an expression in the `variables`."""
         if state is None or len(self.coordinates) > 1:
             return expr
@@ -165,12 +165,20 @@ class StateFunction(NamedTuple):
         return substitute(self.rest, dict(zip(self.variables, point, strict=True)))
 
 
-Function = StateFunction
+def is_table(value: object) -> TypeGuard[Mapping[Hashable, object]]:
+    """Say whether a value has one entry for each key, as a dict or a pandas Series has."""
+    return hasattr(value, "items") and not isinstance(value, type)
 
 
-def as_table(value: object) -> dict[Any, object]:
+def is_listing(value: object) -> TypeGuard[Collection[object]]:
+    """Say whether a function is given as its values in state order."""
+    is_array = getattr(value, "ndim", 0) > 0 and not is_table(value)
+    return is_array or isinstance(value, list | tuple)
+
+
+def as_table(value: object) -> dict[Hashable, object]:
     """Return a function as a dict. In that form it may be a constant with a new name."""
-    return dict(value.items()) if hasattr(value, "items") else {...: value}
+    return dict(value.items()) if is_table(value) else {...: value}
 
 
 def read_function(value: object, naming: Naming, listed: bool = False) -> StateFunction:
@@ -232,28 +240,10 @@ def with_constants(
     return region
 
 
-def with_overrides(table: Mapping[Any, Expr], default: Expr) -> Expr:
+def with_overrides(table: Mapping[Expr, Expr], default: Expr) -> Expr:
     """Write {state: value} and a value for all other states as one expression in K."""
     special = [(substitute(value, {K: state}), sp.Eq(K, state)) for state, value in table.items()]
     return sp.Piecewise(*special, (default, True))
-
-
-def on_integers(function: Function, locate: Callable[[object], Expr]) -> Expr:
-    """Write a function on the integers as one expression in K."""
-    table = {locate(state): entry.xreplace({STATE: K}) for state, entry in function.table.items()}
-    return with_overrides(table, function.rest.xreplace({STATE: K}))
-
-
-def on_tuples(
-    function: Function, coordinates: Sequence[Symbol], locate: Callable[[object], Sequence[Expr]]
-) -> Expr:
-    """Write a function as one expression in the coordinates, of which there may be just one."""
-    branches = []
-    for state, entry in function.table.items():
-        point = sp.Tuple(*locate(state))
-        refuse_as_constants(point.free_symbols, coordinates)
-        branches.append((entry, sp.And(*map(sp.Eq, coordinates, point))))
-    return sp.Piecewise(*branches, (function.rest, True)).xreplace({STATE: coordinates[0]})
 
 
 def refuse_as_constants(symbols: Iterable[Symbol], coordinates: Iterable[Symbol]) -> None:
@@ -267,19 +257,13 @@ def refuse_as_constants(symbols: Iterable[Symbol], coordinates: Iterable[Symbol]
             )
 
 
-def on_labels(value: Any, states: Sequence[Hashable], naming: Naming) -> StateFunction:
+def on_labels(value: object, states: Sequence[Hashable], naming: Naming) -> StateFunction:
     """Read a function on finitely many states, which may also be the list of its values."""
     if is_listing(value):
         if len(value) != len(states):
             raise InvalidModelError(f"there are {len(value)} values for {len(states)} states")
         value = dict(zip(states, value, strict=True))
     return read_function(value, naming, listed=True)
-
-
-def is_listing(value: object) -> bool:
-    """Say whether a function is given as its values in state order."""
-    is_array = getattr(value, "ndim", 0) > 0 and not hasattr(value, "items")
-    return is_array or isinstance(value, list | tuple)
 
 
 def at_states(
@@ -308,7 +292,7 @@ def at_states(
     return [values[state] for state in states], region
 
 
-def at_labels(expr: Basic, symbols: Sequence[Symbol], states: Sequence[Hashable]) -> list[Any]:
+def at_labels(expr: Basic, symbols: Sequence[Symbol], states: Sequence[Hashable]) -> list[Basic]:
     """Evaluate an expression or a condition at each state."""
     if not expr.has(*symbols):
         return [expr] * len(states)

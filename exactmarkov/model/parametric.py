@@ -5,10 +5,12 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from enum import Flag, auto
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from sympy import Symbol
 
+from exactmarkov.algebra.memo import Memo
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.model.domain import Premises, Values
 
@@ -50,12 +52,17 @@ class Parametric(ABC):
     def substituted(self, values: Values, premises: Premises) -> Parametric:
         """Return the model with values in the place of parameters, validated afresh."""
 
-    @abstractmethod
     def state_letters(self) -> list[str]:
         """Return the letters that the model's constructor would have read as the state."""
+        return [x.name for x in self.coordinates] or ["k"]
+
+    @cached_property
+    def answers(self) -> Memo:
+        """The solutions that the engine keeps."""
+        return Memo()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {f.name: self.__dict__[f.name] for f in fields(self)}  # FLINT's caches do not pickle
+        return {f.name: getattr(self, f.name) for f in fields(self)}  # FLINT's caches do not pickle
 
     def derived(self, **changes: Any) -> Self:
         """Return a model that is known to be valid on this one's domain."""

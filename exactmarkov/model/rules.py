@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 import operator
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -31,6 +31,8 @@ from exactmarkov.syntax.subscripts import refuse_sequences
 
 Point = tuple[int, ...]
 Bounds = tuple[Expr, Expr]
+
+Compiled = Callable[[Point], Any]
 
 _CORNER, _MOST_TRIED = 3, 300  # speed: values of each coordinate, and points, that are tried
 
@@ -73,7 +75,7 @@ class Rules:
     origin: tuple[Point, ...] = ()  # if given, only the states that these lead to count
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: self.__dict__[name] for name in self.__dataclass_fields__}
+        return {f.name: getattr(self, f.name) for f in fields(self)}  # compiled rules do not pickle
 
     def refuse_indices(self, constants: set[Symbol]) -> None:
         """Refuse a constant that has the name of the index of a `for`."""
@@ -98,11 +100,13 @@ class Rules:
     @cached_property
     def sizes(self) -> frozenset[Symbol]:
         """The parameters that bear on which states and moves there are."""
-        parts = [self.where, *(part for m in self.moves for part in (m.guard, m.over, *m.target))]
-        return frozenset(
-            set().union(*(p.free_symbols for p in parts))
-            - {*self.coordinates, *(m.spread for m in self.moves)}
-        )
+        parts = (sp.Tuple(m.guard, m.over, *m.target).free_symbols - {m.spread} for m in self.moves)
+        return frozenset(self.where.free_symbols.union(*parts) - set(self.coordinates))
+
+    @property
+    def parameters(self) -> frozenset[Symbol]:
+        """The sizes, and the constants in the weights."""
+        return self.sizes.union(*(m.weight.free_symbols - {*self.variables(m)} for m in self.moves))
 
     @cached_property
     def box(self) -> list[Bounds]:
@@ -121,7 +125,7 @@ class Rules:
         """Whether the box is finite, and no size is a symbol."""
         return not self.sizes and bool(self.volume().is_Integer)
 
-    def label(self, point: Point) -> Any:
+    def label(self, point: Sequence[Expr | int]) -> Any:
         """Return the state at a point: a number, or a tuple if there are several coordinates."""
         return point if len(self.coordinates) > 1 else point[0]
 
@@ -171,32 +175,31 @@ class Rules:
         return math.prod((sp.Max(high - low + 1, 0) for low, high in self.box), start=S.One)
 
     @cached_property
-    def inside(self) -> Any:
-        """The test of whether a point is a state."""
-        test = _function(self.where, self.coordinates)
-
-        def is_inside(point: Point) -> Any:
-            try:
-                verdict = test(point)
-            except ZeroDivisionError:
-                verdict = S.NaN
-            if verdict is S.NaN:
-                raise InvalidModelError(f"where= has no value at {label(self.label(point))}")
-            return verdict
-
-        return is_inside
+    def _compiled(self) -> list[tuple[Move, Compiled, Compiled, Compiled]]:
+        """Each rule, with functions for whether it applies, for its target and for its weight."""
+        return [
+            (
+                move,
+                _function(move.guard & move.over, xs),
+                _function(sp.Tuple(*move.target), xs),
+                in_sympy(move.weight, xs),
+            )
+            for move, xs in zip(self.moves, map(self.variables, self.moves), strict=True)
+        ]
 
     @cached_property
-    def _compiled(self) -> list[tuple[Any, ...]]:
-        compiled = []
-        for move in self.moves:
-            variables = self.variables(move)
-            functions = (
-                _function(part, variables)
-                for part in (move.guard & move.over, sp.Tuple(*move.target))
-            )
-            compiled.append((move, *functions, in_sympy(move.weight, variables)))
-        return compiled
+    def _where(self) -> Compiled:
+        return _function(self.where, self.coordinates)
+
+    def inside(self, point: Point) -> bool | Boolean:
+        """Say whether a point is a state; with a size that is a symbol, say when."""
+        try:
+            verdict = self._where(point)
+        except ZeroDivisionError:
+            verdict = S.NaN
+        if verdict is S.NaN:
+            raise InvalidModelError(f"where= has no value at {label(self.label(point))}")
+        return verdict
 
     def weights(self, point: Point) -> dict[Point, Expr]:
         """Return the weight from a state to each state, itself too if a rule says so."""
@@ -250,11 +253,11 @@ def _tightens(new: Boolean, old: Boolean) -> bool:
     return alike and (new.rhs - old.rhs).is_nonnegative is True
 
 
-def _function(expr: sp.Basic, variables: Any) -> Any:
-    return in_python(expr, list(variables)) or in_sympy(expr, list(variables))
+def _function(expr: Basic, variables: Sequence[Symbol]) -> Compiled:
+    return in_python(expr, variables) or in_sympy(expr, variables)
 
 
-def bounds(condition: Boolean, variables: Any) -> list[Bounds]:
+def bounds(condition: Boolean, variables: Sequence[Symbol]) -> list[Bounds]:
     """Return a box around the integer points of a condition.
 
     Examples
@@ -320,9 +323,12 @@ def _facts(part: Boolean, variables: list[Symbol]) -> list[Linear]:
         hull = [(sp.Min(*(a for a, _ in box)), sp.Max(*(b for _, b in box))) for box in boxes]
         sides = [(v >= low, v <= high) for v, (low, high) in zip(variables, hull, strict=True)]
         return [fact for pair in sides for side in pair for fact in linear(side, variables)]
-    if not isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge):
-        return []
-    # In a sum of terms that are never negative, such as |i| + j², each is at most the total.
+    return _term_by_term(part, variables) if isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge) else []
+
+
+def _term_by_term(part: Boolean, variables: list[Symbol]) -> list[Linear]:
+    """In a sum of terms that are never negative, such as |i| + j², each is at most the total."""
+    facts = []
     real = {v: sp.Dummy(real=True) for v in variables}
     total, terms = (part.lts - part.gts).as_independent(*variables, as_Add=True)
     if not all(term.xreplace(real).is_nonnegative for term in sp.Add.make_args(terms)):
@@ -345,67 +351,67 @@ def read_rules(rules: object, where: object, assume: object) -> tuple[Rules, Pre
         raise InvalidModelError(
             "give the rules as a dict, such as {'k -> k + 1': 'λ', 'k -> k - 1': 'μ'}"
         )
-    parsed = {}
-    for key in rules:
-        if not isinstance(key, str) or not isinstance(rule := parse(key), Rule):
-            raise InvalidModelError(f"{mentioned(key)} is not a rule, such as 'k -> k + 1'")
-        parsed[key] = rule
+    parsed = _parsed(rules)
     # The state is plain whatever a user's Symbol assumes: a positive k would never be 0.
     plain = [x for x in _coordinates(parsed, S.true) if not x.is_Dummy]
     reader = Reader(plain, [*rules.values(), where, assume])
-    adopted = {
-        key: Rule(*(reader.adopt(part, key) for part in rule)) for key, rule in parsed.items()
-    }
-    region = reader.condition(where)
-    coordinates = _coordinates(adopted, region)
+    adopted = {key: Rule(*(reader.adopt(part, key) for part in parsed[key])) for key in rules}
+    condition = reader.condition(where)
+    coordinates = _coordinates(adopted, condition)
     moves = tuple(
-        _move(key, rule, reader.formula(rules[key]), coordinates) for key, rule in adopted.items()
+        _move(key, adopted[key], reader.formula(rules[key]), coordinates) for key in rules
     )
     premises = read_premises(reader, assume)
-    _refuse_mixed_names(rules, adopted, moves, coordinates, region & premises.assumption)
-    parts = sp.And.make_args(region)
-    assumed = [part for part in parts if part.free_symbols and not part.has(*coordinates)]
-    region = sp.And(*(part for part in parts if part not in assumed))
-    premises = premises.adding(sp.And(*assumed))
-    lows = [low for low, _ in bounds(region, coordinates)]
-    unbounded = {
-        v
-        for part in region.atoms(sp.Lt, sp.Gt, sp.Le, sp.Ge)
-        if part.has(S.NegativeInfinity)
-        for v in part.free_symbols
-    }
-    region = sp.And(
-        *(p for p in sp.And.make_args(region) if not p.has(S.Infinity, S.NegativeInfinity))
-    )
-    region &= sp.And(
-        *(
-            v >= 0
-            for v, low in zip(coordinates, lows, strict=True)
-            if low.is_infinite and v not in unbounded
-        )
-    )
-    read = Rules(coordinates, moves, region, has_decimals(rules.values()))
-    return read, premises.counting(read.sizes)
+    parts = set(sp.And.make_args(condition))
+    assumed = {part for part in parts if part.free_symbols and not part.has(*coordinates)}
+    states = _bounded_below(sp.And(*(parts - assumed)), coordinates)
+    read = Rules(coordinates, moves, states, has_decimals(rules.values()))
+    _refuse_mixed_names(rules, adopted, read, condition & premises.assumption)
+    return read, premises.adding(sp.And(*assumed)).counting(read.sizes)
+
+
+def _parsed(keys: Iterable[object]) -> dict[str, Rule]:
+    rules: dict[str, Rule] = {}
+    for key in keys:
+        if not isinstance(key, str) or not isinstance(rule := parse(key), Rule):
+            raise InvalidModelError(f"{mentioned(key)} is not a rule, such as 'k -> k + 1'")
+        rules[key] = rule
+    width = len(_entries(next(iter(rules.values())).source))
+    for key, rule in rules.items():
+        for side in map(_entries, (rule.source, rule.target)):
+            if len(side) != width or not all(isinstance(entry, Expr) for entry in side):
+                raise InvalidModelError(
+                    f"in {quoted(key)} both sides must be states with {width} coordinate(s), "
+                    "as in the first rule"
+                )
+    return rules
+
+
+def _bounded_below(where: Boolean, coordinates: tuple[Symbol, ...]) -> Boolean:
+    """Start each coordinate at 0, unless it has a lower bound, which may be -∞."""
+    endless = (part for part in where.atoms(sp.Lt, sp.Gt, sp.Le, sp.Ge) if part.has(-sp.oo))
+    unbounded = sp.Tuple(*endless).free_symbols
+    lows = zip(coordinates, bounds(where, coordinates), strict=True)
+    floors = (x >= 0 for x, (low, _) in lows if low.is_infinite and x not in unbounded)
+    return finite_bounds([*sp.And.make_args(where), *floors])
+
+
+def finite_bounds(conditions: Iterable[Boolean]) -> Boolean:
+    """Join some conditions, without those that compare with ±∞."""
+    return sp.And(*(part for part in conditions if not part.has(sp.oo, -sp.oo)))
 
 
 def _refuse_mixed_names(
-    given: Mapping[str, object],
-    rules: dict[str, Rule],
-    moves: tuple[Move, ...],
-    coordinates: tuple[Symbol, ...],
-    conditions: Boolean,
+    given: Mapping[str, object], written: dict[str, Rule], rules: Rules, conditions: Boolean
 ) -> None:
     """Refuse λ_k and μ(k), and a letter that varies in one rule and is a constant elsewhere."""
-    parts = [sp.Tuple(m.guard, m.over, m.weight, *m.target).free_symbols for m in moves]
-    constants = conditions.free_symbols.union(
-        *(symbols - {move.spread} for symbols, move in zip(parts, moves, strict=True))
-    ) - set(coordinates)
-    for move in moves:
-        varying = rules[move.text].source.free_symbols - move.guard.free_symbols
-        varying |= set() if move.spread is None else {move.spread}
+    constants = (conditions.free_symbols | rules.parameters) - set(rules.coordinates)
+    for move in rules.moves:
+        varying = written[move.text].source.free_symbols - move.guard.free_symbols
+        varying |= {*rules.variables(move)}
         if mixed := varying & constants:
             raise _two_meanings(min(mixed, key=names.order), move.text)
-        letters = dict.fromkeys([*coordinates, *sorted(varying, key=names.order)])
+        letters = dict.fromkeys([*rules.coordinates, *sorted(varying, key=names.order)])
         refuse_sequences([move.text, given[move.text]], [x.name for x in letters])
 
 
@@ -422,74 +428,63 @@ def _entries(side: sp.Basic) -> tuple[Expr, ...]:
 
 def _coordinates(rules: dict[str, Rule], where: Boolean) -> tuple[Symbol, ...]:
     """Name each coordinate by the first rule that names it, or else by `where`."""
-    patterns = [_entries(rule.source) for rule in rules.values()]
-    width = len(patterns[0])
-    for key, rule in rules.items():
-        if not all(
-            len(_entries(side)) == width and all(isinstance(e, Expr) for e in _entries(side))
-            for side in rule[:2]
-        ):
-            raise InvalidModelError(
-                f"in {quoted(key)} both sides must be states with {width} coordinate(s), "
-                "as in the first rule"
-            )
+
+    def rank(name: Symbol) -> tuple[bool, bool, bool]:
+        """Prefer a usual letter, best one that `where` bounds, and then a letter that moves."""
+        is_usual = name.name in names.STATE_NAMES
+        moves = any(rule.source.has(name) and rule.target.has(name) for rule in rules.values())
+        return is_usual and where.has(name), is_usual, moves and not is_usual
+
     found: list[Symbol | None] = []
-    for place in range(width):
-        named = [p[place] for p in patterns if p[place].is_Symbol and p[place] not in found]
-        bounded = [name for name in named if name.name in names.STATE_NAMES and where.has(name)]
-        usual = [name for name in named if name.name in names.STATE_NAMES]
-        moving = [
-            x
-            for x in named
-            if any(rule.target.has(x) for rule in rules.values() if rule.source.has(x))
-        ]
-        found.append(next(iter(bounded + usual + moving + named), None))
+    for column in zip(*(_entries(rule.source) for rule in rules.values()), strict=True):
+        named = (entry for entry in column if entry.is_Symbol and entry not in found)
+        found.append(max(named, key=rank, default=None))
     spare = sorted(
-        (s for s in where.free_symbols if s not in found),
+        where.free_symbols - set(found),
         key=lambda s: (s.name not in names.STATE_NAMES, names.order(s)),
     )
     return tuple(name or (spare.pop(0) if spare else sp.Dummy("k")) for name in found)
 
 
 def _move(key: str, rule: Rule, weight: Expr, coordinates: tuple[Symbol, ...]) -> Move:
-    """Match a rule's left side: a name stands for its coordinate, and anything else is a test."""
-    renamed: dict[Symbol, Expr] = {}
-    tests = []
-    for entry, coordinate in zip(_entries(rule.source), coordinates, strict=True):
-        own = [
-            s
-            for s in entry.free_symbols - set(renamed)
-            if s in coordinates or s.name in names.STATE_NAMES
-        ]
-        if (
-            entry.is_Symbol
-            and entry not in renamed
-            and not own
-            and not entry.name[0].isupper()
-            and entry in rule.target.free_symbols
-        ):
-            own = [entry]
-        if len(own) == 1 and not (offset := entry - own[0]).has(own[0]):
-            renamed[own[0]] = coordinate - offset
-        elif own:
-            raise InvalidModelError(
-                f"in {quoted(key)} the left side should be names or numbers, not {text(entry)}"
-            )
-        else:
-            tests.append(sp.Eq(coordinate, entry.xreplace(renamed)))
-    spread = None
-    if rule.spread is not S.true:
-        new = (rule.spread.free_symbols & rule.target.free_symbols) - {*renamed, *coordinates}
-        ranks = {s: (s.name[0].isupper(), -rule.spread.count(s)) for s in new}  # m in 1 ≤ m ≤ c
-        fresh = [s for s in new if ranks[s] == min(ranks.values())]
-        if len(fresh) != 1:
-            raise InvalidModelError(
-                f"in {quoted(key)} 'for' must bound one new name that the right side uses, "
-                "as in 'k -> k + m for m >= 1'"
-            )
-        spread = fresh[0]
+    """Write a rule in the model's coordinates."""
+    renamed, tests = _matched(key, rule, coordinates)
+    spread = None if rule.spread is S.true else _index(key, rule, {*renamed, *coordinates})
     target = tuple(entry.xreplace(renamed) for entry in _entries(rule.target))
     tests += sp.And.make_args((rule.guard & rule.spread).xreplace(renamed))
     ranging = [test for test in tests if spread and test.has(spread)]
     guard = sp.And(*(test for test in tests if test not in ranging))
     return Move(key, guard, target, weight.xreplace(renamed), spread, sp.And(*ranging))
+
+
+def _matched(key: str, rule: Rule, coordinates: tuple[Symbol, ...]) -> tuple[Values, list[Boolean]]:
+    """Match a rule's left side: a name stands for its coordinate, and anything else is a test."""
+    renamed: Values = {}
+    tests = []
+    for entry, coordinate in zip(_entries(rule.source), coordinates, strict=True):
+        new = entry.free_symbols - set(renamed)
+        own = [s for s in new if s in coordinates or s.name in names.STATE_NAMES]
+        if entry in new and not entry.name[0].isupper() and entry in rule.target.free_symbols:
+            own = [entry]
+        if not own:
+            tests.append(sp.Eq(coordinate, entry.xreplace(renamed)))
+        elif len(own) == 1 and not (offset := entry - own[0]).has(own[0]):
+            renamed[own[0]] = coordinate - offset
+        else:
+            raise InvalidModelError(
+                f"in {quoted(key)} the left side should be names or numbers, not {text(entry)}"
+            )
+    return renamed, tests
+
+
+def _index(key: str, rule: Rule, taken: set[Symbol]) -> Symbol:
+    """Return the index of a `for`: a small letter before a capital, and m in 1 ≤ m ≤ c."""
+    new = (rule.spread.free_symbols & rule.target.free_symbols) - taken
+    ranks = {s: (s.name[0].isupper(), -rule.spread.count(s)) for s in new}
+    best = [s for s in new if ranks[s] == min(ranks.values())]
+    if len(best) != 1:
+        raise InvalidModelError(
+            f"in {quoted(key)} 'for' must bound one new name that the right side uses, "
+            "as in 'k -> k + m for m >= 1'"
+        )
+    return best[0]

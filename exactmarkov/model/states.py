@@ -16,7 +16,7 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.names import STATE, K
+from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.regions.conditions import assuming
 from exactmarkov.algebra.regions.region import Region
@@ -190,17 +190,21 @@ class _Points(StateSpace):
 
     def read(self, value: object, naming: Naming, region: Region) -> tuple[StateFunction, Region]:
         """Read a function as one expression in the `variables`."""
-        variables = self.variables
         if not isinstance(value, StateFunction):
             function, branches = read_function(value, naming), []
             for state, entry in function.table.items():
                 point = sp.Tuple(*as_point(self.locate(state, region)[0]))
-                refuse_as_constants(point.free_symbols, variables)
+                refuse_as_constants(point.free_symbols, self.variables)
                 there = substitute(entry, dict(zip(function.variables, point, strict=True)))
-                branches.append((there, sp.And(*map(sp.Eq, variables, point))))
-            expr = sp.Piecewise(*branches, (function.rest, True)).xreplace({STATE: variables[0]})
-            value = StateFunction({}, expr, variables, function.letters)
-        return value, with_constants(region, [value.rest], variables, self.has_negative_states)
+                branches.append((there, sp.And(*map(sp.Eq, function.variables, point))))
+            value = function._replace(table={}, rest=sp.Piecewise(*branches, (function.rest, True)))
+        read = self.adopted(value)
+        return read, with_constants(region, [read.rest], read.variables, self.has_negative_states)
+
+    def adopted(self, function: StateFunction) -> StateFunction:
+        """Write a function of these states in the `variables`."""
+        renamed = dict(zip(function.variables, self.variables, strict=False))  # a constant has none
+        return function._replace(rest=function.rest.xreplace(renamed), variables=self.variables)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import label
+from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.substitution import substitute
+from exactmarkov.model.domain import Values
+from exactmarkov.model.functions import Naming, StateFunction
 from exactmarkov.model.levels import Layout
-from exactmarkov.model.rules import Bounds, Move, Rules
+from exactmarkov.model.rules import Bounds, Move, Rules, finite_bounds
+from exactmarkov.model.states import Interval, Lattice
+
+T = TypeVar("T")
 
 
 class StepsOfOne(NamedTuple):
@@ -57,18 +67,60 @@ class StepsOfOne(NamedTuple):
         where, moves = [], []
         for x, entry in zip(coordinates, template, strict=True):
             first, last = (entry.xreplace({K: end}) for end in (self.lowest, self.capacity))
-            low, high = (last, first) if entry.coeff(K) < 0 else (first, last)
-            where += [
-                bound
-                for bound in (x >= low, x <= high)
-                if not bound.has(S.Infinity, S.NegativeInfinity)
-            ]
+            where += [x >= last, x <= first] if entry.coeff(K) < 0 else [x >= first, x <= last]
         for step, weight in ((1, self.up), (-1, self.down)):
-            shift = (step * entry.coeff(K) for entry in template)
-            target = tuple(x + d for x, d in zip(coordinates, shift, strict=True))
+            target = layout.point(level + step)
             written = f"{label(coordinates)} -> {label(target)}"
-            moves.append(Move(written, S.true, target, weight.xreplace({K: level})))
-        return Rules(coordinates, tuple(moves), sp.And(*where))
+            moves.append(Move(written, S.true, sp.Tuple(*target).args, weight.xreplace({K: level})))
+        return Rules(coordinates, tuple(moves), finite_bounds(where))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Numbered(Interval):
+    """The points of the only phase of a layout, whose places are their levels."""
+
+    layout: Layout
+
+    @cached_property
+    def points(self) -> Lattice:
+        """The same states, as points."""
+        steps = StepsOfOne(self.layout, S.One, S.One, self.lowest, self.capacity)
+        return Lattice(rules=steps.rules(), coordinates=self.coordinates)
+
+    @property
+    def numbering(self) -> str:
+        """Words that say what the levels are."""
+        return f"with the states numbered by {text(self.layout.level(self.coordinates))}"
+
+    def in_order(self, by_level: list[T]) -> list[T]:
+        """Put things in the order of their states."""
+        is_mirrored = self.layout.templates[0][self.layout.axis].coeff(K) < 0
+        return by_level[::-1] if is_mirrored else by_level
+
+    def locate(self, state: object, region: Region) -> tuple[Expr, Region]:
+        """Return the level of a state."""
+        point, region = self.points.locate(state, region)
+        return self.layout.level(point), region
+
+    def state(self, place: Expr) -> Hashable:
+        """Return the state at a level."""
+        return self.layout.label(place)
+
+    def by_level(self, function: StateFunction) -> StateFunction:
+        """Write a function of the coordinates as one of the level."""
+        expr = self.layout.along(function.rest) if function.variables else function.rest
+        return StateFunction({}, expr, (K,))
+
+    def read(self, value: object, naming: Naming, region: Region) -> tuple[StateFunction, Region]:
+        """Read a function of the state as one of its level."""
+        function, region = self.points.read(value, naming, region)
+        return self.by_level(function), region
+
+    def substituted_states(self, values: Values) -> Numbered:
+        """Return the states with values in the place of parameters."""
+        template = substitute(sp.Tuple(*self.layout.templates[0]), values)
+        layout = replace(self.layout, templates=(tuple(template),))
+        return replace(self, layout=layout, capacity=super().substituted_states(values).capacity)
 
 
 def _step(rules: Rules, move: Move, layout: Layout) -> Expr | None:

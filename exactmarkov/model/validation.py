@@ -272,7 +272,7 @@ def _rounding(entries: Collection[Expr]) -> str | None:
 class AlikeRows(NamedTuple):
     """The weights from the states `state(K)` on a range of K, each with its zeros set apart."""
 
-    weights: list[tuple[str, Seq]]  # each with words for its way, such as "up"
+    weights: list[tuple[str, Seq]]  # each with its name, such as "the rate up"
     state: Callable[[Expr], Hashable]
     level: Expr = K  # as a message shows it
 
@@ -287,9 +287,8 @@ def unlisted_domain(
         plain = region.keeping_equations(region.integers | set(model.domain.solved))
         try:
             for alike in rows(plain):
-                for way, seq in alike.weights:
-                    complaint = f"the {noun(model.discrete)} {way} is negative or has no value"
-                    require_positive(alike, seq, region, complaint)
+                for subject, seq in alike.weights:
+                    require_positive(alike, seq, region, f"{subject} is negative or has no value")
                 if model.discrete and alike.weights:
                     require_stochastic(alike, plain, region)
         except InvalidModelError as fault:

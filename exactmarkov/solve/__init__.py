@@ -7,12 +7,14 @@ from exactmarkov.solve import (
     engine,
     finite,
     general,
+    half_lines,
     hitting_law,  # noqa: F401  (it registers its methods)
     levels,
     networks,
     passage,  # noqa: F401
     product_form,
     queues,
+    relabelled,
     semi_markov,
     window,
 )
@@ -21,11 +23,14 @@ engine.SOLVERS.extend(
     [
         finite.FINITE,
         birth_death.BIRTH_DEATH,
+        relabelled.AS_BIRTH_DEATH,
         window.WINDOW,
         product_form.PRODUCT_FORM,
         classes.BY_CLASSES,
         levels.LEVELS,
+        half_lines.HALF_LINES,
         general.GENERAL,
+        relabelled.AS_RULES,
         queues.BY_LAW,
         queues.SINGLE_SERVER,
         queues.ANY_QUEUE,

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from random_models.trials import FAULTS, across_ways, against_truncations
 from tqdm import tqdm
 
+from exactmarkov.solve import gate
+
 TRIALS = {"truncations": against_truncations, "ways": across_ways}
 
 
@@ -31,6 +33,8 @@ def main():
     parser.add_argument("--seconds", type=float, default=10, help="of processor time for one call")
     options, counts = parser.parse_args(), Counter()
     signal.signal(signal.SIGPROF, _interrupt)
+    rejection = gate.rejection  # which would else pass for a refusal
+    gate.rejection = lambda *fault: AssertionError(rejection(*fault))
 
     @contextmanager
     def watch(call):

@@ -23,7 +23,7 @@ from random_models.ways import random_ways
 
 import exactmarkov
 
-FAULTS = ("wrong", "crashed")
+FAULTS = ("wrong", "crashed", "uneven")
 
 
 class Finding(NamedTuple):
@@ -105,23 +105,38 @@ def _same(a, b):
     return a == b
 
 
+def _refusal(way, asked, answered):
+    """It is a fault to refuse what is answered on another way with the same symbols."""
+    if other := answered.get(frozenset(way.values)):
+        return Finding("uneven", f"{asked}\n    is refused, but not\n{other}")
+    return Finding(REFUSED)
+
+
 def across_ways(seed, watch):
     """Build one random model in several ways, and ask every question of each."""
     rng = random.Random(seed)
     ways = random_ways(rng)
     built = [(way, _built(way, watch)) for way in ways]
-    yield from (finding for _, finding in built if isinstance(finding, Finding))
+    models = [(way, model) for way, model in built if not isinstance(model, Finding)]
+    valid = {frozenset(way.values): way.call for way, _ in models}
+    for way, model in built:
+        if isinstance(model, Finding):
+            yield _refusal(way, way.call, valid) if model.outcome == REFUSED else model
     for question in random_questions(rng, ways[0], ways[0].states(7)):
-        first = None
-        for way, model in built:
-            if isinstance(model, Finding) or not _fits(question, model):
-                continue
-            got, asked = _ask(question, way, model, watch)
-            if isinstance(got, Finding) or got == REFUSED:
-                yield Finding(got) if got == REFUSED else got
-            elif first is None:
-                first = got, asked
-            elif _same(got, first[0]):
+        fitting = ((way, model) for way, model in models if _fits(question, model))
+        results = [(way, *_ask(question, way, model, watch)) for way, model in fitting]
+        answers = [
+            each for each in results if not isinstance(each[1], Finding) and each[1] != REFUSED
+        ]
+        answered = {frozenset(way.values): asked for way, _, asked in answers}
+        for way, got, asked in results:
+            if isinstance(got, Finding):
+                yield got
+            elif got == REFUSED:
+                yield _refusal(way, asked, answered)
+        for _, got, asked in answers[1:]:
+            _, first, source = answers[0]
+            if _same(got, first):
                 yield Finding("agreed")
             else:
-                yield Finding("wrong", f"{asked}\n    gave {got}, but {first[0]} from\n{first[1]}")
+                yield Finding("wrong", f"{asked}\n    gave {got}, but {first} from\n{source}")

@@ -14,6 +14,7 @@ from exactmarkov.teach.explain import (
     line_paths,
     longrun,
     queues,
+    relabelled,
     renewal,
     verdicts,
 )
@@ -28,6 +29,7 @@ __all__ = [
     "line_paths",
     "longrun",
     "queues",
+    "relabelled",
     "renewal",
     "verdicts",
 ]
