@@ -10,7 +10,8 @@ from sympy.polys.matrices import DomainMatrix
 
 _CANONICAL = cmp_to_key(Basic.compare)
 _LARGE = 30  # for speed: rows, from which SymPy's constructor is bypassed
-Term = tuple[int, list[tuple[int, int]]]  # a coefficient, and each generator's slot and power
+#: A coefficient, and the slot and power of each generator.
+PolynomialTerm = tuple[int, list[tuple[int, int]]]
 
 
 def as_matrix(rows: list[list[Expr]]) -> ImmutableMatrix:
@@ -56,12 +57,12 @@ class PolynomialBuilder:
             return Add(*(Mul(Integer(c), *map(self._power, keys)) for c, keys in terms))
         return Add._from_args(self._in_order(terms), True)
 
-    def _ranked(self, terms: list[Term]) -> list[tuple[int, int]]:
+    def _ranked(self, terms: list[PolynomialTerm]) -> list[tuple[int, int]]:
         """List the powers that occur, in SymPy's order."""
         used = {key for _, keys in terms for key in keys}
         return sorted(used, key=lambda key: (self._ranks[key[0], min(key[1], 2)], key[1]))
 
-    def _in_order(self, terms: list[Term]) -> list[Expr]:
+    def _in_order(self, terms: list[PolynomialTerm]) -> list[Expr]:
         """Build the terms in SymPy's order: the constant, lone powers, products, lone dummies."""
         used = self._ranked(terms)
         ranks = {key: rank for rank, key in enumerate(used)}

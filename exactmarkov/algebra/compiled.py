@@ -11,7 +11,7 @@ from sympy import Basic, Symbol
 
 from exactmarkov.algebra.substitution import substitute
 
-Point = tuple[Any, ...]
+Arguments = tuple[Any, ...]
 
 _OPERATIONS: dict[type, Callable[..., Any]] = {
     sp.Add: lambda *xs: sum(xs),
@@ -43,7 +43,7 @@ def _constant(expr: Basic) -> int | Fraction | float | None:
     return bool(expr) if expr in (sp.true, sp.false) else None
 
 
-def in_python(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Point], Any] | None:
+def in_python(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Arguments], Any] | None:
     """Return a function to ints, Fractions, bools or tuples, if the expression needs no more."""
     try:
         return _compiled(expr, variables)
@@ -51,7 +51,7 @@ def in_python(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Point], Any
         return None
 
 
-def _compiled(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Point], Any]:
+def _compiled(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Arguments], Any]:
     if expr in variables:
         return operator.itemgetter(variables.index(expr))
     if (constant := _constant(expr)) is not None:
@@ -66,13 +66,13 @@ def _compiled(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Point], Any
     return lambda point: operation(*[part(point) for part in parts])
 
 
-def in_sympy(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Point], Any]:
+def in_sympy(expr: Basic, variables: Sequence[Symbol]) -> Callable[[Arguments], Any]:
     """Return a function to SymPy values, which remembers those it has given."""
     used = [place for place, variable in enumerate(variables) if expr.has(variable)]
     quick = in_python(expr, variables) if isinstance(expr, sp.Expr) else None
-    known: dict[Point, Any] = {}
+    known: dict[Arguments, Any] = {}
 
-    def value(point: Point) -> Any:
+    def value(point: Arguments) -> Any:
         key = tuple([point[place] for place in used])
         if key not in known:
             try:

@@ -152,3 +152,8 @@ def test_quick_jumps_after_a_long_stay_are_no_explosion():
     paths = [MarkovProcess(rates).sample_path(10**25, 0, seed=seed) for seed in range(3)]
     assert [(path.exploded, path[-1]) for path in paths] == [(False, 3)] * 3
     assert MarkovProcess.birth_death("2^k", 0).sample_path(100, 0, seed=0).exploded
+
+
+def test_a_hyperbolic_identity_at_a_long_fraction():
+    x = sp.Rational(1536, 3509)
+    assert sign_of_number(sp.exp(-x) * sp.cosh(x) - (1 + sp.exp(-2 * x)) / 2) == 0

@@ -25,7 +25,7 @@ from exactmarkov.errors import UndecidedError
 #: An `fmpq` or an `acb`; FLINT's stubs do not know that the two mix.
 Value: TypeAlias = Any
 Point: TypeAlias = Mapping[Symbol, Value]
-Formula: TypeAlias = Callable[[Point], Value]
+Evaluator: TypeAlias = Callable[[Point], Value]
 
 _LOCK = RLock()  # FLINT has one working precision for all threads
 _EXACT_SHARE = 4  # for speed: a fraction is exact up to so many times the precision in length
@@ -71,7 +71,7 @@ def ball(expr: Expr, point: Point | None = None) -> acb:
 
 
 @lru_cache(maxsize=2_000)
-def formula(expr: Basic) -> Formula:
+def formula(expr: Basic) -> Evaluator:
     """Return a function from the values of the symbols to that of a formula or a condition."""
     if expr.is_Rational:
         constant = fmpq(expr.p, expr.q)
@@ -261,7 +261,7 @@ _FUNCTIONS: dict[type, Callable[..., Value]] = {
 }
 
 
-def _of_power(power: Expr) -> Formula:
+def _of_power(power: Expr) -> Evaluator:
     if isinstance(power.base, sp.gamma | sp.factorial) and power.exp.is_negative:  # 1/(-1)! is 0
         shift = int(isinstance(power.base, sp.factorial))
         inner, times = formula(power.base.args[0] + shift), formula(-power.exp)
@@ -270,7 +270,7 @@ def _of_power(power: Expr) -> Formula:
     return lambda point: _power(base(point), exponent(point))
 
 
-def _of_cases(cases: Expr) -> Formula:
+def _of_cases(cases: Expr) -> Evaluator:
     pairs = [(formula(value), formula(condition)) for value, condition in cases.args]
 
     def chosen(point: Point) -> Value:
@@ -280,13 +280,13 @@ def _of_cases(cases: Expr) -> Formula:
     return chosen
 
 
-def _of_connective(condition: Basic) -> Formula:
+def _of_connective(condition: Basic) -> Evaluator:
     """Stop at the first part that decides: a later one may have no value there."""
     join, parts = all if isinstance(condition, sp.And) else any, list(map(formula, condition.args))
     return lambda point: join(part(point) for part in parts)
 
 
-def _of_hypergeometric(series: Expr) -> Formula:
+def _of_hypergeometric(series: Expr) -> Evaluator:
     tops, bottoms = (list(map(formula, side)) for side in (series.ap, series.bq))
     argument = formula(series.argument)
     return lambda point: acb(argument(point)).hypgeom(
@@ -327,13 +327,13 @@ class _Accumulation:
         return partials[count]
 
 
-def _of_accumulation(node: Expr) -> Formula:
+def _of_accumulation(node: Expr) -> Evaluator:
     if any(end.is_infinite for end in node.limits[-1]):
         raise UndecidedError("no proved digits are known for an infinite Sum or Product of SymPy's")
     return _Accumulation(node)
 
 
-def _of_root_sum(total: Expr) -> Formula:
+def _of_root_sum(total: Expr) -> Evaluator:
     (root,), body = total.fun.variables, formula(total.fun.expr)
     poly, x = total.expr, total.poly.gen
 
@@ -344,7 +344,7 @@ def _of_root_sum(total: Expr) -> Formula:
     return added
 
 
-def _of_indexed_root(root: Expr) -> Formula:
+def _of_indexed_root(root: Expr) -> Evaluator:
     """SymPy counts the real roots upwards, and can say where any other one lies."""
     parts = [fmpq(part.p, part.q) for part in reversed(root.poly.all_coeffs())]
 
@@ -363,7 +363,7 @@ def _of_indexed_root(root: Expr) -> Formula:
     return named
 
 
-_FORMS: list[tuple[Any, Callable[[Any], Formula]]] = [
+_FORMS: list[tuple[Any, Callable[[Any], Evaluator]]] = [
     (sp.Pow, _of_power),
     (sp.Piecewise, _of_cases),
     (sp.And | sp.Or, _of_connective),
@@ -383,7 +383,7 @@ def coefficients(poly: Expr, x: Symbol, point: Point) -> list[Value]:
 
 
 @lru_cache(maxsize=200)
-def _coefficients(poly: Expr, x: Symbol) -> list[Formula]:
+def _coefficients(poly: Expr, x: Symbol) -> list[Evaluator]:
     return list(map(formula, coefficients_in(poly, x) or []))
 
 

@@ -111,7 +111,8 @@ def _vanishes(number: Expr, last_resort: bool) -> bool:
         opaque = any(isinstance(part, Enclosable | sp.RootSum | sp.Sum) for part in parts)
         return not opaque and len(parts) <= _FEW_PARTS and sp.simplify(number) == 0
     with suppress(TooLargeError):
-        if is_zero(number) or is_zero(sp.expand_log(number, factor=True)):
+        by_exp = number.rewrite((sp.sinh, sp.cosh, sp.tanh), sp.exp)
+        if is_zero(number) or is_zero(sp.expand_log(by_exp, factor=True)):
             return True
     if (gap := _gap_from_zero(number)) is not None and gap < _WIDEST_GAP:
         with precision(2 * gap + _SUSPECT_FROM), suppress(ImpreciseError):

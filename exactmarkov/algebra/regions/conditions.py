@@ -18,7 +18,7 @@ from exactmarkov.algebra.size import size
 from exactmarkov.errors import ParameterDependentError
 
 T = TypeVar("T")
-Box = dict[sp.Expr, Signs]
+SignBox = dict[sp.Expr, Signs]
 _MOST_SHARED = 6  # for speed: with more deciding expressions, each part is described by its own
 _MOST_PRUNED = 40  # for speed: of so many facts, none is tested for being implied
 
@@ -66,20 +66,20 @@ class _Boxes:
         shared = exprs if 1 < len(inside) and len(exprs) <= _MOST_SHARED else []
         self.boxes = {part: self._box(part, shared) for part in inside}
 
-    def _box(self, part: Region, shared: list[sp.Expr]) -> Box:
+    def _box(self, part: Region, shared: list[sp.Expr]) -> SignBox:
         box = dict(self.paths[part])
         for expr in shared:
             if expr not in box and not has_no_value(part.reduce(expr)):
                 box[expr] = part.possible_signs(expr)
         return {expr: signs for expr, signs in box.items() if signs != ANY}
 
-    def is_clear(self, box: Box) -> bool:
+    def is_clear(self, box: SignBox) -> bool:
         """Say whether a box is proved to meet no part outside."""
         facts = box.items()
         near = (r for r in self.outside if all(self.paths[r].get(e, ANY) & s for e, s in facts))
         return not any(part.meet_all(facts) for part in near)
 
-    def missed(self, parts: list[Region], box: Box) -> list[Region]:
+    def missed(self, parts: list[Region], box: SignBox) -> list[Region]:
         """Return the parts that are not proved to lie in a box."""
 
         def holds(part: Region, fact: Fact) -> bool:
@@ -87,7 +87,7 @@ class _Boxes:
 
         return [part for part in parts if not all(holds(part, fact) for fact in box.items())]
 
-    def widest(self, part: Region, others: list[Region]) -> Box:
+    def widest(self, part: Region, others: list[Region]) -> SignBox:
         """Merge the box of a part with others, and then drop its facts, the longest first."""
         box = self.boxes[part]
         for other in others:
@@ -100,7 +100,7 @@ class _Boxes:
         return box
 
 
-def _loosened(box: Box, base: Region) -> Iterator[Box]:
+def _loosened(box: SignBox, base: Region) -> Iterator[SignBox]:
     """Yield the box with one bound on an integer moved out by a step: i < j becomes i ≤ j."""
     for expr, signs in box.items():
         if base.is_integer(expr) and signs not in (ZERO, NONZERO):

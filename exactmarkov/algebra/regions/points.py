@@ -29,7 +29,8 @@ Point = dict[Symbol, Expr]
 
 _WHOLE = [sp.Integer(n) for n in (0, 1, 2, 3, 4, 5, 6, 7, -1, -2)]
 _SMALL = [Rational(x) for x in ("1", "2", "3", "1/2", "1/3", "1/4", "2/3", "3/4", "4", "1/5", "-1")]
-_ORDERLY, _SMALL_POINTS = 3, 7  # for display: so many small points in order, and so many in all
+_ODD = [Rational(p, q) for q in (7, 11, 13) for p in (1, 2, 3, 5, 6, 17, 29)]
+_ORDERLY, _SMALL_POINTS, _POINTS = 3, 7, 12  # for display: so many in order, small, and in all
 _TRIES = 400  # giving up: the values to try in the search for one point
 _BITS = 64  # for speed: the precision of a first look at a sign
 
@@ -61,15 +62,14 @@ def generic_point(region: Region, number: int = 0) -> Point | None:
 
 
 def points(region: Region) -> Iterator[Point]:
-    """Yield a few distinct points: the smallest first, and generic ones last."""
+    """Yield a few distinct points: the smallest first, and then more general ones."""
     seen: list[Point] = []
-    for number in range(_SMALL_POINTS + CHOICES):
-        point = generic_point(region, number) if number >= _SMALL_POINTS else None
-        if point is None and (seen or number <= _ORDERLY + 1):
-            point = _small_point(region, number)
-        if point is not None and point not in seen:
+    for number in range(_POINTS):
+        if (point := _small_point(region, number)) is not None and point not in seen:
             seen.append(point)
             yield point
+        if number > _ORDERLY and not seen:
+            return
 
 
 def contains(region: Region, point: Point) -> bool:
@@ -106,7 +106,7 @@ def _small_point(region: Region, number: int) -> Point | None:
 
     def candidates(symbol: Symbol, ready: Cube, point: Point) -> Iterator[Expr]:
         whole = symbol in region.integers
-        pool = _WHOLE if whole else _SMALL
+        pool = _WHOLE if whole else _SMALL if number < _SMALL_POINTS else _ODD
         if number >= _ORDERLY:
             pool = shuffler.sample(pool, len(pool))
         elif whole or symbol == free[-1]:

@@ -37,7 +37,7 @@ def _turned(constant: Expr, factors: Factors, turn: Container[Expr]) -> tuple[Ex
     return sign * constant, {-f if f in turn else f: power for f, power in factors.items()}
 
 
-class Product:
+class ProductWriter:
     """Collects irreducible factors, powers and gamma functions, and then writes them."""
 
     def __init__(self, constant: Rational, region: Region, spell: Callable[[Expr], Expr]) -> None:

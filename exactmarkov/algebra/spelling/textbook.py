@@ -27,7 +27,7 @@ from exactmarkov.algebra.memo import Memo
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.size import size
-from exactmarkov.algebra.spelling.products import Product
+from exactmarkov.algebra.spelling.products import ProductWriter
 from exactmarkov.algebra.spelling.ranges import common_ranges, kindred_sums, lengthened_harmonics
 from exactmarkov.algebra.spelling.surds import cancelling_sums, high_powers, without_cancellation
 from exactmarkov.errors import TooLargeError
@@ -295,7 +295,7 @@ class Writer:
     def _assemble(
         self, constant: Expr, factors: list[tuple[fmpz_mpoly, int]], sums: list[tuple[Expr, int]]
     ) -> Expr:
-        product = Product(constant, self.region, self._spell)
+        product = ProductWriter(constant, self.region, self._spell)
         for factor, power in factors:
             slot = factor.degrees().index(1) if len(factor) == 1 else None
             if slot in self._special and (family := self.field.family(slot)):
