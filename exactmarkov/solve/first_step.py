@@ -4,17 +4,19 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from sympy import Expr
+from sympy import Expr, S
 
 from exactmarkov.algebra.regions.conditions import path
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.spelling.piecewise import joined, outcome
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import NoClosedFormError, UndefinedError
-from exactmarkov.model.description import StartLaw
+from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.states import Place
 from exactmarkov.results.entries import added
+from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.questions.hitting import FirstStepSolution
+from exactmarkov.solve.relations import Relation, first_step
 from exactmarkov.solve.solver import Solution, Witness
 
 T = TypeVar("T")
@@ -55,6 +57,17 @@ def mean_over(start: StartLaw, x: Witness, region: Region) -> Expr:
         elif not region.vanishes(weight):
             terms.append(value)
     return extended_sum(*terms)
+
+
+def equation(
+    model: Description, problem: FirstStep, place: Place, region: Region
+) -> Relation | None:
+    """Return the equation of a state off the boundary; that of an absorbing one has no terms."""
+    if any(model.same(place, stop, region) for stop in problem.boundary):
+        return None
+    if not model.moves(place, region):
+        return Relation(place, S.One, problem.otherwise, [])
+    return first_step(model, place, problem.reward.at(place), region)
 
 
 def extended_sum(*terms: Expr) -> Expr:

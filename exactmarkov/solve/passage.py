@@ -1,22 +1,42 @@
 """Hitting, rewards, returns and absorption in any model, as first-step problems."""
 
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.printing import mentioned
+from exactmarkov.algebra.regions.conditions import assuming
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.spelling.piecewise import answer
+from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.errors import NoClosedFormError, UndecidedError, UndefinedError
-from exactmarkov.model.description import Description
+from exactmarkov.model.countable import Countable
+from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.finite import Finite
+from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.states import Place
+from exactmarkov.results.classification import POSITIVE_RECURRENT
 from exactmarkov.results.entries import Listed
 from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.general import GENERAL
+from exactmarkov.solve.passage_reasons import (
+    Absorption,
+    AbsorptionChances,
+    AbsorptionTime,
+    FromStart,
+    GivenAHit,
+    Kac,
+    NoQuickReturn,
+    NoWayOut,
+    TimeOnHits,
+    Unknowns,
+)
 from exactmarkov.solve.questions.hitting import (
     AbsorptionProbabilities,
     ByStart,
@@ -33,26 +53,59 @@ from exactmarkov.solve.questions.hitting import (
     MeanReturnTime,
     ReturnProbability,
     TotalReward,
-    time_until,
 )
-from exactmarkov.solve.questions.longrun import StationaryDistributions
-from exactmarkov.solve.questions.structure import HoldingRate
+from exactmarkov.solve.questions.longrun import Stationary, StationaryDistributions
+from exactmarkov.solve.questions.structure import Classify, HoldingRate, IsIrreducible
 from exactmarkov.solve.solver import Solution
 
-
-@GENERAL.answers(HittingProbability)
-def _hitting_probability(model: Description, question: HittingProbability) -> Solution[ByStart]:
-    problem = question.equations(model)
-    return solve(model, FirstStepSolution(question.region, problem, question.start, "h"))
+_WORKED = 3  # for display: the closed classes whose probabilities are worked out
 
 
-@GENERAL.answers(MeanHittingTime)
-def _mean_hitting_time(model: Description, question: MeanHittingTime) -> Solution[ByStart]:
-    region, target, avoid = question.region, question.target, question.avoid
-    if question.conditional:
-        hit = HittingProbability(region, target, None, avoid)
-        return solve(model, ConditionalTime(region, hit.equations(model), question.start, "m"))
-    return solve(model, FirstStepSolution(region, time_until(target, avoid), question.start, "m"))
+@GENERAL.answers(HittingProbability, MeanHittingTime)
+def _hitting(
+    model: Description, question: HittingProbability | MeanHittingTime
+) -> Solution[ByStart]:
+    if (problem := question.equations(model)) is None:
+        return _given_a_hit(model, question)
+    is_time, start = isinstance(question, MeanHittingTime), question.start
+    asked = FirstStepSolution(question.region, problem, start, "m" if is_time else "h")
+    solution = solve(model, asked)
+
+    def reasons() -> Iterator[Reason]:
+        try:
+            each = solution if start is None else solve(model, replace(asked, start=None))
+        except NoClosedFormError:
+            raise NoClosedFormError(
+                "there is no worked derivation of this answer: its equations need the value from "
+                "every state, and there is no method for that"
+            ) from None
+        yield Unknowns(each.value, is_time, question.target, question.avoid)
+        yield from list(solution.reasons()) or each.reasons()
+        if start is not None:
+            yield FromStart(each.value, start, solution.value)
+
+    return replace(solution, reasons=reasons)
+
+
+def _given_a_hit(
+    model: Description, question: HittingProbability | MeanHittingTime
+) -> Solution[ByStart]:
+    region, start = question.region, question.start
+    hit = HittingProbability(region, question.target, None, question.avoid)
+    result = ask(model, ConditionalTime(region, hit.equations(model), start, "m"))
+
+    def reasons() -> Iterator[Reason]:
+        chances = solve(model, hit)
+        yield from chances.reasons()
+        yield TimeOnHits()
+        if isinstance(model, Finite):
+            reward = dict(enumerate(chances.value.values()))
+            stops = [*question.target, *(i for i, chance in reward.items() if chance == 0)]
+            problem = FirstStep(dict.fromkeys(stops, S.Zero), StateFunction(reward))
+            yield from solve(model, FirstStepSolution(region, problem, start, "g")).reasons()
+        yield GivenAHit(result, len(start or ()) > 1)
+
+    return Solution(result, reasons)
 
 
 @GENERAL.answers(TotalReward, MeanExplosionTime)
@@ -118,49 +171,105 @@ def _return_probability(model: Description, question: ReturnProbability) -> Expr
 
 
 @GENERAL.answers(MeanReturnTime)
-def _mean_return_time(model: Description, question: MeanReturnTime) -> Expr:
+def _mean_return_time(model: Description, question: MeanReturnTime) -> Solution[Expr]:
     """Use Kac's formula, or else a first step, which in a finite model is quicker."""
-    state, laws = question.state, None
+    place, state, shares = question.state, model.state(question.state), None
     if not isinstance(model, Finite):
         with suppress(NoClosedFormError, UndecidedError):
-            found = ask(model, StationaryDistributions(model.domain))
-            laws = [(law.condition, law[model.state(state)]) for law in found]
+            laws = ask(model, StationaryDistributions(model.domain))
+            shares = [(law.condition, law[state]) for law in laws]
 
     def compute(region: Region) -> Expr:
-        rate = S.One if model.discrete else model.outflow(model.reduced(state, region), region)
+        rate = S.One if model.discrete else model.outflow(model.reduced(place, region), region)
         if region.vanishes(rate):
             raise UndefinedError(
-                f"state {mentioned(model.state(state))} is absorbing: it is never left, so it is "
-                "never entered again"
+                f"state {mentioned(state)} is absorbing: it is never left, so it is never entered "
+                "again"
             )
-        if laws is not None:
-            share = sp.Add(*(region.resolve(p) for when, p in laws if region.decide(when)))
+        if shares is not None:
+            share = sp.Add(*(region.resolve(p) for when, p in shares if region.decide(when)))
             return S.Infinity if share == 0 else 1 / (share * rate)
-        back = _way_back(model, state, region, MeanHittingTime)
-        return back if back.is_infinite else (1 + model.outflow(state, region) * back) / rate
+        back = _way_back(model, place, region, MeanHittingTime)
+        return back if back.is_infinite else (1 + model.outflow(place, region) * back) / rate
 
-    return answer(question.region, compute)
+    result = answer(question.region, compute)
+    return Solution(result, partial(_why_return_time, model, question, result))
+
+
+def _why_return_time(
+    model: Description, question: MeanReturnTime, result: Expr
+) -> Iterator[Reason]:
+    region, state = question.region, model.state(question.state)
+    verdict = solve(model, Classify(region, question.state))
+    branches = {value for value, _ in result.args} if result.is_Piecewise else {result}
+    if branches == {S.Infinity}:
+        yield from verdict.reasons()
+        yield NoQuickReturn(state, result)
+        return
+    laws = ask(model, StationaryDistributions(model.domain))
+    if len(laws) == 1:
+        yield from solve(model, Stationary(model.domain)).reasons()
+    own = [law for law in laws if law[state] != 0]
+    share, rate = (
+        sp.Add(*(law[state] for law in own)),
+        ask(model, HoldingRate(region, question.state)),
+    )
+    when = verdict.value.where(recurrence=POSITIVE_RECURRENT)
+    finite = result if when is S.true else simplified(result, assuming(region, when) or region)
+    yield Kac(state, result, when, own if len(laws) > 1 else [], share, rate, finite)
+
+
+def _introduced(model: Description, classes: Collection[Hashable]) -> Reason:
+    """Return the first step of a derivation about absorption."""
+    with suppress(NoClosedFormError, UndecidedError):
+        if classes and ask(model, IsIrreducible(model.domain)) is True:
+            return NoWayOut()
+    return Absorption(list(classes), isinstance(model, Countable))
 
 
 @GENERAL.answers(AbsorptionProbabilities)
-def _absorption_probabilities(model: Description, question: AbsorptionProbabilities) -> StateMap:
+def absorption_probabilities(
+    model: Description, question: AbsorptionProbabilities, chances: Iterable[Expr] | None = None
+) -> Solution[StateMap]:
+    """Hit each of the `ClosedClasses`, unless a solver has its own way to their `chances`."""
     region, classes = question.region, ask(model, ClosedClasses(question.region))
-    chances = [
-        ask(model, HittingProbability(region, ends, question.start)) for ends in classes.values()
-    ]
-    return by_class(model, question, chances)
+    hits = {c: HittingProbability(region, ends, question.start) for c, ends in classes.items()}
+    values = chances or (ask(model, hit) for hit in hits.values())
+    result = StateMap(Listed(tuple(classes), tuple(values), region), region, "h")
 
+    def reasons() -> Iterator[Reason]:
+        yield (opening := _introduced(model, classes))
+        is_certain = isinstance(model, Finite)  # and then the last chance follows from the others
+        if isinstance(opening, Absorption):
+            for label in list(classes)[: min(_WORKED, len(classes) - is_certain)]:
+                start = None if isinstance(label, sp.Range) else question.start
+                yield from solve(model, replace(hits[label], start=start)).reasons()
+        if classes:
+            yield AbsorptionChances(result, is_certain)
 
-def by_class(
-    model: Description, question: AbsorptionProbabilities, chances: list[Expr]
-) -> StateMap:
-    """Return the probabilities of absorption, given in the order of the `ClosedClasses`."""
-    region, classes = question.region, ask(model, ClosedClasses(question.region))
-    return StateMap(Listed(tuple(classes), tuple(chances), region), region, "h")
+    return Solution(result, reasons)
 
 
 @GENERAL.answers(MeanAbsorptionTime)
-def _mean_absorption_time(model: Description, question: MeanAbsorptionTime) -> ByStart:
-    classes = ask(model, ClosedClasses(question.region, complete=True))
-    target = [place for entrances in classes.values() for place in entrances]
-    return ask(model, MeanHittingTime(question.region, target, question.start))
+def mean_absorption_time(
+    model: Description, question: MeanAbsorptionTime, known: ByStart | None = None
+) -> Solution[ByStart]:
+    """Take the mean time to the `ClosedClasses`, unless a solver has its own way to it."""
+    asked = ClosedClasses(question.region, complete=True)
+
+    def to_classes(start: StartLaw | None) -> Solution[ByStart]:
+        target = [place for entrances in ask(model, asked).values() for place in entrances]
+        return solve(model, MeanHittingTime(question.region, target, start))
+
+    def reasons() -> Iterator[Reason]:
+        yield (opening := _introduced(model, classes := ask(model, asked)))
+        if not classes or isinstance(opening, NoWayOut):
+            yield AbsorptionTime(result, from_ends=False)
+        elif any(isinstance(label, sp.Range) for label in classes):
+            yield from to_classes(None).reasons()
+            yield AbsorptionTime(result, from_ends=True)
+        else:
+            yield from to_classes(question.start).reasons()
+
+    result = to_classes(question.start).value if known is None else known
+    return Solution(result, reasons)

@@ -18,6 +18,7 @@ from sympy import Expr, S
 from exactmarkov import limits
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.regions.conditions import assuming, describe
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.size import size
 from exactmarkov.algebra.spelling.piecewise import answer
@@ -29,6 +30,7 @@ from exactmarkov.model.description import StartLaw
 from exactmarkov.model.functions import with_overrides
 from exactmarkov.results.entries import Indexed
 from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.reasons import Reason
 from exactmarkov.series import accumulate
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.pieces import sequence, split
@@ -36,12 +38,14 @@ from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import along
 from exactmarkov.solve.birth_death.classify import explodes
 from exactmarkov.solve.birth_death.discounting import discounted
+from exactmarkov.solve.birth_death.examples import everywhere
 from exactmarkov.solve.birth_death.line import Block, Line, block_at, blocks
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
-from exactmarkov.solve.birth_death.structure import members, singled_out
+from exactmarkov.solve.birth_death.structure import general_case, members, singled_out
 from exactmarkov.solve.equations import FirstStep
-from exactmarkov.solve.first_step import extended_sum, from_start, mean_over
-from exactmarkov.solve.passage import by_class
+from exactmarkov.solve.first_step import equation, extended_sum, from_start, mean_over
+from exactmarkov.solve.passage import absorption_probabilities, mean_absorption_time
+from exactmarkov.solve.passage_reasons import Differences
 from exactmarkov.solve.questions.hitting import (
     LIFETIME,
     AbsorptionProbabilities,
@@ -309,7 +313,22 @@ def _by_start(
         *ends, region, lambda i, part: question.combined((x(i, part) for x in powers), part)
     )
     entries = Indexed(SeqInCases.of(expr, *ends, region), model.coordinates)
-    return Solution(StateMap(entries, region, question.letter))
+    values = StateMap(entries, region, question.letter)
+    return Solution(values, lambda: [_differences(model, question.problem, values, region)])
+
+
+def _differences(model: BirthDeath, problem: FirstStep, values: StateMap, region: Region) -> Reason:
+    def always_stops(part: Region) -> bool:  # at any given state, or else at an absorbing one
+        found = blocks(model, part)
+        return len(found) == 1 or all(b.first == b.last for b in found if b.closed)
+
+    case = describe(general_case(model), within=model.domain)
+    equations = everywhere(
+        model, assuming(region, case) or region, partial(equation, model, problem)
+    )
+    is_bounded = bool(problem.boundary) and model.capacity is not S.Infinity
+    is_determined = is_bounded and all(stops for _, stops in model.domain.cases(always_stops))
+    return Differences(problem, values, region, equations, case, is_determined)
 
 
 @BIRTH_DEATH.answers(FirstStepSolution, ConditionalTime, TimeMoment)
@@ -368,19 +387,21 @@ def entering(model: BirthDeath, block: Block, start: StartLaw, region: Region) -
 
 
 @BIRTH_DEATH.answers(AbsorptionProbabilities)
-def _absorption_probabilities(model: BirthDeath, question: AbsorptionProbabilities) -> StateMap:
+def _absorption_probabilities(
+    model: BirthDeath, question: AbsorptionProbabilities
+) -> Solution[StateMap]:
     """A class may have a symbolic number of states, which no `FirstStep` can list."""
     region, start = question.region, question.start
     chances = [answer(region, partial(entering, model, b, start)) for b in _closed(model, region)]
-    return by_class(model, question, chances)
+    return absorption_probabilities(model, question, chances)
 
 
 @BIRTH_DEATH.answers(MeanAbsorptionTime)
-def _mean_absorption_time(model: BirthDeath, question: MeanAbsorptionTime) -> ByStart:
+def _mean_absorption_time(model: BirthDeath, question: MeanAbsorptionTime) -> Solution[ByStart]:
     timed = FirstStepSolution(question.region, time_until([]), question.start, "m")
 
     def time(state: Expr, region: Region) -> Expr:
         stops = [Stop(b.first, b.last, S.Zero) for b in blocks(model, region) if b.closed]
         return replace(Walk.of(model, timed.problem, region), stops=stops).at(state, region)
 
-    return _by_start(model, timed, [time]).value
+    return mean_absorption_time(model, question, _by_start(model, timed, [time]).value)

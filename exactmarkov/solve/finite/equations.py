@@ -9,7 +9,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.linear.collector import uncollected
 from exactmarkov.linear.solve import solve
 from exactmarkov.linear.system import Rows, reachable, transposed
-from exactmarkov.model.description import Start
+from exactmarkov.model.description import StartLaw
 from exactmarkov.model.finite import Finite, Generator
 from exactmarkov.progress import tracked
 from exactmarkov.results.entries import Listed
@@ -49,10 +49,10 @@ def entries(
     return landing
 
 
-def class_entries(model: Finite, start: Start) -> tuple[Generator, dict[int, Element]]:
+def class_entries(
+    model: Finite, start: StartLaw, region: Region
+) -> tuple[Generator, dict[int, Element]]:
     """Return the probability of entering the closed classes at each state."""
-    generator = model.generator_with(start.weights.values(), start.region)
-    inside = reachable(graph(model).successors, start.weights).intersection(graph(model).transient)
-    return generator, entries(
-        generator, inside, {i: generator(w) for i, w in start.weights.items()}
-    )
+    generator = model.generator_with(start.values(), region)
+    inside = reachable(graph(model).successors, start).intersection(graph(model).transient)
+    return generator, entries(generator, inside, {i: generator(w) for i, w in start.items()})

@@ -1,6 +1,7 @@
 """First-step problems of a finite model: the graph gives what it can, and algebra the rest."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
+from dataclasses import replace
 from functools import cache, partial
 
 import sympy as sp
@@ -13,12 +14,13 @@ from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import UndefinedError
 from exactmarkov.linear.collector import uncollected
 from exactmarkov.linear.system import reachable
-from exactmarkov.model.description import Start
 from exactmarkov.model.finite import Finite, Generator
 from exactmarkov.progress import tracked
 from exactmarkov.results.entries import Listed, added
 from exactmarkov.results.hitting_time import HittingTime, RationalTime
 from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.reasons import Reason
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.finite.equations import class_entries, earned
 from exactmarkov.solve.finite.evolution import resolvent
@@ -27,7 +29,8 @@ from exactmarkov.solve.finite.longrun import class_law
 from exactmarkov.solve.finite.solver import FINITE
 from exactmarkov.solve.finite.structure import members, named
 from exactmarkov.solve.first_step import from_start
-from exactmarkov.solve.passage import by_class
+from exactmarkov.solve.passage import absorption_probabilities
+from exactmarkov.solve.passage_reasons import Elimination
 from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
     AbsorptionProbabilities,
@@ -163,6 +166,13 @@ def _system(model: Finite, problem: FirstStep, region: Region) -> _System:
     return system
 
 
+def _before(model: Finite, stops: Collection[int], starts: Iterable[int]) -> set[int]:
+    """Return the states on the paths from some starts, as far as the stops."""
+    return reachable(
+        {i: row for i, row in graph(model).successors.items() if i not in stops}, starts
+    )
+
+
 @FINITE.answers(*FIRST_STEP_QUESTIONS)
 @uncollected()
 def _first_step(model: Finite, question: FirstStepSolution) -> Solution[ByStart]:
@@ -176,6 +186,11 @@ def _first_step(model: Finite, question: FirstStepSolution) -> Solution[ByStart]
             return system.value(i, region)
         return tidy(question.combined((x(i, region) for x in powers), region), region)
 
+    def reasons() -> list[Reason]:
+        values = ask(model, replace(question, start=None))
+        places = _before(model, question.problem.boundary, start or range(len(model.states)))
+        return [Elimination(question.problem, values, region, sorted(places), start)]
+
     if start is None:
         values = {}
         for i, state in enumerate(tracked(model.states, "writing the answer")):
@@ -185,10 +200,10 @@ def _first_step(model: Finite, question: FirstStepSolution) -> Solution[ByStart]
                 if not question.sums:  # a conditional mean leaves out the states without a hit
                     raise
         entries = Listed(tuple(values), tuple(values.values()), region, model.coordinates)
-        return Solution(StateMap(entries, region, question.letter))
+        return Solution(StateMap(entries, region, question.letter), reasons)
     if len(start) == 1:
-        return Solution(from_state(*start), witness=system.value)
-    return from_start(question, start, region, lambda _: powers)
+        return Solution(from_state(*start), reasons, system.value)
+    return replace(from_start(question, start, region, lambda _: powers), reasons=reasons)
 
 
 @FINITE.answers(ClosedClasses)
@@ -198,18 +213,19 @@ def _closed_classes(model: Finite, question: ClosedClasses) -> dict[Hashable, li
 
 
 @FINITE.answers(AbsorptionProbabilities)
-def _absorption_probabilities(model: Finite, question: AbsorptionProbabilities) -> StateMap:
+def _absorption_probabilities(
+    model: Finite, question: AbsorptionProbabilities
+) -> Solution[StateMap]:
     """One solve for the mean times in the transient states serves all the classes."""
-    generator, landing = class_entries(model, Start(question.start, question.region))
+    generator, landing = class_entries(model, question.start, question.region)
     totals = (sum((landing.get(i, 0) for i in ps), generator.zero) for ps in graph(model).closed)
-    return by_class(model, question, list(map(generator.write, totals)))
+    return absorption_probabilities(model, question, map(generator.write, totals))
 
 
 @FINITE.answers(HittingLaw)
 def _hitting_time(model: Finite, question: HittingLaw) -> HittingTime:
     generator, target, start = model.generator, set(question.target), question.start
-    onward = {i: row for i, row in graph(model).successors.items() if i not in target}
-    inside = reachable(onward, start) & graph(model).leading_to(target) - target
+    inside = _before(model, target, start) & graph(model).leading_to(target) - target
     into = {i: [sum((generator.rows[i].get(j, 0) for j in target), generator.zero)] for i in inside}
     at_once = sp.Add(*(weight for i, weight in start.items() if i in target))
     function = question.region.reduce(at_once + resolvent(model, generator, inside, into, start))

@@ -8,7 +8,7 @@ from exactmarkov.algebra.regions.conditions import narrowed
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.linear.solve import unit_kernel
 from exactmarkov.linear.system import transposed
-from exactmarkov.model.description import Start, StartLaw
+from exactmarkov.model.description import StartLaw
 from exactmarkov.model.finite import Finite, Generator
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Listed
@@ -44,7 +44,7 @@ def written(
 def _long_run(model: Finite, question: Limit | TimeAverage) -> Distribution:
     """Mix the laws of the closed classes, by the chance of entering each."""
     region = question.region
-    generator, landing = class_entries(model, Start(question.start, region))
+    generator, landing = class_entries(model, question.start, region)
     values: dict[int, Element] = {}
     for places in graph(model).closed:
         if mass := sum((landing.get(i, 0) for i in places), generator.zero):

@@ -22,16 +22,20 @@ from exactmarkov.model.states import Place
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
 from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.reasons import Reason
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import along
-from exactmarkov.solve.first_step import NotSolvedError, from_start
+from exactmarkov.solve.equations import FirstStep
+from exactmarkov.solve.first_step import NotSolvedError, equation, from_start
 from exactmarkov.solve.levels.climb import by_climbing, is_climb
+from exactmarkov.solve.levels.examples import examples, general_states, method_of
 from exactmarkov.solve.levels.method import Method, Problem
 from exactmarkov.solve.levels.methods import choose, shape, whole_shape
 from exactmarkov.solve.levels.shape import Shape
 from exactmarkov.solve.levels.solver import LEVELS
 from exactmarkov.solve.obstacles import no_method
+from exactmarkov.solve.passage_reasons import SampleSteps
 from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
     LIFETIME,
@@ -237,7 +241,14 @@ def _first_step(model: Countable, question: FirstStepSolution) -> Solution[BySta
     terms = _by_phase(model, region, lambda point, every: solution({point: S.One}, every).value)
     cases = [Case(region, Form(None, tuple(terms)))]
     entries = Generated(region, model.rules, model.levels.layout, cases)
-    return Solution(StateMap(entries, region, question.letter))
+    values = StateMap(entries, region, question.letter)
+    return Solution(values, lambda: [_samples(model, question.problem, values, region)])
+
+
+def _samples(model: Countable, problem: FirstStep, values: StateMap, region: Region) -> Reason:
+    top = max((int(model.node(stop, region)[0]) for stop in problem.boundary), default=0)
+    equations = examples(model, region, partial(equation, model, problem), top)
+    return SampleSteps(problem, values, region, equations, method_of(model), general_states(model))
 
 
 @LEVELS.answers(ClosedClasses)

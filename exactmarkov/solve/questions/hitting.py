@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain
 from math import factorial
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from sympy import Expr, ImmutableMatrix, S
 from sympy.functions.combinatorial.numbers import stirling
@@ -26,15 +26,6 @@ ByStart: TypeAlias = Expr | StateMap
 #: The total time of a path, which is finite only if it explodes.
 LIFETIME = FirstStep({}, StateFunction.constant(S.One))
 _WITH_SEMI_MARKOV = Family.MARKOV | Family.SEMI_MARKOV
-
-
-class Passage(NamedTuple):
-    """Paths from a start (or from each start, if it is None) until a target or a state to avoid."""
-
-    target: Sequence[Place]
-    avoid: Sequence[Place]
-    start: StartLaw | None
-    region: Region
 
 
 class FirstStepSolution(Question[ByStart], what="first-step equations"):

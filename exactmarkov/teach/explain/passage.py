@@ -1,240 +1,139 @@
-"""Hitting and absorption: the steps that are the same for every kind of model."""
-
-from collections.abc import Callable, Hashable
+"""Hitting, absorption and returns: the steps that are the same for every kind of model."""
 
 import sympy as sp
-from sympy import Expr, S
+from sympy import S
 
 from exactmarkov.document.blocks import Label
-from exactmarkov.document.equations import Math, equal, formula, over, plus, times
-from exactmarkov.errors import NoClosedFormError
-from exactmarkov.model.birth_death import BirthDeath
-from exactmarkov.model.description import Description
-from exactmarkov.model.finite import Finite
-from exactmarkov.model.functions import StateFunction
+from exactmarkov.document.equations import equal, formula, letter, over, plus, times
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.solve.engine import ask
-from exactmarkov.solve.questions.hitting import (
-    AbsorptionProbabilities,
-    HittingProbability,
-    MeanAbsorptionTime,
-    MeanHittingTime,
-    Passage,
-    TotalReward,
+from exactmarkov.solve.finite.classes import ends
+from exactmarkov.solve.passage_reasons import (
+    Absorption,
+    AbsorptionChances,
+    AbsorptionTime,
+    FromStart,
+    GivenAHit,
+    Kac,
+    NoQuickReturn,
+    NoWayOut,
+    TimeOnHits,
+    Unknowns,
 )
-from exactmarkov.teach.explain import derivation
-from exactmarkov.teach.explain.derivation import Page, by_question
+from exactmarkov.teach.explain.derivation import Page, write
+from exactmarkov.teach.explain.first_steps import named, unknowns_of
 
-_WORKED = 3  # closed classes whose probabilities are worked out
-_NAMED = 8  # closed classes that are named in a sentence
-
-
-def minimality(reward: Expr) -> str:
-    """Say which solution of the first-step equations is meant.
-
-    For a mean the least one stops the clock at an explosion, where the target is in fact missed.
-    """
-    if reward == 0:
-        return "The true values are the smallest non-negative solution:"
-    return (
-        "A mean is infinite where the target can be missed, and elsewhere the true values are the "
-        "smallest non-negative solution:"
-    )
+_NAMED = 8  # for display: the closed classes that are named in a sentence
 
 
-def _conclude(page: Page, passage: Passage, name: Math, values: StateMap, result: object) -> None:
-    if passage.start is None:
-        if isinstance(page.model, Finite):
-            shown = [*page.model.states[:9], *page.model.states[9:][-1:]]
-            page.say("In all,", show=[equal(name.at(s, value=values[s]), values[s]) for s in shown])
-        return
-    assert isinstance(result, Expr)
-    states = {page.model.state(place): weight for place, weight in passage.start.items()}
-    if len(states) == 1:
-        rows = page.cases(name.at(*states), result)
-        if list(map(repr, rows)) == list(map(repr, page.steps[-1].rows)):
-            page.say("That is the answer from state ", Label(*states), ".")
-        else:
-            page.say("So from state ", Label(*states), " the answer is", show=rows)
-    else:
-        mixture = plus(
-            times(weight, name.at(state, value=values[state])) for state, weight in states.items()
-        )
-        page.say("Averaging over the start gives", show=[equal(mixture, result)])
+def _unit(page: Page) -> str:
+    return "number of steps" if page.model.discrete else "time"
 
 
-def _define(page: Page, passage: Passage, letters: str, what: str) -> Math:
-    """Introduce the unknowns, and return their letter."""
-    page.reserve(passage.region.symbols)
-    name, i = page.unused(letters), page.symbol("ijk")
-    avoided = [" before ", *page.listed(passage.avoid)] if passage.avoid else []
-    goal = (
-        ["one of " * (len(passage.target) > 1), *page.listed(passage.target), *avoided]
-        if passage.target
-        else ["the empty set"]
-    )
+@write.register
+def _unknowns(reason: Unknowns, page: Page) -> None:
+    name, i = named(page, reason.values.name), page.symbol("ijk")
+    what = f"mean {_unit(page)} to reach" if reason.is_time else "probability of reaching"
+    goal = ["one of " if len(reason.target) > 1 else "", *page.listed(reason.target)]
+    if not reason.target:
+        goal = ["the empty set"]
+    elif reason.avoid:
+        goal += [" before ", *page.listed(reason.avoid)]
     page.say("Let ", name.at(i), f" be the {what} ", *goal, " from state ", formula(i), ".")
-    return name
 
 
-def _from_every_state(passage: Passage, asked: Callable[[Passage], StateMap]) -> StateMap:
-    try:
-        return asked(passage._replace(start=None))
-    except NoClosedFormError:
-        raise NoClosedFormError(
-            "there is no worked derivation of this answer: its equations need the value from "
-            "every state, and there is no method for that"
-        ) from None
-
-
-def hitting_probability(page: Page, passage: Passage, result: object) -> None:
-    """Work out the probability of hitting."""
-    values = _from_every_state(
-        passage,
-        lambda way: ask(page.model, HittingProbability(way.region, way.target, None, way.avoid)),
-    )
-    name = _define(page, passage, "hgu", "probability of reaching")
-    derivation.first_steps(page.model, page, passage, name, values, S.Zero)
-    _conclude(page, passage, name, values, result)
-
-
-def mean_hitting_time(page: Page, passage: Passage, conditional: bool, result: object) -> None:
-    """Work out the mean time to a target."""
-    unit = "number of steps" if page.model.discrete else "time"
-    if conditional:
-        _conditional_mean(page, passage, unit, result)
+@write.register
+def _from_start(reason: FromStart, page: Page) -> None:
+    unknown, (place, *others) = unknowns_of(page, reason.values), reason.start
+    if others:
+        mixture = plus(times(weight, unknown(place)) for place, weight in reason.start.items())
+        page.say("Averaging over the start gives", show=[equal(mixture, reason.result)])
         return
-    values = _from_every_state(
-        passage,
-        lambda way: ask(page.model, MeanHittingTime(way.region, way.target, avoid=way.avoid)),
-    )
-    name = _define(page, passage, "mkt", f"mean {unit} to reach")
-    derivation.first_steps(page.model, page, passage, name, values, S.One)
-    _conclude(page, passage, name, values, result)
+    rows = page.cases(named(page, reason.values.name).at(page.model.state(place)), reason.result)
+    if list(map(repr, rows)) == list(map(repr, page.steps[-1].rows)):
+        page.say("That is the answer from state ", page.state(place), ".")
+    else:
+        page.say("So from state ", page.state(place), " the answer is", show=rows)
 
 
-def _conditional_mean(page: Page, passage: Passage, unit: str, result: object) -> None:
-    """Go by way of E[T; T < ∞]."""
-    every = passage._replace(start=None)
-    hitting_probability(page, every, None)
-    h, i = page.unused("hgu"), page.symbol("ijk")
-    g = page.unused(name for name in "gfv" if name != h.text)
-    page.say(
-        "Let ",
-        g.at(i),
-        f" be the mean {unit} on the paths that reach the target, with 0 for the others. Time in "
-        "a state counts with the chance ",
-        h.at(i),
-        " of a hit, and the conditional mean from a state is ",
-        over(g.at(i, value=S.One), h.at(i, value=S.One)),
-        ".",
+@write.register
+def _time_on_hits(reason: TimeOnHits, page: Page) -> None:
+    g, h = (named(page, usual).at(page.symbol("ijk"), value=S.One) for usual in "gh")
+    meaning = (
+        f" be the mean {_unit(page)} on the paths that reach the target, with 0 for the others."
     )
-    if isinstance(page.model, Finite):
-        chances = ask(page.model, HittingProbability(every.region, every.target, None, every.avoid))
-        stops = every._replace(target=[*passage.target, *passage.avoid], avoid=[])
-        totals = ask(
-            page.model,
-            TotalReward(
-                stops.region, StateFunction(dict(enumerate(chances.values()))), stops.target
-            ),
-        )
-        derivation.first_steps(page.model, page, passage, g, totals, chances)
-    if not isinstance(result, Expr):
-        page.say("So the conditional means are", show=[result])
+    counts = " Time in a state counts with the chance "
+    quotient = " of a hit, and the conditional mean from a state is "
+    page.say("Let ", g, meaning, counts, h, quotient, over(g, h), ".")
+
+
+@write.register
+def _given_a_hit(reason: GivenAHit, page: Page) -> None:
+    if isinstance(reason.result, StateMap):
+        page.say("So the conditional means are", show=[reason.result])
         return
-    mixed = "Each of the two is averaged over the start. " * (len(passage.start or ()) > 1)
-    page.say(f"{mixed}So the conditional mean is", show=page.cases(page.unused("mkt"), result))
+    mixed = "Each of the two is averaged over the start. " if reason.is_mixed else ""
+    page.say(mixed, "So the conditional mean is", show=page.cases(named(page, "m"), reason.result))
 
 
-def _entrances(closed: Hashable) -> object:
-    """Return the states of a closed class, or of one on a line that cannot be listed, its ends."""
-    if not isinstance(closed, sp.Range):
-        return closed
-    first, stop, _ = closed.args
-    return [first] if stop is S.Infinity else [first, stop - 1]
+@write.register
+def _no_way_out(reason: NoWayOut, page: Page) -> None:
+    page.say(f"Every state leads to every other, so the {page.kind} starts in a closed class.")
 
 
-def _can_be_worked(page: Page, classes: list[Hashable]) -> bool:
-    """Name the closed classes, and say whether there is anything to work out."""
-    if page.is_irreducible and classes:
-        page.say(f"Every state leads to every other, so the {page.kind} starts in a closed class.")
-        return False
-    kind = "closed class" if isinstance(page.model, Finite | BirthDeath) else "finite closed class"
+@write.register
+def _absorption(reason: Absorption, page: Page) -> None:
+    kind, classes = "finite closed class" if reason.only_finite else "closed class", reason.classes
     if not classes:
         page.say(f"There is no {kind}, so there is no absorption.")
-        return False
-    listed = [word for closed in classes[:_NAMED] for word in (Label(closed), ", ")][:-1]
-    opening = f"Absorption is the first entry into a {kind}: "
-    page.say(opening, *listed, ", …" * (len(classes) > _NAMED), ".")
+        return
+    listed = [word for closed in classes[:_NAMED] for word in (", ", Label(closed))][1:]
+    more = ", …" if len(classes) > _NAMED else ""
+    page.say(f"Absorption is the first entry into a {kind}: ", *listed, more, ".")
     if any(isinstance(closed, sp.Range) for closed in classes):
         page.say("From outside, a class is entered at one of its ends.")
-    return not any(isinstance(x, sp.Set) and not isinstance(x, sp.Range) for x in classes)
 
 
-def absorption_probabilities(page: Page, start: object, result: StateMap) -> None:
-    """Work out the chance of each closed class in turn."""
-    classes, is_certain = list(result), isinstance(page.model, Finite)
-    if _can_be_worked(page, classes):
-        for closed in classes[: min(_WORKED, len(classes) - is_certain)]:
-            way = _passage(page.model, _entrances(closed), start)
-            if isinstance(closed, sp.Range):
-                hitting_probability(page, way._replace(start=None), None)
-            else:
-                hitting_probability(page, way, result[closed])
-    if classes:
-        name, shown = page.unused("ab"), [*classes[:9], *classes[9:][-1:]]
-        page.say(
-            "Absorption is certain, so the probabilities sum to 1:"
-            if is_certain
-            else "So the probabilities are",
-            show=[row for x in shown for row in page.cases(name.at(x), result[x])],
-        )
+@write.register
+def _absorption_chances(reason: AbsorptionChances, page: Page) -> None:
+    name, chances = page.unused("ab"), reason.result
+    rows = [row for x in ends(list(chances)) for row in page.cases(name.at(x), chances[x])]
+    certain = "Absorption is certain, so the probabilities sum to 1:"
+    page.say(certain if reason.is_certain else "So the probabilities are", show=rows)
 
 
-def mean_absorption_time(page: Page, start: object, result: Expr | StateMap) -> None:
-    """Work out the mean time to the closed classes."""
-    model, way = page.model, _passage(page.model, [], start)
-    page.reserve(way.region.symbols)
-    if isinstance(model, BirthDeath):
-        classes = list(page.front.absorption_probabilities(model.lowest))
-    else:
-        classes = page.front.recurrent_classes()
-    if _can_be_worked(page, classes):
-        ends = (model.places(_entrances(closed), way.region)[0] for closed in classes)
-        way = way._replace(target=[place for places in ends for place in places])
-        if not any(isinstance(closed, sp.Range) for closed in classes):
-            mean_hitting_time(page, way, False, result)
-            return
-        mean_hitting_time(page, way._replace(start=None), False, None)
+@write.register
+def _absorption_time(reason: AbsorptionTime, page: Page) -> None:
+    if reason.from_ends:
         page.say("Inside a closed class the time is 0.")
+    time = reason.result
+    rows = [time] if isinstance(time, StateMap) else page.cases(page.unused("TM"), time)
+    page.say("So the mean time to absorption is", show=rows)
+
+
+@write.register
+def _no_quick_return(reason: NoQuickReturn, page: Page) -> None:
+    rows = page.cases(named(page, "m").at(reason.state), reason.result)
+    page.say("The mean return time is finite only for a positive recurrent state, so", show=rows)
+
+
+@write.register
+def _kac(reason: Kac, page: Page) -> None:
+    state, always = Label(reason.state), reason.condition is S.true
+    if reason.laws:
+        page.say("Take the stationary distribution of the class of ", state, ":", show=reason.laws)
+    entries, unit = page.law.at(reason.state, value=reason.share), "one step"
+    if not page.model.discrete:
+        entries = times(letter("ν").at(reason.state, value=reason.rate), entries)
+        unit = "one holding time"
+    page.given = reason.condition
+    time = named(page, "m").at(reason.state, value=reason.result)
     page.say(
-        "So the mean time to absorption is",
-        show=page.cases(page.unused("TM"), result) if isinstance(result, Expr) else [result],
+        *(["The"] if always else ["If ", formula(reason.condition), ", the"]),
+        f" {page.kind} spends {unit} in state ",
+        state,
+        " from one entry to the next, so by Kac's formula",
+        show=[equal(time, over(1, entries), reason.finite)],
     )
-
-
-def _passage(model: Description, target: object, start: object) -> Passage:
-    question = HittingProbability.read(model, target, start)
-    return Passage(question.target, [], question.start, question.region)
-
-
-@by_question.register
-def _hitting_probability(question: HittingProbability, page: Page, result: object) -> None:
-    way = Passage(question.target, question.avoid, question.start, question.region)
-    hitting_probability(page, way, result)
-
-
-@by_question.register
-def _mean_hitting_time(question: MeanHittingTime, page: Page, result: object) -> None:
-    way = Passage(question.target, question.avoid, question.start, question.region)
-    mean_hitting_time(page, way, question.conditional, result)
-
-
-@by_question.register
-def _absorption(question: AbsorptionProbabilities, page: Page, result: StateMap) -> None:
-    absorption_probabilities(page, question.given["start"], result)
-
-
-@by_question.register
-def _absorption_time(question: MeanAbsorptionTime, page: Page, result: Expr | StateMap) -> None:
-    mean_absorption_time(page, question.given["start"], result)
+    page.given = S.true
+    if not always:
+        page.say("Otherwise the state is not positive recurrent, and the mean is infinite.")

@@ -1,5 +1,0 @@
-"""Abridging."""
-
-from exactmarkov.solve.finite.classes import ends
-
-__all__ = ["ends"]
