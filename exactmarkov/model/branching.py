@@ -14,11 +14,10 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import narrowed
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import POSITIVE
+from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.model import birth_death
 from exactmarkov.model.description import Description, require
 from exactmarkov.model.domain import Premises, Values, read_premises
 from exactmarkov.model.durations import is_random
@@ -30,8 +29,11 @@ from exactmarkov.model.functions import (
 )
 from exactmarkov.model.parametric import Family, Parametric
 from exactmarkov.model.traffic import node
+from exactmarkov.model.validation import AlikeRows, unlisted_domain
 from exactmarkov.series import accumulate
 from exactmarkov.series.cases import SeqInCases
+from exactmarkov.series.pieces import counts, sequence
+from exactmarkov.series.zeros import zeros_apart
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.syntax.subscripts import refuse_sequences
 
@@ -59,10 +61,6 @@ class GaltonWatson(Parametric):
             lambda power: sp.Piecewise((1, sp.Eq(power.exp, 0)), (0, True)),
         )
         return _formula(mass, premises, self.coordinates)
-
-    def state_letters(self) -> list[str]:
-        """Return the letter for the number of children."""
-        return [letter.name for letter in self.coordinates] or ["k"]
 
 
 def read_offspring(given: object, assume: object) -> GaltonWatson:
@@ -110,17 +108,24 @@ def _listed(
 
 
 def _formula(mass: Expr, premises: Premises, letters: tuple[Symbol, ...]) -> GaltonWatson:
-    """Validate a mass function as the weights up of a birth process; binomial(N, k) ends at N."""
+    """Validate a mass function in K; one with the factor binomial(N, K) ends at N."""
     binomials = (f for f in sp.Mul.make_args(mass) if isinstance(f, sp.binomial) and f.args[1] == K)
     last = next((f.args[0] for f in binomials if not f.args[0].has(K)), S.Infinity)
     if last.is_Integer and last >= 0:
         limits.require(last, limits.DEGREE, "the number of children")
         return _listed({k: substitute(mass, {K: S(k)}) for k in range(last + 1)}, premises, letters)
     last = S.Infinity if last.is_number else last
-    try:
-        region = birth_death.validated(mass, S.Zero, last + 1, False, premises).domain
-    except InvalidModelError as error:
-        raise InvalidModelError(str(error).replace("rate up", "offspring probability")) from None
+    region = premises.counting(last.free_symbols | counts(mass)).region([mass])
+    complaint = f"the most children, {text(last)}, must be a whole number"
+    if not (last is S.Infinity or region.is_integer(last)):
+        raise InvalidModelError(complaint)
+
+    def rows(part: Region) -> list[AlikeRows]:
+        terms = zeros_apart(sequence(mass, S.Zero, part.reduce(last), part), part)
+        return [AlikeRows([("the offspring probability", terms)], sp.S)]
+
+    region = require(region, last, NONNEGATIVE, complaint)
+    region = unlisted_domain(node(S.One, S.One, region), rows, False)
     masses = SeqInCases.of(sp.Piecewise((mass, K <= last), (0, True)), S.Zero, S.Infinity, region)
     region = _adding_to_one(masses.answer(region, accumulate.total), region)
     premises = premises.counting(region.integers)

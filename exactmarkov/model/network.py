@@ -111,10 +111,6 @@ class Stations(Parametric):
         customers = self.customers and substitute(self.customers, values)
         return Stations.validated(self.nodes, services, given, customers, premises)
 
-    def state_letters(self) -> list[str]:
-        """Return the letter for the number at a node."""
-        return ["k"]
-
 
 def _position(name: object, nodes: tuple[Hashable, ...]) -> int:
     if name not in nodes:

@@ -175,10 +175,6 @@ class Station(Parametric):
         )
         return Station.validated(arrival, service, Sizes(*sizes), stream, premises)
 
-    def state_letters(self) -> list[str]:
-        """Return the letter for the number present."""
-        return ["k"]
-
 
 def _with_positive_rates(arrival: Expr, service: Expr, region: Region) -> Region:
     for name, rate in (("arrival", arrival), ("service", service)):

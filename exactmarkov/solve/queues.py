@@ -47,7 +47,7 @@ from exactmarkov.solve.solver import Solution, Solver, described_as
 
 
 class Insensitivity(Reason):
-    """Where nobody waits, only the mean service time bears on the law (Sevastyanov, 1957)."""
+    """Where nobody waits, only the mean service time bears on the law (Sevastyanov's theorem)."""
 
 
 class MeanOfLaw(Reason):

@@ -5,7 +5,8 @@ moves at the rate 1/τ_i. The two have the same long-run shares, hitting probabi
 hitting times. Only the twin does not count a self-transition as a transition.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 
 import sympy as sp
 from sympy import Expr, S
@@ -28,6 +29,7 @@ from exactmarkov.model.semi_markov import MarkovRenewal
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import ask, solve
+from exactmarkov.solve.question import Question
 from exactmarkov.solve.questions.hitting import (
     ByStart,
     HittingProbability,
@@ -37,7 +39,11 @@ from exactmarkov.solve.questions.hitting import (
 from exactmarkov.solve.questions.longrun import Stationary, TransitionRate
 from exactmarkov.solve.questions.renewal import MeanHoldingTime, MeanTimeFromEntry
 from exactmarkov.solve.questions.structure import HoldingRate
-from exactmarkov.solve.solver import Solution, Solver, described_as
+from exactmarkov.solve.solver import R, Solution, Solver, described_as
+
+
+class Twin(Reason):
+    """The answer is the twin's, and so are the reasons that follow."""
 
 
 class Cycle(Reason):
@@ -103,15 +109,26 @@ def _mean_holding_time(model: MarkovRenewal, question: MeanHoldingTime) -> Expr:
     return simplified(mean, question.region)
 
 
+@SEMI_MARKOV.answers(HittingProbability)
+def _by_twin(model: MarkovRenewal, question: Question[R]) -> Solution[R]:
+    try:
+        found = solve(model.twin, question)
+    except (UndefinedError, NotUniqueError) as error:
+        raise type(error)(*error.args, reasons=partial(_of_twin, error.reasons)) from None
+    return Solution(found.value, partial(_of_twin, found.reasons))
+
+
+def _of_twin(reasons: Callable[[], Iterable[R]]) -> list[Twin | R]:
+    own = list(reasons())
+    return [Twin(), *own] if own else []
+
+
 @SEMI_MARKOV.answers(Stationary)
 def _stationary(model: MarkovRenewal, question: Stationary) -> Solution[Distribution]:
-    law = ask(model.twin, question)
-    return Solution(law, lambda: [cycle := _cycle(model), SharesOfCycle(cycle, law)])
-
-
-@SEMI_MARKOV.answers(HittingProbability)
-def _hitting_probability(model: MarkovRenewal, question: HittingProbability) -> Solution[ByStart]:
-    return solve(model.twin, question)
+    found = _by_twin(model, question)
+    if not isinstance(model.means, dict):
+        return found
+    return Solution(found.value, lambda: [own := _cycle(model), SharesOfCycle(own, found.value)])
 
 
 @SEMI_MARKOV.answers(MeanTimeFromEntry)
@@ -124,7 +141,7 @@ def _mean_return_time(model: MarkovRenewal, question: MeanReturnTime) -> Solutio
     """From one entry of the twin to the next, there are 1/(ν·τ) transitions into the state."""
     stay = ask(model, MeanHoldingTime(question.region, question.state))
     rate = ask(model.twin, HoldingRate(question.region, question.state))
-    cycle = stay if rate == 0 else ask(model.twin, question)
+    cycle = stay if rate == 0 else _by_twin(model, question).value
 
     def compute(part: Region) -> Expr:
         if part.vanishes(rate):

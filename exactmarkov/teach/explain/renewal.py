@@ -84,6 +84,14 @@ def _independent_families(reason: branching.IndependentFamilies, page: Page) -> 
     page.say(closing, show=page.cases(_moment("Var", reason.generation), reason.variance))
 
 
+@write.register
+def _twin(reason: semi_markov.Twin, page: Page) -> None:
+    page.say(
+        "Only the moves and the mean holding times bear on this. So take the Markov process that "
+        "makes the same moves, at a rate of one over the mean holding time in each state."
+    )
+
+
 def _terms(cycle: semi_markov.Cycle) -> dict[Hashable, tuple[Math, Math]]:
     return {
         state: (Math("π", r"\pi").at(state, value=share), letter("τ").at(state, value=stay))

@@ -19,6 +19,7 @@ MEANS = {
     "M/D/1": (3 / 4, 1 / 4, 1 / 4),
     "E2/M/1": ((5**0.5 + 1) / 4, (5**0.5 - 1) / 4, (5**0.5 - 1) / 4),
 }
+WALK = MarkovChain.birth_death("1/4", "1/2")
 
 
 @pytest.mark.parametrize("notation", MEANS)
@@ -42,12 +43,18 @@ def test_a_semi_markov_process_explains_where_it_goes():
     assert false_equations(model, worked)[0] == []
 
 
+@pytest.mark.parametrize("chain", [WALK, MarkovChain.birth_death("1/2", "1/4")])
+def test_a_semi_markov_process_names_the_process_whose_rates_it_uses(chain):
+    worked = SemiMarkovProcess(chain, "k + 1").explain.stationary()
+    assert "take the Markov process" in " ".join(repr(worked.steps[0]).split())
+
+
 @pytest.mark.parametrize(
     "question",
     [
         lambda: closed_network([1, 2], [[0, 1], [1, 0]], "N").explain.throughput(0),
         lambda: BranchingProcess(["1/2", 0, "1/2"]).explain.extinction_probability(by=2),
-        lambda: SemiMarkovProcess(MarkovChain.birth_death("1/4", "1/2"), 2).explain.stationary(),
+        lambda: SemiMarkovProcess(WALK, 2).explain.transition_rate(),
     ],
 )
 def test_an_answer_without_reasons_says_so(question):
