@@ -137,7 +137,7 @@ class Model(Shown, Renamable, Generic[D]):
         >>> MarkovChain({("try", "pass"): "p"}).explain.mean_hitting_time("pass", "try").result
         1/p
         """
-        return Explainer(self._plain, self._model, self._stated)
+        return Explainer(self._model, self._stated)
 
     @property
     def check(self) -> Checker:

@@ -9,6 +9,7 @@ from exactmarkov.solve import (
     general,
     half_lines,
     hitting_law,  # noqa: F401  (it registers its methods)
+    in_time,  # noqa: F401
     levels,
     networks,
     passage,  # noqa: F401

@@ -22,7 +22,7 @@ class Forward(NamedTuple):
     """x_j(n + 1) − x_j(n), or x_j'(t), is Σ x_i·q_ij − ν_j·x_j; and x(0) is the start."""
 
     time: Expr
-    start: StartLaw
+    start: StartLaw  # empty, if every start is meant
     end: Place | None = None  # the one state whose probability is asked
 
 

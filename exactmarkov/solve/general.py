@@ -17,7 +17,7 @@ from exactmarkov.model.functions import as_table, is_listing, refuse_as_constant
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.derived import Sampled, Uniformized
-from exactmarkov.solve.questions.evolution import LawAt, PathProbability, Probability
+from exactmarkov.solve.questions.evolution import PathProbability
 from exactmarkov.solve.questions.longrun import AverageReward, Stationary, TimeAverage
 from exactmarkov.solve.questions.structure import HoldingRate, MaxHoldingRate
 from exactmarkov.solve.solver import Solver, described_as
@@ -47,12 +47,6 @@ def _path_probability(model: Description, question: PathProbability) -> Expr:
         return sp.Mul(*(step(a, b, part) for a, b in pairwise(question.path)))
 
     return answer(question.region, product)
-
-
-@GENERAL.answers(Probability)
-def _probability(model: Description, question: Probability) -> Expr:
-    law = ask(model, LawAt(question.region, question.at, question.start))
-    return law[model.state(question.end)]
 
 
 def mean_where_it_exists(law: Distribution, reward: object) -> Expr:

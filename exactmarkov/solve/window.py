@@ -6,28 +6,22 @@ A *window* is the finite model on those states, and the question is put to it.
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from sympy import Expr, Piecewise, S
+from sympy import Expr, S
 
-from exactmarkov import limits
-from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import POSITIVE
-from exactmarkov.algebra.spelling.piecewise import joined, simplified
+from exactmarkov.algebra.spelling.piecewise import joined
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
-from exactmarkov.model.description import Description, Place, Start, StartLaw
+from exactmarkov.model.description import Description, Place, StartLaw
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.explore import explore, whole_moves
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import StateFunction
-from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Listed
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.first_step import NotSolvedError, case_at
-from exactmarkov.solve.obstacles import no_method
-from exactmarkov.solve.questions.evolution import LawAt
 from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
     ByStart,
@@ -43,23 +37,6 @@ WINDOW: Solver[Description] = Solver(
 
 _SEARCH = 400  # for giving up: the states to explore in search of a finite set
 _SEARCH_IN_CASES = 20  # the same where a threshold is a symbol, so that each state has cases
-
-
-def after_steps(
-    model: Description, steps: int, start: dict[Place, Expr], region: Region
-) -> dict[Place, Expr]:
-    """Follow every path of a chain for some steps, from places that may be symbols."""
-    law = start
-    for _ in range(steps):
-        following: dict[Place, Expr] = {}
-        for place, chance in law.items():
-            here = model.reduced(place, region)
-            weights = model.moves(here, region)
-            for end, weight in (weights | {here: 1 - sum(weights.values())}).items():
-                following[end] = following.get(end, S.Zero) + chance * weight
-        tidied = {place: cancel(chance, region) for place, chance in following.items()}
-        law = {place: chance for place, chance in tidied.items() if chance != 0}
-    return law
 
 
 def window(model: Description, places: list[Place], region: Region) -> Finite:
@@ -88,36 +65,6 @@ def windows(model: Description, places: list[Place], region: Region) -> list[Cas
         return window(model, places, part)
 
     return region.cases(on_part)
-
-
-def nearby_distribution(model: Description, time: Expr, start: Start) -> Distribution:
-    """Return the law after a given number of steps, or at any time if few states can be reached."""
-    steps = int(time) if time == 0 or (model.discrete and time.is_Integer) else None
-    seen, frontier = dict.fromkeys(start.weights), list(start.weights)
-    if not all(model.is_concrete(place) for place in seen):
-        raise no_method("the distribution from a symbolic start")
-    while frontier and steps != 0:
-        ends = (end for place in frontier for end in whole_moves(model, place, start.region))
-        frontier = [end for end in dict.fromkeys(ends) if end not in seen]
-        if not all(map(model.is_concrete, frontier)):
-            raise no_method("the distribution after a jump that is a symbol")
-        seen |= dict.fromkeys(frontier)
-        steps = None if steps is None else steps - 1
-        if steps is None and (len(seen) > _SEARCH or start.region.integers - time.free_symbols):
-            raise no_method("the distribution at a general time")
-        limits.require(len(seen), limits.MATRIX_STATES, "the number of states that can be reached")
-    places = sorted(seen)
-    finite = window(model, places, start.region)
-    law = ask(
-        finite, LawAt(start.region, time, {places.index(p): w for p, w in start.weights.items()})
-    )
-    values = (simplified(v, start.region) if v.has(Piecewise) else v for v in law.values())
-    reached = {state: p for state, p in zip(finite.states, values, strict=True) if p != 0}
-    return Distribution(
-        Listed(tuple(reached), tuple(reached.values()), start.region, model.coordinates, model),
-        start.region,
-        model.law_name,
-    )
 
 
 def bearing(

@@ -4,32 +4,44 @@ With rates that are linear in the state, the individuals of the start have indep
 with a linear-fractional law, and immigrants add a Poisson or a negative binomial number.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov import limits
 from exactmarkov.algebra.field import coefficients_in, is_zero
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.regions.conditions import assuming, describe
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import ANY
 from exactmarkov.algebra.spelling.piecewise import answer, piecewise
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.model.birth_death import BirthDeath
-from exactmarkov.model.description import Start
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Indexed, Z
+from exactmarkov.results.reasons import Reason
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.terms import at, fresh_index
-from exactmarkov.solve.birth_death.line import blocks
+from exactmarkov.solve.birth_death.examples import everywhere
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
-from exactmarkov.solve.engine import ask
+from exactmarkov.solve.birth_death.structure import general_case
+from exactmarkov.solve.classes.reasons import INDEX
+from exactmarkov.solve.in_time import (
+    FewStates,
+    Generating,
+    InParticular,
+    after_steps,
+    among_few_states,
+    entry_of_the_law,
+    general_time,
+    steps_in,
+)
 from exactmarkov.solve.questions.evolution import LawAt, Probability
-from exactmarkov.solve.window import after_steps, nearby_distribution, windows
+from exactmarkov.solve.relations import Relation
+from exactmarkov.solve.solver import Solution
 
 _WRITTEN_OUT = 3  # from a larger start, the law is a Sum over the number of survivors
 _MOST_STEPS = 12  # from a symbolic start, each step adds cases at the ends
@@ -165,10 +177,6 @@ def _laws(model: BirthDeath, time: Expr, region: Region) -> list[Case[_Law]]:
     return found if len(found) == len(cases) else []
 
 
-def _is_concrete(places: Iterable[Expr]) -> bool:
-    return all(place.is_Integer for place in places)
-
-
 def _has_few_steps(model: BirthDeath, time: Expr) -> bool:
     return bool(model.discrete and time.is_Integer and time <= _MOST_STEPS)
 
@@ -182,10 +190,9 @@ def _indexed(
     return Distribution(Indexed(formula, model.coordinates, pgf), region, model.law_name)
 
 
-def _by_families(
-    model: BirthDeath, time: Expr, start: Start, laws: list[Case[_Law]]
-) -> Distribution:
-    weights = {state - model.lowest: weight for state, weight in start.weights.items()}
+def _by_families(model: BirthDeath, question: LawAt, laws: list[Case[_Law]]) -> Distribution:
+    time, whole = question.at, question.region
+    weights = {state - model.lowest: weight for state, weight in question.start.items()}
 
     def compute(region: Region) -> Seq:
         law = _law(model, time, region)
@@ -203,60 +210,60 @@ def _by_families(
         )
         for part, law in laws
     ]
-    return _indexed(model, start.region, compute, piecewise(start.region.declare([Z], ANY), pgfs))
+    return _indexed(model, whole, compute, piecewise(whole.declare([Z], ANY), pgfs))
 
 
-def _by_paths(model: BirthDeath, time: Expr, start: Start) -> Distribution:
+def _by_paths(model: BirthDeath, question: LawAt) -> Distribution:
     def compute(region: Region) -> Seq:
-        law = after_steps(model, int(time), start.weights, region)
+        law = after_steps(model, int(question.at), question.start, region)
         low, last = model.lowest, _top(model, region)
         return _added((_only_on(p, k - low, k - low, last) for k, p in law.items()), region)
 
-    return _indexed(model, start.region, compute)
+    return _indexed(model, question.region, compute)
 
 
 @BIRTH_DEATH.answers(LawAt)
-def _distribution(model: BirthDeath, question: LawAt) -> Distribution:
-    time = question.at
-    start = Start(question.start, question.region)
-    concrete = _is_concrete(start.weights)
-    listed = concrete and (time == 0 or (model.discrete and time.is_Integer))
-    if not listed and (laws := _laws(model, time, start.region)):
-        return _by_families(model, time, start, laws)
-    if not concrete and _has_few_steps(model, time):
-        return _by_paths(model, time, start)
-    return nearby_distribution(model, time, start)
-
-
-def ceiling(model: BirthDeath, places: list[Expr]) -> int | None:
-    """Return a state that lies above some others, and from which no path comes down."""
-    cases = model.domain.cases(lambda region: blocks(model, region)[-1])
-    if _is_concrete(places) and all(
-        b.infinite and not b.is_class and b.exits_up and b.first.is_Integer for _, b in cases
-    ):
-        return int(max(*places, *(block.first for _, block in cases))) + 1
+def _distribution(model: BirthDeath, question: LawAt) -> Solution[Distribution] | None:
+    is_numbered = all(map(model.is_concrete, question.start))
+    if is_numbered and steps_in(model, question.at) is not None:
+        return None  # finitely many states are reached, and are best listed
+    if laws := _laws(model, question.at, question.region):
+        law = _by_families(model, question, laws)
+        return Solution(law, partial(_reasons, model, question, law))
+    if not is_numbered and _has_few_steps(model, question.at):
+        return among_few_states(model, question, _by_paths(model, question))
     return None
 
 
+def _forward(model: BirthDeath, state: Expr, region: Region) -> Relation:
+    """Return the right side of the forward equation of a state."""
+    terms = [(weight, source) for source, weight in model.arrivals(state, region).items()]
+    if (staying := int(model.discrete) - model.outflow(state, region)) != 0:
+        terms.append((staying, state))
+    return Relation(state, S.One, S.Zero, terms)
+
+
+def _reasons(model: BirthDeath, question: LawAt, law: Distribution) -> Iterator[Reason]:
+    asked = question.equations(model)
+    t, region = general_time(model, question.at, question.region)
+    if not (laws := _laws(model, t, region)):  # the time is 0
+        yield FewStates(asked, law)
+        return
+    general = law if t == question.at else _by_families(model, LawAt(region, t, asked.start), laws)
+    case = describe(general_case(model), within=model.domain)
+    equations = everywhere(model, assuming(region, case) or region, partial(_forward, model))
+    equations.sort(key=lambda example: not example.relation.place.is_Integer)
+    yield Generating(asked._replace(time=t), case, equations, general)
+    if t != question.at:
+        yield InParticular(asked, law[INDEX])
+
+
 @BIRTH_DEATH.answers(Probability)
-def _probability(model: BirthDeath, question: Probability) -> Expr:
-    time = question.at
-    start = Start(question.start, question.region)
-    end = question.end
-
+def _probability(model: BirthDeath, question: Probability) -> Solution[Expr] | None:
     def by_paths(region: Region) -> Expr:
-        law = after_steps(model, int(time), start.weights, region)
-        return sp.Add(*(chance for k, chance in law.items() if model.same(k, end, region)))
+        law = after_steps(model, int(question.at), question.start, region)
+        return sp.Add(*(p for k, p in law.items() if model.same(k, question.end, region)))
 
-    if _has_few_steps(model, time):
-        return answer(start.region, by_paths)
-    top = ceiling(model, [end, *start.weights])
-    if top is None or _laws(model, time, start.region):
-        return ask(model, LawAt(start.region, time, start.weights))[end]
-    limits.require(top - model.lowest, limits.MATRIX_STATES, "the number of states on the way")
-    begin = {int(k - model.lowest): w for k, w in start.weights.items()}
-    cases = [
-        Case(part, ask(finite, Probability(part, begin, int(end - model.lowest), time)))
-        for part, finite in windows(model, list(sp.Range(model.lowest, top + 1)), start.region)
-    ]
-    return piecewise(start.region, cases)
+    if _has_few_steps(model, question.at):
+        return among_few_states(model, question, answer(question.region, by_paths))
+    return entry_of_the_law(model, question) if _laws(model, question.at, question.region) else None

@@ -11,24 +11,16 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.countable import Countable, total
-from exactmarkov.model.description import Description, Start
+from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.levels import NoLevelsError
-from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.birth_death.derived import peaks
 from exactmarkov.solve.levels.methods import shape
 from exactmarkov.solve.levels.rates import holding_rates
 from exactmarkov.solve.levels.solver import LEVELS
 from exactmarkov.solve.questions.derived import Embedded, Truncated
-from exactmarkov.solve.questions.evolution import LawAt
 from exactmarkov.solve.questions.structure import MaxHoldingRate
-from exactmarkov.solve.window import nearby_distribution
 from exactmarkov.syntax.reader import Reader
-
-
-@LEVELS.answers(LawAt)
-def _distribution(model: Countable, question: LawAt) -> Distribution:
-    return nearby_distribution(model, question.at, Start(question.start, question.region))
 
 
 @LEVELS.answers(Truncated)

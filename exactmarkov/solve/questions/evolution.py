@@ -57,6 +57,10 @@ class TransitionMatrix(
 
     at: Expr = argument(Kind.TIME, default=1)
 
+    def equations(self, model: Parametric) -> Forward:
+        """Return Kolmogorov's forward equations."""
+        return Forward(self.at, {})
+
 
 class PathProbability(Question[Expr], name="path_probability", what="a path's probability"):
     """The probability of a path, given its first state; for a process, that of its jumps."""

@@ -1,37 +1,17 @@
-"""Worked derivations, by the route that a teacher would take.
+"""Worked derivations: each kind of reason that a solver gives, in a teacher's words.
 
 Each piece of mathematics carries its value from the solver, so every displayed equation can be
-tested. Importing the package registers its routes for each kind of model.
+tested.
 """
 
-from exactmarkov.teach.explain import (
+from exactmarkov.teach.explain import (  # noqa: F401  (they register their words with `write`)
     balance,
     elimination,
-    finite_time,
     first_steps,
-    levels,
-    line,
-    line_paths,
-    longrun,
+    in_time,
     passage,
     queues,
     relabelled,
     renewal,
     verdicts,
 )
-
-__all__ = [
-    "balance",
-    "elimination",
-    "finite_time",
-    "first_steps",
-    "levels",
-    "line",
-    "line_paths",
-    "longrun",
-    "passage",
-    "queues",
-    "relabelled",
-    "renewal",
-    "verdicts",
-]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import singledispatch
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr, S
@@ -28,17 +28,11 @@ from exactmarkov.document.equations import (
     times,
 )
 from exactmarkov.document.formats import FORMATS
-from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.model.description import Description, Place
 from exactmarkov.model.parametric import Parametric
-from exactmarkov.results.classification import ClassificationCase
-from exactmarkov.solve.question import Question
 from exactmarkov.solve.relations import Relation
 
-if TYPE_CHECKING:
-    from functools import _SingleDispatchCallable
-
-_MOST_ROWS = 8
+_MOST_ROWS, _MOST_NAMED = 8, 6  # for display: in one step, and in one sentence
 _OTHERWISE = Math("otherwise", r"\text{otherwise}")
 _SPARE_LETTERS = "xyuvrsbcdfqXYUVRSBCDF"
 
@@ -143,9 +137,8 @@ class Notation:
 
 @dataclass
 class Page:
-    """The steps so far, with the model (`front` answers its questions) and the notation."""
+    """The steps so far, with the model and the notation."""
 
-    front: Any
     subject: Parametric
     notation: Notation
     steps: list[Step] = field(default_factory=list)
@@ -165,14 +158,6 @@ class Page:
     def kind(self) -> str:
         """The word for the model."""
         return "chain" if self.model.discrete else "process"
-
-    @property
-    def is_irreducible(self) -> bool:
-        """Whether the model is known to be one class, for all values of its parameters."""
-        try:
-            return self.front.is_irreducible() is True
-        except (NoClosedFormError, UndecidedError):
-            return False
 
     @property
     def matrix(self) -> Math:
@@ -197,34 +182,19 @@ class Page:
         """Return the symbol for the general state."""
         return self.symbol([*filter(None, [self.notation.index]), *"jkil"])
 
-    def conclude(self, states: Sequence[object], case: ClassificationCase) -> None:
-        """Draw the verdict on some states, or on the whole model if that is one class."""
-        subject = [f"the {self.kind}"] if self.is_irreducible else states
-        words = [f" is {case.recurrence}."]
-        if case.embedded_recurrence != case.recurrence:
-            words.append(f" In the embedded chain it is {case.embedded_recurrence}.")
-        if case.irregular:
-            words.append(
-                " The process is irregular: it can make infinitely many transitions in a finite "
-                "time."
-            )
-        if case.zero_rate:
-            words.append(
-                " The process has zero rate: transitions can go on for ever while their number per "
-                "unit time tends to 0."
-            )
-        self.say("So ", *subject, *words)
-
     def state(self, place: Place) -> Label:
         """Return a state for a sentence."""
         return Label(self.model.state(place))
 
-    def listed(self, places: Sequence[Place]) -> list[Any]:
+    def listed(self, places: Sequence[Place]) -> list[object]:
         """Return "a, b and c" for a sentence."""
-        shown: list[Any] = [self.state(place) for place in places[:6]]
-        shown += [f"{len(places) - 6} more"] if len(places) > 6 else []
-        joints = [*[", "] * (len(shown) - 2), " and "][: len(shown) - 1]
-        return [part for pair in zip(shown, [*joints, ""], strict=True) for part in pair]
+        shown: list[object] = [self.state(place) for place in places[:_MOST_NAMED]]
+        if len(places) > _MOST_NAMED:
+            shown.append(f"{len(places) - _MOST_NAMED} more")
+        parts = [part for each in shown for part in (", ", each)][1:]
+        if len(shown) > 1:
+            parts[-2] = " and "
+        return parts
 
     def say(self, *words: Any, show: Sequence[Any] = ()) -> None:
         """Add a step; of many rows, only the first few and the last are shown, but all cases."""
@@ -273,24 +243,3 @@ def _granted(row: Any, given: Boolean) -> Any:
 def write(reason: object, page: Page) -> None:
     """Write one reason as steps. Each kind of `Reason` registers its own words."""
     raise NotImplementedError(type(reason))
-
-
-@singledispatch
-def by_question(question: Question[object], page: Page, result: Any) -> None:
-    """Write the steps for an answer that came without reasons."""
-    raise NoClosedFormError(f"there is no worked derivation of {question.what} for this model")
-
-
-def route(what: str) -> _SingleDispatchCallable[None]:
-    """Make a generic function that writes on a page, for each kind of model to implement."""
-
-    def missing(model: Description, *arguments: Any) -> None:
-        raise NoClosedFormError(f"there is no worked derivation of {what} for this kind of model")
-
-    return singledispatch(missing)
-
-
-stationary = route("the stationary distribution")
-classify = route("the classification")
-period = route("the period")
-at_time = route("the distribution at a time")

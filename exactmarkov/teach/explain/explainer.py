@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-from sympy import S
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.errors import InvalidModelError, NotUniqueError, UndefinedError
+from exactmarkov.errors import InvalidModelError, NoClosedFormError, NotUniqueError, UndefinedError
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.results.public import plain, published
 from exactmarkov.solve.engine import solve
 from exactmarkov.solve.question import Question, questions_of
-from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.syntax.reader import Reader
-from exactmarkov.teach.explain.derivation import Derivation, Notation, Page, by_question, write
+from exactmarkov.teach.explain.derivation import Derivation, Notation, Page, write
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,9 +32,8 @@ class Explainer:
         p_R = (1/5)·p_S + (3/5)·p_R
     """
 
-    _front: Any
     _model: Parametric
-    _stated: Boolean = S.true  # the condition that a published answer prints
+    _stated: Boolean  # the condition that a published answer prints
     _notation: Notation = field(default_factory=Notation)
 
     def __call__(
@@ -76,14 +72,14 @@ class Explainer:
             result, reasons = solution.value, list[object](solution.reasons())
         except (UndefinedError, NotUniqueError) as obstacle:
             result, reasons = None, list(obstacle.reasons())
-            if not reasons and not isinstance(question, Stationary):
+            if not reasons:
                 raise
-        page = Page(self._front, self._model, self._notation)
+        if not reasons:
+            raise NoClosedFormError(f"there is no worked derivation of {question.what} here")
+        page = Page(self._model, self._notation)
         page.reserve(question.region.symbols)
         for reason in reasons:
             write(reason, page)
-        if not reasons:
-            by_question(question, page, result)
         return Derivation(
             question.title, page.steps, published(result, question.region, self._stated)
         )
