@@ -15,7 +15,9 @@ class SpanningTree:
         self._parents, order = {root: root}, [root]
         self._ratios: dict[int, Element] = {}  # x_j over the x of its parent
         for i in order:
-            for j, entry in rows[i].items() if len(order) < len(rows) else ():
+            if len(order) == len(rows):
+                break
+            for j, entry in rows[i].items():
                 if j not in self._parents and i in rows[j]:
                     self._parents[j], self._ratios[j] = i, entry / rows[j][i]
                     order.append(j)

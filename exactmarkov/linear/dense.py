@@ -7,7 +7,7 @@ from exactmarkov.algebra.field import Element
 from exactmarkov.algebra.fraction import RationalFunction
 from exactmarkov.linear import lifting, minors
 from exactmarkov.linear.rings import cleared
-from exactmarkov.linear.system import Rows, Solution, Vectors
+from exactmarkov.linear.system import Rows, ScaledValues, Vectors
 from exactmarkov.progress import tracked
 
 Matrix = list[list[Element]]
@@ -29,11 +29,11 @@ def determinant(rows: Rows) -> RationalFunction:
     return RationalFunction.of(_bareiss(whole)[1])
 
 
-def solve(rows: Rows, rights: Vectors) -> Solution:
+def solve(rows: Rows, rights: Vectors) -> ScaledValues:
     """Solve a system without regard to its zeros."""
     order = list(rows)
     scaled, scale = solve_lists(_filled(rows), [rights[i] for i in order])
-    return Solution(dict(zip(order, scaled, strict=True)), scale)
+    return ScaledValues(dict(zip(order, scaled, strict=True)), scale)
 
 
 def solve_lists(matrix: Matrix, rights: Matrix) -> tuple[Matrix, Element]:
@@ -81,21 +81,16 @@ def _primitive(entries: list[Element]) -> list[fmpz_mpoly]:
 
 def _bareiss(rows: list[list[fmpz_mpoly]]) -> tuple[list[list[fmpz_mpoly]], fmpz_mpoly]:
     """Eliminate with exact divisions by the previous pivot, so that each entry is a minor."""
-    size, previous = len(rows), None
+    size, previous = len(rows), rows[0][0]
     for step in tracked(range(size), "eliminating"):
-        best = min(
-            (i for i in range(step, size) if not rows[i][step].is_zero()),
-            key=lambda i: len(rows[i][step]),
-        )
+        candidates = (i for i in range(step, size) if not rows[i][step].is_zero())
+        best = min(candidates, key=lambda i: len(rows[i][step]))
         rows[step], rows[best] = rows[best], rows[step]
         pivot, tail = rows[step][step], rows[step][step + 1 :]
         for row in rows[step + 1 :]:
-            crossed = [
-                pivot * a - row[step] * b for a, b in zip(row[step + 1 :], tail, strict=True)
-            ]
-            row[step + 1 :] = (
-                crossed if previous is None else [entry / previous for entry in crossed]
-            )
+            for j, entry in enumerate(tail, step + 1):
+                crossed = pivot * row[j] - row[step] * entry
+                row[j] = crossed / previous if step else crossed
         previous = pivot
     determinant = rows[-1][size - 1]
     solved = {size - 1: rows[-1][size:]}

@@ -8,10 +8,10 @@ common scale, which takes up their denominators from time to time.
 from flint import fmpq, fmpz
 
 from exactmarkov.algebra.field import Element
-from exactmarkov.linear.system import Rows, Solution, Vectors
+from exactmarkov.linear.system import Rows, ScaledValues, Vectors
 
 _LONG = 300  # bits of a denominator; a gcd with a shorter one costs no more than a sum
-_FEW = 200  # values that are worth rescaling at once
+_FEW = 200  # for speed: values that are worth rescaling at once
 
 
 class Known:
@@ -54,15 +54,15 @@ class Known:
             self.scale *= common
             self.scaled = {i: [y * common for y in ys] for i, ys in self.scaled.items()}
 
-    def solution(self, last: Solution) -> Solution:
+    def solution(self, last: ScaledValues) -> ScaledValues:
         """Join the wanted values to those of the last block, which are in the present scale."""
         scale = last.scale * self.scale
         others = {i: self.scaled[i] for i in self._wanted if i in self.scaled}
         if len(others) + len(self._finished) <= len(last.scaled):
             scaled = {i: [y * last.scale for y in ys] for i, ys in others.items()}
             scaled |= {i: [x * scale for x in xs] for i, xs in self._finished.items()}
-            return Solution(scaled | last.scaled, scale)
+            return ScaledValues(scaled | last.scaled, scale)
         if self.scale != 1:
             others = {i: [y / self.scale for y in ys] for i, ys in others.items()}
         ending = {i: [y / scale for y in ys] for i, ys in last.scaled.items()}
-        return Solution(self._finished | others | ending, 1)
+        return ScaledValues(self._finished | others | ending, 1)

@@ -11,8 +11,7 @@ from flint import fmpz, fmpz_mat, nmod_mat
 
 from exactmarkov.progress import tracked
 
-_GROWTH = 1.15  # between the numbers of digits at which the fractions are guessed
-_LEADING = 2_000  # bits that decide a run of steps of Euclid's algorithm
+_GROWTH = 1.15  # for speed: between the numbers of digits at which the fractions are guessed
 
 
 def solve(matrix: fmpz_mat, rights: fmpz_mat) -> tuple[fmpz_mat, fmpz]:
@@ -66,26 +65,11 @@ def _fractions(residues: list[fmpz], modulus: fmpz) -> tuple[list[fmpz], fmpz] |
     for residue in tracked(residues, "recovering fractions"):
         top = (residue * bottom + (modulus >> 1)) % modulus - (modulus >> 1)
         if top.bit_length() > bits:
-            top, extra = _shortened(top % modulus, modulus, bits)
+            # The shortest (r, t) with r ≡ t·top is the first vector of a reduced basis.
+            r, t = fmpz_mat([[modulus, 0], [top, 1]]).lll().entries()[:2]
+            top, extra = r if t > 0 else -r, abs(t)
             tops, bottom = [other * extra for other in tops], bottom * extra
             if bottom.bit_length() > bits:
                 return None
         tops.append(top)
     return tops, bottom
-
-
-def _shortened(residue: fmpz, modulus: fmpz, bits: int) -> tuple[fmpz, fmpz]:
-    """Return a short r and a positive t with r ≡ t·residue, by Lehmer's form of Euclid."""
-    a, b, s, t = modulus, residue, fmpz(0), fmpz(1)
-    while b.bit_length() > bits:
-        if (shift := a.bit_length() - _LEADING) > bits:
-            x, y, (p, q, u, v) = int(a >> shift), int(b >> shift), (1, 0, 0, 1)
-            while y.bit_length() > _LEADING // 2 + 64:
-                times, rest = divmod(x, y)
-                x, y, p, q, u, v = y, rest, u, v, p - times * u, q - times * v
-            if 0 <= (low := u * a + v * b) < (high := p * a + q * b):
-                a, b, s, t = high, low, p * s + q * t, u * s + v * t
-        if b.bit_length() > bits:
-            quotient, remainder = divmod(a, b)
-            a, b, s, t = b, remainder, t, s - quotient * t
-    return (b, t) if t > 0 else (-b, -t)

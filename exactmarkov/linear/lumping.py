@@ -9,7 +9,7 @@ from exactmarkov.algebra.field import Element
 from exactmarkov.linear.system import Rows, Vectors
 
 _WORTHWHILE = 0.75  # give up once more than this share of the unknowns differ
-_ROUNDS = 200
+_ROUNDS = 200  # or after so many refinements
 
 
 class Lumped(NamedTuple):
@@ -38,12 +38,8 @@ def lumped(rows: Rows, rights: Vectors) -> Lumped | None:
         if len(row) > 20 and count == len(seen) == 30:  # long rows, no two alike: stop reading
             return None
     for _ in range(_ROUNDS):
-        finer = _grouped(
-            {
-                i: (home[i], *sorted([(home[j], code) for j, code in row]))
-                for i, row in coded.items()
-            }
-        )
+        entries = {i: sorted([(home[j], code) for j, code in row]) for i, row in coded.items()}
+        finer = _grouped({i: (home[i], *row) for i, row in entries.items()})
         if len(set(finer.values())) > _WORTHWHILE * len(rows):
             return None
         if finer == home:

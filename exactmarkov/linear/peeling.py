@@ -5,10 +5,10 @@ from collections.abc import Collection
 from itertools import chain
 from typing import NamedTuple
 
-from exactmarkov.linear.system import Rows, Solution, Vectors, reachable, substituted
+from exactmarkov.linear.system import Rows, ScaledValues, Vectors, reachable, substituted
 from exactmarkov.progress import tracked
 
-_WORTHWHILE = 0.2  # the share of the unknowns that must go
+_WORTHWHILE = 0.2  # for speed: the share of the unknowns that must go
 
 
 class Peeled(NamedTuple):
@@ -19,7 +19,7 @@ class Peeled(NamedTuple):
     taken: Rows
     taken_rights: Vectors
 
-    def completed(self, solution: Solution, wanted: Collection[int]) -> Solution:
+    def completed(self, solution: ScaledValues, wanted: Collection[int]) -> ScaledValues:
         """Extend a solution of what is left to the wanted unknowns that were taken out."""
         known, scale = dict(solution.scaled), solution.scale
         needed = reachable(self.taken, wanted) if len(wanted) < len(self.taken) else self.taken
@@ -27,7 +27,7 @@ class Peeled(NamedTuple):
             right = self.taken_rights[i]
             right = right if scale == 1 else [b * scale for b in right]
             known[i] = substituted(self.taken[i], right, known, i)
-        return Solution(known, scale)
+        return ScaledValues(known, scale)
 
 
 def pruned(rows: Rows, rights: Vectors) -> Peeled | None:

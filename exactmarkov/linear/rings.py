@@ -22,7 +22,7 @@ def cleared(entries: list[Element]) -> tuple[Element, list[Element]]:
     return RationalFunction.of(common), whole
 
 
-class Forms(NamedTuple):
+class Packing(NamedTuple):
     """Vectors kept as polynomials in one more variable, so that FLINT does their arithmetic."""
 
     pack: Callable[[list[Element], int], Any]  # entries, and the place of the first
@@ -30,10 +30,10 @@ class Forms(NamedTuple):
     unpack: Callable[[Any], list[Element]]  # up to a common factor, without trailing zeros
 
 
-def forms(sample: Element) -> Forms:
+def packing(sample: Element) -> Packing:
     """Return the vector arithmetic for the field that an element is from."""
     if isinstance(sample, fmpq):
-        return Forms(
+        return Packing(
             lambda entries, place: fmpq_poly(entries).left_shift(place),
             lambda entry: entry,
             lambda form: [fmpq(entry) for entry in form.numer().coeffs()],
@@ -55,4 +55,4 @@ def forms(sample: Element) -> Forms:
         parts = coefficients(form.p, slot)
         return [RationalFunction.of(part.project_to_context(inner)) for part in parts]
 
-    return Forms(pack, scalar, unpack)
+    return Packing(pack, scalar, unpack)

@@ -11,7 +11,7 @@ from exactmarkov.linear.known import Known
 from exactmarkov.linear.rings import cleared
 from exactmarkov.linear.system import (
     Rows,
-    Solution,
+    ScaledValues,
     Vectors,
     components,
     substituted,
@@ -24,7 +24,7 @@ _SMALL_RATIONAL, _SMALL_SYMBOLIC = 60, 6
 
 
 @uncollected()
-def solve(rows: Rows, rights: Vectors, wanted: Iterable[int] | None = None) -> Solution:
+def solve(rows: Rows, rights: Vectors, wanted: Iterable[int] | None = None) -> ScaledValues:
     """Solve A·X = B for the wanted unknowns, by default all of them.
 
     Examples
@@ -35,7 +35,7 @@ def solve(rows: Rows, rights: Vectors, wanted: Iterable[int] | None = None) -> S
     """
     wanted = list(rows if wanted is None else wanted)
     if not wanted:
-        return Solution({}, 1)
+        return ScaledValues({}, 1)
     *earlier, last = blocks = components(rows, wanted)
     if not earlier:
         inner = rows if len(last) == len(rows) else {i: rows[i] for i in last}
@@ -73,7 +73,7 @@ def _is_full(rows: Rows) -> bool:
     return 3 * sum(map(len, rows.values())) > 2 * len(rows) ** 2
 
 
-def _solve_block(rows: Rows, rights: Vectors, wanted: list[int]) -> Solution:
+def _solve_block(rows: Rows, rights: Vectors, wanted: list[int]) -> ScaledValues:
     """Choose the method for one irreducible block."""
     first = next(iter(rows))
     rational, full = isinstance(rows[first][first], fmpq), _is_full(rows)
@@ -85,7 +85,7 @@ def _solve_block(rows: Rows, rights: Vectors, wanted: list[int]) -> Solution:
     if len(rows if plan is None else plan.torn) > small:
         if not thin and (lumped := lumping.lumped(rows, rights)):  # a tree peels at once
             scaled, scale = solve(lumped.rows, lumped.rights, {lumped.home[i] for i in wanted})
-            return Solution({i: scaled[lumped.home[i]] for i in wanted}, scale)
+            return ScaledValues({i: scaled[lumped.home[i]] for i in wanted}, scale)
         if not full and (peeled := peeling.peeled(rows, rights)):
             return peeled.completed(solve(peeled.rows, peeled.rights), wanted)
     if plan is None:

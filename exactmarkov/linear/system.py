@@ -11,7 +11,7 @@ Rows = dict[int, Row]  # unknown i belongs to equation i
 Vectors = dict[int, list[Element]]  # for each unknown or equation, one entry for each right side
 
 
-class Solution(NamedTuple):
+class ScaledValues(NamedTuple):
     """X = scaled/scale. The scale stays apart, since dividing by it costs a gcd for each entry."""
 
     scaled: Vectors

@@ -9,8 +9,8 @@ import heapq
 from typing import NamedTuple
 
 from exactmarkov.linear import dense
-from exactmarkov.linear.rings import forms
-from exactmarkov.linear.system import Rows, Solution, Vectors, substituted, transposed
+from exactmarkov.linear.rings import packing
+from exactmarkov.linear.system import Rows, ScaledValues, Vectors, substituted, transposed
 from exactmarkov.progress import tracked
 
 
@@ -39,15 +39,11 @@ def plan(rows: Rows) -> Plan:
             del missing[i]
             continue
         new = [j for j in rows[i] if j not in fixed]
-        unknown = (
-            max(new, key=lambda j: sum(missing.get(e, 0) == 2 for e in columns[j]))
-            if count > 1
-            else new[0]
-        )
         if count == 1:
-            result.steps.append((i, unknown))
+            result.steps.append((i, unknown := new[0]))
             del missing[i]
         else:
+            unknown = max(new, key=lambda j: sum(missing.get(e, 0) == 2 for e in columns[j]))
             result.torn.append(unknown)
         fixed.add(unknown)
         for equation in columns[unknown]:
@@ -57,11 +53,11 @@ def plan(rows: Rows) -> Plan:
     return result
 
 
-def solve(rows: Rows, rights: Vectors, plan: Plan, wanted: list[int]) -> Solution:
+def solve(rows: Rows, rights: Vectors, plan: Plan, wanted: list[int]) -> ScaledValues:
     """Express every unknown by the torn ones, solve for those, and substitute again."""
     first = next(iter(rows))
     one, size, width = rows[first][first] ** 0, len(plan.torn), len(rights[first])
-    pack, scalar, unpack = forms(one)
+    pack, scalar, unpack = packing(one)
     form = {unknown: pack([one], place) for place, unknown in enumerate(plan.torn)}
 
     def residual(equation: int, without: int | None) -> object:
@@ -86,4 +82,4 @@ def solve(rows: Rows, rights: Vectors, plan: Plan, wanted: list[int]) -> Solutio
         right = [b * scale for b in rights[equation]]
         known[unknown] = substituted(rows[equation], right, known, unknown)
         waiting.discard(unknown)
-    return Solution({i: known[i] for i in wanted}, scale)
+    return ScaledValues({i: known[i] for i in wanted}, scale)

@@ -26,10 +26,10 @@ def test(seq: Seq, region: Region) -> Test:
         return Test(True, convergence.FINITE)
     results = []
     for term in _tail_strands(seq):
-        results.append(convergence.test(term, region))
-        if not results[-1].converges:
-            return results[-1]
-    return next((result for result in results if result.name != convergence.FINITE), results[0])
+        if not (result := convergence.test(term, region)).converges:
+            return result
+        results.append(result)
+    return min(results, key=lambda result: result.name == convergence.FINITE)
 
 
 def _tail_strands(seq: Seq) -> list[Expr]:
@@ -80,9 +80,8 @@ def sums_below(seq: Seq, region: Region) -> Seq:
     """Return the sequence of the sums of the terms before K, on the same range and one more."""
     pieces, carried = [], S.Zero
     for piece in seq.pieces:
-        terms = (
-            (S.Zero,) if piece.first == piece.last else _by_remainder(piece, region, summed_up_to)
-        )
+        single = piece.first == piece.last
+        terms = (S.Zero,) if single else _by_remainder(piece, region, summed_up_to)
         pieces.append(piece._replace(terms=tuple(carried + term for term in terms)))
         if piece.last is not S.Infinity:
             carried += _piece_total(piece, region)
@@ -147,10 +146,5 @@ def _products(piece: Piece, region: Region) -> tuple[Expr, ...]:
         return (product_below(piece.terms[0], first, piece.last, region),)
     steps = [at(piece.formula(first + n, region), first + period * K + n) for n in range(period)]
     whole = product_below(sp.Mul(*steps), S.Zero, whole_periods(first, piece.last, period), region)
-    terms = {
-        region.remainder(first + n, period): at(
-            whole * sp.Mul(*steps[:n]), (K - first - n) / period
-        )
-        for n in range(period)
-    }
-    return tuple(terms[r] for r in range(period))
+    lefts = (region.remainder(r - first, period) for r in range(period))
+    return tuple(at(whole * sp.Mul(*steps[:n]), (K - first - n) / period) for n in lefts)

@@ -15,15 +15,16 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.atoms import GAMMAS, split_gamma
-from exactmarkov.algebra.field import cancel, coefficients_in, factored
+from exactmarkov.algebra.field import cancel, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.roots.polynomials import coefficients_on
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.growth import CONSTANT, Growth, from_the_top
-from exactmarkov.series.terms import at, described
+from exactmarkov.series.terms import at, described, line
 
 _DEPTHS = (1, 2, 3, 5)  # terms of each series; if the last is too few, the answer is a refusal
-_DEEPEST = 30
+_DEEPEST = 30  # terms, before giving up on a tail that cancels against a polynomial
 
 
 class Lead(NamedTuple):
@@ -34,8 +35,19 @@ class Lead(NamedTuple):
 
 
 class _Expansion(NamedTuple):
+    """Σ coefficient·growth + Σ O(error)."""
+
     terms: dict[Growth, Expr]
     errors: frozenset[Growth] = frozenset()
+
+    @property
+    def orders(self) -> set[Growth]:
+        return {*self.terms, *self.errors}
+
+
+def _order(growths: Iterable[Growth]) -> _Expansion:
+    """Return O(the largest of some orders of growth)."""
+    return _Expansion({}, frozenset(growths))
 
 
 class _TooShallowError(Exception):
@@ -53,7 +65,7 @@ def leading(expr: Expr, region: Region) -> Lead | None:
     """
     coefficient, factors = factored(region.reduce(expr))
     growth = CONSTANT
-    for factor, power in factors.items() if coefficient else ():
+    for factor, power in factors.items():
         if (lead := _of_factor(factor, region)) is None:
             return None
         coefficient, growth = coefficient * lead.coefficient**power, growth * lead.growth**power
@@ -75,10 +87,9 @@ def eventual_sign(expr: Expr, region: Region) -> int:
 
 
 def _of_factor(factor: Expr, region: Region) -> Lead | None:
-    if (parts := coefficients_in(factor, K)) is not None:
-        degrees = (n for n in reversed(range(len(parts))) if not region.vanishes(parts[n]))
-        degree = next(degrees, None)
-        return None if degree is None else Lead(parts[degree], Growth.powers(degree))
+    if factor.is_polynomial(K):
+        parts = coefficients_on(factor, K, region)
+        return Lead(parts[-1], Growth.powers(len(parts) - 1)) if parts else None
     if (slope := _slope_in_logarithms(factor)) != 1:
         lead = _expanded(at(factor, K / slope), region)
         if lead is None or lead.growth.is_of_powers():
@@ -88,17 +99,16 @@ def _of_factor(factor: Expr, region: Region) -> Lead | None:
 
 def _slope_in_logarithms(expr: Expr) -> Expr:
     """Return c if the logarithms are all of cK + d, whose series in 1/log K would never cancel."""
-    arguments = (coefficients_in(log.args[0], K) for log in expr.atoms(sp.log) - {sp.log(K)})
-    slopes = {parts[1] for parts in arguments if parts and len(parts) == 2}
+    arguments = (line(log.args[0]) for log in expr.atoms(sp.log) - {sp.log(K)})
+    slopes = {parts[1] for parts in arguments if parts}
     slope = slopes.pop() if len(slopes) == 1 else S.One
     return slope if slope.is_positive else S.One
 
 
 def _expanded(factor: Expr, region: Region) -> Lead | None:
     # Beside a polynomial of degree d, a tail such as ζ(2) - H(k, 2) may cancel to d more orders.
-    degree = max(
-        (int(p.exp) for p in factor.atoms(sp.Pow) if p.base == K and p.exp.is_Integer), default=0
-    )
+    powers = (int(p.exp) for p in factor.atoms(sp.Pow) if p.base == K and p.exp.is_Integer)
+    degree = max(powers, default=0)
     deeper = [degree + 2] if _DEPTHS[-1] < degree + 2 <= _DEEPEST else []
     for depth in (*_DEPTHS, *deeper):
         expander = _Expander(region, depth)
@@ -147,25 +157,24 @@ class _Expander:
             return self.exponential(*expr.args)
         if expr.is_Pow:
             return self.power(self.expand(expr.base), expr.exp)
+        return self.function(expr, expr.args[0])
+
+    def function(self, expr: Expr, x: Expr) -> _Expansion:
         if isinstance(expr, sp.log):
-            return self.log(self.expand(expr.args[0]))
+            return self.log(self.expand(x))
         if isinstance(expr, sp.sinh | sp.cosh | sp.tanh):
             return self.expand(expr.rewrite(sp.exp))
-        if isinstance(expr, sp.sin | sp.cos | sp.floor | sp.ceiling):
-            rounded = isinstance(expr, sp.floor | sp.ceiling)
-            main = self.expand(expr.args[0] if rounded else S.Zero)
-            return self.add([main, _Expansion({}, frozenset({CONSTANT}))])
+        if isinstance(expr, sp.sin | sp.cos):
+            return _order([CONSTANT])
+        if isinstance(expr, sp.floor | sp.ceiling):
+            return self.add([self.expand(x), _order([CONSTANT])])
         if isinstance(expr, GAMMAS):
-            logs = (
-                self.times(_constant(sp.Integer(n)), self.log_gamma(x))
-                for x, n in split_gamma(expr)
-            )
+            logs = (self.times(_constant(S(n)), self.log_gamma(z)) for z, n in split_gamma(expr))
             return self.exp(self.add(logs))
         if isinstance(expr, sp.harmonic):
-            return self.harmonic(*(*expr.args, S.One)[:2])
-        if isinstance(expr, sp.zeta) and not expr.args[0].has(K):
-            order, start = expr.args
-            return self.expand(sp.zeta(order) - sp.harmonic(start - 1, order))
+            return self.harmonic(*expr.args)
+        if isinstance(expr, sp.zeta) and not x.has(K):
+            return self.expand(sp.zeta(x) - sp.harmonic(expr.args[1] - 1, x))
         raise unknown_growth(expr)
 
     def add(self, parts: Iterable[_Expansion]) -> _Expansion:
@@ -199,11 +208,9 @@ class _Expander:
             return False
 
     def times(self, x: _Expansion, y: _Expansion) -> _Expansion:
-        errors = {
-            e * g for a, b in ((x, y), (y, x)) for e in a.errors for g in (*b.terms, *b.errors)
-        }
+        errors = [e * g for a, b in ((x, y), (y, x)) for e in a.errors for g in b.orders]
         rows = (_Expansion({g * h: c * d for h, d in y.terms.items()}) for g, c in x.terms.items())
-        return self.add([*rows, _Expansion({}, frozenset(errors))])
+        return self.add([*rows, _order(errors)])
 
     def series(self, small: _Expansion, coefficient: Callable[[int], Expr]) -> _Expansion:
         """Put something that tends to 0 into a power series."""
@@ -211,7 +218,7 @@ class _Expander:
         for n in range(self.depth):
             parts.append(self.times(_constant(coefficient(n)), power))
             power = self.times(power, small)
-        return self.add([*parts, _Expansion({}, frozenset({*power.terms, *power.errors}))])
+        return self.add([*parts, _order(power.orders)])
 
     def split(self, x: _Expansion) -> tuple[Lead, _Expansion]:
         """Write x as lead·(1 + small)."""
@@ -239,7 +246,7 @@ class _Expander:
                 raise _without_value()
             return _constant(S.Zero)
         size = self.exp(self.times(self.expand(exponent), self.log(self.expand(sign * base))))
-        return size if sign > 0 else _Expansion({}, frozenset({*size.terms, *size.errors}))
+        return size if sign > 0 else _order(size.orders)
 
     def log(self, x: _Expansion) -> _Expansion:
         lead, small = self.split(x)
@@ -271,13 +278,10 @@ class _Expander:
     def large(self, x: Expr, main: Expr, error: Expr) -> _Expansion:
         """Expand a formula that holds for large x, with an error of the order of x^error."""
         lead = leading(x, self.region)
-        if (
-            lead is None
-            or lead.growth.trend(self.region.sign) <= 0
-            or self.region.sign(lead.coefficient) < 0
-        ):
+        sign = self.region.sign
+        if lead is None or lead.growth.trend(sign) <= 0 or sign(lead.coefficient) < 0:
             raise unknown_growth(x)
-        return self.add([self.expand(main), _Expansion({}, frozenset({lead.growth**error}))])
+        return self.add([self.expand(main), _order([lead.growth**error])])
 
     def log_gamma(self, x: Expr) -> _Expansion:
         """Use Stirling's series."""
@@ -288,7 +292,7 @@ class _Expander:
         main += sp.Add(*(sp.bernoulli(n) / (n * (n - 1)) / x ** (n - 1) for n in steps))
         return self.large(x, main, sp.Integer(1 - 2 * self.depth))
 
-    def harmonic(self, x: Expr, s: Expr) -> _Expansion:
+    def harmonic(self, x: Expr, s: Expr = S.One) -> _Expansion:
         """Use the Euler-Maclaurin formula."""
         at_one = self.region.vanishes(s - 1)
         main = sp.log(x) + S.EulerGamma if at_one else sp.zeta(s) + x ** (1 - s) / (1 - s)

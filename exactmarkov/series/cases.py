@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TypeVar
 
-import sympy as sp
 from sympy import Expr
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.conditions import path
 from exactmarkov.algebra.regions.region import Case, Region
@@ -21,7 +21,7 @@ from exactmarkov.series.sums import with_counted_sums
 from exactmarkov.series.terms import along
 
 T = TypeVar("T")
-_INDEX = sp.Dummy("j", dummy_index=7_300_000_000_004)
+_INDEX = names.dummy("j", "index of an answer")
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,8 @@ class SeqInCases:
 
         results = []
         for case in self.cases:
-            part = (
-                region if len(self.cases) == 1 else region.meet_all(path(self.region, case.region))
-            )
+            facts = path(self.region, case.region) if len(self.cases) > 1 else []
+            part = region.meet_all(facts)
             if part is not None:
                 results += part.cases(partial(run, case.value))
         return results
@@ -70,15 +69,13 @@ class SeqInCases:
     def _main(self) -> Expr:
         """The general term, whose powers show which way up an answer should write them."""
         region, seq = min(self.cases, key=lambda case: len(case.region.solved))
-        term = max(
-            (term for piece in seq.pieces for term in piece.terms), key=lambda term: term.has(K)
-        )
+        terms = (term for piece in seq.pieces for term in piece.terms)
+        term = max(terms, key=lambda term: term.has(K))
         return tidy(term.as_independent(K, as_Add=False)[1], along(region))
 
     @cached_property
     def expr(self) -> Expr:
         """The term as one expression in K."""
         indexed = self.region.between(_INDEX, self.first, self.last) or self.region
-        return self.answer(indexed, lambda seq, r: seq.spelled_out().at(_INDEX, r)).xreplace(
-            {_INDEX: K}
-        )
+        value = self.answer(indexed, lambda seq, part: seq.spelled_out().at(_INDEX, part))
+        return value.xreplace({_INDEX: K})

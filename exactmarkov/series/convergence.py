@@ -69,17 +69,15 @@ def test(term: Expr, region: Region) -> Test:
 def _by_parts(term: Expr, region: Region) -> Test:
     parts = _comparable(term, region)
     results = [_by_ratio(part, region) for part in parts]
-    diverging = [
-        (part, result) for part, result in zip(parts, results, strict=True) if not result.converges
-    ]
+    diverging = [part for part, result in zip(parts, results, strict=True) if not result.converges]
     if len(diverging) > 1 and alternating(term, region):
         halves = [test(half, region) for half in by_parity(term, S.Zero, region)]
         return min(halves, key=lambda half: half.converges)._replace(name=COMPARISON)
-    if len({_sign(part, region) for part, _ in diverging} if len(diverging) > 1 else ()) > 1:
+    if len(diverging) > 1 and len({_sign(part, region) for part in diverging}) > 1:
         raise UndecidedError(
             f"cannot tell whether the parts of the sum of {described(term)} cancel"
         )
-    result = diverging[0][1] if diverging else results[0]
+    result = min(results, key=lambda result: result.converges)
     return result._replace(name=COMPARISON) if len(parts) > 1 or term.has(sp.Sum) else result
 
 
@@ -125,11 +123,9 @@ def _distributed(term: Expr) -> list[Expr]:
 
 
 def _order(partial: Expr, region: Region) -> Expr:
+    """Return a term of the order of a tail, or of a partial sum."""
     term, first, last = unbound(partial)
-    if partial.function.has(K):
-        raise unknown_growth(partial)
-    parts = _comparable(term, region)
-    if len(parts) > 1:
+    if partial.function.has(K) or len(parts := _comparable(term, region)) > 1:
         raise unknown_growth(partial)
     result = _by_ratio(parts[0], region)
     if first.has(K):
@@ -142,10 +138,7 @@ def _by_ratio(term: Expr, region: Region) -> Test:
         return Test(True, COMPARISON)
     quotient = ratio(term, region, _FAR)
     value = limit(quotient, region)
-    if value.is_infinite or (value != 0 and region.sign(value) < 0):
-        side = 1 if value.is_infinite else region.sign(-value - 1)
-    else:
-        side = region.sign(value - 1)
+    side = 1 if value.is_infinite else region.sign(value * (region.sign(value) or 1) - 1)
     if side or not quotient.has(K):
         name = RATIO if quotient.has(K) else GEOMETRIC if side else "its terms do not tend to 0"
         result = Test(side < 0, name, value, S.One if side else K)
@@ -162,12 +155,8 @@ def _by_ratio(term: Expr, region: Region) -> Test:
 
 def _vanishes(term: Expr, region: Region) -> bool:
     constant = cancel(term, along(region)).as_independent(K, as_Add=False)[0]
-    plain = [
-        f
-        for f in sp.Mul.make_args(constant)
-        if f.is_rational_function() and not (f.is_Pow and f.exp < 0)
-    ]
-    return region.vanishes(sp.Mul(*plain))
+    above = (f for f in sp.Mul.make_args(constant) if not (f.is_Pow and f.exp.is_negative))
+    return region.vanishes(sp.Mul(*(f for f in above if f.is_rational_function())))
 
 
 def _on_the_boundary(excess: Expr, region: Region, explicit: bool) -> Test:
@@ -182,9 +171,8 @@ def _on_the_boundary(excess: Expr, region: Region, explicit: bool) -> Test:
             return Test(False, name, S.One if level > 1 else S.Zero, 1 / rung.expr())
         if order > 0:
             sign = region.sign(lead.coefficient)
-            return Test(
-                sign < 0, BERTRAND if level else RAABE, -sign * S.Infinity, 1 / lead.growth.expr()
-            )
+            name = BERTRAND if level else RAABE
+            return Test(sign < 0, name, -sign * S.Infinity, 1 / lead.growth.expr())
         if side := region.sign(lead.coefficient + 1):
             return Test(side < 0, name, -lead.coefficient, 1 / rung.expr())
         excess += rung.expr()

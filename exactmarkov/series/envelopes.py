@@ -7,7 +7,7 @@ Where the start is too early for a bound, ImpreciseError is raised.
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import lru_cache, reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 from flint import acb, acb_poly, arb, fmpq
@@ -17,12 +17,11 @@ from exactmarkov.algebra.atoms import GAMMAS, split_gamma
 from exactmarkov.algebra.certified.balls import ImpreciseError, ball
 from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.asymptotics import leading
 from exactmarkov.series.growth import CONSTANT, Growth
+from exactmarkov.series.terms import NO_PARAMETERS
 
-NO_PARAMETERS = Region()
 _UNIT = acb(arb(0, 1), arb(0, 1))  # holds the unit disc
 
 
@@ -33,13 +32,18 @@ class Envelope(NamedTuple):
     """
 
     growth: Growth
-    poly: Any
+    poly: acb_poly
     order: int
 
 
-def within(size: Any) -> acb:
+def within(size: arb | acb) -> acb:
     """Return the real ball of all numbers that are no larger in size than another ball."""
     return acb(arb(0, abs(size).upper()))
+
+
+def at_most(size: arb | acb, growth: Growth = CONSTANT) -> Envelope:
+    """Return the envelope of the real functions that are no larger than size·growth."""
+    return Envelope(growth, acb_poly([within(size)]), 0)
 
 
 @lru_cache(maxsize=5_000)
@@ -65,11 +69,11 @@ class Beyond:
         """Return a power of u."""
         return Growth.powers(sp.Rational(-power, self.root))
 
-    def constant(self, value: Any) -> Envelope:
+    def constant(self, value: acb | int) -> Envelope:
         """Return the envelope of a constant."""
         return Envelope(CONSTANT, acb_poly([value]), self.order)
 
-    def cut(self, growth: Growth, poly: Any, order: int) -> Envelope:
+    def cut(self, growth: Growth, poly: acb_poly, order: int) -> Envelope:
         """Gather the terms from some degree on into one."""
         last = acb_poly([poly.right_shift(order)(self.every_u)])
         return Envelope(growth, poly.truncate(order) + last.left_shift(order), order)
@@ -171,14 +175,15 @@ class Beyond:
         """Return what is at most 1/|z|, having made sure that |z| > 1 and |arg z| < π/4."""
         inverse = self.of(1 / z)
         direction = self.spread(inverse)
-        if not (
-            abs(self.spread(self.bounded(inverse))) < 1 and direction.real > abs(direction.imag)
-        ):
+        small = abs(self.spread(self.bounded(inverse))) < 1
+        if not (small and direction.real > abs(direction.imag)):
             raise ImpreciseError
         return Envelope(inverse.growth, acb_poly([direction * _UNIT]), 0)
 
     def _gamma(self, z: Expr) -> Envelope:
         """Stirling's formula is off by a factor between 1 and e^(1/12z)."""
+        if not z.has(K):
+            return self.of(sp.gamma(z))
         factors = (self._exponential(z, z - S.Half), self.of(sp.sqrt(2 * sp.pi) * sp.exp(-z)))
         return reduce(self.times, factors, self.add(self.constant(1), self._remainder(z)))
 
@@ -214,15 +219,12 @@ class Beyond:
         return self._of_function(expr, expr.args[0])
 
     def _of_function(self, expr: Expr, z: Expr) -> Envelope:
-        at_most_one = Envelope(CONSTANT, acb_poly([within(arb(1))]), 0)
         if isinstance(expr, sp.log):
             return self._stripped(self._log(self.of(z)), expr)
         if isinstance(expr, GAMMAS):
-            parts = (
-                (self._gamma(x) if x.has(K) else self.of(sp.gamma(x)), n)
-                for x, n in split_gamma(expr)
+            return reduce(
+                self.times, (self.power(self._gamma(x), S(n)) for x, n in split_gamma(expr))
             )
-            return reduce(self.times, (self.power(x, sp.Integer(n)) for x, n in parts))
         if isinstance(expr, sp.harmonic) and len(expr.args) == 1:  # by Binet's formula for ψ
             return self.add(self.of(sp.log(z) + sp.EulerGamma), self._remainder(z))
         if isinstance(expr, sp.harmonic) and not (s := expr.args[1]).has(K) and s.is_positive:
@@ -231,7 +233,7 @@ class Beyond:
         if isinstance(expr, sp.sinh | sp.cosh | sp.tanh):
             return self.of(expr.rewrite(sp.exp))
         if isinstance(expr, sp.floor | sp.ceiling):
-            return self.add(self.of(z), at_most_one)
+            return self.add(self.of(z), at_most(arb(1)))
         if isinstance(expr, sp.sin | sp.cos):
-            return at_most_one
+            return at_most(arb(1))
         raise UndecidedError(f"no bound is known on the function {type(expr).__name__}")

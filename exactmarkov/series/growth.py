@@ -80,9 +80,9 @@ class Growth:
 
     def trend(self, sign: Sign) -> int:
         """Return 1 if this tends to ∞, -1 if it tends to 0, and 0 if it is constant."""
-        parts = (
-            sorted(self.parts, key=sp.default_sort_key) if len(self.parts) > 1 else list(self.parts)
-        )
+        parts = list(self.parts)
+        if len(parts) > 1:  # the key is slow
+            parts.sort(key=sp.default_sort_key)
         signs = (sign(total) for _, total in from_the_top(parts, partial(_compare, sign)))
         return next(filter(None, signs), 0)
 

@@ -9,29 +9,21 @@ import sympy as sp
 from flint import acb, arb, ctx, fmpq
 from sympy import Expr, S
 
-from exactmarkov.algebra.certified.balls import (
-    ImpreciseError,
-    Point,
-    Value,
-    ball,
-    formula,
-    precision,
-    substituted,
-)
+from exactmarkov.algebra.certified import balls
+from exactmarkov.algebra.certified.balls import ImpreciseError, Point, Value, ball, formula
 from exactmarkov.algebra.certified.enclosure import ProvedDigits
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series import convergence
-from exactmarkov.series.envelopes import NO_PARAMETERS, Beyond
+from exactmarkov.series.envelopes import Beyond
 from exactmarkov.series.tails import integrated_tail, is_of_logarithms, tail
-from exactmarkov.series.terms import moving, unbound
+from exactmarkov.series.terms import NO_PARAMETERS, moving, unbound
 
-_GUARD_BITS, _SLACK_BITS = 32, 16
-_MOST_TERMS = 400_000
+_GUARD_BITS, _SLACK_BITS = 32, 16  # more are worked with, and fewer are asked of a tail
+_MOST_TERMS = 400_000  # before giving up
 _PATIENCE = 2_000  # terms, after which a sum is given up if twice its rate of progress would not do
-_HIGHEST_ROOT = 6
-_HIGHEST_ORDER = 400
+_HIGHEST_ROOT, _HIGHEST_ORDER = 6, 400  # for speed: of the series in a root of 1/k
 _ROUGH_BITS = 64  # at this precision a wide ball is of use too, for a sign
 
 
@@ -64,7 +56,7 @@ class InfiniteSum(ProvedDigits, sp.Sum):  # type: ignore[misc]
     def enclosure(self, point: Point) -> acb:
         """Return a partial sum, plus a proved enclosure of the tail."""
         bits = -(-ctx.prec // 32) * 32  # SymPy asks again with a few bits more
-        if (value := _total(substituted(self, point), bits)) is None:
+        if (value := _total(balls.substituted(self, point), bits)) is None:
             raise UndecidedError(f"{text(self)} converges too slowly for its digits to be proved")
         return value
 
@@ -78,7 +70,7 @@ def _total(total: Expr, bits: int) -> acb | None:
     slow = test.span != 1
     method, start = _method(term, slow, bits), max(first, 0) + (4 * bits if slow else 32)
     head, done, value = acb(0), first, None
-    with precision(bits + _GUARD_BITS):
+    with balls.precision(bits + _GUARD_BITS):
         while start - first <= _MOST_TERMS:
             with suppress(ImpreciseError):
                 rest, before = method(start), value

@@ -16,9 +16,9 @@ from exactmarkov.algebra.signs import SIGNS
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.signs import require_value, runs
-from exactmarkov.series.terms import along, at, described
+from exactmarkov.series.terms import along, at, described, line
 
-_LONGEST_PERIOD = 60
+_LONGEST_PERIOD = 60  # a longer one is refused
 
 
 def sequence(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
@@ -50,9 +50,8 @@ def split(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
     pieces: list[Piece] = []
     ties = not isinstance(switch, sp.Min | sp.Max)
     for start, end, (sign,) in signs_of(_gap(switch), first, last, region, ties).pieces:
-        pieces += split(
-            expr.xreplace({switch: _branch(switch, int(sign))}), start, end, region
-        ).pieces
+        branch = expr.xreplace({switch: _branch(switch, int(sign))})
+        pieces += split(branch, start, end, region).pieces
     return _without_lone_pieces(Seq.joined(pieces))
 
 
@@ -60,9 +59,9 @@ def _without_lone_pieces(seq: Seq) -> Seq:
     """Give a single index to a neighbouring piece whose formula has the same value there."""
     pieces = list(seq.pieces)
     for n, (first, last, terms) in enumerate(pieces):
-        for neighbour in (
-            [*pieces[n + 1 : n + 2], *pieces[max(n - 1, 0) : n]] if first == last else ()
-        ):
+        if first != last:
+            continue
+        for neighbour in [*pieces[n + 1 : n + 2], *pieces[max(n - 1, 0) : n]]:
             value = at(neighbour.term(first), first)
             if value == at(terms[0], first) and value.is_finite is not False and value is not S.NaN:
                 pieces[n] = Piece(first, last, neighbour.terms)
@@ -73,10 +72,11 @@ def _without_lone_pieces(seq: Seq) -> Seq:
 def counts(expr: Expr) -> set[Symbol]:
     """Return the parameters that are compared with the state itself, as c is in min(k, c)."""
     found = set()
-    for switch in _switches(expr, innermost=False):
-        for factor in factored(_gap(switch))[1]:
-            parts = coefficients_in(factor, K)
-            if parts and len(parts) == 2 and parts[1].is_Integer:
+    for switch in _switches(expr):
+        if any(argument.has(*BRANCHING) for argument in switch.args):
+            continue
+        for parts in map(line, factored(_gap(switch))[1]):
+            if parts and parts[1].is_Integer:
                 terms = (term.as_coeff_Mul()[1] for term in sp.Add.make_args(parts[0]))
                 found |= {term for term in terms if term.is_Symbol}
     return found
@@ -113,29 +113,22 @@ def _interleaved(
 
     total = Seq.single(S.Zero, first, last)
     for r in range(period):
-        strand = split(
-            expr.xreplace({atom: on_strand(atom, r) for atom in periods}), first, last, region
-        )
+        plain = expr.xreplace({atom: on_strand(atom, r) for atom in periods})
+        strand = split(plain, first, last, region)
         mask = Seq((Piece(first, last, tuple(sp.Integer(n == r) for n in range(period))),))
         total = total.combine(strand.times(mask, region), sp.Add, region)
     return total
 
 
-def _switches(expr: Expr, innermost: bool = True) -> Iterator[sp.Basic]:
+def _switches(expr: Expr) -> Iterator[sp.Basic]:
     """Yield the comparisons, minima and the like that depend on K, the innermost first."""
     for node in sp.postorder_traversal(expr):
-        is_switch = isinstance(node, (Relational, *BRANCHING)) and not isinstance(
-            node, sp.Piecewise
-        )
-        if (
-            is_switch
-            and node.has(K)
-            and (innermost or not any(a.has(*BRANCHING) for a in node.args))
-        ):
+        if isinstance(node, (Relational, *BRANCHING)) and node.has(K) and not node.is_Piecewise:
             yield node
 
 
 def _gap(switch: sp.Basic) -> Expr:
+    """Return the difference on whose sign a switch turns."""
     if isinstance(switch, sp.Abs):
         return switch.args[0]
     if isinstance(switch, sp.Min | sp.Max):
@@ -181,8 +174,7 @@ def signs_of(gap: Expr, first: Expr, last: Expr, region: Region, ties: bool = Tr
 
 def _steps(factor: Expr, region: Region) -> list[tuple[Expr, int]]:
     """Return (start, sign) for each run of one sign of an irreducible factor."""
-    parts = coefficients_in(factor, K)
-    if parts and len(parts) == 2:
+    if parts := line(factor):
         if (slope := region.sign(parts[1])) == 0:
             return [(S.Zero, region.sign(parts[0]))]
         return _crossing(-parts[0] / parts[1], slope, region)

@@ -1,20 +1,22 @@
 """Products of positive terms in closed form: powers, factorials and their kin."""
 
+from itertools import product
+
 import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
-from exactmarkov.algebra.field import Field, cancel, coefficients_in
+from exactmarkov.algebra.field import Field, cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NEGATIVE, POSITIVE
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.series.sums import summed_up_to
-from exactmarkov.series.terms import along, at, fresh_index
+from exactmarkov.series.terms import along, at, fresh_index, line
 
-_LONGEST_TELESCOPE = 3
+_LONGEST_TELESCOPE = 3  # the largest h for which f(K + h)/f(K) is looked for
 _FARTHEST_SHIFT = limits.DEGREE // 2  # past this the factorials are too long, and a Product stays
-_FARTHEST_IN_A_POWER = 200
+_FARTHEST_IN_A_POWER = 200  # the same, for factorials that are raised to a power
 
 
 def product_below(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
@@ -53,10 +55,8 @@ def product_below(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
         else:
             rest[factor] = power
     for exponent, base in by_exponent.items():
-        closed *= (
-            tidy(product_below(base, first, last, region), along(region, first, last + 1))
-            ** exponent
-        )
+        inner = product_below(base, first, last, region)
+        closed *= tidy(inner, along(region, first, last + 1)) ** exponent
     scale, telescoped = _telescoped(rest, first)
     if any(rest.values()):
         body = tidy(term, indexed)
@@ -72,8 +72,7 @@ def _has_short_product(base: Expr, indexed: Region) -> bool:
 
 def _linear(factor: Expr, first: Expr, indexed: Region) -> tuple[Expr, Expr] | None:
     """Return the constant and the quotient of gamma functions that a linear factor gives."""
-    parts = coefficients_in(factor, K)
-    if parts is None or len(parts) != 2 or not indexed.known_sign(parts[1]):
+    if (parts := line(factor)) is None or not indexed.known_sign(parts[1]):
         return None
     shift = cancel(parts[0] / parts[1])
     if any(abs(x.as_coeff_Add()[0]) > _FARTHEST_SHIFT for x in (shift, shift + first)):
@@ -91,18 +90,12 @@ def _linear(factor: Expr, first: Expr, indexed: Region) -> tuple[Expr, Expr] | N
 def _telescoped(factors: dict[Expr, int], first: Expr) -> tuple[Expr, Expr]:
     """Take out the pairs f(K + h)/f(K); return the constant that they leave, and their product."""
     scale, closed = S.One, S.One
-    for low in factors:
-        for high in factors:
-            for step in (
-                range(1, _LONGEST_TELESCOPE + 1) if factors[low] * factors[high] < 0 else ()
-            ):
-                if not (multiple := cancel(high / at(low, K + step))).has(K):
-                    power = min(factors[high], -factors[low], key=abs)
-                    factors[high] -= power
-                    factors[low] += power
-                    scale *= multiple**power
-                    closed *= (
-                        sp.Mul(*(at(low, K + n) / at(low, first + n) for n in range(step))) ** power
-                    )
-                    break
+    for low, high, step in product(factors, factors, range(1, _LONGEST_TELESCOPE + 1)):
+        opposed = factors[low] * factors[high] < 0
+        if opposed and not (multiple := cancel(high / at(low, K + step))).has(K):
+            power = min(factors[high], -factors[low], key=abs)
+            factors[high] -= power
+            factors[low] += power
+            scale *= multiple**power
+            closed *= sp.Mul(*(at(low, K + n) / at(low, first + n) for n in range(step))) ** power
     return scale, closed

@@ -11,63 +11,50 @@ from exactmarkov.algebra.field import Field, cancel, coefficients_in, factored, 
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.series.telescoping import reduction
-from exactmarkov.series.terms import along, at, geometric_part
+from exactmarkov.series.telescoping import telescoped
+from exactmarkov.series.terms import LONGEST_PREFIX, along, at, geometric_part, line
 
-_LONGEST_PREFIX = 200
-_LONGEST_HARMONIC = 200_000  # terms; its numerator has 87,000 digits
-
-
-def _geometric_part(term: Expr, region: Region) -> tuple[Expr, Expr, Expr]:
-    """Return the `geometric_part`, having split off the case z = 1."""
-    powers, z, rest = geometric_part(cancel(term, along(region)), region)
-    return powers, S.One if not z.has(K) and region.vanishes(z - 1) else z, rest
+_LONGEST_HARMONIC = 200_000  # terms, for speed; its numerator has 87,000 digits
+#: A polynomial in K, and each (c, a, s) of further terms c/(K + a)^s.
+_Fractions = tuple[Expr, list[tuple[Expr, Expr, Expr]]]
 
 
-def rational_sum(
+def sum_of_fractions(
     term: Expr, first: Expr, last: Expr, region: Region, leftover: Callable[[Expr], Expr]
 ) -> Expr | None:
-    """Sum z^K times a rational function, by partial fractions."""
-    powers, z, rest = _geometric_part(term, region)
-    if z.has(K) or not rest.is_rational_function(K):
+    """Sum z^K times a rational function, or times a polynomial over any power of K + a."""
+    powers, z, rest = geometric_part(cancel(term, along(region)), region)
+    if z.has(K):
         return None
-    if (split := _partial_fractions(rest)) is None:
+    if region.vanishes(z - 1):
+        z = S.One
+    is_rational = rest.is_rational_function(K)
+    if (split := _partial_fractions(rest) if is_rational else _in_powers(rest, region)) is None:
         return _hyperbolic(term, first) if powers == 1 and last is S.Infinity else None
-    poly, fractions = split
-    reduced = reduction(poly, z, S.One, region)
-    ends = at(powers, first), S.Zero if last is S.Infinity else at(powers, last)
-    total = reduced.boundary(first, last, *ends)
-    for coefficient, shift, order in fractions:
-        part = _reciprocals(z, shift, sp.Integer(order), first, last, region)
-        if part is None:
-            if last is S.Infinity and z == 1:
-                return None
-            total += leftover(coefficient * powers / (K + shift) ** order)
+    total, _ = telescoped(split[0], powers, (z, S.One), first, last, region)
+    for coefficient, shift, order in split[1]:
+        if (part := _reciprocals(z, shift, order, first, last, region)) is not None:
+            total += coefficient * at(powers, first) * part
+        elif not is_rational or (last is S.Infinity and z == 1):  # the parts may diverge
+            return None
         else:
-            total += coefficient * ends[0] * part
+            total += leftover(coefficient * powers / (K + shift) ** order)
     return total
 
 
-def power_sum(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
-    """Sum z^K·(K + a)^-s times a polynomial, for any s."""
-    powers, z, rest = _geometric_part(term, region)
-    roots = {p.base for p in rest.atoms(sp.Pow) if p.base.has(K) and not p.exp.is_Integer}
-    parts = coefficients_in(root := roots.pop(), K) if len(roots) == 1 else None
-    if z.has(K) or parts is None or len(parts) != 2 or region.known_sign(parts[1]) != 1:
+def _in_powers(expr: Expr, region: Region) -> _Fractions | None:
+    """Expand (a + bK)^s times a polynomial in powers of K + a/b."""
+    roots = {p.base for p in expr.atoms(sp.Pow) if p.base.has(K) and not p.exp.is_Integer}
+    parts = line(root := roots.pop()) if len(roots) == 1 else None
+    if parts is None or region.known_sign(parts[1]) != 1:
         return None
-    exponents = [f.as_base_exp() for f in sp.Mul.make_args(rest)]
-    exponent = sp.Add(*(e for base, e in exponents if base == root))
-    shift = parts[0] / parts[1]
-    others = sp.Mul(*(base**e for base, e in exponents if base != root))
+    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(expr)]
+    exponent, shift = sp.Add(*(e for base, e in factors if base == root)), parts[0] / parts[1]
+    others = sp.Mul(*(base**e for base, e in factors if base != root))
     if (poly := coefficients_in(at(others, K - shift), K)) is None:
         return None
-    total = S.Zero
-    for degree, coefficient in enumerate(poly):
-        if coefficient != 0:
-            if (part := _reciprocals(z, shift, -exponent - degree, first, last, region)) is None:
-                return None
-            total += coefficient * part
-    return total * parts[1] ** exponent * at(powers, first)
+    scale = parts[1] ** exponent
+    return S.Zero, [(c * scale, shift, -exponent - n) for n, c in enumerate(poly) if c != 0]
 
 
 def _hyperbolic(term: Expr, first: Expr) -> Expr | None:
@@ -77,9 +64,10 @@ def _hyperbolic(term: Expr, first: Expr) -> Expr | None:
         return None
     shift = cancel(parts[1] / parts[2] / 2)
     square, low = cancel(parts[0] / parts[2] - shift**2), first + shift
-    if not (square.is_Rational and square > 0 and (2 * low).is_Integer):
-        return None
-    if abs(low) > _LONGEST_PREFIX:
+    if (
+        not (square.is_Rational and square > 0 and (2 * low).is_Integer)
+        or abs(low) > LONGEST_PREFIX
+    ):
         return None
     b = sp.sqrt(square)
     if low.is_Integer:
@@ -90,20 +78,21 @@ def _hyperbolic(term: Expr, first: Expr) -> Expr | None:
     return (whole + sp.sign(start - low) * sp.Add(*between)) / parts[2]
 
 
-def _partial_fractions(expr: Expr) -> tuple[Expr, list[tuple[Expr, Expr, int]]] | None:
-    """Return the polynomial part and each (c, a, s) of c/(K + a)^s, if all poles are rational."""
+def _partial_fractions(expr: Expr) -> _Fractions | None:
+    """Expand a rational function, if all its poles are rational."""
     fractions = []
     for factor, power in factored(expr)[1].items():
         if power < 0 and factor.has(K):
-            parts = coefficients_in(factor, K)
-            if parts is None or len(parts) != 2:
+            if (parts := line(factor)) is None:
                 return None
             shift = cancel(parts[0] / parts[1])
             field = Field([expr, shift, K])
             slot, pole = field.slot(K), -field(shift)
             regular = field(expr) * (field(K) - pole) ** -power
             for n in range(-power):
-                fractions.append((field.expr(regular.at(slot, pole)), shift, -power - n))
+                fractions.append(
+                    (field.expr(regular.at(slot, pole)), shift, sp.Integer(-power - n))
+                )
                 regular = regular.derivative(slot) / (n + 1)
     fractions = [fraction for fraction in fractions if fraction[0] != 0]
     return cancel(expr - sp.Add(*(c / (K + a) ** s for c, a, s in fractions))), fractions
@@ -119,34 +108,30 @@ def _reciprocals(
         return (-1) ** s * (_harmonic(-low, s) - _harmonic(-high - 1, s))
     if sign != 1:
         return None
-    if z == 1:
-        if last is not S.Infinity:
-            if not (s.is_number or region.is_integer(low)):
-                return None  # the formula holds ζ(s), which has a pole at s = 1
-            return _harmonic(high, s) - _harmonic(low - 1, s)
-        if s == 1:
-            return -_harmonic(low - 1, s)
-        return (
-            sp.zeta(s) - _harmonic(low - 1, s)
-            if low.is_Rational or region.is_integer(low)
-            else sp.zeta(s, low)
-        )
-    if last is not S.Infinity or not first.is_number:
-        return None
-    if not (low.is_Rational and low < _LONGEST_PREFIX and (low.q == 1 or (low.q == 2 and s == 1))):
+    if z != 1:
+        return _lerch(z, s, low) if last is S.Infinity and first.is_number else None
+    if last is not S.Infinity:
+        if not (s.is_number or region.is_integer(low)):
+            return None  # the formula holds ζ(s), which has a pole at s = 1
+        return _harmonic(high, s) - _harmonic(low - 1, s)
+    if s == 1:
+        return -_harmonic(low - 1, s)
+    if low.is_Rational or region.is_integer(low):
+        return sp.zeta(s) - _harmonic(low - 1, s)
+    return sp.zeta(s, low)
+
+
+def _lerch(z: Expr, s: Expr, low: Expr) -> Expr:
+    """Return Σ zⁿ/(low + n)^s over n ≥ 0, by logarithms where it can be."""
+    if not (low.is_Rational and low < LONGEST_PREFIX and (low.q == 1 or (low.q == 2 and s == 1))):
         return sp.lerchphi(z, s, low)
     if low.q == 2:
-        start, whole = S.Half, 2 * sp.atanh(sp.sqrt(z)) / sp.sqrt(z)
+        whole = 2 * sp.atanh(sp.sqrt(z)) / sp.sqrt(z)
+    elif s == 1:
+        whole = -sp.log(cancel(1 - z)) / z
     else:
-        start, whole = (
-            S.One,
-            (
-                -sp.log(cancel(1 - z))
-                if s == 1
-                else sp.polylog(s, z, evaluate=z.is_number and s == 2)
-            )
-            / z,
-        )
+        whole = sp.polylog(s, z, evaluate=z.is_number and s == 2) / z
+    start = sp.Rational(1, low.q)
     prefix = sp.Add(*(z**n / (start + n) ** s for n in range(low - start)))
     return (whole - prefix) / z ** (low - start)
 
@@ -157,7 +142,7 @@ def _harmonic(x: Expr, s: Expr) -> Expr:
         return rational(fmpq.harmonic(int(x)))
     if x.is_Integer:  # SymPy adds them one by one
         limits.require(x, limits.DEGREE, "the number of terms of a harmonic sum")
-    if not x.is_Rational or x > _LONGEST_PREFIX:
+    if not x.is_Rational or x > LONGEST_PREFIX:
         return sp.harmonic(x) if is_zero(s - 1) else sp.harmonic(x, s)
     start = x - sp.ceiling(x)  # in (-1, 0]
     steps = sp.Add(*((start + n + 1) ** -s for n in range(x - start)))

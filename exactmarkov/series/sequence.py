@@ -6,6 +6,7 @@ import math
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import sympy as sp
@@ -14,9 +15,9 @@ from sympy import Expr
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.series.sums import evaluated
-from exactmarkov.series.terms import at
+from exactmarkov.series.terms import NO_PARAMETERS, at
 
-_NO_PARAMETERS = Region()
+_SHORT_PIECE = 3  # indices, for display
 
 
 class Piece(NamedTuple):
@@ -41,7 +42,7 @@ class Piece(NamedTuple):
         """Return the formula in K that serves an index, splitting by its remainder."""
         return self.terms[region.remainder(index, len(self.terms))]
 
-    def strands(self, region: Region = _NO_PARAMETERS) -> Iterator[tuple[Expr, Expr, Expr]]:
+    def strands(self, region: Region = NO_PARAMETERS) -> Iterator[tuple[Expr, Expr, Expr]]:
         """Yield (term, first, last) for each remainder, with the index counting periods."""
         period = len(self.terms)
         if period == 1:
@@ -113,9 +114,8 @@ class Seq:
         if not region.solved:
             return self
         ends = [Piece(region.reduce(a), region.reduce(b), terms) for a, b, terms in self.pieces]
-        return Seq(
-            Seq.joined(ends).map(region.reduce).pieces, self.signs and self.signs.reduced(region)
-        )
+        signs = self.signs and self.signs.reduced(region)
+        return Seq(Seq.joined(ends).map(region.reduce).pieces, signs)
 
     def shifted(self, by: int) -> Seq:
         """Return the sequence whose term K is this one's term K + by."""
@@ -148,10 +148,7 @@ class Seq:
         for piece in self.pieces:
             for first, last, terms in other.between(piece.first, piece.last, region).pieces:
                 period = math.lcm(len(piece.terms), len(terms))
-                pairs = [
-                    (piece.terms[r % len(piece.terms)], terms[r % len(terms)])
-                    for r in range(period)
-                ]
+                pairs = list(islice(zip(cycle(piece.terms), cycle(terms)), period))
                 if first == last and first.is_Integer:
                     pairs = [pairs[int(first) % period]]
                 pieces.append(Piece(first, last, tuple(function(*pair) for pair in pairs)))
@@ -182,15 +179,12 @@ class Seq:
         index = region.reduce(index)
         return evaluated(region.reduce(region.resolve(piece.formula(index, region))), index, region)
 
-    def spelled_out(self, longest: int = 3) -> Seq:
+    def spelled_out(self) -> Seq:
         """Give each index of a short piece its own piece, so that a neighbour may take it over."""
         pieces = []
-        for piece in self.pieces:
-            count = piece.last - piece.first + 1
-            if count.is_Integer and count <= longest:
-                pieces += [
-                    Piece(piece.first + n, piece.first + n, piece.terms) for n in range(count)
-                ]
+        for first, last, terms in self.pieces:
+            if (count := last - first + 1).is_Integer and count <= _SHORT_PIECE:
+                pieces += [Piece(first + n, first + n, terms) for n in range(count)]
             else:
-                pieces.append(piece)
+                pieces.append(Piece(first, last, terms))
         return Seq(tuple(pieces))

@@ -5,24 +5,17 @@ from itertools import pairwise
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.atoms import GAMMAS
+from exactmarkov.algebra.atoms import GAMMAS, has_no_value
 from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.field import factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import (
-    NONNEGATIVE,
-    NONPOSITIVE,
-    NONZERO,
-    POSITIVE,
-    ZERO,
-    Signs,
-    flipped,
-)
+from exactmarkov.algebra.signs import NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Signs
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.series.asymptotics import eventual_sign
 from exactmarkov.series.terms import (
+    NO_PARAMETERS,
     along,
     alternating,
     at,
@@ -37,7 +30,6 @@ _SINGLE_STATES = 4  # are tried for a sign that is not proved; after that it is 
 _DERIVATIVES = 12  # past this, or the next limit, the sign is undecided
 _MOST_TERMS = 60  # in a derivative; each round doubles its length
 _FARTHEST = 2**200  # a change of sign further out is not located, unless it is a polynomial's
-_NO_PARAMETERS = Region()
 
 
 def runs(term: Expr, first: int, last: Expr = S.Infinity) -> list[tuple[int, int]]:
@@ -51,6 +43,7 @@ def runs(term: Expr, first: int, last: Expr = S.Infinity) -> list[tuple[int, int
     >>> runs(2**K - 1000*K, 0)
     [(0, 1), (1, -1), (14, 1)]
     """
+    last = last if last.is_number else S.Infinity
     try:
         cuts = {first} | _cuts(term, first, last, _DERIVATIVES)
     except UndecidedError:
@@ -64,7 +57,7 @@ def runs(term: Expr, first: int, last: Expr = S.Infinity) -> list[tuple[int, int
 
 def _sign_at(term: Expr, index: int) -> int:
     value = at(term, index)
-    if value.has(S.NaN, S.ComplexInfinity, S.Infinity) or value.is_real is False:
+    if has_no_value(value) or value.has(S.Infinity) or value.is_real is False:
         raise _without_value(term, sp.Integer(index))
     return sign_of_number(value)
 
@@ -80,7 +73,7 @@ def named_state(index: Expr) -> str:
 
 def _cuts(term: Expr, first: int, last: Expr, effort: int) -> set[int]:
     """Return indices such that no zero or pole lies between neighbours more than 1 apart."""
-    reals = _NO_PARAMETERS.declare([_X])
+    reals = NO_PARAMETERS.declare([_X])
     cuts: set[int] = set()
     for factor in factored(term)[1]:
         if not factor.has(K) or reals.known_sign(factor.xreplace({K: _X + first})):
@@ -117,7 +110,7 @@ def _simpler(factor: Expr) -> list[Expr]:
         return [base - 1 if isinstance(factor, sp.log) else base]
     if factor.is_polynomial(K):
         return [factor.diff(K)]
-    part = max(kernels(factor, _NO_PARAMETERS), key=lambda p: sum(_logarithms(p).values()))
+    part = max(kernels(factor, NO_PARAMETERS), key=lambda p: sum(_logarithms(p).values()))
     divisor = part / sp.Mul(*(base**n for base, n in _logarithms(part).items()))
     scaled = factor / divisor
     discrete = any(node.has(K) for node in factor.atoms(*GAMMAS, sp.harmonic))
@@ -137,7 +130,7 @@ def _bracket(factor: Expr, low: int, high: Expr) -> set[int]:
     """Bracket the one zero that a factor may have between two indices."""
     sign = _sign_at(factor, low)
     if high is S.Infinity:
-        if sign in (0, eventual_sign(factor, _NO_PARAMETERS)):
+        if sign in (0, eventual_sign(factor, NO_PARAMETERS)):
             return set()
         high = sp.Integer(low + 1)
         while _sign_at(factor, int(high)) == sign:
@@ -159,7 +152,7 @@ def failure(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
     if indexed is None:
         return None
     reduced = region.reduce(term)
-    if reduced.has(S.NaN, S.ComplexInfinity) or not has_real_constants(term, region):
+    if has_no_value(reduced) or not has_real_constants(term, region):
         return first if region.at_most(first, last) else None
     factors = factored(reduced)[1]
     doubtful = {f: n for f, n in factors.items() if f.has(K) and not indexed.known_sign(f)}
@@ -171,11 +164,19 @@ def failure(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
         return first
     if alternates:
         return _failure_by_parity(term, first, last, region)
-    numeric = [f for f in doubtful if f.free_symbols == {K} and first.is_Integer]
-    suspects = (
-        *(_change_of_sign(f, first, last, region) for f in doubtful if f not in numeric),
-        _first_change(sp.Mul(*(f ** doubtful[f] for f in numeric)), first, last, region),
-    )
+    return _failure_of_factors(term, doubtful, first, last, region)
+
+
+def _failure_of_factors(
+    term: Expr, factors: dict[Expr, int], first: Expr, last: Expr, region: Region
+) -> Expr | None:
+    """Try a term that starts positive at the indices where some of its factors change sign."""
+    numeric = [f for f in factors if f.free_symbols == {K} and first.is_Integer]
+    suspects = [_change_of_sign(f, first, last, region) for f in factors if f not in numeric]
+    if numeric:
+        together = sp.Mul(*(f ** abs(factors[f]) for f in numeric))
+        initial = frozenset({_sign_at(together, int(first))})
+        suspects.append(_outside(together, initial, first, last, region))
     found = [index for index in suspects if index is not None]
     for index in found:  # two factors may change sign together
         if index is S.Infinity:
@@ -210,15 +211,6 @@ def _failure_by_parity(term: Expr, first: Expr, last: Expr, region: Region) -> E
         if index is not None:
             return start + 2 * index
     return None
-
-
-def _first_change(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
-    """Return the first index in range at which a term without parameters has another sign."""
-    if not term.has(K):
-        return None
-    found = runs(sp.Mul(*term.as_numer_denom()), int(first), last if last.is_number else S.Infinity)
-    changes = [sp.Integer(start) for start, _ in found[1:]]
-    return changes[0] if changes and region.at_most(changes[0], last) else None
 
 
 def _unsure(term: Expr) -> UndecidedError:
@@ -263,7 +255,7 @@ def _allowed_argument(node: sp.Basic) -> Signs | None:
 def _outside(term: Expr, allowed: Signs, first: Expr, last: Expr, region: Region) -> Expr | None:
     """Return an index at which a term does not have an allowed sign, or None."""
     if term.free_symbols == {K} and first.is_Integer:
-        found = runs(term, int(first), last if last.is_number else S.Infinity)
+        found = runs(term, int(first), last)
         index = next((sp.Integer(start) for start, sign in found if sign not in allowed), None)
         return index if index is not None and region.at_most(index, last) else None
     for end in (first, last):
@@ -279,6 +271,7 @@ def _outside(term: Expr, allowed: Signs, first: Expr, last: Expr, region: Region
 
 
 def _change_of_sign(factor: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
+    """Return an index at which a factor has not the sign that it has at the first, or None."""
     if isinstance(factor, sp.gamma) and failure(factor.args[0], first, last, region) is None:
         return None
     sign = region.sign(at(factor, first))
@@ -290,7 +283,7 @@ def _change_of_sign(factor: Expr, first: Expr, last: Expr, region: Region) -> Ex
     if is_monotone(factor, first, last, region):
         return None
     for step in range(1, _SINGLE_STATES):
-        if along(region, first, last).always(factor, flipped(POSITIVE, sign)):
+        if along(region, first, last).always(sign * factor, POSITIVE):
             return None
         if not region.at_most(first + step, last):
             return None  # every index has been tried
@@ -301,9 +294,8 @@ def _change_of_sign(factor: Expr, first: Expr, last: Expr, region: Region) -> Ex
 
 def is_monotone(term: Expr, first: Expr, last: Expr, region: Region) -> bool:
     """Say whether a term plainly never turns, at each point of the region."""
-    if not term.is_rational_function(K) and not term.has(
-        *GAMMAS, sp.harmonic, sp.floor, sp.ceiling
-    ):
+    jumps = term.has(*GAMMAS, sp.harmonic, sp.floor, sp.ceiling)
+    if not (jumps or term.is_rational_function(K)):
         real = region.declare([_X], NONNEGATIVE)
         slope = term.diff(K).xreplace({K: _X + first})
         if _keeps_sign(slope, _X, real):

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
-from exactmarkov.algebra.atoms import GAMMAS
+from exactmarkov.algebra.atoms import GAMMAS, has_no_value
 from exactmarkov.algebra.field import cancel, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region, Split
@@ -17,13 +17,13 @@ from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.series import convergence
 from exactmarkov.series.hypergeometric import hypergeometric_sum
 from exactmarkov.series.numeric import InfiniteSum
-from exactmarkov.series.reciprocals import power_sum, rational_sum
+from exactmarkov.series.reciprocals import sum_of_fractions
 from exactmarkov.series.root_sums import over_roots
 from exactmarkov.series.terms import along, at, fresh_index, kernels, moving, ratio, unbound
 
-_FEW = 4  # a symbolic range that is never longer than this is split by its length
-_COUNTED = 200  # terms; a longer Sum stays as it is
-_WRITTEN_OUT = 12  # up to this many terms are added one by one, without looking for a formula
+_FEW = 4  # for display: a symbolic range that is never longer than this is split by its length
+_COUNTED = 200  # terms, for display; a longer Sum stays as it is
+_WRITTEN_OUT = 12  # for speed: so many terms are added one by one, without a look for a formula
 
 
 def summed(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
@@ -41,11 +41,8 @@ def summed(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     if count.is_Integer and count <= _WRITTEN_OUT:
         return _one_by_one(term, first, count, region)
     parts = list(kernels(term, region))
-    if (
-        last is S.Infinity
-        and len(parts) > 1
-        and not all(convergence.test(p, region).converges for p in parts)
-    ):
+    apart = last is S.Infinity and len(parts) > 1
+    if apart and not all(convergence.test(part, region).converges for part in parts):
         return _unevaluated(term, first, last, region)
     totals = [_of_kernel(part, first, last, region) for part in parts]
     if last is not S.Infinity and any(total.has(sp.Sum) for total in totals):
@@ -67,23 +64,19 @@ def unless_empty(formula: Expr, neutral: Expr, first: Expr, last: Expr, region: 
 
 def summed_up_to(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     """Return term(first) + … + term(K - 1), for K from `first` to `last` + 1."""
-    end, inner = _free_end(first, last + 1, region)
-    return _for_every_end(term, first, end - 1, end, inner)
+    return _with_free_end(term, first, last, region, onwards=False)
 
 
 def summed_from(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     """Return term(K) + … + term(last), for K from `first` to `last` + 1."""
-    end, inner = _free_end(first, last + 1, region)
-    return _for_every_end(term, end, last, end, inner)
+    return _with_free_end(term, first, last, region, onwards=True)
 
 
-def _free_end(low: Expr, high: Expr, region: Region) -> tuple[Expr, Region]:
+def _with_free_end(term: Expr, first: Expr, last: Expr, region: Region, onwards: bool) -> Expr:
+    """Return one formula in K for all the sums: a Sum, where others would need cases."""
     end = sp.Dummy("k", dummy_index=len(region.symbols))
-    return end, region.between(end, low, high) or region
-
-
-def _for_every_end(term: Expr, first: Expr, last: Expr, end: Expr, region: Region) -> Expr:
-    """Return one formula in K for a sum with a free end: a Sum, where others would need cases."""
+    region = region.between(end, first, last + 1) or region
+    first, last = (end, last) if onwards else (first, end - 1)
     try:
         total = summed(term, first, last, region)
     except Split as split:
@@ -100,21 +93,19 @@ def evaluated(term: Expr, index: Expr, region: Region) -> Expr:
     """Return a term at an index, summing afresh each sum or product whose range that fixes."""
     if not (nodes := moving(term)):
         value = at(term, index)
-        if value.has(S.NaN, S.ComplexInfinity) and term.has(*GAMMAS):  # as k·Γ(k) at 0
+        if has_no_value(value) and term.has(*GAMMAS):  # as k·Γ(k) at 0
             return at(tidy(term, along(region)), index)
         return value
-    changes = {}
-    for node in nodes:
-        body, first, last = unbound(node.xreplace({K: index}))
+    changes = {node: node.xreplace({K: index}) for node in nodes}
+    for node, placed in changes.items():
         if index.free_symbols and not sp.Tuple(*node.limits).has(K):
-            changes[node] = node.xreplace({K: index})  # nothing new is known of it
-        elif isinstance(node, sp.Sum):
+            continue  # nothing new is known of it
+        body, first, last = unbound(placed)
+        if isinstance(node, sp.Sum):
             changes[node] = summed(body, first, last, region)
         elif (count := sp.expand(last - first + 1)).is_Integer:
             limits.require(count, limits.DEGREE, "the number of factors in a product")
             changes[node] = sp.Mul(*(at(body, first + n) for n in range(count)))
-        else:
-            changes[node] = node.xreplace({K: index})
     return at(term.xreplace(changes), index)
 
 
@@ -141,14 +132,11 @@ def _of_kernel(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
         return leftover(term)
     if roots := over_roots(term, region):
         return roots.total(lambda one, inside: summed(one, first, last, inside), region)
-    quotient = ratio(term, region)
-    if not quotient.is_rational_function(K):
-        total = power_sum(term, first, last, region)
-    elif any(node.has(K) for node in term.atoms(*GAMMAS)):
-        total = hypergeometric_sum(term, first, last, region, leftover)
-    else:
-        total = rational_sum(term, first, last, region, leftover)
-    if total is None or total.has(S.NaN, S.ComplexInfinity):
+    factorials = any(node.has(K) for node in term.atoms(*GAMMAS))
+    is_hypergeometric = factorials and ratio(term, region).is_rational_function(K)
+    method = hypergeometric_sum if is_hypergeometric else sum_of_fractions
+    total = method(term, first, last, region, leftover)
+    if total is None or has_no_value(total):
         return leftover(term)
     below = [f for f, n in factored(total)[1].items() if n < 0 and f.is_rational_function()]
     return leftover(term) if any(map(region.vanishes, below)) else total
@@ -160,16 +148,8 @@ def _unevaluated(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     factors = sp.Mul.make_args(cancel(term, indexed))
     inside = sp.Mul(*(f for f in factors if f.has(K)))
     if inside.has(*GAMMAS):  # N! belongs with 1/(N - k)!
-        inside *= sp.Mul(
-            *(
-                f
-                for f in factors
-                if not f.has(K)
-                and isinstance(f.as_base_exp()[0], sp.gamma)
-                and not f.is_number
-                and f.free_symbols <= inside.free_symbols
-            )
-        )
+        gammas = (f for f in factors if isinstance(f.as_base_exp()[0], sp.gamma) and not f.has(K))
+        inside *= sp.Mul(*(f for f in gammas if set() < f.free_symbols <= inside.free_symbols))
     body = tidy(inside, indexed)
     if body.as_coeff_Mul()[0] < 0:
         body, inside = -body, -inside

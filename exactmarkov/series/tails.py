@@ -20,14 +20,11 @@ from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.errors import UndecidedError
-from exactmarkov.series.envelopes import NO_PARAMETERS, Beyond, Envelope, trend, within
+from exactmarkov.series.envelopes import Beyond, Envelope, at_most, trend, within
 from exactmarkov.series.growth import CONSTANT, Growth
-from exactmarkov.series.terms import at, ratio, unbound
+from exactmarkov.series.terms import NO_PARAMETERS, at, ratio, unbound
 
-_TAILS = (sp.Sum, sp.zeta)
-_FARTHEST = (
-    32  # times the precision: the bits of the point from which an integral is in closed form
-)
+_FARTHEST = 32  # times the precision: the bits of the last point tried for an integral's tail
 
 
 class _Part(NamedTuple):
@@ -53,10 +50,13 @@ def _slope(end: Expr) -> int | None:
     return int(slope) if slope.is_Integer and slope > 0 else None
 
 
+def _needs_parts(term: Expr) -> bool:
+    nodes = (node for node in sp.preorder_traversal(term) if node.has(K))
+    return any(_is_kernel(node) or isinstance(node, sp.Sum | sp.zeta) for node in nodes)
+
+
 def _parts(term: Expr, beyond: Beyond) -> list[_Part]:
-    if not any(
-        n.has(K) and (_is_kernel(n) or isinstance(n, _TAILS)) for n in sp.preorder_traversal(term)
-    ):
+    if not _needs_parts(term):
         return [_Part(S.One, beyond.of(term))]
     if _is_kernel(term):
         return [_Part(term, beyond.constant(1))]
@@ -66,6 +66,11 @@ def _parts(term: Expr, beyond: Beyond) -> list[_Part]:
         return [_summed(_Part(S.One, beyond.of(term.args[1] ** -term.args[0])), beyond)]
     if term.is_Add:
         return [part for summand in term.args for part in _parts(summand, beyond)]
+    return _of_product(term, beyond)
+
+
+def _of_product(term: Expr, beyond: Beyond) -> list[_Part]:
+    """Multiply out a product or a power."""
     if term.is_Mul or (term.is_Pow and term.exp.is_Integer and term.exp > 0):
         factors = term.args if term.is_Mul else [term.base] * int(term.exp)
         return [
@@ -110,16 +115,13 @@ def _summed(part: _Part, beyond: Beyond) -> _Part:
 def _accumulated(part: _Part, beyond: Beyond) -> _Part:
     """Bound the sum from the start to k by k times the larger of its first and last terms."""
     kernel, quotient, rest = _normal(part, beyond)
-    size = within(beyond.spread(rest))
+    size, k = beyond.spread(rest), Growth.powers(1)
     rise = beyond.spread(beyond.of(cancel(quotient**2 - 1))).real
     if rise >= 0:
-        return _Part(
-            part.kernel, Envelope(part.rest.growth * Growth.powers(1), acb_poly([size]), 0)
-        )
+        return _Part(part.kernel, at_most(size, part.rest.growth * k))
     if not rise < 0:
         raise ImpreciseError
-    size *= ball(kernel, {K: fmpq(beyond.start)})
-    return _Part(S.One, Envelope(Growth.powers(1), acb_poly([size]), 0))
+    return _Part(S.One, at_most(size * ball(kernel, {K: fmpq(beyond.start)}), k))
 
 
 def _rough_factor(quotient: Expr, beyond: Beyond) -> Envelope:
@@ -130,14 +132,13 @@ def _rough_factor(quotient: Expr, beyond: Beyond) -> Envelope:
     """
     ratios = beyond.spread(beyond.bounded(beyond.of(quotient)))
     if (largest := abs(ratios).upper()) < 1:
-        return Envelope(CONSTANT, acb_poly([within(1 / (1 - largest))]), 0)
-    fall = beyond.add(
-        beyond.times(beyond.of(cancel(1 - quotient)), beyond.of(K + 1)), beyond.constant(-1)
-    )
+        return at_most(1 / (1 - largest))
+    scaled = beyond.times(beyond.of(cancel(1 - quotient)), beyond.of(K + 1))
+    fall = beyond.add(scaled, beyond.constant(-1))
     if not (ratios.real > 0 and beyond.spread(fall).real > 0):
         raise ImpreciseError
     slowest = beyond.spread(beyond.bounded(beyond.power(fall, S.NegativeOne)))
-    return Envelope(Growth.powers(1), acb_poly([within(slowest)]), 0)
+    return at_most(slowest, Growth.powers(1))
 
 
 def _tail_factor(quotient: Expr, rest: Envelope, beyond: Beyond) -> Envelope:

@@ -1,13 +1,12 @@
 """Taking a term apart: its ratio, its kernels, and the indices of sums inside it."""
 
 from collections.abc import Iterator
-from itertools import chain, count
 
 import sympy as sp
 from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra import names
-from exactmarkov.algebra.atoms import GAMMAS
+from exactmarkov.algebra.atoms import GAMMAS, outermost
 from exactmarkov.algebra.field import Field, cancel, coefficients_in
 from exactmarkov.algebra.fraction import RationalFunction
 from exactmarkov.algebra.names import K
@@ -16,7 +15,10 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import UndecidedError
 
-_LONGEST_QUOTATION = 70  # characters
+NO_PARAMETERS = Region()
+#: For display: the most terms that are written out beside a known series.
+LONGEST_PREFIX = 200
+_LONGEST_QUOTATION = 70  # characters, for display
 
 
 def at(term: Expr, index: Expr | int) -> Expr:
@@ -30,6 +32,12 @@ def described(term: Expr) -> str:
     return written if len(written) <= _LONGEST_QUOTATION else "a formula in the state k"
 
 
+def line(expr: Expr) -> tuple[Expr, Expr] | None:
+    """Return a and b, if an expression is a + b·K and holds K."""
+    parts = coefficients_in(expr, K)
+    return (parts[0], parts[1]) if parts and len(parts) == 2 else None
+
+
 def along(region: Region, first: Expr = S.Zero, last: Expr = S.Infinity) -> Region:
     """Return the region with K in a range, for questions of sign that must not split."""
     return region.between(K, first, last) or region
@@ -40,20 +48,15 @@ def whole_periods(first: Expr, last: Expr, period: int) -> Expr:
     return last if last is S.Infinity else sp.floor((last - first) / period)
 
 
-def fresh_index(*exprs: Expr) -> Symbol:
-    """Return an index for a Sum or Product whose name occurs in none of the expressions."""
-    used = {s.name for expr in exprs for s in expr.atoms(Symbol) if s != K}
-    if any(expr.has(K) for expr in exprs[1:]):
-        used.add("k")
-    candidates = chain("kmlrs", (f"m{n}" for n in count(1)))
-    return names.index(next(name for name in candidates if name not in used))
+def fresh_index(body: Expr, *ends: Expr) -> Symbol:
+    """Return an index for a Sum or Product of a term in K, whose name is not yet in use."""
+    inside = [symbol for symbol in body.atoms(Symbol) if symbol != K]
+    return names.index(names.unused("kmlrs", [*inside, *ends]).name)
 
 
 def unbound(operation: Expr) -> tuple[Expr, Expr, Expr]:
     """Return the term of a Sum or Product, in K, and its first and last index."""
-    index, first, last = operation.limits[-1]
-    inner = operation.limits[:-1]
-    body = operation.func(operation.function, *inner) if inner else operation.function
+    index, first, last, body = outermost(operation)
     return body.xreplace({index: K}), first, last
 
 
@@ -92,9 +95,8 @@ def ratio(term: Expr, region: Region, first: Expr = S.Zero) -> Expr:
             quotient *= sp.Mul(*(at(body, last + n + 1) for n in range(steps))) ** exponent
         elif (
             base.has(K)
-            and not exponent.has(K)
-            and not exponent.is_Integer
             and base.has(sp.Product, *GAMMAS)
+            and not (exponent.has(K) or exponent.is_Integer)
         ):
             quotient *= ratio(base, region, first) ** exponent
         elif factor.has(K):
@@ -106,11 +108,8 @@ def kernels(term: Expr, region: Region) -> Iterator[Expr]:
     """Split a term into a sum, each part one product of powers, factorials and the like in K."""
     field = Field([term], along(region))
     slots = [s for s, g in enumerate(field.generators) if g != K and g.has(K)]
-    if not slots:
-        yield term
-        return
-    element = field.normal(field(term))
-    if len({tuple(m[s] for s in slots) for m in element.q.monoms()}) > 1:
+    element = field.normal(field(term)) if slots else None
+    if element is None or len({tuple(m[s] for s in slots) for m in element.q.monoms()}) > 1:
         yield term
         return
     groups: dict[tuple[int, ...], dict[tuple[int, ...], int]] = {}

@@ -1,20 +1,19 @@
 """The indices at which a sequence is 0, whatever the parameters."""
 
-from __future__ import annotations
-
+from contextlib import suppress
 from functools import cmp_to_key
 
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.atoms import is_rational_function
-from exactmarkov.algebra.field import coefficients_in, factored, is_zero
+from exactmarkov.algebra.atoms import has_no_value, is_rational_function
+from exactmarkov.algebra.field import factored, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.signs import runs
-from exactmarkov.series.terms import along, at
+from exactmarkov.series.terms import along, at, line
 
 
 def zeros_apart(seq: Seq, region: Region) -> Seq:
@@ -25,10 +24,8 @@ def zeros_apart(seq: Seq, region: Region) -> Seq:
         rest = Seq((piece._replace(terms=terms),))
         for zero in _zeros(rest.pieces[0], region):
             if rest.pieces and region.at_most(rest.first, zero) and region.at_most(zero, rest.last):
-                pieces += [
-                    *rest.between(rest.first, zero - 1, region).pieces,
-                    Piece(zero, zero, (S.Zero,)),
-                ]
+                pieces += rest.between(rest.first, zero - 1, region).pieces
+                pieces.append(Piece(zero, zero, (S.Zero,)))
                 rest = rest.between(zero + 1, rest.last, region)
         pieces += rest.pieces
     return Seq.joined(pieces)
@@ -38,23 +35,19 @@ def _is_zero(expr: Expr, region: Region) -> bool:
     # SymPy leaves 0^a as it is, not knowing that a is positive.
     powers = (p for p in expr.atoms(sp.Pow) if p.base == 0 and region.known_sign(p.exp) == 1)
     expr = expr.xreplace(dict.fromkeys(powers, S.Zero))
-    try:
-        if expr.has(S.NaN, S.ComplexInfinity):
-            return False
-        if (plainly := is_zero(expr, region)) or is_rational_function(expr):
-            return plainly
-        # An identity must not rest on the equations that `keeping_equations` hides.
-        positive = (s for s in expr.free_symbols if region.known_sign(s) == 1)
-        return Region().declare(positive).declare(expr.free_symbols, ANY).is_nothing(expr)
-    except ZeroDivisionError:
+    with suppress(ZeroDivisionError):
+        if not has_no_value(expr) and is_zero(expr, region):
+            return True
+    if is_rational_function(expr):
         return False
+    # An identity must not rest on the equations that `keeping_equations` hides.
+    positive = (s for s in expr.free_symbols if region.known_sign(s) == 1)
+    return Region().declare(positive).declare(expr.free_symbols, ANY).is_always_zero(expr)
 
 
 def _zeros(piece: Piece, region: Region) -> list[Expr]:
     first, last, terms = piece
-    moving = [
-        term for term in terms if term.has(K) and not along(region, first, last).known_sign(term)
-    ]
+    moving = [t for t in terms if t.has(K) and not along(region, first, last).known_sign(t)]
     if not moving:
         return []
     factors = {f for term in moving for f, n in factored(term)[1].items() if n > 0 and f.has(K)}
@@ -73,10 +66,9 @@ def _whole_roots(factor: Expr, first: Expr, last: Expr, region: Region) -> list[
     """Return the states where an irreducible factor is 0: numbers, or a symbol as in k - N."""
     if factor.free_symbols == {K}:
         start = int(first) if first.is_Integer else 0
-        found = runs(factor, start, last if last.is_number else S.Infinity)
+        found = runs(factor, start, last)
         return [sp.Integer(index) for index, sign in found if sign == 0]
-    parts = coefficients_in(factor, K) or []
-    if len(parts) != 2 or along(region, first, last).known_sign(factor):
+    if (parts := line(factor)) is None or along(region, first, last).known_sign(factor):
         return []
     root = -parts[0] / parts[1]
     return [root] if region.is_integer(root) else []

@@ -9,7 +9,7 @@ from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 
-_MOST_EXCEPTIONS = 4  # early steps that are given values of their own
+_MOST_EXCEPTIONS = 4  # for display: early steps that are given values of their own
 
 
 def magnitude(expr: Expr, region: Region) -> Expr:
@@ -41,7 +41,7 @@ def _exponentials(expr: Expr, time: Symbol) -> dict[Expr, Expr] | None:
     for term in sp.Add.make_args(sp.expand_mul(expr.xreplace(hidden))):
         constant, moving = term.as_independent(time, *shown, as_Add=False)
         rate = S.One
-        for factor in sp.Mul.make_args(moving.xreplace(shown)) if moving != 1 else ():
+        for factor in sp.Mul.make_args(moving.xreplace(shown)):
             base, exponent = factor.as_base_exp()
             if base.has(time) or base == 0 or (slope := exponent.diff(time)).has(time):
                 return None
@@ -55,6 +55,7 @@ def _size(number: Expr) -> Expr:
 
 
 def _dominated(expr: Expr, region: Region) -> Expr | None:
+    """Find a time from which the fastest term outweighs all that may have the other sign."""
     (time,) = expr.free_symbols
     terms = _exponentials(expr, time)
     if not terms or not region.plain_signs(time) <= NONNEGATIVE:
