@@ -1,7 +1,7 @@
 """Square sparse systems A·X = B whose principal minors are all non-zero."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from exactmarkov.algebra.field import Element
 from exactmarkov.linear.collector import uncollected
@@ -9,6 +9,7 @@ from exactmarkov.linear.collector import uncollected
 Row = dict[int, Element]  # the non-zero entries by column; the diagonal is always among them
 Rows = dict[int, Row]  # unknown i belongs to equation i
 Vectors = dict[int, list[Element]]  # for each unknown or equation, one entry for each right side
+N = TypeVar("N", bound=int | tuple[int, ...])  # a node of a graph
 
 
 class ScaledValues(NamedTuple):
@@ -24,7 +25,7 @@ class ScaledValues(NamedTuple):
         return [value / self.scale for value in self.scaled[unknown]]
 
 
-def reachable(neighbours: Mapping[int, Collection[int]], sources: Iterable[int]) -> set[int]:
+def reachable(neighbours: Mapping[N, Collection[N]], sources: Iterable[N]) -> set[N]:
     """Return the nodes on paths from the sources; a node without an entry leads nowhere."""
     seen = set(sources)
     waiting = list(seen)
@@ -46,7 +47,7 @@ def transposed(rows: Rows) -> Rows:
     return columns
 
 
-def is_plainly_connected(neighbours: Mapping[int, Collection[int]]) -> bool:
+def is_plainly_connected(neighbours: Mapping[N, Collection[N]]) -> bool:
     """Say whether a few quick sweeps show that every node leads to every other."""
     nodes = list(neighbours)
     if not nodes or not all(neighbours.values()):
@@ -66,8 +67,8 @@ def is_plainly_connected(neighbours: Mapping[int, Collection[int]]) -> bool:
 
 @uncollected()
 def components(
-    neighbours: Mapping[int, Collection[int]], roots: Iterable[int] | None = None
-) -> list[list[int]]:
+    neighbours: Mapping[N, Collection[N]], roots: Iterable[N] | None = None
+) -> list[list[N]]:
     """Return the strongly connected components, each after all that it leads to (Gabow).
 
     With `roots`, only those that can be reached from them.
@@ -79,10 +80,10 @@ def components(
     """
     if is_plainly_connected(neighbours):
         return [list(neighbours)]
-    found: list[list[int]] = []
-    pending: list[int] = []  # the nodes that are seen, but in no component yet
+    found: list[list[N]] = []
+    pending: list[N] = []  # the nodes that are seen, but in no component yet
     starts: list[int] = []  # the places in `pending` at which a component may begin
-    place: dict[int, int] = {}  # in `pending`, and past its end once the node has left it
+    place: dict[N, int] = {}  # in `pending`, and past its end once the node has left it
     path, finished = [(-1, iter(neighbours if roots is None else roots))], len(neighbours)
     while path:
         start, onward = path[-1]

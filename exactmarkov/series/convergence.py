@@ -33,6 +33,7 @@ from exactmarkov.series.terms import (
 GEOMETRIC, RATIO, RAABE = "geometric series", "ratio test", "Raabe's test"
 GAUSS, BERTRAND = "Gauss's test", "Bertrand's test"
 COMPARISON, FINITE = "comparison test", "finite sum"
+NOT_VANISHING = "its terms do not tend to 0"
 
 _FAR = sp.Integer(100)  # from here on, (k/(k - 3))^a may be taken apart
 _LADDER = [Growth.powers(-1), Growth.powers(-1, -1), Growth.powers(-1, -1, -1)]
@@ -140,7 +141,7 @@ def _by_ratio(term: Expr, region: Region) -> Test:
     value = limit(quotient, region)
     side = 1 if value.is_infinite else region.sign(value * (region.sign(value) or 1) - 1)
     if side or not quotient.has(K):
-        name = RATIO if quotient.has(K) else GEOMETRIC if side else "its terms do not tend to 0"
+        name = RATIO if quotient.has(K) else GEOMETRIC if side else NOT_VANISHING
         result = Test(side < 0, name, value, S.One if side else K)
     elif region.sign(value) < 0:
         raise UndecidedError(

@@ -118,7 +118,7 @@ def work(page: Page, series: Series, *lead: object) -> None:
 
 
 def _has_constant_ratio(case: Case[Test]) -> bool:
-    return case.value.name == convergence.GEOMETRIC or "tend to 0" in case.value.name
+    return case.value.name == convergence.GEOMETRIC or case.value.name == convergence.NOT_VANISHING
 
 
 def _geometric(term: Expr) -> str:
