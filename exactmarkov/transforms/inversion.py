@@ -23,8 +23,7 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.implicit import Implicit, RootSum, Show
 from exactmarkov.algebra.roots.polynomials import Polynomials
-from exactmarkov.algebra.roots.quadratic import Quadratic
-from exactmarkov.algebra.roots.quadratic import square_root as square_root
+from exactmarkov.algebra.roots.quadratic import Quadratic, square_root
 from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, ZERO, relation
 from exactmarkov.algebra.size import size
 from exactmarkov.algebra.spelling.piecewise import piecewise, simplified

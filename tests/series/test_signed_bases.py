@@ -81,7 +81,8 @@ def test_an_alternating_mean_exists_only_where_it_converges():
     law = MarkovProcess.birth_death(1, 2).stationary()
     mean = law.expect("(-z)^k")
     assert mean.subs(z, R(3, 2)) == R(1, 2) / (1 + R(3, 4))
-    assert mean.subs(z, 3) is sp.nan
+    with pytest.raises(UndefinedError, match="only if z < 2"):
+        mean.subs(z, 3)
     with pytest.raises(UndefinedError, match="positive and negative terms"):
         law.expect("(1 - sqrt(20))^k")
 
