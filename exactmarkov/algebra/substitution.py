@@ -107,7 +107,8 @@ def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
         return _under_binding(expr, values)
     if isinstance(expr, sp.Piecewise):  # a branch that is not taken may have no value
         branches = [(value, substitute(condition, values)) for value, condition in expr.args]
-        return sp.Piecewise(*((substitute(v, values), c) for v, c in branches if c is not S.false))
+        left = [(substitute(v, values), c) for v, c in branches if c is not S.false]
+        return sp.Piecewise(*left) if left else S.NaN
     arguments = [substitute(argument, values) for argument in expr.args]
     if all(new is old for new, old in zip(arguments, expr.args, strict=True)):
         return expr

@@ -24,3 +24,7 @@ def test_a_range_that_runs_backwards():
     assert written_out(backwards) == 0
     assert written_out(backwards, range(10)) == backwards
     assert outside_in(backwards).doit() == -(sum(range(4)) + sum(range(5)))  # SymPy's meaning
+
+
+def test_a_term_without_a_branch_leaves_the_sum_without_a_value():
+    assert written_out(sp.Sum(sp.Piecewise((1 / k, k > 0)), (k, 0, 2))) is sp.nan
