@@ -14,11 +14,10 @@ from exactmarkov.errors import InvalidModelError, ParameterDependentError
 from exactmarkov.model.description import Description, Place, require
 from exactmarkov.model.domain import Premises, read_premises
 from exactmarkov.model.functions import as_table, is_listing, refuse_as_constants
-from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.derived import Sampled, Uniformized
 from exactmarkov.solve.questions.evolution import PathProbability
-from exactmarkov.solve.questions.longrun import AverageReward, Stationary, TimeAverage
+from exactmarkov.solve.questions.longrun import AverageReward, TimeAverage
 from exactmarkov.solve.questions.structure import HoldingRate, MaxHoldingRate
 from exactmarkov.solve.solver import Solver, described_as
 from exactmarkov.syntax.reader import Reader
@@ -49,18 +48,10 @@ def _path_probability(model: Description, question: PathProbability) -> Expr:
     return answer(question.region, product)
 
 
-def mean_where_it_exists(law: Distribution, reward: object) -> Expr:
-    """Return a mean under the stationary law, with the condition under which that exists."""
-    mean = law.expect(reward)
-    return (
-        mean if law.condition is S.true else sp.piecewise_fold(sp.Piecewise((mean, law.condition)))
-    )
-
-
 @GENERAL.answers(AverageReward)
-def _average_reward(model: Description, question: AverageReward) -> Expr:
+def _average_reward(model: Description, question: AverageReward) -> Expr | None:
     if question.start is None:
-        return mean_where_it_exists(ask(model, Stationary(model.domain)), question.reward)
+        return None
     return ask(model, TimeAverage(question.region, question.start)).expect(question.reward)
 
 
@@ -75,10 +66,13 @@ def with_holding_rates(model: Description, rates: Any, assume: object) -> Descri
     )
 
 
+def _number(model: Description, given: object) -> Expr:
+    return Reader(model.domain.symbols, [given]).formula(given)
+
+
 @GENERAL.answers(Sampled)
 def _sampled(model: Description, question: Sampled) -> Description:
-    delta = question.delta
-    step = Reader(model.domain.symbols, [delta]).formula(delta)
+    step = _number(model, question.delta)
     refuse_as_constants(step.free_symbols, model.coordinates)
     region = model.domain.declare(step.free_symbols)
     require(region, step, POSITIVE, f"the time step {text(step)} is not positive")
@@ -102,11 +96,7 @@ def _sampled(model: Description, question: Sampled) -> Description:
 @GENERAL.answers(Uniformized)
 def _uniformized(model: Description, question: Uniformized) -> Description:
     rate = question.rate
-    speed = (
-        ask(model, MaxHoldingRate(model.domain))
-        if rate is None
-        else Reader(model.domain.symbols, [rate]).formula(rate)
-    )
+    speed = ask(model, MaxHoldingRate(model.domain)) if rate is None else _number(model, rate)
     if rate is None and speed.has(sp.Max, sp.Piecewise):
         raise ParameterDependentError(
             f"the largest holding rate is {text(speed)}, so which states have a self-loop "

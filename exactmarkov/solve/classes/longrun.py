@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import cache, partial
 
+import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.printing import text
@@ -21,6 +22,7 @@ from exactmarkov.solve.classes.structure import is_one_class
 from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, Part
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.questions.longrun import (
+    AverageReward,
     HoldingTimeSeries,
     InvariantMeasure,
     Stationary,
@@ -147,6 +149,24 @@ def _invariant_measure(view: AnyClasses, question: InvariantMeasure) -> Measure:
     if (entries := where_defined(view, question.region, compute, is_law=False)) is None:
         raise view.no_measure()
     return Measure(entries, question.region, "w")
+
+
+def steady_mean(model: Description, reward: object) -> Expr:
+    """Return a mean under the stationary law, with the condition under which that exists."""
+    law = ask(model, Stationary(model.domain))
+    mean = law.expect(reward)
+    if law.condition is S.true:
+        return mean
+    return sp.piecewise_fold(sp.Piecewise((mean, law.condition)))
+
+
+@BY_CLASSES.answers(AverageReward)
+def _average_reward(view: AnyClasses, question: AverageReward) -> Expr | None:
+    """Without a start, the stationary law gives the long run only if all paths end in its class."""
+    if question.start is not None:
+        return None
+    view.model.domain.cases(view.end)
+    return steady_mean(view.model, question.reward)
 
 
 def _transitions(view: AnyClasses, region: Region) -> Expr:

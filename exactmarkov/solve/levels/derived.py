@@ -25,18 +25,27 @@ from exactmarkov.syntax.reader import Reader
 
 @LEVELS.answers(Truncated)
 def _truncated(model: Countable, question: Truncated) -> Description:
-    last = question.last
-    top = Reader(model.domain.symbols, [last]).formula(last)
+    """Bound the unbounded coordinates, or if there are none, those with a symbolic bound."""
+    top = Reader(model.domain.symbols, [question.last]).formula(question.last)
     if not top.is_Integer:
         raise InvalidModelError(
             "give the largest value of the unbounded coordinates as a whole number"
         )
-    limits = [
-        (c <= top if high is S.Infinity else S.true) & (c >= -top if low.is_infinite else S.true)
-        for c, (low, high) in zip(model.coordinates, model.rules.box, strict=True)
-    ]
-    rules = replace(model.rules, where=sp.And(model.rules.where, *limits), decimals=False)
-    return model.rebuild(rules, model.discrete, Premises.inherited(model.domain))
+    rules, premises = model.rules, Premises.inherited(model.domain)
+    is_sized = rules.is_box and not any(end.is_infinite for ends in rules.box for end in ends)
+    bounds = [] if is_sized else [rules.where]
+    for c, (low, high) in zip(model.coordinates, rules.box, strict=True):
+        if is_sized and not high.is_Integer:
+            premises = premises.adding(top <= high)
+            bounds += [c >= low, c <= top]
+        elif is_sized:
+            bounds += [c >= low, c <= high]
+        if high is S.Infinity:
+            bounds.append(c <= top)
+        if low.is_infinite:
+            bounds.append(c >= -top)
+    bounded = replace(rules, where=sp.And(*bounds), decimals=False)
+    return model.rebuild(bounded, model.discrete, premises)
 
 
 @LEVELS.answers(Embedded)

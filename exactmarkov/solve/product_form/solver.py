@@ -1,12 +1,12 @@
 """The answers that follow from a product form, each from those of the marginals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import cast
 
 import sympy as sp
-from sympy import Expr, S, Symbol
+from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.names import K
@@ -29,21 +29,21 @@ from exactmarkov.results.classification import (
     Ground,
     Nature,
 )
-from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.entries import Indexed
 from exactmarkov.results.product import Product
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.birth_death.classes import LineClasses
 from exactmarkov.solve.classes import reasons
-from exactmarkov.solve.classes.longrun import why_rate
+from exactmarkov.solve.classes.longrun import steady_mean, why_rate
 from exactmarkov.solve.classes.structure import is_one_class, truth, truth_of, why_positive
 from exactmarkov.solve.engine import ask, solve
-from exactmarkov.solve.general import mean_where_it_exists
 from exactmarkov.solve.levels.examples import examples_at
 from exactmarkov.solve.levels.rates import holding_rates
 from exactmarkov.solve.product_form.marginals import Jackson, recognised
 from exactmarkov.solve.question import Question
 from exactmarkov.solve.questions.longrun import (
+    AverageReward,
     InvariantMeasure,
     Limit,
     Stationary,
@@ -106,10 +106,6 @@ def _require_one_end(network: Jackson) -> None:
             "the rules have a product form, but the long run of some coordinate depends on where "
             "its path ends up; ask about that coordinate by itself, with birth_death"
         )
-
-
-def _is_one_class(network: Jackson) -> bool:
-    return all(is_one_class(LineClasses(marginal)) for marginal in network.marginals)
 
 
 def _require_one_class(network: Jackson) -> None:
@@ -189,12 +185,9 @@ def _max_holding_rate(network: Jackson, question: MaxHoldingRate) -> Expr:
     return answer(question.region, lambda region: sp.Add(*map(region.resolve, peaks)))
 
 
-def joint_law(
-    nodes: Sequence[BirthDeath],
-    coordinates: Sequence[Symbol],
-    kind: type[Stationary | InvariantMeasure] = Stationary,
-) -> Product:
+def _product(network: Jackson, kind: type[Stationary | InvariantMeasure]) -> Product:
     """Return the product of the marginals' laws or measures, where they all have one."""
+    nodes, coordinates = network.marginals, network.model.coordinates
     region, factors = nodes[0].domain, []
     for model, coordinate in zip(nodes, coordinates, strict=True):
         try:
@@ -202,15 +195,20 @@ def joint_law(
         except (UndefinedError, NotUniqueError) as error:
             raise type(error)(f"in the coordinate {text(coordinate)}, {error}") from None
         region = factors[-1].region
-    product = Product(tuple(factors), tuple(coordinates), region)
+    product = Product(tuple(factors), coordinates, region, of_laws=kind is Stationary)
     return product if region is nodes[0].domain else product.scaled(S.One, region)
+
+
+@PRODUCT_FORM.answers(InvariantMeasure)
+def _invariant_measure(network: Jackson, question: InvariantMeasure) -> Measure:
+    return Measure(_product(network, InvariantMeasure), question.region, "w")
 
 
 @PRODUCT_FORM.answers(Stationary)
 def _stationary(network: Jackson, question: Stationary) -> Solution[Distribution]:
     model = network.model
     try:
-        entries = joint_law(network.marginals, model.coordinates)
+        entries = _product(network, Stationary)
     except UndefinedError as error:
         error.reasons = lambda: [
             *solve(model, Classify(model.domain)).reasons(),
@@ -232,7 +230,7 @@ def _why_stationary(network: Jackson, law: Distribution) -> Iterator[Reason]:
     ]
     yield reasons.BalanceExamples(law, examples_at(states, partial(balance, model)))
     yield reasons.Independence()
-    if _is_one_class(network):
+    if all(is_one_class(LineClasses(marginal)) for marginal in network.marginals):
         yield why_positive(model, None)
     yield reasons.LawInPhases(law, [free])
 
@@ -259,12 +257,17 @@ def _long_run(network: Jackson, question: Limit | TimeAverage) -> Distribution:
     return law
 
 
+@PRODUCT_FORM.answers(AverageReward)
+def _average_reward(network: Jackson, question: AverageReward) -> Expr:
+    _require_one_end(network)
+    return steady_mean(network.model, question.reward)
+
+
 @PRODUCT_FORM.answers(TransitionRate)
 def _transition_rate(network: Jackson, question: TransitionRate) -> Solution[Expr]:
     model = network.model
     _require_one_end(network)
-    law = ask(model, Stationary(model.domain))
-    rate = mean_where_it_exists(law, holding_rates(model, model.domain))
+    rate = steady_mean(model, holding_rates(model, model.domain))
     return Solution(rate, partial(why_rate, model, rate, False))
 
 

@@ -73,3 +73,10 @@ def test_holding_times_beside_an_absorbing_state():
     series = MarkovProcess.from_rules(rules).holding_time_series()
     assert sp.simplify(series.value - 1 / alone.transition_rate()) == 0
     assert series.term(1) == alone.holding_time_series().term(0)
+
+
+def test_a_stationary_law_is_no_long_run_if_paths_may_escape_it():
+    model = MarkovProcess.from_rules({"k -> k + 2 if k > 0": 3, "k -> k - 1": 1})
+    assert model.stationary()[0] == 1
+    with pytest.raises(NotUniqueError, match="or far out"):
+        model.average_reward({0: 1})

@@ -185,7 +185,7 @@ def test_a_network_has_the_classes_of_its_marginals():
 def test_the_jumps_of_an_absorbing_state_stay_put():
     model = rules({"k -> k + 2": "k", "k -> k - 1": "k"})
     assert model.embedded().absorbing_states() == [0]
-    assert model.mean_return_time("j").subs(j, 0) is sp.nan
+    assert model.mean_return_time("j").expr.subs(j, 0) is sp.nan
 
 
 def test_a_periodic_chain_may_converge_from_outside_its_class():

@@ -201,3 +201,9 @@ def test_each_side_of_the_integers_has_its_own_mean_time():
 
 def test_a_reward_far_out_counts():
     assert TRIPLES.subs(λ=1, μ=4).expected_time_in(150, 0) is sp.oo
+
+
+def test_a_symbolic_size_is_truncated_too():
+    rules = {"k -> k + 2": 1, "k -> k - 1": 2}
+    short = MarkovProcess.from_rules(rules, where="-1 <= k <= N").truncated(2)
+    assert short.matrix == MarkovProcess.from_rules(rules, where="-1 <= k <= 2").matrix

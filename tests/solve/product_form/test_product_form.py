@@ -3,6 +3,7 @@
 import itertools
 
 import pytest
+import sympy as sp
 from oracles.derivations import false_equations
 from sympy import Rational as R
 from sympy.abc import a, b
@@ -114,6 +115,14 @@ def test_a_tandem_answers_what_follows_from_its_law():
         assert false_equations(tandem, worked)[0] == []
 
 
+def test_the_invariant_measure_needs_no_stability():
+    measure = process(TANDEM).invariant_measure()
+    assert measure[2, 1] == 1 / (a**2 * b)
+    assert measure.total().subs({a: 2, b: 3}) == R(2) * R(3, 2)
+    assert measure.total().subs({a: 2, b: 1}) == sp.oo
+    assert measure.subs(a=2, b=3).normalized().expect("i + j") == 1 + R(1, 2)
+
+
 def test_a_network_is_reversible_where_its_routing_is():
     back = {"(i, j) -> (i + 1, j - 1)": 1, "(i, j) -> (i - 1, j)": 1, "(i, j) -> (i, j + 1)": 1}
     # Kolmogorov's criterion round (0, 0), (1, 0), (0, 1): 1·a·b = 1·1·1
@@ -131,6 +140,10 @@ def test_a_chain_with_product_form_has_a_limit():
 def test_a_coordinate_that_may_die_out_or_escape_has_no_known_limit():
     rules = APART | {"(i, j) -> (i + 1, j)": "2i", "(i, j) -> (i - 1, j)": "i"}
     model = process(rules).subs(b=2)
-    for question in (lambda: model.limit((1, 0)), model.transition_rate):
+    for question in (
+        lambda: model.limit((1, 0)),
+        lambda: model.average_reward("j"),
+        model.transition_rate,
+    ):
         with pytest.raises(NoClosedFormError, match="depends on where its path ends up"):
             question()
