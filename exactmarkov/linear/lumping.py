@@ -12,7 +12,7 @@ _WORTHWHILE = 0.75  # give up once more than this share of the unknowns differ
 _ROUNDS = 200  # or after so many refinements
 
 
-class Lumped(NamedTuple):
+class Quotient(NamedTuple):
     """A smaller system, and for each old unknown the one that stands for it."""
 
     rows: Rows
@@ -24,7 +24,7 @@ def _key(entry: Element) -> Hashable:
     return (int(entry.p), int(entry.q)) if isinstance(entry, fmpq) else entry
 
 
-def lumped(rows: Rows, rights: Vectors) -> Lumped | None:
+def lumped(rows: Rows, rights: Vectors) -> Quotient | None:
     """Refine a partition until the unknowns of each part have the same entries into each part."""
     home = _grouped({i: tuple(map(_key, [row[i], *rights[i]])) for i, row in rows.items()})
     if len(set(home.values())) > _WORTHWHILE * len(rows):
@@ -53,11 +53,11 @@ def _grouped(signatures: dict[int, Hashable]) -> dict[int, int]:
     return {i: firsts.setdefault(signature, i) for i, signature in signatures.items()}
 
 
-def _quotient(rows: Rows, rights: Vectors, home: dict[int, int]) -> Lumped:
+def _quotient(rows: Rows, rights: Vectors, home: dict[int, int]) -> Quotient:
     smaller: Rows = {}
     for i in dict.fromkeys(home.values()):
         sums: dict[int, Element] = {}
         for j, entry in rows[i].items():
             sums[home[j]] = sums[home[j]] + entry if home[j] in sums else entry
         smaller[i] = {j: entry for j, entry in sums.items() if entry}
-    return Lumped(smaller, {i: rights[i] for i in smaller}, home)
+    return Quotient(smaller, {i: rights[i] for i in smaller}, home)

@@ -69,3 +69,13 @@ def test_runs_of_one_sign(constant, weight, slow):
     found = runs(term, 0)
     for k in range(60):
         assert sp.sign(term.subs(K, k)) == [sign for start, sign in found if start <= k][-1]
+
+
+@pytest.mark.parametrize(("first", "short"), [(0, 0), (2, 1), (1, 3)])
+def test_a_binomial_sum_without_its_outer_terms(first, short):
+    term = sp.binomial(N + 3, K) * 2**K
+    total = summed(term, S(first), N + 3 - short, Region().declare([N], integer=True))
+    assert not total.has(sp.Sum)
+    for size in (1, 6):
+        expected = sum(term.subs({N: size, K: k}) for k in range(first, size + 4 - short))
+        assert total.subs(N, size) == expected

@@ -6,6 +6,7 @@ arithmetic is exact, with one algebraic number, `ROOT`, adjoined to the paramete
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import reduce
 from itertools import accumulate, chain
@@ -127,7 +128,7 @@ class Ansatz:
 
     The characteristic roots x of a phase are the inner `roots` and its `others`. With
     D(z) = ∏(1 - xz), its values have the generating function N(z)/D(z) for a polynomial N.
-    At a state that is not `unknown` the value is `given`, or else 0.
+    At a state that is not `unknown` the value is `given`, which it is only under `start`, or 0.
     """
 
     def __init__(
@@ -152,7 +153,8 @@ class Ansatz:
         self.number = {x: self.zero.like(field(value)) for x, value in named.items()}
         self.one = self.number[S.One]
         self.factors = {phase: list(map(self._from_one, fs)) for phase, fs in factors.items()}
-        self.recurrences = {phase: self._product(fs) for phase, fs in self.factors.items()}
+        self.recurrences: dict[int, list[Algebraic]] = defaultdict(lambda: [self.one])  # each D
+        self.recurrences |= {phase: self._product(fs) for phase, fs in self.factors.items()}
         self.forms: dict[Node, LinearForm] = {n: {None: self.number[x]} for n, x in given.items()}
 
     def _from_one(self, factor: Expr) -> Algebraic:
@@ -171,7 +173,7 @@ class Ansatz:
         """Return the value at a state, in terms of the unknown ones under the recurrence."""
         if node not in self.forms:
             level, phase = node
-            weights = self.recurrences.get(phase, [self.one])[1:]
+            weights = self.recurrences[phase][1:]
             if not self.unknown(node):
                 self.forms[node] = {}
             elif level < self.start + len(weights):
@@ -184,7 +186,7 @@ class Ansatz:
     def _first_values(self, node: Node) -> list[LinearForm]:
         """Return the values from a state upwards, as many as N has coefficients."""
         level, phase = node
-        end = max(level, self.start) + len(self.recurrences.get(phase, [self.one])) - 1
+        end = max(level, self.start) + len(self.recurrences[phase]) - 1
         return [self._form((k, phase)) for k in range(level, end)]
 
     def _term(self, term: Term) -> LinearForm:
@@ -193,15 +195,13 @@ class Ansatz:
             return {None: self.one}
         if term.ratio == 0:
             return self._form(term.node)
-        values, below = (
-            self._first_values(term.node),
-            self.recurrences.get(term.node[1], [self.one]),
-        )
-        y, scale = self.number[term.ratio], self._polynomial(below, term.ratio) ** -1
-        shares = (
-            self._polynomial(below[: len(values) - n], term.ratio) for n in range(len(values))
-        )
-        return combined((scale * y**n * share, values[n]) for n, share in enumerate(shares))
+        values, below = self._first_values(term.node), self.recurrences[term.node[1]]
+        scale = self._polynomial(below, term.ratio) ** -1
+        shares = []
+        for n in range(len(values)):  # N ends where the values do
+            share = self._polynomial(below[: len(values) - n], term.ratio)
+            shares.append(scale * self.number[term.ratio] ** n * share)
+        return combined(zip(shares, values, strict=True))
 
     def solution(self, phases: Iterable[int]) -> Form:
         """Solve, and return the generating function of each phase."""

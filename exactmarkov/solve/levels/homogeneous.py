@@ -110,13 +110,13 @@ class ByDrift(Method):
         ]
 
     def _phase_law(self, phases: list[int]) -> dict[int, Expr]:
-        moves = [
-            (i, s.phase, self.outflow([s])) for i in phases for s in self.tails[i] if s.phase != i
-        ]
-        field = Field(weight for *_, weight in moves)
+        weights = {step: self.outflow([step]) for i in phases for step in self.tails[i]}
+        field = Field(weights.values())
         rows = {i: {i: field(S.Zero)} for i in phases}
-        for i, j, weight in moves:
-            rows[i] |= {j: rows[i].get(j, 0) + field(weight), i: rows[i][i] - field(weight)}
+        for i, row in rows.items():
+            for step in self.tails[i]:
+                row[step.phase] = row.get(step.phase, 0) + field(weights[step])
+                row[i] -= field(weights[step])
         return {i: field.expr(share) for i, share in unit_kernel(rows).items()}
 
     def _drift(self, law: dict[int, Expr]) -> Expr:

@@ -25,7 +25,7 @@ from exactmarkov.solve.levels.method import NO_PHASE, ONE_PHASE, Fate, Method
 from exactmarkov.solve.levels.shape import Shape
 
 
-class Rates(NamedTuple):
+class Coefficients(NamedTuple):
     """Births and deaths for each individual; batches by size, and catastrophes, for all."""
 
     birth: Expr
@@ -34,7 +34,7 @@ class Rates(NamedTuple):
     catastrophe: Expr
 
 
-def linear_rates(levels: Levels, region: Region) -> Rates | None:
+def linear_rates(levels: Levels, region: Region) -> Coefficients | None:
     """Return the rates, if the same linear ones hold at every state of 0, 1, 2, …."""
     if levels.layout.templates != ((K,),) or any(step.fan for step in levels.tails[0]):
         return None
@@ -56,7 +56,7 @@ def linear_rates(levels: Levels, region: Region) -> Rates | None:
 
     low = (agrees(level, levels.row((level, 0))) for level in range(levels.top))
     fits = all(low) and agrees(K, levels.tails[0])
-    return Rates(birth, death, batches, catastrophe) if fits else None
+    return Coefficients(birth, death, batches, catastrophe) if fits else None
 
 
 class LinearRates(Method):
@@ -64,7 +64,7 @@ class LinearRates(Method):
 
     name = "rates that are linear in the state"
 
-    def __init__(self, levels: Levels, shape: Shape, region: Region, rates: Rates) -> None:
+    def __init__(self, levels: Levels, shape: Shape, region: Region, rates: Coefficients) -> None:
         super().__init__(levels, shape, region)
         self.rates = rates
 

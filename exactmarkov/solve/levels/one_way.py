@@ -199,11 +199,11 @@ class Climbing(_OneWay):
         if not (resets := [reset for reset in self.levels.tails[0] if reset.reset]):
             return {}
         falls: LinearForm = {reset.amount: falling(reset) for reset in resets[1:]}
-        far = self.passing(step).pieces[-1].terms[0] if self.escaping() else S.Zero
-        if far.has(sp.Product):
+        far = self._survival.pieces[-1].terms[0] if self.escaping() else S.Zero
+        if far.has(sp.Product):  # its limit has no formula
             return falls | {resets[0].amount: falling(resets[0])}
-        rest = step.weight - limit(far, self.region) - sp.Add(*falls.values())
-        return falls | {resets[0].amount: rest}
+        lost = limit(far, self.region) / self._survival.at(S(step.amount), self.region)
+        return falls | {resets[0].amount: step.weight * (1 - lost) - sp.Add(*falls.values())}
 
     def escaping(self) -> frozenset[int]:
         """A product of chances 1/(1 + odds) is positive if the odds have a finite sum."""
