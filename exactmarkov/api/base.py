@@ -14,6 +14,7 @@ from exactmarkov.algebra.regions.conditions import describe
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.document.shown import Shown
 from exactmarkov.model import domain
+from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.functions import refuse_as_constants
 from exactmarkov.model.parametric import Family, Parametric
@@ -33,6 +34,7 @@ class Model(Shown, Renamable, Generic[D]):
     """An immutable model, whose methods put questions about its description to the solvers."""
 
     _model: D
+    _jumps_of: Description | None = None  # so that `check` can name a mix-up with the process
 
     def _answer(self, kind: type[Question[R]], *arguments: object) -> R:
         """Read the arguments of a question, and answer it."""
@@ -149,4 +151,13 @@ class Model(Shown, Renamable, Generic[D]):
         right
           It is equal to the exact answer.
         """
-        return Checker(self._plain, self._model.space, None, getattr(self, "_jumps_of", None))
+        return Checker(self._model, self._jumps_of, self._revealed)
+
+    def _revealed(self, result: object, region: Region, condition: Boolean) -> object:
+        if isinstance(result, Parametric):
+            return DERIVED[result.family]._of(result)
+        return published(result, region, self._stated & condition)
+
+
+#: The public class of each sort of model that a question can give; `api.models` fills it.
+DERIVED: dict[Family, type[Model[Any]]] = {}

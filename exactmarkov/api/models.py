@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any, Self
 
+from exactmarkov.api.base import DERIVED
 from exactmarkov.api.drawing import Drawing
 from exactmarkov.api.evolution import Evolution
 from exactmarkov.api.hitting import Hitting
 from exactmarkov.api.structure import Structure
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description
+from exactmarkov.model.parametric import Family
 from exactmarkov.model.walks import random_walk
 from exactmarkov.results.formula import Scalar
 from exactmarkov.results.mapping import StateMap
@@ -88,9 +90,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         2
         """
         chain = self._like(MarkovChain._of(self._answer(Embedded)))
-        object.__setattr__(
-            chain, "_jumps_of", self._plain
-        )  # so that `check` can name a mix-up of the two
+        object.__setattr__(chain, "_jumps_of", self._model)
         return chain
 
     def sampled(self, delta: object) -> MarkovChain:
@@ -172,6 +172,9 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         1
         """
         return self._answer(ExpectedTimeIn, state, start)
+
+
+DERIVED.update({Family.CHAIN: MarkovChain, Family.PROCESS: MarkovProcess})
 
 
 def embedded_description(chain: object) -> Description:

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from exactmarkov.cli import check, draw, explain, notes, solve
 from exactmarkov.cli.options import add_model_options
 from exactmarkov.cli.output import Outcome, deliver, refuse_overwriting
-from exactmarkov.cli.wording import reworded
 from exactmarkov.errors import MarkovError
 
 #: Each module has `SUMMARY`, `EXAMPLES`, `add_options(parser)` and `run(options)`, which returns
@@ -71,7 +70,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         text, status = outcome if isinstance(outcome, Outcome) else (outcome, 0)
         deliver(text, options.output)
     except MarkovError as error:
-        print(f"exactmarkov: {reworded(error)}", file=sys.stderr)
+        print(f"exactmarkov: {error.for_command()}", file=sys.stderr)
         return 1
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit

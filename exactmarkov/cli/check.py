@@ -1,5 +1,6 @@
 """`exactmarkov check`: whether an answer, or each line of a calculation, is right."""
 
+import re
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
@@ -7,9 +8,9 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.cli.findings import attempt
 from exactmarkov.cli.options import chosen
 from exactmarkov.cli.output import Outcome, add_format_option, as_json, chosen_format
-from exactmarkov.cli.question import questions_of, read_question
+from exactmarkov.cli.question import calls, read_call
 from exactmarkov.cli.records import record, subject_record
-from exactmarkov.cli.subject import Subject, moving
+from exactmarkov.cli.subject import Subject
 from exactmarkov.document.blocks import Block, Display, say
 from exactmarkov.document.formats import FORMATS
 from exactmarkov.document.shown import Shown
@@ -66,42 +67,26 @@ def add_options(parser: ArgumentParser) -> None:
     add_format_option(parser)
 
 
-def _asked(subject: Subject, words: list[str]) -> tuple[Any, str, dict[str, Any]]:
-    """Return who answers a question (a queue itself, or else its process), and the question."""
-    both: list[Any] = [each for each in (moving(subject.model), subject.model) if each is not None]
-    answerers = {
-        n: each for each in both for n in questions_of(each.check) if hasattr(type(each), n)
-    }
-    name = "".join(words[:1]).lower().replace("-", "_")
-    model = answerers.get(name, subject.model)
-    if name in answerers and not words[1:] and not callable(getattr(type(model), name)):
-        return model, name, {}  # an attribute, as the matrix is
-    states = getattr(model, "states", None)
-    return model, *read_question(words or [""], answerers, model, states)
-
-
 def _steps(subject: Subject, options: Namespace) -> Verdict:
-    pairs = [[part.strip() for part in given.split("=", 1)] for given in options.unknown]
+    pairs = [re.split(r"\s*=\s*", given.strip(), maxsplit=1) for given in options.unknown]
     if not all(len(pair) == 2 and all(pair) for pair in pairs):
         raise InvalidModelError("--unknown takes a name and a state, as x=sunny")
-    model, name, arguments = _asked(subject, options.of.split())
-    return model.check.steps(
-        [options.answer, *options.arguments],
-        {unknown: state for unknown, state in pairs},  # noqa: C416
-        of=getattr(model, name)(**arguments) if arguments else name,
-        in_terms_of=subject.names,
-    )
+    call = read_call(options.of.split(), calls(subject.model))
+    of: Any = call.result() if call.arguments else call.kind.name
+    lines = [options.answer, *options.arguments]
+    return call.model.check.steps(lines, dict(pairs), of=of, in_terms_of=subject.names)
 
 
 def _verdict(subject: Subject, options: Namespace) -> Verdict:
     if options.question == "steps":
         return _steps(subject, options)
-    model, name, arguments = _asked(subject, [options.question, *options.arguments])
+    kind, model, arguments = read_call([options.question, *options.arguments], calls(subject.model))
+    named = {**arguments, "in_terms_of": subject.names}
     if options.part:
-        arguments["part"] = tuple(options.part.split(maxsplit=1))
+        named["part"] = tuple(options.part.split(maxsplit=1))
     if options.entry is not None:
-        arguments["entry"] = options.entry
-    return getattr(model.check, name)(options.answer, in_terms_of=subject.names, **arguments)
+        named["entry"] = options.entry
+    return getattr(model.check, kind.name)(options.answer, **named)
 
 
 def _record(verdict: Verdict) -> dict[str, Any]:
@@ -125,7 +110,7 @@ def run(options: Namespace) -> Outcome:
     if (name := chosen_format(options)) == "json":
         fields = _record(verdict) | ({"result": record(right)} if options.reveal else {})
         return Outcome(as_json(subject_record(subject) | fields), status)
-    blocks: list[Block] = [say(verdict.headline), *(say(*words) for words in verdict.sentences)]
+    blocks: list[Block] = [say(verdict.headline), *(say(*x.parts) for x in verdict.sentences)]
     if isinstance(right, Shown):
         blocks += [say("The right answer is"), Display([right])]
     elif options.reveal and not isinstance(right, MarkovError):

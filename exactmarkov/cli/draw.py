@@ -2,8 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
+from exactmarkov.api.branching import BranchingProcess
+from exactmarkov.api.queue import Queue
 from exactmarkov.cli.options import chosen
 from exactmarkov.cli.output import as_json, fitting_format
 from exactmarkov.cli.subject import Subject, moving
@@ -45,8 +46,8 @@ def add_options(parser: ArgumentParser) -> None:
 
 def drawn(subject: Subject, options: Namespace) -> Diagram:
     """Return the diagram that the options ask for."""
-    model: Any = moving(subject.model) or subject.model
-    if not hasattr(model, "diagram"):
+    model = moving(subject.model) or subject.model
+    if isinstance(model, Queue | BranchingProcess):
         raise NoClosedFormError(
             "this kind of model has no transition diagram; solve prints its answers"
         )

@@ -2,17 +2,18 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from typing import Any
 
 from exactmarkov.cli.findings import attempt
 from exactmarkov.cli.options import chosen
 from exactmarkov.cli.output import add_format_option, as_json, chosen_format
-from exactmarkov.cli.question import Question, questions_of, read_question
+from exactmarkov.cli.question import Call, calls, read_call
 from exactmarkov.cli.records import record, subject_record
-from exactmarkov.cli.subject import Subject, moving
+from exactmarkov.cli.subject import Subject
 from exactmarkov.document.blocks import Block, Display, Heading
 from exactmarkov.document.formats import FORMATS
 from exactmarkov.results.mapping import StateMap
+from exactmarkov.solve.questions.longrun import Stationary
+from exactmarkov.solve.questions.renewal import Extinction
 from exactmarkov.teach.explain.derivation import Derivation
 
 SUMMARY = "work a question step by step"
@@ -45,29 +46,20 @@ def add_options(parser: ArgumentParser) -> None:
     add_format_option(parser)
 
 
-def asked(subject: Subject, words: Sequence[str]) -> Question:
-    """Read a question that can be explained."""
-    answerers = _answerers(subject.model)
-    if not words:
-        words = ["stationary" if "stationary" in answerers else "extinction_probability"]
-    model = answerers.get(words[0].lower().replace("-", "_"), subject.model)
-    return read_question(words, answerers, model, getattr(model, "states", None))
+def explained(subject: Subject, words: Sequence[str]) -> Call:
+    """Read a question that has a derivation; without words, the usual one."""
+    allowed = {name: call for name, call in calls(subject.model).items() if call.kind.title}
+    usual = Stationary.name if Stationary.name in allowed else Extinction.name
+    return read_call(words or [usual], allowed)
 
 
-def _answerers(model: Any) -> dict[str, Any]:
-    """Return who works each question: a queue's process, where both could, or else the model."""
-    both = [each for each in (model, moving(model)) if each is not None]
-    return {
-        name: each for each in both for name in questions_of(each.explain) if hasattr(each, name)
-    }
-
-
-def worked(subject: Subject, question: Question) -> tuple[Derivation, list[Block]]:
+def worked(subject: Subject, call: Call) -> tuple[Derivation, list[Block]]:
     """Return a derivation and its blocks, which end with the result in the file's new names."""
-    derivation = question.put_to(_answerers(subject.model)[question.name].explain)
+    derivation = getattr(call.model.explain, call.kind.name)(**call.arguments)
     blocks: list[Block] = list(derivation.blocks)
     if subject.renamed is not subject.model and isinstance(derivation.result, StateMap):
-        result = attempt(question.put_to, _answerers(subject.renamed)[question.name])
+        renamed = calls(subject.renamed)[call.kind.name].model
+        result = attempt(call._replace(model=renamed).result)
         if isinstance(result, StateMap) and repr(result) != repr(derivation.result):
             blocks += [subject.naming("With ", ", this is"), Display([result])]
     return derivation, blocks
@@ -76,13 +68,16 @@ def worked(subject: Subject, question: Question) -> tuple[Derivation, list[Block
 def run(options: Namespace) -> str:
     """Work the question."""
     subject = chosen(options)
-    question = asked(
-        subject, [] if options.question is None else [options.question, *options.arguments]
-    )
-    derivation, steps = worked(subject, question)
+    words = [] if options.question is None else [options.question, *options.arguments]
+    call = explained(subject, words)
+    derivation, steps = worked(subject, call)
     blocks = [Heading(derivation.title), *steps]
     if (name := chosen_format(options)) != "json":
         return FORMATS[name].document(blocks)
     written = {name: each.document(blocks) for name, each in FORMATS.items()}
-    answer = {"question": question.name, "result": record(derivation.result), "derivation": written}
+    answer = {
+        "question": call.kind.name,
+        "result": record(derivation.result),
+        "derivation": written,
+    }
     return as_json(subject_record(subject) | answer)

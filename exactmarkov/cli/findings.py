@@ -1,71 +1,76 @@
 """The standard questions about a model, each with its answer or the reason that it has none."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from sympy import Expr
 
 from exactmarkov.algebra.printing import label
 from exactmarkov.api.models import MarkovChain, MarkovProcess
-from exactmarkov.api.queues.markovian import Queue
-from exactmarkov.api.queues.networks import Network
-from exactmarkov.api.renewal.branching import BranchingProcess
-from exactmarkov.api.renewal.semi_markov import SemiMarkovProcess
 from exactmarkov.cli.subject import moving
 from exactmarkov.errors import MarkovError, NotUniqueError
 from exactmarkov.io.contents import Model
+from exactmarkov.model.parametric import Parametric
 from exactmarkov.results.classification import TRANSIENT, Classification
 from exactmarkov.results.distribution import Distribution
+from exactmarkov.solve.arguments import Kind
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.question import Question
+from exactmarkov.solve.questions import queues, renewal
+from exactmarkov.solve.questions.hitting import MeanReturnTime
+from exactmarkov.solve.questions.longrun import Stationary, TransitionRate
+from exactmarkov.solve.questions.structure import Class
 
 T = TypeVar("T")
 ABSORBING = "absorbing"
 
-#: The measures of a queue, and what a course calls them.
-MEASURES = {
-    "utilization": "utilization of each server",
-    "throughput": "throughput",
-    "mean_number": "mean number present",
-    "mean_queue_length": "mean number waiting",
-    "mean_sojourn_time": "mean time in the system",
-    "mean_waiting_time": "mean wait",
-    "waiting_probability": "probability of waiting",
-    "blocking_probability": "probability of being turned away",
-    "mean_busy_period": "mean busy period",
-}
-_OTHER_MEASURES = {
-    "mean": "mean number of children",
-    "variance": "variance of the number of children",
-    "extinction_probability": "probability of extinction",
-    "mean_total_progeny": "mean number who ever live",
-    "transition_rate": "transition rate",
-}
-_BY_PLACE = {
-    "throughput": "throughput of node",
-    "utilization": "utilization of node",
-    "mean_number": "mean number at node",
-    "mean_sojourn_time": "mean length of a visit to node",
-    "mean_return_time": "mean return time to",
+#: The measures of the models that are no chains or processes, and what a course calls them.
+#: One with a node or a state as its argument is asked of each.
+_MEASURES: dict[type[Question[Expr]], str] = {
+    queues.Utilization: "utilization of each server",
+    queues.Throughput: "throughput",
+    queues.MeanNumber: "mean number present",
+    queues.MeanQueueLength: "mean number waiting",
+    queues.MeanSojournTime: "mean time in the system",
+    queues.MeanWaitingTime: "mean wait",
+    queues.AllBusy: "probability of waiting",
+    queues.NoRoom: "probability of being turned away",
+    queues.MeanBusyPeriod: "mean busy period",
+    queues.NodeThroughput: "throughput of node",
+    queues.NodeUtilization: "utilization of node",
+    queues.NodeMeanNumber: "mean number at node",
+    queues.NodeSojournTime: "mean length of a visit to node",
+    renewal.GenerationMean: "mean number of children",
+    renewal.GenerationVariance: "variance of the number of children",
+    renewal.Extinction: "probability of extinction",
+    renewal.MeanTotalProgeny: "mean number who ever live",
+    TransitionRate: "transition rate",
+    MeanReturnTime: "mean return time to",
 }
 
 
 class StateClass(NamedTuple):
     """A communicating class; its kind is None if that varies, and its period if it has none."""
 
-    members: Any
+    members: Class
+    first: Hashable  # one of them
     kind: str | None
     period: int | None
 
-    @property
-    def first(self) -> Hashable:
-        """One of the states."""
-        return _member(self.members)
 
-
-class Verdict(NamedTuple):
+class Classified(NamedTuple):
     """A classification, and the class that it speaks of if the model has several."""
 
-    members: Any
+    members: Class | None
     classification: Classification
+
+
+class Quantity(NamedTuple):
+    """A measure, under its key in JSON and its name in a sentence."""
+
+    key: str
+    words: str
+    value: Expr | MarkovError
 
 
 class Findings(NamedTuple):
@@ -73,8 +78,8 @@ class Findings(NamedTuple):
 
     classes: list[StateClass] | MarkovError | None
     laws: list[Distribution] | MarkovError | None
-    verdicts: list[Verdict] | MarkovError | None
-    measures: dict[str, Expr | MarkovError]
+    verdicts: list[Classified] | MarkovError | None
+    measures: list[Quantity]
 
 
 def attempt(question: Callable[..., T], *arguments: object) -> T | MarkovError:
@@ -85,44 +90,36 @@ def attempt(question: Callable[..., T], *arguments: object) -> T | MarkovError:
         return error
 
 
+def _known(question: Callable[..., T], *arguments: object) -> T | None:
+    answer = attempt(question, *arguments)
+    return None if isinstance(answer, MarkovError) else answer
+
+
 def findings(model: Model) -> Findings:
     """Ask the standard questions."""
     process = moving(model)
     return Findings(
         None if process is None else attempt(_classes, process),
-        None if isinstance(model, BranchingProcess) else attempt(_laws, model),
+        attempt(_laws, model) if model._model.family in Stationary.family else None,
         None if process is None else attempt(_verdicts, process),
-        _measures(model),
+        [] if process is model else list(_measures(model._model)),
     )
 
 
-def _measures(model: Model) -> dict[str, Expr | MarkovError]:
-    """Answer under each method's name, with its node or state in brackets."""
-    whole: Iterable[str] = MEASURES if isinstance(model, Queue) else ()
-    each: list[tuple[str, Hashable]] = []
-    if isinstance(model, BranchingProcess):
-        whole = "mean", "variance", "extinction_probability", "mean_total_progeny"
-    elif isinstance(model, SemiMarkovProcess):
-        whole, states = ["transition_rate"], model.states
-        each = (
-            [("mean_return_time", state) for state in states] if isinstance(states, tuple) else []
-        )
-    elif isinstance(model, Network):
-        names = "throughput", "utilization", "mean_number", "mean_sojourn_time"
-        each = [(name, node) for node in model.nodes for name in names]
-    found = {name: attempt(getattr(model, name)) for name in whole}
-    return found | {f"{name}({label(x)})": attempt(getattr(model, name), x) for name, x in each}
+def _measures(model: Parametric) -> Iterator[Quantity]:
+    def measured(kind: type[Question[Expr]], *place: Hashable) -> Quantity:
+        key = kind.name + "".join(f"({label(x)})" for x in place)
+        value = attempt(lambda: ask(model, kind.read(model, *place)))
+        return Quantity(key, " ".join([_MEASURES[kind], *map(label, place)]), value)
+
+    kinds = [kind for kind in _MEASURES if model.family in kind.family]
+    by_place = [kind for kind in kinds if any(x.kind is Kind.STATE for x in kind.arguments)]
+    yield from (measured(kind) for kind in kinds if kind not in by_place)
+    if by_place and isinstance(places := model.space.labels, tuple):
+        yield from (measured(kind, place) for place in places for kind in by_place)
 
 
-def measure_name(key: str) -> str:
-    """Return what a course calls a measure."""
-    name, _, place = key.partition("(")
-    if place:
-        return f"{_BY_PLACE[name]} {place[:-1]}"
-    return (MEASURES | _OTHER_MEASURES)[name]
-
-
-def _member(members: Any) -> Hashable:
+def _member(members: Class) -> Hashable:
     if isinstance(members, frozenset):
         return min(members, key=repr)
     return int(members.args[0]) if members.args[0].is_Integer else members.args[0]
@@ -138,16 +135,10 @@ def _classes(model: MarkovChain | MarkovProcess) -> list[StateClass]:
     transient = set(model.transient_states()) if isinstance(model.states, tuple) else set()
     for members in model.communicating_classes():
         state = _member(members)
-        kind = TRANSIENT if state in transient else attempt(_kind, model, state, absorbing)
+        kind = TRANSIENT if state in transient else _known(_kind, model, state, absorbing)
         cycles = isinstance(model, MarkovChain) and kind != ABSORBING
-        period = attempt(model.period, state) if cycles else None
-        found.append(
-            StateClass(
-                members,
-                kind if isinstance(kind, str) else None,
-                period if isinstance(period, int) and period else None,
-            )
-        )
+        period = _known(model.period, state) if cycles else None
+        found.append(StateClass(members, state, kind, period or None))
     return found
 
 
@@ -160,19 +151,13 @@ def _laws(model: Any) -> list[Distribution]:
         return process.stationary_distributions()
 
 
-def _verdicts(model: MarkovChain | MarkovProcess) -> list[Verdict]:
+def _verdicts(model: MarkovChain | MarkovProcess) -> list[Classified]:
     """Classify the closed classes, and those that cannot be listed."""
-    if model.is_irreducible() is True:
-        verdicts = [Verdict(None, model.classify())]
+    if model.is_irreducible() is True or (classes := _known(model.communicating_classes)) is None:
+        verdicts = [Classified(None, model.classify())]
     else:
-        classes = attempt(model.communicating_classes)
-        if isinstance(classes, MarkovError):
-            return [Verdict(None, model.classify())]
-        finite = isinstance(model.states, tuple)
-        verdicts = [
-            Verdict(members, model.classify(_member(members)))
-            for members in (model.recurrent_classes() if finite else classes)
-        ]
+        classes = model.recurrent_classes() if isinstance(model.states, tuple) else classes
+        verdicts = [Classified(members, model.classify(_member(members))) for members in classes]
     for verdict in verdicts:
         repr(verdict.classification)  # its series are lazy, and may turn out to be undecided
     return verdicts

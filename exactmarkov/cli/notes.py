@@ -5,18 +5,19 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from exactmarkov.cli.draw import add_diagram_options, drawn
-from exactmarkov.cli.explain import asked, worked
+from exactmarkov.cli.explain import explained, worked
 from exactmarkov.cli.findings import ABSORBING, Findings, findings
 from exactmarkov.cli.handout import fitted, handout
 from exactmarkov.cli.options import chosen
 from exactmarkov.cli.output import fitting_format
-from exactmarkov.cli.question import Question
+from exactmarkov.cli.question import Call
 from exactmarkov.cli.report import reason, report
 from exactmarkov.cli.subject import Subject, moving
 from exactmarkov.document.blocks import Block, Heading
 from exactmarkov.document.shown import LATEX
 from exactmarkov.errors import InvalidModelError, MarkovError, NoClosedFormError, TooLargeError
 from exactmarkov.results.classification import TRANSIENT
+from exactmarkov.solve.questions import hitting, longrun, structure
 
 SUMMARY = "write a handout as a LaTeX document: model, diagram, classification, derivations"
 EXAMPLES = (
@@ -38,24 +39,24 @@ def add_options(parser: ArgumentParser) -> None:
     add_diagram_options(parser)
 
 
-def _usual(subject: Subject, found: Findings) -> Iterator[Question]:
+def _usual(subject: Subject, found: Findings) -> Iterator[Call]:
     """Choose the questions that a course would work for such a model."""
     classes = found.classes if isinstance(found.classes, list) else []
     transient = [each for each in classes if each.kind == TRANSIENT]
     if (process := moving(subject.model)) is None:
-        yield asked(subject, [])
+        yield explained(subject, [])
         return
     if not isinstance(process.states, tuple):
-        yield Question("classify", {})
+        yield Call(structure.Classify, process, {})
     if len(classes) == 1 and (classes[0].period or 1) > 1:
-        yield Question("period", {})
+        yield Call(structure.Period, process, {})
     absorbed = any(each.kind == ABSORBING for each in classes)
     if isinstance(found.laws, list) and len(found.laws) == 1 and not absorbed:
-        yield Question("stationary", {})
+        yield Call(longrun.Stationary, process, {})
     if transient and len(transient) < len(classes):
         if len(classes) - len(transient) > 1:
-            yield Question("absorption_probabilities", {"start": transient[0].first})
-        yield Question("mean_absorption_time", {})
+            yield Call(hitting.AbsorptionProbabilities, process, {"start": transient[0].first})
+        yield Call(hitting.MeanAbsorptionTime, process, {})
 
 
 def _words(question: str) -> list[str]:
@@ -76,7 +77,7 @@ def run(options: Namespace) -> str:
     """Write the handout. A usual question that cannot be worked is left out."""
     fitting_format(options.output, ["latex"])
     subject = chosen(options)
-    questions = [asked(subject, _words(question)) for question in options.explain]
+    questions = [explained(subject, _words(question)) for question in options.explain]
     found = findings(subject.renamed)
     table = subject.model.written(LATEX)
     blocks: list[Block] = [

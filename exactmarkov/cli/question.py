@@ -1,32 +1,36 @@
 """A question and its arguments, as words on the command line."""
 
 import difflib
-import inspect
 import re
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from exactmarkov.algebra.printing import label as spelled
+from exactmarkov.cli.subject import moving
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.io.contents import label
+from exactmarkov.io.contents import Model, label
+from exactmarkov.solve.arguments import REQUIRED, Kind
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.question import Question, questions_of
 
 _COMMA = re.compile(r",(?![^()]*\))")  # outside a tuple
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
-class Question(NamedTuple):
-    """The name of a model's method, and its arguments by name."""
+class Call(NamedTuple):
+    """A question, the model that is asked, and the arguments by name as Python would give them."""
 
-    name: str
-    arguments: dict[str, Any]
+    kind: type[Question[object]]
+    model: Model
+    arguments: Mapping[str, object]
 
-    def put_to(self, answerer: object, *first: object) -> Any:
-        """Ask a model, or its `explain`; `first` goes before the arguments."""
-        return getattr(answerer, self.name)(*first, **self.arguments)
+    def result(self) -> object:
+        """Return the answer, in plain SymPy."""
+        return ask(self.model._model, self.kind.read(self.model._model, **self.arguments))
 
 
 class _Words:
-    """Reads each sort of argument. A state's own label wins over any other reading of it."""
+    """Reads each kind of argument. A state's own label wins over any other reading of it."""
 
     def __init__(self, states: object) -> None:
         self._known = {spelled(s): s for s in states} if isinstance(states, tuple) else {}
@@ -69,63 +73,61 @@ class _Words:
         return _TRUTH[word.lower()]
 
 
-#: How the argument of each name is read; any other is a formula, which the model reads.
-_READERS: dict[str, Callable[[_Words, str], object]] = {
-    "state": _Words.state,
-    "end": _Words.state,
-    "node": _Words.state,
-    "start": _Words.start,
-    "target": _Words.target,
-    "avoid": _Words.target,
-    "path": _Words.states,
-    "reward": _Words.reward,
-    "conditional": _Words.truth,
+#: How each kind of argument is read; any other is a formula, which the model reads.
+_READERS: dict[Kind, Callable[[_Words, str], object]] = {
+    Kind.STATE: _Words.state,
+    Kind.STATES: _Words.target,
+    Kind.START: _Words.start,
+    Kind.PATH: _Words.states,
+    Kind.REWARD: _Words.reward,
+    Kind.FLAG: _Words.truth,
 }
 
 
-def questions_of(answerer: object) -> list[str]:
-    """Return the names of the questions that can be put to something."""
-    return [name for name in dir(answerer) if not name.startswith("_")]
+def calls(model: Model) -> dict[str, Call]:
+    """Return a model's questions by name, without arguments; a queue has its process's too."""
+    return {
+        name: Call(kind, each, {})
+        for each in filter(None, (moving(model), model))
+        for name, kind in questions_of(each._model).items()
+    }
 
 
-def _name(word: str, allowed: Collection[str]) -> str:
-    name = word.lower().replace("-", "_")
-    if name not in allowed:
-        close = difflib.get_close_matches(name, allowed, 1, 0.75)
-        hint = f"did you mean {close[0]}?" if close else f"choose from: {', '.join(allowed)}"
-        raise InvalidModelError(f"{word!r} is not one of the questions; {hint}")
-    return name
-
-
-def read_question(
-    words: Sequence[str], allowed: Collection[str], signed: object, states: object
-) -> Question:
-    """Read a question's name and its arguments, by the signature of that method of `signed`.
+def read_call(words: Sequence[str], allowed: Mapping[str, Call]) -> Call:
+    """Read a question's name and its arguments, in order or as name=value.
 
     Examples
     --------
     >>> walk = MarkovChain.random_walk([(0, 1), (1, 2)])
-    >>> words = ["mean-hitting-time", "0,2", "start=1"]
-    >>> read_question(words, ["mean_hitting_time"], walk, walk.states)
-    Question(name='mean_hitting_time', arguments={'target': [0, 2], 'start': 1})
+    >>> read_call(["mean-hitting-time", "0,2", "start=1"], calls(walk)).arguments
+    {'target': [0, 2], 'start': 1}
     """
-    name = _name(words[0], allowed)
-    signature = inspect.signature(getattr(signed, name))
-    parameters = [p for p in signature.parameters.values() if p.kind is p.POSITIONAL_OR_KEYWORD]
-    signature = signature.replace(parameters=parameters)
-    usage = (p.name.upper() if p.default is p.empty else f"[{p.name.upper()}]" for p in parameters)
+    name, *rest = words or [""]
+    if (call := allowed.get(name.lower().replace("-", "_"))) is None:
+        close = difflib.get_close_matches(name.lower(), allowed, 1, 0.75)
+        hint = (
+            f"did you mean {close[0]}?" if close else f"choose from: {', '.join(sorted(allowed))}"
+        )
+        raise InvalidModelError(f"{name!r} is not one of the questions; {hint}")
+    given = _by_name(rest, call.kind)
+    reader = _Words(call.model._model.space.labels)
+    for name, kind, _ in call.kind.arguments:
+        if name in given and kind in _READERS:
+            given[name] = _READERS[kind](reader, given[name])
+    return call._replace(arguments=given)
+
+
+def _by_name(words: Sequence[str], kind: type[Question[object]]) -> dict[str, Any]:
     placed: list[str] = []
     named: dict[str, str] = {}
     try:
-        for word in words[1:]:
+        for word in words:
             if (match := re.fullmatch(r"([a-z_]{2,})=(.*)", word)) is None:
                 placed.append(word)
             elif named.setdefault(match[1], match[2]) != match[2]:
                 raise TypeError(f"multiple values for argument {match[1]!r}")
-        given = signature.bind(*placed, **named).arguments
+        return kind.signature().bind(*placed, **named).arguments
     except TypeError as error:
-        raise InvalidModelError(f"{error}; write: {' '.join([name, *usage])}") from None
-    reader = _Words(states)
-    return Question(
-        name, {key: _READERS[key](reader, w) if key in _READERS else w for key, w in given.items()}
-    )
+        usage = (x.name if x.default is REQUIRED else f"[{x.name}]" for x in kind.arguments)
+        write = " ".join([kind.name, *map(str.upper, usage)])
+        raise InvalidModelError(f"{error}; write: {write}") from None

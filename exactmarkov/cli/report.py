@@ -1,60 +1,68 @@
-"""The findings on a model, as the sections of a document."""
+"""The findings on a model, as the sections of a document, or as JSON."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any
 
-from sympy import Expr, S
+from sympy import S
 
-from exactmarkov.cli.findings import Findings, StateClass, Verdict, measure_name
+from exactmarkov.algebra.printing import latex, latex_words, text
+from exactmarkov.cli.findings import Classified, Findings, Quantity, StateClass
+from exactmarkov.cli.records import record, states_writer
 from exactmarkov.cli.subject import Subject
-from exactmarkov.cli.wording import reworded
 from exactmarkov.document.blocks import Block, Display, Heading, Label, Paragraph, say
-from exactmarkov.document.shown import Shown, Style
+from exactmarkov.document.equations import Math
 from exactmarkov.errors import MarkovError, UndefinedError
-from exactmarkov.results.classification import Nature
 from exactmarkov.results.distribution import Distribution
 
-T = TypeVar("T")
-_MOST_CLASSES = 30
-_MOST_MEMBERS = 12
-
-
-class _Measure(Shown):
-    def __init__(self, name: str, value: Expr) -> None:
-        self._name, self._value = name, value
-
-    def written(self, style: Style) -> str:
-        return f"{style.words(self._name)} = {style.formula(self._value)}"
+_MOST_CLASSES = 30  # display
+_MOST_MEMBERS = 12  # display
 
 
 def reason(error: MarkovError) -> Paragraph:
     """Make a sentence of an error."""
-    message = reworded(error)
-    return say(message[0].upper() + message[1:] + "." * (message[-1] not in ".?"))
+    message = error.for_command()
+    return say(message[0].upper() + message[1:] + ("" if message[-1] in ".?" else "."))
 
 
 def report(subject: Subject, found: Findings, evidence: bool = True) -> list[Block]:
     """Write the sections that follow the model; where a question has no answer, say why."""
     blocks: list[Block] = [subject.naming("Write ", ".")] if subject.names else []
-    blocks += _section("Structure", found.classes, _structure)
     if isinstance(found.laws, UndefinedError) and isinstance(found.verdicts, list):
-        absent = say("There is no stationary distribution, by the classification below.")
-        blocks += [Heading("Steady state"), absent]
-    else:
-        blocks += _section("Steady state", found.laws, _steady_state)
-    blocks += _section("Classification", found.verdicts, _classification if evidence else _verdicts)
-    return blocks + (_section("Measures", found.measures, _measures) if found.measures else [])
-
-
-def _section(
-    title: str, answer: T | MarkovError | None, write: Callable[[T], Iterable[Block]]
-) -> list[Block]:
-    if answer is None:
-        return []
-    return [
-        Heading(title),
-        *([reason(answer)] if isinstance(answer, MarkovError) else write(answer)),
+        absent = "there is no stationary distribution, by the classification below"
+        found = found._replace(laws=UndefinedError(absent))
+    sections: list[tuple[str, object, Callable[[Any], Iterable[Block]]]] = [
+        ("Structure", found.classes, _structure),
+        ("Steady state", found.laws, _steady_state),
+        ("Classification", found.verdicts, _classification if evidence else _verdicts),
+        ("Measures", found.measures or None, _measures),
     ]
+    for title, answer, write in sections:
+        if isinstance(answer, MarkovError):
+            blocks += [Heading(title), reason(answer)]
+        elif answer is not None:
+            blocks += [Heading(title), *write(answer)]
+    return blocks
+
+
+def findings_record(subject: Subject, found: Findings) -> dict[str, object]:
+    """Return the same answers as JSON values."""
+    states = states_writer(subject.model)
+
+    def of_class(each: StateClass | Classified) -> dict[str, object]:
+        if isinstance(each, Classified):
+            return {"states": states(each.members), **record(each.classification)}
+        return {"states": states(each.members), "kind": each.kind, "period": each.period}
+
+    classes, verdicts = (
+        list(map(of_class, x)) if isinstance(x, list) else record(x)
+        for x in (found.classes, found.verdicts)
+    )
+    return {
+        "classes": classes,
+        "stationary": record(found.laws),
+        "classification": verdicts,
+        "measures": {key: record(value) for key, _, value in found.measures},
+    }
 
 
 def _nature(each: StateClass) -> str:
@@ -89,7 +97,7 @@ def _steady_state(laws: list[Distribution]) -> Iterator[Block]:
     yield Display(laws)
 
 
-def _classification(verdicts: list[Verdict]) -> Iterator[Block]:
+def _classification(verdicts: list[Classified]) -> Iterator[Block]:
     for members, classification in verdicts[:_MOST_CLASSES]:
         if members is not None:
             yield say(*_class(members), ":")
@@ -98,18 +106,17 @@ def _classification(verdicts: list[Verdict]) -> Iterator[Block]:
         yield say(f"The other {len(verdicts) - _MOST_CLASSES:,} classes are not listed.")
 
 
-def _verdicts(verdicts: list[Verdict]) -> Iterator[Block]:
+def _verdicts(verdicts: list[Classified]) -> Iterator[Block]:
     for members, classification in verdicts[:_MOST_CLASSES]:
         for case in classification.cases:
-            nature = Nature(*(getattr(case, field) for field in Nature._fields))
             when = [] if case.condition is S.true else [" if ", case.condition]
             opening = ["The model"] if members is None else _class(members)
-            yield say(*opening, f" is {nature.headline()}", *when, ".")
+            yield say(*opening, f" is {case.nature.headline()}", *when, ".")
 
 
-def _measures(measures: dict[str, Expr | MarkovError]) -> Iterator[Block]:
-    known = {name: x for name, x in measures.items() if not isinstance(x, MarkovError)}
-    yield Display([_Measure(measure_name(name), value) for name, value in known.items()])
-    for name, value in measures.items():
+def _measures(measures: list[Quantity]) -> Iterator[Block]:
+    known = [(words, x) for _, words, x in measures if not isinstance(x, MarkovError)]
+    yield Display([Math(f"{w} = {text(x)}", f"{latex_words(w)} = {latex(x)}") for w, x in known])
+    for _, words, value in measures:
         if isinstance(value, MarkovError):
-            yield say(f"The {measure_name(name)} is left out: {reworded(value)}.")
+            yield say(f"The {words} is left out: {value.for_command()}.")

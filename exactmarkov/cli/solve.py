@@ -5,8 +5,8 @@ from argparse import Namespace
 from exactmarkov.cli.findings import findings
 from exactmarkov.cli.options import chosen
 from exactmarkov.cli.output import add_format_option, as_json, chosen_format
-from exactmarkov.cli.records import findings_record, subject_record
-from exactmarkov.cli.report import report
+from exactmarkov.cli.records import subject_record
+from exactmarkov.cli.report import findings_record, report
 from exactmarkov.document.blocks import Display, Heading
 from exactmarkov.document.formats import FORMATS
 

@@ -1,34 +1,30 @@
 """The model that a command speaks of, with the new names that its file gives."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr, Symbol
 
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.api.models import MarkovChain, MarkovProcess
-from exactmarkov.api.queues.markovian import Queue
-from exactmarkov.api.renewal.parametric import Parametric
+from exactmarkov.api.queue import Queue
 from exactmarkov.document.blocks import Paragraph, say
-from exactmarkov.errors import InvalidModelError
+from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.io.contents import Model, ModelFile
 from exactmarkov.model.domain import read_values
-from exactmarkov.results.conditional import inverted
+from exactmarkov.results.formula import Formula
 from exactmarkov.syntax.reader import Reader
 
 
 def moving(model: Model) -> MarkovChain | MarkovProcess | None:
     """Return a chain or a process itself, the process of an M/M queue, and otherwise None."""
-    if type(model) is Queue:
-        return model.process
+    if isinstance(model, Queue):
+        with suppress(UndefinedError):
+            return model.process
     return model if isinstance(model, MarkovChain | MarkovProcess) else None
-
-
-def _region(model: Model) -> Region:
-    return model._region if isinstance(model, Parametric) else model._model.domain
 
 
 class Subject(NamedTuple):
@@ -48,24 +44,20 @@ class Subject(NamedTuple):
 
 def subject(file: ModelFile, settings: Mapping[str, str]) -> Subject:
     """Put values in a file's model, and bring in each new name that still has a parameter."""
-    domain = _region(file.model)
+    domain = file.model._model.domain
     values = read_values(domain, None, settings)
-    model = renamed = file.model.subs(values) if values else file.model
+    model = file.model.subs(values) if values else file.model
     reader = Reader(domain.symbols)
     names: dict[Symbol, Expr] = {}
-    replaced: dict[Symbol, Expr] = {}
+    used: dict[Symbol, Expr] = {}
     for name, given in (file.in_terms_of or {}).items():
         new, meaning = reader.formula(name), reader.formula(given).xreplace(names)
         if not new.is_Symbol or new in domain.symbols:
             raise InvalidModelError(f"in_terms_of: {name} is not a new name; choose another")
         if unknown := meaning.free_symbols - set(domain.symbols):
             raise InvalidModelError(f"in_terms_of: {min(map(text, unknown))} is not a parameter")
-        names[new] = meaning = substitute(meaning, values)
-        region = _region(renamed)
-        meaning = region.reduce(meaning.xreplace(replaced))
-        if meaning.free_symbols - names.keys():
-            signed = new if region.known_sign(meaning) == 1 else Symbol(new.name, real=True)
-            step = inverted(signed, meaning, region)
-            renamed = renamed.subs(step)
-            replaced = {old: value.xreplace(step) for old, value in replaced.items()} | step
-    return Subject(file.title, model, names, renamed)
+        names[new] = substitute(meaning, values)
+        left = Formula(model._model.domain.reduce(names[new]), model._model.domain)
+        if left.in_terms_of(used).expr.free_symbols - used.keys():
+            used[new] = names[new]
+    return Subject(file.title, model, names, model.in_terms_of(used))

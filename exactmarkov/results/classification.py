@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -49,9 +49,6 @@ class Ground(Reason):
 
     statement: str
     series: Series | None = None
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.statement, self.series))
 
 
 class WorkedSeries(Ground):

@@ -12,7 +12,7 @@ import sys
 import pytest
 
 from exactmarkov import MarkovChain, cli
-from exactmarkov.cli.question import read_question
+from exactmarkov.cli.question import calls, read_call
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_explain(data, arguments, answer):
 def test_a_label_wins_over_a_list():
     model = MarkovChain({("a,b", (0, 1)): 1})
     words = ["hitting_probability", "a,b", "(0,1)"]
-    question = read_question(words, words[:1], model, model.states)
+    question = read_call(words, calls(model))
     assert question.arguments == {"target": "a,b", "start": (0, 1)}
 
 

@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import sympy as sp
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import MarkovError
+from exactmarkov.model.description import Description
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.teach.check.claims import claims
-from exactmarkov.teach.check.comparison import Claim, Status
-from exactmarkov.teach.check.question import Question, narrow
+from exactmarkov.solve.arguments import Kind
+from exactmarkov.solve.questions.longrun import InvariantMeasure
+from exactmarkov.teach.check.asked import Asked
+from exactmarkov.teach.check.claims import CONDITION, claims
+from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.scope import Scope
 from exactmarkov.teach.check.tables import Table, read_table
+
+_ANCHORS = 50  # giving up: states among which one with a non-zero value is looked for
+
+
+class NotApplicable(Exception):
+    """The answer is not of the shape that a test for a mistake needs."""
 
 
 def all_hold(found: Iterable[Claim]) -> bool:
@@ -29,16 +38,16 @@ def all_hold(found: Iterable[Claim]) -> bool:
 class Attempt:
     """An answer, and the right one; or, if there is none, the `obstacle`."""
 
-    question: Question
-    answer: Any
+    asked: Asked
+    answer: object
     scope: Scope
-    right: Any = None
+    right: object = None
     obstacle: MarkovError | None = None
 
     @cached_property
     def claims(self) -> list[Claim]:
         """What the answer claims."""
-        return list(claims(self.answer, self.right, self.scope, self.question))
+        return list(claims(self.answer, self.right, self.scope, self.asked))
 
     @property
     def failing(self) -> list[Claim]:
@@ -46,82 +55,81 @@ class Attempt:
         return [claim for claim in self.claims if claim.difference]
 
     @property
-    def is_process(self) -> bool:
-        """Whether the model runs in continuous time."""
-        return self.scope.model is not None and not self.scope.model.discrete
+    def formulas(self) -> list[Claim]:
+        """The claims about formulas, of which there must be some."""
+        if not (found := [claim for claim in self.claims if not claim.is_condition]):
+            raise NotApplicable
+        return found
+
+    @property
+    def process(self) -> Description | None:
+        """The model, if it is a Markov process."""
+        return None if self.scope.space.discrete else self.asked.chain
+
+    @cached_property
+    def start(self) -> Symbol | None:
+        """The letter for the start, if there is one and it stands for any state."""
+        name = self.asked.argument(Kind.START)
+        if name is None or not isinstance(self.asked.question.given[name], str | Symbol):
+            return None
+        (place,) = self.asked.question.taken(Kind.START)
+        letter = self.scope.space.state(place)
+        return letter if isinstance(letter, Symbol) and self.scope.labels is None else None
 
     @cached_property
     def table(self) -> Table | None:
         """The answer by state; a formula in a symbolic start is one too."""
         if isinstance(self.right, StateMap):
-            return read_table(self.answer, self.right, self.scope)
-        question, model = self.question, self.scope.model
-        start = question.arguments.get("start")
-        if model is None or start is None or question.part or not isinstance(self.right, Expr):
-            return None
-        if not isinstance(start, str | sp.Symbol) or isinstance(model.labels, tuple):
-            return None
-        letter = model.locate(start, self.scope.region)[0]
-        if not isinstance(letter, sp.Symbol) or letter in question.but(start=None).scope.known:
+            return read_table(self.answer, self.right, self.scope, self.asked.targets)
+        if self.start is None or self.asked.parts or not isinstance(self.right, Expr):
             return None
         try:
-            result, scope = question.but(start=None).solved()
+            result, scope = self.asked.but(start=None).solved()
         except MarkovError:
             return None
-        if not isinstance(result, StateMap):
+        if not isinstance(result, StateMap) or self.start in scope.known:
             return None
-        return read_table({letter: self.claims[0].given}, result, scope)
-
-    def asked(self, name: str | None = None, front: Any = None, **arguments: Any) -> Any:
-        """Return the answer to a neighbouring question."""
-        question = self.question.but(**arguments)
-        return replace(question, name=name or question.name, front=front or question.front).result()
-
-    def gives(self, result: Any) -> bool:
-        """Say whether the answer is another result."""
-        found = claims(self.answer, result, self.scope, self.question)
-        return all_hold(claim for claim in found if claim.subject != "The condition")
-
-    def gives_changed(self, change: Callable[[Expr], Expr]) -> bool:
-        """Say whether the answer is the right one with each value changed."""
-        return all_hold(replace(claim, right=change(claim.right)) for claim in self.formulas)
-
-    @property
-    def formulas(self) -> list[Claim]:
-        """The claims about formulas; asking for them where there are none is an error."""
-        if not (found := [claim for claim in self.claims if not claim.is_condition]):
-            raise MarkovError("the answer holds no formula")
-        return found
+        return read_table({self.start: self.claims[0].given}, result, scope)
 
     @cached_property
     def law(self) -> Table:
         """The answer as a table; where there is no steady state, against the invariant measure."""
         if self.obstacle is None and self.table is not None:
             return self.table
-        if self.obstacle is None or self.question.part:
-            raise MarkovError("the answer is not by state")
-        measure = self.question.front.invariant_measure()
-        return read_table(self.answer, measure, narrow(self.scope, measure))
+        if self.obstacle is None or self.asked.parts:
+            raise NotApplicable
+        measure = self.asked.aside(InvariantMeasure)
+        return read_table(self.answer, measure, self.scope.narrowed(measure))
 
-    def true(self, state: Any) -> Expr:
+    def true(self, state: Hashable) -> Expr:
         """Return the right value at a state, or else that of the invariant measure."""
-        return self.law.layout.result[state]
+        return self.law.states.result[state]
+
+    def gives(self, result: object) -> bool:
+        """Say whether the answer is another result."""
+        found = claims(self.answer, result, self.scope, self.asked)
+        return all_hold(claim for claim in found if claim.subject is not CONDITION)
+
+    def answers(self, other: Asked) -> bool:
+        """Say whether the answer is right for another question."""
+        return self.gives(other.solved()[0])
+
+    def gives_changed(self, change: Callable[[Expr], Expr]) -> bool:
+        """Say whether the answer is the right one with each value changed."""
+        return all_hold(replace(claim, right=change(claim.right)) for claim in self.formulas)
 
     def proportional(self, shape: Callable[[Any], Expr], skip: int = 0) -> bool:
         """Say whether the table is a constant multiple of a shape, from state number `skip` on."""
         table = self.law
-        first = table.layout.first(skip + 50)
+        first = table.states.first(skip + _ANCHORS)
         anchor = next((state for state in first[skip:] if shape(state) != 0), None)
         if anchor is None or table(anchor) == 0 or len(first) < skip + 2:
             return False
 
-        def claim(state: Any, region: Region) -> Claim:
+        def holds(state: Hashable, region: Region) -> bool:
             given, true = table(state) * shape(anchor), shape(state) * table(anchor)
-            if skip and isinstance(state, sp.Symbol):
+            if skip and isinstance(state, Symbol):
                 true = sp.Piecewise((true, state >= first[skip]))
-            return Claim(given, true, region)
+            return given is not S.NaN and Claim(given, true, region).mostly
 
-        found = (
-            claim(state, region) for state, region in table.states if state not in first[:skip]
-        )
-        return all(c.mostly and c.parts(Status.EQUAL) and c.given is not S.NaN for c in found)
+        return all(holds(*each) for each in table.cover if each[0] not in first[:skip])

@@ -1,88 +1,118 @@
 """An answer of any shape, set against the right one as a list of claims."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NoReturn
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any, NoReturn, Protocol, runtime_checkable
 
 import sympy as sp
 from sympy import Expr, S
-from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.printing import label
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
+from exactmarkov.model.description import Description
+from exactmarkov.results.classification import Classification
+from exactmarkov.results.criticality import Criticality
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.series import Series
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.questions.hitting import FundamentalMatrix
+from exactmarkov.solve.questions.longrun import StationaryDistributions
+from exactmarkov.solve.questions.structure import (
+    Period,
+    RecurrentClasses,
+    TheMatrix,
+    TransientStates,
+)
 from exactmarkov.teach.check import notation
+from exactmarkov.teach.check.asked import Asked
 from exactmarkov.teach.check.classifications import classification_claims, match_word
 from exactmarkov.teach.check.comparison import Claim
-from exactmarkov.teach.check.parts import by_part
-from exactmarkov.teach.check.question import Question, narrow, take
-from exactmarkov.teach.check.scope import Mismatch, Scope
+from exactmarkov.teach.check.parts import IN_TIME, by_part, take
+from exactmarkov.teach.check.scope import Mismatch, Scope, is_logical
 from exactmarkov.teach.check.sets import as_list, set_claims
 from exactmarkov.teach.check.spectra import spectrum_claim
-from exactmarkov.teach.check.tables import Table, coordinates, named_state, read_table
+from exactmarkov.teach.check.states import coordinates, named_state
+from exactmarkov.teach.check.tables import Table, read_table
 
-_EARLY = 5  # states that may refute a formula where the library has none; they never confirm it
+#: The subject of the claim that an answer makes about where it exists.
+CONDITION = "The condition"
+_EARLY = 5  # giving up: states that may refute a formula where the library has none
 
 
-def claims(answer: Any, right: Any, scope: Scope, question: Question) -> Iterator[Claim]:
+@runtime_checkable
+class _WrittenModel(Protocol):
+    """A chain or a process that is given as an answer. One that is infinite refuses `matrix`."""
+
+    states: Sequence[Hashable]
+    matrix: sp.ImmutableMatrix
+
+
+def as_matrix(right: object) -> sp.MatrixBase | None:
+    """Return a result that is a matrix, or the matrix of one that is a listed model."""
+    if isinstance(right, Description) and isinstance(right.labels, tuple):
+        return ask(right, TheMatrix(right.domain))
+    return right if isinstance(right, sp.MatrixBase) else None
+
+
+def claims(answer: object, right: object, scope: Scope, asked: Asked) -> Iterator[Claim]:
     """Yield the claims that an answer makes; raise `Mismatch` if its shape is wrong."""
-    scope = narrow(scope, right)
+    scope = scope.narrowed(right)
     if isinstance(right, StateMap):
-        yield from table_claims(read_table(answer, right, scope), right, question)
-    elif hasattr(type(right), "where"):
+        yield from _by_state(read_table(answer, right, scope, asked.targets), asked)
+    elif isinstance(right, Classification | Criticality):
         yield from classification_claims(answer, right, scope)
     elif isinstance(right, Series | HittingTime):
-        for part, value in by_part(answer, right, scope):
-            found, inner = take(right, part, scope)
-            for claim in claims(value, found, inner, question):
-                given = claim.given
-                if part[0] in ("pmf", "pdf", "cdf") and given.is_Piecewise:
-                    given = sp.Piecewise(*given.args, (0, True))  # what "for n ≥ 1" leaves unsaid
-                yield Claim(given, claim.right, claim.region, f"The {part[0]}")
-    elif isinstance(right, sp.MatrixBase):
-        yield from _matrix(answer, right, scope, question)
-    elif isinstance(right, bool | Boolean) and not isinstance(right, Expr):
+        yield from _by_part(answer, right, scope, asked)
+    elif (matrix := as_matrix(right)) is not None:
+        yield from _matrix(answer, matrix, scope, asked)
+    elif is_logical(right):
         yield Claim(scope.condition(answer), sp.sympify(right, strict=True), scope.region)
     elif isinstance(right, int | Expr):
-        answer = 1 if question.name == "period" and str(answer).strip() == "aperiodic" else answer
-        yield Claim(scope.cases(answer), sp.sympify(right, strict=True), scope.region)
+        is_one = isinstance(asked.question, Period) and str(answer).strip() == "aperiodic"
+        yield Claim(scope.cases(1 if is_one else answer), sp.sympify(right), scope.region)
     elif isinstance(right, str):
         match_word(answer, right)
     elif isinstance(right, Mapping):
         yield spectrum_claim(answer, right, scope)
-    elif isinstance(right, list) and question.name.endswith(("classes", "distributions")):
-        yield from _matched(answer, right, scope, question)
+    elif isinstance(right, list) and _is_nested(right, scope, asked):
+        yield from _matched(answer, right, scope, asked)
     elif isinstance(right, list | frozenset | sp.Set):
-        yield from set_claims(answer, right, question.states, scope)
-    elif hasattr(type(right), "matrix") and isinstance(right.states, tuple):
-        yield from _matrix(answer, right.matrix, scope, question)
+        yield from set_claims(answer, right, scope)
     else:
         raise NoClosedFormError(
-            f"the result of {question.name} cannot be checked as a whole; "
+            f"the result of {asked.question.name} cannot be checked as a whole; "
             "name a part of it with part="
         )
 
 
-def table_claims(table: Table, right: StateMap, question: Question) -> Iterator[Claim]:
+def _by_state(table: Table, asked: Asked) -> Iterator[Claim]:
     """Yield a claim for each state, and one for the condition if the answer gives any."""
-    region = table.layout.scope.region
-    understood = [] if table.rules else question.targets
-    for state, part in table.states:
-        if state in table.fixed or state not in understood:
-            general = set(coordinates(state)) == set(table.layout.letters)
-            subject = "The formula" if general else f"The value for state {label(state)}"
-            try:
-                true = right[state]
-            except NoClosedFormError:  # without a general formula, a state can still refute one
-                for early in table.layout.first(_EARLY):
-                    subject = f"The value for state {label(early)}"
-                    yield Claim(table(early), right[early], table.layout.region_of(early), subject)
-                true = S.ComplexInfinity  # no known value, which leaves the claim open
-            yield Claim(table(state), true, part, subject)
+    states, right = table.states, table.states.result
+    for state, part in table.cover:
+        general = set(coordinates(state)) == set(states.letters)
+        subject = "The formula" if general else f"The value for state {label(state)}"
+        try:
+            true = right[state]
+        except NoClosedFormError:  # without a general formula, a state can still refute one
+            for early in states.first(_EARLY):
+                subject = f"The value for state {label(early)}"
+                yield Claim(table(early), right[early], states.region_of(early), subject)
+            true = S.ComplexInfinity  # no known value, which leaves the claim open
+        yield Claim(table(state), true, part, subject)
     if table.provisos:
-        whole = question.scope.region.declare(region.symbols)
-        yield Claim(sp.And(*table.provisos), right.condition, whole, "The condition")
+        whole = asked.scope.region.declare(states.scope.region.symbols)
+        yield Claim(sp.And(*table.provisos), right.condition, whole, CONDITION)
+
+
+def _by_part(
+    answer: object, right: Series | HittingTime, scope: Scope, asked: Asked
+) -> Iterator[Claim]:
+    for part, value in by_part(answer, right, scope):
+        for claim in claims(value, *take(right, part, scope), asked):
+            given = claim.given
+            if part.name in IN_TIME and given.is_Piecewise:
+                given = sp.Piecewise(*given.args, (0, True))  # what "for n ≥ 1" leaves unsaid
+            yield Claim(given, claim.right, claim.region, f"The {part.name}")
 
 
 def _by_pair(answer: Mapping[Any, Any], states: list[Any]) -> dict[tuple[Any, ...], Any]:
@@ -100,15 +130,14 @@ def _by_pair(answer: Mapping[Any, Any], states: list[Any]) -> dict[tuple[Any, ..
     return cells
 
 
-def _rows(answer: Any, right: Any, states: list[Any], scope: Scope) -> list[list[Any]]:
+def _rows(answer: Any, right: sp.MatrixBase, states: list[Any], scope: Scope) -> list[list[Any]]:
     """Return the rows of an answer; states that it names decide their order."""
-    if hasattr(answer, "columns") and hasattr(answer, "to_dict"):
+    if hasattr(answer, "columns"):  # a pandas DataFrame
         answer = answer.to_dict("index")
-    elif hasattr(type(answer), "matrix"):
-        entries = answer.matrix  # which an infinite model refuses
+    elif isinstance(answer, _WrittenModel):
         own = list(answer.states)
         order = [own.index(s) for s in states] if set(own) == set(states) else range(len(own))
-        answer = entries.extract(list(order), list(order))
+        answer = answer.matrix.extract(list(order), list(order))
     if not isinstance(answer, Mapping):
         return notation.rows(answer) or [[answer]]
     cells = _by_pair(answer, states)
@@ -120,7 +149,9 @@ def _rows(answer: Any, right: Any, states: list[Any], scope: Scope) -> list[list
     return rows
 
 
-def _wrong_shape(answer: Any, rows: list[list[Any]], right: Any, scope: Scope) -> NoReturn:
+def _wrong_shape(
+    answer: Any, rows: list[list[Any]], right: sp.MatrixBase, scope: Scope
+) -> NoReturn:
     """Call a matrix wrong for its shape, but only if it was surely read as it was meant."""
     entries, shape = [x for row in rows for x in row], f"{right.rows} rows of {right.cols} entries"
     notation.require_plain_layout(answer, entries)
@@ -132,8 +163,11 @@ def _wrong_shape(answer: Any, rows: list[list[Any]], right: Any, scope: Scope) -
     raise Mismatch(f"The answer should have {shape}.")
 
 
-def _matrix(answer: Any, right: Any, scope: Scope, question: Question) -> Iterator[Claim]:
-    states = question.matrix_states(right)
+def _matrix(answer: Any, right: sp.MatrixBase, scope: Scope, asked: Asked) -> Iterator[Claim]:
+    is_transient = isinstance(asked.question, FundamentalMatrix)
+    states = list((asked.aside(TransientStates) if is_transient else scope.labels) or ())
+    if len(states) != right.cols:
+        states = list(range(right.cols))
     rows = _rows(answer, right, states, scope)
     if right.rows == 1 and all(len(row) == 1 for row in rows):
         rows = [[row[0] for row in rows]]
@@ -164,15 +198,23 @@ def _laws(answer: Any, count: int, scope: Scope) -> list[Any]:
     return members
 
 
-def _matched(answer: Any, right: list[Any], scope: Scope, question: Question) -> Iterator[Claim]:
+def _is_nested(right: list[object], scope: Scope, asked: Asked) -> bool:
+    """Say whether a list holds classes or distributions, and not states."""
+    if not right:
+        return isinstance(asked.question, RecurrentClasses | StationaryDistributions)
+    is_state = right[0] in (scope.labels or ())
+    return isinstance(right[0], StateMap | frozenset | sp.Set) and not is_state
+
+
+def _matched(answer: object, right: list[object], scope: Scope, asked: Asked) -> Iterator[Claim]:
     """Pair off classes, or distributions, in any order."""
     laws = any(isinstance(member, StateMap) for member in right)
-    given = _laws(answer, len(right), scope) if laws else as_list(answer, question.states)
+    given = _laws(answer, len(right), scope) if laws else as_list(answer, scope.labels)
     left = list(right)
 
     def attempt(member: Any, true: Any) -> list[Claim] | None:
         try:
-            found = list(claims(member, true, scope, question))
+            found = list(claims(member, true, scope, asked))
         except Mismatch:
             return None
         return None if any(claim.difference for claim in found) else found

@@ -8,10 +8,13 @@ from sympy import S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.errors import InvalidModelError, UndecidedError
+from exactmarkov.results.classification import Classification, Nature
+from exactmarkov.results.criticality import Criticality
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.scope import Mismatch, Scope
 
+_CASE = r"\b(?:iff?|when|otherwise)\b"
 _RECURRENCES = ("positive recurrent", "null recurrent", "transient", "recurrent")
 _VERDICTS: dict[str, tuple[str, str | bool]] = {
     **{word: ("recurrence", word) for word in _RECURRENCES},
@@ -28,9 +31,14 @@ def _words(text: str) -> str:
     return " ".join(re.sub(r"[-_.]", " ", text).lower().split())
 
 
-def _wanted(phrase: str, right: Any) -> dict[str, Any]:
+def _verdicts(right: Classification | Criticality) -> dict[str, tuple[str, str | bool]]:
+    """Return the words that apply to a result, each with its field and value."""
+    fields = Nature._fields if isinstance(right, Classification) else ["criticality"]
+    return {word: pair for word, pair in _VERDICTS.items() if pair[0] in fields}
+
+
+def _wanted(phrase: str, known: Mapping[str, tuple[str, str | bool]]) -> dict[str, Any]:
     words = [_words(word) for word in notation.split(phrase, r",|\band\b|\bwith\b") if word]
-    known = [word for word, (field, _) in _VERDICTS.items() if hasattr(type(right), field)]
     if unknown := [word for word in words if word not in known]:
         raise InvalidModelError(f"{unknown[0]!r} is not one of: {', '.join(known)}")
     wanted = dict(_VERDICTS[word] for word in words)
@@ -39,22 +47,25 @@ def _wanted(phrase: str, right: Any) -> dict[str, Any]:
     return wanted
 
 
-def classification_claims(answer: Any, right: Any, scope: Scope) -> Iterator[Claim]:
+def _clauses(answer: object) -> Iterator[tuple[str, object]]:
+    """Yield each verdict that is written, with its condition."""
+    words, cut = str(answer), r"[;\n]"
+    if not re.search(cut, words) and len(re.findall(_CASE, words)) > 1:
+        cut += rf"|,(?=[^,;]*{_CASE})"  # commas, and nothing stronger, stand between the cases
+    for item in [answer] if isinstance(answer, str) else notation.items(answer) or [answer]:
+        for clause in filter(None, notation.split(str(item), cut)):
+            phrase, *conditions = notation.split(clause, r"\b(?:if and only if|iff?|when|for)\b")
+            yield phrase, " and ".join(conditions) or True
+
+
+def classification_claims(
+    answer: object, right: Classification | Criticality, scope: Scope
+) -> Iterator[Claim]:
     """Read "null recurrent, zero rate", "transient if λ > μ; …" or a dict of the same."""
-    if type(answer) is type(right):
-        answer = {
-            word: answer.where(**{field: value})
-            for word, (field, value) in _VERDICTS.items()
-            if hasattr(type(right), field)
-        }
-    if isinstance(answer, Mapping):
-        pairs = list(answer.items())
-    else:
-        cut = r"[;\n]|,(?=[^,;]*\b(?:iff?|when|otherwise)\b)" if _has_cases(answer) else r"[;\n]"
-        written = [answer] if isinstance(answer, str) else notation.items(answer) or [answer]
-        clauses = [part for item in written for part in notation.split(str(item), cut) if part]
-        parts = [notation.split(c, r"\b(?:if and only if|iff?|when|for)\b") for c in clauses]
-        pairs = [(phrase, " and ".join(rest) or True) for phrase, *rest in parts]
+    known = _verdicts(right)
+    if isinstance(answer, type(right)):
+        answer = {word: answer.where(**_wanted(word, known)) for word in known}
+    pairs = list(answer.items() if isinstance(answer, Mapping) else _clauses(answer))
     if not pairs:
         raise InvalidModelError("the answer is empty; give a verdict such as 'null recurrent'")
     earlier: Boolean = S.false
@@ -64,21 +75,15 @@ def classification_claims(answer: Any, right: Any, scope: Scope) -> Iterator[Cla
         phrase, last = re.subn(r"\s+otherwise$", "", str(phrase))
         said = ~earlier if last else scope.condition(value)
         earlier |= said
-        yield Claim(said, right.where(**_wanted(phrase, right)), scope.region, f"“{phrase}”")
+        yield Claim(said, right.where(**_wanted(phrase, known)), scope.region, f"“{phrase}”")
 
 
-def _has_cases(answer: Any) -> bool:
-    """Say whether commas, and nothing stronger, stand between several cases."""
-    text = str(answer)
-    return not re.search(r"[;\n]", text) and len(re.findall(r"\b(iff?|when|otherwise)\b", text)) > 1
-
-
-def is_verdict(answer: Any) -> bool:
+def is_verdict(answer: object) -> bool:
     """Say whether an answer is the one word of a verdict."""
     return isinstance(answer, str) and _words(answer) in _VERDICTS
 
 
-def match_word(answer: Any, right: str) -> None:
+def match_word(answer: object, right: str) -> None:
     """Raise `Mismatch` if an answer is another verdict of the same kind."""
     said = _words(str(answer))
     if said == _words(right) or (said == "recurrent" and right.endswith(said)):

@@ -1,6 +1,6 @@
 """Whether two formulas, or two conditions, are equal on a region: a proof, or a point."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -10,11 +10,12 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.atoms import BINDING, has_no_value
 from exactmarkov.algebra.field import cancel, factored, is_zero
 from exactmarkov.algebra.regions.conditions import path, where
-from exactmarkov.algebra.regions.points import Point, differ, has_no_value, points, put, value_at
+from exactmarkov.algebra.regions.points import Point, differ, points, put, value_at
 from exactmarkov.algebra.regions.region import Case, Region
-from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, ZERO
+from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Signs
 from exactmarkov.algebra.spelling.piecewise import outcome
 from exactmarkov.errors import UndecidedError, UndefinedError
 from exactmarkov.teach.check.identities import (
@@ -25,7 +26,7 @@ from exactmarkov.teach.check.identities import (
     with_own_indices,
 )
 
-_FEW = 12  # an integer with no more values than this is taken one value at a time
+_FEW = 12  # giving up: an integer with no more values than this is taken one value at a time
 
 
 class Status(Enum):
@@ -152,22 +153,30 @@ def _formulas(given: Expr, right: Expr, region: Region) -> Finding:
         return Finding(Status.OPEN)
     if given == right:
         return Finding(Status.EQUAL)
-    given, right = (x if x is S.NaN else with_bases_alike(x) for x in (given, right))
-    finite = not any(x is S.NaN or x.is_infinite for x in (given, right))
-    try:
-        if finite and is_zero(given - right, region) and _is_defined(given, right, region):
-            return Finding(Status.EQUAL)
-    except ZeroDivisionError:
-        finite = False
+    given, right = with_bases_alike(given), with_bases_alike(right)
+    if _is_proved(given, right, region, is_zero):  # the quick proof comes before the search
+        return Finding(Status.EQUAL)
     for point in points(region):
         said, true = value_at(given, point), value_at(right, point)
         if true is not S.NaN and differ(said, true):
             return Finding(Status.DIFFERENT, point, said, true)
-    if finite and proved_zero(given - right, region) and _is_defined(given, right, region):
+    if _is_proved(given, right, region, proved_zero):
         return Finding(Status.EQUAL)
     if (values := _few_values(region)) and (given.has(*values) or right.has(*values)):
         return _formulas(put(given, values), put(right, values), region)
     return Finding(Status.OPEN)
+
+
+def _is_proved(
+    given: Expr, right: Expr, region: Region, vanishes: Callable[[Expr, Region], bool]
+) -> bool:
+    """Say whether a zero test shows two formulas to be one finite value."""
+    if any(x is S.NaN or x.is_infinite for x in (given, right)):
+        return False
+    try:
+        return vanishes(given - right, region) and _is_defined(given, right, region)
+    except ZeroDivisionError:
+        return False
 
 
 def _is_unsummed(expr: Expr) -> bool:
@@ -176,53 +185,48 @@ def _is_unsummed(expr: Expr) -> bool:
     return any(end.is_infinite for node in plain for limit in node.limits for end in limit[1:])
 
 
-def _hazards(expr: Expr, region: Region, below: bool = False) -> Iterator[tuple[str, Expr, Expr]]:
-    """Yield what may leave a formula without a value: a divisor, a logarithm or a factorial."""
-    if expr.is_Atom or not isinstance(expr, Expr) or hasattr(expr, "bound_symbols"):
+class _Need(NamedTuple):
+    """For a formula to have a value, `expr` must have these signs, or `exponent` be at least 0."""
+
+    expr: Expr
+    signs: Signs
+    exponent: Expr = S.NegativeOne
+
+
+def _needs(expr: Expr, region: Region, below: bool = False) -> Iterator[_Need]:
+    """Yield what each divisor, logarithm and factorial of a formula needs; 1/(-1)! is 0."""
+    if expr.is_Atom or not isinstance(expr, Expr) or isinstance(expr, BINDING):
         return
     if expr.is_Pow and not expr.exp.is_nonnegative:
         for factor, power in factored(expr.base)[1].items():
             if power > 0 and not isinstance(factor, sp.gamma):
-                yield "divisor", factor, S.NegativeOne if expr.exp.is_number else expr.exp
+                yield _Need(factor, NONZERO, S.NegativeOne if expr.exp.is_number else expr.exp)
     if isinstance(expr, sp.log):
-        yield "logarithm", expr.args[0], S.Zero
+        yield _Need(expr.args[0], POSITIVE)
     if isinstance(expr, sp.factorial) and not below and region.is_integer(expr.args[0]):
-        yield "factorial", expr.args[0], S.Zero
+        yield _Need(expr.args[0], NONNEGATIVE)
     for argument in expr.args:
-        yield from _hazards(argument, region, expr.is_Pow and bool(expr.exp.is_negative))
+        yield from _needs(argument, region, expr.is_Pow and bool(expr.exp.is_negative))
 
 
 def _is_defined(given: Expr, right: Expr, region: Region) -> bool:
     """Say whether a formula has a value, knowing that the right one has. Splits where it fails."""
-    known = set(_hazards(right, region))
-    for hazard in dict.fromkeys(_hazards(given, region)):
-        kind, x, exponent = hazard
-        if hazard in known or _is_multiple_of_divisor(hazard, known, region):
-            continue
-        if x.has(sp.Sum) and sign_with_sums(x, region) in ((1, -1) if kind == "divisor" else (1,)):
-            continue
-        if kind == "divisor":
-            safe = region.plain_signs(exponent) <= NONNEGATIVE or not region.vanishes(x)
-            safe = safe or region.holds(exponent, NONNEGATIVE)
-        else:
-            safe = region.holds(x, POSITIVE if kind == "logarithm" else NONNEGATIVE)
-        if not safe:
-            return False
-    return True
+    known = set(_needs(right, region))
+    divisors = [x.expr for x in known if x == _Need(x.expr, NONZERO)]
 
-
-def _is_multiple_of_divisor(
-    hazard: tuple[str, Expr, Expr], known: set[tuple[str, Expr, Expr]], region: Region
-) -> bool:
-    """Recognise a divisor of the right answer in another spelling, as 1 - ρ^N is μ^N - λ^N."""
-    if hazard[0] != "divisor" or hazard[1].is_rational_function():
-        return False
-    divisors = [x for kind, x, exponent in known if kind == "divisor" and exponent == -1]
-    for divisor in divisors:
-        ratio = cancel(with_own_indices(hazard[1] / divisor), region)
-        if region.known_sign(ratio):
+    def is_met(x: Expr, signs: Signs, exponent: Expr) -> bool:
+        if signs == NONZERO and not x.is_rational_function():  # as 1 - ρ^N is μ^N - λ^N
+            ratios = (cancel(with_own_indices(x / divisor), region) for divisor in divisors)
+            if any(map(region.known_sign, ratios)):
+                return True
+        if x.has(sp.Sum) and sign_with_sums(x, region) in signs - ZERO:
             return True
-    return False
+        if region.plain_signs(exponent) <= NONNEGATIVE:
+            return True
+        is_safe = not region.vanishes(x) if signs == NONZERO else region.holds(x, signs)
+        return is_safe or region.holds(exponent, NONNEGATIVE)
+
+    return all(need in known or is_met(*need) for need in dict.fromkeys(_needs(given, region)))
 
 
 def _few_values(region: Region) -> Point:

@@ -10,9 +10,11 @@ from itertools import combinations, product
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.field import cancel, factored, is_zero
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.regions.disguise import is_zero_by_exp
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.ranges import common_ranges, kindred_sums
@@ -21,11 +23,10 @@ from exactmarkov.errors import MarkovError
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
 
-_INDICES = [sp.Dummy("m", integer=True, dummy_index=7_300_000_000_100 + n) for n in range(8)]
-_CIRCULAR = (sp.sin, sp.cos, sp.tan)
+_INDICES = [names.dummy("m", f"index {n}", integer=True) for n in range(8)]
 _HYPERBOLIC = (sp.sinh, sp.cosh, sp.tanh)
-_MOST_RESIDUES = 48
-_MOST_OPERATIONS = 150  # beyond this, SymPy's own simplification is too slow to try
+_MOST_RESIDUES = 48  # giving up: combinations of remainders
+_MOST_OPERATIONS = 150  # giving up: beyond this, SymPy's own simplification is too slow to try
 
 
 def with_own_indices(expr: Expr) -> Expr:
@@ -132,6 +133,17 @@ def _bases_shared(expr: Expr, region: Region) -> Expr:
     return expr.xreplace(changes)
 
 
+def _periods(expr: sp.Basic, region: Region) -> dict[Expr, int]:
+    """Return the sines, cosines and remainders that are periodic in the integer symbols."""
+    periods = {}
+    for atom in expr.atoms(sp.sin, sp.cos, sp.Mod):
+        turns = atom.args[0] / (atom.args[1] if isinstance(atom, sp.Mod) else 2 * sp.pi)
+        slopes = [turns.diff(symbol) for symbol in atom.free_symbols]
+        if atom.free_symbols <= region.integers and all(slope.is_Rational for slope in slopes):
+            periods[atom] = math.lcm(*(slope.q for slope in slopes))
+    return periods
+
+
 def _by_residue(expr: Expr, region: Region) -> Iterator[Expr]:
     """Yield the expression with its periodic parts fixed at each remainder of the integers."""
     alternating = {
@@ -139,13 +151,9 @@ def _by_residue(expr: Expr, region: Region) -> Iterator[Expr]:
         for power in expr.atoms(sp.Pow)
         if power.base.is_negative and power.base.is_number and region.is_integer(power.exp)
     }
-    expr, periods = expr.xreplace(alternating), {}
+    expr = expr.xreplace(alternating)
     facts = [fact for fact in region.facts if fact[0].has(sp.Mod)]
-    for atom in sp.Tuple(expr, *(f for f, _ in facts)).atoms(sp.sin, sp.cos, sp.Mod):
-        turns = atom.args[0] / (atom.args[1] if isinstance(atom, sp.Mod) else 2 * sp.pi)
-        slopes = [turns.diff(symbol) for symbol in atom.free_symbols]
-        if atom.free_symbols <= region.integers and all(slope.is_Rational for slope in slopes):
-            periods[atom] = math.lcm(*(slope.q for slope in slopes))
+    periods = _periods(sp.Tuple(expr, *(fact for fact, _ in facts)), region)
     symbols = list(set().union(*(atom.free_symbols for atom in periods)))
     period = math.lcm(*periods.values())
     if period ** len(symbols) > _MOST_RESIDUES:
@@ -159,11 +167,8 @@ def _by_residue(expr: Expr, region: Region) -> Iterator[Expr]:
 
 
 def _is_plainly_zero(expr: Expr, region: Region) -> bool:
-    if is_zero(expr, region):
-        return True
-    if not expr.has(*_CIRCULAR, S.ImaginaryUnit) or sp.count_ops(expr) > _MOST_OPERATIONS:
-        return False
-    return bool(sp.expand(sp.numer(sp.together(expr.rewrite(_CIRCULAR, sp.exp)))) == 0)
+    is_circular = expr.has(sp.sin, sp.cos, sp.tan, S.ImaginaryUnit)
+    return is_zero(expr, region) or (is_circular and is_zero_by_exp(expr))
 
 
 def _rewritings(gap: Expr, region: Region) -> Iterator[Expr]:

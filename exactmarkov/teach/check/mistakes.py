@@ -1,44 +1,133 @@
-"""The mistakes that have a name. Each is a test of whether it gives the answer at hand.
+"""The mistakes that have a name. Each has a test of whether it gives the answer at hand.
 
-The first entry of `MISTAKES` whose test passes is the one reported. To add a mistake, write its
-test with the methods of `Attempt`, and add a row.
+The tests are tried in the order in which they stand here, and the first that passes is reported.
+To add a mistake, give it a hint, and write its test with the methods of `Attempt`.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from itertools import permutations
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import permutations, product
+from typing import NamedTuple
 
 import sympy as sp
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.regions.points import put
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.errors import NotUniqueError, UndefinedError
-from exactmarkov.teach.check import equations
-from exactmarkov.teach.check.attempt import Attempt, all_hold
+from exactmarkov.model.description import Description
+from exactmarkov.results.distribution import Distribution, Measure
+from exactmarkov.solve.arguments import Kind
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.equations import Balance, FirstStep
+from exactmarkov.solve.question import Question
+from exactmarkov.solve.questions import hitting
+from exactmarkov.solve.questions.derived import Embedded
+from exactmarkov.solve.questions.evolution import Probability
+from exactmarkov.solve.questions.longrun import (
+    InvariantMeasure,
+    Limit,
+    Stationary,
+    StationaryDistributions,
+    TimeAverage,
+)
+from exactmarkov.solve.questions.structure import Classify, HoldingRate
+from exactmarkov.teach.check.attempt import Attempt, NotApplicable, all_hold
+from exactmarkov.teach.check.claims import as_matrix
 from exactmarkov.teach.check.comparison import Claim
+from exactmarkov.teach.check.equations import OUT_OF_REACH, solves
 from exactmarkov.teach.check.tables import read_table
 
-_LAWS = ("stationary", "limit", "time_average")
-_WEIGHTS = (*_LAWS, "invariant_measure")
-_TIMES = ("mean_hitting_time", "mean_return_time", "mean_absorption_time")
-_COUNTS = (*_TIMES, "expected_visits", "kemeny_constant", "mean_first_passage_matrix")
-_SPENT = (*_TIMES, "expected_time_in", "fundamental_matrix", "mean_first_passage_matrix")
-_OWN_CASE = "The general formula is right, but a boundary needs a case of its own."
-_MOST_PERMUTED = 5  # rows of a matrix
-_MOST_SORTED = 40  # values in a list
+_HINTS = {
+    "rounded": "A rounded decimal is not the exact value.",
+    "periodic chain": (
+        "This is the long-run share of time, to which a periodic chain does not converge."
+    ),
+    "one of several": "This is a stationary distribution, but it is only one of several.",
+    "irregular process": (
+        "This solves the balance equations, but where the process is irregular that does not "
+        "make it a steady state."
+    ),
+    "< for ≤": "Only the boundary is wrong: look again at < against ≤.",
+    "return time for hitting time": (
+        "A hitting time is 0 inside the target; a return time counts the way out and back."
+    ),
+    "conditional mean": (
+        "This is the mean given that the target is reached, but the target can be missed."
+    ),
+    "jumps for time": "This counts the jumps; each stay in a state takes a mean time of 1/ν.",
+    "forgotten +1": "The first step, or the stay in the first state, has not been counted.",
+    "special case": "The general formula is right, but a boundary needs a case of its own.",
+    "boundary state forgotten": (
+        "The general formula is right, but a boundary state does not follow it."
+    ),
+    "not minimal": (
+        "This solves the first-step equations, but it is not their least non-negative solution."
+    ),
+    "off by one": "This is the answer with an index moved by one.",
+    "not normalised": "The proportions are right, but the constant in front of them is not.",
+    "embedded chain's law": (
+        "This is the law of the embedded chain, which counts visits; weigh each by its length 1/ν."
+    ),
+    "process's law": (
+        "This is the law of the process, which counts time; the embedded chain counts visits."
+    ),
+    "π·ν for π/ν": (
+        "The embedded chain's law has been multiplied by the holding rates; divide by them."
+    ),
+    "ratio upside down": "A ratio is upside down.",
+    "transposed": "“From” and “to” have changed places.",
+    "state order": "The values are right, for the states in another order.",
+}
+_LAWS = (Stationary, Limit, TimeAverage)
+_WEIGHTS = (*_LAWS, InvariantMeasure)
+_PASSAGES = (hitting.MeanHittingTime, hitting.MeanReturnTime, hitting.MeanFirstPassageMatrix)
+_TIMES = (*_PASSAGES, hitting.MeanAbsorptionTime)
+_MOST_PERMUTED = 5  # giving up: rows of a matrix
+_MOST_SORTED = 40  # giving up: values in a list
+_MOST_PLACES = 60  # giving up: of a rounded decimal
+
+Test = Callable[[Attempt], object]
 
 
 class Mistake(NamedTuple):
-    """A short name, the test for it, a hint, and the questions that it bears on (empty: all)."""
+    """A short name, a hint, the test, and the questions that it bears on."""
 
     name: str
-    test: Callable[[Attempt], Any]
     hint: str
-    questions: Collection[str] = ()
-    without_answer: bool = False  # it is also tried where the thing asked for does not exist
+    test: Test
+    questions: tuple[type, ...]
+    without_answer: bool  # it is also tried where the thing asked for does not exist
+
+
+MISTAKES: list[Mistake] = []
+
+
+def _mistake(
+    name: str, *questions: type, without_answer: bool = False, hint: str = ""
+) -> Callable[[Test], Test]:
+    """Register a test for some questions, or for all; a special form has a `hint` of its own."""
+
+    def register(test: Test) -> Test:
+        kinds = questions or (Question,)
+        MISTAKES.append(Mistake(name, hint or _HINTS[name], test, kinds, without_answer))
+        return test
+
+    return register
+
+
+def recognised(attempt: Attempt) -> Mistake | None:
+    """Return the first mistake that is proved to give a wrong answer."""
+    for mistake in MISTAKES:
+        is_possible = attempt.obstacle is None or mistake.without_answer
+        if is_possible and isinstance(attempt.asked.question, mistake.questions):
+            with suppress(NotApplicable, *OUT_OF_REACH):
+                if mistake.test(attempt):
+                    return mistake
+    return None
 
 
 def decimal_places(claim: Claim, attempt: Attempt) -> int | None:
@@ -46,7 +135,7 @@ def decimal_places(claim: Claim, attempt: Attempt) -> int | None:
     given, right = claim.given, claim.right
     if given not in attempt.scope.decimals or not (given.is_Rational and right.is_number):
         return None
-    places = next((n for n in range(1, 60) if 10**n % given.q == 0), None)
+    places = next((n for n in range(1, _MOST_PLACES) if 10**n % given.q == 0), None)
     if places is None or not right.is_finite:
         return None
     side = -1 if given < 0 else 1
@@ -55,14 +144,49 @@ def decimal_places(claim: Claim, attempt: Attempt) -> int | None:
     return None if too_far or sign_of_number(gap + S.Half) < 0 else places
 
 
-def _rounded(a: Attempt) -> bool:
-    return all(not c.is_condition and decimal_places(c, a) for c in a.failing)
+@_mistake("rounded")
+def rounded(a: Attempt) -> bool:
+    """Test for an answer that is wrong only in decimals that were rounded."""
+    return all(decimal_places(claim, a) for claim in a.failing)
 
 
-def _special_case(a: Attempt) -> bool:
-    return all(not c.is_condition and c.boundary for c in a.failing)
+@_mistake("periodic chain", Limit, without_answer=True)
+def _periodic(a: Attempt) -> bool:
+    return isinstance(a.obstacle, UndefinedError) and a.answers(a.asked.but(TimeAverage))
 
 
+@_mistake("one of several", *_LAWS, without_answer=True)
+def _one_of_several(a: Attempt) -> bool:
+    is_stationary = isinstance(a.asked.question, Stationary)
+    if a.asked.parts or is_stationary != isinstance(a.obstacle, NotUniqueError):
+        return False
+    if len(laws := a.asked.aside(StationaryDistributions)) < 2:
+        return False
+    if any(map(a.gives, laws)):
+        return True
+    table = read_table(a.answer, laws[0], a.scope)
+    values, region = [table(state) for state, _ in table.cover], a.scope.region
+    return (
+        a.obstacle is not None
+        and table.states.is_finite
+        and Claim(sp.Add(*values), S.One, region).proved
+        and all(region.always(value, NONNEGATIVE) for value in values)
+        and solves(table, a.asked.chain, Balance(is_law=True))
+    )
+
+
+@_mistake("irregular process", *_LAWS, without_answer=True)
+def _irregular(a: Attempt) -> bool:
+    if not a.process or (a.obstacle is None and not all(c.is_condition for c in a.failing)):
+        return False
+    irregular = a.asked.aside(Classify).where(irregular=True)
+    if a.obstacle is None:  # the formula is right, and its condition reaches too far
+        found = [claim.difference for claim in a.claims if claim.difference]
+        return all(x.given and irregular.xreplace(x.point) is S.true for x in found)
+    return irregular is S.true and a.proportional(a.true)
+
+
+@_mistake("< for ≤")
 def _strictness(a: Attempt) -> bool:
     def toggled(claim: Claim) -> bool:
         signs = claim.given.atoms(sp.Lt, sp.Gt, sp.Le, sp.Ge)
@@ -73,330 +197,200 @@ def _strictness(a: Attempt) -> bool:
     return all(claim.is_condition and toggled(claim) for claim in a.failing)
 
 
-def _fails_at_boundary_states(a: Attempt) -> bool:
-    table = a.table
-    if table is None or not table.rules or table.fixed:
+@_mistake("return time for hitting time", *_PASSAGES)
+def _return_for_hitting(a: Attempt) -> bool:
+    back = partial(a.asked.aside, hitting.MeanReturnTime)
+    if isinstance(a.asked.question, hitting.MeanReturnTime):
+        return a.gives(S.Zero)
+    if isinstance(a.right, sp.MatrixBase):
+        return a.gives(a.right + sp.diag(*map(back, a.scope.labels or ())))
+    if len(a.asked.targets) != 1:
         return False
-    start = a.scope.region.integers - a.question.but(start=None).scope.region.integers
-    return all(
-        not c.is_condition and c.boundary & {*table.layout.letters, *start} for c in a.failing
+    (target,) = a.asked.targets
+    if isinstance(a.right, Expr):
+        return a.gives(back(target))
+    return all_hold(
+        Claim(a.law(s), back(s) if s == target else a.true(s), region) for s, region in a.law.cover
     )
 
 
-def _first_state_left_out(a: Attempt) -> bool:
-    return a.law.layout.first(1)[0] not in a.law.fixed and a.proportional(a.true, skip=1)
+@_mistake("conditional mean", hitting.MeanHittingTime)
+def _conditional(a: Attempt) -> bool:
+    return not a.asked.question.given["conditional"] and a.answers(a.asked.but(conditional=True))
 
 
+@_mistake("jumps for time", *_TIMES, hitting.ExpectedTimeIn, hitting.FundamentalMatrix)
+def _jumps(a: Attempt) -> bool:
+    kind = hitting.ExpectedVisits if isinstance(a.asked.question, hitting.ExpectedTimeIn) else None
+    return bool(a.process) and a.answers(a.asked.but(kind, a.asked.aside(Embedded)))
+
+
+@_mistake("forgotten +1", *_TIMES, hitting.ExpectedVisits, hitting.KemenyConstant)
+def _forgotten_step(a: Attempt) -> bool:
+    question = a.asked.question
+    if a.process and isinstance(question, hitting.MeanReturnTime):
+        stay = 1 / a.asked.aside(HoldingRate, question.given["state"])
+        return a.gives_changed(lambda x: x - stay)
+    if not a.asked.chain or (a.process and not isinstance(question, hitting.ExpectedVisits)):
+        return False
+    if a.gives_changed(lambda x: x if x == 0 else x - 1):
+        return True
+    # Without the 1 in each first-step equation, their solution is 0.
+    is_solved_for = isinstance(question, hitting.MeanHittingTime | hitting.MeanAbsorptionTime)
+    return is_solved_for and a.gives_changed(lambda _: S.Zero)
+
+
+@_mistake("special case")
+def _special_parameters(a: Attempt) -> bool:
+    return all(not c.is_condition and c.boundary and c.mostly for c in a.failing)
+
+
+@_mistake("boundary state forgotten")
+def _fails_at_boundary_states(a: Attempt) -> bool:
+    if a.table is None or not a.table.rules or a.table.fixed:
+        return False
+    letters = {*a.table.states.letters, a.start}
+    return all(not c.is_condition and c.boundary & letters for c in a.failing)
+
+
+@_mistake("not minimal")
+def _not_minimal(a: Attempt) -> bool:
+    problem = a.asked.equations
+    if not isinstance(problem, FirstStep) or problem.discount != 0:
+        return False
+    if a.table is not None:
+        return solves(a.table, a.asked.chain, problem)
+    return problem.reward.rest == 0 and set(problem.boundary.values()) == {1} and a.gives(S.One)
+
+
+@_mistake("off by one")
+def _off_by_one(a: Attempt) -> bool:
+    def shifted(claim: Claim, count: Symbol, step: int) -> Claim:
+        region = claim.region.meet(count - 1, NONNEGATIVE) if step < 0 else None
+        return Claim(claim.given, put(claim.right, {count: count + step}), region or claim.region)
+
+    question, found = a.asked.question, a.formulas
+    if isinstance(question, _WEIGHTS) and a.table and a.table(*a.table.states.first(1)) == 1:
+        return False  # these are the bare weights
+    counts = set.intersection(*(set(claim.region.integers) for claim in found))
+    for count, step in product(sp.ordered(counts), (1, -1)):
+        if all_hold(shifted(claim, count, step) for claim in found):
+            return True
+    if (
+        a.process
+        or not a.asked.argument(Kind.TIME)
+        or not (at := question.taken(Kind.TIME)).is_Integer
+    ):
+        return False
+    others = (question.but(Kind.TIME, steps) for steps in (at + 1, at - 1) if steps >= 0)
+    return any(a.answers(replace(a.asked, question=other)) for other in others)
+
+
+@_mistake("not normalised")
 def _not_normalised(a: Attempt) -> bool:
+    is_shared_out = isinstance(a.asked.question, hitting.AbsorptionProbabilities)
+    if not is_shared_out and not isinstance(a.right, Distribution | Measure):
+        return False
     return any(not c.is_condition for c in a.failing) and a.proportional(a.true)
 
 
-def _times_rate(power: int) -> Callable[[Attempt], bool]:
+def _times_rate(a: Attempt, process: Description | None, power: int) -> bool:
     """Test for the right weights times a power of the holding rates."""
-
-    def test(a: Attempt) -> bool:
-        process = a.question.process if power < 0 else a.is_process and a.question.front
-        if not process:
-            return False
-        if a.question.part:
-            other = process if power < 0 else process.embedded()
-            return abs(power) == 1 and a.gives(a.asked(front=other))
-        if a.obstacle is not None and a.proportional(a.true):
-            return False
-        return a.proportional(lambda state: a.true(state) * process.holding_rate(state) ** power)
-
-    return test
-
-
-def _right_eigenvector(a: Attempt) -> bool:
-    model, table = a.scope.model, a.law
-    if model is None or all(table(state) == 0 for state, _ in table.states):
+    if process is None or (a.obstacle is not None and a.proportional(a.true)):
         return False
-    return equations.solves(table, equations.harmonic(model))
+    return a.proportional(lambda s: a.true(s) * ask(process, HoldingRate.read(process, s)) ** power)
 
 
+@_mistake("embedded chain's law", *_WEIGHTS, without_answer=True)
+def _law_of_jumps(a: Attempt) -> bool:
+    if a.process and a.asked.parts:
+        return a.answers(a.asked.but(model=a.asked.aside(Embedded)))
+    return _times_rate(a, a.process, 1)
+
+
+@_mistake("process's law", *_WEIGHTS, without_answer=True)
+def _law_in_time(a: Attempt) -> bool:
+    if a.asked.process and a.asked.parts:
+        return a.answers(a.asked.but(model=a.asked.process))
+    return _times_rate(a, a.asked.process, -1)
+
+
+@_mistake("π·ν for π/ν", *_WEIGHTS, without_answer=True)
+def _multiplied_by_rates(a: Attempt) -> bool:
+    return _times_rate(a, a.process, 2)
+
+
+@_mistake(
+    "boundary state forgotten",
+    *_WEIGHTS,
+    hint="The proportions are right, but for the first state, which has an equation of its own.",
+)
+def _first_state_left_out(a: Attempt) -> bool:
+    return a.law.states.first(1)[0] not in a.law.fixed and a.proportional(a.true, skip=1)
+
+
+@_mistake("ratio upside down", *_WEIGHTS, without_answer=True)
+def _reciprocal_weights(a: Attempt) -> bool:
+    is_pair = not a.law.rules and len(a.law.fixed) == 2  # then the order is the likelier slip
+    if is_pair or (a.obstacle is not None and a.proportional(a.true)):
+        return False
+    return a.proportional(lambda state: 1 / a.true(state))
+
+
+@_mistake("ratio upside down")
+def _reciprocal_bases(a: Attempt) -> bool:
+    def flipped(claim: Claim) -> Claim:
+        powers = (x for x in claim.given.atoms(sp.Pow) if x.exp.has(*claim.region.integers))
+        changes = {x: (1 / x.base) ** x.exp for x in powers}
+        return replace(claim, given=claim.given.xreplace(changes))
+
+    x = a.right
+    if isinstance(x, Expr) and x.is_finite is not False and x != 0 and a.gives(1 / x):
+        return True
+    return all_hold(map(flipped, a.formulas))
+
+
+@_mistake("off by one", *_WEIGHTS, hint="The weights have an index moved by one.")
+def _weights_off_by_one(a: Attempt) -> bool:
+    is_sequence = a.law.rules and len(a.law.states.letters) == 1 and not a.law.states.is_finite
+    return bool(is_sequence) and a.proportional(lambda j: a.true(j + 1))
+
+
+@_mistake(
+    "transposed",
+    Stationary,
+    InvariantMeasure,
+    hint="This solves Pπ = π (or Qp = 0); the distribution is a row vector, on the left.",
+)
+def _right_eigenvector(a: Attempt) -> bool:
+    is_zero = all(a.law(state) == 0 for state, _ in a.law.cover)
+    return not is_zero and solves(a.law, a.asked.chain, FirstStep({}))
+
+
+@_mistake("transposed")
 def _transposed(a: Attempt) -> bool:
-    arguments = a.question.arguments
-    if a.question.name == "probability":
-        return a.gives(a.asked(start=arguments["end"], end=arguments["start"]))
-    matrix = getattr(a.right, "matrix", a.right)
-    return isinstance(matrix, sp.MatrixBase) and matrix.is_square and a.gives(matrix.T)
+    if isinstance(question := a.asked.question, Probability):
+        return a.answers(a.asked.but(start=question.given["end"], end=question.given["start"]))
+    matrix = as_matrix(a.right)
+    return matrix is not None and matrix.is_square and a.gives(matrix.T)
 
 
+@_mistake("state order")
 def _reordered(a: Attempt) -> bool:
-    matrix, found = getattr(a.right, "matrix", a.right), a.formulas
-    if isinstance(matrix, sp.MatrixBase) and matrix.rows > 1:
-        orders = permutations(range(matrix.rows)) if matrix.rows <= _MOST_PERMUTED else ()
-        return any(a.gives(matrix.extract(list(order), list(order))) for order in orders)
-    if a.table is None or a.table.rules or not 1 < len(found) <= _MOST_SORTED:
+    matrix, found = as_matrix(a.right), a.formulas
+    if matrix is not None and 1 < matrix.rows <= _MOST_PERMUTED:
+        orders = map(list, permutations(range(matrix.rows)))
+        return any(a.gives(matrix.extract(order, order)) for order in orders)
+    if a.law.rules or not 1 < len(found) <= _MOST_SORTED:
         return False
     left = [claim.right for claim in found]
     for claim in found:
-        match = next((x for x in left if replace(claim, right=x).mostly), None)
-        if match is None:
+        if (match := next((x for x in left if replace(claim, right=x).mostly), None)) is None:
             return False
         left.remove(match)
     return True
 
 
-def _upside_down(a: Attempt) -> bool:
-    if a.question.name in _WEIGHTS and not a.question.part:
-        pair = not a.law.rules and len(a.law.fixed) == 2  # then the order is the likelier slip
-        if a.obstacle is not None and a.proportional(a.true):
-            return False
-        if not pair and a.proportional(lambda state: 1 / a.true(state)):
-            return True
-    if a.obstacle is not None:
-        return False
-
-    def flipped(claim: Claim) -> Claim:
-        counts = claim.region.integers
-        powers = [x for x in claim.given.atoms(sp.Pow) if x.exp.free_symbols & counts]
-        return replace(
-            claim, given=claim.given.xreplace({x: (1 / x.base) ** x.exp for x in powers})
-        )
-
-    reciprocal = isinstance(a.right, Expr) and a.right.is_finite is not False and a.right != 0
-    return (reciprocal and a.gives(1 / a.right)) or all_hold(map(flipped, a.formulas))
-
-
-def _off_by_one(a: Attempt) -> bool:
-    def shifted(claim: Claim, count: sp.Symbol, step: int) -> Claim:
-        region = claim.region.meet(count - 1, NONNEGATIVE) if step < 0 else None
-        right = put(claim.right, {count: count + step})
-        return Claim(claim.given, right, region or claim.region)
-
-    if a.question.name in _WEIGHTS and a.table and a.table(a.table.layout.first(1)[0]) == 1:
-        return False  # these are the bare weights
-    found = a.formulas
-    counts = set.intersection(*(set(claim.region.integers) for claim in found))
-    for count in sorted(counts, key=sp.default_sort_key):
-        if any(all_hold(shifted(claim, count, step) for claim in found) for step in (1, -1)):
-            return True
-    at = a.question.arguments.get("at")
-    if isinstance(at, int) and not a.is_process:
-        return any(a.gives(a.asked(at=steps)) for steps in (at + 1, at - 1) if steps >= 0)
-    return False
-
-
-def _weights_off_by_one(a: Attempt) -> bool:
-    return (
-        bool(a.law.rules)
-        and len(a.law.layout.letters) == 1
-        and not a.law.layout.is_finite
-        and a.proportional(lambda j: a.true(j + 1))
-    )
-
-
-def _return_for_hitting(a: Attempt) -> bool:
-    front, question = a.question.front, a.question
-    if question.name == "mean_return_time":
-        return a.gives(S.Zero)
-    if question.name == "mean_first_passage_matrix":
-        return a.gives(a.right + sp.diag(*map(front.mean_return_time, front.states)))
-    if len(question.targets) != 1:
-        return False
-    (target,) = question.targets
-    back = front.mean_return_time(target)
-    if isinstance(a.right, Expr):
-        return a.gives(back)
-    table = a.law
-    return all_hold(
-        Claim(table(s), back if s == target else a.true(s), region) for s, region in table.states
-    )
-
-
-def _forgotten_step(a: Attempt) -> bool:
-    question, model = a.question, a.scope.model
-    if a.is_process and question.name == "mean_return_time":
-        return a.gives(a.right - 1 / question.front.holding_rate(question.arguments["state"]))
-    if model is None or (a.is_process and question.name != "expected_visits"):
-        return False
-    if a.gives_changed(lambda x: x if x == 0 else x - 1):
-        return True
-    return (
-        question.name in _TIMES and question.name != _TIMES[1] and a.gives_changed(lambda _: S.Zero)
-    )
-
-
-def _jumps(a: Attempt) -> bool:
-    name = "expected_visits" if a.question.name == "expected_time_in" else None
-    return a.is_process and a.gives(a.asked(name, a.question.front.embedded()))
-
-
-def _not_minimal(a: Attempt) -> bool:
-    if a.table is not None:
-        return equations.solves(a.table, equations.defining(a.question))
-    certain = a.question.name == "hitting_probability" and not a.question.named_states("avoid")
-    return certain and a.gives(S.One)
-
-
-def _conditional(a: Attempt) -> bool:
-    return not a.question.arguments.get("conditional") and a.gives(a.asked(conditional=True))
-
-
-def _periodic(a: Attempt) -> bool:
-    return isinstance(a.obstacle, UndefinedError) and a.gives(a.asked("time_average"))
-
-
-def _one_of_several(a: Attempt) -> bool:
-    if a.question.part or (a.question.name == "stationary") != isinstance(
-        a.obstacle, NotUniqueError
-    ):
-        return False
-    laws = a.question.front.stationary_distributions()
-    if len(laws) < 2 or a.scope.model is None:
-        return False
-    if any(map(a.gives, laws)):
-        return True
-    table = read_table(a.answer, laws[0], a.scope)
-    values, region = [table(state) for state, _ in table.states], a.scope.region
-    return (
-        a.obstacle is not None
-        and table.layout.is_finite
-        and Claim(sp.Add(*values), S.One, region).proved
-        and all(region.always(value, NONNEGATIVE) for value in values)
-        and equations.solves(table, equations.balance(a.scope.model))
-    )
-
-
-def _irregular(a: Attempt) -> bool:
-    if not a.is_process or (a.obstacle is None and not all(c.is_condition for c in a.failing)):
-        return False
-    irregular = a.question.front.classify().where(irregular=True)
-    if a.obstacle is None:  # the formula is right, and its condition reaches too far
-        found = [claim.difference for claim in a.failing if claim.difference]
-        return all(x.given and irregular.xreplace(x.point) is S.true for x in found)
-    return irregular is S.true and a.proportional(a.true)
-
-
-MISTAKES = (
-    Mistake("rounded", _rounded, "A rounded decimal is not the exact value."),
-    Mistake(
-        "periodic chain",
-        _periodic,
-        "This is the long-run share of time, to which a periodic chain does not converge.",
-        ["limit"],
-        True,
-    ),
-    Mistake(
-        "one of several",
-        _one_of_several,
-        "This is a stationary distribution, but it is only one of several.",
-        _LAWS,
-        True,
-    ),
-    Mistake(
-        "irregular process",
-        _irregular,
-        "This solves the balance equations, but where the process is irregular that does not "
-        "make it a steady state.",
-        _LAWS,
-        True,
-    ),
-    Mistake("< for ≤", _strictness, "Only the boundary is wrong: look again at < against ≤."),
-    Mistake(
-        "return time for hitting time",
-        _return_for_hitting,
-        "A hitting time is 0 inside the target; a return time counts the way out and back.",
-        ["mean_hitting_time", "mean_return_time", "mean_first_passage_matrix"],
-    ),
-    Mistake(
-        "conditional mean",
-        _conditional,
-        "This is the mean given that the target is reached, but the target can be missed.",
-        ["mean_hitting_time"],
-    ),
-    Mistake(
-        "jumps for time",
-        _jumps,
-        "This counts the jumps; each stay in a state takes a mean time of 1/ν.",
-        _SPENT,
-    ),
-    Mistake(
-        "forgotten +1",
-        _forgotten_step,
-        "The first step, or the stay in the first state, has not been counted.",
-        _COUNTS,
-    ),
-    Mistake(
-        "special case",
-        lambda a: _special_case(a) and all(c.mostly for c in a.failing),
-        _OWN_CASE,
-    ),
-    Mistake(
-        "boundary state forgotten",
-        _fails_at_boundary_states,
-        "The general formula is right, but a boundary state does not follow it.",
-    ),
-    Mistake(
-        "not minimal",
-        _not_minimal,
-        "This solves the first-step equations, but it is not their least non-negative solution.",
-        ["hitting_probability", "mean_hitting_time", "mean_absorption_time", "total_reward"],
-    ),
-    Mistake("off by one", _off_by_one, "This is the answer with an index moved by one."),
-    Mistake(
-        "not normalised",
-        _not_normalised,
-        "The proportions are right, but the constant in front of them is not.",
-        [*_WEIGHTS, "distribution", "marginal", "seen_by_arrivals", "absorption_probabilities"],
-    ),
-    Mistake(
-        "embedded chain's law",
-        _times_rate(1),
-        "This is the law of the embedded chain, which counts visits; weigh each by its length 1/ν.",
-        _WEIGHTS,
-        True,
-    ),
-    Mistake(
-        "process's law",
-        _times_rate(-1),
-        "This is the law of the process, which counts time; the embedded chain counts visits.",
-        _WEIGHTS,
-        True,
-    ),
-    Mistake(
-        "π·ν for π/ν",
-        _times_rate(2),
-        "The embedded chain's law has been multiplied by the holding rates; divide by them.",
-        _WEIGHTS,
-        True,
-    ),
-    Mistake(
-        "boundary state forgotten",
-        _first_state_left_out,
-        "The proportions are right, but for the first state, which has an equation of its own.",
-        _WEIGHTS,
-    ),
-    Mistake("ratio upside down", _upside_down, "A ratio is upside down.", (), True),
-    Mistake("off by one", _weights_off_by_one, "The weights have an index moved by one.", _WEIGHTS),
-    Mistake(
-        "transposed",
-        _right_eigenvector,
-        "This solves Pπ = π (or Qp = 0); the distribution is a row vector, on the left.",
-        ["stationary", "invariant_measure"],
-    ),
-    Mistake("transposed", _transposed, "“From” and “to” have changed places."),
-    Mistake("state order", _reordered, "The values are right, for the states in another order."),
-    Mistake(
-        "special case",
-        _special_case,
-        _OWN_CASE,
-    ),
-)
-
-
-def recognised(attempt: Attempt) -> Mistake | None:
-    """Return the first mistake that is proved to give a wrong answer."""
-    for mistake in MISTAKES:
-        if mistake.questions and attempt.question.name not in mistake.questions:
-            continue
-        if attempt.obstacle is not None and not mistake.without_answer:
-            continue
-        try:
-            if mistake.test(attempt):
-                return mistake
-        except equations.OUT_OF_REACH:
-            continue  # the mistake cannot be made here, or gives nothing that can be compared
-    return None
+@_mistake("special case")
+def _special_case(a: Attempt) -> bool:
+    return all(not claim.is_condition and claim.boundary for claim in a.failing)

@@ -1,7 +1,7 @@
 """The layout of a written answer: lists, tables, cases and side remarks, but not its formulas."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from exactmarkov import limits
@@ -191,8 +191,8 @@ def lines(value: Any) -> tuple[list[Line], list[str]]:
             else:
                 found.append(part)
         return found, provisos
-    if isinstance(value, Mapping) or hasattr(value, "items"):
-        return [Line(entry, key) for key, entry in value.items()], []
+    if hasattr(value, "items"):  # a mapping, or a pandas Series
+        return [Line(x, None if key is ... else key) for key, x in value.items()], []
     if (members := items(value)) is None:
         return [Line(value)], []
     flat = [x for m in members for x in (m if isinstance(m, list | tuple) else [m])]

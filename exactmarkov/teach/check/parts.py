@@ -1,61 +1,160 @@
-"""Which part of a series, or of the law of a hitting time, an answer speaks of."""
+"""The parts of a result that can be checked, and which of them an answer speaks of."""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import NamedTuple
 
-from sympy import Expr, Symbol
-from sympy.logic.boolalg import Boolean
-
+from exactmarkov.algebra import names
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.errors import InvalidModelError
+from exactmarkov.model.description import read_time, require
+from exactmarkov.results.classification import Classification, Nature
+from exactmarkov.results.criticality import Criticality
+from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.hitting_time import HittingTime
+from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.series import Series
-from exactmarkov.teach.check.scope import Scope
+from exactmarkov.syntax.reader import Reader
+from exactmarkov.teach.check.scope import Scope, is_logical
+from exactmarkov.teach.check.states import States
 
+ENTRY = "entry"  # the value at one state, of any result by state
+#: For each type of result, its parts without an argument and those with one.
+_PARTS: dict[type, tuple[list[str], list[str]]] = {
+    StateMap: (["condition", "vector"], [ENTRY]),
+    Distribution: (
+        ["mean", "variance"],
+        ["expect", "moment", "pgf", "probability", "total_variation"],
+    ),
+    Measure: (["normalized", "total"], []),
+    Series: (["condition", "converges", "test", "value"], ["term"]),
+    HittingTime: (
+        ["mean", "probability", "variance"],
+        ["cdf", "laplace", "moment", "pdf", "pgf", "pmf"],
+    ),
+    Classification: (list(Nature._fields), []),
+    Criticality: (["criticality", "mean"], []),
+}
+#: The parts that are functions of a time.
+IN_TIME = ("pmf", "pdf", "cdf")
+#: The usual letters for the variable of a part.
 _VARIABLES = {"pmf": "n", "pdf": "t", "cdf": "nt", "pgf": "z", "laplace": "s", "term": "jkin"}
 
 
-def by_part(answer: Any, right: Any, scope: Scope) -> Iterator[tuple[tuple[Any, ...], Any]]:
+class Part(NamedTuple):
+    """The name of a part of a result, and its arguments."""
+
+    name: str
+    arguments: tuple[object, ...] = ()
+
+    @classmethod
+    def read(cls, given: object) -> Part:
+        """Read a name, as "mean", or a name with arguments, as ("pmf", "n")."""
+        name, *arguments = given if isinstance(given, tuple) and given else (given,)
+        return cls(str(name), tuple(arguments))
+
+
+def _require_part(result: object, part: Part) -> None:
+    counts = {
+        name: count
+        for kind, groups in _PARTS.items()
+        if isinstance(result, kind)
+        for count, group in enumerate(groups)
+        for name in group
+    }
+    if part.name not in counts:
+        known = f"; it has: {', '.join(sorted(counts))}" if counts else ""
+        raise InvalidModelError(f"{part.name!r} is not a part of this result{known}")
+    if len(part.arguments) != counts[part.name]:
+        usage = f"({part.name!r}, …)" if counts[part.name] else repr(part.name)
+        number = "one argument" if counts[part.name] else "no argument"
+        raise InvalidModelError(f"{part.name} takes {number}; write part={usage}")
+
+
+def take(result: object, part: Part, scope: Scope) -> tuple[object, Scope]:
+    """Return a part of a result, and its scope, in which the argument's symbols are declared."""
+    _require_part(result, part)
+    name, arguments = part
+    if name != "condition":
+        scope = scope.narrowed(result)
+    if isinstance(result, Series) and name == "term":
+        result, name = StateMap(result.entries, scope.region, "t"), ENTRY
+    if isinstance(result, StateMap) and name == ENTRY:
+        states = States.of(result, scope)
+        state = states.read(*arguments)
+        return result[state], scope.within(states.region_of(state))
+    if isinstance(result, Classification) and name in ("irregular", "zero_rate"):
+        return result.where(**{name: True}), scope
+    member = getattr(result, name)
+    value = member(*arguments) if callable(member) else member
+    if isinstance(result, Distribution) and name in ("probability", "expect"):
+        function = result.entries.indicator(*arguments) if name == "probability" else arguments[0]
+        return value, scope.within(result.entries.read([function], scope.region)[1])
+    return value, _with_variable(name, arguments[0], scope) if name in _VARIABLES else scope
+
+
+def _with_variable(name: str, given: object, scope: Scope) -> Scope:
+    """Declare a time as any time, the z of a generating function in (0, 1), and an s as > 0."""
+    x = Reader(scope.region.symbols, [given]).formula(given)
+    if x.free_symbols <= set(scope.region.symbols):
+        return scope
+    if name in IN_TIME:
+        return scope.within(read_time(x, scope.space.discrete, scope.region)[1])
+    region = scope.region.declare(x.free_symbols)
+    if name == "pgf":
+        region = require(region, 1 - x, POSITIVE, f"{text(x)} is not below 1")
+    return scope.within(region)
+
+
+def by_part(
+    answer: object, right: Series | HittingTime, scope: Scope
+) -> Iterator[tuple[Part, object]]:
     """Say which parts of a series, or of the law of a time, an answer speaks of."""
-    if isinstance(answer, HittingTime):
-        name, x = ("pgf", "z") if answer._discrete else ("laplace", "s")
-        answer = {name: getattr(answer, name)(x)}
-    elif isinstance(answer, Series):
-        answer = {"term": answer.term("j")}
-    elif not isinstance(answer, Mapping):
-        answer = _guessed_part(answer, right, scope)
+    if not isinstance(answer, Mapping):
+        guess = _of_series if isinstance(right, Series) else _of_time
+        answer = guess(answer, scope)
     if not answer:
         raise InvalidModelError("the answer is empty; name a part, as in {'mean': '1/p'}")
-    taken = {symbol.name for symbol in scope.known}
-    for part, value in answer.items():
-        if part not in _VARIABLES:
-            yield (part if isinstance(part, tuple) else (part,)), value
-            continue
-        free = scope.strangers(value)
-        spare = next(Symbol(x) for x in _VARIABLES[part] + "uvw" if x not in taken)
-        usual = [s for s in free if s.name in _VARIABLES[part] + "kx"]
-        yield (part, (usual or [spare])[0]), value
+    for name, value in answer.items():
+        if letters := _VARIABLES.get(name):
+            used = (x for x in scope.strangers(value) if x.name in letters + "kx")
+            name = name, next(used, names.unused(letters + "uvw", scope.known))
+        yield Part.read(name), value
 
 
-def _guessed_part(answer: Any, right: Any, scope: Scope) -> dict[str, Any]:
-    if isinstance(right, Series):
-        text = answer.strip() if isinstance(answer, str) else ""
-        if verdict := re.fullmatch(r"(?i)(con|di)verge(?:s|nt)\b\s*(.*)", text):
-            if verdict[2].startswith("to "):
-                return {"value": verdict[2][3:]}
-            said = scope.condition(verdict[2] or True)
-            return {"converges": said if verdict[1].lower() == "con" else ~said}
-        logical = isinstance(answer, bool | Boolean) and not isinstance(answer, Expr)
-        if logical or (re.search("[<>≤≥]", text) and not re.search(r"\b(if|for)\b", text)):
-            return {"converges": answer}
-    elif isinstance(answer, str) and re.match(r"\s*F\w*\s*\(", answer):
+def _of_series(answer: object, scope: Scope) -> Mapping[str, object]:
+    if isinstance(answer, Series):
+        return {"term": answer.term("j")}
+    words = answer.strip() if isinstance(answer, str) else ""
+    if verdict := re.fullmatch(r"(?i)(con|di)verge(?:s|nt)\b\s*(.*)", words):
+        if verdict[2].startswith("to "):
+            return {"value": verdict[2][3:]}
+        said = scope.condition(verdict[2] or True)
+        return {"converges": said if verdict[1].lower() == "con" else ~said}
+    is_comparison = re.search("[<>≤≥]", words) and not re.search(r"\b(if|for)\b", words)
+    if is_comparison or is_logical(answer):
+        return {"converges": answer}
+    is_term = any(x.name in list(_VARIABLES["term"]) for x in scope.strangers(answer))
+    return {"term" if is_term else "value": answer}
+
+
+def _of_time(answer: object, scope: Scope) -> Mapping[str, object]:
+    if isinstance(answer, HittingTime):
+        return {"pgf": answer.pgf("z")} if answer._discrete else {"laplace": answer.laplace("s")}
+    if isinstance(answer, str) and re.match(r"\s*F\w*\s*\(", answer):
         return {"cdf": answer}
     free = {symbol.name for symbol in scope.strangers(answer)}
-    if isinstance(right, Series):
-        return {"term" if free & set(_VARIABLES["term"]) else "value": answer}
-    for part in ("pmf", "pgf") if right._discrete else ("pdf", "laplace"):
-        if free & {_VARIABLES[part], "k" if part == "pmf" else ""}:
-            return {part: answer}
+    parts = (
+        {"n": "pmf", "k": "pmf", "z": "pgf"}
+        if scope.space.discrete
+        else {"t": "pdf", "s": "laplace"}
+    )
+    for letter, name in parts.items():
+        if letter in free:
+            return {name: answer}
     raise InvalidModelError(
         "give the law as its pmf in n, pdf in t, pgf in z or Laplace transform in s, "
         "or name the part, as in {'mean': '1/p'}"

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Rational, Real
-from typing import Any
+from typing import Any, TypeGuard
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -15,39 +15,60 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.regions.conditions import assuming
+from exactmarkov.algebra.regions.conditions import assuming, describe
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import ANY, NONNEGATIVE, POSITIVE
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.model.birth_death import BirthDeath
-from exactmarkov.model.countable import Countable
-from exactmarkov.model.description import Description, read_time, require
-from exactmarkov.model.finite import Finite
+from exactmarkov.model.description import Description
+from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.series import Series
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.identities import with_own_indices
 
 _TRUTHS = {"yes": S.true, "true": S.true, "always": S.true}
 _TRUTHS |= {"no": S.false, "false": S.false, "never": S.false}
-_STATES = ("target", "avoid", "state", "end", "path")
-#: The arguments that are times, and whether they count steps; None is as the model does.
-_TIMES = {"at": None, "x": None, "t": False, **dict.fromkeys(("n", "generation", "by"), True)}
 
 
 class Mismatch(Exception):
     """The answer is wrong by its very shape. The message is the verdict's reason."""
 
 
+def is_logical(value: object) -> TypeGuard[bool | Boolean]:
+    """Say whether a value is a condition; to SymPy, a Symbol is one too."""
+    return isinstance(value, bool | Boolean) and not isinstance(value, Expr)
+
+
 @dataclass(frozen=True)
 class Scope:
-    """A region, the model if there is one, and the user's own abbreviations."""
+    """A region, the states that an answer may speak of, and the user's own abbreviations."""
 
     region: Region
-    model: Description | None = None
+    space: Description  # a chain or a process on those states; of a network, on its nodes
+    existence: Boolean = S.true  # the condition by which the region is narrower than the domain
     definitions: Mapping[Symbol, Expr] = field(default_factory=dict)
-    locator: Description | None = None  # a model with the same states, if there is none of its own
     decimals: set[Expr] = field(default_factory=set)  # the values that were written as decimals
+
+    @property
+    def labels(self) -> tuple[Hashable, ...] | None:
+        """The states, if they are listed."""
+        return self.space.labels if isinstance(self.space.labels, tuple) else None
+
+    def narrowed(self, result: object) -> Scope:
+        """Return the scope in which a result exists, with any new symbols of it declared."""
+        if isinstance(result, sp.Basic | sp.MatrixBase):
+            return self.within(self.region.declare(result.free_symbols))
+        if isinstance(result, Description):
+            whole = self.region.declare(result.domain.symbols)
+            region = assuming(whole, describe(result.domain)) or whole
+            proviso = describe(region, whole) if whole is self.region else S.true
+            return replace(self, region=region, space=result, existence=proviso)
+        if not isinstance(result, StateMap | Series):
+            return self
+        region = result.entries.region
+        if not set(self.region.symbols) <= set(region.symbols):
+            region = assuming(self.region.declare(region.symbols), describe(region)) or self.region
+        return replace(self, region=region, existence=self.existence & result.condition)
 
     def within(self, region: Region) -> Scope:
         """Return the scope on another region."""
@@ -73,11 +94,15 @@ class Scope:
 
         A symbol of the question, such as its start, is never the state.
         """
-        model = self.model or self.locator
-        own = model.coordinates if model and len(model.coordinates) == 1 else ()
+        own = self.space.coordinates if len(self.space.coordinates) == 1 else ()
         taken = {symbol.name for symbol in self.known}
         letters = [*own, *map(Symbol, (names.STATE_NAME, *names.STATE_NAMES))]
         return [letter for letter in letters if letter.name not in taken]
+
+    def spellings(self, letters: Sequence[Symbol]) -> dict[Symbol, Symbol]:
+        """Map each name that may stand for a coordinate of the state to its letter."""
+        others = dict.fromkeys(self.state_letters(), letters[0]) if len(letters) == 1 else {}
+        return others | {letter: letter for letter in letters}
 
     def strangers(self, value: object) -> list[Symbol]:
         """Return the names in a formula that have no meaning yet."""
@@ -86,10 +111,10 @@ class Scope:
         found = set().union(*(reader.formula(line.value).free_symbols for line in lines))
         return sorted(found - set(self.known), key=names.order)
 
-    def _read(self, value: object, letters: Iterable[Symbol], condition: bool) -> Any:
+    def _read(self, value: object, letters: Iterable[Symbol], is_condition: bool) -> Any:
         known = [*self.known, *letters]
         reader = Reader(known, [value])
-        read = reader.condition(value) if condition else with_own_indices(reader.formula(value))
+        read = reader.condition(value) if is_condition else with_own_indices(reader.formula(value))
         reader.refuse_hidden_products()
         if unknown := read.free_symbols - set(known):
             name = text(min(unknown, key=names.order))
@@ -113,7 +138,7 @@ class Scope:
 
     def condition(self, value: object, letters: Iterable[Symbol] = ()) -> Boolean:
         """Read a condition, or yes or no."""
-        if isinstance(value, bool) or type(value).__name__ in ("bool", "bool_"):
+        if type(value).__name__ in ("bool", "bool_"):  # NumPy's too
             return S.true if value else S.false
         if isinstance(value, list | tuple | set) and None in value:
             raise InvalidModelError("None is not a condition")
@@ -137,58 +162,3 @@ class Scope:
                 for line, guard in zip(lines, guards, strict=True)
             )
         )
-
-    def locating(self, state: object) -> Scope:
-        """Let the symbols in a state range over all the states."""
-        if model := self.model or self.locator:
-            return self.within(model.locate(state, self.region)[1])
-        parts = state if isinstance(state, tuple) else (state,)
-        symbols = set().union(*(x.free_symbols for x in parts if isinstance(x, Expr)))
-        return self.within(self.region.declare(symbols, NONNEGATIVE, integer=True))
-
-    def asked(self, arguments: Mapping[str, Any]) -> Scope:
-        """Declare the symbols in a question's arguments, which are known by their names."""
-        region, model = self.region, self.model or self.locator
-        discrete = model is not None and model.discrete
-        for name, value in arguments.items():
-            if value is None or isinstance(value, bool):
-                continue
-            if name in _TIMES:
-                steps = discrete if _TIMES[name] is None else bool(_TIMES[name])
-                if Reader(region.symbols, [value]).formula(value).free_symbols:
-                    region = read_time(value, steps, region)[1]
-            elif name in ("z", "s", "discount"):
-                x = Reader(region.symbols, [value]).formula(value)
-                if x.free_symbols - set(region.symbols) or name == "discount":
-                    region = region.declare(x.free_symbols)
-                    if x.free_symbols and (name == "z" or (name == "discount" and discrete)):
-                        region = require(region, 1 - x, POSITIVE, f"{text(x)} is not below 1")
-            elif name == "reward" and isinstance(model, Finite | BirthDeath | Countable):
-                region = model.function(value, region)[1]
-            elif model is None:
-                region = self.within(region).locating(value).region
-            elif name == "start":
-                region = model.start(value, region).region
-            elif name in _STATES:
-                states = list(value) if name == "path" else value
-                region = model.places(states, region)[1]
-        return self.within(region)
-
-
-def inner_model(front: Any) -> Description | None:
-    """Return the description of a chain or a process that an object is built on."""
-    held = (getattr(x, "_model", x) for x in getattr(front, "__dict__", {}).values())
-    return next((x for x in held if isinstance(x, Description)), None)
-
-
-def domain_of(front: Any) -> Region:
-    """Return the domain of an object that has `parameters` and `domain`, but no description."""
-    held = [*getattr(front, "__dict__", {}).values(), getattr(inner_model(front), "domain", None)]
-    integers = set().union(*(getattr(x, "integers", ()) for x in held))
-    condition = getattr(front, "domain", S.true)
-    symbols = {*getattr(front, "parameters", ()), *condition.free_symbols}
-    region = Region().declare(symbols - integers, ANY)
-    region = region.declare(symbols & integers, ANY, integer=True)
-    if (domain := assuming(region, condition)) is None:
-        raise InvalidModelError("the domain is empty")
-    return domain

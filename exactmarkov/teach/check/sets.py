@@ -1,7 +1,7 @@
 """Sets of states and lists of classes, listed or given by a condition on the state."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -15,15 +15,15 @@ from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.syntax.reader import is_hashable
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.comparison import Claim
-from exactmarkov.teach.check.scope import Mismatch, Scope
-from exactmarkov.teach.check.tables import coordinates, named_state
+from exactmarkov.teach.check.scope import Mismatch, Scope, is_logical
+from exactmarkov.teach.check.states import as_state, coordinates, in_letters, named_state
 
 _EMPTY = ("", "none", "∅")
 _COMPARISON = re.compile("[<>=≤≥≠]")
 _DOTS = ("...", "…", ...)
 
 
-def _members(value: Any) -> list[Any]:
+def _members(value: object) -> list[Any]:
     if value is None or (isinstance(value, str) and value.strip().lower() in _EMPTY):
         return []
     if isinstance(value, Mapping):
@@ -34,7 +34,7 @@ def _members(value: Any) -> list[Any]:
     return [value] if members is None else members
 
 
-def _listed(value: Any, states: Sequence[Any], scope: Scope) -> frozenset[Any]:
+def _listed(value: object, states: Sequence[Hashable]) -> frozenset[Hashable]:
     if isinstance(value, str | tuple) and (one := named_state(value, states)) in states:
         return frozenset([one])
     members, known = [named_state(member, states) for member in _members(value)], set(states)
@@ -43,95 +43,97 @@ def _listed(value: Any, states: Sequence[Any], scope: Scope) -> frozenset[Any]:
     return frozenset(members)
 
 
-def _letters(scope: Scope) -> tuple[Symbol, ...]:
-    if scope.model is not None and len(scope.model.coordinates) > 1:
-        return scope.model.coordinates
-    return (names.unused("jkin", scope.known),)
-
-
-def _membership(value: Any, letters: tuple[Symbol, ...], scope: Scope) -> Boolean:
-    """Return the condition on the state for belonging to a set."""
-    if isinstance(value, sp.Union | sp.Intersection | sp.Complement):
-        parts = [_membership(part, letters, scope) for part in value.args]
-        if isinstance(value, sp.Complement):
-            return parts[0] & ~parts[1]
-        return sp.Or(*parts) if isinstance(value, sp.Union) else sp.And(*parts)
-    if isinstance(value, sp.ProductSet):
-        pairs = zip(value.args, letters, strict=True)
-        return sp.And(*(_membership(part, (letter,), scope) for part, letter in pairs))
-    if isinstance(value, sp.ConditionSet):
-        own = dict(zip(coordinates(value.sym), letters, strict=True))
-        return value.condition.xreplace(own) & _membership(value.base_set, letters, scope)
-    if isinstance(value, sp.Range):
-        first, stop, step = (scope.formula(x) for x in value.args)
-        if step.is_positive and (step == 1 or first.is_finite is not False):
+def _of_set(value: sp.Set, letters: tuple[Symbol, ...], scope: Scope) -> Boolean:
+    """Return the condition on the state for belonging to a SymPy set."""
+    match value:
+        case sp.Union() | sp.Intersection():
+            join = sp.Or if value.is_Union else sp.And
+            return join(*(_of_set(part, letters, scope) for part in value.args))
+        case sp.Complement(args=(whole, removed)):
+            return _of_set(whole, letters, scope) & ~_of_set(removed, letters, scope)
+        case sp.ProductSet():
+            pairs = zip(value.args, letters, strict=True)
+            return sp.And(*(_of_set(part, (letter,), scope) for part, letter in pairs))
+        case sp.ConditionSet():
+            own = dict(zip(coordinates(value.sym), letters, strict=True))
+            return value.condition.xreplace(own) & _of_set(value.base_set, letters, scope)
+        case sp.Range(args=(first, _, step)) if step == 1 or (
+            step.is_positive and first.is_finite is not False
+        ):
+            first, stop, step = map(scope.formula, value.args)
             return _progression(letters[0], first, stop - 1, step)
-    if value is S.Integers or value is S.EmptySet:
-        return S.true if value is S.Integers else S.false
-    if value is S.Naturals or value is S.Naturals0:
-        return letters[0] >= value.inf
-    if isinstance(value, sp.Set) and not isinstance(value, sp.FiniteSet):
-        raise UndecidedError(f"there is no method for comparing the set {value} with another")
-    if isinstance(value, str) and value.strip().lower() in ("all", "all states"):
-        return S.true
-    if (isinstance(value, str) and _COMPARISON.search(value)) or (
-        isinstance(value, Boolean) and not isinstance(value, sp.Expr)
-    ):
-        meanings = dict.fromkeys(scope.state_letters(), letters[0]) if len(letters) == 1 else {}
-        inner = (notation.unbracketed(value) or value) if isinstance(value, str) else value
-        condition = scope.condition(inner, [*meanings, *letters])
-        if len(condition.free_symbols & set(meanings)) > 1:
-            raise InvalidModelError("use one letter for the state in a condition")
-        return condition.xreplace(meanings)
-    members = _members(value)
-    dots = [n for n, member in enumerate(members) if member in _DOTS]
-    if not dots:
+        case S.Integers:
+            return S.true
+        case S.Naturals | S.Naturals0:
+            return letters[0] >= value.inf
+        case S.EmptySet | sp.FiniteSet():
+            return _of_members(list(value), letters, scope)
+    raise UndecidedError(f"there is no method for comparing the set {value} with another")
+
+
+def _of_members(members: list[object], letters: tuple[Symbol, ...], scope: Scope) -> Boolean:
+    """Return the condition for being one of some states, among which dots may stand."""
+    dots = next((n for n, member in enumerate(members) if member in _DOTS), None)
+    if dots is None:
         return sp.Or(*(sp.And(*map(sp.Eq, letters, _point(m, scope))) for m in members))
-    before, after = (
-        list(map(scope.formula, x)) for x in (members[: dots[0]], members[dots[0] + 1 :])
-    )
+    before, after = (list(map(scope.formula, x)) for x in (members[:dots], members[dots + 1 :]))
     steps = {b - a for a, b in pairwise(before)} or {S.One}
     if not before or len(steps) > 1 or after[1:] or not (step := steps.pop()).is_positive:
         raise InvalidModelError("write a long set as {1, 2, …} or {1, …, N}, or as a condition")
     return _progression(letters[0], before[0], after[0] if after else S.Infinity, step)
 
 
-def _point(member: Any, scope: Scope) -> tuple[Expr, ...]:
+def _membership(value: object, letters: tuple[Symbol, ...], scope: Scope) -> Boolean:
+    """Return the condition on the state for belonging to a set, however that is written."""
+    if isinstance(value, sp.Set):
+        return _of_set(value, letters, scope)
+    if isinstance(value, str) and value.strip().lower() in ("all", "all states"):
+        return S.true
+    if isinstance(value, str) and _COMPARISON.search(value):
+        value = notation.unbracketed(value) or value
+    elif isinstance(value, bool) or not is_logical(value):
+        return _of_members(_members(value), letters, scope)
+    meanings = scope.spellings(letters)
+    return in_letters(scope.condition(value, meanings), meanings, "a condition")
+
+
+def _point(member: object, scope: Scope) -> tuple[Expr, ...]:
     """Read one member of a set, and refuse it if it is no state."""
     parts = notation.items(member) if isinstance(member, str) else coordinates(member)
     point = tuple(map(scope.formula, parts or ()))
-    scope.locating(point[0] if len(point) == 1 else point)
+    scope.space.locate(as_state(point), scope.region)
     return point
 
 
 def _progression(j: Symbol, first: Expr, last: Expr, step: Expr) -> Boolean:
-    ends = [j >= first] * (not first.is_infinite) + [j <= last] * (not last.is_infinite)
+    ends = (side for end, side in ((first, j >= first), (last, j <= last)) if not end.is_infinite)
     return sp.And(*ends, step == 1 or sp.Eq(sp.Mod(j - first, step), 0))
 
 
-def set_claims(answer: Any, right: Any, states: Any, scope: Scope) -> Iterator[Claim]:
+def set_claims(answer: object, right: Collection[Hashable], scope: Scope) -> Iterator[Claim]:
     """Set a set of states against the right one."""
-    if isinstance(states, tuple):
-        given = _listed(answer, states, scope)
+    if (states := scope.labels) is not None:
+        given = _listed(answer, states)
         if extra := [s for s in states if s in given and s not in right]:
             raise Mismatch(f"State {label(extra[0])} does not belong in the answer.")
         if given != frozenset(right):
             raise Mismatch("A state is missing from the answer.")
     elif not (isinstance(answer, sp.Set) and answer == right):
-        letters = _letters(scope)
-        region = scope.locating(letters if letters[1:] else letters[0]).region
+        own = scope.space.coordinates
+        letters = own if len(own) > 1 else (names.unused("jkin", scope.known),)
+        region = scope.space.locate(as_state(letters), scope.region)[1]
         given, true = (_membership(x, letters, scope) for x in (answer, right))
         yield Claim(given, true, region, "Membership of the set")
 
 
-def as_list(answer: Any, states: Any) -> list[Any]:
+def as_list(answer: object, states: Sequence[Hashable] | None) -> list[object]:
     """Return the classes of an answer; a lone class may stand without a list around it."""
     members = [answer] if isinstance(answer, sp.Set) else _members(answer)
     if isinstance(answer, str) and (inner := notation.unbracketed(answer)) and "{" not in inner:
         members = members if answer.strip()[0] == "[" else [answer]
 
-    def is_class(member: Any) -> bool:
-        if isinstance(states, tuple):
+    def is_class(member: object) -> bool:
+        if states is not None:
             return isinstance(member, list) or named_state(member, states) not in states
         if isinstance(member, str):
             return (

@@ -1,7 +1,6 @@
 """A whole calculation: equations in the user's own unknowns, each of which is true or false."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -10,23 +9,24 @@ from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import text
+from exactmarkov.document.sentence import Sentence
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.syntax.parser import parse
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.comparison import Claim
-from exactmarkov.teach.check.question import narrow, take
+from exactmarkov.teach.check.parts import ENTRY, Part, take
 from exactmarkov.teach.check.scope import Scope
 from exactmarkov.teach.check.verdict import Verdict, at_point
 
 
-def _statements(line: Any) -> list[Any]:
+def _statements(line: object) -> list[object]:
     if not isinstance(line, str):
         return list(line) if isinstance(line, list | tuple) else [line]
     return [part for part in notation.split(line, r"[,;]|\band\b|⇒|=>") if part]
 
 
-def _sides(statement: Any) -> Sequence[Any]:
+def _sides(statement: object) -> Sequence[object]:
     """Return the sides of a chain of equations, or the statement alone if it is something else."""
     if isinstance(statement, sp.Eq):
         return statement.args
@@ -35,20 +35,23 @@ def _sides(statement: Any) -> Sequence[Any]:
     return [statement]
 
 
-def _claims(line: Any, scope: Scope, subject: str) -> Iterator[Claim]:
+def _claims(line: object, scope: Scope, subject: str) -> Iterator[Claim]:
     for statement in _statements(line):
         if len(sides := _sides(statement)) == 1:
             yield Claim(scope.condition(statement), S.true, scope.region, subject)
-        for left, right in pairwise(map(scope.formula, sides if sides[1:] else ())):
+            continue
+        for left, right in pairwise(map(scope.formula, sides)):
             yield Claim(left, right, scope.region, subject)
             yield Claim(right, left, scope.region, subject)  # each side must have a value
 
 
-def subscripted(lines: Sequence[Any], taken: Sequence[Any], scope: Scope) -> dict[Symbol, str]:
+def subscripted(
+    lines: Sequence[object], taken: Sequence[object], scope: Scope
+) -> dict[Symbol, str]:
     """Return the names such as π_S and h2 that have no meaning yet, each with its subscript."""
     sides = [side for line in lines for part in _statements(line) for side in _sides(part)]
-    read = [parse(side) if isinstance(side, str) else side for side in sides]
-    symbols = set().union(*(getattr(x, "free_symbols", ()) for x in read))
+    read = (parse(side) if isinstance(side, str) else side for side in sides)
+    symbols = set().union(*(x.free_symbols for x in read if isinstance(x, sp.Basic)))
     reader = Reader(scope.known)
     known = {*scope.known, *map(reader.named, taken)}
     found = (reader.named(symbol) for symbol in sorted(symbols, key=names.order))
@@ -56,34 +59,34 @@ def subscripted(lines: Sequence[Any], taken: Sequence[Any], scope: Scope) -> dic
 
 
 def check_steps(
-    lines: Sequence[Any],
+    lines: Sequence[object],
     unknowns: Mapping[Any, Any],
     result: StateMap | None,
     scope: Scope,
     definitions: Mapping[Any, object],
 ) -> Verdict:
     """Put the true values in the place of the unknowns, and find the first line that is false."""
-    scope, values = narrow(scope, result), {}
+    scope, values = scope.narrowed(result), {}
     for name, meaning in unknowns.items():
         if isinstance(meaning, Expr):
-            values[name], scope = meaning, narrow(scope, meaning)
+            values[name], scope = meaning, scope.narrowed(meaning)
         else:
-            values[name], scope = take(result, ("__getitem__", meaning), scope)
+            values[name], scope = take(result, Part(ENTRY, (meaning,)), scope)
     scope = scope.defining(definitions).defining(values)
-    solve: Callable[[], Any] = partial(
-        dict, {Reader(scope.known).named(name): x for name, x in values.items()}
-    )
-    condition = S.true if result is None else result.condition
+    reveal = {Reader(scope.known).named(name): x for name, x in values.items()}.copy
+    condition = scope.existence
     for number, line in enumerate(lines, 1):
         claims = list(_claims(line, scope, f"Line {number}"))
-        for claim in claims:
-            if found := claim.difference:
-                shown = line if isinstance(line, str) else text(line)
-                sentences = [[f"Line {number}, {shown}, is false", *at_point(found.point), "."]]
-                sentences += [["The lines before it are true."]] * (number > 1)
-                point = dict(found.point)
-                return Verdict(False, sentences, solve, None, point, None, condition, number)
+        if found := next(filter(None, (claim.difference for claim in claims)), None):
+            shown = line if isinstance(line, str) else text(line)
+            sentences = [Sentence(f"Line {number}, {shown}, is false", *at_point(found.point), ".")]
+            if number > 1:
+                sentences.append(Sentence("The lines before it are true."))
+            point = dict(found.point)
+            return Verdict(False, sentences, reveal, None, point, None, condition, number)
         for claim in claims:
             claim.require_decided()
     proviso = [] if condition is S.true else [" for ", condition]
-    return Verdict(True, [["Every line is true", *proviso, "."]], solve, condition=condition)
+    return Verdict(
+        True, [Sentence("Every line is true", *proviso, ".")], reveal, condition=condition
+    )

@@ -1,6 +1,6 @@
 """The outcome of a check."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,30 +9,24 @@ from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
-from exactmarkov.document.shown import TEXT, Shown, Style
-
-#: Words and formulas, to be written one after the other.
-Sentence = Sequence[Any]
+from exactmarkov.document.sentence import Sentence
+from exactmarkov.document.shown import Shown, Style
 
 
-class Equation(NamedTuple):
+class FailedEquation(NamedTuple):
     """A defining equation that fails, with its two sides at the counterexample."""
 
     name: str
-    state: Any
+    state: Hashable
     left: Expr
     right: Expr
 
 
-def at_point(point: Mapping[Symbol, Expr]) -> Sentence:
-    """Write " at λ = 1, μ = 2", or nothing if there are no parameters."""
+def at_point(point: Mapping[Symbol, Expr]) -> list[object]:
+    """Return the words and formulas of " at λ = 1, μ = 2"; nothing, if there are no symbols."""
     ordered = sorted(point, key=names.order)
     parts = [x for s in ordered for x in (", ", sp.Eq(s, point[s], evaluate=False))]
     return [" at ", *parts[1:]] if parts else []
-
-
-def _spoken(sentence: Sentence, style: Style) -> str:
-    return "".join(style.words(x) if isinstance(x, str) else style.formula(x) for x in sentence)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,12 +38,12 @@ class Verdict(Shown):
     reason : str
         What was found, in words.
     sentences : list
-        The same, with its words and formulas apart.
+        The same, one sentence at a time; the `parts` of each are its words and formulas.
     mistake : str or None
         The short name of a known mistake that gives this very answer.
     counterexample : dict or None
         For a wrong answer, values of the symbols at which it is wrong; empty if there are none.
-    equation : Equation or None
+    equation : FailedEquation or None
         The first defining equation that fails: its `name`, `state`, `left` and `right`.
     condition : Boolean
         The part of the domain on which the thing asked for exists.
@@ -70,7 +64,7 @@ class Verdict(Shown):
     _solve: Callable[[], Any]
     mistake: str | None = None
     counterexample: dict[Symbol, Expr] | None = None
-    equation: Equation | None = None
+    equation: FailedEquation | None = None
     condition: Boolean = S.true
     line: int | None = None
 
@@ -86,7 +80,7 @@ class Verdict(Shown):
         >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).check.stationary([2, 1]).reason
         'The proportions are right, but the constant in front of them is not. ...'
         """
-        return " ".join(_spoken(sentence, TEXT) for sentence in self.sentences)
+        return " ".join(self.sentences)
 
     @property
     def headline(self) -> str:
@@ -112,5 +106,5 @@ class Verdict(Shown):
     def written(self, style: Style) -> str:
         """Write the verdict, and its grounds beneath it."""
         indent = style.pick("  ", r"\quad ")
-        rows = [indent + _spoken(sentence, style) for sentence in self.sentences]
+        rows = [indent + sentence.written(style) for sentence in self.sentences]
         return style.lines([style.words(self.headline), *rows])

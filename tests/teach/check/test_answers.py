@@ -20,7 +20,6 @@ from exactmarkov import (
     jackson,
     queue,
 )
-from exactmarkov.teach.check.checker import Checker
 
 lam, mu = sp.symbols("lamda mu")
 WEATHER = MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4})
@@ -211,11 +210,11 @@ def test_what_does_not_exist_is_a_verdict():
     assert not MarkovChain(np.eye(2)).check.stationary("does not exist")
 
 
-def test_an_object_without_a_description():
-    check = Checker(queue("M/M/c", arrival="λ", service="μ"))
+def test_queues():
+    check = queue("M/M/c", arrival="λ", service="μ").check
     assert check.utilization("λ/(c*μ)")
     assert check.utilization("λ/μ").counterexample[sp.Symbol("c")].is_Integer
-    assert Checker(queue("M/M/1", arrival=1, service=2)).stationary("2^-j").mistake
+    assert queue("M/M/1", arrival=1, service=2).check.stationary("2^-j").mistake
 
 
 @pytest.mark.parametrize(
