@@ -83,6 +83,8 @@ def sign_of_number(number: Expr) -> int:
     >>> sign_of_number(sp.exp(sp.Rational(1, 10**300)) - 1), sign_of_number(sp.log(9, 3) - 2)
     (1, 0)
     """
+    if number.is_Rational:
+        return int(number.p > 0) - int(number.p < 0)
     if number.is_Number and number is not S.NaN:
         return int(sp.sign(number))
     return _sign(number)
