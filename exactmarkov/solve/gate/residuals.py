@@ -27,7 +27,7 @@ Fault = tuple[str, Point]
 # Speed: how many states are looked at.
 _TESTED = 3  # beside the landmarks
 _LANDMARKS = 8
-_ON_THE_WAY = 24  # in the search for the last state before the boundary
+_ON_THE_WAY = 24  # from the start to the boundary
 _WINDOW = 12  # of the forward equations
 _SUMMED = 24  # of a law
 _NEAR_ONE = fmpq(1, 10**4)
@@ -100,9 +100,53 @@ def first_step(
         with suppress(*NO_VALUE):
             if not isinstance(value := x(state), float):
                 rate = specimen.outflow(state) + specimen.value(problem.discount)
-                reward = specimen.value(problem.reward.at(specimen.place(state)[0]))
+                reward = specimen.function(problem.reward, state)
                 if _fails(rate * value - reward, specimen.departures(state), x):
                     yield "the first-step equation", state
+
+
+def only_solution(specimen: Specimen, problem: FirstStep, start: StartLaw) -> Value | None:
+    """Return the mean over a start, if few states bear on it and they have just one solution."""
+    boundary = {
+        specimen.state(p): number_at(x, specimen.point) for p, x in problem.boundary.items()
+    }
+    weights = _start(specimen, start)
+    states = specimen.reached(weights, _ON_THE_WAY, boundary)
+    rows = [specimen.departures(state) for state in states]
+    if not all(row.is_whole and row.weights.keys() <= {*states, *boundary} for row in rows):
+        return None
+    if any(isinstance(value, float) for value in boundary.values()):
+        return None
+    discount = specimen.value(problem.discount)
+    earned = [
+        specimen.function(problem.reward, state)
+        + sum(w * boundary.get(j, 0) for j, w in row.weights.items())
+        for state, row in zip(states, rows, strict=True)
+    ]
+    try:
+        solved = _generator(specimen, states, -discount).solve(_real([[-x] for x in earned]))
+    except ZeroDivisionError:  # some paths may never meet the boundary
+        return None
+    values = boundary | dict(zip(states, solved.entries(), strict=True))
+    return sum(weight * values[state] for state, weight in weights.items())
+
+
+def _start(specimen: Specimen, start: StartLaw) -> dict[Point, Value]:
+    weights: dict[Point, Value] = {}
+    for place, weight in start.items():
+        state = specimen.state(place)
+        weights[state] = weights.get(state, 0) + specimen.value(weight)
+    return weights
+
+
+def _real(rows: list[list[Value]]) -> arb_mat:
+    return arb_mat([[acb(entry).real for entry in row] for row in rows])
+
+
+def _generator(specimen: Specimen, states: list[Point], shift: Value) -> arb_mat:
+    """Return Q + shift·I on some states."""
+    rows = [specimen.departures(i).weights | {i: shift - specimen.outflow(i)} for i in states]
+    return _real([[row.get(j, 0) for j in states] for row in rows])
 
 
 def agree(a: Value, b: Value) -> bool:
@@ -124,21 +168,12 @@ def forward(specimen: Specimen, problem: Forward, x: ByState) -> Iterator[Fault]
 
     That gives a lower bound on each probability, and with the lost mass added, an upper one.
     """
-    start: dict[Point, Value] = {}
-    for place, weight in problem.start.items():
-        state = specimen.state(place)
-        start[state] = start.get(state, 0) + specimen.value(weight)
+    start = _start(specimen, problem.start)
     states = specimen.reached(start, _WINDOW)
-
-    def entry(i: Point, j: Point) -> Value:
-        if i == j:
-            return int(specimen.model.discrete) - specimen.outflow(i)
-        return specimen.departures(i).weights.get(j, 0)
-
-    matrix = arb_mat([[acb(entry(i, j)).real for j in states] for i in states])
+    matrix = _generator(specimen, states, int(specimen.model.discrete))
     time = specimen.value(problem.time)
     motion = matrix ** int(time) if specimen.model.discrete else (matrix * acb(time).real).exp()
-    law = arb_mat([[acb(start.get(state, 0)).real for state in states]]) * motion
+    law = _real([[start.get(state, 0) for state in states]]) * motion
     least = dict(zip(states, law.entries(), strict=True))
     lost = 1 - sum(least.values())
     for state in states[:_TESTED] if problem.end is None else [specimen.state(problem.end)]:

@@ -23,10 +23,12 @@ from exactmarkov.algebra.regions.region import Region, Split
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Place
-from exactmarkov.model.rules import Move, Point, bounds
+from exactmarkov.model.functions import StateFunction
+from exactmarkov.model.rules import Bounds, Move, Point, bounds
 from exactmarkov.model.states import as_point
 
-_MOST_TERMS = 24  # speed: of a sum that may be longer; the terms then bound it from below
+# Speed: the most values of one unknown, and of all. A sum that is cut short is a lower bound.
+_MOST_TERMS, _MOST_TRIED = 24, 150
 _ARRIVAL = sp.symbols("a:10", cls=sp.Dummy)  # the coordinates of a state that is entered
 
 
@@ -65,6 +67,12 @@ class Specimen:
             **dict(zip(self.model.rules.coordinates, map(fmpq, state), strict=False)),
         }
 
+    def function(self, function: StateFunction, state: Point) -> Value:
+        """Return a function of the state."""
+        table = {self.state(place): value for place, value in function.table.items()}
+        there = dict(zip(function.variables, map(fmpq, state), strict=False))
+        return balls.formula(table.get(state, function.rest))({**self.point, **there})
+
     def state(self, place: Place) -> Point:
         """Return the state that a place, which may hold symbols, is at the point."""
         return tuple(int(self.value(sp.sympify(entry))) for entry in as_point(place))
@@ -91,8 +99,8 @@ class Specimen:
         if state not in self._departures:
             found = []
             for move in self.model.rules.moves:
-                unknowns = () if move.spread is None else (move.spread,)
-                found.append((move, *_solutions(_allowed(move), unknowns, self._at(state))))
+                if self.value(move.guard, state):
+                    found.append((move, *_solutions(move.over, _spread(move), self._at(state))))
             self._departures[state] = self._added(found, far_end=1)
         return self._departures[state]
 
@@ -101,12 +109,14 @@ class Specimen:
         rules, found = self.model.rules, []
         known = {**self.point, **dict(zip(_ARRIVAL, map(fmpq, state), strict=False))}
         for move in rules.moves:
-            if shift := _shift(move, rules.coordinates):
-                source = self._at(tuple(x - step for x, step in zip(state, shift, strict=True)))
-                found.append((move, *_solutions(_allowed(move), (), source)))
-            else:
-                unknowns = (*rules.coordinates, *filter(None, [move.spread]))
-                found.append((move, *_solutions(_entering(move, rules.where), unknowns, known)))
+            if any(end.is_Integer and end != x for end, x in zip(move.target, state, strict=True)):
+                continue
+            unknowns = (*rules.coordinates, *filter(None, [move.spread]))
+            box = _sources(move, rules.coordinates, rules.where, tuple(rules.box))
+            instances, is_whole = _solutions(
+                _allowed(move), dict(zip(unknowns, box, strict=True)), known
+            )
+            found.append((move, [x for x in instances if _target(move, x) == state], is_whole))
         return self._added(found, far_end=0)
 
     def _added(self, found: Sequence[tuple[Move, list[balls.Point], bool]], far_end: int) -> Terms:
@@ -116,7 +126,7 @@ class Specimen:
         for move, instances, _ in found:
             for values in instances:
                 source = tuple(int(values[x]) for x in rules.coordinates)
-                target = tuple(int(balls.formula(entry)(values)) for entry in move.target)
+                target = _target(move, values)
                 if source != target and all(self.value(rules.where, s) for s in (source, target)):
                     end = (source, target)[far_end]
                     weights[end] = weights.get(end, 0) + balls.formula(move.weight)(values)
@@ -166,47 +176,49 @@ def is_negative(value: Value) -> bool:
 
 
 @lru_cache(maxsize=200)
-def _shift(move: Move, coordinates: tuple[Symbol, ...]) -> Point | None:
-    """Return the step of a rule that adds the same to every state."""
-    steps = [entry - x for entry, x in zip(move.target, coordinates, strict=True)]
-    is_shift = move.spread is None and all(step.is_Integer for step in steps)
-    return tuple(map(int, steps)) if is_shift else None
-
-
-@lru_cache(maxsize=200)
 def _allowed(move: Move) -> Boolean:
     return move.guard & move.over
 
 
+def _target(move: Move, values: balls.Point) -> Point:
+    return tuple(int(balls.formula(entry)(values)) for entry in move.target)
+
+
 @lru_cache(maxsize=200)
-def _entering(move: Move, where: Boolean) -> Boolean:
-    """Return the condition that a rule leads from a state to `_ARRIVAL`."""
-    return sp.And(where, _allowed(move), *map(sp.Eq, move.target, _ARRIVAL))
+def _spread(move: Move) -> dict[Symbol, Bounds]:
+    """Return bounds on the index of a rule's `for`, if it has one."""
+    return {} if move.spread is None else {move.spread: bounds(move.over, [move.spread])[0]}
 
 
-_box = lru_cache(maxsize=200)(bounds)
+@lru_cache(maxsize=200)
+def _sources(
+    move: Move, coordinates: tuple[Symbol, ...], where: Boolean, box: tuple[Bounds, ...]
+) -> list[Bounds]:
+    """Return bounds on the states, and on the index, with which a rule can lead to `_ARRIVAL`."""
+    if move.spread is not None:
+        entering = sp.And(where, _allowed(move), *map(sp.Eq, move.target, _ARRIVAL))
+        return bounds(entering, [*coordinates, move.spread])
+    tests = (test for test in sp.And.make_args(move.guard) if isinstance(test, sp.Eq))
+    fixed = {test.lhs: test.rhs for test in tests if test.rhs.is_Integer}
+    for x, entry, arrival in zip(coordinates, move.target, _ARRIVAL, strict=False):
+        if (entry - x).is_Integer:
+            fixed[x] = arrival - (entry - x)
+    pairs = zip(coordinates, box, strict=True)
+    return [(fixed[x], fixed[x]) if x in fixed else ends for x, ends in pairs]
 
 
 def _solutions(
-    condition: Boolean, unknowns: tuple[Symbol, ...], known: balls.Point
+    condition: Boolean, unknowns: dict[Symbol, Bounds], known: balls.Point
 ) -> tuple[list[balls.Point], bool]:
     """Return whole values of some unknowns that satisfy a condition, and whether that is all."""
-    settled = (
-        part for part in sp.And.make_args(condition) if not (unknowns and part.has(*unknowns))
-    )
-    if not all(balls.formula(part)(known) for part in settled):
-        return [], True
-    if not unknowns:
-        return [known], True
     ranges = []
-    for pair in _box(condition, unknowns):
-        low, high = (None if end.is_infinite else int(balls.formula(end)(known)) for end in pair)
+    for ends in unknowns.values():
+        low, high = (None if end.is_infinite else int(balls.formula(end)(known)) for end in ends)
         if low is None:
             low = -_MOST_TERMS // 2 if high is None else high - _MOST_TERMS
         ranges.append(range(low, low + _MOST_TERMS + 1 if high is None else high + 1))
-    most = _MOST_TERMS ** min(len(unknowns), 2) // len(unknowns) ** 2
-    tried = list(islice(product(*(each[: _MOST_TERMS + 1] for each in ranges)), most + 1))
-    is_whole = len(tried) <= most and all(len(each) <= _MOST_TERMS for each in ranges)
+    tried = list(islice(product(*(each[: _MOST_TERMS + 1] for each in ranges)), _MOST_TRIED + 1))
+    is_whole = len(tried) <= _MOST_TRIED and all(len(each) <= _MOST_TERMS for each in ranges)
     points = ({**known, **dict(zip(unknowns, map(fmpq, values), strict=True))} for values in tried)
     return list(filter(balls.formula(condition), points)), is_whole
 

@@ -42,11 +42,18 @@ class Trial:
         elif isinstance(equations, Forward):
             yield from residuals.forward(specimen, equations, lambda _: self._value(answer))
         elif isinstance(equations, FirstStep):
-            start = self.question.taken(Kind.START)
-            x = cache(partial(self._from_state, equations, start))
-            yield from residuals.first_step(specimen, equations, x, start)
-            if len(start) > 1 and not self._is_mean(x, start):
-                yield "the condition that it is the mean over the start", ()
+            yield from self._of_one_start(equations, self.question.taken(Kind.START))
+
+    def _of_one_start(self, problem: FirstStep, start: StartLaw) -> Iterator[Fault]:
+        if (only := residuals.only_solution(self.specimen, problem, start)) is not None:
+            if not agree(self._value(self.solution.value), only):
+                yield "the first-step equations", ()
+            if not self._free_start(problem, start):
+                return
+        x = cache(partial(self._from_state, problem, start))
+        yield from residuals.first_step(self.specimen, problem, x, start)
+        if len(start) > 1 and not self._is_mean(x, start):
+            yield "the condition that it is the mean over the start", ()
 
     def _of_map(self, equations: Equations, x: ByState) -> Iterator[Fault]:
         if isinstance(equations, Forward):
