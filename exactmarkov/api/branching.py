@@ -5,16 +5,16 @@ from __future__ import annotations
 import sympy as sp
 from sympy import Expr
 
-from exactmarkov.api.renewal.parametric import Interim
+from exactmarkov.api.base import Model
 from exactmarkov.document.shown import Style
-from exactmarkov.model.branching import read_offspring
+from exactmarkov.model.branching import GaltonWatson, read_offspring
 from exactmarkov.model.domain import unusual
 from exactmarkov.results.criticality import Criticality
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.questions import renewal
 
 
-class BranchingProcess(Interim):
+class BranchingProcess(Model[GaltonWatson]):
     """A branching process from one ancestor, in generation 0.
 
     `offspring` gives the probability of each number of children: a dict, a list from 0, or a

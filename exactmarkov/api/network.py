@@ -8,12 +8,12 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
+from exactmarkov.api.base import Model
 from exactmarkov.api.models import MarkovChain
-from exactmarkov.api.renewal.parametric import Interim
 from exactmarkov.document.shown import Style, some
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.domain import unusual
-from exactmarkov.model.network import read_network
+from exactmarkov.model.network import Stations, read_network
 from exactmarkov.model.traffic import OUTSIDE
 from exactmarkov.present.diagram.result import Diagram
 from exactmarkov.results.distribution import Distribution
@@ -21,7 +21,7 @@ from exactmarkov.solve.questions import queues
 from exactmarkov.solve.questions.longrun import Stationary
 
 
-class Network(Interim):
+class Network(Model[Stations]):
     """A network of queues in its steady state; `jackson` and `closed_network` build one.
 
     A state is the tuple of the numbers at the nodes, which expressions call n0, n1, ….

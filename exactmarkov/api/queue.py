@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from sympy import Expr, S
 
+from exactmarkov.api.base import Model
 from exactmarkov.api.models import MarkovProcess
-from exactmarkov.api.renewal.parametric import Interim
 from exactmarkov.document.shown import Style
 from exactmarkov.model.domain import unusual
-from exactmarkov.model.queue import read_queue
+from exactmarkov.model.queue import Station, read_queue
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.questions import queues
 from exactmarkov.solve.questions.longrun import Stationary
 
 
-class Queue(Interim):
+class Queue(Model[Station]):
     """A queue in its steady state; `queue` builds one.
 
     Examples
@@ -188,9 +188,4 @@ def queue(
     >>> queue("M/D/1", arrival=1, service=2).mean_waiting_time()
     1/4
     """
-    station = read_queue(notation, arrival, service, assume)
-    return (Queue if station.stream is None else _WithoutProcess)._of(station)
-
-
-class _WithoutProcess(Queue):
-    """The command tells by the type whether a queue has a process."""
+    return Queue._of(read_queue(notation, arrival, service, assume))

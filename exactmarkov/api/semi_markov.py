@@ -8,11 +8,11 @@ from typing import Any
 from sympy import Expr
 
 from exactmarkov.algebra.spelling.piecewise import simplified
+from exactmarkov.api.base import Model
 from exactmarkov.api.models import MarkovChain, embedded_description
-from exactmarkov.api.renewal.parametric import Interim
 from exactmarkov.document.shown import Style, some
 from exactmarkov.model.domain import unusual
-from exactmarkov.model.semi_markov import read_semi_markov
+from exactmarkov.model.semi_markov import MarkovRenewal, read_semi_markov
 from exactmarkov.present.diagram.result import Diagram
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.questions import renewal
@@ -20,7 +20,7 @@ from exactmarkov.solve.questions.hitting import HittingProbability, MeanReturnTi
 from exactmarkov.solve.questions.longrun import Stationary, TransitionRate
 
 
-class SemiMarkovProcess(Interim):
+class SemiMarkovProcess(Model[MarkovRenewal]):
     """A process that moves as `chain` does, after a holding time of any law.
 
     `holding` gives a mean or a `sympy.stats` variable for each state or each `(from, to)`, as a

@@ -1,1 +1,0 @@
-"""Queues in Kendall's notation, built from the model classes."""

@@ -1,5 +1,0 @@
-"""Moved to `exactmarkov.results.criticality`."""
-
-from exactmarkov.results.criticality import Criticality
-
-__all__ = ["Criticality"]
