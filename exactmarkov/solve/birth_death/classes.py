@@ -2,7 +2,9 @@
 # ruff: noqa: D102  (the methods are documented in `Classes`)
 
 from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import sympy as sp
 from sympy import Expr, S
@@ -186,14 +188,19 @@ class LineClasses(Classes[BirthDeath, Block, Seq]):
         if block.first != block.last:
             yield reasons.Cuts(law, self.line(block, region).edges(), usual)
         if block.first != block.last and not others:
-            weights = ask(model, InvariantMeasure(model.domain)).entries
-            total = Series(Criterion.MASSES, lambda: weights, model.domain)
-            irregular = S.false
-            if block.infinite and not model.discrete:
-                irregular = ask(model, Classify(model.domain)).where(irregular=True)
-            may_deceive = assuming(model.domain, total.converges & irregular) is not None
-            yield reasons.Multiples(law, *block[:2], total, irregular if may_deceive else S.false)
+            yield self._multiples(law, block)
         yield reasons.LawOnALine(law, is_irreducible)
+
+    def _multiples(self, law: Distribution, block: Block) -> reasons.Multiples:
+        model, domain = self.model, self.model.domain
+        measure = cast(Indexed, ask(model, InvariantMeasure(domain)).entries)
+        weights = Indexed(replace(measure.formula, first=block.first, last=block.last))
+        total = Series(Criterion.MASSES, lambda: measure, domain)
+        irregular = S.false
+        if block.infinite and not model.discrete:
+            irregular = ask(model, Classify(domain)).where(irregular=True)
+        may_deceive = assuming(domain, total.converges & irregular) is not None
+        return reasons.Multiples(law, weights, total, irregular if may_deceive else S.false)
 
 
 _TERMS: dict[Criterion, Callable[[Line], Seq]] = {

@@ -6,6 +6,7 @@ from functools import cache, partial
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import cubes_where, narrowed
 from exactmarkov.algebra.regions.region import Case, Region
@@ -17,6 +18,7 @@ from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.entries import Entries, Indexed, Listed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import Criterion, Series
+from exactmarkov.series.cases import SeqInCases
 from exactmarkov.solve.classes.reasons import INDEX, MeanRate, NoSteadyState, RateWithoutLaw
 from exactmarkov.solve.classes.structure import is_one_class
 from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, Part
@@ -204,7 +206,10 @@ def why_rate(model: Description, rate: Expr, is_irreducible: bool) -> list[Reaso
         return ask(model, HoldingRate.read(model, state))
 
     law, entries = solution.value, solution.value.entries
-    holding = outflow(INDEX) if isinstance(entries, Indexed) else None
+    holding: list[tuple[Expr, Expr]] | Indexed | None = None
+    if isinstance(entries, Indexed):
+        ends = entries.formula.first, entries.formula.last
+        holding = Indexed(SeqInCases.of(outflow(INDEX).xreplace({INDEX: K}), *ends, model.domain))
     if isinstance(entries, Listed):
         holding = [(p, outflow(state)) for state, p in entries.finite_items() if p != 0]
     steady = rate if law.condition is S.true else simplified(rate, entries.region)

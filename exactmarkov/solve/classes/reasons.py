@@ -11,6 +11,7 @@ from exactmarkov.document.blocks import Label
 from exactmarkov.model.description import Place
 from exactmarkov.results.classification import ClassificationCase
 from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.entries import Indexed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import Series
 from exactmarkov.series.sequence import Seq
@@ -114,14 +115,13 @@ class Cuts(Reason):
 
 
 class Multiples(Reason):
-    """The law from `first` to `last` as multiples w_j of its first value, which sum to `total`.
+    """The law on its class as multiples w_j of its first value, which sum to `total`.
 
     `irregular` says where a process explodes although the total is finite.
     """
 
     law: Distribution
-    first: Expr
-    last: Expr
+    weights: Indexed
     total: Series
     irregular: Boolean
 
@@ -168,13 +168,13 @@ class LawInPhases(Reason):
 class MeanRate(Reason):
     """The transition rate, which is Σ p_j·ν_j = `steady` under the condition of the law p.
 
-    `holding` is ν, as the pairs (p_j, ν_j) or as a formula in INDEX, where that can be shown.
+    `holding` is ν, as the pairs (p_j, ν_j) or as a formula in the state, where that can be shown.
     """
 
     rate: Expr
     law: Distribution
     steady: Expr
-    holding: list[tuple[Expr, Expr]] | Expr | None
+    holding: list[tuple[Expr, Expr]] | Indexed | None
     is_irreducible: bool
 
 

@@ -3,7 +3,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
@@ -37,16 +37,16 @@ def ends(items: list[T]) -> list[T]:
 class GraphClasses(Classes[Finite, Members, Listed]):
     """They are the same for all values of the parameters, so no region is split."""
 
-    @cached_property
-    def _parts(self) -> list[Members]:
+    def parts(self, region: Region) -> list[Members]:
         closed = {places[0] for places in graph(self.model).closed}
         return [Members(places, places[0] in closed) for places in graph(self.model).classes]
 
-    def parts(self, region: Region) -> list[Members]:
-        return self._parts
+    def closed(self, region: Region) -> list[Members]:
+        return [Members(places, True) for places in graph(self.model).closed]
 
     def part_of(self, place: int, region: Region) -> Members:
-        return next(part for part in self._parts if place in part.places)
+        places = graph(self.model).class_of(place)
+        return Members(places, graph(self.model).cannot_leave(places))
 
     def name(self, part: Members) -> str:
         return as_set(self.states([part]))
@@ -80,14 +80,13 @@ class GraphClasses(Classes[Finite, Members, Listed]):
         return [Ground(by_graph(self.name(part), part))]
 
     def why_classified(self, place: int | None) -> reasons.ListedClasses:
-        def way_out(part: Members) -> list[int] | None:
-            inside, weights = set(part.places), self.model.weights
-            return next(([i, j] for i in part.places for j in weights[i] if j not in inside), None)
+        def way_out(places: list[int]) -> list[int] | None:
+            inside, weights = set(places), self.model.weights
+            return next(([i, j] for i in places for j in weights[i] if j not in inside), None)
 
-        own = self.main(place, self.model.domain)
-        shown = self._parts if len(self._parts) <= _LISTED else [own]
-        ways = [(part.places, way_out(part)) for part in shown]
-        return reasons.ListedClasses(len(self._parts), ways, place or own.places[0], own.closed)
+        own, every = self.main(place, self.model.domain), graph(self.model).classes
+        ways = [(c, way_out(c)) for c in (every if len(every) <= _LISTED else [own.places])]
+        return reasons.ListedClasses(len(every), ways, place or own.places[0], own.closed)
 
     def why_period(self, place: int | None, period: int) -> Reason:
         model, places = self.model, self.meant(place, self.model.domain)[0].places

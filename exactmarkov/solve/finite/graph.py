@@ -33,7 +33,7 @@ class Graph:
     @cached_property
     def classes(self) -> list[list[Place]]:
         """The communicating classes, in the order of their first states."""
-        return sorted(map(sorted, components(self.successors)))
+        return sorted(components(self.successors))
 
     def cannot_leave(self, members: list[Place]) -> bool:
         """Say whether no edge leads out of some states."""

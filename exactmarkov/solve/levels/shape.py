@@ -133,7 +133,7 @@ class Shape(Graph):
 
     @cached_property
     def _classes(self) -> list[list[Any]]:
-        return [part for part in self.classes if part[0][0] < self.middle]
+        return sorted(sorted(part) for part in self.classes if min(part)[0] < self.middle)
 
     def is_closed(self, members: list[Node]) -> bool:
         """Say whether no state of a class leads out of it."""

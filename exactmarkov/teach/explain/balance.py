@@ -36,7 +36,7 @@ from exactmarkov.solve.levels.one_way import Climbing, CountingDown
 from exactmarkov.solve.levels.skip_free import SkipFree
 from exactmarkov.solve.relations import Relation
 from exactmarkov.teach.explain.derivation import Page, write
-from exactmarkov.teach.explain.series import apart, by_state, on_its_range, work
+from exactmarkov.teach.explain.series import apart, on_its_range, work
 
 ROOTS = (
     "is a combination of powers of the roots of the characteristic polynomial. Those that are too "
@@ -175,9 +175,10 @@ def _range(
 @write.register
 def _multiples(reason: reasons.Multiples, page: Page) -> None:
     j, condition = page.index(), reason.law.condition
-    w, is_infinite = letter("w").at(j), reason.last is S.Infinity
-    start = page.law.at(reason.first, value=reason.law.entries.get(reason.first))
-    _products(page, reason, start)
+    w, first = letter("w").at(j), reason.weights.formula.first
+    is_infinite = reason.weights.count is S.Infinity
+    start = page.law.at(first, value=reason.law.entries.get(first))
+    _products(page, reason.weights, start)
     if is_infinite:
         criterion = ". The probabilities can sum to 1 only if this series converges:"
         work(page, reason.total, "Call these multiples ", w, criterion)
@@ -199,26 +200,25 @@ def _multiples(reason: reasons.Multiples, page: Page) -> None:
     page.say(*words, show=[equal(*sides)])
 
 
-def _products(page: Page, reason: reasons.Multiples, start: Math) -> None:
+def _products(page: Page, weights: Indexed, start: Math) -> None:
     """Write each probability as a multiple of the first."""
-    j, last = page.index(), reason.last
-    weight = reason.total.entries.get(j)
-    special, general, first = apart(weight, j, reason.first, last)
+    j, last = page.index(), weights.formula.last
+    special, general, first = apart(weights, j)
     if general.is_Piecewise:
-        rows = by_state(page, letter("w"), weight, j, reason.first, last)
+        rows = on_its_range(page, letter("w"), weights)
         multiple = times(letter("w").at(j), start)
         lead = "Multiplying the ratios gives "
         page.say(lead, page.law.at(j), " as ", multiple, ", where", show=rows)
         return
     if first == last:
         special[first] = general.subs(j, first)
-    special.pop(reason.first, None)
+    special.pop(weights.formula.first, None)
     rows = [
         equal(page.law.at(k, value=w * start.value), times(w, start)) for k, w in special.items()
     ]
     if first != last:
         condition, note = span(j, first, last)
-        left = page.law.at(j, value=weight * start.value)
+        left = page.law.at(j, value=general * start.value)
         rows.append(equal(left, times(general, start), condition=condition, note=note))
     page.say("Multiplying the ratios from the first state on gives", show=rows)
 
@@ -276,10 +276,8 @@ def _mean_rate(reason: reasons.MeanRate, page: Page) -> None:
         result = ", so the number of transitions per unit time is"
         page.say("State ", formula(j), " is left at the rate ", nu, result, show=[row])
         return
-    if isinstance(law.entries, Indexed):
-        first, last = law.entries.formula.first, law.entries.formula.last
-        rows = by_state(page, letter("ν"), _lettered(page, reason.holding), j, first, last)
-        page.say("The holding rates are", show=rows)
+    if isinstance(reason.holding, Indexed):
+        page.say("The holding rates are", show=on_its_range(page, letter("ν"), reason.holding))
     row = equal(rate, mean, reason.steady, condition=law.condition)
     page.say("So in the steady state the number of transitions per unit time is", show=[row])
     if law.condition is not S.true:
