@@ -99,22 +99,32 @@ def _column_names(header: Row, body: Sequence[Row]) -> Row | None:
     """Return a row's labels by the column that each heads, if they label the rows below too."""
     side = min((min(row) for row in body if len(row) > 1), default=min(body[0]))
     labels = {_folded(row[side]) for row in body if side in row}
-    corner = header.get(side)
     entries = {cell.text for row in body for column, cell in row.items() if column > side}
+    corner = header.get(side)
     if corner and _folded(corner) in labels and max(header) + 1 == max(map(max, body)):
-        names = {column + 1: cell for column, cell in header.items()}  # no corner, as R writes
-        heights = len(body), sum(not is_remark(row) for row in body)
-        if not is_word(corner.text) and len(names) not in heights:
-            return None
+        names = _without_corner(header, body, corner)
     elif corner and (not is_word(corner.text) or corner.text in entries):
         return None
     else:
         names = {column: cell for column, cell in header.items() if column > side}
+    return names if _label_the_rows(names, labels, entries) else None
+
+
+def _without_corner(header: Row, body: Sequence[Row], first_label: Cell) -> Row:
+    """Read a header that is one cell short, as R writes it. Of numbers, it must match the rows."""
+    heights = len(body), sum(not is_remark(row) for row in body)
+    if not is_word(first_label.text) and len(header) not in heights:
+        return {}
+    return {column + 1: cell for column, cell in header.items()}
+
+
+def _label_the_rows(names: Row, labels: set[Hashable], entries: set[str]) -> bool:
+    """Say whether enough cells of a row recur at the side: one word that is no entry, or many."""
     shared = {cell.text for cell in names.values() if _folded(cell) in labels}
     if any(is_word(text) and text not in entries for text in shared):
-        return names if len(names) > 1 else None
+        return len(names) > 1
     plausible = all(is_name(cell.text) or cell.text not in entries for cell in names.values())
-    return names if plausible and (len(shared) == len(names) > 1 or len(shared) > 2) else None
+    return plausible and (len(shared) == len(names) > 1 or len(shared) > 2)
 
 
 def _distinct(cells: Iterable[Cell]) -> dict[Hashable, Cell]:
@@ -137,14 +147,7 @@ def _labelled(names: Row, body: Sequence[Row]) -> Matrix:
         if min(row) >= min(names):
             raise first(row).error("this row has no label")
     states = _distinct(map(first, rows))
-    heads: dict[int, Hashable] = {}
-    for column, cell in names.items():
-        alike = [state for state, other in states.items() if _folded(other) == _folded(cell)]
-        if label(cell.text) in states or len(alike) == 1:
-            heads[column] = label(cell.text) if label(cell.text) in states else alike[0]
-        elif not ASIDE.fullmatch(cell.text):
-            raise cell.error(f"the column {cell.text!r} has no row with the same label")
-    _distinct(names[column]._replace(text=states[state].text) for column, state in heads.items())
+    heads = _states_of_columns(names, states)
     entries = {}
     for (state, name), row in zip(states.items(), rows, strict=True):
         if state not in heads.values():
@@ -155,6 +158,19 @@ def _labelled(names: Row, body: Sequence[Row]) -> Matrix:
             elif cell is not name and column not in names:
                 raise unheaded(cell)
     return Matrix(list(states), [cell.line for cell in states.values()], entries)
+
+
+def _states_of_columns(names: Row, states: dict[Hashable, Cell]) -> dict[int, Hashable]:
+    """Match each column to the row with its label, in any case; totals and remarks have none."""
+    heads: dict[int, Hashable] = {}
+    for column, cell in names.items():
+        alike = [state for state, other in states.items() if _folded(other) == _folded(cell)]
+        if label(cell.text) in states or len(alike) == 1:
+            heads[column] = label(cell.text) if label(cell.text) in states else alike[0]
+        elif not ASIDE.fullmatch(cell.text):
+            raise cell.error(f"the column {cell.text!r} has no row with the same label")
+    _distinct(names[column]._replace(text=states[state].text) for column, state in heads.items())
+    return heads
 
 
 def unheaded(cell: Cell) -> InvalidModelError:
@@ -184,27 +200,34 @@ def _refuse_unmatched_labels(rows: Sequence[Row]) -> None:
         )
 
 
-def _plain(rows: Sequence[Row], width: int, delimiter: str) -> Matrix:
-    """Read a matrix with labels on one side, or on none."""
+def _one_side(
+    rows: Sequence[Row], width: int, delimiter: str
+) -> tuple[list[Cell] | None, Sequence[Row], int]:
+    """Return the labels at the top or the side, if any; the other rows; their first column."""
     left, right = min(map(min, rows)), max(map(max, rows)) + 1
-    width = max(width, right)
     top, side = list(rows[0].values()), [row[left] for row in rows if left in row]
-    names = None
     if len(top) == right - left == len(rows) - 1 and _are_labels(top):
         _refuse_sentence(top, first(rows[1]), delimiter)
-        names, rows = top, rows[1:]
-    elif width == len(rows):  # a state that is never entered has an empty column
+        return top, rows[1:], left
+    if width == len(rows):  # a state that is never entered has an empty column
         _refuse_unmatched_labels(rows)
-        left = 0
-    elif len(side) == len(rows) and left + len(rows) + 1 in (right, width) and _are_labels(side):
-        names, left = side, left + 1
-    elif right - left != len(rows) and not (left == 0 and right < len(rows) < width):
+        return None, rows, 0
+    if len(side) == len(rows) and left + len(rows) + 1 in (right, width) and _are_labels(side):
+        return side, rows, left + 1
+    if right - left != len(rows) and not (left == 0 and right < len(rows) < width):
         odd = next((row for row in rows if max(row) + 1 - left > len(rows)), rows[-1])
         raise odd[max(odd)].error(
             f"the matrix has {len(rows)} rows and {right - left} columns; it must be square, "
             "with the same labels for rows and columns if it has both. An edge list needs the "
             "header from, to, and probability or rate"
         )
+    return None, rows, left
+
+
+def _plain(rows: Sequence[Row], width: int, delimiter: str) -> Matrix:
+    """Read a matrix with labels on one side, or on none."""
+    width = max(width, max(map(max, rows)) + 1)
+    names, rows, left = _one_side(rows, width, delimiter)
     if names is None and left and first(rows[-1]).line - first(rows[0]).line + 1 == width:
         raise first(rows[0]).error(
             "the empty row and column here may be a gap or a state; remove them, or write zeros"

@@ -84,7 +84,8 @@ class SamplePath(Shown, Sequence[Hashable]):
             + ("" if self.discrete or not i else f" ({self.times[i]:.3g})")
             for i in some(range(len(self)), style)
         )
-        return style.pick(" → ", r" \to ").join(steps) + style.words(", exploding") * self.exploded
+        ending = style.words(", exploding") if self.exploded else ""
+        return style.pick(" → ", r" \to ").join(steps) + ending
 
 
 def _fraction(weight: Expr) -> Expr:

@@ -8,8 +8,9 @@ from collections.abc import Hashable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from sympy import Expr, Piecewise, Pow, Product, S, Sum, Symbol, UnevaluatedExpr, default_sort_key
+from sympy import Expr, Piecewise, Pow, Product, S, Sum, UnevaluatedExpr, default_sort_key
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
@@ -27,7 +28,7 @@ from exactmarkov.series.sequence import Piece
 from exactmarkov.series.terms import at
 from exactmarkov.solve.birth_death.line import block_at
 
-_FAR = 12
+_FAR = 12  # for display: the least gap between two sizes, which leaves room for a general state
 
 
 class _Stop(NamedTuple):
@@ -91,8 +92,8 @@ def _pieces(model: BirthDeath, region: Region) -> list[Piece]:
     return max(cases, key=lambda case: (-len(case.region.solved), len(case.value))).value
 
 
-def _landmarks(model: BirthDeath) -> tuple[list[Expr], Region]:
-    """Return the particular states to draw, in order, and the region where they lie far apart."""
+def _sizes_apart(model: BirthDeath) -> tuple[list[Expr], Region]:
+    """Return the symbols at which a rate changes, in order, and where they lie far apart."""
     region = model.domain
     cases = region.cases(lambda r: [p.first for seq in model.rates(r) for p in seq.pieces])
     marks = {mark for case in cases if not case.region.solved for mark in case.value}
@@ -105,6 +106,13 @@ def _landmarks(model: BirthDeath) -> tuple[list[Expr], Region]:
     highest = max(mark for mark in marks if mark.is_Integer)
     for lower, upper in pairwise([highest, *sizes]):
         region = region.meet(upper - lower - _FAR, NONNEGATIVE) or region
+    return sizes, region
+
+
+def _landmarks(model: BirthDeath) -> tuple[list[Expr], Region]:
+    """Return the particular states to draw, in order, and the region where they lie far apart."""
+    sizes, region = _sizes_apart(model)
+    top = model.domain.reduce(model.capacity).as_coeff_Add()[1]
     pieces = _pieces(model, region)
     opening = range(3 if model.capacity is S.Infinity or len(sizes) > 1 else 2)
     marks = {*(model.lowest + n for n in opening), *(piece.first for piece in pieces)}
@@ -141,9 +149,8 @@ def _general(
     model: BirthDeath, first: Expr, last: Expr, period: int, region: Region
 ) -> list[_Stop]:
     """Return the general state well inside a range; with periodic rates, one of each remainder."""
-    used = {symbol.name for symbol in region.symbols}
-    letters = [*(symbol.name for symbol in model.coordinates), "k", "j", "i", "n", "k1"]
-    k = Symbol(next(letter for letter in letters if letter not in used), integer=True)
+    letters = [*(symbol.name for symbol in model.coordinates), "k", "j", "i", "n"]
+    k = names.unused(letters, region.symbols, integer=True)
     inside: Region | None = region.declare([k], NONNEGATIVE, integer=True)
     for gap in (period * k - first - 1, last - period * (k + 1)):
         if inside is not None and not gap.has(S.Infinity):

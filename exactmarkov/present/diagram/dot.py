@@ -17,11 +17,15 @@ def _quoted(text: Text) -> str:
 
 def _node(number: int, node: Node) -> str:
     options = [f"label={_quoted(node.text)}", f"shape={_SHAPES[node.shape]}"]
-    styles = ["rounded"] * (node.shape == "box") + ["filled"] * bool(node.fill)
-    options += [f'style="{",".join(styles)}"'] if styles else []
-    options += [f'fillcolor="#{node.fill}"'] if node.fill else []
-    options += ["penwidth=2"] * node.bold
-    options += [f"xlabel={_quoted(node.note)}"] if node.note else []
+    styles = ["rounded"] if node.shape == "box" else []
+    if node.fill:
+        options += [f'style="{",".join([*styles, "filled"])}"', f'fillcolor="#{node.fill}"']
+    elif styles:
+        options.append('style="rounded"')
+    if node.bold:
+        options.append("penwidth=2")
+    if node.note:
+        options.append(f"xlabel={_quoted(node.note)}")
     return f"s{number} [{', '.join(options)}];"
 
 

@@ -77,7 +77,9 @@ def _untangled(order: list[int], near: Sequence[set[int]]) -> list[int]:
         chords = [sorted((ring.index(i), ring.index(j))) for i, j in links]
         return sum(a < c < b < d or c < a < d < b for (a, b), (c, d) in combinations(chords, 2))
 
-    for node in 2 * order if len(links) <= 30 and len(order) <= 12 else ():
+    if len(links) > 30 or len(order) > 12:  # too slow, and a ring will not be chosen
+        return order
+    for node in [*order, *order]:
         rest = [other for other in order if other != node]
         order = min(
             [order, *([*rest[:n], node, *rest[n:]] for n in range(len(rest)))], key=crossings

@@ -25,8 +25,10 @@ def _node(number: int, node: Node, fills: list[str]) -> str:
         "box": ["state", f"minimum width={node.size.real:g}cm"],
         "gap": ["circle", f"minimum size={node.size.real:g}cm"],
     }[node.shape]
-    options += [f"fill=class{fills.index(node.fill) + 1}"] if node.fill else []
-    options += ["very thick"] * node.bold
+    if node.fill:
+        options.append(f"fill=class{fills.index(node.fill) + 1}")
+    if node.bold:
+        options.append("very thick")
     place = _point(node.centre)
     return rf"\node[{', '.join(options)}] (s{number}) at {place} {{${node.text.latex}$}};"
 
