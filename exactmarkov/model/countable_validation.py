@@ -70,10 +70,8 @@ def _rows_by_level(levels: Levels, discrete: bool, region: Region) -> Iterator[A
                 [(f"a {noun(discrete)} in a range", onwards(fan, 0))], source.label, REACH
             )
         yield from _one_row(state, [total(step, region) for step in steps], discrete, region)
-    for phase, steps in enumerate(levels.tails):
-        weights = [
-            (f"a {noun(discrete)}", onwards(total(s, region), levels.top + 1)) for s in steps
-        ]
+    for phase, tail in enumerate(levels.tails):
+        weights = [(f"a {noun(discrete)}", onwards(total(s, region), levels.top + 1)) for s in tail]
         yield AlikeRows(
             weights, partial(layout.label, phase=phase), layout.level(layout.coordinates, phase)
         )

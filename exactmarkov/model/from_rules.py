@@ -73,9 +73,9 @@ def _unlisted(rules: Rules, discrete: bool, premises: Premises) -> Description:
     return countable_validation.validated(model)
 
 
-def with_rules(model: Description, rules: Rules) -> Countable:
+def with_rules(model: Description, rules: Rules, kind: type[Countable] = Countable) -> Countable:
     """Describe a valid model by some rules."""
-    return Countable(
+    return kind(
         rules=rules, coordinates=rules.coordinates, rebuild=_rebuilt, **model.common_fields()
     )
 
@@ -131,7 +131,12 @@ def _probe(rules: Rules, discrete: bool) -> None:
         with suppress(InfiniteFanError):
             row = rules.weights(point)
             # Nothing else reads a self-loop that is written, though it may take a row past 1.
-            if discrete and point in row and (total := sum(row.values())).is_Rational and total > 1:
+            if (
+                discrete
+                and point in row
+                and (total := sp.Add(*row.values())).is_Rational
+                and total > 1
+            ):
                 raise InvalidModelError(
                     f"the probabilities of the rules at state {label(rules.label(point))} sum to "
                     f"{text(total)}, more than 1"

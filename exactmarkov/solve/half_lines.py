@@ -31,7 +31,7 @@ from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
 from exactmarkov.solve.engine import ask
-from exactmarkov.solve.questions.hitting import HittingProbability, MeanHittingTime
+from exactmarkov.solve.questions.hitting import FIRST_STEP_QUESTIONS, FirstStepSolution
 from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.solve.questions.structure import Classify, IsIrreducible
 from exactmarkov.solve.solver import Solver
@@ -61,21 +61,19 @@ def _halves(model: Countable) -> list[Countable]:
     return halves if all(ask(h, IsIrreducible(model.domain)) is True for h in halves) else []
 
 
-@HALF_LINES.answers(HittingProbability, MeanHittingTime)
-def _hitting(model: Countable, question: HittingProbability | MeanHittingTime) -> Expr | None:
-    """Paths stay on their side of the lowest state at which they stop."""
-    start, stops = question.start, [S(k) for (k,) in (*question.target, *question.avoid)]
-    if not (start and stops) or (len(start) > 1 and question.equations(model) is None):
-        return None  # only a solution of linear equations is the mean of those for each start
+@HALF_LINES.answers(*FIRST_STEP_QUESTIONS)
+def _first_steps(model: Countable, question: FirstStepSolution) -> Expr | None:
+    """Paths stay on their side of the lowest state of the boundary."""
+    start, boundary = question.start, question.problem.boundary
+    if not (start and boundary) or (len(start) > 1 and question.sums):
+        return None  # a variance, say, is not the mean of those from each start
 
     def from_one(k: Expr, region: Region) -> Expr:
-        end = -region.largest(-stop for stop in stops)
+        end = -region.largest(-S(x) for (x,) in boundary)
         side = 1 if region.at_most(end, S(k)) else -1
-        target, avoid = (
-            [(x,) for (x,) in places if side > 0 or region.vanishes(x - end)]
-            for places in (question.target, question.avoid)
-        )
-        part = replace(question, region=region, start={(k,): S.One}, target=target, avoid=avoid)
+        kept = {p: x for p, x in boundary.items() if side > 0 or region.vanishes(p[0] - end)}
+        problem = question.problem._replace(boundary=kept)
+        part = replace(question, region=region, problem=problem, start={(k,): S.One})
         return region.resolve(ask(_half(model, end, side, region), part))
 
     return answer(question.region, lambda r: sum(w * from_one(k, r) for (k,), w in start.items()))

@@ -5,7 +5,7 @@ birth-death model is a set of rules, which the methods for levels may solve. A q
 by the kinds of its arguments, and its result comes back by its type.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import singledispatch
@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import sympy as sp
 from sympy import Expr, S
+from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.names import K
 from exactmarkov.errors import MarkovError, NoClosedFormError, UndecidedError
@@ -26,15 +27,19 @@ from exactmarkov.model.states import Lattice, Place
 from exactmarkov.model.steps_of_one import Numbered, StepsOfOne
 from exactmarkov.results.classification import Classification, Ground
 from exactmarkov.results.entries import Entries, Indexed, Listed
+from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.reasons import Reason, Reasons
 from exactmarkov.results.series import Series
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.solve.arguments import Kind
+from exactmarkov.solve.classes import BY_CLASSES
 from exactmarkov.solve.engine import solve
+from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.levels import LEVELS
 from exactmarkov.solve.question import Question
-from exactmarkov.solve.solver import Solution, Solver, described_as
+from exactmarkov.solve.questions.hitting import FirstStepSolution
+from exactmarkov.solve.solver import Solution, Solver, Witness, described_as
 
 R = TypeVar("R")
 
@@ -47,7 +52,9 @@ class Restated(Reason):
     level: Expr | None
 
 
-def _restated(model: Description, reasons: Callable[[], Any], level: Expr | None) -> Reasons:
+def _restated(
+    model: Description, reasons: Callable[[], Iterable[object]], level: Expr | None
+) -> Reasons:
     def lazily() -> Iterator[Reason]:
         if found := list(reasons()):
             yield Restated(model, found, level)
@@ -55,58 +62,90 @@ def _restated(model: Description, reasons: Callable[[], Any], level: Expr | None
     return lazily
 
 
+def _is_portable(question: Question[object]) -> bool:
+    """Say whether each place in a question has a known kind, and its result holds no place."""
+    is_read = all(kind is not Kind.VERBATIM for _, kind, _ in question.arguments)
+    return isinstance(question, FirstStepSolution) or (bool(question.name) and is_read)
+
+
 def _carried(
     question: Question[R],
     place: Callable[[Place], Place],
     function: Callable[[StateFunction], StateFunction],
-) -> Question[R] | None:
-    """Return a question with other places, unless an argument is still in the user's words."""
+) -> Question[R]:
+    """Return a question with other places."""
+
+    def by_place(table: Mapping[Place, Expr]) -> dict[Place, Expr]:
+        return {place(each): value for each, value in table.items()}
+
+    ways: dict[Kind, Callable[[Any], object]] = {
+        Kind.STATE: place,
+        Kind.STATES: lambda places: list(map(place, places)),
+        Kind.PATH: lambda places: list(map(place, places)),
+        Kind.START: by_place,
+        Kind.REWARD: function,
+    }
     changes: dict[str, Any] = {}
     for name, kind, _ in question.arguments:
-        if kind is Kind.VERBATIM:
-            return None
-        if (value := getattr(question, name)) is None:
-            continue
-        if kind is Kind.STATE:
-            changes[name] = place(value)
-        elif kind in (Kind.STATES, Kind.PATH):
-            changes[name] = list(map(place, value))
-        elif kind is Kind.START:
-            changes[name] = {place(each): chance for each, chance in value.items()}
-        elif kind is Kind.REWARD:
-            changes[name] = function(value)
+        if kind in ways and (value := getattr(question, name)) is not None:
+            changes[name] = ways[kind](value)
+    if isinstance(question, FirstStepSolution):
+        boundary, reward, *rest = question.problem
+        changes["problem"] = FirstStep(by_place(boundary), function(reward), *rest)
     return replace(question, given={}, **changes)
+
+
+def _witness(found: Solution[object], place: Callable[[Place], Place]) -> Witness | None:
+    witness = found.witness
+    return witness and (lambda each, region: witness(place(each), region))
 
 
 class _ByLevels(Solver[Countable]):
     def attempt(self, model: Parametric, question: Question[R]) -> Solution[R] | None:
-        if not isinstance(model, Countable) or model.line is None:
+        if not (isinstance(model, Countable) and _is_portable(question) and model.line):
             return None
-        line, states = model.line
-        level = states.layout.level
-        if (asked := _carried(question, level, states.by_level)) is None:
-            return None
+        (line, states), symbols = model.line, set()
+
+        def level(point: Place) -> Expr:
+            symbols.update((found := states.layout.level(point)).free_symbols)
+            return found
+
+        asked, numbering = (
+            _carried(question, level, states.by_level),
+            states.layout.level(model.coordinates),
+        )
+        if not symbols.issubset(line.domain.symbols):
+            # Read afresh on the levels, the j in -j or j + 1 would be taken for a level itself.
+            line = line.derived(domain=question.region, premises=line.premises)
         try:
             found = solve(line, asked)
         except MarkovError as error:  # its message speaks of levels
-            error.reasons = _restated(line, error.reasons, level(model.coordinates))
+            error.reasons = _restated(line, error.reasons, numbering)
             raise error.after(f"{states.numbering}, ") from None
-        witness = found.witness and (lambda point, part: found.witness(level(point), part))
-        reasons = _restated(line, found.reasons, level(model.coordinates))
-        return Solution(_back(found.value, states), reasons, witness)
+        reasons = _restated(line, found.reasons, numbering)
+        return Solution(_back(found.value, states), reasons, _witness(found, level))
+
+
+class _Twin(Countable):
+    """The rules of a birth-death model. Its questions are not sent back there."""
+
+    line = None
 
 
 class _ByRules(Solver[BirthDeath]):
     def attempt(self, model: Parametric, question: Question[R]) -> Solution[R] | None:
-        if not isinstance(model, BirthDeath):
+        if not (isinstance(model, BirthDeath) and _is_portable(question)):
             return None
-        twin = model.domain.remember(("as rules", model), lambda: with_rules(model, model.rules))
-        asked = _carried(question, lambda k: (model.state(k),), twin.adopted)
-        # Why the birth-death methods failed says more than why these do.
-        with suppress(NoClosedFormError, UndecidedError):
-            if asked and (found := LEVELS.attempt(twin, asked)):
-                witness = found.witness and (lambda k, part: found.witness((model.state(k),), part))
-                return replace(found, reasons=_restated(twin, found.reasons, None), witness=witness)
+        twin = model.answers.remember("as rules", lambda: with_rules(model, model.rules, _Twin))
+
+        def point(k: Place) -> Place:
+            return (model.state(k),)
+
+        asked = _carried(question, point, twin.adopted)
+        with suppress(NoClosedFormError, UndecidedError):  # the earlier refusal says more
+            if found := BY_CLASSES.attempt(twin, asked) or LEVELS.attempt(twin, asked):
+                reasons = _restated(twin, found.reasons, None)
+                return Solution(found.value, reasons, _witness(found, point))
         return None
 
 
@@ -116,8 +155,10 @@ AS_RULES = _ByRules("birth–death models as rules", described_as(BirthDeath))
 
 @singledispatch
 def _back(result: Any, states: Numbered) -> Any:
-    """Return a result in the model's own states. A number, or the law of a time, names none."""
-    return result
+    """Return a result in the model's own states."""
+    if isinstance(result, int | Expr | Boolean | HittingTime):  # it names no state
+        return result
+    raise NoClosedFormError("the answer cannot be written in the model's own states")
 
 
 def _member(item: Any, states: Numbered) -> Any:

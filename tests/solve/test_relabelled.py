@@ -13,6 +13,8 @@ from exactmarkov import (
     NotUniqueError,
     UndefinedError,
 )
+from exactmarkov.solve.birth_death import BIRTH_DEATH
+from exactmarkov.solve.questions.hitting import FirstStepSolution
 
 a, b, i, t = sp.symbols("a b i t")
 
@@ -58,6 +60,15 @@ def test_hitting(way):
     assert model.hitting_probability(state(2), state(1), avoid=state(0)) == Rational(2, 3)
     assert model.mean_return_time(state(0)) == E**2 / 2
     assert model.mean_hitting_time(state(1))[state(0)] == Rational(1, 2)
+
+
+def test_a_symbol_ranges_over_all_the_states(way):
+    model, state, _ = way
+    general = (5, i) if isinstance(state(0), tuple) else i
+    time = model.mean_return_time(general)
+    for n in (0, 3):  # Kac's formula, with ν = 2 + n
+        own = state(n)[1] if isinstance(state(n), tuple) else state(n)
+        assert sp.simplify(time.expr.subs(i, own) - E**2 * sp.factorial(n) / (2**n * (2 + n))) == 0
 
 
 def test_the_law_at_a_time(way):
@@ -115,6 +126,11 @@ def test_a_start_finds_the_capacity_below_it():
 def test_a_fault_is_named_by_its_own_state():
     with pytest.raises(InvalidModelError, match="at state -101"):
         MarkovProcess.from_rules({"k -> k - 1": "k + 201/2", "k -> k + 1": 1}, where="-oo < k <= 0")
+
+
+def test_a_birth_death_model_reaches_the_methods_for_rules(monkeypatch):
+    monkeypatch.delitem(BIRTH_DEATH.methods, FirstStepSolution)
+    assert MarkovProcess.birth_death(1, 3).mean_hitting_time(0, i) == i / 2  # the drift is -2
 
 
 def on_the_integers(up, down):
