@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sympy as sp
-from sympy import Expr
 
 from exactmarkov.api.base import Model
 from exactmarkov.document.shown import Style
@@ -11,6 +10,7 @@ from exactmarkov.model.branching import GaltonWatson, read_offspring
 from exactmarkov.model.domain import unusual
 from exactmarkov.results.criticality import Criticality
 from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.formula import Scalar
 from exactmarkov.solve.questions import renewal
 
 
@@ -45,7 +45,7 @@ class BranchingProcess(Model[GaltonWatson]):
         """
         return self._answer(renewal.Offspring)
 
-    def extinction_probability(self, by: object = None) -> Expr:
+    def extinction_probability(self, by: object = None) -> Scalar:
         """Return the probability that the line dies out: ever, or `by` a numbered generation.
 
         Examples
@@ -58,7 +58,7 @@ class BranchingProcess(Model[GaltonWatson]):
         """
         return self._answer(renewal.Extinction, by)
 
-    def mean(self, generation: object = 1) -> Expr:
+    def mean(self, generation: object = 1) -> Scalar:
         """Return the mean size of a generation, a number or a symbol.
 
         Examples
@@ -68,7 +68,7 @@ class BranchingProcess(Model[GaltonWatson]):
         """
         return self._answer(renewal.GenerationMean, generation)
 
-    def variance(self, generation: object = 1) -> Expr:
+    def variance(self, generation: object = 1) -> Scalar:
         """Return the variance of the size of a generation.
 
         Examples
@@ -78,7 +78,7 @@ class BranchingProcess(Model[GaltonWatson]):
         """
         return self._answer(renewal.GenerationVariance, generation)
 
-    def mean_total_progeny(self) -> Expr:
+    def mean_total_progeny(self) -> Scalar:
         """Return the mean number who ever live, the ancestor included.
 
         Examples

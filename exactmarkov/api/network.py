@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from typing import Any
 
 import sympy as sp
-from sympy import Expr
 
 from exactmarkov.api.base import Model
 from exactmarkov.api.models import MarkovChain
@@ -17,6 +16,7 @@ from exactmarkov.model.network import Stations, read_network
 from exactmarkov.model.traffic import OUTSIDE
 from exactmarkov.present.diagram.result import Diagram
 from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.formula import Scalar
 from exactmarkov.solve.questions import queues
 from exactmarkov.solve.questions.longrun import Stationary
 
@@ -64,7 +64,7 @@ class Network(Model[Stations]):
         """
         return self._answer(queues.Marginal, node)
 
-    def mean_number(self, node: Hashable | None = None) -> Expr:
+    def mean_number(self, node: Hashable | None = None) -> Scalar:
         """Return the mean number at a node, or by default in the whole network.
 
         Examples
@@ -74,7 +74,7 @@ class Network(Model[Stations]):
         """
         return self._answer(queues.NodeMeanNumber, node)
 
-    def throughput(self, node: Hashable) -> Expr:
+    def throughput(self, node: Hashable) -> Scalar:
         """Return the number of services that a node completes per unit time.
 
         Examples
@@ -84,7 +84,7 @@ class Network(Model[Stations]):
         """
         return self._answer(queues.NodeThroughput, node)
 
-    def utilization(self, node: Hashable) -> Expr:
+    def utilization(self, node: Hashable) -> Scalar:
         """Return the share of time for which a node is not empty.
 
         Examples
@@ -94,7 +94,7 @@ class Network(Model[Stations]):
         """
         return self._answer(queues.NodeUtilization, node)
 
-    def mean_sojourn_time(self, node: Hashable | None = None) -> Expr:
+    def mean_sojourn_time(self, node: Hashable | None = None) -> Scalar:
         """Return the mean length of one visit to a node, or of a whole stay in an open network.
 
         Examples

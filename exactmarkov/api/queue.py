@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import Expr, S
+from sympy import S
 
 from exactmarkov.api.base import Model
 from exactmarkov.api.models import MarkovProcess
@@ -10,6 +10,7 @@ from exactmarkov.document.shown import Style
 from exactmarkov.model.domain import unusual
 from exactmarkov.model.queue import Station, read_queue
 from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.formula import Scalar
 from exactmarkov.solve.questions import queues
 from exactmarkov.solve.questions.longrun import Stationary
 
@@ -55,7 +56,7 @@ class Queue(Model[Station]):
         """
         return self._answer(queues.SeenByArrivals)
 
-    def mean_number(self) -> Expr:
+    def mean_number(self) -> Scalar:
         """Return L, the mean number present.
 
         Examples
@@ -65,7 +66,7 @@ class Queue(Model[Station]):
         """
         return self._answer(queues.MeanNumber)
 
-    def mean_queue_length(self) -> Expr:
+    def mean_queue_length(self) -> Scalar:
         """Return Lq, the mean number waiting.
 
         Examples
@@ -75,7 +76,7 @@ class Queue(Model[Station]):
         """
         return self._answer(queues.MeanQueueLength)
 
-    def throughput(self) -> Expr:
+    def throughput(self) -> Scalar:
         """Return the number of customers served per unit time.
 
         Examples
@@ -85,7 +86,7 @@ class Queue(Model[Station]):
         """
         return self._answer(queues.Throughput)
 
-    def mean_sojourn_time(self) -> Expr:
+    def mean_sojourn_time(self) -> Scalar:
         """Return W, the mean time in the system of those admitted.
 
         Examples
@@ -95,7 +96,7 @@ class Queue(Model[Station]):
         """
         return self._answer(queues.MeanSojournTime)
 
-    def mean_waiting_time(self) -> Expr:
+    def mean_waiting_time(self) -> Scalar:
         """Return Wq, the mean wait before service of those admitted.
 
         Examples
@@ -105,7 +106,7 @@ class Queue(Model[Station]):
         """
         return self._answer(queues.MeanWaitingTime)
 
-    def waiting_probability(self) -> Expr:
+    def waiting_probability(self) -> Scalar:
         """Return the probability that an admitted customer has to wait; for M/M/c, Erlang's C.
 
         Examples
@@ -115,7 +116,7 @@ class Queue(Model[Station]):
         """
         return self._answer(queues.AllBusy)
 
-    def blocking_probability(self) -> Expr:
+    def blocking_probability(self) -> Scalar:
         """Return the probability that an arrival finds no room; for M/M/c/c, Erlang's B.
 
         Examples
@@ -125,7 +126,7 @@ class Queue(Model[Station]):
         """
         return self._answer(queues.NoRoom)
 
-    def utilization(self) -> Expr:
+    def utilization(self) -> Scalar:
         """Return the share of time for which each server is busy.
 
         Examples
@@ -135,7 +136,7 @@ class Queue(Model[Station]):
         """
         return self._answer(queues.Utilization)
 
-    def mean_busy_period(self) -> Expr:
+    def mean_busy_period(self) -> Scalar:
         """Return the mean time from an arrival at the empty system until it is empty again.
 
         Examples

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
-from sympy import Expr
-
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.api.base import Model
 from exactmarkov.api.models import MarkovChain, embedded_description
@@ -15,6 +13,8 @@ from exactmarkov.model.domain import unusual
 from exactmarkov.model.semi_markov import MarkovRenewal, read_semi_markov
 from exactmarkov.present.diagram.result import Diagram
 from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.formula import Scalar
+from exactmarkov.results.mapping import StateMap
 from exactmarkov.solve.questions import renewal
 from exactmarkov.solve.questions.hitting import HittingProbability, MeanReturnTime
 from exactmarkov.solve.questions.longrun import Stationary, TransitionRate
@@ -60,7 +60,7 @@ class SemiMarkovProcess(Model[MarkovRenewal]):
         """
         return self.chain.states
 
-    def mean_holding_time(self, state: Hashable) -> Expr:
+    def mean_holding_time(self, state: Hashable) -> Scalar:
         """Return τ, the mean time from entering a state until the next transition.
 
         Examples
@@ -81,7 +81,7 @@ class SemiMarkovProcess(Model[MarkovRenewal]):
         """
         return self._answer(Stationary)
 
-    def mean_hitting_time(self, target: object, start: object = None) -> Any:
+    def mean_hitting_time(self, target: object, start: object = None) -> Scalar | StateMap:
         """Return the mean time to a target from the moment of entering `start`, or each state.
 
         Examples
@@ -93,7 +93,7 @@ class SemiMarkovProcess(Model[MarkovRenewal]):
 
     def hitting_probability(
         self, target: object, start: object = None, avoid: object = None
-    ) -> Any:
+    ) -> Scalar | StateMap:
         """Return the probability of reaching a target, which is that of the embedded chain.
 
         Examples
@@ -104,7 +104,7 @@ class SemiMarkovProcess(Model[MarkovRenewal]):
         """
         return self._answer(HittingProbability, target, start, avoid)
 
-    def mean_return_time(self, state: Hashable) -> Expr:
+    def mean_return_time(self, state: Hashable) -> Scalar:
         """Return the mean time from one transition into a state to the next.
 
         Examples
@@ -114,7 +114,7 @@ class SemiMarkovProcess(Model[MarkovRenewal]):
         """
         return self._answer(MeanReturnTime, state)
 
-    def transition_rate(self) -> Expr:
+    def transition_rate(self) -> Scalar:
         """Return the number of transitions per unit time in the long run, 1/Σ π_j·τ_j.
 
         Examples
