@@ -161,7 +161,7 @@ class Formula(Conditional):
         1.00e-200
         """
         exact = self._substituted(list((subs or {}).items()))
-        digits = read_count(n, "the number of digits", limits.DIGITS)
+        digits = read_count(n, "number of digits", limits.DIGITS)
         return replace(exact, expr=to_decimal(exact.expr, digits))._or_number()
 
     n = evalf
@@ -240,7 +240,10 @@ class Formula(Conditional):
             if isinstance(item, Symbol) or not orders:
                 orders.append((self._symbol(item), 1))
             else:
-                orders[-1] = orders[-1][0], read_count(item, "the order", limits.DEGREE, least=0)
+                orders[-1] = (
+                    orders[-1][0],
+                    read_count(item, "number of derivatives", limits.DEGREE, least=0),
+                )
         return orders
 
     def _only_symbol(self) -> Symbol:
@@ -298,7 +301,7 @@ class Formula(Conditional):
         rho**2 + rho
         """
         free, approach = self._approach(x, x0, dir)
-        order = read_count(n, "the order", limits.DEGREE, least=0)
+        order = read_count(n, "number of terms", limits.DEGREE, least=0)
         return replace(free, expr=approach.series(free.expr, order))._or_number()
 
     def solve_for(self, x: object, value: object) -> list[Scalar]:

@@ -126,7 +126,7 @@ class StateMap(Result, Conditional, Mapping[Any, Scalar]):
         >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).stationary().evalf(3)
         π = (S: 0.667, R: 0.333)
         """
-        return replace(self, _digits=read_count(digits, "the number of digits", limits.DIGITS))
+        return replace(self, _digits=read_count(digits, "number of digits", limits.DIGITS))
 
     def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> Self:
         """Put values in the place of parameters. They must satisfy `condition`.
@@ -219,7 +219,7 @@ class StateMap(Result, Conditional, Mapping[Any, Scalar]):
         [0.5, 0.25, 0.125]
         """
         if count is not None:
-            count = read_count(count, "the count of states", limits.STATES)
+            count = read_count(count, "number of states", limits.STATES)
         try:
             count = count or len(self)
         except InvalidModelError:  # the states cannot be listed

@@ -24,10 +24,10 @@ class MissingPackageError(MarkovError, ImportError):
 
 
 def read_count(given: object, what: str, most: int, least: int = 1) -> int:
-    """Read a whole number within some bounds."""
+    """Read a whole number within some bounds; `what` is its name, as "number of digits"."""
     if not isinstance(given, Integral) or isinstance(given, bool) or int(given) < least:
-        raise InvalidModelError(f"{what} is a whole number from {least} on, not {mentioned(given)}")
-    limits.require(int(given), most, what)
+        raise InvalidModelError(f"{mentioned(given)} is not a {what}")
+    limits.require(int(given), most, f"the {what}")
     return int(given)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
-from functools import reduce
 from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -17,7 +16,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.algebra import names
 from exactmarkov.algebra.certified.enclosure import sign_of_number, to_float
 from exactmarkov.algebra.printing import label, text
-from exactmarkov.document.shown import TEXT
+from exactmarkov.algebra.signs import SIGNS
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.results.numeric import optional
 from exactmarkov.syntax.reader import Reader
@@ -25,37 +24,29 @@ from exactmarkov.syntax.reader import Reader
 if TYPE_CHECKING:
     from exactmarkov.results.classification import ClassificationCase
 
+# All for display.
 _MOST_TICKS = 30
 _FEWEST_BARS, _MOST_BARS = 21, 150
 _MOST_SOUGHT = 300  # states, in the search for most of a law
 _MOST_DOTS = 60
-_GRID = 500
-_ZOOMS = 3
+_GRID = 500  # points along an axis
+_ZOOMS = 3  # times that a grid is refined around a zero
 _OUTSIDE = -1  # in the place of the number of a case
 
 
-class Path(Protocol):
-    """What is plotted of a sample path."""
+class _Path(Protocol):
+    """What is plotted of a `SamplePath`."""
 
     @property
-    def states(self) -> Sequence[Hashable]:
-        """The states that are visited."""
-
+    def states(self) -> Sequence[Hashable]: ...
     @property
-    def times(self) -> Sequence[float]:
-        """The step or time at which each is entered."""
-
+    def times(self) -> Sequence[float]: ...
     @property
-    def until(self) -> float:
-        """The last step or time."""
-
+    def until(self) -> float: ...
     @property
-    def discrete(self) -> bool:
-        """Whether it is a chain's."""
-
+    def discrete(self) -> bool: ...
     @property
-    def exploded(self) -> bool:
-        """Whether it ends early, in infinitely many jumps."""
+    def exploded(self) -> bool: ...
 
 
 def require_numbers(symbols: Iterable[Symbol]) -> None:
@@ -172,14 +163,8 @@ def plot_formula(
     return axes
 
 
-def plot_path(path: Path, axes: Any = None) -> Any:
-    """Draw a sample path. Each stay of a process is a level line, marked with its holding time.
-
-    Examples
-    --------
-    >>> plot_path(MarkovProcess.birth_death(1, 2).sample_path(5, 0, seed=1)).get_xlabel()
-    'time $t$'
-    """
+def plot_path(path: _Path, axes: Any = None) -> Any:
+    """Draw a sample path. Each stay of a process is a level line, marked with its holding time."""
     axes = _axes(axes)
     places = _state_axis(axes.yaxis, list(dict.fromkeys(path.states)))
     heights, few = [places[state] for state in path.states], len(path.states) <= _MOST_DOTS
@@ -212,15 +197,19 @@ class _Regions:
     """The cases of a classification, as functions of the signs of some expressions, the gaps."""
 
     def __init__(self, conditions: Sequence[Boolean], variables: Sequence[Symbol]) -> None:
-        self.conditions, self.variables, self.numpy = conditions, variables, optional("numpy")
-        self.relations: dict[Relational, tuple[Expr, int]] = {}
-        for relation in set().union(*(condition.atoms(Relational) for condition in conditions)):
-            gap = sp.expand(relation.lhs - relation.rhs).as_content_primitive()[1]
-            sign = -1 if gap.could_extract_minus_sign() else 1
-            self.relations[relation] = sign * gap, sign
-        gaps = sorted({gap for gap, _ in self.relations.values()}, key=sp.default_sort_key)
-        self.gaps = {gap: sp.lambdify(variables, gap, "numpy", dummify=True) for gap in gaps}
+        self.variables = variables
+        self.numpy = optional("numpy")
         self.approximate: set[tuple[Expr, ...]] = set()  # gaps, with floats that stand for zeros
+        signs: dict[Expr, Symbol] = {}
+        by_signs = {}
+        for relation in sp.ordered(sp.Tuple(*conditions).atoms(Relational)):
+            gap = sp.expand(relation.lhs - relation.rhs).as_content_primitive()[1]
+            side = -1 if gap.could_extract_minus_sign() else 1
+            sign = signs.setdefault(side * gap, sp.Dummy())
+            by_signs[relation] = sp.Or(*(sp.Eq(sign, side * s) for s in SIGNS[type(relation)]))
+        self.gaps = {gap: sp.lambdify(variables, gap, "numpy", dummify=True) for gap in signs}
+        truths = [condition.xreplace(by_signs) for condition in conditions]
+        self._truths = sp.lambdify(list(signs.values()), truths, "numpy")
 
     def value(self, gap: Expr, *point: Any) -> Any:
         """Return a gap at arrays of points."""
@@ -230,20 +219,9 @@ class _Regions:
     def case(self, *point: Any, forced: Mapping[Expr, int] | None = None) -> Any:
         """Return the number of the case at arrays of points, with the signs of some gaps forced."""
         values = {gap: self.value(gap, *point) for gap in self.gaps} | dict(forced or {})
-        everywhere = self.numpy.ones(self.numpy.shape(sum(point)), dtype=bool)
-
-        def holds(condition: Boolean) -> Any:
-            if isinstance(condition, sp.And | sp.Or):
-                join = "logical_and" if isinstance(condition, sp.And) else "logical_or"
-                return reduce(getattr(self.numpy, join), map(holds, condition.args))
-            if not isinstance(condition, Relational):
-                return everywhere & bool(condition)
-            gap, sign = self.relations[condition]
-            signs = [s for s in (-1, 0, 1) if condition.func(s * sign, 0)]
-            return everywhere & self.numpy.isin(self.numpy.sign(values[gap]), signs)
-
-        truths = list(map(holds, self.conditions))
-        return self.numpy.select(truths, range(len(truths)), _OUTSIDE)
+        zero = self.numpy.zeros(self.numpy.shape(sum(point)))
+        truths = self._truths(*(self.numpy.sign(value) + zero for value in values.values()))
+        return self.numpy.select([t & (zero == 0) for t in truths], range(len(truths)), _OUTSIDE)
 
     def case_exactly(self, *point: Expr) -> int:
         """Return the number of the case at one point, which may lie on boundaries."""
@@ -282,7 +260,7 @@ class _Regions:
 
 def _verdicts(cases: Sequence[ClassificationCase]) -> list[str]:
     """Name each case, with its embedded chain if that is all that sets it apart."""
-    heads = [case.rows(TEXT)[0].partition(" if ")[0] for case in cases]
+    heads = [case.nature.headline() for case in cases]
     return [
         head if heads.count(head) == 1 else f"{head}\n(embedded: {case.embedded_recurrence})"
         for head, case in zip(heads, cases, strict=True)
@@ -304,23 +282,8 @@ def plot_regions(
 ) -> Any:
     """Draw where each case of a classification holds, for one parameter or two.
 
-    A boundary has the colour of the case that it belongs to.
-
-    Parameters
-    ----------
-    cases
-        Those of a `Classification`.
-    ranges
-        (low, high) for the one or two parameters to draw, by name, and a number for each other.
-    domain
-        The condition that the cases are relative to. What lies outside it is left blank.
-
-    Examples
-    --------
-    >>> cases = MarkovProcess.birth_death("λ", "μ").classify().cases
-    >>> axes = plot_regions(cases, {"λ": (0, 2), "μ": (0, 2)})
-    >>> [entry.get_text() for entry in axes.get_legend().get_texts()]
-    ['positive recurrent', 'null recurrent', 'transient']
+    `ranges` gives (low, high) for those, and a number for each other parameter. A boundary has the
+    colour of the case that it belongs to, and what lies outside `domain` is left blank.
     """
     symbols = domain.free_symbols.union(*(case.condition.free_symbols for case in cases))
     reader = Reader(symbols)
@@ -330,9 +293,9 @@ def plot_regions(
     needed = set().union(*(case.condition.free_symbols for case in cases)) - set(given)
     if needed or len(spans) not in (1, 2):
         listed = ", ".join(map(text, sorted(needed, key=names.order)))
+        also = f"; the verdict also depends on {listed}" if needed else ""
         raise InvalidModelError(
-            "give a range (low, high) for one or two parameters, and a number for each other"
-            + f"; the verdict also depends on {listed}" * bool(needed)
+            f"give a range (low, high) for one or two parameters, and a number for each other{also}"
         )
     bounds = [part for part in sp.And.make_args(domain) if part.free_symbols <= set(given)]
     conditions = [sp.And(case.condition, *bounds).subs(fixed).to_nnf() for case in cases]

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterator
+import operator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -44,6 +46,23 @@ def compositions(total: int, parts: int) -> Iterator[tuple[int, ...]]:
     """
     for cuts in itertools.combinations_with_replacement(range(total + 1), parts - 1):
         yield tuple(b - a for a, b in itertools.pairwise((0, *cuts, total)))
+
+
+def _operands(expr: Expr, coordinates: list[Symbol]) -> Sequence[Expr]:
+    """Return the terms of a sum, or the factors of a product or of a power such as z^(i + j)."""
+    if expr.is_Add or expr.is_Mul:
+        return expr.args
+    base, exponent = expr.as_base_exp()
+    if exponent.is_Integer and exponent > 1:
+        return [base] * int(exponent)
+    powers = sp.Add.make_args(sp.expand(exponent))
+    return [] if base.has(*coordinates) or len(powers) == 1 else [base**power for power in powers]
+
+
+def _times(left: list[_Term], right: list[_Term]) -> list[_Term]:
+    """Multiply two sums out, and collect equal terms."""
+    counts = Counter(tuple(map(operator.mul, x, y)) for x, y in itertools.product(left, right))
+    return [(count * first, *others) for (first, *others), count in counts.items()]
 
 
 @dataclass(frozen=True)
@@ -120,29 +139,11 @@ class Product(Entries):
         used = [x for x in self.coordinates if expr.has(x)] or [self.coordinates[0]]
         if len(used) == 1:
             return [tuple(expr.xreplace({x: K}) if x in used else S.One for x in self.coordinates)]
-        if expr.is_Add or expr.is_Mul:
-            arguments = expr.args
-        elif expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
-            arguments = (expr.base,) * int(expr.exp)
-        else:
-            base, exponent = expr.as_base_exp()
-            powers = sp.Add.make_args(sp.expand(exponent))
-            if base.has(*used) or len(powers) == 1:
-                return None
-            arguments = tuple(base**power for power in powers)
-        parts = [terms for terms in map(self._separated, arguments) if terms is not None]
-        if len(parts) < len(arguments):
+        operands = _operands(expr, used)
+        parts = [terms for terms in map(self._separated, operands) if terms is not None]
+        if not parts or len(parts) < len(operands):
             return None
-        if expr.is_Add:
-            return [term for terms in parts for term in terms]
-        found = parts[0]
-        for terms in parts[1:]:
-            pairs = itertools.product(found, terms)
-            counts = sp.utilities.iterables.multiset(
-                [tuple(a * b for a, b in zip(x, y, strict=True)) for x, y in pairs]
-            )
-            found = [(count * term[0], *term[1:]) for term, count in counts.items()]
-        return found
+        return list(itertools.chain(*parts)) if expr.is_Add else reduce(_times, parts)
 
     def _mean(self, expr: Expr, region: Region) -> Callable[[Region], Expr]:
         """Return the function that gives the mean on a part of the region."""

@@ -24,7 +24,8 @@ from exactmarkov.algebra.numbers import exact_number, rational
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import SIGNS
 from exactmarkov.errors import MarkovError
-from exactmarkov.results.calculus import branches, continued
+from exactmarkov.results.calculus import continued
+from exactmarkov.results.expansions import branches
 
 _TIERS = ((FloatGrid, 96), (BallGrid, 128), (BallGrid, 320), (BallGrid, 1280))  # with their bits
 _NEAR = 2.0**-51  # relative to its terms, a gap that the rounding of the inputs could close

@@ -112,6 +112,21 @@ def test_limits_within_the_condition():
     )
 
 
+def test_limits_of_sums_of_symbolic_length():
+    erlang = MarkovProcess.birth_death("a", "k", capacity="c").stationary()["c"]
+    a, c = sp.symbols("a c")
+    assert (erlang.limit("a", 0), erlang.limit("a", oo)) == (0, 1)
+    assert erlang.leading_term("a") == a**c / sp.factorial(c)
+
+
+@pytest.mark.parametrize("kind", [MarkovChain, MarkovProcess])
+def test_limits_of_sums_over_roots(kind):
+    model = kind({(0, 1): 0.1, (1, 2): 0.2, (2, 3): 0.3, (3, 0): 0.5, (1, 0): 0.1})
+    chance = model.probability(0, 3, "x")
+    assert chance.has(sp.RootSum)
+    assert chance.limit("x", oo) == model.stationary()[3]
+
+
 def test_limits_that_do_not_exist_are_refused():
     with pytest.raises(UndefinedError, match="λ < μ"):
         L.limit("λ", oo)

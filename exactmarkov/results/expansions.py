@@ -1,0 +1,221 @@
+"""What a formula with cases does for large K: its branch, its first term and its limit.
+
+`series.asymptotics` does the proving. This module chooses branches, estimates the sums that it
+does not know, and falls back on Taylor's theorem. Each sign that is needed splits the region.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, islice
+
+import sympy as sp
+from sympy import Basic, Expr, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import has_no_value
+from exactmarkov.algebra.certified.balls import precision
+from exactmarkov.algebra.field import cancel, factored
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.regions.region import BRANCHING, Region
+from exactmarkov.algebra.roots.implicit import sizes_of_roots
+from exactmarkov.algebra.signs import SIGNS
+from exactmarkov.algebra.substitution import has_infinite_value
+from exactmarkov.errors import UndecidedError, UndefinedError
+from exactmarkov.series import accumulate, asymptotics
+from exactmarkov.series.pieces import sequence
+from exactmarkov.series.terms import at, by_parity, moving, unbound
+
+#: 1/K, as the variable of a power series.
+STEP = names.dummy("h", "the distance from a limit point", positive=True)
+JUMPING = (sp.floor, sp.ceiling, sp.Mod, sp.sign)
+_MOST_ZEROS = 40  # giving up: Taylor coefficients that may vanish before the first that does not
+_BITS = 64  # giving up: a root that is nearer than about 2^-64 to the edge of stability
+
+
+def branches(expr: Expr, kinds: tuple[type, ...] = BRANCHING) -> list[tuple[Expr, Boolean]]:
+    """Split a formula by its outermost Piecewise, Min, Max, Abs or delta, if it has one."""
+    if (node := _outermost(expr, kinds)) is None:
+        return []
+    first, *others = node.args
+    if isinstance(node, sp.Piecewise):
+        pairs = node.args
+    elif isinstance(node, sp.Abs):
+        pairs = [(first, first >= 0), (-first, S.true)]
+    elif isinstance(node, sp.KroneckerDelta):
+        pairs = [(S.One, sp.Eq(first, others[0])), (S.Zero, S.true)]
+    else:
+        rest = node.func(*others)
+        pairs = [(first, first <= rest if node.func is sp.Min else first >= rest), (rest, S.true)]
+    return [(expr.xreplace({node: value}), sp.to_nnf(when, False)) for value, when in pairs]
+
+
+def _outermost(expr: Basic, kinds: tuple[type, ...]) -> Expr | None:
+    if isinstance(expr, kinds) and not (isinstance(expr, sp.Abs) and expr.has(sp.I)):
+        return expr
+    if isinstance(expr, sp.Sum | sp.Product | sp.Lambda):  # their cases may hold a bound variable
+        return None
+    nodes = (_outermost(argument, kinds) for argument in expr.args)
+    return next((node for node in nodes if node is not None), None)
+
+
+def eventually(condition: Boolean, region: Region) -> bool:
+    """Say whether a condition holds for all large K."""
+    if not condition.has(K):
+        return region.decide(condition)
+    if isinstance(condition, sp.And | sp.Or):
+        truths = (eventually(part, region) for part in sp.ordered(condition.args))
+        return all(truths) if isinstance(condition, sp.And) else any(truths)
+    gap = at_large(condition.lhs - condition.rhs, region)
+    return asymptotics.eventual_sign(gap, region) in SIGNS[type(condition)]
+
+
+def at_large(expr: Expr, region: Region) -> Expr:
+    """Return the branch that a formula takes for all large K, with positive bases in its powers."""
+    while cases := branches(expr):
+        expr = next((value for value, condition in cases if eventually(condition, region)), S.NaN)
+    expr = region.reduce(expr)
+    powers = (p for p in expr.atoms(sp.Pow) if p.base.has(K) and not p.exp.is_Integer)
+    whole = (p for p in sp.ordered(powers) if region.is_integer(p.exp) and not p.exp.has(K))
+    negative = (p for p in whole if asymptotics.eventual_sign(p.base, region) < 0)
+    return expr.xreplace({p: (-1) ** p.exp * (-p.base) ** p.exp for p in negative})
+
+
+def laurent(
+    function: Expr, x: Symbol, point: Expr, vanishes: Callable[[Expr], bool]
+) -> Iterator[tuple[int, Expr]]:
+    """Yield the powers of x - point with their coefficients, by dividing two Taylor series."""
+    above, below = (_taylor(side, x, point) for side in sp.together(function).as_numer_denom())
+    zeros, lead = _first_nonzero(enumerate(below), vanishes)
+    divisor: list[Expr] = []  # the coefficients after the leading one
+    found: list[Expr] = []
+    for power, top in enumerate(above, -zeros):
+        known = sp.Add(*(b * c for b, c in zip(divisor, reversed(found), strict=True)))
+        found.append(cancel((top - known) / lead))
+        yield power, found[-1]
+        divisor.append(next(below))
+
+
+def _taylor(function: Expr, x: Symbol, point: Expr) -> Iterator[Expr]:
+    """Yield Taylor coefficients, as long as the function is plainly smooth at the point."""
+    for n in count(1):
+        value = function.xreplace({x: point})
+        bases = (p.base for p in function.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0))
+        if (
+            has_no_value(value)
+            or any(node.has(x) for node in function.atoms(sp.Derivative, *JUMPING))
+            or any(base.has(x) and base.xreplace({x: point}) == 0 for base in bases)
+        ):
+            raise UndecidedError("a formula has no power series at this point")
+        yield value.xreplace({f: S.One for f in value.atoms(sp.hyper) if f.argument == 0})
+        terms = sp.Add.make_args(sp.expand_mul(function))
+        function = sp.Add(*(term.diff(x) / n for term in terms))
+
+
+def _first_nonzero(
+    terms: Iterator[tuple[int, Expr]], vanishes: Callable[[Expr], bool]
+) -> tuple[int, Expr]:
+    for power, coefficient in islice(terms, _MOST_ZEROS):
+        if not vanishes(coefficient):
+            return power, coefficient
+    raise UndecidedError("a power series begins with too many zeros")
+
+
+def first_term(expr: Expr, region: Region) -> Expr:
+    """Return a term in K to which a formula without cases is asymptotic."""
+    try:
+        lead = asymptotics.leading(_estimated(expr, region), region)
+    except UndecidedError:  # it may hold a smooth function that only Taylor's theorem expands
+        terms = laurent(at(expr, 1 / STEP), STEP, S.Zero, region.vanishes)
+        power, coefficient = _first_nonzero(terms, region.vanishes)
+        return coefficient / K**power
+    return S.Zero if lead is None else lead.coefficient * lead.growth.expr()
+
+
+def _estimated(expr: Expr, region: Region) -> Expr:
+    """Replace the sums that hold K by what is known of them, with error terms."""
+    changes = {}
+    for node in sp.ordered(expr.atoms(sp.Sum, sp.RootSum)):
+        if isinstance(node, sp.RootSum) and node.has(K):
+            changes[node] = _decaying(node)
+        elif node.has(K) and not sp.Tuple(*node.limits).has(K) and not node.has(S.Infinity):
+            changes[node] = _by_largest_term(node, region)
+    return _with_totals(expr.xreplace(changes), region)
+
+
+def _bounded() -> Expr:
+    """Return O(1): `asymptotics` knows no more of a sine, and no two of these cancel."""
+    return sp.sin(K + sp.Dummy())
+
+
+def _decaying(node: Expr) -> Expr:
+    """Bound a sum of polynomials in K times x^K, or e^(xK), over roots x that make these decay."""
+    (x,), body = node.fun.args
+    discrete = not body.has(sp.exp)
+    polynomial = cancel(sp.expand(body / (x**K if discrete else sp.exp(x * K)), multinomial=False))
+    if node.poly.free_symbols_in_domain or not polynomial.is_polynomial(K):
+        return node
+    with precision(_BITS):
+        sizes = sizes_of_roots(*node.args[::2], modulus=discrete)
+        gap = sp.Rational(float(min((int(discrete) - size).lower() for size in sizes))) / 2
+    return (
+        _bounded() * (1 - min(gap, S.Half)) ** K if gap > 0 else node
+    )  # e^(-2g) ≤ 1 - g, for g ≤ 1/2
+
+
+def _by_largest_term(node: Expr, region: Region) -> Expr:
+    """Estimate a finite Σ c(j)·g(K)^j by its first term if g → 0, and by its last if g → ∞."""
+    *inner, (j, first, last) = node.limits
+    varying = sp.factor_terms(node.function).as_independent(K, as_Add=False)[1]
+    ratio = cancel(varying.xreplace({j: j + 1}) / varying)
+    if inner or ratio.has(j) or not region.at_most(first, last):
+        return node
+    if not ((trend := asymptotics.limit(ratio, region)) == 0 or trend.is_infinite):
+        return node
+    end, beside = (first, first + 1) if trend == 0 else (last, last - 1)
+    return node.function.xreplace({j: end}) + _bounded() * varying.xreplace({j: beside})
+
+
+def _with_totals(expr: Expr, region: Region) -> Expr:
+    """Replace each factor that has K only as the end of convergent sums by its limit, if not 0."""
+    totals = {}
+    for node in moving(expr):
+        if isinstance(node, sp.Sum) and not node.function.has(K):
+            term, first, last = unbound(node)
+            if not first.has(K) and asymptotics.limit(last, region) is S.Infinity:
+                totals[node] = accumulate.total(sequence(term, first, S.Infinity, region), region)
+    if not totals or any(map(has_infinite_value, totals.values())):
+        return expr
+    expr, factors = factored(expr)
+    for factor, power in factors.items():
+        end = factor.xreplace(totals)
+        expr *= (factor if end.has(K) or region.vanishes(end) else end) ** power
+    return expr
+
+
+def limit_at_infinity(expr: Expr, region: Region) -> Expr:
+    """Return the limit as K → ∞, which must be the same along the even and the odd numbers."""
+    periodic = expr.has(sp.Mod)
+    found = []
+    for strand in [at(expr, 2 * K), at(expr, 2 * K + 1)] if periodic else [expr]:
+        branch = at_large(strand, region)
+        if branch is S.NaN or has_infinite_value(branch):
+            found.append(branch)
+            continue
+        try:
+            found.append(asymptotics.limit(first_term(branch, region), region))
+        except UndecidedError:  # a damped oscillation has no leading term, but 1 plus it has
+            halves = by_parity(_estimated(branch, region), S.Zero, region)
+            found += [asymptotics.limit(half + 1, region) - 1 for half in halves]
+    return common(found, region, "there is no limit, as the formula oscillates")
+
+
+def common(values: Sequence[Expr], region: Region, complaint: str) -> Expr:
+    """Return the one value that some limits have."""
+    first, *others = values
+    for other in others:
+        special = any(v is S.NaN or has_infinite_value(v) for v in (first, other))
+        if first != other and (special or not region.vanishes(first - other)):
+            raise UndefinedError(complaint)
+    return first
