@@ -4,6 +4,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import sympy as sp
 from sympy import Expr, S
@@ -13,30 +14,23 @@ from exactmarkov.algebra.regions.conditions import assuming
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.errors import NoClosedFormError, UndecidedError, UndefinedError
+from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import StateFunction
+from exactmarkov.model.levels import NoLevelsError
 from exactmarkov.model.states import Place
 from exactmarkov.results.classification import POSITIVE_RECURRENT
 from exactmarkov.results.entries import Listed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.reasons import Reason
+from exactmarkov.solve import passage_reasons as why
+from exactmarkov.solve.classes.view import AnyClasses, classes_of
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.general import GENERAL
-from exactmarkov.solve.passage_reasons import (
-    Absorption,
-    AbsorptionChances,
-    AbsorptionTime,
-    FromStart,
-    GivenAHit,
-    Kac,
-    NoQuickReturn,
-    NoWayOut,
-    TimeOnHits,
-    Unknowns,
-)
+from exactmarkov.solve.obstacles import no_method
 from exactmarkov.solve.questions.hitting import (
     AbsorptionProbabilities,
     ByStart,
@@ -79,10 +73,10 @@ def _hitting(
                 "there is no worked derivation of this answer: its equations need the value from "
                 "every state, and there is no method for that"
             ) from None
-        yield Unknowns(each.value, is_time, question.target, question.avoid)
+        yield why.Unknowns(each.value, is_time, question.target, question.avoid)
         yield from list(solution.reasons()) or each.reasons()
         if start is not None:
-            yield FromStart(each.value, start, solution.value)
+            yield why.FromStart(each.value, start, solution.value)
 
     return replace(solution, reasons=reasons)
 
@@ -97,13 +91,13 @@ def _given_a_hit(
     def reasons() -> Iterator[Reason]:
         chances = solve(model, hit)
         yield from chances.reasons()
-        yield TimeOnHits()
+        yield why.TimeOnHits()
         if isinstance(model, Finite):
-            reward = dict(enumerate(chances.value.values()))
+            reward = dict[Place, Expr](enumerate(chances.value.values()))
             stops = [*question.target, *(i for i, chance in reward.items() if chance == 0)]
             problem = FirstStep(dict.fromkeys(stops, S.Zero), StateFunction(reward))
             yield from solve(model, FirstStepSolution(region, problem, start, "g")).reasons()
-        yield GivenAHit(result, len(start or ()) > 1)
+        yield why.GivenAHit(result, len(start or ()) > 1)
 
     return Solution(result, reasons)
 
@@ -204,7 +198,7 @@ def _why_return_time(
     branches = {value for value, _ in result.args} if result.is_Piecewise else {result}
     if branches == {S.Infinity}:
         yield from verdict.reasons()
-        yield NoQuickReturn(state, result)
+        yield why.NoQuickReturn(state, result)
         return
     laws = ask(model, StationaryDistributions(model.domain))
     if len(laws) == 1:
@@ -216,15 +210,46 @@ def _why_return_time(
     )
     when = verdict.value.where(recurrence=POSITIVE_RECURRENT)
     finite = result if when is S.true else simplified(result, assuming(region, when) or region)
-    yield Kac(state, result, when, own if len(laws) > 1 else [], share, rate, finite)
+    yield why.Kac(state, result, when, own if len(laws) > 1 else [], share, rate, finite)
+
+
+def closed(model: Description, region: Region) -> list[Any]:
+    """Return the closed classes as the model's structure has them, in the most general case."""
+    view = _view(model)
+    cases = region.cases(lambda r: [c for part in view.closed(r) for c in view.singled_out(part)])
+    return min(cases, key=lambda case: len(case.region.solved)).value
+
+
+def _view(model: Description) -> AnyClasses:
+    if (view := classes_of(model)) is None:
+        raise no_method("absorption")
+    return view
+
+
+@GENERAL.answers(ClosedClasses)
+def _closed_classes(model: Description, question: ClosedClasses) -> dict[Hashable, list[Place]]:
+    parts, found = closed(model, question.region), dict[Hashable, list[Place]]()
+    for part in parts:
+        if part.infinite and not isinstance(model, BirthDeath):
+            if question.complete or len(parts) > 1:
+                raise NoLevelsError(
+                    "its infinite class is closed; ask for the hitting probability or time of one "
+                    "of its states"
+                )
+        elif isinstance(states := _view(model).states([part]), sp.Range):  # entered at an end
+            found[states] = [part.first] if part.infinite else [part.first, part.last]
+        else:
+            label = states[0] if len(states) == 1 else frozenset(states)
+            found[label] = model.places(states, question.region)[0]
+    return found
 
 
 def _introduced(model: Description, classes: Collection[Hashable]) -> Reason:
     """Return the first step of a derivation about absorption."""
     with suppress(NoClosedFormError, UndecidedError):
         if classes and ask(model, IsIrreducible(model.domain)) is True:
-            return NoWayOut()
-    return Absorption(list(classes), isinstance(model, Countable))
+            return why.NoWayOut()
+    return why.Absorption(list(classes), isinstance(model, Countable))
 
 
 @GENERAL.answers(AbsorptionProbabilities)
@@ -240,12 +265,12 @@ def absorption_probabilities(
     def reasons() -> Iterator[Reason]:
         yield (opening := _introduced(model, classes))
         is_certain = isinstance(model, Finite)  # and then the last chance follows from the others
-        if isinstance(opening, Absorption):
+        if isinstance(opening, why.Absorption):
             for label in list(classes)[: min(_WORKED, len(classes) - is_certain)]:
                 start = None if isinstance(label, sp.Range) else question.start
                 yield from solve(model, replace(hits[label], start=start)).reasons()
         if classes:
-            yield AbsorptionChances(result, is_certain)
+            yield why.AbsorptionChances(result, is_certain)
 
     return Solution(result, reasons)
 
@@ -263,11 +288,11 @@ def mean_absorption_time(
 
     def reasons() -> Iterator[Reason]:
         yield (opening := _introduced(model, classes := ask(model, asked)))
-        if not classes or isinstance(opening, NoWayOut):
-            yield AbsorptionTime(result, from_ends=False)
+        if not classes or isinstance(opening, why.NoWayOut):
+            yield why.AbsorptionTime(result, from_ends=False)
         elif any(isinstance(label, sp.Range) for label in classes):
             yield from to_classes(None).reasons()
-            yield AbsorptionTime(result, from_ends=True)
+            yield why.AbsorptionTime(result, from_ends=True)
         else:
             yield from to_classes(question.start).reasons()
 

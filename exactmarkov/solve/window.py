@@ -5,6 +5,7 @@ A *window* is the finite model on those states, and the question is put to it.
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 from sympy import Expr, S
 
@@ -134,7 +135,7 @@ def _in_cases(region: Region, cases: list[Case[Expr]]) -> Expr:
     """Join the answers of the windows, which may have cases of their own."""
     if len(cases) == 1:
         return cases[0].value
-    return joined(region, [c for part, x in cases for c in part.cases(lambda r, x=x: r.resolve(x))])
+    return joined(region, [c for r, x in cases for c in r.cases(partial(Region.resolve, expr=x))])
 
 
 @WINDOW.answers(*FIRST_STEP_QUESTIONS)

@@ -15,7 +15,7 @@ from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.model.birth_death import BirthDeath
-from exactmarkov.solve.birth_death.discounting import Sides, nearest, stretches
+from exactmarkov.solve.birth_death.discounting import Sides, Stretch, nearest, stretches
 from exactmarkov.solve.birth_death.passage import Walk, tabulated
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
 from exactmarkov.solve.engine import ask
@@ -86,7 +86,8 @@ def _hitting_at(model: BirthDeath, question: HittingAt) -> Expr | None:
 
 def _entrances(model: BirthDeath, sides: Sides, region: Region) -> dict[Expr, Expr] | None:
     """Return the states before the targets, and their weights in, if no step leads back."""
-    rates, found = model.rates(region), {}
+    rates = model.rates(region)
+    found: dict[Expr, Expr] = {}
     for target, step, into, back in zip(sides, (1, -1), rates[::-1], rates, strict=True):
         if target is not None:
             if not region.is_always_zero(back.at(target, region)):
@@ -123,11 +124,17 @@ def _density(model: BirthDeath, time: Expr, state: Expr, sides: Sides, region: R
     if below is not None and above is None and model.capacity is S.Infinity:
         stretch, *others = stretches(model, below + 1, S.Infinity, False, region)
         _, _, down, up = stretch
-        lazy = model.discrete and not region.is_always_zero(up + down - 1)
-        if stretch.constant and not (others or lazy) and up * down != 0:
+        if not others and _is_simple_walk(model, stretch, region):
             by_theorem = _by_ballots if model.discrete else _by_bessel
             return by_theorem(state - below, up, down, time, region)
     raise no_method(f"the {'pmf' if model.discrete else 'pdf'} of a hitting time")
+
+
+def _is_simple_walk(model: BirthDeath, stretch: Stretch, region: Region) -> bool:
+    """Say whether the weights are constant and lead both ways, with no self-loop."""
+    _, _, down, up = stretch
+    is_lazy = model.discrete and not region.is_always_zero(up + down - 1)
+    return stretch.constant and up * down != 0 and not is_lazy
 
 
 def _by_stages(count: Expr, weight: Expr, time: Expr, discrete: bool, region: Region) -> Expr:

@@ -7,7 +7,7 @@ An end that cannot be left has infinite resistance; infinity itself is an end, l
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -41,16 +41,15 @@ from exactmarkov.solve.birth_death.discounting import discounted
 from exactmarkov.solve.birth_death.examples import everywhere
 from exactmarkov.solve.birth_death.line import Block, Line, block_at, blocks
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
-from exactmarkov.solve.birth_death.structure import general_case, members, singled_out
+from exactmarkov.solve.birth_death.structure import general_case
 from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.first_step import equation, extended_sum, from_start, mean_over
-from exactmarkov.solve.passage import absorption_probabilities, mean_absorption_time
+from exactmarkov.solve.passage import absorption_probabilities, closed, mean_absorption_time
 from exactmarkov.solve.passage_reasons import Differences
 from exactmarkov.solve.questions.hitting import (
     LIFETIME,
     AbsorptionProbabilities,
     ByStart,
-    ClosedClasses,
     ConditionalTime,
     FirstStepSolution,
     MeanAbsorptionTime,
@@ -358,29 +357,6 @@ def _return_probability(model: BirthDeath, question: ReturnProbability) -> Expr:
     return answer(question.region, compute)
 
 
-@BIRTH_DEATH.answers(ClosedClasses)
-def _closed_classes(model: BirthDeath, question: ClosedClasses) -> dict[Hashable, list[Expr]]:
-    """A class that cannot be listed is entered at one of its ends."""
-    found: dict[Hashable, list[Expr]] = {}
-    for block in _closed(model, question.region):
-        states = members(block)
-        entrances = [block.first] if block.infinite else [block.first, block.last]
-        if isinstance(states, frozenset):
-            entrances = sorted(map(sp.sympify, states))
-        found[model.state(block.first) if block.first == block.last else states] = entrances
-    return found
-
-
-def _closed(model: BirthDeath, region: Region) -> list[Block]:
-    """Return the closed classes in the most general case of the parameters."""
-    cases = region.cases(
-        lambda part: [
-            c for block in blocks(model, part) if block.closed for c in singled_out(block)
-        ]
-    )
-    return min(cases, key=lambda case: len(case.region.solved)).value
-
-
 def entering(model: BirthDeath, block: Block, start: StartLaw, region: Region) -> Expr:
     """Return the probability of ever being in a block."""
     return mean_over(start, Walk(model, region, [Stop(block.first, block.last, S.One)]).at, region)
@@ -392,7 +368,7 @@ def _absorption_probabilities(
 ) -> Solution[StateMap]:
     """A class may have a symbolic number of states, which no `FirstStep` can list."""
     region, start = question.region, question.start
-    chances = [answer(region, partial(entering, model, b, start)) for b in _closed(model, region)]
+    chances = [answer(region, partial(entering, model, b, start)) for b in closed(model, region)]
     return absorption_probabilities(model, question, chances)
 
 

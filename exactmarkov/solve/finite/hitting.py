@@ -27,7 +27,7 @@ from exactmarkov.solve.finite.evolution import resolvent
 from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.longrun import class_law
 from exactmarkov.solve.finite.solver import FINITE
-from exactmarkov.solve.finite.structure import members, named
+from exactmarkov.solve.finite.structure import named
 from exactmarkov.solve.first_step import from_start
 from exactmarkov.solve.passage import absorption_probabilities
 from exactmarkov.solve.passage_reasons import Elimination
@@ -35,7 +35,7 @@ from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
     AbsorptionProbabilities,
     ByStart,
-    ClosedClasses,
+    ConditionalTime,
     FirstStepSolution,
     HittingLaw,
 )
@@ -102,13 +102,13 @@ class _System:
 
     def _income(self) -> Callable[[int], Element]:
         """Return the reward at a state, plus what its moves to known values bring."""
-        generator, reward, worth = self.generator, self.problem.reward, self._worth()
-        own, rest = {i: generator(x) for i, x in reward.table.items()}, generator(reward.rest)
-        if not worth:
-            return lambda i: own.get(i, rest)
-        return lambda i: sum(
-            (w * worth[j] for j, w in generator.rows[i].items() if j in worth), own.get(i, rest)
-        )
+        generator, reward = self.generator, self.problem.reward
+        income, rest = {i: generator(x) for i, x in reward.table.items()}, generator(reward.rest)
+        if worth := self._worth():
+            for i in self.inside:
+                for j in worth.keys() & generator.rows[i].keys():
+                    income[i] = income.get(i, rest) + generator.rows[i][j] * worth[j]
+        return lambda i: income.get(i, rest)
 
     def value(self, i: int, region: Region) -> Expr:
         """Return the value at a state, in textbook form."""
@@ -158,7 +158,7 @@ def _system(model: Finite, problem: FirstStep, region: Region) -> _System:
     boundary, reward, *numbers = problem
     given = {*boundary.values(), *reward.table.values(), reward.rest, *numbers} - {S.Infinity}
     generator = model.generator_with(given, region)
-    key = frozenset(boundary.items()), tuple(reward.table.items()), reward.rest, *numbers
+    key = frozenset(boundary.items()), tuple(reward.table.items()), reward.rest, tuple(numbers)
     recent: dict[Hashable, _System] = generator.remember("systems", dict)
     recent[key] = system = recent.pop(key, None) or _System(model, problem, generator)
     for old in list(recent)[:-_SYSTEMS_KEPT]:
@@ -192,24 +192,15 @@ def _first_step(model: Finite, question: FirstStepSolution) -> Solution[ByStart]
         return [Elimination(question.problem, values, region, sorted(places), start)]
 
     if start is None:
-        values = {}
-        for i, state in enumerate(tracked(model.states, "writing the answer")):
-            try:
-                values[state] = from_state(i)
-            except UndefinedError:
-                if not question.sums:  # a conditional mean leaves out the states without a hit
-                    raise
-        entries = Listed(tuple(values), tuple(values.values()), region, model.coordinates)
+        places = list(range(len(model.states)))
+        if isinstance(question, ConditionalTime):  # it leaves out the states without a hit
+            places = [i for i in places if system.fixed.get(i) is not S.Zero]
+        values = tuple(map(from_state, tracked(places, "writing the answer")))
+        entries = Listed(tuple(map(model.state, places)), values, region, model.coordinates)
         return Solution(StateMap(entries, region, question.letter), reasons)
     if len(start) == 1:
         return Solution(from_state(*start), reasons, system.value)
     return replace(from_start(question, start, region, lambda _: powers), reasons=reasons)
-
-
-@FINITE.answers(ClosedClasses)
-def _closed_classes(model: Finite, question: ClosedClasses) -> dict[Hashable, list[int]]:
-    closed = graph(model).closed
-    return {model.states[ps[0]] if len(ps) == 1 else members(model, ps): ps for ps in closed}
 
 
 @FINITE.answers(AbsorptionProbabilities)

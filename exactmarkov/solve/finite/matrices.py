@@ -30,19 +30,18 @@ Square = list[list[Element]]
 def _green(model: Finite, inside: list[int]) -> Square:
     """Return the mean time in each state before some states are left, and zeros outside them."""
     limits.require(len(model.states), limits.MATRIX_STATES, "the size of a matrix")
-    return model.generator.remember(("green", *inside), lambda: _solved_green(model, inside))
-
-
-def _solved_green(model: Finite, inside: list[int]) -> Square:
     generator, size = model.generator, len(model.states)
-    solution = solve(
-        generator.on(inside), {i: [-generator.one * int(i == j) for j in inside] for i in inside}
-    )
-    square = [[generator.zero] * size for _ in range(size)]
-    for i in tracked(inside, "reducing fractions"):
-        for j, value in zip(inside, solution.row(i), strict=True):
-            square[i][j] = value
-    return square
+
+    def compute() -> Square:
+        units = {i: [-generator.one * int(i == j) for j in inside] for i in inside}
+        solution = solve(generator.on(inside), units)
+        square = [[generator.zero] * size for _ in range(size)]
+        for i in tracked(inside, "reducing fractions"):
+            for j, value in zip(inside, solution.row(i), strict=True):
+                square[i][j] = value
+        return square
+
+    return generator.remember(("green", *inside), compute)
 
 
 @uncollected()
@@ -116,10 +115,8 @@ def _mean_first_passage_matrix(
 def _anchored(model: Finite) -> tuple[Square, list[Element], dict[int, Element]]:
     """Return G for the first state of an irreducible model, its row sums, and π."""
     generator, every = model.generator, list(range(len(model.states)))
-    square, times = (
-        _green(model, every[1:]),
-        earned(generator.on(every[1:]), lambda i: generator.one),
-    )
+    square = _green(model, every[1:])
+    times = earned(generator.on(every[1:]), lambda i: generator.one)
     return square, [times.get(i, generator.zero) for i in every], class_law(model, every)
 
 

@@ -9,23 +9,19 @@ from collections.abc import Iterable
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.levels import Levels, Step
+from exactmarkov.model.levels import Step
 from exactmarkov.model.states import Place
 from exactmarkov.series import accumulate
-from exactmarkov.series.pieces import sequence
-from exactmarkov.series.sequence import Seq
-from exactmarkov.series.terms import along
 from exactmarkov.solve.engine import solve
 from exactmarkov.solve.first_step import NotSolvedError, from_start
 from exactmarkov.solve.levels.methods import whole_shape
-from exactmarkov.solve.levels.one_way import is_climbing
+from exactmarkov.solve.levels.one_way import Climbing, is_climbing
 from exactmarkov.solve.questions.hitting import FirstStepSolution
 from exactmarkov.solve.solver import Solution, Witness
 
@@ -59,14 +55,15 @@ def by_climbing(model: Countable, question: FirstStepSolution) -> Solution[Expr]
 
         begin = {int(level(place)): weight for place, weight in start.items()}
         returns = (step.amount + 1 for step in levels.tails[0] if step.reset)
-        top = max(whole_shape(model).top, *begin, *returns)
+        method = Climbing(levels, whole_shape(model, max([*begin, *returns])), region)
+        top = method.top
         for k, _ in levels.nodes(top + 1):
             if region.at_most(level(target), sp.Integer(k)):
                 return [witness(model, levels.layout.point(k, 0), start)]
         rows: list[dict[int, Expr]] = [{} for _ in range(top + 2)]
         for node in levels.nodes(top):
             rows[node[0]] = _merged(levels.row(node), region)
-        rows[top] = _climb(levels, top, level(target), region)
+        rows[top] = _climb(method, level(target))
         states = tuple(range(top + 2))
         finite = Finite(
             states=states, weights=rows, discrete=False, domain=region, premises=Premises()
@@ -91,24 +88,18 @@ def _merged(steps: Iterable[Step], region: Region) -> dict[int, Expr]:
     return row
 
 
-def _climb(levels: Levels, top: int, summit: Expr, region: Region) -> dict[int, Expr]:
+def _climb(method: Climbing, summit: Expr) -> dict[int, Expr]:
     """Return the chance of each end of a climb over its mean duration; `top` + 1 is the summit."""
-    falls = _merged((step for step in levels.tails[0] if step.reset), region)
-    (up,) = _merged((step for step in levels.tails[0] if not step.reset), region).values()
-    outflow = up + sp.Add(*falls.values())
-
-    def on_the_way(weight: Expr) -> Seq:
-        return sequence(
-            cancel(weight / outflow, along(region)), sp.Integer(top), summit - 1, region
-        )
-
-    survival = accumulate.running_product(on_the_way(up), region)
+    region, top, entry = method.region, method.top, Step(0, method.top, S.One)
 
     def earned(reward: Expr) -> Expr:
-        return accumulate.total(on_the_way(reward).times(survival, region), region)
+        on_the_way = method.earned(entry, reward).between(sp.Integer(top), summit - 1, region)
+        return accumulate.total(on_the_way, region)
 
-    chances = {top + 1: survival.at(summit, region)}
+    falls = _merged((step for step in method.levels.tails[0] if step.reset), region)
+    chances = {top + 1: method.passing(entry).at(summit, region)}
     chances |= {end: earned(falls[end]) for end in list(falls)[1:]}
-    chances |= {end: 1 - sp.Add(*chances.values()) for end in list(falls)[:1]}
+    if falls:  # the first fall takes the rest, which is a plainer formula than its sum
+        chances[next(iter(falls))] = 1 - sp.Add(*chances.values())
     duration = earned(S.One)
     return {end: tidy(chance / duration, region) for end, chance in chances.items()}

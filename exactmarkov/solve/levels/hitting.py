@@ -3,7 +3,7 @@
 The graph gives the zeros and the infinities, and the model's method solves for the rest.
 """
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -31,7 +31,7 @@ from exactmarkov.solve.first_step import NotSolvedError, equation, from_start
 from exactmarkov.solve.levels.climb import by_climbing, is_climb
 from exactmarkov.solve.levels.examples import examples, general_states, method_of
 from exactmarkov.solve.levels.method import Method, Problem
-from exactmarkov.solve.levels.methods import choose, shape, whole_shape
+from exactmarkov.solve.levels.methods import choose, whole_shape
 from exactmarkov.solve.levels.shape import Shape
 from exactmarkov.solve.levels.solver import LEVELS
 from exactmarkov.solve.obstacles import no_method
@@ -40,7 +40,6 @@ from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
     LIFETIME,
     ByStart,
-    ClosedClasses,
     FirstStepSolution,
 )
 from exactmarkov.solve.solver import Solution, Witness
@@ -249,18 +248,3 @@ def _samples(model: Countable, problem: FirstStep, values: StateMap, region: Reg
     top = max((int(model.node(stop, region)[0]) for stop in problem.boundary), default=0)
     equations = examples(model, region, partial(equation, model, problem), top)
     return SampleSteps(problem, values, region, equations, method_of(model), general_states(model))
-
-
-@LEVELS.answers(ClosedClasses)
-def _closed_classes(model: Countable, question: ClosedClasses) -> dict[Hashable, list[Place]]:
-    graph = shape(model)
-    classes = [[model.levels.layout.point(*node) for node in trap] for trap in graph.traps]
-    if (classes or question.complete) and graph.main and graph.is_closed(graph.main):
-        raise NoLevelsError(
-            "its infinite class is closed; ask for the hitting probability or time of one of "
-            "its states"
-        )
-    return {
-        model.state(ps[0]) if len(ps) == 1 else frozenset(map(model.state, ps)): ps
-        for ps in classes
-    }

@@ -35,7 +35,7 @@ class FirstStepSolution(Question[ByStart], what="first-step equations"):
     need Gx, G²x, …, where Gx is the total of the reward x until the boundary.
     """
 
-    problem: FirstStep
+    problem: FirstStep = argument(Kind.VERBATIM)
     start: StartLaw | None = argument(Kind.START, default=None)
     letter: str = "v"  # the name of the mapping from each start
     sums: int = 0  # the highest power of G that is needed
@@ -193,8 +193,8 @@ class HittingLaw(Question[HittingTime], name="hitting_time", what="the law of a 
 class HittingAt(Question[Expr], what="the law of a hitting time"):
     """The mass or density of the time to the target at one time, or the probability up to it."""
 
-    target: Sequence[Place]
-    start: StartLaw
+    target: Sequence[Place] = argument(Kind.STATES)
+    start: StartLaw = argument(Kind.START)
     time: Expr
     cumulative: bool
 
@@ -234,9 +234,13 @@ class ExpectedTimeIn(
 
 
 class ClosedClasses(Question[dict[Hashable, list[Place]]], what="absorption"):
-    """The closed classes by their labels, each with the places at which it can be entered."""
+    """The closed classes by their labels, each with the places at which it can be entered.
 
-    complete: bool = False  # whether infinite classes must be among them even if no finite one is
+    An infinite class of a model with levels is refused, or if it is the only one and the list need
+    not be `complete`, left out.
+    """
+
+    complete: bool = argument(Kind.VERBATIM, default=False)
 
 
 class AbsorptionProbabilities(

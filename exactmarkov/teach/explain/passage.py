@@ -6,19 +6,8 @@ from sympy import S
 from exactmarkov.document.blocks import Label
 from exactmarkov.document.equations import equal, formula, letter, over, plus, times
 from exactmarkov.results.mapping import StateMap
+from exactmarkov.solve import passage_reasons as why
 from exactmarkov.solve.finite.classes import ends
-from exactmarkov.solve.passage_reasons import (
-    Absorption,
-    AbsorptionChances,
-    AbsorptionTime,
-    FromStart,
-    GivenAHit,
-    Kac,
-    NoQuickReturn,
-    NoWayOut,
-    TimeOnHits,
-    Unknowns,
-)
 from exactmarkov.teach.explain.derivation import Page, write
 from exactmarkov.teach.explain.first_steps import named, unknowns_of
 
@@ -30,7 +19,7 @@ def _unit(page: Page) -> str:
 
 
 @write.register
-def _unknowns(reason: Unknowns, page: Page) -> None:
+def _unknowns(reason: why.Unknowns, page: Page) -> None:
     name, i = named(page, reason.values.name), page.symbol("ijk")
     what = f"mean {_unit(page)} to reach" if reason.is_time else "probability of reaching"
     goal = ["one of " if len(reason.target) > 1 else "", *page.listed(reason.target)]
@@ -42,7 +31,7 @@ def _unknowns(reason: Unknowns, page: Page) -> None:
 
 
 @write.register
-def _from_start(reason: FromStart, page: Page) -> None:
+def _from_start(reason: why.FromStart, page: Page) -> None:
     unknown, (place, *others) = unknowns_of(page, reason.values), reason.start
     if others:
         mixture = plus(times(weight, unknown(place)) for place, weight in reason.start.items())
@@ -56,7 +45,7 @@ def _from_start(reason: FromStart, page: Page) -> None:
 
 
 @write.register
-def _time_on_hits(reason: TimeOnHits, page: Page) -> None:
+def _time_on_hits(reason: why.TimeOnHits, page: Page) -> None:
     g, h = (named(page, usual).at(page.symbol("ijk"), value=S.One) for usual in "gh")
     meaning = (
         f" be the mean {_unit(page)} on the paths that reach the target, with 0 for the others."
@@ -67,7 +56,7 @@ def _time_on_hits(reason: TimeOnHits, page: Page) -> None:
 
 
 @write.register
-def _given_a_hit(reason: GivenAHit, page: Page) -> None:
+def _given_a_hit(reason: why.GivenAHit, page: Page) -> None:
     if isinstance(reason.result, StateMap):
         page.say("So the conditional means are", show=[reason.result])
         return
@@ -76,12 +65,12 @@ def _given_a_hit(reason: GivenAHit, page: Page) -> None:
 
 
 @write.register
-def _no_way_out(reason: NoWayOut, page: Page) -> None:
+def _no_way_out(reason: why.NoWayOut, page: Page) -> None:
     page.say(f"Every state leads to every other, so the {page.kind} starts in a closed class.")
 
 
 @write.register
-def _absorption(reason: Absorption, page: Page) -> None:
+def _absorption(reason: why.Absorption, page: Page) -> None:
     kind, classes = "finite closed class" if reason.only_finite else "closed class", reason.classes
     if not classes:
         page.say(f"There is no {kind}, so there is no absorption.")
@@ -94,7 +83,7 @@ def _absorption(reason: Absorption, page: Page) -> None:
 
 
 @write.register
-def _absorption_chances(reason: AbsorptionChances, page: Page) -> None:
+def _absorption_chances(reason: why.AbsorptionChances, page: Page) -> None:
     name, chances = page.unused("ab"), reason.result
     rows = [row for x in ends(list(chances)) for row in page.cases(name.at(x), chances[x])]
     certain = "Absorption is certain, so the probabilities sum to 1:"
@@ -102,7 +91,7 @@ def _absorption_chances(reason: AbsorptionChances, page: Page) -> None:
 
 
 @write.register
-def _absorption_time(reason: AbsorptionTime, page: Page) -> None:
+def _absorption_time(reason: why.AbsorptionTime, page: Page) -> None:
     if reason.from_ends:
         page.say("Inside a closed class the time is 0.")
     time = reason.result
@@ -111,13 +100,13 @@ def _absorption_time(reason: AbsorptionTime, page: Page) -> None:
 
 
 @write.register
-def _no_quick_return(reason: NoQuickReturn, page: Page) -> None:
+def _no_quick_return(reason: why.NoQuickReturn, page: Page) -> None:
     rows = page.cases(named(page, "m").at(reason.state), reason.result)
     page.say("The mean return time is finite only for a positive recurrent state, so", show=rows)
 
 
 @write.register
-def _kac(reason: Kac, page: Page) -> None:
+def _kac(reason: why.Kac, page: Page) -> None:
     state, always = Label(reason.state), reason.condition is S.true
     if reason.laws:
         page.say("Take the stationary distribution of the class of ", state, ":", show=reason.laws)
