@@ -85,7 +85,7 @@ def random_ways(rng):
     base = on_a_line("", discrete, None, None, capacity, values)
     sizes = [None] if capacity == math.inf else [capacity, "N"]
     for size in sizes:
-        sized = replace(base, values=values | {"N": capacity} if size else values)
+        sized = replace(base, values=values | {"N": capacity} if size == "N" else values)
         ways += _by_rules(sized, moves, size)
         if len(moves) == 2:
             call = f"{kind(discrete)}.birth_death({up.text!r}, {down.text!r}, {size or 'oo'!r})"
