@@ -103,10 +103,8 @@ class BirthDeath(Description, Interval):
             region = require(region, self.capacity - self.lowest - 1, NONNEGATIVE, complaint)
 
         def rows(part: Region) -> list[validation.AlikeRows]:
-            weights = [
-                (f"the {validation.noun(self.discrete)} {way}", seq)
-                for way, seq in self.rates(part)._asdict().items()
-            ]
+            (up, down), noun = self.rates(part), validation.noun(self.discrete)
+            weights = [(f"the {noun} up", up), (f"the {noun} down", down)]
             return [validation.AlikeRows(weights, layout.label, layout.level(layout.coordinates))]
 
         return validation.unlisted_domain(replace(self, domain=region), rows, decimals)
@@ -125,7 +123,7 @@ class BirthDeath(Description, Interval):
 
 
 def read_birth_death(
-    up: Any, down: Any, capacity: object, state: object, discrete: bool, assume: object
+    up: object, down: object, capacity: object, state: object, discrete: bool, assume: object
 ) -> Description:
     """Read the arguments of `birth_death`."""
     tables = [dict(given) if isinstance(given, Mapping) else {...: given} for given in (up, down)]

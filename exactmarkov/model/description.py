@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
+from typing import Any, Protocol, Self, runtime_checkable
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -36,13 +36,6 @@ from exactmarkov.syntax.reader import Reader
 
 #: The probability of starting at each place.
 StartLaw = dict[Place, Expr]
-
-
-class Start(NamedTuple):
-    """The probability of starting at each place, and the region that its symbols lie in."""
-
-    weights: StartLaw
-    region: Region
 
 
 @runtime_checkable
@@ -124,7 +117,7 @@ class Description(Parametric, StateSpace):
         """Return the total weight from a state to the others."""
         return sp.Add(*self.moves(place, region).values())
 
-    def start(self, start: object, region: Region) -> Start:
+    def start(self, start: object, region: Region) -> tuple[StartLaw, Region]:
         """Read a state, a mapping from states to probabilities, or a distribution."""
         if start is None and not self.is_state(start):
             raise InvalidModelError("this question needs a start")
@@ -135,7 +128,7 @@ class Description(Parametric, StateSpace):
             )
         if not is_table(start):
             place, region = self.locate(start, region)
-            return Start({place: S.One}, region)
+            return {place: S.One}, region
         is_law = isinstance(start, _Law)
         given = list(start.finite_items() if isinstance(start, _Law) else start.items())
         reader = Reader(region.symbols, [value for _, value in given])
@@ -145,7 +138,7 @@ class Description(Parametric, StateSpace):
             law[place] = law.get(place, S.Zero) + reader.formula(value)
         region = region.declare(sp.Tuple(*law.values()).free_symbols)
         law = {place: chance for place, chance in law.items() if chance != 0}
-        return Start(law, region if is_law else self._where_a_law(law, region))
+        return law, (region if is_law else self._where_a_law(law, region))
 
     def _where_a_law(self, law: StartLaw, region: Region) -> Region:
         for place, chance in law.items():

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice, product
 from numbers import Integral
+from typing import Any
 
 import sympy as sp
 from sympy import Expr, S
@@ -62,22 +63,14 @@ def _unlisted(rules: Rules, discrete: bool, premises: Premises) -> Description:
                 up, down, capacity, discrete, premises, layout.coordinates, lowest, rules.decimals
             )
         premises = premises.counting(counts(up) | counts(down))
-    model = Countable(
-        discrete=discrete,
-        domain=_declared(rules, premises),
-        premises=premises,
-        coordinates=rules.coordinates,
-        rules=rules,
-        rebuild=_rebuilt,
-    )
+    domain = _declared(rules, premises)
+    model = with_rules(rules, discrete=discrete, domain=domain, premises=premises)
     return countable_validation.validated(model)
 
 
-def with_rules(model: Description, rules: Rules, kind: type[Countable] = Countable) -> Countable:
-    """Describe a valid model by some rules."""
-    return kind(
-        rules=rules, coordinates=rules.coordinates, rebuild=_rebuilt, **model.common_fields()
-    )
+def with_rules(rules: Rules, kind: type[Countable] = Countable, **common: Any) -> Countable:
+    """Describe a model by some rules and by its `common_fields`, without a test."""
+    return kind(rules=rules, coordinates=rules.coordinates, rebuild=_rebuilt, **common)
 
 
 def _declared(rules: Rules, premises: Premises) -> Region:
@@ -131,12 +124,8 @@ def _probe(rules: Rules, discrete: bool) -> None:
         with suppress(InfiniteFanError):
             row = rules.weights(point)
             # Nothing else reads a self-loop that is written, though it may take a row past 1.
-            if (
-                discrete
-                and point in row
-                and (total := sp.Add(*row.values())).is_Rational
-                and total > 1
-            ):
+            total = sp.Add(*row.values()) if discrete and point in row else S.Zero
+            if total.is_Rational and total > 1:
                 raise InvalidModelError(
                     f"the probabilities of the rules at state {label(rules.label(point))} sum to "
                     f"{text(total)}, more than 1"
@@ -161,9 +150,8 @@ def _origin(rules: Rules, start: object) -> tuple[Point, ...]:
 def _from_origin(rules: Rules, discrete: bool, premises: Premises) -> Description:
     """Describe the states that the origin leads to."""
     region = _declared(rules, premises)
-    live = replace(
-        rules, moves=tuple(m for m in rules.moves if not region.is_always_zero(m.weight))
-    )
+    moves = tuple(move for move in rules.moves if not region.is_always_zero(move.weight))
+    live = replace(rules, moves=moves)
     look = partial(search, live.weights, rules.origin, rank=sum)  # the lowest states first
     if rules.is_listable:
         if isinstance((seen := look(limits.STATES + 1)).obstacle, InfiniteFanError):
@@ -182,11 +170,9 @@ def _from_origin(rules: Rules, discrete: bool, premises: Premises) -> Descriptio
         return _from_origin(rules, discrete, premises)
     if not rules.sizes and not reach.is_endless(live, seen, region):
         seen = look(_EXPLORED, most_moves=_EXPLORED_MOVES)
-    return (
-        _unlisted(rules, discrete, premises)
-        if seen.obstacle
-        else _listed(rules, seen.rows, discrete, premises)
-    )
+    if seen.obstacle:
+        return _unlisted(rules, discrete, premises)
+    return _listed(rules, seen.rows, discrete, premises)
 
 
 def _reached_line(rules: Rules, discrete: bool, premises: Premises) -> Description | None:

@@ -40,7 +40,8 @@ if TYPE_CHECKING:
     from exactmarkov.model.rules import Rules
 
 Point: TypeAlias = tuple[int | Expr, ...]
-Place = Any
+#: An `int`, an `Expr` or a `Point`, as the space says. A question does not know which it holds.
+Place: TypeAlias = Any
 
 
 def as_point(place: Place) -> Point:

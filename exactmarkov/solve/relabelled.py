@@ -136,7 +136,8 @@ class _ByRules(Solver[BirthDeath]):
     def attempt(self, model: Parametric, question: Question[R]) -> Solution[R] | None:
         if not (isinstance(model, BirthDeath) and _is_portable(question)):
             return None
-        twin = model.answers.remember("as rules", lambda: with_rules(model, model.rules, _Twin))
+        common = model.common_fields()
+        twin = model.answers.remember("as rules", lambda: with_rules(model.rules, _Twin, **common))
 
         def point(k: Place) -> Place:
             return (model.state(k),)
@@ -187,7 +188,7 @@ def _set(result: sp.Set, states: Numbered) -> sp.Set:
 @_back.register
 def _model(result: BirthDeath, states: Numbered) -> Countable:
     steps = StepsOfOne(states.layout, result.up, result.down, result.lowest, result.capacity)
-    return with_rules(result, steps.rules())
+    return with_rules(steps.rules(), **result.common_fields())
 
 
 @_back.register

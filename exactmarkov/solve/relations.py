@@ -21,11 +21,6 @@ class Relation(NamedTuple):
     terms: Sequence[tuple[Expr, Place]]
 
 
-def arrivals(model: Description, place: Place, region: Region) -> dict[Place, Expr]:
-    """Return the weights into a place."""
-    return model.arrivals(place, region)
-
-
 def _in_order(weights: dict[Place, Expr], region: Region) -> list[tuple[Expr, Place]]:
     """Return the terms that are not 0, numbered states first and j - 1 before j + 1."""
 
