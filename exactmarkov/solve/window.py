@@ -19,7 +19,7 @@ from exactmarkov.model.description import Description, Place, StartLaw
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.explore import explore, whole_moves
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.functions import StateFunction
+from exactmarkov.model.functions import StateFunction, at_labels
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.first_step import NotSolvedError, case_at
@@ -143,7 +143,10 @@ def _first_step(model: Description, question: FirstStepSolution) -> Solution[ByS
     problem, start, region = question.problem, question.start, question.region
     if start is None or (places := bearing(model, start, region, problem.boundary)) is None:
         return None
-    reward = StateFunction(dict(enumerate(map(problem.reward.at, places))))
+    amounts = at_labels(
+        problem.reward.rest, problem.reward.variables, list(map(model.state, places))
+    )
+    reward = StateFunction({**dict(enumerate(amounts)), **_positions(places, problem.reward.table)})
     problem = problem._replace(boundary=_positions(places, problem.boundary), reward=reward)
     inside = replace(question, problem=problem, start=_positions(places, start))
     cases = [

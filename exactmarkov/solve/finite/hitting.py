@@ -33,13 +33,15 @@ from exactmarkov.solve.passage import absorption_probabilities
 from exactmarkov.solve.passage_reasons import Elimination
 from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
+    LIFETIME,
     AbsorptionProbabilities,
     ByStart,
     ConditionalTime,
     FirstStepSolution,
     HittingLaw,
+    time_until,
 )
-from exactmarkov.solve.solver import Solution, Witness
+from exactmarkov.solve.solver import Solution
 
 _SYSTEMS_KEPT = 4  # for speed, in a loop that puts a few questions to each start
 
@@ -143,18 +145,19 @@ class _System:
         law = class_law(self.model, places)
         return region.sign(added(expr(law[i]) * reward(i) for i in places))
 
-    def totals(self, count: int) -> list[Witness]:
-        """Return Gx, G²x, …, with 0 where x is infinite."""
-        zero, expr = self.generator.zero, self.generator.field.expr
+    def powers(self, count: int) -> list[dict[int, Element]]:
+        """Return x, Gx, …, at the states where x is neither 0 nor ∞."""
         found = [self._worth() | self.elements(None)]
         rows = self.generator.on(found[0].keys() - self.problem.boundary.keys())
         for _ in range(count):
             found.append(earned(rows, found[-1].__getitem__))
-        return [partial(lambda x, i, _: expr(x.get(i, zero)), x) for x in found[1:]]
+        return found
 
 
 def _system(model: Finite, problem: FirstStep, region: Region) -> _System:
     """Return the system of a problem; the last few are kept."""
+    if problem == LIFETIME:  # no path explodes, which spares the search for classes that pay
+        problem = time_until([])
     boundary, reward, *numbers = problem
     given = {*boundary.values(), *reward.table.values(), reward.rest, *numbers} - {S.Infinity}
     generator = model.generator_with(given, region)
@@ -178,13 +181,20 @@ def _before(model: Finite, stops: Collection[int], starts: Iterable[int]) -> set
 def _first_step(model: Finite, question: FirstStepSolution) -> Solution[ByStart]:
     start, region = question.start, question.region
     system = _system(model, question.problem, region)
-    powers = [system.value, *system.totals(question.sums)] if question.sums else [system.value]
+    generator, powers = system.generator, system.powers(question.sums) if question.sums else []
     system.elements(start)
+
+    def total(x: dict[int, Element], i: int, part: Region) -> Expr:
+        return generator.field.expr(x.get(i, generator.zero))
+
+    witnesses = [system.value, *(partial(total, x) for x in powers[1:])]
 
     def from_state(i: int) -> Expr:
         if not question.sums:
             return system.value(i, region)
-        return tidy(question.combined((x(i, region) for x in powers), region), region)
+        if isinstance(question, ConditionalTime) and i in powers[1]:  # quicker within the field
+            return generator.write(powers[1][i] / powers[0][i])
+        return tidy(question.combined((x(i, region) for x in witnesses), region), region)
 
     def reasons() -> list[Reason]:
         values = ask(model, replace(question, start=None))
@@ -200,7 +210,7 @@ def _first_step(model: Finite, question: FirstStepSolution) -> Solution[ByStart]
         return Solution(StateMap(entries, region, question.letter), reasons)
     if len(start) == 1:
         return Solution(from_state(*start), reasons, system.value)
-    return replace(from_start(question, start, region, lambda _: powers), reasons=reasons)
+    return replace(from_start(question, start, region, lambda _: witnesses), reasons=reasons)
 
 
 @FINITE.answers(AbsorptionProbabilities)
