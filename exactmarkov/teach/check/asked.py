@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
@@ -72,20 +72,20 @@ class Asked:
         self,
         kind: type[Question[object]] | None = None,
         model: Parametric | None = None,
-        **arguments: object,
+        given: Mapping[str, object] | None = None,
     ) -> Asked:
         """Return a neighbouring question: of another kind or model, or with other arguments."""
         kind, model = kind or type(self.question), model or self.model
-        question = kind.read(model, **{**self.question.given, **arguments})
+        question = kind.read(model, **{**self.question.given, **(given or {})})
         return replace(self, model=model, question=question)
 
     def aside(self, kind: type[Question[R]], *arguments: object) -> R:
         """Answer another question of the same model."""
         return ask(self.model, kind.read(self.model, *arguments))
 
-    def argument(self, kind: Kind) -> str | None:
-        """Return the name of the question's first argument of a kind."""
-        return next((each.name for each in self.question.arguments if each.kind is kind), None)
+    def argument(self, kind: Kind) -> str:
+        """Return the name of the question's first argument of a kind, or "" if it has none."""
+        return next((each.name for each in self.question.arguments if each.kind is kind), "")
 
     @cached_property
     def targets(self) -> list[Hashable]:

@@ -69,8 +69,8 @@ class Attempt:
     @cached_property
     def start(self) -> Symbol | None:
         """The letter for the start, if there is one and it stands for any state."""
-        name = self.asked.argument(Kind.START)
-        if name is None or not isinstance(self.asked.question.given[name], str | Symbol):
+        given = self.asked.question.given.get(self.asked.argument(Kind.START))
+        if not isinstance(given, str | Symbol):
             return None
         (place,) = self.asked.question.taken(Kind.START)
         letter = self.scope.space.state(place)
@@ -84,7 +84,7 @@ class Attempt:
         if self.start is None or self.asked.parts or not isinstance(self.right, Expr):
             return None
         try:
-            result, scope = self.asked.but(start=None).solved()
+            result, scope = self.asked.but(given={self.asked.argument(Kind.START): None}).solved()
         except MarkovError:
             return None
         if not isinstance(result, StateMap) or self.start in scope.known:

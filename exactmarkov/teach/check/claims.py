@@ -115,9 +115,9 @@ def _by_part(
             yield Claim(given, claim.right, claim.region, f"The {part.name}")
 
 
-def _by_pair(answer: Mapping[Any, Any], states: list[Any]) -> dict[tuple[Any, ...], Any]:
+def _by_pair(answer: Mapping[object, object], states: list[Hashable]) -> dict[object, object]:
     """Read a dict of edges, or a dict of rows."""
-    cells = {}
+    cells: dict[object, object] = {}
     for key, entry in answer.items():
         row = (
             {(key, b): v for b, v in entry.items()} if isinstance(entry, Mapping) else {key: entry}
@@ -130,7 +130,9 @@ def _by_pair(answer: Mapping[Any, Any], states: list[Any]) -> dict[tuple[Any, ..
     return cells
 
 
-def _rows(answer: Any, right: sp.MatrixBase, states: list[Any], scope: Scope) -> list[list[Any]]:
+def _rows(
+    answer: Any, right: sp.MatrixBase, states: list[Hashable], scope: Scope
+) -> list[list[object]]:
     """Return the rows of an answer; states that it names decide their order."""
     if hasattr(answer, "columns"):  # a pandas DataFrame
         answer = answer.to_dict("index")
@@ -142,7 +144,7 @@ def _rows(answer: Any, right: sp.MatrixBase, states: list[Any], scope: Scope) ->
         return notation.rows(answer) or [[answer]]
     cells = _by_pair(answer, states)
     rows = [[cells.get((a, b), 0) for b in states] for a in states]
-    if not any(a == b for a, b in cells) and any(x != 0 for x in right.diagonal()):
+    if not any((a, a) in cells for a in states) and any(x != 0 for x in right.diagonal()):
         sums = (Claim(sp.Add(*map(scope.cases, row)), S.One, scope.region) for row in rows)
         if not all(claim.proved for claim in sums):  # in a model, the diagonal would be implied
             raise InvalidModelError("give the entries on the diagonal too")
@@ -150,7 +152,7 @@ def _rows(answer: Any, right: sp.MatrixBase, states: list[Any], scope: Scope) ->
 
 
 def _wrong_shape(
-    answer: Any, rows: list[list[Any]], right: sp.MatrixBase, scope: Scope
+    answer: object, rows: list[list[object]], right: sp.MatrixBase, scope: Scope
 ) -> NoReturn:
     """Call a matrix wrong for its shape, but only if it was surely read as it was meant."""
     entries, shape = [x for row in rows for x in row], f"{right.rows} rows of {right.cols} entries"
@@ -163,7 +165,7 @@ def _wrong_shape(
     raise Mismatch(f"The answer should have {shape}.")
 
 
-def _matrix(answer: Any, right: sp.MatrixBase, scope: Scope, asked: Asked) -> Iterator[Claim]:
+def _matrix(answer: object, right: sp.MatrixBase, scope: Scope, asked: Asked) -> Iterator[Claim]:
     is_transient = isinstance(asked.question, FundamentalMatrix)
     states = list((asked.aside(TransientStates) if is_transient else scope.labels) or ())
     if len(states) != right.cols:
@@ -180,11 +182,11 @@ def _matrix(answer: Any, right: sp.MatrixBase, scope: Scope, asked: Asked) -> It
             yield Claim(scope.cases(value), right[i, j], scope.region, subject)
 
 
-def _laws(answer: Any, count: int, scope: Scope) -> list[Any]:
+def _laws(answer: object, count: int, scope: Scope) -> list[object]:
     """Return the distributions of an answer; a lone one may stand without a list around it."""
     members = notation.items(answer)
 
-    def is_law(member: Any) -> bool:
+    def is_law(member: object) -> bool:
         if isinstance(member, str):
             lines = notation.lines(member)[0]
             is_formula = len(lines) == 1 and lines[0].key is None and bool(scope.strangers(member))
@@ -212,7 +214,7 @@ def _matched(answer: object, right: list[object], scope: Scope, asked: Asked) ->
     given = _laws(answer, len(right), scope) if laws else as_list(answer, scope.labels)
     left = list(right)
 
-    def attempt(member: Any, true: Any) -> list[Claim] | None:
+    def attempt(member: object, true: object) -> list[Claim] | None:
         try:
             found = list(claims(member, true, scope, asked))
         except Mismatch:

@@ -1,6 +1,6 @@
-"""Proofs that a formula is zero, for those that rational algebra alone does not settle.
+"""Proofs that a formula is zero, for those that `Region.is_always_zero` does not settle as written.
 
-Each rewriting holds on the region, and brings related atoms to one spelling.
+Each rewriting holds on the region, and brings related sums, functions or roots to one spelling.
 """
 
 import math
@@ -12,9 +12,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import is_rational_function
-from exactmarkov.algebra.field import cancel, factored, is_zero
-from exactmarkov.algebra.names import K
-from exactmarkov.algebra.regions.disguise import is_zero_by_exp
+from exactmarkov.algebra.field import cancel, is_zero
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.ranges import common_ranges, kindred_sums
@@ -22,6 +20,7 @@ from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import MarkovError
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
+from exactmarkov.series.terms import unbound
 
 _INDICES = [names.dummy("m", f"index {n}", integer=True) for n in range(8)]
 _HYPERBOLIC = (sp.sinh, sp.cosh, sp.tanh)
@@ -64,10 +63,10 @@ def summed(expr: Expr, region: Region, finite: bool) -> Expr:
         )
 
     def total(node: Expr) -> Expr:
-        index, first, last = node.limits[0]
+        term, first, last = unbound(node)
         if not region.holds(first, NONNEGATIVE) or not region.at_most(first, last + 1):
             return node
-        terms = sequence(node.function.xreplace({index: K}), first, last, region)
+        terms = sequence(term, first, last, region)
         return accumulate.total(terms, region) if terms.pieces else S.Zero
 
     return with_own_indices(expr.replace(is_wanted, total)) if expr.has(sp.Sum) else expr
@@ -86,19 +85,6 @@ def sign_with_sums(expr: Expr, region: Region) -> int | None:
             stand_ins[node] = sp.Dummy()
             region = region.declare([stand_ins[node]], length)
     return region.known_sign(expr.xreplace(stand_ins))
-
-
-def _logarithms_apart(expr: Expr, region: Region) -> Expr:
-    def apart(argument: Expr) -> Expr:
-        constant, factors = factored(argument)
-        signs = {factor: region.known_sign(factor) or 0 for factor in factors}
-        constant *= math.prod(signs[factor] ** abs(n) for factor, n in factors.items())
-        if constant <= 0:
-            return sp.log(argument)
-        powers = {signs[f] * f: n for f, n in factors.items()} | sp.factorrat(constant, limit=1000)
-        return sp.Add(*(n * sp.log(base) for base, n in powers.items()))
-
-    return expr.replace(sp.log, apart)
 
 
 def _arguments_alike(expr: Expr, region: Region) -> Expr:
@@ -166,14 +152,9 @@ def _by_residue(expr: Expr, region: Region) -> Iterator[Expr]:
             yield expr.xreplace(fixed)
 
 
-def _is_plainly_zero(expr: Expr, region: Region) -> bool:
-    is_circular = expr.has(sp.sin, sp.cos, sp.tan, S.ImaginaryUnit)
-    return is_zero(expr, region) or (is_circular and is_zero_by_exp(expr))
-
-
 def _rewritings(gap: Expr, region: Region) -> Iterator[Expr]:
     def alike(expr: Expr) -> Expr:
-        expr = _logarithms_apart(with_own_indices(expr).rewrite(_HYPERBOLIC, sp.exp), region)
+        expr = with_own_indices(expr).rewrite(_HYPERBOLIC, sp.exp)
         return _bases_shared(_arguments_alike(expr, region), region)
 
     yield (gap := alike(gap))
@@ -198,7 +179,7 @@ def proved_zero(gap: Expr, region: Region) -> bool:
     """
     try:
         return any(
-            all(_is_plainly_zero(part, region) for part in _by_residue(form, region))
+            all(region.is_always_zero(part) for part in _by_residue(form, region))
             for form in _rewritings(gap, region)
         )
     except (ZeroDivisionError, MarkovError):

@@ -216,7 +216,8 @@ def _return_for_hitting(a: Attempt) -> bool:
 
 @_mistake("conditional mean", hitting.MeanHittingTime)
 def _conditional(a: Attempt) -> bool:
-    return not a.asked.question.given["conditional"] and a.answers(a.asked.but(conditional=True))
+    is_plain = not a.asked.question.taken(Kind.FLAG)
+    return is_plain and a.answers(a.asked.but(given={"conditional": True}))
 
 
 @_mistake("jumps for time", *_TIMES, hitting.ExpectedTimeIn, hitting.FundamentalMatrix)
@@ -276,14 +277,10 @@ def _off_by_one(a: Attempt) -> bool:
     for count, step in product(sp.ordered(counts), (1, -1)):
         if all_hold(shifted(claim, count, step) for claim in found):
             return True
-    if (
-        a.process
-        or not a.asked.argument(Kind.TIME)
-        or not (at := question.taken(Kind.TIME)).is_Integer
-    ):
+    time = a.asked.argument(Kind.TIME)
+    if a.process or not time or not (at := question.taken(Kind.TIME)).is_Integer:
         return False
-    others = (question.but(Kind.TIME, steps) for steps in (at + 1, at - 1) if steps >= 0)
-    return any(a.answers(replace(a.asked, question=other)) for other in others)
+    return any(a.answers(a.asked.but(given={time: n})) for n in (at + 1, at - 1) if n >= 0)
 
 
 @_mistake("not normalised")
@@ -370,7 +367,8 @@ def _right_eigenvector(a: Attempt) -> bool:
 @_mistake("transposed")
 def _transposed(a: Attempt) -> bool:
     if isinstance(question := a.asked.question, Probability):
-        return a.answers(a.asked.but(start=question.given["end"], end=question.given["start"]))
+        swapped = {"start": question.given["end"], "end": question.given["start"]}
+        return a.answers(a.asked.but(given=swapped))
     matrix = as_matrix(a.right)
     return matrix is not None and matrix.is_square and a.gives(matrix.T)
 

@@ -286,6 +286,11 @@ def test_powers_of_a_root_in_another_spelling():
     assert walk.check.hitting_probability("((sqrt(4/p - 3) - 1)/2)^i", 0, "i")  # p·x³ + 1 - p = x
 
 
+def test_a_power_of_the_reciprocal_root():
+    roots = "where r = (λ + μ + s + sqrt((λ + μ + s)^2 - 4λ*μ))/(2μ)"  # μr² + λ = (λ + μ + s)r
+    assert LINE.check.hitting_time(f"r^-i {roots}", 0, "i", part=("laplace", "s"))
+
+
 @pytest.mark.parametrize("answer", ["1/7", [-1], {0: 1}])
 def test_a_set_holds_only_states(answer):
     with pytest.raises(InvalidModelError):
