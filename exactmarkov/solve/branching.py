@@ -50,7 +50,7 @@ class LeastRoot(Reason):
     root: Expr
 
 
-class Growth(Reason):
+class MeanMultiplied(Reason):
     """E[Z_n] = mⁿ."""
 
     mean: Expr
@@ -167,7 +167,7 @@ def _generation_mean(model: GaltonWatson, question: GenerationMean) -> Solution[
         return substitute(m**Z, {Z: n})
 
     size = answer(question.region, compute)
-    return Solution(size, lambda: [MeanChildren(mean), Growth(mean, n, size)])
+    return Solution(size, lambda: [MeanChildren(mean), MeanMultiplied(mean, n, size)])
 
 
 @BRANCHING.answers(GenerationVariance)

@@ -39,7 +39,7 @@ class Traffic(Reason):
     network: Stations
 
 
-class Jackson(Reason):
+class IndependentNodes(Reason):
     """An open network's law is the product of its nodes' laws."""
 
     law: Distribution
@@ -101,7 +101,7 @@ def _coordinates(network: Stations) -> tuple[Symbol, ...]:
 def _product_form(network: Stations, law: Distribution | None = None) -> list[Reason]:
     if network.customers is not None:
         return [Traffic(network), Convolution(_closed(network).totals(), law)]
-    return [Traffic(network), Jackson(ask(network, Stationary(network.domain)))]
+    return [Traffic(network), IndependentNodes(ask(network, Stationary(network.domain)))]
 
 
 @NETWORK.answers(Stationary)

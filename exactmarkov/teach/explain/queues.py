@@ -173,7 +173,7 @@ def _traffic(reason: networks.Traffic, page: Page) -> None:
 
 
 @write.register
-def _jackson(reason: networks.Jackson, page: Page) -> None:
+def _jackson(reason: networks.IndependentNodes, page: Page) -> None:
     page.say(
         "By Jackson's theorem, the nodes are independent in the steady state, and each has the "
         "law of a queue by itself with Poisson arrivals at that rate:",

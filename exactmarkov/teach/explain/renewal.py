@@ -52,7 +52,7 @@ def _least_root(reason: branching.LeastRoot, page: Page) -> None:
 
 
 @write.register
-def _growth(reason: branching.Growth, page: Page) -> None:
+def _growth(reason: branching.MeanMultiplied, page: Page) -> None:
     m = _mean(page, reason.mean)
     page.say(
         "Each individual leaves ",
