@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from copy import copy
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar, cast
 
@@ -27,7 +26,6 @@ from exactmarkov.teach.explain.explainer import Explainer
 
 D = TypeVar("D", bound=Parametric)
 R = TypeVar("R")
-M = TypeVar("M", bound="Model[Any]")
 
 
 class Model(Shown, Renamable, Generic[D]):
@@ -39,18 +37,7 @@ class Model(Shown, Renamable, Generic[D]):
     def _answer(self, kind: type[Question[R]], *arguments: object) -> R:
         """Read the arguments of a question, and answer it."""
         question = kind.read(self._model, *map(plain, arguments))
-        if self._is_plain:
-            return ask(self._model, question)
         return cast(R, published(ask(self._model, question), question.region, self._stated))
-
-    _is_plain = False
-
-    @property
-    def _plain(self) -> Self:
-        """A copy that answers in plain SymPy."""
-        twin = copy(self)
-        object.__setattr__(twin, "_is_plain", True)
-        return twin
 
     @property
     def _region(self) -> Region:
@@ -70,10 +57,7 @@ class Model(Shown, Renamable, Generic[D]):
         return self._substituted(values, premises.after(values))
 
     def _substituted(self, values: Values, premises: Premises) -> Self:
-        return self._like(self._of(cast(D, self._model.substituted(values, premises))))
-
-    def _like(self, other: M) -> M:
-        return other._plain if self._is_plain else other
+        return self._of(cast(D, self._model.substituted(values, premises)))
 
     @classmethod
     def _of(cls, model: D) -> Self:

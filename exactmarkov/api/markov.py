@@ -111,7 +111,7 @@ class Markov(Model[Description]):
         >>> MarkovProcess.birth_death(1, 2).truncated(2).stationary()
         p = (0: 4/7, 1: 2/7, 2: 1/7)
         """
-        return self._like(self._of(self._answer(Truncated, last)))
+        return self._of(self._answer(Truncated, last))
 
     def reversed(self) -> Self:
         """Return the model run backwards in its steady state.
@@ -121,7 +121,7 @@ class Markov(Model[Description]):
         >>> MarkovChain({(0, 1): 1, (1, 2): 1, (2, 0): 1}).reversed().probability(1, 0, 1)
         1
         """
-        return self._like(self._of(self._answer(Reversed)))
+        return self._of(self._answer(Reversed))
 
     def lumped(self, partition: Iterable[object]) -> Self:
         """Merge each part of a partition into one state, labelled by its frozenset.
@@ -131,7 +131,7 @@ class Markov(Model[Description]):
         >>> MarkovChain.random_walk([(0, 1), (1, 2)]).lumped([{0, 2}, {1}]).matrix.tolist()
         [[0, 1], [1, 0]]
         """
-        return self._like(self._of(self._answer(Lumped, partition)))
+        return self._of(self._answer(Lumped, partition))
 
     def censored(self, states: object) -> Self:
         """Watch the model only while it is in some states.
@@ -141,7 +141,7 @@ class Markov(Model[Description]):
         >>> MarkovChain.random_walk([(0, 1), (1, 2)]).censored([0, 2]).matrix.tolist()
         [[1/2, 1/2], [1/2, 1/2]]
         """
-        return self._like(self._of(self._answer(Censored, states)))
+        return self._of(self._answer(Censored, states))
 
     def canonical_form(self) -> Self:
         """Return the model with its transient states first, and then each closed class.
@@ -151,7 +151,7 @@ class Markov(Model[Description]):
         >>> MarkovChain({"won": {}, "playing": {"won": 0.1}}).canonical_form().states
         ('playing', 'won')
         """
-        return self._like(self._of(self._answer(CanonicalForm)))
+        return self._of(self._answer(CanonicalForm))
 
     def written(self, style: Style) -> str:
         """Write the model and its domain."""

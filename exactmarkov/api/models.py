@@ -89,7 +89,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         >>> MarkovProcess.birth_death("λ", "μ").embedded().period()
         2
         """
-        chain = self._like(MarkovChain._of(self._answer(Embedded)))
+        chain = MarkovChain._of(self._answer(Embedded))
         object.__setattr__(chain, "_jumps_of", self._model)
         return chain
 
@@ -101,7 +101,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         >>> MarkovProcess({(0, 1): 2, (1, 0): 1}).sampled(0.1).matrix.tolist()
         [[4/5, 1/5], [1/10, 9/10]]
         """
-        return self._like(MarkovChain._of(self._answer(Sampled, delta)))
+        return MarkovChain._of(self._answer(Sampled, delta))
 
     def uniformized(self, rate: object = None) -> MarkovChain:
         """Return the chain I + Q/rate, by default at the largest holding rate.
@@ -111,7 +111,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         >>> MarkovProcess({(0, 1): 2, (1, 0): 1}).uniformized().matrix.tolist()
         [[0, 1], [1/2, 1/2]]
         """
-        return self._like(MarkovChain._of(self._answer(Uniformized, rate)))
+        return MarkovChain._of(self._answer(Uniformized, rate))
 
     def holding_rate(self, state: Hashable) -> Scalar:
         """Return ν, the rate at which a state is left.

@@ -34,7 +34,7 @@ class Queue(Model[Station]):
         >>> queue("M/M/2").process.holding_rate(3)
         λ + 2μ, if λ < 2μ
         """
-        return self._like(MarkovProcess._of(self._answer(queues.NumberPresent)))
+        return MarkovProcess._of(self._answer(queues.NumberPresent))
 
     def stationary(self) -> Distribution:
         """Return the long-run share of time with each number present; stability is its condition.

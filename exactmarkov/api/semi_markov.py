@@ -47,7 +47,7 @@ class SemiMarkovProcess(Model[MarkovRenewal]):
         >>> SemiMarkovProcess(MarkovChain([[0, 1], [1, 0]]), [2, 3]).chain.period()
         2
         """
-        return self._like(MarkovChain._of(self._model.chain))
+        return MarkovChain._of(self._model.chain)
 
     @property
     def states(self) -> Any:

@@ -14,7 +14,7 @@ from exactmarkov.model.description import Description
 from exactmarkov.model.domain import unusual
 from exactmarkov.model.finite import Finite
 
-_SHOWN_AS_MATRIX = 12
+_SHOWN_AS_MATRIX = 12  # display: states
 
 
 def summary(model: Description, style: Style) -> str:
@@ -67,7 +67,8 @@ def _finite(model: Finite, style: Style) -> list[str]:
         row[0].ljust(widths[0]) + " │ " + "  ".join(map(str.rjust, row[1:], widths[1:]))
         for row in cells
     ]
-    return [f"Markov {_kind(model)} with {size} state{'s' * (size > 1)}", *table]
+    count = "1 state" if size == 1 else f"{size} states"
+    return [f"Markov {_kind(model)} with {count}", *table]
 
 
 @_rows.register

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Self
 
@@ -20,7 +20,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import InvalidModelError, TooLargeError, UndecidedError, UndefinedError
-from exactmarkov.model.domain import Values, incoming, rebound, spelled
+from exactmarkov.model.domain import Values, incoming, read_values, rebound, spelled
 from exactmarkov.results.calculus import continued
 from exactmarkov.series.sums import with_counted_sums
 from exactmarkov.syntax.reader import Reader, named_pairs
@@ -96,6 +96,32 @@ class Conditional(Renamable):
     def _guarded(self, symbols: Collection[Symbol]) -> list[Expr]:
         """Return the exact values, as NaN where these symbols are outside the region."""
 
+    def subs(self, *given: Any, simultaneous: bool = False, **named: object) -> Any:
+        """Put values in the place of parameters, and tidy. They must satisfy `condition`.
+
+        Give keywords, a dict, an old and a new value, or a list of such pairs to apply in turn.
+
+        Examples
+        --------
+        >>> law = MarkovProcess.birth_death("λ", "μ").stationary()
+        >>> law.subs(λ=1, μ=3)[2], law.mean().subs({"λ": 0.5})
+        (2/27, 1/(2μ − 1), if μ > 1/2)
+        """
+        result = self
+        for pairs in _steps(given, named, simultaneous):
+            result = result._substituted(pairs)
+        return result._settled()
+
+    def _substituted(self, pairs: list[tuple[Any, Any]]) -> Self:
+        reader = Reader(self._region.symbols)
+        if len(values := {reader.named(old): new for old, new in pairs}) < len(pairs):
+            raise InvalidModelError("a parameter is given two values")
+        return self._rebound(read_values(self._region, values, {}))
+
+    def _settled(self) -> Any:
+        """Return the result as the user gets it, after its last step."""
+        return self
+
     def _region_after(self, values: Values, signed: Collection[Symbol]) -> Region:
         """Return the region after a substitution, or refuse values that lie outside it."""
         if (region := rebound(self._region, values, signed)) is not None:
@@ -112,6 +138,23 @@ class Conditional(Renamable):
         return UndefinedError(
             f"this result holds only if {text(condition)}, and not for {spelled(values)}"
         )
+
+
+def _steps(
+    given: Sequence[Any], named: Mapping[str, object], simultaneous: bool
+) -> list[list[tuple[Any, Any]]]:
+    """Sort the arguments of `subs` into steps, each of pairs that are put in at once."""
+    example = "subs(p='1/2'), subs({'λ': 2}) or subs('λ', 2)"
+    if len(given) == 2:
+        return [[(given[0], given[1]), *named.items()]]
+    if not given or (len(given) == 1 and isinstance(given[0], Mapping | sp.Dict)):
+        return [named_pairs(dict(*given), named, example)]
+    try:
+        (listed,) = given
+        pairs = [(old, new) for old, new in listed] + list(named.items())
+    except (TypeError, ValueError):
+        raise InvalidModelError(f"give values by name, as {example}") from None
+    return [pairs] if simultaneous else [[pair] for pair in pairs]
 
 
 def put(expr: Expr, values: Values, region: Region) -> Expr:

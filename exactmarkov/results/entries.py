@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from numbers import Integral
-from typing import Any, Self, cast
+from typing import Any
 
 import sympy as sp
 from flint import fmpq
@@ -167,14 +167,6 @@ class Entries(ABC):
         terms = some([value for _, value in self.finite_items()], style)
         dots = style.pick("…", r"\dots")
         return " + ".join(dots if term is None else style.formula(term) for term in terms)
-
-    def mapped(self, function: Callable[[Expr], Expr], region: Region) -> Self:
-        """Use `scaled`."""
-        return cast(Self, self.scaled(function(S.One), region))
-
-    def weighted(self, factor: Expr) -> Entries:
-        """Use `scaled`."""
-        return self.scaled(factor, self.region)
 
 
 @dataclass(frozen=True)

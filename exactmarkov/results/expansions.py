@@ -157,7 +157,7 @@ def _decaying(node: Expr) -> Expr:
     if node.poly.free_symbols_in_domain or not polynomial.is_polynomial(K):
         return node
     with precision(_BITS):
-        sizes = sizes_of_roots(*node.args[::2], modulus=discrete)
+        sizes = sizes_of_roots(node.poly.as_expr(x), x, modulus=discrete)
         gap = sp.Rational(float(min((int(discrete) - size).lower() for size in sizes))) / 2
     return (
         _bounded() * (1 - min(gap, S.Half)) ** K if gap > 0 else node

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, cmp_to_key
 from typing import Any, TypeAlias
@@ -20,7 +20,7 @@ from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.regions.conditions import assuming, describe
 from exactmarkov.algebra.regions.region import Region, has_own_range
 from exactmarkov.algebra.signs import ANY, ZERO
-from exactmarkov.algebra.substitution import substitute
+from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.document.shown import LATEX, TEXT, Style
 from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model import domain
@@ -29,7 +29,7 @@ from exactmarkov.results import calculus, solving
 from exactmarkov.results.conditional import Conditional, closure, inverted, put, tidied
 from exactmarkov.results.numeric import numeric, read_count
 from exactmarkov.results.plots import plot_formula
-from exactmarkov.syntax.reader import Reader, named_pairs
+from exactmarkov.syntax.reader import Reader
 
 _SIDES = {None: (1, -1), "+-": (1, -1), "+": (1,), "-": (-1,)}
 _PRINT_HOOKS = ("_text", "_latex", "_pretty", "_sympystr", "_sympyrepr")
@@ -106,40 +106,25 @@ class Formula(Conditional):
         """Read a parameter. As in SymPy, a Symbol need not occur; text that does not is a slip."""
         symbol = Reader(self._region.symbols).named(_plain(name))
         if isinstance(name, str) and symbol not in self._region.symbols:
-            domain.read_values(self._region, {name: 1}, {})  # it lists the parameters
+            raise domain.not_a_parameter(name, domain.parameters(self._region))
         return symbol
 
     def _value(self, given: object) -> Expr:
-        return Reader(self._region.symbols, [_plain(given)]).formula(_plain(given))
+        return Reader(self._region.symbols, [given]).formula(given)
 
     # Values for the parameters.
 
-    def subs(self, *given: Any, simultaneous: bool = False, **named: object) -> Scalar:
-        """Put values in the place of parameters, and tidy. They must satisfy `condition`.
-
-        Give keywords, a dict, an old and a new value, or a list of such pairs to apply in turn.
-
-        Examples
-        --------
-        >>> length = MarkovProcess.birth_death("λ", "μ").stationary().mean()
-        >>> length.subs(λ=0.5), length.subs({"λ": 1, "μ": 3})
-        (1/(2μ − 1), if μ > 1/2, 1/2)
-        """
-        result = self
-        for pairs in _steps(given, named, simultaneous):
-            result = result._substituted(pairs)
-        return result._or_number()
-
     def _substituted(self, pairs: list[tuple[Any, Any]]) -> Formula:
-        result, known = self, {}
+        """Follow SymPy: a part of the formula may be replaced, and a foreign Symbol is ignored."""
+        result, known = self, []
         for old, new in pairs:
             if isinstance(new, Formula):
                 result = result._within(new)
             if isinstance(part := _plain(old), Expr) and not part.is_Symbol:
                 result = replace(result, expr=result.expr.subs(part, self._value(new)))
             elif self._symbol(old) in self._region.symbols:
-                known[old] = _plain(new)
-        return result._rebound(domain.read_values(result._region, known, {})) if known else result
+                known.append((_plain(old), new))
+        return Conditional._substituted(result, known) if known else result
 
     def _rebound(self, values: Values, signed: Collection[Symbol] = ()) -> Formula:
         if (rest := self.expr.getO()) is not None and rest.has(*values):
@@ -149,7 +134,7 @@ class Formula(Conditional):
             raise self._fails_for(values, self._some_branch)
         return Formula(put(self.expr, values, region), region, substitute(self._stated, values))
 
-    def _or_number(self) -> Scalar:
+    def _settled(self) -> Scalar:
         return scalar(self.expr, self._declared, self._stated)
 
     def evalf(self, n: int = 15, subs: Mapping[Any, object] | None = None, **_: object) -> Scalar:
@@ -162,7 +147,7 @@ class Formula(Conditional):
         """
         exact = self._substituted(list((subs or {}).items()))
         digits = read_count(n, "number of digits", limits.DIGITS)
-        return replace(exact, expr=to_decimal(exact.expr, digits))._or_number()
+        return replace(exact, expr=to_decimal(exact.expr, digits))._settled()
 
     n = evalf
 
@@ -225,26 +210,18 @@ class Formula(Conditional):
         μ/(μ − λ)², if λ < μ
         """
         flat = [x for v in variables for x in (v if isinstance(v, tuple | sp.Tuple) else [v])]
-        spec = [self._symbol(x) if isinstance(x, str | Symbol) else x for x in flat]
-        result = self
-        for x, times in self._orders(spec):
-            for _order in range(times):
-                free = result._freed(x)
-                result = replace(free, expr=calculus.derivative(free.expr, x, free._region))
-        return result._or_number()
-
-    def _orders(self, spec: list[Any]) -> list[tuple[Symbol, int]]:
-        """Pair each variable with the number after it, or with 1."""
-        orders: list[tuple[Symbol, int]] = []
-        for item in spec or [self._only_symbol()]:
-            if isinstance(item, Symbol) or not orders:
-                orders.append((self._symbol(item), 1))
+        symbols: list[Symbol] = []
+        for item in flat or [self._only_symbol()]:
+            if isinstance(item, str | Symbol) or not symbols:
+                symbols.append(self._symbol(item))
             else:
-                orders[-1] = (
-                    orders[-1][0],
-                    read_count(item, "number of derivatives", limits.DEGREE, least=0),
-                )
-        return orders
+                times = read_count(item, "number of derivatives", limits.DEGREE, least=0)
+                symbols += [symbols.pop()] * times
+        result = self
+        for x in symbols:
+            free = result._freed(x)
+            result = replace(free, expr=calculus.derivative(free.expr, x, free._region))
+        return result._settled()
 
     def _only_symbol(self) -> Symbol:
         if len(symbols := self.expr.free_symbols) > 1:
@@ -288,7 +265,7 @@ class Formula(Conditional):
         λμt²/2
         """
         free, approach = self._approach(x, x0, None)
-        return replace(free, expr=approach.leading_term(free.expr))._or_number()
+        return replace(free, expr=approach.leading_term(free.expr))._settled()
 
     def series(
         self, x: object = None, x0: object = 0, n: int = 6, dir: str | None = None
@@ -302,7 +279,7 @@ class Formula(Conditional):
         """
         free, approach = self._approach(x, x0, dir)
         order = read_count(n, "number of terms", limits.DEGREE, least=0)
-        return replace(free, expr=approach.series(free.expr, order))._or_number()
+        return replace(free, expr=approach.series(free.expr, order))._settled()
 
     def solve_for(self, x: object, value: object) -> list[Scalar]:
         """List the values of x within the condition at which the formula equals `value`.
@@ -316,6 +293,8 @@ class Formula(Conditional):
         ([5λ/4], [])
         """
         symbol, target = self._symbol(x), self._value(value)
+        if has_infinite_value(target):
+            raise InvalidModelError("solve for a finite value; the cases show where it is infinite")
         known = self._within(value) if isinstance(value, Formula) else self
         region = known._region.declare(target.free_symbols)
         gap = Formula(self.expr - target, region)._freed(symbol)
@@ -323,7 +302,7 @@ class Formula(Conditional):
         for root, condition in solving.zeros(gap.expr, symbol, gap._region).items():
             if part := assuming(others, condition):
                 stated = describe(part, within=others)
-                found.append(Formula(tidied(root, part), part, stated)._or_number())
+                found.append(Formula(tidied(root, part), part, stated)._settled())
         found = list(dict.fromkeys(found))
         numbers: list[Expr] = [root for root in found if not isinstance(root, Formula)]
         numbers.sort(key=cmp_to_key(_compared))
@@ -356,7 +335,7 @@ class Formula(Conditional):
         both = self._within(other) if isinstance(other, Formula) else self
         operand = Reader(both._region.symbols).adopt(operand)
         result = Formula(operation(self.expr, operand), both._region, both._stated)
-        return replace(result, expr=tidied(result.expr, result._region))._or_number()
+        return replace(result, expr=tidied(result.expr, result._region))._settled()
 
     __add__, __radd__ = _arithmetic(operator.add)
     __sub__, __rsub__ = _arithmetic(operator.sub)
@@ -443,20 +422,3 @@ def _is_same(one: Region, other: Region) -> bool:
 def _printed(expr: Expr, printer: Any) -> Any:
     """Print `expr` alone. This library's printers choose their letters as they begin."""
     return printer.doprint(expr) if isinstance(printer, Layout) else printer._print(expr)
-
-
-def _steps(
-    given: Sequence[Any], named: Mapping[str, object], simultaneous: bool
-) -> list[list[tuple[Any, Any]]]:
-    """Sort the arguments of `subs` into steps, each of pairs that are put in at once."""
-    example = "subs(p='1/2'), subs({'λ': 2}) or subs('λ', 2)"
-    if len(given) == 2:
-        return [[(given[0], given[1]), *named.items()]]
-    if not given or (len(given) == 1 and isinstance(given[0], Mapping | sp.Dict)):
-        return [named_pairs(dict(*given), named, example)]
-    try:
-        (listed,) = given
-        pairs = [(old, new) for old, new in listed] + list(named.items())
-    except (TypeError, ValueError):
-        raise InvalidModelError(f"give values by name, as {example}") from None
-    return [pairs] if simultaneous else [[pair] for pair in pairs]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -21,7 +21,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.model.domain import Values, read_values, rebound
+from exactmarkov.model.domain import Values, rebound
 from exactmarkov.results.conditional import Conditional, closure
 from exactmarkov.results.entries import Entries, Listed
 from exactmarkov.results.formula import Scalar
@@ -84,14 +84,13 @@ class StateMap(Result, Conditional, Mapping[Any, Scalar]):
         return True
 
     def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Mapping):
+            return False
         try:
-            return (
-                isinstance(other, Mapping) and len(self) == len(other) and dict(self) == dict(other)
-            )
+            return len(self) == len(other) and dict(self) == dict(other)
         except InvalidModelError:  # the states cannot be listed, so compare the formulas
-            return isinstance(other, StateMap) and text(replace(other, name=self.name)) == text(
-                self
-            )
+            renamed = replace(other, name=self.name) if isinstance(other, StateMap) else other
+            return text(renamed) == text(self)
 
     __hash__ = None  # type: ignore[assignment]
 
@@ -128,26 +127,13 @@ class StateMap(Result, Conditional, Mapping[Any, Scalar]):
         """
         return replace(self, _digits=read_count(digits, "number of digits", limits.DIGITS))
 
-    def subs(self, values: Mapping[Any, object] | None = None, /, **named: object) -> Self:
-        """Put values in the place of parameters. They must satisfy `condition`.
-
-        Examples
-        --------
-        >>> MarkovProcess.birth_death("λ", "μ").stationary().subs(λ=1, μ=3)[2]
-        2/27
-        """
-        return self._rebound(read_values(self.entries.region, values, named))
-
     def _rebound(self, values: Values, signed: Collection[Symbol] = ()) -> Self:
-        region = self._region_after(values, signed)
-        return replace(
-            self,
-            entries=self.entries.rebound(values, region),
-            _domain=region
-            if self._region is self._domain
-            else rebound(self._domain, values, signed) or region,
-            _stated=None if self._stated is None else substitute(self._stated, values),
-        )
+        domain = region = self._region_after(values, signed)
+        if self._domain is not self._region:
+            domain = rebound(self._domain, values, signed) or region
+        stated = None if self._stated is None else substitute(self._stated, values)
+        entries = self.entries.rebound(values, region)
+        return replace(self, entries=entries, _domain=domain, _stated=stated)
 
     def to_numpy(self) -> Any:
         """Return the values as an array of floats, in state order.
@@ -198,14 +184,15 @@ class StateMap(Result, Conditional, Mapping[Any, Scalar]):
         place, states = self.entries.locate(point if len(point) > 1 else point[0])
         inside = describe(states, within=region) & sp.And(*map(whole_number, point))
         value = sp.Piecewise((self.entries.at(place, states), inside))
-        return numeric(self._where_valid([value], variables)[0], *point, *variables)
+        guarded = sp.Piecewise((value, self._closure(variables)), evaluate=False)
+        return numeric(guarded, *point, *variables)
 
     def _guarded(self, symbols: Collection[Symbol]) -> list[Expr]:
-        return self._where_valid(self._exact(), symbols)
+        valid = self._closure(symbols)
+        return [sp.Piecewise((value, valid), evaluate=valid is S.true) for value in self._exact()]
 
-    def _where_valid(self, values: Iterable[Expr], symbols: Collection[Symbol]) -> list[Expr]:
-        valid = self.condition & closure(self._region, symbols)
-        return [sp.Piecewise((value, valid), evaluate=valid is S.true) for value in values]
+    def _closure(self, symbols: Collection[Symbol]) -> Boolean:
+        return self.condition & closure(self._region, symbols)
 
     def plot(self, axes: Any = None, *, count: int | None = None) -> Any:
         """Draw a bar for each of the first `count` states, and return matplotlib's axes.

@@ -49,8 +49,9 @@ def _of_case(expr: Expr, x: Symbol, part: Region) -> list[Expr]:
     if pins := [fact for fact, signs in part.facts if signs == ZERO and fact.has(x)]:
         rest = Region().declare(part.symbols, ANY)
         return _roots(pins[0], x, rest) if part.vanishes(branch) else []
-    if part.is_always_zero(branch):
-        raise NotUniqueError(f"every {text(x)} will do for which {text(describe(part))}")
+    constant, factors = factored(part.reduce(branch))
+    if constant == 0 or any(part.vanishes(f) for f, n in factors.items() if n > 0 and not f.has(x)):
+        raise NotUniqueError(f"every {text(x)} is a solution if {text(describe(part))}")
     return _roots(part.reduce(branch), x, part)
 
 

@@ -106,7 +106,7 @@ def _offspring(model: GaltonWatson, question: Offspring) -> Distribution:
         if isinstance(masses, dict)
         else Indexed(masses, model.coordinates)
     )
-    return Distribution(entries.mapped(lambda mass: mass, region), region, model.space.law_name)
+    return Distribution(entries.scaled(sp.S.One, region), region, model.space.law_name)
 
 
 @BRANCHING.answers(Regime)

@@ -187,7 +187,7 @@ def _seen_by_arrivals(queue: Station, question: SeenByArrivals) -> Distribution:
     elif sources == 1:
         return law
     else:
-        entries = law.entries.weighted(sources / law.expect(sources))
+        entries = law.entries.scaled(sources / law.expect(sources), law.entries.region)
     return replace(law, entries=entries, name="a")
 
 
