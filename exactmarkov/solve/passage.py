@@ -53,12 +53,11 @@ from exactmarkov.solve.questions.structure import Classify, HoldingRate, IsIrred
 from exactmarkov.solve.solver import Solution
 
 _WORKED = 3  # for display: the closed classes whose probabilities are worked out
+_Hit = HittingProbability | MeanHittingTime
 
 
 @GENERAL.answers(HittingProbability, MeanHittingTime)
-def _hitting(
-    model: Description, question: HittingProbability | MeanHittingTime
-) -> Solution[ByStart]:
+def _hitting(model: Description, question: _Hit) -> Solution[ByStart]:
     if (problem := question.equations(model)) is None:
         return _given_a_hit(model, question)
     is_time, start = isinstance(question, MeanHittingTime), question.start
@@ -81,9 +80,7 @@ def _hitting(
     return replace(solution, reasons=reasons)
 
 
-def _given_a_hit(
-    model: Description, question: HittingProbability | MeanHittingTime
-) -> Solution[ByStart]:
+def _given_a_hit(model: Description, question: _Hit) -> Solution[ByStart]:
     region, start = question.region, question.start
     hit = HittingProbability(region, question.target, None, question.avoid)
     result = ask(model, ConditionalTime(region, hit.equations(model), start, "m"))
@@ -141,12 +138,7 @@ def _expected_visits(model: Description, question: ExpectedVisits) -> ByStart:
     return answer(domain, compute)
 
 
-def _way_back(
-    model: Description,
-    state: Place,
-    region: Region,
-    kind: type[HittingProbability | MeanHittingTime],
-) -> Expr:
+def _way_back(model: Description, state: Place, region: Region, kind: type[_Hit]) -> Expr:
     """Ask about hitting a state from where it is left for; 0 if it is never left."""
     here = model.reduced(state, region)
     moves, outflow = model.moves(here, region), model.outflow(here, region)
@@ -204,10 +196,8 @@ def _why_return_time(
     if len(laws) == 1:
         yield from solve(model, Stationary(model.domain)).reasons()
     own = [law for law in laws if law[state] != 0]
-    share, rate = (
-        sp.Add(*(law[state] for law in own)),
-        ask(model, HoldingRate(region, question.state)),
-    )
+    share = sp.Add(*(law[state] for law in own))
+    rate = ask(model, HoldingRate(region, question.state))
     when = verdict.value.where(recurrence=POSITIVE_RECURRENT)
     finite = result if when is S.true else simplified(result, assuming(region, when) or region)
     yield why.Kac(state, result, when, own if len(laws) > 1 else [], share, rate, finite)

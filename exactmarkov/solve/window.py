@@ -9,6 +9,7 @@ from functools import partial
 
 from sympy import Expr, S
 
+from exactmarkov import limits
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.piecewise import joined
@@ -83,27 +84,28 @@ def bearing(
         return None
     if steps is not None:
         return sorted(explore(model, start, region, stops, steps))
-    if isinstance(model, BirthDeath) and _rises_freely(model, max(start), stops):
-        return None
 
     def search() -> list[Place] | None:
-        budget = _SEARCH_IN_CASES if model.domain.integers else _SEARCH
         try:
-            return sorted(explore(model, start, region, stops, budget=budget))
+            return sorted(explore(model, start, region, stops, budget=_budget(model, start, stops)))
         except NoClosedFormError:
             return None
 
     return region.remember(("bearing", model, frozenset(start), frozenset(stops)), search)
 
 
-def _rises_freely(model: BirthDeath, state: Expr, stops: Collection[Expr]) -> bool:
-    """Say whether a line plainly has too many states above one, which spares the search."""
-    if model.capacity is not S.Infinity:
-        return True
-    tails = [tail for _, tail in model.domain.cases(lambda r: model.rates(r).up.pieces[-1])]
-    return all(stop < state for stop in stops) and any(
-        0 not in tail.terms and (tail.first - state).is_nonpositive for tail in tails
-    )
+def _budget(model: Description, start: StartLaw, stops: Collection[Place]) -> int:
+    """Return how many states are worth exploring. On a line their number is often plain."""
+    if isinstance(model, BirthDeath):
+        if model.capacity is not S.Infinity:
+            return 0
+        if above := [stop for stop in stops if stop >= max(start)]:
+            count = int(min(above) - model.lowest) + 1
+            return count if count <= limits.MATRIX_STATES else 0
+        tails = model.domain.cases(lambda region: model.rates(region).up.pieces[-1])
+        if any(0 not in t.terms and (t.first - max(start)).is_nonpositive for _, t in tails):
+            return 0
+    return _SEARCH_IN_CASES if model.domain.integers else _SEARCH
 
 
 def ceiling(model: Description, places: Collection[Place]) -> list[Place]:
@@ -116,15 +118,10 @@ def ceiling(model: Description, places: Collection[Place]) -> list[Place]:
     return []
 
 
-def _windows(model: Description, places: list[Place] | None, region: Region) -> list[Case[Finite]]:
-    """Return the windows on some places, or none unless each has one graph all over its region."""
-    found = [] if places is None else windows(model, places, region)
-    for part, finite in found:
-        if not all(
-            part.always(w, POSITIVE) for w in {w for r in finite.weights for w in r.values()}
-        ):
-            return []
-    return found
+def _has_one_graph(found: list[Case[Finite]]) -> bool:
+    """Say whether no weight of any window vanishes for some values of the parameters."""
+    weights = {(part, w) for part, finite in found for row in finite.weights for w in row.values()}
+    return all(part.always(weight, POSITIVE) for part, weight in weights)
 
 
 def _positions(places: list[Place], values: Mapping[Place, Expr]) -> dict[int, Expr]:
@@ -143,16 +140,14 @@ def _first_step(model: Description, question: FirstStepSolution) -> Solution[ByS
     problem, start, region = question.problem, question.start, question.region
     if start is None or (places := bearing(model, start, region, problem.boundary)) is None:
         return None
-    amounts = at_labels(
-        problem.reward.rest, problem.reward.variables, list(map(model.state, places))
-    )
-    reward = StateFunction({**dict(enumerate(amounts)), **_positions(places, problem.reward.table)})
+    if not _has_one_graph(found := windows(model, places, region)):
+        return None
+    table, rest, variables, _ = problem.reward
+    amounts = dict(enumerate(at_labels(rest, variables, list(map(model.state, places)))))
+    reward = StateFunction(dict[Place, Expr](amounts | _positions(places, table)))
     problem = problem._replace(boundary=_positions(places, problem.boundary), reward=reward)
     inside = replace(question, problem=problem, start=_positions(places, start))
-    cases = [
-        Case(part, solve(finite, replace(inside, region=part)))
-        for part, finite in _windows(model, places, region)
-    ]
+    cases = [Case(part, solve(finite, replace(inside, region=part))) for part, finite in found]
 
     def witness(place: Place, part: Region) -> Expr:
         if place not in places or (x := case_at(cases, region, part).witness) is None:
@@ -160,33 +155,27 @@ def _first_step(model: Description, question: FirstStepSolution) -> Solution[ByS
         return x(places.index(place), part)
 
     values = [Case(part, solution.value) for part, solution in cases]
-    return Solution(_in_cases(region, values), witness=witness) if cases else None
+    return Solution(_in_cases(region, values), witness=witness)
 
 
-def _laws(
-    model: Description, question: HittingLaw | HittingAt, region: Region, steps: int | None = None
-) -> list[Case[HittingTime]]:
-    """Return the law of a hitting time in each window; with `steps`, one that agrees that far."""
-    target, start = question.target, question.start
+@WINDOW.answers(HittingLaw, HittingAt)
+def _hitting_time(
+    model: Description, question: HittingLaw | HittingAt
+) -> HittingTime | Expr | None:
+    """For a given number of steps, any model agrees with a window. A law cannot have cases."""
+    target, start, region, steps = question.target, question.start, question.region, None
+    if isinstance(question, HittingAt) and model.discrete and question.time.is_Integer:
+        steps = int(question.time)
     stops = [*target, *ceiling(model, [*target, *start])]
     if (places := bearing(model, start, region, stops, steps)) is None:
-        return []
+        return None
+    found = windows(model, places, region)
+    if steps is None and not _has_one_graph(found):
+        return None
+    if isinstance(question, HittingLaw) and len(found) > 1:
+        return None
     ends = [n for n, place in enumerate(places) if place in target]
-    found = (_windows if steps is None else windows)(model, places, region)
-    return [
-        Case(r, ask(finite, HittingLaw(r, ends, _positions(places, start)))) for r, finite in found
-    ]
-
-
-@WINDOW.answers(HittingLaw)
-def _hitting_time(model: Description, question: HittingLaw) -> HittingTime | None:
-    laws = _laws(model, question, question.region)
-    return laws[0].value if len(laws) == 1 else None
-
-
-@WINDOW.answers(HittingAt)
-def _hitting_at(model: Description, question: HittingAt) -> Expr | None:
-    time, region = question.time, question.region
-    laws = _laws(model, question, region, int(time) if model.discrete and time.is_Integer else None)
-    values = [Case(part, law._law.at(time, part, question.cumulative)) for part, law in laws]
-    return _in_cases(region, values) if laws else None
+    inside = replace(question, target=ends, start=_positions(places, start))
+    return _in_cases(
+        region, [Case(r, ask(finite, replace(inside, region=r))) for r, finite in found]
+    )

@@ -3,10 +3,13 @@
 Between two stops, with S and T the resistances from a state to the left and to the right, the
 path leaves to the right with probability S/(S + T), and Green's function is w_j·S·T/(S + T).
 An end that cannot be left has infinite resistance; infinity itself is an end, like a stop.
+
+A *stop* is a state of the boundary. A *run* is a block of states that are each a class.
 """
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -140,10 +143,8 @@ class Walk:
         if self.reward is None or has_infinite_value(beyond):
             return beyond
         passed = block._replace(first=state) if block.exits_up else block._replace(last=state)
-        outflow = self.model.rates(self.region)[0 if block.exits_up else 1]
-        times = self.reward(passed, self.region).combine(
-            outflow, lambda r, rate: r / rate, self.region
-        )
+        (up, down), rewards = self.model.rates(self.region), self.reward(passed, self.region)
+        times = rewards.combine(up if block.exits_up else down, operator.truediv, self.region)
         return extended_sum(beyond, accumulate.total(times, self.region))
 
     def _for_ever(self, block: Block) -> Expr:
@@ -163,9 +164,8 @@ class Walk:
         if (signs := set(map(self.region.known_sign, terms))) in ({1}, {-1}):
             return S.Infinity * signs.pop()
         masses = Line(self.model, block.first, block.last, self.region).masses()
-        if sign := self.region.sign(
-            accumulate.total(masses.times(rewards, self.region), self.region)
-        ):
+        drift = accumulate.total(masses.times(rewards, self.region), self.region)
+        if sign := self.region.sign(drift):
             return S.Infinity * sign
         if block.first == block.last:
             return self.otherwise
@@ -296,9 +296,8 @@ def tabulated(x: Witness, block: Block, region: Region) -> Seq:
 
 def _in_k(first: Expr, last: Expr, region: Region, x: Witness) -> Expr:
     state = sp.Dummy("i")
-    return answer(region.between(state, first, last) or region, partial(x, state)).xreplace(
-        {state: K}
-    )
+    formula = answer(region.between(state, first, last) or region, partial(x, state))
+    return formula.xreplace({state: K})
 
 
 def _by_start(
@@ -308,11 +307,12 @@ def _by_start(
     region, ends = question.region, (model.lowest, model.capacity)
     if question.start is not None:
         return from_start(question, question.start, region, lambda _: powers)
-    expr = _in_k(
-        *ends, region, lambda i, part: question.combined((x(i, part) for x in powers), part)
-    )
-    entries = Indexed(SeqInCases.of(expr, *ends, region), model.coordinates)
-    values = StateMap(entries, region, question.letter)
+
+    def from_state(state: Expr, part: Region) -> Expr:
+        return question.combined((x(state, part) for x in powers), part)
+
+    formula = SeqInCases.of(_in_k(*ends, region, from_state), *ends, region)
+    values = StateMap(Indexed(formula, model.coordinates), region, question.letter)
     return Solution(values, lambda: [_differences(model, question.problem, values, region)])
 
 
@@ -322,9 +322,8 @@ def _differences(model: BirthDeath, problem: FirstStep, values: StateMap, region
         return len(found) == 1 or all(b.first == b.last for b in found if b.closed)
 
     case = describe(general_case(model), within=model.domain)
-    equations = everywhere(
-        model, assuming(region, case) or region, partial(equation, model, problem)
-    )
+    usual = assuming(region, case) or region
+    equations = everywhere(model, usual, partial(equation, model, problem))
     is_bounded = bool(problem.boundary) and model.capacity is not S.Infinity
     is_determined = is_bounded and all(stops for _, stops in model.domain.cases(always_stops))
     return Differences(problem, values, region, equations, case, is_determined)

@@ -15,8 +15,6 @@ from exactmarkov.progress import tracked
 from exactmarkov.results.entries import Listed
 from exactmarkov.solve.finite.graph import graph
 
-Weights = dict[int, Expr]
-
 
 @uncollected()
 def listed(model: Finite, values: Iterable[Expr], region: Region) -> Listed:

@@ -38,10 +38,11 @@ from exactmarkov.solve.questions.hitting import (
     ByStart,
     ConditionalTime,
     FirstStepSolution,
+    HittingAt,
     HittingLaw,
     time_until,
 )
-from exactmarkov.solve.solver import Solution
+from exactmarkov.solve.solver import Solution, Witness
 
 _SYSTEMS_KEPT = 4  # for speed, in a loop that puts a few questions to each start
 
@@ -187,7 +188,7 @@ def _first_step(model: Finite, question: FirstStepSolution) -> Solution[ByStart]
     def total(x: dict[int, Element], i: int, part: Region) -> Expr:
         return generator.field.expr(x.get(i, generator.zero))
 
-    witnesses = [system.value, *(partial(total, x) for x in powers[1:])]
+    witnesses: list[Witness] = [system.value, *(partial(total, x) for x in powers[1:])]
 
     def from_state(i: int) -> Expr:
         if not question.sums:
@@ -223,11 +224,14 @@ def _absorption_probabilities(
     return absorption_probabilities(model, question, map(generator.write, totals))
 
 
-@FINITE.answers(HittingLaw)
-def _hitting_time(model: Finite, question: HittingLaw) -> HittingTime:
+@FINITE.answers(HittingLaw, HittingAt)
+def _hitting_time(model: Finite, question: HittingLaw | HittingAt) -> HittingTime | Expr:
     generator, target, start = model.generator, set(question.target), question.start
     inside = _before(model, target, start) & graph(model).leading_to(target) - target
     into = {i: [sum((generator.rows[i].get(j, 0) for j in target), generator.zero)] for i in inside}
     at_once = sp.Add(*(weight for i, weight in start.items() if i in target))
     function = question.region.reduce(at_once + resolvent(model, generator, inside, into, start))
-    return HittingTime(RationalTime(model.discrete, question.region, function, at_once))
+    law = RationalTime(model.discrete, question.region, function, at_once)
+    if isinstance(question, HittingAt):
+        return law.at(question.time, question.region, question.cumulative)
+    return HittingTime(law)
