@@ -19,20 +19,14 @@ from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Seq
 from exactmarkov.solve.birth_death.classes import LineClasses
-from exactmarkov.solve.birth_death.classify import (
-    far_reward,
-)
+from exactmarkov.solve.birth_death.classify import far_reward
 from exactmarkov.solve.birth_death.line import Block
 from exactmarkov.solve.birth_death.passage import entering
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
 from exactmarkov.solve.birth_death.structure import singled_out, spanned
 from exactmarkov.solve.classes.longrun import where_defined
 from exactmarkov.solve.obstacles import oscillation
-from exactmarkov.solve.questions.longrun import (
-    AverageReward,
-    Limit,
-    TimeAverage,
-)
+from exactmarkov.solve.questions.longrun import AverageReward, Limit, TimeAverage
 
 
 @BIRTH_DEATH.answers(Limit, TimeAverage)

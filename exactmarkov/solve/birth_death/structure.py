@@ -15,9 +15,7 @@ from exactmarkov.series.terms import at
 from exactmarkov.solve.birth_death.line import Block, blocks
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
 from exactmarkov.solve.classes.structure import truth_of
-from exactmarkov.solve.questions.structure import (
-    IsReversible,
-)
+from exactmarkov.solve.questions.structure import IsReversible
 
 
 def spanned(block: Block) -> str:

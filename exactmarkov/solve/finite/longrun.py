@@ -17,10 +17,7 @@ from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.solver import FINITE
 from exactmarkov.solve.finite.structure import cycle, named
 from exactmarkov.solve.obstacles import oscillation
-from exactmarkov.solve.questions.longrun import (
-    Limit,
-    TimeAverage,
-)
+from exactmarkov.solve.questions.longrun import Limit, TimeAverage
 from exactmarkov.solve.questions.structure import MaxHoldingRate
 
 

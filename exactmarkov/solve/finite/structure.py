@@ -11,10 +11,7 @@ from exactmarkov.solve.classes.structure import truth_of
 from exactmarkov.solve.classes.view import as_set, in_a_row
 from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.solver import FINITE
-from exactmarkov.solve.questions.structure import (
-    IsReversible,
-    TheMatrix,
-)
+from exactmarkov.solve.questions.structure import IsReversible, TheMatrix
 
 
 def members(model: Finite, places: list[int]) -> frozenset[Hashable]:

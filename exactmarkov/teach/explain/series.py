@@ -9,15 +9,7 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.conditions import describe
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
-from exactmarkov.document.equations import (
-    Equation,
-    Math,
-    equal,
-    formula,
-    plus,
-    remark,
-    span,
-)
+from exactmarkov.document.equations import Equation, Math, equal, formula, plus, remark, span
 from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.results.entries import Indexed
 from exactmarkov.results.series import Series, indexed
