@@ -16,7 +16,7 @@ from exactmarkov.solve.equations import Equations
 from exactmarkov.solve.question import Question, questions_of
 from exactmarkov.solve.questions.derived import Derived, Embedded
 from exactmarkov.solve.questions.hitting import ClosedClasses, MeanAbsorptionTime, time_until
-from exactmarkov.teach.check.parts import Part, take
+from exactmarkov.teach.check.parts import ResultPart, take
 from exactmarkov.teach.check.scope import Scope
 
 R = TypeVar("R")
@@ -28,7 +28,7 @@ class Asked:
 
     model: Parametric
     question: Question[object]
-    parts: Sequence[Part] = ()
+    parts: Sequence[ResultPart] = ()
     process: Description | None = None  # the process whose embedded chain the model is
 
     def descended(self) -> Asked:

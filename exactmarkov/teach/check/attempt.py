@@ -20,7 +20,7 @@ from exactmarkov.teach.check.asked import Asked
 from exactmarkov.teach.check.claims import CONDITION, claims
 from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.scope import Scope
-from exactmarkov.teach.check.tables import Table, read_table
+from exactmarkov.teach.check.tables import AnswerTable, read_table
 
 _ANCHORS = 50  # giving up: states among which one with a non-zero value is looked for
 
@@ -77,7 +77,7 @@ class Attempt:
         return letter if isinstance(letter, Symbol) and self.scope.labels is None else None
 
     @cached_property
-    def table(self) -> Table | None:
+    def table(self) -> AnswerTable | None:
         """The answer by state; a formula in a symbolic start is one too."""
         if isinstance(self.right, StateMap):
             return read_table(self.answer, self.right, self.scope, self.asked.targets)
@@ -92,7 +92,7 @@ class Attempt:
         return read_table({self.start: self.claims[0].given}, result, scope)
 
     @cached_property
-    def law(self) -> Table:
+    def law(self) -> AnswerTable:
         """The answer as a table; where there is no steady state, against the invariant measure."""
         if self.obstacle is None and self.table is not None:
             return self.table

@@ -18,10 +18,11 @@ from exactmarkov.model.description import Description
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.public import plain
+from exactmarkov.solve.arguments import REQUIRED
 from exactmarkov.solve.question import questions_of
 from exactmarkov.teach.check.asked import Asked
 from exactmarkov.teach.check.judge import judge
-from exactmarkov.teach.check.parts import ENTRY, Part
+from exactmarkov.teach.check.parts import ENTRY, ResultPart
 from exactmarkov.teach.check.scope import Scope
 from exactmarkov.teach.check.steps import check_steps, subscripted
 from exactmarkov.teach.check.verdict import Verdict
@@ -79,9 +80,11 @@ class Checker:
             for key in list(named):
                 if names.parts(key)[0] in names.LETTERS and key not in kind.signature().parameters:
                     definitions[key] = named.pop(key)
-            parts = [Part.read(x) for x in plain(part if isinstance(part, list) else [part]) if x]
+            parts = [
+                ResultPart.read(x) for x in plain(part if isinstance(part, list) else [part]) if x
+            ]
             if entry is not _WHOLE:
-                parts.append(Part(ENTRY, (entry,)))
+                parts.append(ResultPart(ENTRY, (entry,)))
             question = kind.read(self._model, *plain(placed), **plain(named))
             asked = Asked(self._model, question, parts, self._process).descended()
             return judge(asked, plain(answer), definitions, partial(self._revealed, asked))
@@ -151,8 +154,9 @@ class Checker:
             return check_steps(written, meanings, None, scope, definitions)
         result: object = plain(of)
         if isinstance(of, str):
-            if (kind := questions_of(self._model).get(of)) is None:
-                raise InvalidModelError(f"{of!r} is not a question")
+            kind = questions_of(self._model).get(of)
+            if kind is None or any(each.default is REQUIRED for each in kind.arguments):
+                raise InvalidModelError(f"{of!r} is not a question without arguments")
             asked = Asked(self._model, kind.read(self._model))
             try:
                 result = asked.solved()[0]

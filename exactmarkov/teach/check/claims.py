@@ -32,7 +32,7 @@ from exactmarkov.teach.check.scope import Mismatch, Scope, is_logical
 from exactmarkov.teach.check.sets import as_list, set_claims
 from exactmarkov.teach.check.spectra import spectrum_claim
 from exactmarkov.teach.check.states import coordinates, named_state
-from exactmarkov.teach.check.tables import Table, read_table
+from exactmarkov.teach.check.tables import AnswerTable, read_table
 
 #: The subject of the claim that an answer makes about where it exists.
 CONDITION = "The condition"
@@ -85,7 +85,7 @@ def claims(answer: object, right: object, scope: Scope, asked: Asked) -> Iterato
         )
 
 
-def _by_state(table: Table, asked: Asked) -> Iterator[Claim]:
+def _by_state(table: AnswerTable, asked: Asked) -> Iterator[Claim]:
     """Yield a claim for each state, and one for the condition if the answer gives any."""
     states, right = table.states, table.states.result
     for state, part in table.cover:

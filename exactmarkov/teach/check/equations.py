@@ -30,7 +30,7 @@ from exactmarkov.teach.check.asked import Asked
 from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.scope import Mismatch
 from exactmarkov.teach.check.states import States, as_state, coordinates
-from exactmarkov.teach.check.tables import Table
+from exactmarkov.teach.check.tables import AnswerTable
 from exactmarkov.teach.check.verdict import FailedEquation, at_point
 
 #: What ends the search for an equation or a mistake; the verdict itself stands without them.
@@ -94,7 +94,7 @@ def _rows(
     return region.cases(row)
 
 
-def solves(table: Table, model: Description | None, equations: Equations | None) -> bool:
+def solves(table: AnswerTable, model: Description | None, equations: Equations | None) -> bool:
     """Say whether a table is proved to solve some equations, special parameters aside."""
     if model is None or equations is None:
         return False
@@ -119,7 +119,7 @@ def _failure(equation: FailedEquation, point: Point, *what: object) -> Iterator[
 
 
 def _at_states(
-    table: Table, equations: Equations, states: list[Hashable], point: Point
+    table: AnswerTable, equations: Equations, states: list[Hashable], point: Point
 ) -> Iterator[Failure]:
     """Test the balance or first-step equation of each state."""
     result, scope = table.states.result, table.states.scope
@@ -142,7 +142,7 @@ def _at_states(
 
 
 def _in_time(
-    table: Table, equations: Forward, states: list[Hashable], point: Point
+    table: AnswerTable, equations: Forward, states: list[Hashable], point: Point
 ) -> Iterator[Failure]:
     """Test the start, and then the forward equation at each time up to the point's."""
     time, model = equations.time, table.states.scope.space
@@ -165,7 +165,7 @@ def _in_time(
                 yield from _failure(equation, here, f"The forward equation of state {label(state)}")
 
 
-def _total(table: Table, point: Point) -> Expr:
+def _total(table: AnswerTable, point: Point) -> Expr:
     """Add a table's values at a point; NaN if there is no method."""
     states = table.states
     if states.listed is not None and (states.is_finite or not table.rules):
@@ -192,7 +192,7 @@ def _suspects(states: States, point: Point) -> list[Hashable]:
     return [*states.first(_SEARCHED), *(state for state in around if state >= _SEARCHED)]
 
 
-def first_failure(table: Table, asked: Asked, refuted: Point) -> Failure | None:
+def first_failure(table: AnswerTable, asked: Asked, refuted: Point) -> Failure | None:
     """Return the first defining equation that a table fails at a point, if one is known."""
 
     def failures(equations: Equations | None) -> Iterator[Failure]:

@@ -90,7 +90,7 @@ _MOST_PERMUTED = 5  # giving up: rows of a matrix
 _MOST_SORTED = 40  # giving up: values in a list
 _MOST_PLACES = 60  # giving up: of a rounded decimal
 
-Test = Callable[[Attempt], object]
+_Test = Callable[[Attempt], object]
 
 
 class Mistake(NamedTuple):
@@ -98,7 +98,7 @@ class Mistake(NamedTuple):
 
     name: str
     hint: str
-    test: Test
+    test: _Test
     questions: tuple[type, ...]
     without_answer: bool  # it is also tried where the thing asked for does not exist
 
@@ -108,10 +108,10 @@ MISTAKES: list[Mistake] = []
 
 def _mistake(
     name: str, *questions: type, without_answer: bool = False, hint: str = ""
-) -> Callable[[Test], Test]:
+) -> Callable[[_Test], _Test]:
     """Register a test for some questions, or for all; a special form has a `hint` of its own."""
 
-    def register(test: Test) -> Test:
+    def register(test: _Test) -> _Test:
         kinds = questions or (Question,)
         MISTAKES.append(Mistake(name, hint or _HINTS[name], test, kinds, without_answer))
         return test

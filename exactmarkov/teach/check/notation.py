@@ -17,7 +17,7 @@ _GAP = r"(?<![-+−–*/^·×=<>≤≥\s])\s+(?![-+−–]\s|[*/^·×=<>≤≥\s
 _GUARD = r"\b(?:if|for|when)\b"
 
 
-class Line(NamedTuple):
+class AnswerLine(NamedTuple):
     """A value, the state that it is for (None for any), and the conditions that go with it.
 
     `name` is a word without a subscript that it was set equal to, as in "R = 1/3".
@@ -132,7 +132,7 @@ def rows(value: Any) -> list[list[Any]] | None:
     return [[row] if (cells := items(row)) is None else cells for row in outer]
 
 
-def _line(item: str) -> Line:
+def _line(item: str) -> AnswerLine:
     key: str | None
     name = None
     if len(parts := split(item, ":")) > 1:
@@ -140,7 +140,8 @@ def _line(item: str) -> Line:
     else:
         head = split(item, EQUALS)[0]
         key, rest = _headless(item)
-        name, item = head if key is None and rest != item else None, rest
+        name = head if key is None and rest != item else None
+        item = rest
     item = re.sub(r"\s+(otherwise|elsewhere)$", "", item)
     if len(split(item, r"\bif\b")) == 2:
         item = re.sub(r"\belse (?=if\b)", "", item)  # cases are taken in order anyway
@@ -148,17 +149,17 @@ def _line(item: str) -> Line:
         value, *guards = split(item, r"\bfor\b")
     else:
         value, *guards = split(item, _GUARD)
-    return Line(value, key, tuple(guards), name)
+    return AnswerLine(value, key, tuple(guards), name)
 
 
-def _written(text: str) -> Iterator[Line | str]:
+def _written(text: str) -> Iterator[AnswerLine | str]:
     parts = list(filter(None, split(text)))
     for item in parts:
         if remark := re.fullmatch(r"(?:if|provided(?: that)?)\b(.*)", item):
             yield remark[1]
             continue
         if remark := re.fullmatch(r"for\b(.*)", item):
-            yield Line(None, None, (remark[1],))
+            yield AnswerLine(None, None, (remark[1],))
             continue
         line = _line(item)
         inner = unbracketed(line.value) if line.key is None else None
@@ -172,7 +173,7 @@ def _written(text: str) -> Iterator[Line | str]:
             yield line
 
 
-def lines(value: Any) -> tuple[list[Line], list[str]]:
+def lines(value: Any) -> tuple[list[AnswerLine], list[str]]:
     """Return the lines of an answer, and the conditions under which it is said to exist.
 
     Examples
@@ -181,7 +182,7 @@ def lines(value: Any) -> tuple[list[Line], list[str]]:
     [('1/2', '0', ()), ('3^-j', 'j', ('j ≥ 1',))]
     """
     if isinstance(value, str):
-        found: list[Line] = []
+        found: list[AnswerLine] = []
         provisos = []
         for part in _written(value):
             if isinstance(part, str):
@@ -192,8 +193,8 @@ def lines(value: Any) -> tuple[list[Line], list[str]]:
                 found.append(part)
         return found, provisos
     if hasattr(value, "items"):  # a mapping, or a pandas Series
-        return [Line(x, None if key is ... else key) for key, x in value.items()], []
+        return [AnswerLine(x, None if key is ... else key) for key, x in value.items()], []
     if (members := items(value)) is None:
-        return [Line(value)], []
+        return [AnswerLine(value)], []
     flat = [x for m in members for x in (m if isinstance(m, list | tuple) else [m])]
-    return [Line(member) for member in flat], []
+    return [AnswerLine(member) for member in flat], []

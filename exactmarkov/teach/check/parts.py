@@ -44,20 +44,20 @@ IN_TIME = ("pmf", "pdf", "cdf")
 _VARIABLES = {"pmf": "n", "pdf": "t", "cdf": "nt", "pgf": "z", "laplace": "s", "term": "jkin"}
 
 
-class Part(NamedTuple):
+class ResultPart(NamedTuple):
     """The name of a part of a result, and its arguments."""
 
     name: str
     arguments: tuple[object, ...] = ()
 
     @classmethod
-    def read(cls, given: object) -> Part:
+    def read(cls, given: object) -> ResultPart:
         """Read a name, as "mean", or a name with arguments, as ("pmf", "n")."""
         name, *arguments = given if isinstance(given, tuple) and given else (given,)
         return cls(str(name), tuple(arguments))
 
 
-def _require_part(result: object, part: Part) -> None:
+def _require_part(result: object, part: ResultPart) -> None:
     counts = {
         name: count
         for kind, groups in _PARTS.items()
@@ -74,7 +74,7 @@ def _require_part(result: object, part: Part) -> None:
         raise InvalidModelError(f"{part.name} takes {number}; write part={usage}")
 
 
-def take(result: object, part: Part, scope: Scope) -> tuple[object, Scope]:
+def take(result: object, part: ResultPart, scope: Scope) -> tuple[object, Scope]:
     """Return a part of a result, and its scope, in which the argument's symbols are declared."""
     _require_part(result, part)
     name, arguments = part
@@ -111,7 +111,7 @@ def _with_variable(name: str, given: object, scope: Scope) -> Scope:
 
 def by_part(
     answer: object, right: Series | HittingTime, scope: Scope
-) -> Iterator[tuple[Part, object]]:
+) -> Iterator[tuple[ResultPart, object]]:
     """Say which parts of a series, or of the law of a time, an answer speaks of."""
     if not isinstance(answer, Mapping):
         guess = _of_series if isinstance(right, Series) else _of_time
@@ -122,7 +122,7 @@ def by_part(
         if letters := _VARIABLES.get(name):
             used = (x for x in scope.strangers(value) if x.name in letters + "kx")
             name = name, next(used, names.unused(letters + "uvw", scope.known))
-        yield Part.read(name), value
+        yield ResultPart.read(name), value
 
 
 def _of_series(answer: object, scope: Scope) -> Mapping[str, object]:

@@ -106,7 +106,7 @@ class Scope:
 
     def strangers(self, value: object) -> list[Symbol]:
         """Return the names in a formula that have no meaning yet."""
-        lines = notation.lines(value)[0] if isinstance(value, str) else [notation.Line(value)]
+        lines = notation.lines(value)[0] if isinstance(value, str) else [notation.AnswerLine(value)]
         reader = Reader(self.known, [value])
         found = set().union(*(reader.formula(line.value).free_symbols for line in lines))
         return sorted(found - set(self.known), key=names.order)
@@ -155,6 +155,8 @@ class Scope:
         lines, provisos = notation.lines(value)
         if not lines or any(not line.guards for line in lines[:-1]) or re.match(r"[\d\s]+:", value):
             return self.formula(value, letters)
+        if len(lines) == 1 and not (lines[0].guards or provisos):  # for speed
+            return self.formula(lines[0].value, letters)
         guards = [[*line.guards, *provisos] for line in lines]
         return sp.Piecewise(
             *(

@@ -15,7 +15,7 @@ from exactmarkov.syntax.parser import parse
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.comparison import Claim
-from exactmarkov.teach.check.parts import ENTRY, Part, take
+from exactmarkov.teach.check.parts import ENTRY, ResultPart, take
 from exactmarkov.teach.check.scope import Scope
 from exactmarkov.teach.check.verdict import Verdict, at_point
 
@@ -71,7 +71,7 @@ def check_steps(
         if isinstance(meaning, Expr):
             values[name], scope = meaning, scope.narrowed(meaning)
         else:
-            values[name], scope = take(result, Part(ENTRY, (meaning,)), scope)
+            values[name], scope = take(result, ResultPart(ENTRY, (meaning,)), scope)
     scope = scope.defining(definitions).defining(values)
     reveal = {Reader(scope.known).named(name): x for name, x in values.items()}.copy
     condition = scope.existence

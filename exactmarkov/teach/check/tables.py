@@ -19,14 +19,14 @@ from exactmarkov.model.states import Labels
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.teach.check import notation
-from exactmarkov.teach.check.notation import Line
+from exactmarkov.teach.check.notation import AnswerLine
 from exactmarkov.teach.check.scope import Mismatch, Scope
 from exactmarkov.teach.check.states import States, as_state, coordinates, in_letters
 
 _LISTED = 200  # speed: with more states than this, a formula is compared as a formula
 
 
-class Rule(NamedTuple):
+class Branch(NamedTuple):
     """A value for the states that meet a condition, both in the letters of a table."""
 
     value: Expr
@@ -34,12 +34,12 @@ class Rule(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class AnswerTable:
     """A user's value for each state. A state that is left out has the value 0."""
 
     states: States
     fixed: dict[Hashable, Expr] = field(default_factory=dict)
-    rules: list[Rule] = field(default_factory=list)
+    rules: list[Branch] = field(default_factory=list)
     provisos: list[Boolean] = field(default_factory=list)
 
     def __call__(self, state: Hashable) -> Expr:
@@ -74,7 +74,7 @@ class Table:
             cover = states.general()
         return [(state, states.region_of(state)) for state in cover]
 
-    def add(self, line: Line) -> None:
+    def add(self, line: AnswerLine) -> None:
         """Read a line, whose key has been read as a state or is None."""
         scope, letters = self.states.scope, self.states.letters
         meanings, conditions = scope.spellings(letters), []
@@ -90,7 +90,7 @@ class Table:
         read = sp.Tuple(scope.cases(line.value, meanings), scope.condition(line.guards, meanings))
         value, guard = in_letters(read, meanings, "each line of the answer")
         if is_general:
-            self.rules.append(Rule(value, sp.And(guard, *conditions)))
+            self.rules.append(Branch(value, sp.And(guard, *conditions)))
             return
         value = put(value, dict(zip(letters, coordinates(line.key), strict=False)))
         if (earlier := self.fixed.get(line.key)) is not None:
@@ -102,7 +102,7 @@ class Table:
         self.fixed[line.key] = value
 
 
-def _by_name(lines: list[Line], listed: Collection[Hashable]) -> list[Line]:
+def _by_name(lines: list[AnswerLine], listed: Collection[Hashable]) -> list[AnswerLine]:
     """Give lines such as "R = 1/3" and "πR = 1/3" their states; their order says nothing."""
     heads = {line.name for line in lines if line.name}
     if len(heads) < 2 and heads.isdisjoint(listed):
@@ -117,7 +117,7 @@ def _by_name(lines: list[Line], listed: Collection[Hashable]) -> list[Line]:
     return [line._replace(key=state(line.name)) if line.name else line for line in lines]
 
 
-def _by_position(answer: object, lines: list[Line], states: States) -> list[Line]:
+def _by_position(answer: object, lines: list[AnswerLine], states: States) -> list[AnswerLine]:
     """Give the values of a list their states."""
     listed, values = states.listed, [line.value for line in lines]
     if isinstance(answer, set | frozenset):
@@ -142,7 +142,7 @@ def _by_position(answer: object, lines: list[Line], states: States) -> list[Line
     raise InvalidModelError(f"there {counted}; name the state of each value")
 
 
-def _with_states(answer: object, lines: list[Line], states: States) -> list[Line]:
+def _with_states(answer: object, lines: list[AnswerLine], states: States) -> list[AnswerLine]:
     """Give each line the state that it is for; one for any state keeps the key None."""
     is_list = not isinstance(answer, str) and notation.items(answer) is not None
     bare = [line.value for line in lines if line.key is None and not line.guards]
@@ -155,8 +155,8 @@ def _with_states(answer: object, lines: list[Line], states: States) -> list[Line
     return [x if x.key is None else x._replace(key=states.read(x.key)) for x in lines]
 
 
-def _filled(states: States, lines: list[Line], provisos: list[str]) -> Table:
-    table = Table(states)
+def _filled(states: States, lines: list[AnswerLine], provisos: list[str]) -> AnswerTable:
+    table = AnswerTable(states)
     known = set(states.scope.known)
     for line in sorted(lines, key=lambda x: x.key is None or not states.letters_in(x.key) <= known):
         table.add(line)  # so a state such as N that is named overrides a formula
@@ -168,14 +168,14 @@ def _filled(states: States, lines: list[Line], provisos: list[str]) -> Table:
         value, guard = table.rules[0]
         said = [c for c in sp.And.make_args(guard) if c.free_symbols and not c.has(*states.letters)]
         table.provisos.extend(said)
-        table.rules[0] = Rule(value, guard.xreplace(dict.fromkeys(said, S.true)))
+        table.rules[0] = Branch(value, guard.xreplace(dict.fromkeys(said, S.true)))
     return table
 
 
-def _lines(answer: object, states: States) -> tuple[list[Line], list[str]]:
+def _lines(answer: object, states: States) -> tuple[list[AnswerLine], list[str]]:
     """Return the lines and provisos of an answer, which may be one of the library's results."""
     if isinstance(answer, StateMap) and replace(states, result=answer).listed is None:
-        return [Line(answer[state], state) for state in states.general()], []
+        return [AnswerLine(answer[state], state) for state in states.general()], []
     lines, provisos = notation.lines(answer)
     if not lines and isinstance(answer, str):
         raise InvalidModelError("the answer is empty")
@@ -184,7 +184,7 @@ def _lines(answer: object, states: States) -> tuple[list[Line], list[str]]:
 
 def read_table(
     answer: object, result: StateMap, scope: Scope, understood: Sequence[Hashable] = ()
-) -> Table:
+) -> AnswerTable:
     """Read an answer that has a value for each state of a result; the `understood` need none.
 
     Examples
@@ -198,7 +198,7 @@ def read_table(
     states = States.of(result, scope)
     lines, provisos = _lines(answer, states)
     if states.listed == {} and notation.items(answer) == []:
-        return Table(states)
+        return AnswerTable(states)
     if states.listed == {} and lines:
         for line in lines:
             scope.cases(line.value)

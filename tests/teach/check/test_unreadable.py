@@ -114,6 +114,11 @@ def test_lines_that_hold_for_each_of_several_laws_are_not_called_false():
         STAKES.check.steps(["π_0 + π_3 = 1"])
 
 
+def test_steps_refuse_a_question_that_needs_arguments():
+    with pytest.raises(InvalidModelError, match="without arguments"):
+        WEATHER.check.steps(["π_S = 1"], of="limit")
+
+
 def test_a_distribution_function_is_not_taken_for_a_density():
     assert FLIP.check.hitting_time("F(t) = 1 - e^(-t)", 1, 0)
 
