@@ -16,7 +16,7 @@ from exactmarkov.algebra.signs import ANY, NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import InvalidModelError, MarkovError, NoClosedFormError, UndecidedError
 from exactmarkov.model.countable import Countable, total
-from exactmarkov.model.levels import REACH, Layout, Levels, NoLevelsError
+from exactmarkov.model.levels import REACH, Layout, NoLevelsError
 from exactmarkov.model.rules import Move, bounds
 from exactmarkov.model.validation import AlikeRows, noun, unlisted_domain
 from exactmarkov.series.pieces import sequence, split
@@ -33,15 +33,13 @@ def validated(model: Countable) -> Countable:
         line, states = model.line
         return replace(model, domain=line.valid_part(rules.decimals, states.layout))
     decimals = rules.decimals and model.coordinates not in (move.target for move in rules.moves)
-    try:
-        domain = unlisted_domain(
-            model, partial(_rows_by_level, model.levels, model.discrete), decimals
-        )
-    except NoLevelsError:
-        model = replace(model, domain=unlisted_domain(model, partial(_first_rows, model), False))
-        _prove_valid(model)
-        return model
-    return model if domain is model.domain else replace(model, domain=domain)
+    with suppress(NoLevelsError):
+        rows = partial(_rows_by_level, model, decimals)
+        domain = unlisted_domain(model, rows, decimals)
+        return model if domain is model.domain else replace(model, domain=domain)
+    model = replace(model, domain=unlisted_domain(model, partial(_first_rows, model), False))
+    _prove_valid(model)
+    return model
 
 
 def _one_row(
@@ -55,13 +53,13 @@ def _one_row(
         yield AlikeRows([(f"a {noun(discrete)}", seq) for seq in seqs], lambda _: state)
 
 
-def _rows_by_level(levels: Levels, discrete: bool, region: Region) -> Iterator[AlikeRows]:
+def _rows_by_level(model: Countable, decimals: bool, region: Region) -> Iterator[AlikeRows]:
     """Yield the row of each low state, and then those of each phase from there on."""
 
     def onwards(weight: Expr, first: int) -> Seq:
         return zeros_apart(sequence(weight, sp.Integer(first), S.Infinity, region), region)
 
-    layout = levels.layout
+    levels, layout, discrete = model.levels, model.levels.layout, model.discrete
     for node in levels.nodes(levels.top + 1):
         steps, state = levels.row(node), layout.label(*node)
         for fan in (step.weight.xreplace({REACH: K}) for step in steps if step.fan):
@@ -71,6 +69,8 @@ def _rows_by_level(levels: Levels, discrete: bool, region: Region) -> Iterator[A
             )
         yield from _one_row(state, [total(step, region) for step in steps], discrete, region)
     for phase, tail in enumerate(levels.tails):
+        if not decimals and not any(step.weight.has(K) for step in tail):
+            continue  # they are all like the first
         weights = [(f"a {noun(discrete)}", onwards(total(s, region), levels.top + 1)) for s in tail]
         yield AlikeRows(
             weights, partial(layout.label, phase=phase), layout.level(layout.coordinates, phase)

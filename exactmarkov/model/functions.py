@@ -81,7 +81,11 @@ class Naming(NamedTuple):
         called = [x for x in (K, STATE, spare.get(names.STATE_NAME)) if x in symbols]
         guessed = [spare[name] for name in names.STATE_NAMES if name in spare]
         if len(self.coordinates) > 1 and (called or (guessed and not own)):
-            raise no_single_number(self.coordinates)
+            example = " + ".join(map(text, self.coordinates))
+            raise InvalidModelError(
+                f"the state is a tuple {label(tuple(self.coordinates))}, not a number; use an "
+                f"expression in its coordinates, such as '{example}'"
+            )
         if called:
             refuse_as_constants(own, self.coordinates)
         return next(iter(called + own + guessed), None)
@@ -126,14 +130,6 @@ class Naming(NamedTuple):
             + state
             + way_on
         )
-
-
-def no_single_number(coordinates: Sequence[Symbol]) -> InvalidModelError:
-    """Return the error for a tuple that is treated as a number."""
-    return InvalidModelError(
-        f"the state is a tuple {label(tuple(coordinates))}, not a number; use an expression in "
-        f"its coordinates, such as '{' + '.join(map(text, coordinates))}'"
-    )
 
 
 class StateFunction(NamedTuple):

@@ -18,7 +18,7 @@ SOLVERS: list[Solver[Any]] = []
 def solve(model: Parametric, question: Question[R]) -> Solution[R]:
     """Return the first solution that passes the gate; if there is none, give the first reason."""
     if question.is_kept and question.region is model.domain:
-        return model.answers.remember(type(question), lambda: _first(model, question))
+        return model.answers.remember(type(question).__name__, lambda: _first(model, question))
     return _first(model, question)
 
 

@@ -95,7 +95,7 @@ def _carried(
     return replace(question, given={}, **changes)
 
 
-def _witness(found: Solution[object], place: Callable[[Place], Place]) -> Witness | None:
+def _witness(found: Solution[R], place: Callable[[Place], Place]) -> Witness | None:
     witness = found.witness
     return witness and (lambda each, region: witness(place(each), region))
 
