@@ -9,10 +9,11 @@ from typing import cast
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov import limits
 from exactmarkov.algebra.regions.conditions import assuming, describe
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.spelling.textbook import tidy
-from exactmarkov.errors import UndefinedError
+from exactmarkov.errors import NoClosedFormError, UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.results.classification import (
     POSITIVE_RECURRENT,
@@ -28,6 +29,7 @@ from exactmarkov.results.series import Criterion, Series
 from exactmarkov.series import accumulate
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.sequence import Piece, Seq
+from exactmarkov.series.terms import at
 from exactmarkov.solve.birth_death import classify, structure
 from exactmarkov.solve.birth_death.line import Block, Line, block_at, blocks, reaches
 from exactmarkov.solve.birth_death.structure import members, spanned
@@ -56,7 +58,16 @@ class LineClasses(Classes[BirthDeath, Block, Seq]):
         return spanned(part)
 
     def singled_out(self, part: Block) -> list[Block]:
-        return structure.singled_out(part)
+        if part.is_class:
+            return [part]
+        if not (count := part.last - part.first + 1).is_Integer:
+            raise NoClosedFormError(
+                f"each state of {spanned(part)} is a class by itself, "
+                "so the classes cannot be listed"
+            )
+        limits.require(count, limits.STATES, "the number of classes")
+        states = (part.first + n for n in range(count))
+        return [part._replace(first=k, last=k, is_class=True) for k in states]
 
     def states(self, parts: list[Block]) -> list[Hashable] | sp.Set:
         sets = [members(block) for block in parts]
@@ -79,10 +90,15 @@ class LineClasses(Classes[BirthDeath, Block, Seq]):
         return not part.is_class or region.at_most(part.last, part.first)
 
     def period(self, part: Block, place: Expr | None, region: Region) -> int:
-        if part.is_class:
-            return structure.cycle(self.model, part.first, part.last, region)
-        state = part.first if place is None else place
-        return structure.cycle(self.model, state, state, region)
+        first, last = part.first, part.last
+        if not part.is_class:
+            first = last = part.first if place is None else place
+        moving = self.model.rates(region).outflow(region).between(first, last, region)
+        for start, end, terms in moving.pieces:
+            totals = [at(term, start) if start == end else term for term in terms]
+            if not all(region.is_always_zero(x - 1) for x in totals) and region.at_most(start, end):
+                return 1
+        return 2 if region.at_most(first + 1, last) else 0
 
     def far(self, region: Region) -> Block | None:
         return tail if (tail := self.parts(region)[-1]).infinite else None

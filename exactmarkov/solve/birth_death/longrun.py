@@ -23,7 +23,7 @@ from exactmarkov.solve.birth_death.classify import far_reward
 from exactmarkov.solve.birth_death.line import Block
 from exactmarkov.solve.birth_death.passage import entering
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
-from exactmarkov.solve.birth_death.structure import singled_out, spanned
+from exactmarkov.solve.birth_death.structure import spanned
 from exactmarkov.solve.classes.longrun import where_defined
 from exactmarkov.solve.obstacles import oscillation
 from exactmarkov.solve.questions.longrun import AverageReward, Limit, TimeAverage
@@ -33,12 +33,13 @@ from exactmarkov.solve.questions.longrun import AverageReward, Limit, TimeAverag
 def _long_run(model: BirthDeath, question: Limit | TimeAverage) -> Distribution:
     """Mix the laws of the positive recurrent classes, by the chance of entering each."""
     view, start = LineClasses(model), question.start
+    may_swing = model.discrete and isinstance(question, Limit)
 
     def compute(region: Region) -> Seq:
         total = Seq.single(S.Zero, model.lowest, region.reduce(model.capacity))
-        for block in (one for found in view.settled(region) for one in singled_out(found)):
+        for block in (one for found in view.settled(region) for one in view.singled_out(found)):
             if (share := tidy(entering(model, block, start, region), region)) != 0:
-                if isinstance(question, Limit) and view.period(block, None, region) == 2:
+                if may_swing and view.period(block, None, region) == 2:
                     _require_balance(block, start, region)
                 part = view.law(block, region).map(partial(operator.mul, share))
                 total = total.combine(part, sp.Add, region)

@@ -1,4 +1,4 @@
-"""The states and the period of a block, and the reversibility of a birth-death model."""
+"""The states of a block, the general case of the rates, and reversibility."""
 
 import sympy as sp
 from sympy import Expr, S
@@ -8,10 +8,8 @@ from exactmarkov import limits
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import POSITIVE
-from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.series.sequence import Seq
-from exactmarkov.series.terms import at
 from exactmarkov.solve.birth_death.line import Block, blocks
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
 from exactmarkov.solve.classes.structure import truth_of
@@ -36,33 +34,6 @@ def members(block: Block) -> frozenset[int | Expr] | sp.Range:
     ):
         return frozenset(range(block.first, block.last + 1))
     return sp.Range(block.first, block.last + 1)
-
-
-def singled_out(block: Block) -> list[Block]:
-    """Return the classes of a block."""
-    if block.is_class:
-        return [block]
-    if not (count := block.last - block.first + 1).is_Integer:
-        raise NoClosedFormError(
-            f"each state of {spanned(block)} is a class by itself, so the classes cannot be listed"
-        )
-    limits.require(count, limits.STATES, "the number of classes")
-    return [
-        block._replace(first=block.first + n, last=block.first + n, is_class=True)
-        for n in range(count)
-    ]
-
-
-def cycle(model: BirthDeath, first: Expr, last: Expr, region: Region) -> int:
-    """Return the period of the class from `first` to `last`, or 0 if no path returns."""
-    if not model.discrete:
-        return 1
-    moving = model.rates(region).outflow(region).between(first, last, region)
-    for start, end, terms in moving.pieces:
-        totals = [at(term, start) if start == end else term for term in terms]
-        if not all(region.is_always_zero(x - 1) for x in totals) and region.at_most(start, end):
-            return 1
-    return 2 if region.at_most(first + 1, last) else 0
 
 
 def general_case(model: BirthDeath) -> Region:

@@ -21,7 +21,7 @@ from exactmarkov.results.series import Criterion, Series
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.solve.classes.reasons import INDEX, MeanRate, NoSteadyState, RateWithoutLaw
 from exactmarkov.solve.classes.structure import is_one_class
-from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, Part
+from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, ClassOrRun
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.questions.longrun import (
     AverageReward,
@@ -67,7 +67,7 @@ def where_defined(
     return view.entries(domain, good, is_law)
 
 
-def _law(view: AnyClasses, choose: Callable[[Region], Part | None]) -> Distribution | None:
+def _law(view: AnyClasses, choose: Callable[[Region], ClassOrRun | None]) -> Distribution | None:
     """Return the stationary law of a chosen class, where there is one to choose."""
 
     def compute(region: Region) -> object:
@@ -82,7 +82,7 @@ def _law(view: AnyClasses, choose: Callable[[Region], Part | None]) -> Distribut
 def _stationary(view: AnyClasses, question: Stationary) -> Solution[Distribution]:
     """Return the law of the positive recurrent class, where there is exactly one."""
 
-    def choose(region: Region) -> Part | None:
+    def choose(region: Region) -> ClassOrRun | None:
         found = view.settled(region)
         return view.only(found, "positive recurrent", _EACH_ITS_OWN) if found else None
 
@@ -128,10 +128,10 @@ def _stationary_distributions(
     """Return the first, second, … positive recurrent class's law, each where there are so many."""
 
     @cache
-    def classes(region: Region) -> list[Part]:
+    def classes(region: Region) -> list[ClassOrRun]:
         return [one for part in view.settled(region) for one in view.singled_out(part)]
 
-    def numbered(number: int, region: Region) -> Part | None:
+    def numbered(number: int, region: Region) -> ClassOrRun | None:
         return classes(region)[number] if number < len(classes(region)) else None
 
     most = max(len(found) for _, found in question.region.cases(classes))

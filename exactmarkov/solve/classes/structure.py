@@ -19,7 +19,7 @@ from exactmarkov.results.classification import (
 )
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.classes.reasons import ContinuousTime, Verdicts
-from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, Part
+from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, ClassOrRun
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.structure import (
     AbsorbingStates,
@@ -50,12 +50,14 @@ def is_one_class(view: AnyClasses) -> bool:
     return all(value for _, value in view.model.domain.cases(view.is_irreducible))
 
 
-def _chosen(view: AnyClasses, what: str, keep: Callable[[Part, Region], bool]) -> list[Part]:
+def _chosen(
+    view: AnyClasses, what: str, keep: Callable[[ClassOrRun, Region], bool]
+) -> list[ClassOrRun]:
     """Return the parts that pass a test, if they are the same all over the domain."""
     domain = view.model.domain
     cases = domain.cases(lambda region: [p for p in view.parts(region) if keep(p, region)])
 
-    def show(parts: list[Part]) -> str:
+    def show(parts: list[ClassOrRun]) -> str:
         return ", ".join(map(view.name, parts)) or "none"
 
     return plain(domain, view.aligned(cases), what, show)

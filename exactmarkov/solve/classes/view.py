@@ -33,7 +33,7 @@ from exactmarkov.solve.solver import Solver
 _MOST_STATES, _MOST_CLASSES = 6, 4  # for display: those that a message names
 
 
-class Part(Protocol):
+class ClassOrRun(Protocol):
     """What every structure says of its parts."""
 
     @property
@@ -59,7 +59,7 @@ class Members(NamedTuple):
 
 
 M = TypeVar("M", bound=Description)
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=ClassOrRun)
 V = TypeVar("V")  # the values at all the states, on one part of the domain
 
 
@@ -74,7 +74,7 @@ def in_a_row(names: Sequence[str]) -> str:
     return ", ".join(names if len(names) <= _MOST_CLASSES else [*names[:_MOST_CLASSES], "…"])
 
 
-def by_graph(name: str, part: Part) -> str:
+def by_graph(name: str, part: ClassOrRun) -> str:
     """Say what the graph alone shows of a class."""
     if not part.closed:
         return f"the class {name} can be left for good"
