@@ -44,12 +44,20 @@ class FirstPassage(TimeLaw):
             if value == 0:
                 return self.at(S.Zero, region, cumulative=True)
             if value.is_number and value < 0:
-                raise NoClosedFormError(
-                    "the generating function is given from 0 to 1; a symbol gives its formula"
-                )
+                return self._continued(value)
             region, rate = region.meet(value - 1, NEGATIVE) or region, 1 / value - 1
         problem = FirstStep(dict.fromkeys(self.target, S.One), discount=rate)
         return ask(self.model, FirstStepSolution(region, problem, self.start, "h"))
+
+    def _continued(self, value: Expr) -> Expr:
+        """Return the generating function below 0; a rational one keeps its formula on |z| ≤ 1."""
+        function = self.transform(z := sp.Dummy("z"))
+        branches = [branch for branch, _ in function.args] if function.is_Piecewise else [function]
+        if not all(branch.is_rational_function(z) for branch in branches):
+            raise NoClosedFormError(
+                "the generating function is given from 0 to 1; a symbol gives its formula"
+            )
+        return simplified(function.xreplace({z: value}), self.region)
 
     def moment(self, order: int) -> Expr:
         """Return E[T^order]."""

@@ -122,3 +122,15 @@ def test_a_reward_needs_a_value_at_each_state_on_the_way():
 def test_there_is_nothing_to_condition_on_without_a_hit():
     with pytest.raises(UndefinedError, match="nothing to condition on"):
         FALLING[0].mean_hitting_time(7, 3, conditional=True)
+
+
+def test_a_generating_function_with_a_threshold_below_zero():
+    two_stages = MarkovChain.birth_death({"c": 0, ...: "1/2"}, 0).hitting_time(2, 0).pgf(-1)
+    assert [two_stages.subs(c=wall) for wall in (1, 2)] == [0, sp.Rational(1, 9)]  # (z/(2 − z))²
+    with pytest.raises(NoClosedFormError, match="from 0 to 1"):
+        MarkovChain.birth_death("1/4", "1/2").hitting_time(0, 1).pgf(-1)
+
+
+def test_a_transform_without_a_method_is_refused_by_every_solver():
+    with pytest.raises(NoClosedFormError, match="varying weights"):
+        MarkovProcess.birth_death(5, "3*k").hitting_time(1, 5).laplace(1)
