@@ -15,6 +15,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.field import cancel, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import unrounded
@@ -274,7 +275,25 @@ class AlikeRows(NamedTuple):
 
     weights: list[tuple[str, Seq]]  # each with its name, such as "the rate up"
     state: Callable[[Expr], Hashable]
-    level: Expr = K  # as a message shows it
+    level: Expr | None = K  # as a message shows it, if it can
+
+    def require_positive(
+        self,
+        seq: Seq,
+        region: Region,
+        whole: Region,
+        complaint: str,
+        shown: Callable[[Expr], Expr] = S,
+    ) -> None:
+        """Refuse a formula that is not positive on a region, unless it is 0 on the `whole`."""
+        if fault := _not_positive(seq, region, along(whole)):
+            index, term = fault[0], shown(fault[1])
+            place = (
+                "all large states" if index is S.Infinity else f"state {label(self.state(index))}"
+            )
+            term = term if has_no_value(term) else tidy(term, along(whole))
+            see = "" if self.level is None else f": see {text(term.xreplace({K: self.level}))}"
+            raise InvalidModelError(f"{complaint} at {place}{see}")
 
 
 def unlisted_domain(
@@ -288,7 +307,9 @@ def unlisted_domain(
         try:
             for alike in rows(plain):
                 for subject, seq in alike.weights:
-                    require_positive(alike, seq, region, f"{subject} is negative or has no value")
+                    alike.require_positive(
+                        seq, region, model.domain, f"{subject} is negative or has no value"
+                    )
                 if model.discrete and alike.weights:
                     require_stochastic(alike, plain, region)
         except InvalidModelError as fault:
@@ -299,24 +320,12 @@ def unlisted_domain(
         seqs = [seq for _, seq in alike.weights]
         outflow = reduce(lambda a, b: a.combine(b, sp.Add, region), seqs)
         loops = zeros_apart(outflow.map(lambda total: 1 - total), plain)
-        require_positive(alike, loops, region, "the probabilities sum to more than 1", loop=True)
+        complaint = "the probabilities sum to more than 1"
+        alike.require_positive(loops, region, model.domain, complaint, lambda loop: 1 - loop)
         if decimals:
             for first, _, (total, *_) in outflow.pieces:
                 entries = [seq.piece_at(first, region).terms[0] for seq in seqs]
                 refuse_rounded(alike.state(first), total, entries, "write them as fractions")
-
-    def require_positive(
-        alike: AlikeRows, seq: Seq, region: Region, complaint: str, loop: bool = False
-    ) -> None:
-        if fault := _not_positive(seq, region, along(model.domain)):
-            index, term = fault
-            term = 1 - term if loop else term
-            if not term.has(S.NaN, S.ComplexInfinity):
-                term = tidy(term, along(model.domain)).xreplace({K: alike.level})
-            place = (
-                "all large states" if index is S.Infinity else f"state {label(alike.state(index))}"
-            )
-            raise InvalidModelError(f"{complaint} at {place}: see {text(term)}")
 
     cases = model.domain.cases(first_fault)
     faults = [fault for _, fault in cases if fault]
@@ -336,9 +345,7 @@ def _not_positive(seq: Seq, region: Region, whole: Region) -> tuple[Expr, Expr] 
         if all(failure(*strand, region) is None for strand in wider):
             continue
         for remainder, (term, first, last) in enumerate(piece.strands(region)):
-            if (
-                not whole.is_always_zero(term)
-                and (index := failure(term, first, last, region)) is not None
-            ):
+            index = None if whole.is_always_zero(term) else failure(term, first, last, region)
+            if index is not None:
                 return len(piece.terms) * index + remainder, piece.terms[remainder]
     return None

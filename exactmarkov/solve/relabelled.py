@@ -5,7 +5,7 @@ birth-death model is a set of rules, which the methods for levels may solve. A q
 by the kinds of its arguments, and its result comes back by its type.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import singledispatch
@@ -45,21 +45,23 @@ R = TypeVar("R")
 
 
 class Restated(Reason):
-    """The reasons for the same answer on another model, whose states may be numbered by `level`."""
+    """The reasons for the same answer on another model."""
 
     model: Description
     reasons: list[object]
-    level: Expr | None
+
+
+class Renumbered(Restated):
+    """That model has the `level` of each state as its label; a `result` by state is the own."""
+
+    level: Expr
+    result: StateMap | None = None
 
 
 def _restated(
-    model: Description, reasons: Callable[[], Iterable[object]], level: Expr | None
+    kind: type[Restated], model: Description, reasons: Callable[[], Iterable[object]], *more: Any
 ) -> Reasons:
-    def lazily() -> Iterator[Reason]:
-        if found := list(reasons()):
-            yield Restated(model, found, level)
-
-    return lazily
+    return lambda: [kind(model, found, *more)] if (found := list(reasons())) else []
 
 
 def _is_portable(question: Question[object]) -> bool:
@@ -120,10 +122,12 @@ class _ByLevels(Solver[Countable]):
         try:
             found = solve(line, asked)
         except MarkovError as error:  # its message speaks of levels
-            error.reasons = _restated(line, error.reasons, numbering)
+            error.reasons = _restated(Renumbered, line, error.reasons, numbering)
             raise error.after(f"{states.numbering}, ") from None
-        reasons = _restated(line, found.reasons, numbering)
-        return Solution(_back(found.value, states), reasons, _witness(found, level))
+        result = _back(found.value, states)
+        by_state = result if isinstance(result, StateMap) else None
+        reasons = _restated(Renumbered, line, found.reasons, numbering, by_state)
+        return Solution(result, reasons, _witness(found, level))
 
 
 class _Twin(Countable):
@@ -145,7 +149,7 @@ class _ByRules(Solver[BirthDeath]):
         asked = _carried(question, point, twin.adopted)
         with suppress(NoClosedFormError, UndecidedError):  # the earlier refusal says more
             if found := BY_CLASSES.attempt(twin, asked) or LEVELS.attempt(twin, asked):
-                reasons = _restated(twin, found.reasons, None)
+                reasons = _restated(Restated, twin, found.reasons)
                 return Solution(found.value, reasons, _witness(found, point))
         return None
 
