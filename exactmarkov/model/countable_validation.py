@@ -1,6 +1,6 @@
 """The rows of rules on unlisted states, and the proof that rules without structure are valid."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,7 @@ from exactmarkov.algebra.signs import ANY, NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import InvalidModelError, MarkovError, NoClosedFormError, UndecidedError
 from exactmarkov.model.countable import Countable, total
-from exactmarkov.model.levels import REACH, Layout, NoLevelsError
+from exactmarkov.model.levels import REACH, NoLevelsError
 from exactmarkov.model.rules import Move, bounds
 from exactmarkov.model.validation import AlikeRows, noun, unlisted_domain
 from exactmarkov.series.pieces import sequence, split
@@ -42,6 +42,10 @@ def validated(model: Countable) -> Countable:
     return model
 
 
+def _always(state: Hashable) -> Callable[[Expr], Hashable]:
+    return lambda _: state
+
+
 def _one_row(
     state: Hashable, weights: list[Expr], discrete: bool, region: Region
 ) -> Iterator[AlikeRows]:
@@ -50,7 +54,7 @@ def _one_row(
         raise InvalidModelError(f"the total {noun(discrete)} at state {label(state)} is infinite")
     if not all(w.is_Rational and w >= 0 for w in weights) or (discrete and sum(weights) > 1):
         seqs = (zeros_apart(split(weight, S.Zero, S.Zero, region), region) for weight in weights)
-        yield AlikeRows([(f"a {noun(discrete)}", seq) for seq in seqs], lambda _: state)
+        yield AlikeRows([(f"a {noun(discrete)}", seq) for seq in seqs], _always(state))
 
 
 def _rows_by_level(model: Countable, decimals: bool, region: Region) -> Iterator[AlikeRows]:
@@ -63,18 +67,15 @@ def _rows_by_level(model: Countable, decimals: bool, region: Region) -> Iterator
     for node in levels.nodes(levels.top + 1):
         steps, state = levels.row(node), layout.label(*node)
         for fan in (step.weight.xreplace({REACH: K}) for step in steps if step.fan):
-            source = Layout(layout.coordinates, (sp.Tuple(*layout.point(*node)),))
-            yield AlikeRows(
-                [(f"a {noun(discrete)} in a range", onwards(fan, 0))], source.label, REACH
-            )
+            weights = [(f"a {noun(discrete)} in a range", onwards(fan, 0))]
+            yield AlikeRows(weights, _always(state), None)
         yield from _one_row(state, [total(step, region) for step in steps], discrete, region)
     for phase, tail in enumerate(levels.tails):
         if not decimals and not any(step.weight.has(K) for step in tail):
             continue  # they are all like the first
         weights = [(f"a {noun(discrete)}", onwards(total(s, region), levels.top + 1)) for s in tail]
-        yield AlikeRows(
-            weights, partial(layout.label, phase=phase), layout.level(layout.coordinates, phase)
-        )
+        level = layout.level(layout.coordinates, phase)
+        yield AlikeRows(weights, partial(layout.label, phase=phase), level)
 
 
 def _first_rows(model: Countable, region: Region) -> Iterator[AlikeRows]:

@@ -16,6 +16,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.compiled import in_python, in_sympy
 from exactmarkov.algebra.field import coefficients_in
 from exactmarkov.algebra.printing import label, mentioned, text
@@ -58,7 +59,7 @@ class Move(NamedTuple):
             folded = sp.piecewise_fold(entry)
             for end in [v for v, _ in folded.args] if folded.is_Piecewise else [entry]:
                 fixed = (x for x in (end, end - coordinate) if x.is_number)
-                if end.has(S.NaN, S.ComplexInfinity) or not all(x.is_Integer for x in fixed):
+                if has_no_value(end) or not all(x.is_Integer for x in fixed):
                     raise InvalidModelError(
                         f"{quoted(self.text)} leads to a state that is not whole: {mentioned(end)}"
                     )
