@@ -7,17 +7,20 @@ happens as K → ∞. Each sign that this needs splits the region of the other p
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import takewhile
 
 import sympy as sp
+from flint import fmpq
 from sympy import Expr, S, Symbol
 from sympy.core.relational import Relational
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import has_no_value
+from exactmarkov.algebra.certified.enclosure import to_float
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import assuming, describe, narrowed
@@ -41,6 +44,7 @@ from exactmarkov.results.expansions import (
 )
 from exactmarkov.series.terms import along, at, unbound
 
+_FAR = fmpq(2) ** 1500  # speed: so near a pole a value is past all floats, and is not expanded
 _PHASE = names.dummy("s", "the fractional part of a real variable")
 
 
@@ -221,7 +225,9 @@ def continued(expr: Expr, values: Values, region: Region) -> Expr:
         found = []
         for slope in (2, -2, 3, -3):
             line = {x: values[x] + slope * abs(slope) ** n / K for n, x in enumerate(free)}
-            found.append(limit_at_infinity(substitute(expr, values | line).doit(), part))
+            moved = substitute(expr, values | line)
+            is_huge = moved.free_symbols == {K} and not math.isfinite(to_float(moved, {K: _FAR}))
+            found.append(S.Infinity if is_huge else limit_at_infinity(moved.doit(), part))
             if has_infinite_value(found[-1]):
                 raise UndefinedError("this is a pole")
         return common(found, part, "the limit depends on the direction")

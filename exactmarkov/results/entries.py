@@ -196,6 +196,10 @@ class Listed(Entries):
         """The number of listed states."""
         return sp.Integer(len(self.labels))
 
+    def finite_items(self) -> list[tuple[Hashable, Expr]]:
+        """Return the listed states with their values."""
+        return list(zip(self.labels, self.values, strict=True))
+
     def locate(self, state: object) -> tuple[int | tuple[Expr, ...], Region]:
         """Read a state, which may also be one of the `rest`, or hold symbols."""
         if self.space.is_state(state):

@@ -143,12 +143,13 @@ class StateMap(Result, Conditional, Mapping[Any, Scalar]):
         >>> MarkovChain([[0, 1], [1, 0]]).stationary().to_numpy()
         array([0.5, 0.5])
         """
-        if symbols := self.vector.free_symbols:
+        values = self._exact()
+        if symbols := sp.Tuple(*values).free_symbols:
             listed = ", ".join(map(text, sorted(symbols, key=names.order)))
             raise InvalidModelError(
                 f"the values depend on {listed}; give values with subs, or use function()"
             )
-        return optional("numpy").array([to_float(value) for value in self._exact()])
+        return optional("numpy").array(list(map(to_float, values)))
 
     def to_pandas(self, exact: bool = False) -> Any:
         """Return a pandas Series by state, of floats or of the exact values.

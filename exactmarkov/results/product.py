@@ -26,7 +26,10 @@ from exactmarkov.errors import (
 )
 from exactmarkov.model.domain import Values
 from exactmarkov.model.functions import (
+    Naming,
     StateFunction,
+    read_function,
+    refuse_as_constants,
 )
 from exactmarkov.model.rules import Rules
 from exactmarkov.model.states import Lattice, Point
@@ -101,29 +104,31 @@ class Product(Entries):
         value = sp.Mul(*(m.get(k) for m, k in zip(self.marginals, place, strict=True)))
         return simplified(value, region) if value.has(sp.Piecewise) else value
 
+    def _read(self, given: object, naming: Naming, region: Region) -> tuple[StateFunction, Region]:
+        """Write a table as a sum of indicators. As cases it would join the coordinates."""
+        if isinstance(given, StateFunction):
+            return self.space.read(given, naming, region)
+        function = read_function(given, naming)
+        table = {sp.Tuple(*self.space.locate(s, region)[0]): x for s, x in function.table.items()}
+        total = function.rest
+        numbered_last = sorted(table, key=lambda point: not point.free_symbols)
+        for point in reversed(numbered_last):
+            refuse_as_constants(point.free_symbols, self.coordinates)
+            beneath = total if point.free_symbols else function.rest  # symbols may coincide
+            there = sp.And(*map(sp.Eq, self.coordinates, point))
+            total += (table[point] - beneath) * self._one_where(there)
+        return self.space.read(function._replace(table={}, rest=total), naming, region)
+
     def summed(self, functions: list[StateFunction], combine: Combine, region: Region) -> Expr:
         """Sum over each coordinate by itself, as far as the functions come apart."""
-        means = [self._mean(self._without_joint_cases(f.rest), region) for f in functions]
+        means = [self._mean(self._without_joint_event(f.rest), region) for f in functions]
         return answer(region, lambda part: combine(*(mean(part) for mean in means)))
 
-    def _without_joint_cases(self, expr: Expr) -> Expr:
-        """Write cases that join coordinates, as a table's do, by indicators of single ones."""
-        if not expr.is_Piecewise or expr.args[-1][1] is not S.true:
-            return expr
-        *branches, (rest, _) = expr.args
-        cases = [(value, when) for value, either in branches for when in sp.Or.make_args(either)]
-        if all(len(when.free_symbols & set(self.coordinates)) < 2 for _, when in branches):
-            return expr
-        if all(self._is_one_state(when) for _, when in cases):  # no two of them overlap
-            return rest + sp.Add(*((v - rest) * self._one_where(when) for v, when in cases))
-        for value, when in reversed(branches):
-            rest += (value - rest) * self._one_where(when)
-        return rest
-
-    def _is_one_state(self, condition: Boolean) -> bool:
-        parts = sp.And.make_args(condition)
-        fixed = {part.lhs for part in parts if isinstance(part, sp.Eq) and part.rhs.is_Integer}
-        return len(parts) == len(fixed) and fixed == set(self.coordinates)
+    def _without_joint_event(self, expr: Expr) -> Expr:
+        """Write the indicator of an event by those of single coordinates."""
+        if expr.is_Piecewise and [value for value, _ in expr.args] == [1, 0]:
+            return self._one_where(expr.args[0][1])
+        return expr
 
     def _one_where(self, condition: Boolean) -> Expr:
         """Write an indicator as a polynomial in those of single coordinates, where possible."""

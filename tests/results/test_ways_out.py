@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 from oracles.matrices import random_matrix
+from sympy import Rational
 from sympy.abc import a, b
 
 from exactmarkov import InvalidModelError, MarkovChain, MarkovProcess, numeric
@@ -71,3 +72,10 @@ def test_pickles_after_solving():
     )
     assert model.stationary()["S"] == law["S"] == b / (a + b)
     assert wait.mean() == 1 / a
+
+
+def test_a_set_of_many_states_of_a_product_form():
+    moves = {"(i, j) -> (i + 1, j)": 1, "(i, j) -> (i - 1, j + 1)": 2, "(i, j) -> (i, j - 1)": 3}
+    law = MarkovProcess.from_rules(moves).stationary()
+    square = {(i, j) for i in range(6) for j in range(6)}
+    assert law.probability(square) == (1 - Rational(1, 2) ** 6) * (1 - Rational(1, 3) ** 6)
