@@ -24,7 +24,6 @@ from exactmarkov.document.equations import (
 )
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.states import Place
-from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Indexed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.series.terms import at
@@ -70,14 +69,10 @@ def _lettered(page: Page, item: Any) -> Any:
     return item.xreplace({INDEX: page.index()}) if isinstance(item, sp.Basic) else item
 
 
-def unknowns(page: Page, law: Distribution) -> Callable[[Place], Math]:
-    """Return the function that writes the probability of a place."""
-
-    def unknown(place: Place) -> Math:
-        state = page.model.state(place)
-        return page.law.at(state, value=law.entries.get(state))
-
-    return unknown
+def unknowns(page: Page, values: StateMap, name: Math | None = None) -> Callable[[Place], Math]:
+    """Return the function that writes the value at a place, by default as a probability."""
+    written, state = name or page.law, page.model.state
+    return lambda place: written.at(state(place), value=values.entries.get(state(place)))
 
 
 def example_rows(

@@ -18,7 +18,14 @@ from exactmarkov.solve.levels.homogeneous import Homogeneous
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown
 from exactmarkov.solve.passage_reasons import Differences, Elimination, SampleSteps
 from exactmarkov.solve.relations import first_step
-from exactmarkov.teach.explain.balance import CONSTANT, ROOTS, ROUTES, example_rows, value_rows
+from exactmarkov.teach.explain.balance import (
+    CONSTANT,
+    ROOTS,
+    ROUTES,
+    example_rows,
+    unknowns,
+    value_rows,
+)
 from exactmarkov.teach.explain.derivation import Page, write
 from exactmarkov.teach.explain.series import on_its_range
 from exactmarkov.teach.explain.substitution import BY_HAND, substitute
@@ -42,8 +49,7 @@ def named(page: Page, usual: str) -> Math:
 
 def unknowns_of(page: Page, values: StateMap) -> _Unknown:
     """Return the function that writes the unknown of a place, with its value."""
-    name, state = named(page, values.name), page.model.state
-    return lambda place: name.at(state(place), value=values[state(place)])
+    return unknowns(page, values, named(page, values.name))
 
 
 def _values(unknown: _Unknown, places: Iterable[Place]) -> list[Equation]:
