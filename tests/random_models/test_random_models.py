@@ -16,6 +16,6 @@ def test_every_answer_agrees_with_truncations(seed):
     require_agreement(list(against_truncations(seed, nullcontext)))
 
 
-@pytest.mark.parametrize("seed", [4, 6, 9, 12])
+@pytest.mark.parametrize("seed", [6, 9, 12, 27])
 def test_every_way_to_build_a_model_gives_the_same_answers(seed):
     require_agreement(list(across_ways(seed, nullcontext)))
