@@ -7,6 +7,7 @@ does not know, and falls back on Taylor's theorem. Each sign that is needed spli
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import count, islice
 
 import sympy as sp
@@ -98,19 +99,41 @@ def laurent(
 
 
 def _taylor(function: Expr, x: Symbol, point: Expr) -> Iterator[Expr]:
-    """Yield Taylor coefficients, as long as the function is plainly smooth at the point."""
-    for n in count(1):
-        value = function.xreplace({x: point})
-        bases = (p.base for p in function.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0))
-        if (
-            has_no_value(value)
-            or any(node.has(x) for node in function.atoms(sp.Derivative, *JUMPING))
-            or any(base.has(x) and base.xreplace({x: point}) == 0 for base in bases)
-        ):
-            raise UndecidedError("a formula has no power series at this point")
-        yield value.xreplace({f: S.One for f in value.atoms(sp.hyper) if f.argument == 0})
-        terms = sp.Add.make_args(sp.expand_mul(function))
-        function = sp.Add(*(term.diff(x) / n for term in terms))
+    """Yield Taylor coefficients. Sums and products are done on the series, which is quicker."""
+
+    @cache
+    def derivative(part: Expr, n: int) -> Expr:
+        return cancel(derivative(part, n - 1).diff(x)) if n else part
+
+    @cache
+    def coefficient(part: Expr, n: int) -> Expr:
+        if not part.has(x):
+            return S.Zero if n else part
+        if part.is_Add:
+            return sp.Add(*(coefficient(term, n) for term in part.args))
+        if part.is_Mul:
+            first, rest = part.as_two_terms()
+        elif part.is_Pow and part.exp.is_Integer and part.exp > 1:
+            first, rest = (part.base ** ((part.exp + odd) // 2) for odd in (0, 1))
+        else:
+            return _smooth_value(derivative(part, n), x, point) / sp.factorial(n)
+        products = (coefficient(first, m) * coefficient(rest, n - m) for m in range(n + 1))
+        return cancel(sp.Add(*products))
+
+    return (cancel(coefficient(function, n)) for n in count())
+
+
+def _smooth_value(function: Expr, x: Symbol, point: Expr) -> Expr:
+    """Return the value of a function at a point where it is plainly smooth."""
+    value = function.xreplace({x: point})
+    bases = (p.base for p in function.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0))
+    if (
+        has_no_value(value)
+        or any(node.has(x) for node in function.atoms(sp.Derivative, *JUMPING))
+        or any(base.has(x) and base.xreplace({x: point}) == 0 for base in bases)
+    ):
+        raise UndecidedError("a formula has no power series at this point")
+    return value.xreplace({f: S.One for f in value.atoms(sp.hyper) if f.argument == 0})
 
 
 def _first_nonzero(
