@@ -64,7 +64,7 @@ class Hitting(Markov):
         Examples
         --------
         >>> MarkovChain({("try", "pass"): "p"}).hitting_time("pass", "try").variance()
-        (1 - p)/p**2
+        (1 − p)/p²
         """
         return self._answer(HittingLaw, target, start)
 
