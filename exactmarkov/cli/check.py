@@ -11,7 +11,7 @@ from exactmarkov.cli.output import Outcome, add_format_option, as_json, chosen_f
 from exactmarkov.cli.question import calls, read_call
 from exactmarkov.cli.records import record, subject_record
 from exactmarkov.cli.subject import Subject
-from exactmarkov.document.blocks import Block, Display, say
+from exactmarkov.document.blocks import Display, Part, say
 from exactmarkov.document.formats import FORMATS
 from exactmarkov.document.shown import Shown
 from exactmarkov.errors import InvalidModelError, MarkovError
@@ -110,7 +110,7 @@ def run(options: Namespace) -> Outcome:
     if (name := chosen_format(options)) == "json":
         fields = _record(verdict) | ({"result": record(right)} if options.reveal else {})
         return Outcome(as_json(subject_record(subject) | fields), status)
-    blocks: list[Block] = [say(verdict.headline), *(say(*x.parts) for x in verdict.sentences)]
+    blocks: list[Part] = [say(verdict.headline), *(say(*x.parts) for x in verdict.sentences)]
     if isinstance(right, Shown):
         blocks += [say("The right answer is"), Display([right])]
     elif options.reveal and not isinstance(right, MarkovError):

@@ -9,7 +9,7 @@ from exactmarkov.cli.output import add_format_option, as_json, chosen_format
 from exactmarkov.cli.question import Call, calls, read_call
 from exactmarkov.cli.records import record, subject_record
 from exactmarkov.cli.subject import Subject
-from exactmarkov.document.blocks import Block, Display, Heading
+from exactmarkov.document.blocks import Display, Heading, Part
 from exactmarkov.document.formats import FORMATS
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.solve.questions.longrun import Stationary
@@ -53,10 +53,10 @@ def explained(subject: Subject, words: Sequence[str]) -> Call:
     return read_call(words or [usual], allowed)
 
 
-def worked(subject: Subject, call: Call) -> tuple[Derivation, list[Block]]:
+def worked(subject: Subject, call: Call) -> tuple[Derivation, list[Part]]:
     """Return a derivation and its blocks, which end with the result in the file's new names."""
     derivation = getattr(call.model.explain, call.kind.name)(**call.arguments)
-    blocks: list[Block] = list(derivation.blocks)
+    blocks: list[Part] = list(derivation.blocks)
     if subject.renamed is not subject.model and isinstance(derivation.result, StateMap):
         renamed = calls(subject.renamed)[call.kind.name].model
         result = attempt(call._replace(model=renamed).result)

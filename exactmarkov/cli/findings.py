@@ -9,7 +9,7 @@ from exactmarkov.algebra.printing import label
 from exactmarkov.api.models import MarkovChain, MarkovProcess
 from exactmarkov.cli.subject import moving
 from exactmarkov.errors import MarkovError, NotUniqueError
-from exactmarkov.io.contents import Model
+from exactmarkov.io.contents import AnyModel
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.results.classification import TRANSIENT, Classification
 from exactmarkov.results.distribution import Distribution
@@ -95,7 +95,7 @@ def _known(question: Callable[..., T], *arguments: object) -> T | None:
     return None if isinstance(answer, MarkovError) else answer
 
 
-def findings(model: Model) -> Findings:
+def findings(model: AnyModel) -> Findings:
     """Ask the standard questions."""
     process = moving(model)
     return Findings(

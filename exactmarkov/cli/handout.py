@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from exactmarkov.algebra.printing import escaped
-from exactmarkov.document.blocks import Block, Verbatim
+from exactmarkov.document.blocks import Part, Verbatim
 from exactmarkov.document.formats import FORMATS
 
 _PREAMBLE = r"""\documentclass[11pt]{article}
@@ -46,7 +46,7 @@ def _declaration(character: str) -> str:
     )
 
 
-def handout(title: str, blocks: Iterable[Block]) -> str:
+def handout(title: str, blocks: Iterable[Part]) -> str:
     """Write a document that compiles with pdflatex."""
     heading = rf"\begin{{center}}\LARGE {escaped(title)}\end{{center}}"
     body = f"{heading}\n\n{FORMATS['latex'].document(blocks)}"

@@ -13,7 +13,7 @@ from exactmarkov.cli.output import fitting_format
 from exactmarkov.cli.question import Call
 from exactmarkov.cli.report import reason, report
 from exactmarkov.cli.subject import Subject, moving
-from exactmarkov.document.blocks import Block, Heading
+from exactmarkov.document.blocks import Heading, Part
 from exactmarkov.document.shown import LATEX
 from exactmarkov.errors import InvalidModelError, MarkovError, NoClosedFormError, TooLargeError
 from exactmarkov.results.classification import TRANSIENT
@@ -66,7 +66,7 @@ def _words(question: str) -> list[str]:
         raise InvalidModelError(f"cannot read --explain {question!r}: {error}") from None
 
 
-def _picture(subject: Subject, options: Namespace) -> Block:
+def _picture(subject: Subject, options: Namespace) -> Part:
     try:
         return fitted(drawn(subject, options).tikz())
     except (TooLargeError, NoClosedFormError) as error:
@@ -80,7 +80,7 @@ def run(options: Namespace) -> str:
     questions = [explained(subject, _words(question)) for question in options.explain]
     found = findings(subject.renamed)
     table = subject.model.written(LATEX)
-    blocks: list[Block] = [
+    blocks: list[Part] = [
         Heading("Model"),
         fitted(rf"\renewcommand{{\arraystretch}}{{1.4}}$\displaystyle {table}$"),
         _picture(subject, options),

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from exactmarkov.algebra.printing import label as spelled
 from exactmarkov.cli.subject import moving
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.io.contents import Model, label
+from exactmarkov.io.contents import AnyModel, label
 from exactmarkov.solve.arguments import REQUIRED, Kind
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.question import Question, questions_of
@@ -21,7 +21,7 @@ class Call(NamedTuple):
     """A question, the model that is asked, and the arguments by name as Python would give them."""
 
     kind: type[Question[object]]
-    model: Model
+    model: AnyModel
     arguments: Mapping[str, object]
 
     def result(self) -> object:
@@ -84,7 +84,7 @@ _READERS: dict[Kind, Callable[[_Words, str], object]] = {
 }
 
 
-def calls(model: Model) -> dict[str, Call]:
+def calls(model: AnyModel) -> dict[str, Call]:
     """Return a model's questions by name, without arguments; a queue has its process's too."""
     return {
         name: Call(kind, each, {})

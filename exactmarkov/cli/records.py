@@ -11,10 +11,10 @@ from exactmarkov.algebra.printing import label, latex, text
 from exactmarkov.cli.subject import Subject, moving
 from exactmarkov.document.shown import Shown
 from exactmarkov.errors import MarkovError
-from exactmarkov.io.contents import Model
+from exactmarkov.io.contents import AnyModel
 from exactmarkov.model.parametric import Family
 from exactmarkov.results.classification import Classification, ClassificationCase
-from exactmarkov.results.entries import Listed
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.public import plain
 
@@ -72,7 +72,7 @@ def record(value: Any) -> Any:
     return value if value is None or isinstance(value, bool) else _state(value)
 
 
-def states_writer(model: Model) -> Callable[[object], object]:
+def states_writer(model: AnyModel) -> Callable[[object], object]:
     """Return a function that writes some states in the model's order, or for None, all of them."""
     states = model._model.space.labels
     order = {state: i for i, state in enumerate(states)} if isinstance(states, tuple) else {}

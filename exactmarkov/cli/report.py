@@ -9,7 +9,7 @@ from exactmarkov.algebra.printing import latex, latex_words, text
 from exactmarkov.cli.findings import Classified, Findings, Quantity, StateClass
 from exactmarkov.cli.records import record, states_writer
 from exactmarkov.cli.subject import Subject
-from exactmarkov.document.blocks import Block, Display, Heading, Label, Paragraph, say
+from exactmarkov.document.blocks import Display, Heading, Label, Paragraph, Part, say
 from exactmarkov.document.equations import Math
 from exactmarkov.errors import MarkovError, UndefinedError
 from exactmarkov.results.distribution import Distribution
@@ -24,13 +24,13 @@ def reason(error: MarkovError) -> Paragraph:
     return say(message[0].upper() + message[1:] + ("" if message[-1] in ".?" else "."))
 
 
-def report(subject: Subject, found: Findings, evidence: bool = True) -> list[Block]:
+def report(subject: Subject, found: Findings, evidence: bool = True) -> list[Part]:
     """Write the sections that follow the model; where a question has no answer, say why."""
-    blocks: list[Block] = [subject.naming("Write ", ".")] if subject.names else []
+    blocks: list[Part] = [subject.naming("Write ", ".")] if subject.names else []
     if isinstance(found.laws, UndefinedError) and isinstance(found.verdicts, list):
         absent = "there is no stationary distribution, by the classification below"
         found = found._replace(laws=UndefinedError(absent))
-    sections: list[tuple[str, object, Callable[[Any], Iterable[Block]]]] = [
+    sections: list[tuple[str, object, Callable[[Any], Iterable[Part]]]] = [
         ("Structure", found.classes, _structure),
         ("Steady state", found.laws, _steady_state),
         ("Classification", found.verdicts, _classification if evidence else _verdicts),
@@ -76,7 +76,7 @@ def _class(members: object) -> list[object]:
     return ["The class ", Label(members)]
 
 
-def _structure(classes: list[StateClass]) -> Iterator[Block]:
+def _structure(classes: list[StateClass]) -> Iterator[Part]:
     if len(classes) == 1:
         nature = _nature(classes[0])
         yield say(f"Irreducible, {nature}." if nature else "Irreducible.")
@@ -88,7 +88,7 @@ def _structure(classes: list[StateClass]) -> Iterator[Block]:
         yield say(f"The other {len(classes) - _MOST_CLASSES:,} are not listed.")
 
 
-def _steady_state(laws: list[Distribution]) -> Iterator[Block]:
+def _steady_state(laws: list[Distribution]) -> Iterator[Part]:
     if len(laws) > 1:
         yield say(
             "Each positive recurrent class has its own stationary distribution, "
@@ -97,7 +97,7 @@ def _steady_state(laws: list[Distribution]) -> Iterator[Block]:
     yield Display(laws)
 
 
-def _classification(verdicts: list[Classified]) -> Iterator[Block]:
+def _classification(verdicts: list[Classified]) -> Iterator[Part]:
     for members, classification in verdicts[:_MOST_CLASSES]:
         if members is not None:
             yield say(*_class(members), ":")
@@ -106,7 +106,7 @@ def _classification(verdicts: list[Classified]) -> Iterator[Block]:
         yield say(f"The other {len(verdicts) - _MOST_CLASSES:,} classes are not listed.")
 
 
-def _verdicts(verdicts: list[Classified]) -> Iterator[Block]:
+def _verdicts(verdicts: list[Classified]) -> Iterator[Part]:
     for members, classification in verdicts[:_MOST_CLASSES]:
         for case in classification.cases:
             when = [] if case.condition is S.true else [" if ", case.condition]
@@ -114,7 +114,7 @@ def _verdicts(verdicts: list[Classified]) -> Iterator[Block]:
             yield say(*opening, f" is {case.nature.headline()}", *when, ".")
 
 
-def _measures(measures: list[Quantity]) -> Iterator[Block]:
+def _measures(measures: list[Quantity]) -> Iterator[Part]:
     known = [(words, x) for _, words, x in measures if not isinstance(x, MarkovError)]
     yield Display([Math(f"{w} = {text(x)}", f"{latex_words(w)} = {latex(x)}") for w, x in known])
     for _, words, value in measures:

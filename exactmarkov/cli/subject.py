@@ -13,13 +13,13 @@ from exactmarkov.api.models import MarkovChain, MarkovProcess
 from exactmarkov.api.queue import Queue
 from exactmarkov.document.blocks import Paragraph, say
 from exactmarkov.errors import InvalidModelError, UndefinedError
-from exactmarkov.io.contents import Model, ModelFile
+from exactmarkov.io.contents import AnyModel, ModelFile
 from exactmarkov.model.domain import read_values
 from exactmarkov.results.formula import Formula
 from exactmarkov.syntax.reader import Reader
 
 
-def moving(model: Model) -> MarkovChain | MarkovProcess | None:
+def moving(model: AnyModel) -> MarkovChain | MarkovProcess | None:
     """Return a chain or a process itself, the process of an M/M queue, and otherwise None."""
     if isinstance(model, Queue):
         with suppress(UndefinedError):
@@ -31,9 +31,9 @@ class Subject(NamedTuple):
     """A model as it was given, and the same model in terms of the new names."""
 
     title: str
-    model: Model
+    model: AnyModel
     names: Mapping[Symbol, Expr]
-    renamed: Model
+    renamed: AnyModel
 
     def naming(self, opening: str, closing: str) -> Paragraph:
         """Define the new names in a sentence."""

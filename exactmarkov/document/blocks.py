@@ -36,7 +36,7 @@ class Verbatim(NamedTuple):
     latex: str
 
 
-Block = Heading | Paragraph | Display | Verbatim
+Part = Heading | Paragraph | Display | Verbatim
 
 
 def say(*parts: Any) -> Paragraph:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from exactmarkov.algebra.printing import escaped
-from exactmarkov.document.blocks import Block, Display, Heading, Paragraph, mathematics
+from exactmarkov.document.blocks import Display, Heading, Paragraph, Part, mathematics
 from exactmarkov.document.lines import aligned
 from exactmarkov.document.shown import LATEX, TEXT, Style
 
@@ -23,7 +23,7 @@ class Format(NamedTuple):
     display: Callable[[list[str]], str]
     is_latex: bool = False
 
-    def block(self, block: Block) -> str:
+    def block(self, block: Part) -> str:
         """Write one block."""
         if isinstance(block, Heading):
             return self.heading(self.words(block.title))
@@ -39,7 +39,7 @@ class Format(NamedTuple):
             return "".join(parts) if self.style.is_latex else _wrapped("".join(parts))
         return block.latex if self.is_latex else ""
 
-    def document(self, blocks: Iterable[Block]) -> str:
+    def document(self, blocks: Iterable[Part]) -> str:
         """Write a document. In LaTeX a display follows its sentence without a blank line."""
         written = ""
         for block in blocks:

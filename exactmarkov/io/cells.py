@@ -8,7 +8,7 @@ from exactmarkov.api.models import MarkovChain, MarkovProcess
 from exactmarkov.errors import InvalidModelError, MarkovError, Remedy, RowSumError, TooLargeError
 from exactmarkov.io import kinds
 from exactmarkov.io.captions import FUNCTION_OF_MATRIX, PER_CENT, SCALE, says_columns
-from exactmarkov.io.contents import Hints, Model
+from exactmarkov.io.contents import AnyModel, Hints
 from exactmarkov.model.tables import OTHER_WAY_ROUND
 from exactmarkov.syntax.grammar import quoted
 
@@ -81,7 +81,7 @@ def refuse_scale(beside: Iterable[Cell], entries: Edges) -> None:
             )
 
 
-def matrix_model(matrix: Matrix, hints: Hints) -> Model:
+def matrix_model(matrix: Matrix, hints: Hints) -> AnyModel:
     """Build a model, unless the words beside the matrix give it a second reading."""
     model = _built(matrix, hints)
     if isinstance(model, MarkovProcess):  # the row sums of a chain leave no doubt of its scale

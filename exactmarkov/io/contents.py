@@ -10,13 +10,13 @@ from exactmarkov.api.network import Network
 from exactmarkov.api.queue import Queue
 from exactmarkov.api.semi_markov import SemiMarkovProcess
 
-Model = MarkovChain | MarkovProcess | Queue | Network | BranchingProcess | SemiMarkovProcess
+AnyModel = MarkovChain | MarkovProcess | Queue | Network | BranchingProcess | SemiMarkovProcess
 
 
 class ModelFile(NamedTuple):
     """A model, and how its file asks for it to be shown."""
 
-    model: Model
+    model: AnyModel
     title: str = ""
     in_terms_of: Mapping[str, Any] | None = None
 

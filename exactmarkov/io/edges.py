@@ -9,7 +9,7 @@ from exactmarkov.errors import InvalidModelError, Remedy, TooLargeError
 from exactmarkov.io import headings, kinds, spelling
 from exactmarkov.io.captions import PER_CENT, SCALE
 from exactmarkov.io.cells import Cell, Edges, Row, first, located, refuse_scale, words_of
-from exactmarkov.io.contents import Hints, Model
+from exactmarkov.io.contents import AnyModel, Hints
 from exactmarkov.io.headings import Columns
 from exactmarkov.io.layout import ROWS_ABOVE, refuse_entries, unheaded
 from exactmarkov.io.numerals import is_number, refuse_split_numbers
@@ -254,7 +254,7 @@ def _in_per_cent(cell: Cell) -> Cell:
     return cell._replace(text=f"({cell.text})%")
 
 
-def edges_model(edges: EdgeList, hints: Hints) -> Model:
+def edges_model(edges: EdgeList, hints: Hints) -> AnyModel:
     """Build a model, with its states in order of first mention."""
     if (kind := kinds.stated(hints.kind, edges.kind)) is None:
         raise InvalidModelError(

@@ -10,7 +10,7 @@ from typing import IO
 from exactmarkov import limits
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.errors import InvalidModelError, Remedy, TooLargeError
-from exactmarkov.io.contents import Hints, Model, ModelFile, listed
+from exactmarkov.io.contents import AnyModel, Hints, ModelFile, listed
 from exactmarkov.io.latex import BEGIN, from_latex
 from exactmarkov.io.pasting import tidied
 from exactmarkov.io.spreadsheet import from_spreadsheet
@@ -86,7 +86,7 @@ def read(
     assume: object = None,
     columns: bool = False,
     encoding: str | None = None,
-) -> Model:
+) -> AnyModel:
     """Read a model from TOML, from CSV or tab-separated text, or from a LaTeX matrix.
 
     `kind` is "chain" or "process", where neither row sums nor a header tell. `assume` adds to the

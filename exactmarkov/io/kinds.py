@@ -11,11 +11,11 @@ from exactmarkov.api.models import MarkovChain, MarkovProcess
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.syntax.reader import Reader
 
-Kind = type[MarkovChain] | type[MarkovProcess]
-KINDS: dict[str, Kind] = {"chain": MarkovChain, "process": MarkovProcess}
+ModelClass = type[MarkovChain] | type[MarkovProcess]
+KINDS: dict[str, ModelClass] = {"chain": MarkovChain, "process": MarkovProcess}
 
 
-def stated(*claims: object) -> Kind | None:
+def stated(*claims: object) -> ModelClass | None:
     """Return the kind on which the caller and the file agree, or None if neither says."""
     said = {label(claim).strip().lower() for claim in claims if claim is not None}
     if unknown := said - KINDS.keys():
@@ -30,7 +30,7 @@ def stated(*claims: object) -> Kind | None:
     return KINDS[said.pop()] if said else None
 
 
-def of_matrix(rows: Sequence[Sequence[Any]], columns: bool = False) -> Kind:
+def of_matrix(rows: Sequence[Sequence[Any]], columns: bool = False) -> ModelClass:
     """Return the only kind whose row sums a matrix can have; the model then checks them.
 
     Rows that sum to 0 need a negative diagonal, which no transition matrix has. Where the signs

@@ -16,8 +16,8 @@ from exactmarkov.api.queue import queue
 from exactmarkov.api.semi_markov import SemiMarkovProcess
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.io import kinds, spelling
-from exactmarkov.io.contents import Hints, Model, ModelFile, label, listed
-from exactmarkov.io.kinds import Kind
+from exactmarkov.io.contents import AnyModel, Hints, ModelFile, label, listed
+from exactmarkov.io.kinds import ModelClass
 from exactmarkov.model.durations import named_duration
 from exactmarkov.model.tables import EDGES_HAVE_NO_COLUMNS
 
@@ -67,11 +67,11 @@ def _states(data: dict[str, Any]) -> list[Any] | None:
     return list(map(label, states)) or None
 
 
-def _matrix(kind: Kind, data: dict[str, Any]) -> Model:
+def _matrix(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
     return kind(data["matrix"], _states(data), columns=data["columns"], assume=data["assume"])
 
 
-def _edges(kind: Kind, data: dict[str, Any]) -> Model:
+def _edges(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
     edges: dict[tuple[Any, Any], Any] = {}
     if not isinstance(data["edges"], dict):
         raise InvalidModelError('edges must be a table; under [edges], write "a -> b" = 0.2')
@@ -96,7 +96,7 @@ def _edges(kind: Kind, data: dict[str, Any]) -> Model:
     return kind(edges, _states(data), assume=data["assume"])
 
 
-def _birth_death(kind: Kind, data: dict[str, Any]) -> Model:
+def _birth_death(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
     table = _checked(data["birth_death"], "[birth_death]", {"up", "down", "capacity", "state"})
     if missing := {"up", "down"} - table.keys():
         raise InvalidModelError(
@@ -107,7 +107,7 @@ def _birth_death(kind: Kind, data: dict[str, Any]) -> Model:
     )
 
 
-def _rules(kind: Kind, data: dict[str, Any]) -> Model:
+def _rules(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
     if not isinstance(data["rules"], dict):
         raise InvalidModelError('rules must be a table; under [rules], write "k -> k + 1" = "λ"')
     return kind.from_rules(
@@ -115,7 +115,7 @@ def _rules(kind: Kind, data: dict[str, Any]) -> Model:
     )
 
 
-def _queue(kind: Kind, data: dict[str, Any]) -> Model:
+def _queue(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
     table = _checked(data["queue"], "[queue]", {"notation", "arrival", "service"})
     notation = table.pop("notation", "")
     return queue(notation, **{key: _time(x) for key, x in table.items()}, assume=data["assume"])
@@ -143,7 +143,7 @@ def _by_pair(value: Any) -> Any:
     return found
 
 
-def _network(kind: Kind, data: dict[str, Any]) -> Model:
+def _network(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
     table = _checked(data["network"], "[network]", {"arrivals", "services", "routing", "customers"})
     if ("arrivals" in table) == ("customers" in table):
         raise InvalidModelError("[network] needs either arrivals, if it is open, or customers")
@@ -153,7 +153,7 @@ def _network(kind: Kind, data: dict[str, Any]) -> Model:
     return jackson(_by_state(table["arrivals"]), *nodes, assume=data["assume"])
 
 
-def _branching(kind: Kind, data: dict[str, Any]) -> Model:
+def _branching(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
     table = _checked(data["branching"], "[branching]", {"offspring"})
     if "offspring" not in table:
         raise InvalidModelError('[branching] needs offspring, such as { 0 = "1/4", 2 = "3/4" }')
@@ -167,7 +167,7 @@ _IMPLIED = {"branching": "chain"} | dict.fromkeys([*_HOLDING, "queue", "network"
 
 
 #: For each way to give a model: its reader, and the other keys that go with it.
-_WAYS: dict[str, tuple[Callable[[Kind, dict[str, Any]], Model], set[str]]] = {
+_WAYS: dict[str, tuple[Callable[[ModelClass, dict[str, Any]], AnyModel], set[str]]] = {
     "matrix": (_matrix, {"states", "columns", *_HOLDING}),
     "edges": (_edges, {"states", *_HOLDING}),
     "birth_death": (_birth_death, _HOLDING),
@@ -184,7 +184,7 @@ def _number(digits: str) -> float | Decimal:
     return printed_float(written) or written
 
 
-def _kind(data: dict[str, Any], hints: Hints) -> Kind:
+def _kind(data: dict[str, Any], hints: Hints) -> ModelClass:
     implied = next((kind for key, kind in _IMPLIED.items() if key in data), None)
     if kind := kinds.stated(hints.kind, data.get("kind"), implied):
         return kind
@@ -242,7 +242,7 @@ def from_toml(text: str, hints: Hints) -> ModelFile:
     if data.keys() & _HOLDING:
         chain = reader(MarkovChain, data)
         assert isinstance(chain, MarkovChain)
-        model: Model = (
+        model: AnyModel = (
             MarkovProcess.from_embedded(chain, _by_state(data["holding_rates"]))
             if "holding_rates" in data
             else SemiMarkovProcess(chain, _by_pair(data["holding_times"]))

@@ -10,14 +10,14 @@ from exactmarkov.linear.rings import cleared
 from exactmarkov.linear.system import Rows, ScaledValues, Vectors
 from exactmarkov.progress import tracked
 
-Matrix = list[list[Element]]
+DenseMatrix = list[list[Element]]
 
 _ONE_SECOND = 10**10  # of `_is_long`'s work, about
 _FEWEST_LIFTED = 25  # with fewer unknowns, lifting is several times slower than elimination
 _MOST_EXPANDED = {1: 0, 2: 8, 3: 12}  # unknowns up to which minors win, by the number of symbols
 
 
-def _filled(rows: Rows) -> Matrix:
+def _filled(rows: Rows) -> DenseMatrix:
     first = next(iter(rows))
     zero = rows[first][first] * 0
     return [[row.get(j, zero) for j in rows] for row in rows.values()]
@@ -36,7 +36,7 @@ def solve(rows: Rows, rights: Vectors) -> ScaledValues:
     return ScaledValues(dict(zip(order, scaled, strict=True)), scale)
 
 
-def solve_lists(matrix: Matrix, rights: Matrix) -> tuple[Matrix, Element]:
+def solve_lists(matrix: DenseMatrix, rights: DenseMatrix) -> tuple[DenseMatrix, Element]:
     """Return Y and d without denominators, such that A·Y = d·B."""
     if not matrix:
         return [], 1
@@ -50,7 +50,7 @@ def solve_lists(matrix: Matrix, rights: Matrix) -> tuple[Matrix, Element]:
     return [list(map(RationalFunction.of, row)) for row in solved], RationalFunction.of(determinant)
 
 
-def _solve_rational(matrix: Matrix, rights: Matrix) -> tuple[Matrix, Element]:
+def _solve_rational(matrix: DenseMatrix, rights: DenseMatrix) -> tuple[DenseMatrix, Element]:
     size = len(matrix)
     if _is_long(matrix, len(rights[0])):
         whole = [[x.p for x in cleared(a + b)[1]] for a, b in zip(matrix, rights, strict=True)]
@@ -61,7 +61,7 @@ def _solve_rational(matrix: Matrix, rights: Matrix) -> tuple[Matrix, Element]:
     return fmpq_mat(top).tolist(), fmpq(bottom)
 
 
-def _is_long(matrix: Matrix, width: int) -> bool:
+def _is_long(matrix: DenseMatrix, width: int) -> bool:
     """Say whether one call would last too long for a user who wants to interrupt it."""
     if (size := len(matrix)) < _FEWEST_LIFTED:
         return False

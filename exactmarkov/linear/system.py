@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeVar
 from exactmarkov.algebra.field import Element
 from exactmarkov.linear.collector import uncollected
 
-Row = dict[int, Element]  # the non-zero entries by column; the diagonal is always among them
-Rows = dict[int, Row]  # unknown i belongs to equation i
+SparseRow = dict[int, Element]  # the non-zero entries by column; the diagonal is always among them
+Rows = dict[int, SparseRow]  # unknown i belongs to equation i
 Vectors = dict[int, list[Element]]  # for each unknown or equation, one entry for each right side
 N = TypeVar("N", bound=int | tuple[int, ...])  # a node of a graph
 
@@ -108,7 +108,9 @@ def components(
     return found
 
 
-def substituted(row: Row, right: list[Element], known: Vectors, unknown: int) -> list[Element]:
+def substituted(
+    row: SparseRow, right: list[Element], known: Vectors, unknown: int
+) -> list[Element]:
     """Solve one equation for one unknown, when the others in it are known."""
     values = []
     for column, value in enumerate(right):

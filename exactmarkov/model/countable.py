@@ -20,7 +20,7 @@ from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.level_structure import find_levels, is_fan
 from exactmarkov.model.levels import REACH, Levels, Step
 from exactmarkov.model.rules import Rules
-from exactmarkov.model.states import Lattice, Point
+from exactmarkov.model.states import Coordinates, Lattice
 from exactmarkov.model.steps_of_one import Numbered, StepsOfOne
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
@@ -50,23 +50,23 @@ class Countable(Description, Lattice):
         model = BirthDeath(up=steps.up, down=steps.down, **ends, **self.common_fields())
         return model, Numbered(layout=steps.layout, coordinates=self.coordinates, **ends)
 
-    def node(self, place: Point, region: Region) -> tuple[Any, int]:
+    def node(self, place: Coordinates, region: Region) -> tuple[Any, int]:
         """Return the level, which may hold symbols, and the phase of a state."""
         node = self.levels.layout.node(place, region)
         assert node is not None  # every state lies in a phase
         return node
 
-    def moves(self, place: Point, region: Region) -> dict[Point, Expr]:
+    def moves(self, place: Coordinates, region: Region) -> dict[Coordinates, Expr]:
         """Return the weights from a state to the others."""
         found = self._weights(place, region)
         return {end: w for end, w in found.items() if not self.domain.is_always_zero(w)}
 
-    def _weights(self, place: Point, region: Region) -> dict[Point, Expr]:
+    def _weights(self, place: Coordinates, region: Region) -> dict[Coordinates, Expr]:
         if self.is_concrete(place) and not self.rules.sizes:
             return {end: w for end, w in self.rules.weights(place).items() if end != place}
         if any(move.spread for move in self.rules.moves):
             raise NoClosedFormError("rules with 'for' need a state and sizes that are numbers")
-        found: dict[Point, Expr] = {}
+        found: dict[Coordinates, Expr] = {}
         for move in self.rules.moves:
             if region.decide(self.rules.at(move.guard, place)):
                 target = (region.resolve(self.rules.at(entry, place)) for entry in move.target)
@@ -76,9 +76,9 @@ class Countable(Description, Lattice):
                     found[end] = found.get(end, S.Zero) + weight
         return found
 
-    def arrivals(self, place: Point, region: Region) -> dict[Point, Expr]:
+    def arrivals(self, place: Coordinates, region: Region) -> dict[Coordinates, Expr]:
         """Return the weights into a state from the others."""
-        found: dict[Point, Expr] = {}
+        found: dict[Coordinates, Expr] = {}
         for source in (self.reduced(point, region) for point in self._sources(place, region)):
             is_state = region.decide(self.where_at(source))
             if is_state and not any(self.same(source, other, region) for other in found):
@@ -87,7 +87,7 @@ class Countable(Description, Lattice):
                     found[source] = sp.Add(*weights)
         return found
 
-    def _sources(self, place: Point, region: Region) -> list[Point]:
+    def _sources(self, place: Coordinates, region: Region) -> list[Coordinates]:
         """Return some points, among which are all the states that lead to one."""
         shifts = set(map(self.rules.shift, self.rules.moves))
         if all(entry.is_Integer for shift in shifts for entry in shift):
@@ -105,7 +105,7 @@ class Countable(Description, Lattice):
         high = [(level - step.amount, i) for i, step in steps if not step.reset]
         return [levels.layout.point(*node) for node in (*high, *low)]
 
-    def outflow(self, place: Point, region: Region) -> Expr:
+    def outflow(self, place: Coordinates, region: Region) -> Expr:
         """Return the total weight from a state, which may have infinitely many moves."""
         listable = self.is_concrete(place) and not any(map(is_fan, self.rules.moves))
         if listable or not any(move.spread for move in self.rules.moves):

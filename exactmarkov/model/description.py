@@ -29,8 +29,7 @@ from exactmarkov.model.functions import (
     state_names,
 )
 from exactmarkov.model.parametric import Family, Parametric
-from exactmarkov.model.states import Labels, StateSpace
-from exactmarkov.model.states import Place as Place
+from exactmarkov.model.states import Labels, Place, StateSpace
 from exactmarkov.series.signs import has_real_constants
 from exactmarkov.syntax.reader import Reader
 

@@ -16,7 +16,8 @@ from exactmarkov.algebra.regions.conditions import (
     whole_number,
     whole_numbers_in,
 )
-from exactmarkov.algebra.regions.region import Region, has_own_range
+from exactmarkov.algebra.regions.constraints import has_own_range
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, POSITIVE
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.errors import InvalidModelError, UndefinedError

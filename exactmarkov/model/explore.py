@@ -17,7 +17,8 @@ from exactmarkov import limits
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import NoClosedFormError
-from exactmarkov.model.description import Description, Place
+from exactmarkov.model.description import Description
+from exactmarkov.model.states import Place
 
 P = TypeVar("P")
 

@@ -19,7 +19,8 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.compiled import in_sympy
 from exactmarkov.algebra.names import STATE, K
 from exactmarkov.algebra.printing import label, mentioned, text
-from exactmarkov.algebra.regions.region import Region, has_own_range
+from exactmarkov.algebra.regions.constraints import has_own_range
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import InvalidModelError, UnknownStateError

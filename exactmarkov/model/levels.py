@@ -19,7 +19,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.rules import Rules
-from exactmarkov.model.states import Point, plain_point
+from exactmarkov.model.states import Coordinates, plain_point
 from exactmarkov.series.terms import at
 
 Node = tuple[int, int]  # a level and a phase
@@ -39,11 +39,11 @@ class Layout:
         """The position of the unbounded coordinate."""
         return next(n for n, entry in enumerate(self.templates[0]) if entry.has(K))
 
-    def point(self, level: int | Expr, phase: int = 0) -> Point:
+    def point(self, level: int | Expr, phase: int = 0) -> Coordinates:
         """Return the coordinates of a node."""
         return plain_point([at(entry, level) for entry in self.templates[phase]])
 
-    def level(self, point: Point, phase: int = 0) -> Expr:
+    def level(self, point: Coordinates, phase: int = 0) -> Expr:
         """Return the level of a point that lies in a phase."""
         moving = self.templates[phase][self.axis]
         return sp.expand((point[self.axis] - at(moving, 0)) * moving.coeff(K))
@@ -57,7 +57,7 @@ class Layout:
         point = self.point(level, phase)
         return point if len(point) > 1 else point[0]
 
-    def node(self, point: Point, region: Region) -> tuple[Any, int] | None:
+    def node(self, point: Coordinates, region: Region) -> tuple[Any, int] | None:
         """Return the level and phase of a point, or None if it has none."""
         point = region.reduce(sp.Tuple(*point))
         for phase, template in enumerate(self.templates):

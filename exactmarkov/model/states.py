@@ -39,17 +39,17 @@ from exactmarkov.syntax.reader import Reader, collected, is_collection, is_hasha
 if TYPE_CHECKING:
     from exactmarkov.model.rules import Rules
 
-Point: TypeAlias = tuple[int | Expr, ...]
-#: An `int`, an `Expr` or a `Point`, as the space says. A question does not know which it holds.
+Coordinates: TypeAlias = tuple[int | Expr, ...]
+#: An `int`, an `Expr` or `Coordinates`, as the space says. A question does not know which.
 Place: TypeAlias = Any
 
 
-def as_point(place: Place) -> Point:
+def as_point(place: Place) -> Coordinates:
     """Return the coordinates of a place; a number is its only one."""
     return place if isinstance(place, tuple) else (place,)
 
 
-def plain_point(entries: Sequence[Expr]) -> Point:
+def plain_point(entries: Sequence[Expr]) -> Coordinates:
     """Return a point whose numbers are Python's, so that it is a label too."""
     return tuple(int(entry) if entry.is_Integer else entry for entry in entries)
 
@@ -285,11 +285,11 @@ class Lattice(_Points):
         bounds = "integer values" if self.rules.where is S.true else text(self.rules.where)
         return f"{label(self.state(self.variables))} with {bounds}"
 
-    def locate(self, state: object, region: Region) -> tuple[Point, Region]:
+    def locate(self, state: object, region: Region) -> tuple[Coordinates, Region]:
         """Read a state, whose coordinates are numbers or symbols."""
         point, region = self._point(state, region, ANY)
         return plain_point(point), region
 
-    def state(self, place: Point) -> Hashable:
+    def state(self, place: Coordinates) -> Hashable:
         """Return the label of a place."""
         return self.rules.label(place)

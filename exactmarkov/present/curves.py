@@ -13,9 +13,10 @@ from sympy import Expr, default_sort_key
 from exactmarkov import limits
 from exactmarkov.algebra.certified.enclosure import to_float
 from exactmarkov.errors import TooLargeError
-from exactmarkov.model.description import Description, Place
+from exactmarkov.model.description import Description
 from exactmarkov.model.domain import parameters
 from exactmarkov.model.finite import Finite
+from exactmarkov.model.states import Place
 from exactmarkov.results.numeric import optional
 from exactmarkov.results.plots import require_numbers
 

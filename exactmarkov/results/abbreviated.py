@@ -15,7 +15,8 @@ from exactmarkov.document.shown import Style
 from exactmarkov.model.domain import Values
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.states import Interval
-from exactmarkov.results.entries import Combine, Entries, Indexed
+from exactmarkov.results.entries import Combine, Entries
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.series.cases import SeqInCases
 
 #: The letter. No text can name it.

@@ -31,7 +31,7 @@ from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.errors import UndecidedError, UndefinedError
 from exactmarkov.model.domain import Values
-from exactmarkov.results.expansions import (
+from exactmarkov.series.expansions import (
     JUMPING,
     STEP,
     at_large,

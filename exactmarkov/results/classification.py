@@ -16,7 +16,7 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.document.sentence import Sentence, parts
 from exactmarkov.document.shown import Shown, Style
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.results.entries import Indexed
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.plots import plot_regions
 from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import WEIGHTS, Series, indexed

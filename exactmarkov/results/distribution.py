@@ -14,8 +14,10 @@ from exactmarkov.algebra.signs import ANY, NONNEGATIVE, NONPOSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.errors import UndefinedError
 from exactmarkov.model.description import read_variable
-from exactmarkov.results.entries import Combine, Indexed, Listed, Z, added
+from exactmarkov.results.entries import Combine, Z, added
 from exactmarkov.results.formula import Scalar
+from exactmarkov.results.indexed import Indexed
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.transforms.dominance import magnitude
 

@@ -21,7 +21,7 @@ from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.domain import Values
 from exactmarkov.results.entries import Z
-from exactmarkov.results.expansions import laurent
+from exactmarkov.series.expansions import laurent
 from exactmarkov.series.terms import at, exponential_parts
 from exactmarkov.transforms.inversion import FREQUENCY, original_at
 

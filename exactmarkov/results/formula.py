@@ -15,10 +15,11 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov import limits
 from exactmarkov.algebra.certified.enclosure import sign_of_number, to_decimal
 from exactmarkov.algebra.numbers import exact_number
-from exactmarkov.algebra.printers.layout import Layout
+from exactmarkov.algebra.printers.layout import Arrangement
 from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.regions.conditions import assuming, describe
-from exactmarkov.algebra.regions.region import Region, has_own_range
+from exactmarkov.algebra.regions.constraints import has_own_range
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, ZERO
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.document.shown import LATEX, TEXT, Style
@@ -421,4 +422,4 @@ def _is_same(one: Region, other: Region) -> bool:
 
 def _printed(expr: Expr, printer: Any) -> Any:
     """Print `expr` alone. This library's printers choose their letters as they begin."""
-    return printer.doprint(expr) if isinstance(printer, Layout) else printer._print(expr)
+    return printer.doprint(expr) if isinstance(printer, Arrangement) else printer._print(expr)

@@ -29,9 +29,10 @@ from exactmarkov.model.functions import (
 )
 from exactmarkov.model.levels import Layout
 from exactmarkov.model.rules import Rules
-from exactmarkov.model.states import Lattice, Point
-from exactmarkov.results.entries import Combine, Entries, Indexed, Z
+from exactmarkov.model.states import Coordinates, Lattice
+from exactmarkov.results.entries import Combine, Entries, Z
 from exactmarkov.results.form import ROOT, Form
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.series import accumulate
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.convergence import Test
@@ -91,7 +92,7 @@ class Generated(Entries):
         )
         return map(self.rules.label, filter(self.rules.inside, points))
 
-    def at(self, place: Point, region: Region) -> Expr:
+    def at(self, place: Coordinates, region: Region) -> Expr:
         """Return the value at the level and phase of a point."""
 
         def compute(form: Form, part: Region) -> Expr:

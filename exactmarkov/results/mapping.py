@@ -23,8 +23,9 @@ from exactmarkov.document.shown import Style
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.domain import Values, rebound
 from exactmarkov.results.conditional import Conditional, closure
-from exactmarkov.results.entries import Entries, Listed
+from exactmarkov.results.entries import Entries
 from exactmarkov.results.formula import Scalar
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.numeric import numeric, optional, read_count
 from exactmarkov.results.plots import plot_values, worth_plotting
 from exactmarkov.results.public import Result

@@ -32,8 +32,9 @@ from exactmarkov.model.functions import (
     refuse_as_constants,
 )
 from exactmarkov.model.rules import Rules
-from exactmarkov.model.states import Lattice, Point
-from exactmarkov.results.entries import Combine, Entries, Indexed
+from exactmarkov.model.states import Coordinates, Lattice
+from exactmarkov.results.entries import Combine, Entries
+from exactmarkov.results.indexed import Indexed
 
 #: A product of functions of one coordinate each, as expressions in K.
 _Term = tuple[Expr, ...]
@@ -99,7 +100,7 @@ class Product(Entries):
         counts = [marginal.count for marginal in self.marginals]
         return S.Infinity if S.Infinity in counts else sp.Mul(*counts)
 
-    def at(self, place: Point, region: Region) -> Expr:
+    def at(self, place: Coordinates, region: Region) -> Expr:
         """Multiply the marginals' values."""
         value = sp.Mul(*(m.get(k) for m, k in zip(self.marginals, place, strict=True)))
         return simplified(value, region) if value.has(sp.Piecewise) else value

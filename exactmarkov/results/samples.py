@@ -13,12 +13,14 @@ from flint import acb, arb, fmpq
 from sympy import Expr, S
 
 from exactmarkov.algebra.certified import balls
-from exactmarkov.algebra.certified.balls import Point, Value
+from exactmarkov.algebra.certified.balls import Valuation, Value
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Case
-from exactmarkov.results.entries import Entries, Indexed, Listed, Z
+from exactmarkov.results.entries import Entries, Z
 from exactmarkov.results.form import ROOT
 from exactmarkov.results.generated import Generated
+from exactmarkov.results.indexed import Indexed
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.product import Product
 
 T = TypeVar("T")
@@ -30,14 +32,14 @@ _ON_CIRCLE, _RADIUS, _BITS = 6, fmpq(1, 2**32), 320
 _ALIASED = arb(0, 2.0**-60)  # holds c_{j+M}·r^M + ⋯, unless the c_j grow a thousandfold a step
 
 
-def number_at(expr: Expr, point: Point) -> Value:
+def number_at(expr: Expr, point: Valuation) -> Value:
     """Return an exact fraction, a ball, or a float if the value is infinite."""
     while isinstance(expr, sp.Piecewise):
         expr = next((value for value, when in expr.args if balls.formula(when)(point)), S.NaN)
     return float(expr) if expr in (S.Infinity, S.NegativeInfinity) else balls.formula(expr)(point)
 
 
-def _case(cases: Sequence[Case[T]], point: Point) -> T:
+def _case(cases: Sequence[Case[T]], point: Valuation) -> T:
     """Return the value of the case that holds at a point; the cases partition its region."""
     for region, value in cases[:-1]:
         if all(balls.sign(number_at(expr, point)) in signs for expr, signs in region.facts):
@@ -45,7 +47,7 @@ def _case(cases: Sequence[Case[T]], point: Point) -> T:
     return cases[-1].value
 
 
-def _by_index(point: Point) -> Callable[[Expr, int], Value]:
+def _by_index(point: Valuation) -> Callable[[Expr, int], Value]:
     """Return a function that evaluates formulas in K, and each sum or root in them only once."""
     known = dict(point)
 
@@ -61,19 +63,19 @@ def _by_index(point: Point) -> Callable[[Expr, int], Value]:
 
 
 @singledispatch
-def sample(entries: Entries, point: Point) -> Sample:
+def sample(entries: Entries, point: Valuation) -> Sample:
     """Return the values at a point of the entries' region."""
     return lambda state: number_at(entries.get(state if len(state) > 1 else state[0]), point)
 
 
 @sample.register
-def _listed(entries: Listed, point: Point) -> Sample:
+def _listed(entries: Listed, point: Valuation) -> Sample:
     table = dict(zip(entries.labels, entries.values, strict=True))
     return lambda state: number_at(table.get(state if len(state) > 1 else state[0], S.Zero), point)
 
 
 @sample.register
-def _indexed(entries: Indexed, point: Point) -> Sample:
+def _indexed(entries: Indexed, point: Valuation) -> Sample:
     pieces, term_at = _case(entries.formula.cases, point).pieces, _by_index(point)
 
     def value(state: tuple[int, ...]) -> Value:
@@ -87,13 +89,13 @@ def _indexed(entries: Indexed, point: Point) -> Sample:
 
 
 @sample.register
-def _product(entries: Product, point: Point) -> Sample:
+def _product(entries: Product, point: Valuation) -> Sample:
     marginals = [cache(sample(marginal, point)) for marginal in entries.marginals]
     return lambda state: prod(each((k,)) for each, k in zip(marginals, state, strict=True))
 
 
 @sample.register
-def _generated(entries: Generated, point: Point) -> Sample:
+def _generated(entries: Generated, point: Valuation) -> Sample:
     form, term_at = _case(entries.cases, point), _by_index(point)
 
     @cache

@@ -17,15 +17,15 @@ from flint import fmpq
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.certified.balls import Point, formula, precision
+from exactmarkov.algebra.certified.balls import Valuation, formula, precision
 from exactmarkov.algebra.certified.enclosure import refined, to_float
-from exactmarkov.algebra.certified.grids import Array, BallGrid, Columns, FloatGrid, Grid, exact
+from exactmarkov.algebra.certified.grids import Array, Arrays, BallGrid, FloatGrid, Grid, exact
 from exactmarkov.algebra.numbers import exact_number, rational
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import SIGNS
 from exactmarkov.errors import MarkovError
 from exactmarkov.results.calculus import continued
-from exactmarkov.results.expansions import branches
+from exactmarkov.series.expansions import branches
 
 _TIERS = ((FloatGrid, 96), (BallGrid, 128), (BallGrid, 320), (BallGrid, 1280))  # with their bits
 _NEAR = 2.0**-51  # relative to its terms, a gap that the rounding of the inputs could close
@@ -34,7 +34,7 @@ _NEAR = 2.0**-51  # relative to its terms, a gap that the rounding of the inputs
 class _Points:
     """Some of the points of a sweep, with their places in it."""
 
-    def __init__(self, columns: Columns, fixed: dict[Symbol, float], places: Array) -> None:
+    def __init__(self, columns: Arrays, fixed: dict[Symbol, float], places: Array) -> None:
         self.columns, self.fixed, self.places = columns, fixed, places
         self.grids: dict[int, Grid] = {}  # formulas at the same points share their parts
         self.parts: dict[bytes, _Points] = {}
@@ -95,7 +95,7 @@ class _Points:
         return np.where(np.isnan(signs), 0.5, np.isin(signs, list(SIGNS[type(condition)])))
 
 
-def sweep(exprs: Sequence[Expr], arrays: Columns) -> Array:
+def sweep(exprs: Sequence[Expr], arrays: Arrays) -> Array:
     """Return an array of values for each formula, right to 12 digits; NaN where it has none."""
     shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
     flat = {symbol: np.broadcast_to(array, shape).ravel() for symbol, array in arrays.items()}
@@ -156,7 +156,7 @@ def _at(expr: Expr, floats: dict[Symbol, float], read: Callable[[float], fmpq]) 
     return value
 
 
-def _holds(condition: Boolean, point: Point) -> bool:
+def _holds(condition: Boolean, point: Valuation) -> bool:
     with suppress(ZeroDivisionError):
         return refined(lambda: formula(condition)(point))
     return False

@@ -10,7 +10,7 @@ from flint import acb, arb, ctx, fmpq
 from sympy import Expr, S
 
 from exactmarkov.algebra.certified import balls
-from exactmarkov.algebra.certified.balls import ImpreciseError, Point, Value, ball, formula
+from exactmarkov.algebra.certified.balls import ImpreciseError, Valuation, Value, ball, formula
 from exactmarkov.algebra.certified.enclosure import ProvedDigits
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
@@ -53,7 +53,7 @@ class InfiniteSum(ProvedDigits, sp.Sum):  # type: ignore[misc]
             return S.Infinity * convergence.direction(term, NO_PARAMETERS)
         return super()._eval_evalf(prec)
 
-    def enclosure(self, point: Point) -> acb:
+    def enclosure(self, point: Valuation) -> acb:
         """Return a partial sum, plus a proved enclosure of the tail."""
         bits = -(-ctx.prec // 32) * 32  # SymPy asks again with a few bits more
         if (value := _total(balls.substituted(self, point), bits)) is None:

@@ -11,7 +11,8 @@ from exactmarkov import limits
 from exactmarkov.algebra.certified.enclosure import interval, sign_of_number
 from exactmarkov.algebra.field import coefficients_in, factored
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.regions.region import BRANCHING, Region
+from exactmarkov.algebra.regions.constraints import BRANCHING
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import SIGNS
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.sequence import Piece, Seq

@@ -2,23 +2,19 @@
 
 from exactmarkov.solve import (
     birth_death,
-    branching,
     classes,
     engine,
     finite,
     general,
     half_lines,
-    hitting_law,  # noqa: F401  (it registers its methods)
-    in_time,  # noqa: F401
+    in_time,  # noqa: F401  (this, and the passages, add methods to the solvers below)
     levels,
-    networks,
-    passage,  # noqa: F401
     product_form,
-    queues,
     relabelled,
-    semi_markov,
     window,
 )
+from exactmarkov.solve.applied import branching, networks, queues, semi_markov
+from exactmarkov.solve.passages import reductions, time_law  # noqa: F401
 
 engine.SOLVERS.extend(
     [

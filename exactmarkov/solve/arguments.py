@@ -10,8 +10,9 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.model.description import Description, Place, read_time, require
+from exactmarkov.model.description import Description, read_time, require
 from exactmarkov.model.parametric import Parametric
+from exactmarkov.model.states import Place
 from exactmarkov.syntax.reader import Reader, collected, is_collection
 
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from sympy import Expr, S
 
-from exactmarkov.model.description import Place, StartLaw
+from exactmarkov.model.description import StartLaw
 from exactmarkov.model.functions import StateFunction
+from exactmarkov.model.states import Place
 
 
 class Balance(NamedTuple):

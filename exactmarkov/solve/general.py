@@ -11,9 +11,10 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import InvalidModelError, ParameterDependentError
-from exactmarkov.model.description import Description, Place, require
+from exactmarkov.model.description import Description, require
 from exactmarkov.model.domain import Premises, read_premises
 from exactmarkov.model.functions import as_table, is_listing, refuse_as_constants
+from exactmarkov.model.states import Place
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.derived import Sampled, Uniformized
 from exactmarkov.solve.questions.evolution import PathProbability

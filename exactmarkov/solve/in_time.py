@@ -15,7 +15,7 @@ from exactmarkov.algebra.spelling.piecewise import piecewise, simplified
 from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.explore import explore
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Listed
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.classes.reasons import Example
 from exactmarkov.solve.engine import ask, solve

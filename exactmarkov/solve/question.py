@@ -10,7 +10,7 @@ from exactmarkov.model.parametric import Family, Parametric
 from exactmarkov.solve.arguments import REQUIRED, Argument, Kind
 from exactmarkov.solve.equations import Equations
 
-Result = TypeVar("Result", covariant=True)
+R = TypeVar("R", covariant=True)
 
 
 def argument(kind: Kind, *, default: object = REQUIRED) -> Any:
@@ -32,7 +32,7 @@ class _Data:
         dataclass(frozen=True, eq=False)(cls)
 
 
-class Question(_Data, Generic[Result]):
+class Question(_Data, Generic[R]):
     """A question with its arguments, as the solvers know them, and the type of its result.
 
     A subclass gives the `name` of the public method that asks it, and the family that it is asked

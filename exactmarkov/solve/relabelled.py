@@ -26,8 +26,10 @@ from exactmarkov.model.parametric import Parametric
 from exactmarkov.model.states import Lattice, Place
 from exactmarkov.model.steps_of_one import Numbered, StepsOfOne
 from exactmarkov.results.classification import Classification, Ground
-from exactmarkov.results.entries import Entries, Indexed, Listed
+from exactmarkov.results.entries import Entries
 from exactmarkov.results.hitting_time import HittingTime
+from exactmarkov.results.indexed import Indexed
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.reasons import Reason, Reasons
 from exactmarkov.results.series import Series

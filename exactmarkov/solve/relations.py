@@ -8,8 +8,8 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
-from exactmarkov.model.description import Description, Place
-from exactmarkov.model.states import as_point
+from exactmarkov.model.description import Description
+from exactmarkov.model.states import Place, as_point
 
 
 class Relation(NamedTuple):

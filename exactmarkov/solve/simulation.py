@@ -17,9 +17,10 @@ from exactmarkov.algebra.certified.enclosure import interval, to_float
 from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.document.shown import Shown, Style, some
 from exactmarkov.errors import InvalidModelError, MarkovError, TooLargeError, UndecidedError
-from exactmarkov.model.description import Description, Place
+from exactmarkov.model.description import Description
 from exactmarkov.model.domain import parameters
 from exactmarkov.model.finite import Finite
+from exactmarkov.model.states import Place
 from exactmarkov.results.plots import plot_path
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.structure import Classify

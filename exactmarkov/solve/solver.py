@@ -7,13 +7,13 @@ from typing import Any, Generic, TypeVar
 from sympy import Expr
 
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.model.description import Place
 from exactmarkov.model.parametric import Parametric
+from exactmarkov.model.states import Place
 from exactmarkov.results.reasons import Reasons
 from exactmarkov.solve.question import Question
 
 R = TypeVar("R")
-Structure = TypeVar("Structure")
+Proved = TypeVar("Proved")
 Answering = TypeVar("Answering", bound=Callable[..., object])
 
 #: The solution of some equations at any state, in any form. It may split the region it is given.
@@ -35,7 +35,7 @@ class Solution(Generic[R]):
 
 
 @dataclass(frozen=True, eq=False)
-class Solver(Generic[Structure]):
+class Solver(Generic[Proved]):
     """`structure` returns what it has proved of a model, or None if this solver does not apply.
 
     A method takes that structure and a question, and returns a `Solution`, or a bare value if it
@@ -45,8 +45,8 @@ class Solver(Generic[Structure]):
     """
 
     name: str
-    structure: Callable[[Parametric], Structure | None]
-    methods: dict[type, Callable[[Structure, Any], Any]] = field(default_factory=dict)
+    structure: Callable[[Parametric], Proved | None]
+    methods: dict[type, Callable[[Proved, Any], Any]] = field(default_factory=dict)
 
     def answers(self, *kinds: type[Question[object]]) -> Callable[[Answering], Answering]:
         """Register the decorated function as the method for some questions."""
@@ -67,6 +67,6 @@ class Solver(Generic[Structure]):
         return found if isinstance(found, Solution) else Solution(found)
 
 
-def described_as(kind: type[Structure]) -> Callable[[Parametric], Structure | None]:
+def described_as(kind: type[Proved]) -> Callable[[Parametric], Proved | None]:
     """Return the test for a structure that was proved when the model was built."""
     return lambda model: model if isinstance(model, kind) else None

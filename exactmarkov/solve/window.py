@@ -16,14 +16,15 @@ from exactmarkov.algebra.spelling.piecewise import joined
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
-from exactmarkov.model.description import Description, Place, StartLaw
+from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.explore import explore, whole_moves
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import StateFunction, at_labels
+from exactmarkov.model.states import Place
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.solve.engine import ask, solve
-from exactmarkov.solve.first_step import NotSolvedError, case_at
+from exactmarkov.solve.passages.starts import NotSolvedError, case_at
 from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
     ByStart,

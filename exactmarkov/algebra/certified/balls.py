@@ -24,8 +24,8 @@ from exactmarkov.errors import UndecidedError
 
 #: An `fmpq` or an `acb`; FLINT's stubs do not know that the two mix.
 Value: TypeAlias = Any
-Point: TypeAlias = Mapping[Symbol, Value]
-Evaluator: TypeAlias = Callable[[Point], Value]
+Valuation: TypeAlias = Mapping[Symbol, Value]
+Evaluator: TypeAlias = Callable[[Valuation], Value]
 
 _LOCK = RLock()  # FLINT has one working precision for all threads
 _EXACT_SHARE = 4  # for speed: a fraction is exact up to so many times the precision in length
@@ -45,7 +45,7 @@ class ImpreciseError(Exception):
 class Enclosable(Protocol):
     """A kind of expression that finds its own ball."""
 
-    def enclosure(self, point: Point) -> Value:
+    def enclosure(self, point: Valuation) -> Value:
         """Return the value at a point, at the working precision."""
 
 
@@ -56,7 +56,7 @@ def precision(bits: int) -> Iterator[None]:
         yield
 
 
-def ball(expr: Expr, point: Point | None = None) -> acb:
+def ball(expr: Expr, point: Valuation | None = None) -> acb:
     """Return a ball around a constant, or around a formula at a point, at the working precision.
 
     Raises ZeroDivisionError if it has no finite value, and ImpreciseError.
@@ -91,7 +91,7 @@ def formula(expr: Basic) -> Evaluator:
     return lambda point: _worked_out(expr, point)
 
 
-def substituted(expr: Basic, point: Point) -> Basic:
+def substituted(expr: Basic, point: Valuation) -> Basic:
     """Put the values of a point, which must be exact, into an expression."""
     symbols = expr.free_symbols
     if not all(isinstance(point[symbol], fmpq) for symbol in symbols):
@@ -99,7 +99,7 @@ def substituted(expr: Basic, point: Point) -> Basic:
     return expr.xreplace({symbol: rational(point[symbol]) for symbol in symbols})
 
 
-def _worked_out(expr: Basic, point: Point) -> Value:
+def _worked_out(expr: Basic, point: Valuation) -> Value:
     """Leave an unknown function to SymPy, which may write it in known ones at a point."""
     if expr.free_symbols:
         return formula(substituted(expr, point))({})
@@ -273,7 +273,7 @@ def _of_power(power: Expr) -> Evaluator:
 def _of_cases(cases: Expr) -> Evaluator:
     pairs = [(formula(value), formula(condition)) for value, condition in cases.args]
 
-    def chosen(point: Point) -> Value:
+    def chosen(point: Valuation) -> Value:
         value = next((value for value, holds in pairs if holds(point)), None)
         return _no_value() if value is None else value(point)
 
@@ -305,7 +305,7 @@ class _Accumulation:
         self.key: object = None
         self.partials: list[Value] = []
 
-    def __call__(self, point: Point) -> Value:
+    def __call__(self, point: Valuation) -> Value:
         first, last = self.first(point), self.last(point)
         if (count := whole(last - first + 1)) is None:
             raise ZeroDivisionError
@@ -314,7 +314,7 @@ class _Accumulation:
         between = self.partial(point, last + 1, -count)  # SymPy's meaning of a reversed range
         return -between if self.adds else 1 / between
 
-    def partial(self, point: Point, first: Value, count: int) -> Value:
+    def partial(self, point: Valuation, first: Value, count: int) -> Value:
         limits.require(count, limits.TERMS, "the number of terms in a sum or product")
         key = ctx.prec, first, [point[symbol] for symbol in self.symbols]
         if key != self.key:
@@ -337,7 +337,7 @@ def _of_root_sum(total: Expr) -> Evaluator:
     (root,), body = total.fun.variables, formula(total.fun.expr)
     poly, x = total.expr, total.poly.gen
 
-    def added(point: Point) -> Value:
+    def added(point: Valuation) -> Value:
         found = roots(coefficients(poly, x, point))
         return sum((body({**point, root: value}) for value in found), acb(0))
 
@@ -348,7 +348,7 @@ def _of_indexed_root(root: Expr) -> Evaluator:
     """SymPy counts the real roots upwards, and can say where any other one lies."""
     parts = [fmpq(part.p, part.q) for part in reversed(root.poly.all_coeffs())]
 
-    def named(_: Point) -> Value:
+    def named(_: Valuation) -> Value:
         found = roots(parts)
         real = sorted((x for x in found if x.imag.is_zero()), key=lambda x: x.real.mid())
         if root.index < len(real):
@@ -374,7 +374,7 @@ _FORMS: list[tuple[Any, Callable[[Any], Evaluator]]] = [
 ]
 
 
-def coefficients(poly: Expr, x: Symbol, point: Point) -> list[Value]:
+def coefficients(poly: Expr, x: Symbol, point: Valuation) -> list[Value]:
     """Return the coefficients of a polynomial in x at a point, lowest first."""
     parts = [part(point) for part in _coefficients(poly, x)]
     while len(parts) > 1 and parts[-1] == 0:

@@ -16,7 +16,13 @@ from mpmath import libmp
 from sympy import Expr, S
 
 from exactmarkov.algebra.certified import balls
-from exactmarkov.algebra.certified.balls import Enclosable, ImpreciseError, Point, ball, precision
+from exactmarkov.algebra.certified.balls import (
+    Enclosable,
+    ImpreciseError,
+    Valuation,
+    ball,
+    precision,
+)
 from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.numbers import require_bits
 from exactmarkov.errors import MarkovError, TooLargeError, UndecidedError, UndefinedError
@@ -54,7 +60,7 @@ def refined(attempt: Callable[[], T | None], bits: int = 40, most: int = _MOST_B
         working = min(2 * working, bits + most)
 
 
-def _settled(expr: Expr, point: Point, read: Callable[[acb], T | None], bits: int) -> T:
+def _settled(expr: Expr, point: Valuation, read: Callable[[acb], T | None], bits: int) -> T:
     """Read a ball around a value, or 0 if the value is proved to be that."""
 
     def attempt() -> T | None:
@@ -176,7 +182,7 @@ def interval(number: Expr, bits: int) -> tuple[Expr, Expr] | None:
     return (below - 1) * unit, (below + 2) * unit
 
 
-def to_float(expr: Expr, point: Point | None = None) -> float:
+def to_float(expr: Expr, point: Valuation | None = None) -> float:
     """Return a real constant, or a formula at a point, as a float; NaN if it has no real value.
 
     Examples

@@ -21,10 +21,10 @@ from sympy import Expr, S, Symbol
 from exactmarkov import limits
 from exactmarkov.algebra.atoms import outermost
 from exactmarkov.algebra.certified import balls
-from exactmarkov.algebra.certified.balls import ImpreciseError, Point
+from exactmarkov.algebra.certified.balls import ImpreciseError, Valuation
 
 Array: TypeAlias = np.ndarray[Any, Any]
-Columns: TypeAlias = Mapping[Symbol, Array]
+Arrays: TypeAlias = Mapping[Symbol, Array]
 
 _ROUNDING = 2.0**-53
 _OF_FUNCTIONS = 8 * _ROUNDING  # NumPy's own tests hold exp, log and the like to 4 last places
@@ -36,7 +36,7 @@ _LONG = 8  # for speed: terms, from which a polynomial is worth recognising
 class Grid(ABC):
     """Values of formulas, where some symbols run through `columns` and the others are `fixed`."""
 
-    def __init__(self, columns: Columns, fixed: Point) -> None:
+    def __init__(self, columns: Arrays, fixed: Valuation) -> None:
         self.columns, self.fixed = columns, fixed
         self.known: dict[Expr, Any] = {}
 
@@ -72,7 +72,7 @@ class Grid(ABC):
         """Say whether a formula is the same at all points."""
         return self.columns.keys().isdisjoint(expr.free_symbols)
 
-    def ball(self, expr: Expr, point: Point | None = None) -> acb:
+    def ball(self, expr: Expr, point: Valuation | None = None) -> acb:
         """Return a ball at one point, which is infinite if there is no value."""
         try:
             return balls.ball(expr, {**self.fixed, **(point or {})})

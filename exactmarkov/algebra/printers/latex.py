@@ -9,7 +9,7 @@ from sympy.printing.latex import LatexPrinter
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printers.latex_words import latex_words, sign
-from exactmarkov.algebra.printers.layout import Layout, enclosed, lead_in, leads_with_fraction
+from exactmarkov.algebra.printers.layout import Arrangement, enclosed, lead_in, leads_with_fraction
 
 #: Bases on which a bare exponent would seem to belong to a part.
 _BRACKETED_BASES = (
@@ -26,7 +26,7 @@ def _latex_name(stem: str) -> str:
     return f"{{{latex_words(stem)}}}"
 
 
-class TexPrinter(Layout, LatexPrinter):  # type: ignore[misc]
+class TexPrinter(Arrangement, LatexPrinter):  # type: ignore[misc]
     """SymPy's LaTeX printer, with a textbook's order."""
 
     _signs: ClassVar = {

@@ -169,7 +169,7 @@ def leads_with_fraction(above: list[Expr], below: list[Expr]) -> bool:
     return bool(below and above and _is_tall(above[-1]))
 
 
-class Layout:
+class Arrangement:
     """What both printers share: the letters, and the layout of sums, products and conditions."""
 
     #: How the printer spells "-", "and", "<=" and so on, where not as they stand.

@@ -11,7 +11,7 @@ from sympy.printing.str import StrPrinter
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printers.layout import (
-    Layout,
+    Arrangement,
     enclosed,
     is_decay,
     leads_with_fraction,
@@ -39,7 +39,7 @@ def _needs_dot(written: str, previous: Expr, word: str, factor: Expr) -> bool:
     )
 
 
-class TextPrinter(Layout, StrPrinter):  # type: ignore[misc]
+class TextPrinter(Arrangement, StrPrinter):  # type: ignore[misc]
     """SymPy's printer, with Greek letters, raised digits and a textbook's order."""
 
     printmethod = "_text"

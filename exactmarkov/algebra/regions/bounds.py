@@ -10,7 +10,7 @@ from sympy import Expr, S
 from exactmarkov.algebra.building import PolynomialBuilder
 from exactmarkov.algebra.certified.enclosure import interval
 from exactmarkov.algebra.field import Field, factored, is_zero
-from exactmarkov.algebra.regions.chart import Bounds, Chart
+from exactmarkov.algebra.regions.chart import Chart, Span
 from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Signs, product
 from exactmarkov.errors import UndecidedError
 
@@ -38,19 +38,19 @@ def signs_by_bounds(expr: Expr, chart: Chart, signs: SignsOf) -> Signs:
     return chart.signs(build(element.p) / build(element.q) if variables else field.expr(element))
 
 
-def _short_bounds(atom: Expr, degree: int, signs: SignsOf) -> Bounds | None:
+def _short_bounds(atom: Expr, degree: int, signs: SignsOf) -> Span | None:
     """Return bounds that stay short when raised to a degree, as eᵗ's must in e^(1000t) + eᵗ."""
     if degree <= _SHARP_UP_TO or atom.as_base_exp()[0] is not S.Exp1:
         return bounds(atom, signs)
     rough = degree <= _ROUGH_UP_TO and _around(S.One, signs(atom.as_base_exp()[1]), S.Zero)
-    return rough or Bounds(S.Zero)
+    return rough or Span(S.Zero)
 
 
-def bounds(atom: Expr, signs: SignsOf) -> Bounds | None:
+def bounds(atom: Expr, signs: SignsOf) -> Span | None:
     """Return bounds on an atom, if any are known."""
     with suppress(UndecidedError):
         if atom.is_number and (ends := interval(atom, _BITS)):
-            return Bounds(*ends)
+            return Span(*ends)
     if atom.is_Atom:
         return None
     if atom.is_Pow or isinstance(atom, sp.exp):
@@ -60,22 +60,22 @@ def bounds(atom: Expr, signs: SignsOf) -> Bounds | None:
     if isinstance(atom, sp.log):
         return _around(S.Zero, signs(atom.args[0] - 1), None)
     if isinstance(atom, sp.harmonic | sp.sinh | sp.tanh):  # they increase from 0 at 0
-        return Bounds(S.Zero, attained=True) if signs(atom.args[0]) <= NONNEGATIVE else None
+        return Span(S.Zero, attained=True) if signs(atom.args[0]) <= NONNEGATIVE else None
     if isinstance(atom, sp.sin | sp.cos):  # the upper end is open, so it lies just above 1
-        return Bounds(S.NegativeOne, 1 + S.Half**_BITS, attained=True)
+        return Span(S.NegativeOne, 1 + S.Half**_BITS, attained=True)
     if (parts := _positive_if(atom)) and all(signs(part) == POSITIVE for part in parts):
-        return Bounds(S.Zero, attained=isinstance(atom, sp.Sum | sp.Product))  # it may be empty
+        return Span(S.Zero, attained=isinstance(atom, sp.Sum | sp.Product))  # it may be empty
     return None
 
 
-def _of_rounding(atom: Expr, signs: SignsOf) -> Bounds | None:
+def _of_rounding(atom: Expr, signs: SignsOf) -> Span | None:
     """Use 0 ≤ x mod m < m, ⌈x⌉ ≥ x and x ≥ ⌊x⌋ > x - 1, or a constant bound if x has a sign."""
     x = atom.args[0]
     if isinstance(atom, sp.Mod):
-        return Bounds(S.Zero, atom.args[1], True) if signs(atom.args[1]) == POSITIVE else None
+        return Span(S.Zero, atom.args[1], True) if signs(atom.args[1]) == POSITIVE else None
     if isinstance(atom, sp.ceiling):
-        return Bounds(S.One if signs(x) == POSITIVE else x, attained=True)
-    return Bounds(S.Zero, attained=True) if signs(x) <= NONNEGATIVE else Bounds(x, x - 1, True)
+        return Span(S.One if signs(x) == POSITIVE else x, attained=True)
+    return Span(S.Zero, attained=True) if signs(x) <= NONNEGATIVE else Span(x, x - 1, True)
 
 
 def _positive_if(atom: Expr) -> tuple[Expr, ...]:
@@ -93,29 +93,29 @@ def _positive_if(atom: Expr) -> tuple[Expr, ...]:
     return atom.args[::2] if isinstance(atom, sp.lerchphi) else ()
 
 
-def _of_power(power: Expr, signs: SignsOf) -> Bounds | None:
+def _of_power(power: Expr, signs: SignsOf) -> Span | None:
     """For x ≥ 0, eˣ is at least its Taylor polynomial; bˣ - 1 has the sign of (b - 1)x."""
     base, exponent = power.as_base_exp()
     if base is S.Exp1:
         side = signs(exponent)
         if side <= NONNEGATIVE and exponent.is_rational_function():
             taylor = sp.Add(*(exponent**n / sp.factorial(n) for n in range(_TAYLOR_TERMS)))
-            return Bounds(taylor, attained=0 in side)
+            return Span(taylor, attained=0 in side)
     elif (sign := signs(base)) == POSITIVE:
         side = product([(signs(base - 1), 1), (signs(exponent), 1)])
     else:
-        return Bounds(S.Zero, attained=True) if sign <= NONNEGATIVE else None
-    return _around(S.One, side, S.Zero) or Bounds(S.Zero)
+        return Span(S.Zero, attained=True) if sign <= NONNEGATIVE else None
+    return _around(S.One, side, S.Zero) or Span(S.Zero)
 
 
-def _around(level: Expr, side: Signs, floor: Expr | None) -> Bounds | None:
+def _around(level: Expr, side: Signs, floor: Expr | None) -> Span | None:
     """Bound an atom that lies above `floor`, from the signs of atom - level."""
     if side <= NONNEGATIVE:
-        return Bounds(level, attained=0 in side)
+        return Span(level, attained=0 in side)
     if side == NEGATIVE:
-        return Bounds(floor, level)
+        return Span(floor, level)
     if side == NONPOSITIVE:
-        return Bounds(None, level, True) if floor is None else Bounds(level, floor, True)
+        return Span(None, level, True) if floor is None else Span(level, floor, True)
     return None
 
 

@@ -51,7 +51,7 @@ def generic_values(
     return values
 
 
-class Bounds(NamedTuple):
+class Span(NamedTuple):
     """The ends between which an atom lies, in either order if it has two; None is infinite."""
 
     lower: Expr | None
@@ -77,7 +77,7 @@ class Chart:
     images: dict[Symbol, Expr] = field(default_factory=dict)
     ranges: dict[Symbol, Signs] = field(default_factory=dict)
 
-    def declare(self, symbol: Symbol, bounds: Bounds) -> Chart:
+    def declare(self, symbol: Symbol, bounds: Span) -> Chart:
         """Add a new symbol that lies within bounds."""
         image = bounds.image(symbol).xreplace(self.images)
         images = self.images if image == symbol else self.images | {symbol: image}

@@ -22,7 +22,7 @@ from exactmarkov.algebra.memo import Memo
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions import smt
 from exactmarkov.algebra.regions.bounds import bounds, same_sign, signs_by_bounds
-from exactmarkov.algebra.regions.chart import Bounds, Chart
+from exactmarkov.algebra.regions.chart import Chart, Span
 from exactmarkov.algebra.regions.disguise import is_disguised_zero
 from exactmarkov.algebra.signs import (
     ANY,
@@ -84,7 +84,7 @@ class Constraints:
                 if symbol in integers and 0 not in span:
                     edge, span = sp.Integer(side), span | ZERO
                 lower, upper = (edge, None) if side > 0 else (None, edge)
-                chart = chart.declare(symbol, Bounds(lower, upper, 0 in span))
+                chart = chart.declare(symbol, Span(lower, upper, 0 in span))
                 facts += ((symbol - edge, span),)
         return self._with(
             symbols=(*self.symbols, *new), integers=integers, facts=facts, chart=chart

@@ -11,7 +11,7 @@ from functools import lru_cache
 import sympy as sp
 from sympy import Expr, Symbol
 
-from exactmarkov.algebra.certified.balls import ImpreciseError, Point, ball
+from exactmarkov.algebra.certified.balls import ImpreciseError, Valuation, ball
 from exactmarkov.algebra.certified.enclosure import refined
 from exactmarkov.algebra.field import cancel, is_zero
 from exactmarkov.algebra.regions.chart import CHOICES, Chart, generic_values
@@ -61,7 +61,7 @@ def _vanishes(expr: Expr, integers: frozenset[Symbol], positive: frozenset[Symbo
     return suspect and (is_zero_by_exp(expr.xreplace(known)) or None)
 
 
-def _is_nonzero_at(expr: Expr, point: Point) -> bool:
+def _is_nonzero_at(expr: Expr, point: Valuation) -> bool:
     """Return True only if the value is not 0; raise ZeroDivisionError if it is no real number."""
 
     def attempt() -> bool | None:

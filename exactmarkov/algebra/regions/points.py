@@ -16,16 +16,17 @@ from flint import fmpq
 from sympy import Expr, Rational, S, Symbol
 
 from exactmarkov.algebra import names
-from exactmarkov.algebra.atoms import has_no_value as has_no_value
+from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.certified import balls
 from exactmarkov.algebra.certified.enclosure import interval, sign_of_number, to_decimal, to_float
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.regions.chart import CHOICES, generic_values
-from exactmarkov.algebra.regions.region import Cube, Region
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.signs import Cube
 from exactmarkov.algebra.substitution import substitute, written_out
 from exactmarkov.errors import InvalidModelError, MarkovError, UndecidedError
 
-Point = dict[Symbol, Expr]
+ExactPoint = dict[Symbol, Expr]
 
 _WHOLE = [sp.Integer(n) for n in (0, 1, 2, 3, 4, 5, 6, 7, -1, -2)]
 _SMALL = [Rational(x) for x in ("1", "2", "3", "1/2", "1/3", "1/4", "2/3", "3/4", "4", "1/5", "-1")]
@@ -35,7 +36,7 @@ _TRIES = 400  # giving up: the values to try in the search for one point
 _BITS = 64  # for speed: the precision of a first look at a sign
 
 
-def generic_point(region: Region, number: int = 0) -> Point | None:
+def generic_point(region: Region, number: int = 0) -> ExactPoint | None:
     """Return a rational point without coincidences, or None if the chart gives none at once.
 
     Each `number` starts from other values.
@@ -61,9 +62,9 @@ def generic_point(region: Region, number: int = 0) -> Point | None:
     return None
 
 
-def points(region: Region) -> Iterator[Point]:
+def points(region: Region) -> Iterator[ExactPoint]:
     """Yield a few distinct points: the smallest first, and then more general ones."""
-    seen: list[Point] = []
+    seen: list[ExactPoint] = []
     for number in range(_POINTS):
         if (point := _small_point(region, number)) is not None and point not in seen:
             seen.append(point)
@@ -72,7 +73,7 @@ def points(region: Region) -> Iterator[Point]:
             return
 
 
-def contains(region: Region, point: Point) -> bool:
+def contains(region: Region, point: ExactPoint) -> bool:
     """Say whether a point, with a value for each symbol, is proved to lie in a region."""
     return (
         all(point[symbol].is_Integer for symbol in region.integers)
@@ -81,7 +82,7 @@ def contains(region: Region, point: Point) -> bool:
     )
 
 
-def _holds(cube: Cube, point: Point) -> bool:
+def _holds(cube: Cube, point: ExactPoint) -> bool:
     exact = {symbol: fmpq(x.p, x.q) for symbol, x in point.items() if x.is_Rational}
 
     def sign(expr: Expr) -> int:
@@ -98,13 +99,13 @@ def _holds(cube: Cube, point: Point) -> bool:
 
 
 @lru_cache(maxsize=2_000)
-def _small_point(region: Region, number: int) -> Point | None:
+def _small_point(region: Region, number: int) -> ExactPoint | None:
     """Search depth first, testing each fact as soon as its symbols have values."""
     free = sorted(set(region.symbols) - set(region.solved), key=names.order)
     facts = [(region.reduce(expr), signs) for expr, signs in region.facts]
     shuffler, tries = random.Random(number), iter(range(_TRIES))
 
-    def candidates(symbol: Symbol, ready: Cube, point: Point) -> Iterator[Expr]:
+    def candidates(symbol: Symbol, ready: Cube, point: ExactPoint) -> Iterator[Expr]:
         whole = symbol in region.integers
         pool = _WHOLE if whole else _SMALL if number < _SMALL_POINTS else _ODD
         if number >= _ORDERLY:
@@ -114,7 +115,7 @@ def _small_point(region: Region, number: int) -> Point | None:
         yield from pool if whole else sorted(pool, key=lambda value: value in point.values())
         yield from (sp.floor(x) if whole else x for x in _landmarks(ready, symbol, point))
 
-    def extend(point: Point, rest: Sequence[Symbol]) -> Point | None:
+    def extend(point: ExactPoint, rest: Sequence[Symbol]) -> ExactPoint | None:
         if not rest:
             full = point | {s: value_at(value, point) for s, value in region.solved.items()}
             return full if S.NaN not in full.values() and contains(region, full) else None
@@ -129,7 +130,7 @@ def _small_point(region: Region, number: int) -> Point | None:
     return extend({}, free)
 
 
-def _landmarks(cube: Cube, symbol: Symbol, point: Point) -> list[Expr]:
+def _landmarks(cube: Cube, symbol: Symbol, point: ExactPoint) -> list[Expr]:
     """Return values between, beyond and at the zeros of some facts, for a narrow region."""
     roots = {S.Zero}
     for expr, _ in cube:
@@ -151,7 +152,7 @@ def put(expr: Expr, values: Mapping[Symbol, Expr]) -> Expr:
         return S.NaN
 
 
-def value_at(expr: Expr, point: Point) -> Expr:
+def value_at(expr: Expr, point: ExactPoint) -> Expr:
     """Evaluate exactly, with finite sums and products written out."""
     try:
         value = written_out(put(expr, point))

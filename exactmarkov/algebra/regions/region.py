@@ -21,7 +21,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import BINDING
 from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.regions.constraints import BRANCHING, Constraints, has_own_range
+from exactmarkov.algebra.regions.constraints import BRANCHING, Constraints
 from exactmarkov.algebra.signs import (
     ANY,
     NONNEGATIVE,
@@ -29,7 +29,6 @@ from exactmarkov.algebra.signs import (
     POSITIVE,
     SIGNS,
     ZERO,
-    Cube,
     Fact,
     Signs,
     flipped,
@@ -37,8 +36,6 @@ from exactmarkov.algebra.signs import (
     product,
 )
 from exactmarkov.errors import InvalidModelError, UndecidedError
-
-__all__ = ["BRANCHING", "Case", "Cube", "Region", "Split", "has_own_range"]
 
 T = TypeVar("T")
 
@@ -113,8 +110,6 @@ class Region(Constraints):
         if self.plain_signs(expr) <= allowed:
             return True
         return all(case.value for case in self.cases(lambda part: part.holds(expr, allowed)))
-
-    is_nothing = Constraints.is_always_zero
 
     def vanishes(self, expr: Expr) -> bool:
         """Say whether an expression is 0; where that varies, the region is split."""

@@ -11,7 +11,7 @@ import sympy as sp
 from flint import fmpz
 from sympy import Expr, Symbol
 
-from exactmarkov.algebra.regions.chart import Bounds
+from exactmarkov.algebra.regions.chart import Span
 from exactmarkov.algebra.signs import ANY, Fact
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _LARGEST_DEGREE, _DEEPEST_ROOT = 40, 6
 
 
 def may_hold(
-    facts: Iterable[Fact], integers: Collection[Symbol], bounds: Callable[[Expr], Bounds | None]
+    facts: Iterable[Fact], integers: Collection[Symbol], bounds: Callable[[Expr], Span | None]
 ) -> bool:
     """Return False only if z3 proves that no point satisfies all the facts."""
     facts = list(facts)
@@ -83,9 +83,7 @@ def _applied(operator: str, operands: list[str]) -> str:
 class _Problem:
     """Facts written in SMT-LIB, which z3 reads many times faster than its Python terms build."""
 
-    def __init__(
-        self, integers: Collection[Symbol], bounds: Callable[[Expr], Bounds | None]
-    ) -> None:
+    def __init__(self, integers: Collection[Symbol], bounds: Callable[[Expr], Span | None]) -> None:
         self.integers, self.bounds = integers, bounds
         self.lines: list[str] = []
         self.atoms: dict[Expr, str] = {}
@@ -142,7 +140,7 @@ class _Problem:
             self.bound(x, known)
         return x
 
-    def bound(self, x: str, known: Bounds) -> None:
+    def bound(self, x: str, known: Span) -> None:
         lower, upper = (None if end is None else self.term(end) for end in known[:2])
         gap = f"(- {x} {lower})" if lower else f"(- {upper} {x})"
         if lower and upper:

@@ -32,7 +32,7 @@ class DiscRoot(ImplicitRoot):
         parts = _nearest_factor(poly(X))
         return simple_root(parts, sp.sign(parts[1]), Region()) if len(parts) <= 3 else None
 
-    def enclosure(self, point: balls.Point) -> acb:
+    def enclosure(self, point: balls.Valuation) -> acb:
         """Return a ball around the root."""
         found = roots_of(self.args[0].expr, self.args[0].variables[0], point)
         return acb(found[_nearest(found)].real)

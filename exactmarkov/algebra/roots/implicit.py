@@ -20,7 +20,7 @@ X = names.dummy("x", "variable of a polynomial")
 Show = Callable[[sp.Basic], str]
 
 
-def roots_of(expr: Expr, x: Symbol, point: balls.Point | None = None) -> Sequence[acb]:
+def roots_of(expr: Expr, x: Symbol, point: balls.Valuation | None = None) -> Sequence[acb]:
     """Return a ball around each root of a polynomial, with its parameters at a point."""
     return balls.roots(balls.coefficients(expr, x, point or {}))
 
@@ -137,7 +137,7 @@ class LargestRoot(ImplicitRoot):
     1.21061
     """
 
-    def enclosure(self, point: balls.Point) -> acb:
+    def enclosure(self, point: balls.Valuation) -> acb:
         """Return a ball around the value."""
         return acb(reduce(arb.max, sizes_of_roots(self.args[0](X), X, self.args[1])))
 

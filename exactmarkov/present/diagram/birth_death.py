@@ -17,9 +17,9 @@ from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.present.diagram.outline import (
-    Move,
     Outline,
     Spot,
+    Transition,
     outline,
     plainest,
     require_small,
@@ -62,7 +62,9 @@ def _birth_death(model: BirthDeath) -> Outline:
         region = (left if left.drawn else right).region
         for side, place in enumerate((left.last, right.first)):
             if (weight := _weight(model, side, place, region)) != 0:
-                moves.append(Move(i + side, i + 1 - side, weight, outflow(place, region), region))
+                moves.append(
+                    Transition(i + side, i + 1 - side, weight, outflow(place, region), region)
+                )
     return Outline(spots, moves, [(i, 0) for i in range(len(spots))])
 
 

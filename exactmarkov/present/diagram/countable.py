@@ -15,9 +15,9 @@ from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.model.countable import Countable, total
 from exactmarkov.model.levels import REACH, Levels, NoLevelsError
 from exactmarkov.present.diagram.outline import (
-    Move,
     Outline,
     Spot,
+    Transition,
     outline,
     plainest,
     require_small,
@@ -74,7 +74,7 @@ def _countable(model: Countable) -> Outline:
         for p in every
     ]
     moves = [
-        Move(index[point], index[end], plainest(weight, region), outflows[point], region)
+        Transition(index[point], index[end], plainest(weight, region), outflows[point], region)
         for point, row in rows.items()
         for end, weight in row.items()
         if weight != 0

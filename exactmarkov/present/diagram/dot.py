@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from exactmarkov.present.diagram.figure import Edge, Node, Text
+from exactmarkov.present.diagram.figure import Edge, Text, Vertex
 
 _SHAPES = {"circle": "circle", "box": "box", "gap": "plaintext"}
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"'})
@@ -15,7 +15,7 @@ def _quoted(text: Text) -> str:
     return '"' + plain.translate(_ESCAPES) + '"'
 
 
-def _node(number: int, node: Node) -> str:
+def _node(number: int, node: Vertex) -> str:
     options = [f"label={_quoted(node.text)}", f"shape={_SHAPES[node.shape]}"]
     styles = ["rounded"] if node.shape == "box" else []
     if node.fill:
@@ -29,7 +29,7 @@ def _node(number: int, node: Node) -> str:
     return f"s{number} [{', '.join(options)}];"
 
 
-def dot(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
+def dot(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> str:
     """Write a directed graph that runs from left to right."""
     lines = [
         "rankdir=LR;",

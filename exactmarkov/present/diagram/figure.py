@@ -31,7 +31,7 @@ class Box(NamedTuple):
         return self.centre - self.size / 2, self.centre + self.size / 2
 
 
-class Label(NamedTuple):
+class Caption(NamedTuple):
     """A text beside a point; each part of `side` is -1, 0 or 1, so that 1j is above."""
 
     text: Text
@@ -46,7 +46,7 @@ class Label(NamedTuple):
         return Box(self.point + shift, size)
 
 
-class Node(NamedTuple):
+class Vertex(NamedTuple):
     """A state, as a "circle" or a "box", or the "gap" that stands for states left out."""
 
     text: Text
@@ -109,15 +109,15 @@ class Arrow(NamedTuple):
     angle: int
     curve: Curve
     position: float
-    label: Label
+    label: Caption
 
 
 class Figure(NamedTuple):
     """Nodes in their places, the arrows between them, and the notes beside them by node."""
 
-    nodes: Sequence[Node]
+    nodes: Sequence[Vertex]
     arrows: Sequence[Arrow]
-    notes: dict[int, Label]
+    notes: dict[int, Caption]
 
     @property
     def bounds(self) -> Box:

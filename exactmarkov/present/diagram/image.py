@@ -3,7 +3,7 @@
 import io
 from typing import Any
 
-from exactmarkov.present.diagram.figure import CORNER, Box, Curve, Figure, Node, Text
+from exactmarkov.present.diagram.figure import CORNER, Box, Curve, Figure, Text, Vertex
 from exactmarkov.results.numeric import optional
 
 _POINT = 2.54 / 72  # in centimetres
@@ -56,7 +56,7 @@ class _Canvas:
         move.translate(*_xy(centre - side.real * slack))
         self.add(self.patches.PathPatch(move.transform_path(shape), fc="black", lw=0, zorder=3))
 
-    def node(self, node: Node) -> None:
+    def node(self, node: Vertex) -> None:
         style = {"fc": f"#{node.fill or 'FFFFFF'}", "ec": "black", "lw": _LINE * (1 + node.bold)}
         if node.shape == "circle":
             self.add(self.patches.Circle(_xy(node.centre), node.size.real / 2, **style))

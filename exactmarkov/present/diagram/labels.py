@@ -9,7 +9,7 @@ from sympy import Basic, Expr
 
 from exactmarkov.algebra import printing
 from exactmarkov.document.lines import width
-from exactmarkov.present.diagram.figure import Edge, Node, Text
+from exactmarkov.present.diagram.figure import Edge, Text, Vertex
 from exactmarkov.present.diagram.outline import Outline, Spot, plainest
 
 _FILLS = ("CFE3F5", "FBDDB5", "CDEBD3", "F3D1E3", "FAF3B4", "DCD5F0", "C5ECEC", "E0E0E0")
@@ -62,7 +62,7 @@ def _holding_rate(spot: Spot) -> Text | None:
     return _formula(plainest(spot.outflow, spot.region), ("ν = ", r"\nu = "))
 
 
-def nodes(outline: Outline, embedded: bool, classes: bool) -> list[Node]:
+def nodes(outline: Outline, embedded: bool, classes: bool) -> list[Vertex]:
     """Return the nodes: circles of one size if all the labels are short, and else boxes."""
     texts = [_DOTS if spot.state is ... else _state(spot.state) for spot in outline.spots]
     widest = max(text.size.real for text in texts)
@@ -70,12 +70,12 @@ def nodes(outline: Outline, embedded: bool, classes: bool) -> list[Node]:
     found = []
     for spot, text in zip(outline.spots, texts, strict=True):
         if spot.state is ...:
-            found.append(Node(text, "gap", 0.9 + 0.9j))
+            found.append(Vertex(text, "gap", 0.9 + 0.9j))
             continue
         if widest <= _WIDEST_CIRCLE:
-            node = Node(text, "circle", max(0.9, round(widest + 0.15, 1)) * (1 + 1j))
+            node = Vertex(text, "circle", max(0.9, round(widest + 0.15, 1)) * (1 + 1j))
         else:
-            node = Node(text, "box", complex(max(1.2, round(text.size.real + 0.3, 1)), 0.8))
+            node = Vertex(text, "box", complex(max(1.2, round(text.size.real + 0.3, 1)), 0.8))
         if classes and spot.group is not None:
             fill = _FILLS[groups.index(spot.group) % len(_FILLS)]
             node = node._replace(fill=fill, bold=spot.closed)

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 
 from exactmarkov.present.diagram import placement
-from exactmarkov.present.diagram.figure import Edge, Figure, Node
-from exactmarkov.present.diagram.placement import Cell, Places
+from exactmarkov.present.diagram.figure import Edge, Figure, Vertex
+from exactmarkov.present.diagram.placement import GridCell, Places
 from exactmarkov.present.diagram.routing import Routed, routed
 from exactmarkov.progress import tracked
 
@@ -17,7 +17,7 @@ _WIDEST = 150  # centimetres; an arrangement that needs more is hopeless, and sl
 
 
 def _arrangements(
-    nodes: Sequence[Node], edges: Sequence[Edge], cells: Sequence[Cell] | None, width: float
+    nodes: Sequence[Vertex], edges: Sequence[Edge], cells: Sequence[GridCell] | None, width: float
 ) -> Iterator[Places]:
     if cells is not None:
         yield placement.on_lattice(cells, nodes, edges)
@@ -38,7 +38,7 @@ def _cost(result: Routed, width: float) -> float:
     return 20 * result.clashes + result.tangle + 12 * shrinking + abs(result.figure.bounds.size) / 5
 
 
-def _factors(nodes: Sequence[Node], edges: Sequence[Edge], places: Places) -> list[float]:
+def _factors(nodes: Sequence[Vertex], edges: Sequence[Edge], places: Places) -> list[float]:
     """Return the stretches to try. A crowded graph clashes at all of them, least at the widest."""
     extent = max(abs(place - places[0]) for place in places)
     first, *others = _STRETCHES if len(edges) < _MANY_EDGES else _STRETCHES[::2]
@@ -47,7 +47,7 @@ def _factors(nodes: Sequence[Node], edges: Sequence[Edge], places: Places) -> li
 
 
 def _stretched(
-    nodes: Sequence[Node], edges: Sequence[Edge], places: Places, width: float
+    nodes: Sequence[Vertex], edges: Sequence[Edge], places: Places, width: float
 ) -> Routed:
     """Spread the nodes out until nothing clashes."""
     tried: list[Routed] = []
@@ -65,7 +65,7 @@ def _stretched(
 
 
 def laid_out(
-    nodes: Sequence[Node], edges: Sequence[Edge], cells: Sequence[Cell] | None, width: float
+    nodes: Sequence[Vertex], edges: Sequence[Edge], cells: Sequence[GridCell] | None, width: float
 ) -> Figure:
     """Return the best figure that is found for a page with text of this width."""
     results = (

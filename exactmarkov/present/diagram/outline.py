@@ -32,7 +32,7 @@ class Spot(NamedTuple):
     closed: bool = False
 
 
-class Move(NamedTuple):
+class Transition(NamedTuple):
     """A move between two spots, by their numbers, and the outflow of the state that it leaves.
 
     The weight is printed as it stands, and so it may hold unevaluated parts.
@@ -49,7 +49,7 @@ class Outline(NamedTuple):
     """What to draw. `cells` gives each spot a column and a row, if the states form a lattice."""
 
     spots: Sequence[Spot]
-    moves: Sequence[Move]
+    moves: Sequence[Transition]
     cells: Sequence[tuple[int, int]] | None = None
 
 
@@ -85,7 +85,7 @@ def _finite(model: Finite) -> Outline:
         group = members[0] if closed or len(members) > 1 else None
         spots.append(Spot(model.states[i], Add(*row.values()), model.domain, group, closed))
     moves = [
-        Move(i, j, tidy(weight, model.domain), spots[i].outflow, model.domain)
+        Transition(i, j, tidy(weight, model.domain), spots[i].outflow, model.domain)
         for i, row in enumerate(model.weights)
         for j, weight in row.items()
     ]

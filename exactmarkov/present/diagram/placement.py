@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
-from exactmarkov.present.diagram.figure import Edge, Node, heading
+from exactmarkov.present.diagram.figure import Edge, Vertex, heading
 from exactmarkov.results.numeric import MissingPackageError, optional
 
 Places = list[complex]
-Cell = tuple[int, int]
+GridCell = tuple[int, int]
 
 
 def neighbours(count: int, edges: Sequence[Edge]) -> list[set[int]]:
@@ -41,7 +41,7 @@ def path_order(near: Sequence[set[int]]) -> list[int] | None:
     return None
 
 
-def in_rows(order: Sequence[int], length: int) -> list[Cell]:
+def in_rows(order: Sequence[int], length: int) -> list[GridCell]:
     """Lay nodes along a line that turns back after each `length` of them."""
     cells = [(0, 0)] * len(order)
     for n, node in enumerate(order):
@@ -50,7 +50,7 @@ def in_rows(order: Sequence[int], length: int) -> list[Cell]:
     return cells
 
 
-def on_lattice(cells: Sequence[Cell], nodes: Sequence[Node], edges: Sequence[Edge]) -> Places:
+def on_lattice(cells: Sequence[GridCell], nodes: Sequence[Vertex], edges: Sequence[Edge]) -> Places:
     """Space the columns of a lattice by the nodes and labels that they must hold."""
 
     def room(i: int) -> float:
@@ -111,7 +111,7 @@ def _by_graphviz(count: int, edges: Sequence[Edge], program: str) -> Places:
     return [(place - middle) / axis for place in places]
 
 
-def _spaced(places: Places, nodes: Sequence[Node]) -> Places:
+def _spaced(places: Places, nodes: Sequence[Vertex]) -> Places:
     """Scale places so that the nearest two nodes have room for an arrow between them."""
     factors = []
     for (a, first), (b, second) in combinations(zip(places, nodes, strict=True), 2):
@@ -120,7 +120,7 @@ def _spaced(places: Places, nodes: Sequence[Node]) -> Places:
     return [place * max(factors) for place in places]
 
 
-def proposals(nodes: Sequence[Node], edges: Sequence[Edge]) -> Iterator[Places]:
+def proposals(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> Iterator[Places]:
     """Yield arrangements for a graph with no shape of its own, the plainest first."""
     count, near = len(nodes), neighbours(len(nodes), edges)
     order = _untangled(min(list(range(count)), _walk(near, 0), key=lambda o: _gaps(o, near)), near)

@@ -10,7 +10,7 @@ from exactmarkov.errors import InvalidModelError, Remedy
 from exactmarkov.model.description import Description
 from exactmarkov.present import saving
 from exactmarkov.present.diagram import dot, image, labels, tikz
-from exactmarkov.present.diagram.figure import Edge, Figure, Node
+from exactmarkov.present.diagram.figure import Edge, Figure, Vertex
 from exactmarkov.present.diagram.layout import laid_out
 from exactmarkov.present.diagram.outline import outline
 from exactmarkov.results.numeric import MissingPackageError
@@ -28,7 +28,7 @@ class Diagram:
     <Diagram of 2 states and 4 arrows; see tikz(), dot(), svg() and save(path)>
     """
 
-    _nodes: Sequence[Node]
+    _nodes: Sequence[Vertex]
     _edges: Sequence[Edge]
     _cells: Sequence[tuple[int, int]] | None
     _width: float

@@ -14,12 +14,12 @@ from typing import NamedTuple
 from exactmarkov.present.diagram.figure import (
     Arrow,
     Box,
+    Caption,
     Curve,
     Edge,
     Figure,
-    Label,
-    Node,
     Text,
+    Vertex,
     heading,
 )
 
@@ -58,7 +58,7 @@ def _area(box: Box, margin: float = 0) -> Cells:
     return set(product(xs, ys))
 
 
-def _body(node: Node, margin: float) -> Cells:
+def _body(node: Vertex, margin: float) -> Cells:
     cells = _area(Box(node.centre, node.size), margin)
     if node.shape == "box":
         return cells
@@ -75,7 +75,7 @@ def _thick(cells: Cells) -> Cells:
     return {c for x, y in cells for c in ((x, y), (x + 1, y), (x, y + 1), (x - 1, y), (x, y - 1))}
 
 
-def _bent(source: Node, target: Node, bend: int) -> Curve:
+def _bent(source: Vertex, target: Vertex, bend: int) -> Curve:
     chord = (target.centre - source.centre) / abs(target.centre - source.centre)
     out, back = chord * heading(bend), -chord * heading(-bend)
     start, end = source.border(out), target.border(back)
@@ -85,24 +85,24 @@ def _bent(source: Node, target: Node, bend: int) -> Curve:
     return Curve(start, start + reach * out, end + reach * back, end)
 
 
-def _loop(node: Node, angle: int) -> Curve:
+def _loop(node: Vertex, angle: int) -> Curve:
     out, back = heading(angle + LOOP_SPREAD), heading(angle - LOOP_SPREAD)
     start, end = node.border(out), node.border(back)
     return Curve(start, start + LOOP_REACH * out, end + LOOP_REACH * back, end)
 
 
-def _beside(text: Text, point: complex, normal: complex) -> Label:
+def _beside(text: Text, point: complex, normal: complex) -> Caption:
     """Put a text on one side of a line, by a corner unless the line is level or upright."""
     x, y = normal.real / abs(normal), normal.imag / abs(normal)
     level, upright = abs(x) * text.size.real < 0.12, abs(y) * text.size.imag < 0.12
     side = complex(0 if level else math.copysign(1, x), 0 if upright else math.copysign(1, y))
-    return Label(text, point, side or complex(0, math.copysign(1, y)))
+    return Caption(text, point, side or complex(0, math.copysign(1, y)))
 
 
 class _Page:
     """The cells that nodes, arrows and labels have taken."""
 
-    def __init__(self, nodes: Sequence[Node], edges: Sequence[Edge]) -> None:
+    def __init__(self, nodes: Sequence[Vertex], edges: Sequence[Edge]) -> None:
         self.nodes = nodes
         self.reversed = {(edge.target, edge.source) for edge in edges}
         self.in_line = len({node.centre.imag for node in nodes}) == 1
@@ -113,11 +113,11 @@ class _Page:
         self.labels: Counter[tuple[int, int]] = Counter()
         self.middle = sum(node.centre for node in nodes) / len(nodes)
 
-    def write(self, label: Label) -> None:
+    def write(self, label: Caption) -> None:
         """Take the cells of a label."""
         self.labels.update(_area(label.box))
 
-    def erase(self, label: Label) -> None:
+    def erase(self, label: Caption) -> None:
         """Free the cells of a label."""
         for cell in _area(label.box):
             self.labels[cell] -= 1
@@ -128,7 +128,7 @@ class _Page:
         """Count the cells of a curve that are on or near nodes other than its ends."""
         return len((cells & self.near_nodes) - self.halos[edge.source] - self.halos[edge.target])
 
-    def crowding(self, label: Label, own: Cells) -> int:
+    def crowding(self, label: Caption, own: Cells) -> int:
         """Count the cells of a label that are in use, other than by its own arrow."""
         cells = _area(label.box, -0.03)
         lines = sum(self.lines[cell] > (cell in own) for cell in self.lines.keys() & cells)
@@ -152,7 +152,7 @@ class _Page:
         assert best is not None
         return best[1:]
 
-    def directions(self, node: Node) -> list[int]:
+    def directions(self, node: Vertex) -> list[int]:
         """Return the ways to point from a node, the best first."""
         away = 0j if self.in_line and len(self.nodes) > 2 else node.centre - self.middle
         return sorted(
@@ -174,7 +174,7 @@ class _Page:
 
         return min(map(candidate, self.directions(node)), key=cost)
 
-    def note(self, node: Node, text: Text) -> Label:
+    def note(self, node: Vertex, text: Text) -> Caption:
         """Put a note above a node, or on another side if that is taken."""
         ways = map(heading, _DIRECTIONS)
         clear = 0.3 if self.in_line else 0.08  # in a line, above the labels of the arrows
@@ -193,7 +193,7 @@ class _Page:
         assert best is not None
         return best[1]
 
-    def _places(self, edge: Edge, angle: int, curve: Curve) -> Iterator[tuple[float, Label]]:
+    def _places(self, edge: Edge, angle: int, curve: Curve) -> Iterator[tuple[float, Caption]]:
         left = 1j * (curve.end - curve.start)
         outside = ((curve.at(0.5) - self.middle + 0.01j) / left).real
         first = math.copysign(1, angle or outside)
@@ -207,7 +207,7 @@ class _Page:
                     yield t, _beside(edge.text, curve.at(t), turn * normal)
 
 
-def routed(nodes: Sequence[Node], edges: Sequence[Edge]) -> Routed:
+def routed(nodes: Sequence[Vertex], edges: Sequence[Edge]) -> Routed:
     """Draw the edges between nodes that have their places."""
     page = _Page(nodes, edges)
     curves, traces, clashes, tangle = {}, {}, 0, 0.0

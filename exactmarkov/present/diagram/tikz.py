@@ -2,7 +2,7 @@
 
 import math
 
-from exactmarkov.present.diagram.figure import CORNER, Arrow, Figure, Label, Node
+from exactmarkov.present.diagram.figure import CORNER, Arrow, Caption, Figure, Vertex
 from exactmarkov.present.diagram.routing import LOOP_REACH, LOOP_SPREAD
 
 LIBRARIES = r"\usetikzlibrary{automata, arrows.meta, positioning}"
@@ -13,13 +13,13 @@ def _point(point: complex) -> str:
     return f"({round(point.real, 2) + 0.0:g}, {round(point.imag, 2) + 0.0:g})"
 
 
-def _side(label: Label) -> str:
+def _side(label: Caption) -> str:
     upright = {1: "above", 0: "", -1: "below"}[int(label.side.imag)]
     level = {1: "right", 0: "", -1: "left"}[int(label.side.real)]
     return f"{upright} {level}".strip()
 
 
-def _node(number: int, node: Node, fills: list[str]) -> str:
+def _node(number: int, node: Vertex, fills: list[str]) -> str:
     options = {
         "circle": ["state"],
         "box": ["state", f"minimum width={node.size.real:g}cm"],

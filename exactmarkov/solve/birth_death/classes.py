@@ -23,7 +23,7 @@ from exactmarkov.results.classification import (
     WorkedSeries,
 )
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Indexed
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import Criterion, Series
 from exactmarkov.series import accumulate

@@ -20,8 +20,8 @@ from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.series import accumulate
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import at
-from exactmarkov.solve.first_step import mean_over
 from exactmarkov.solve.obstacles import no_method
+from exactmarkov.solve.passages.starts import mean_over
 from exactmarkov.solve.questions.hitting import FirstStepSolution
 from exactmarkov.solve.solver import Solution
 

@@ -20,8 +20,8 @@ from exactmarkov.solve.birth_death.passage import Walk, tabulated
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.equations import FirstStep
-from exactmarkov.solve.first_step import extended_sum, mean_over
 from exactmarkov.solve.obstacles import no_method
+from exactmarkov.solve.passages.starts import extended_sum, mean_over
 from exactmarkov.solve.questions.evolution import LawAt, Probability
 from exactmarkov.solve.questions.hitting import (
     HittingAt,

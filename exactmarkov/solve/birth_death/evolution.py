@@ -20,7 +20,8 @@ from exactmarkov.algebra.spelling.piecewise import answer, piecewise
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Indexed, Z
+from exactmarkov.results.entries import Z
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.sequence import Piece, Seq

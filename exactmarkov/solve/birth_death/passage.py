@@ -31,7 +31,7 @@ from exactmarkov.errors import UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.functions import with_overrides
-from exactmarkov.results.entries import Indexed
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.reasons import Reason
 from exactmarkov.series import accumulate
@@ -46,9 +46,13 @@ from exactmarkov.solve.birth_death.line import Block, Line, block_at, blocks
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
 from exactmarkov.solve.birth_death.structure import general_case
 from exactmarkov.solve.equations import FirstStep
-from exactmarkov.solve.first_step import equation, extended_sum, from_start, mean_over
-from exactmarkov.solve.passage import absorption_probabilities, closed, mean_absorption_time
-from exactmarkov.solve.passage_reasons import Differences
+from exactmarkov.solve.passages.reasons import Differences
+from exactmarkov.solve.passages.reductions import (
+    absorption_probabilities,
+    closed,
+    mean_absorption_time,
+)
+from exactmarkov.solve.passages.starts import equation, extended_sum, from_start, mean_over
 from exactmarkov.solve.questions.hitting import (
     LIFETIME,
     AbsorptionProbabilities,

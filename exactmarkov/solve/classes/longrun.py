@@ -15,7 +15,9 @@ from exactmarkov.errors import MarkovError, NotUniqueError, UndefinedError
 from exactmarkov.model.description import Description
 from exactmarkov.results.classification import POSITIVE_RECURRENT, ClassificationCase
 from exactmarkov.results.distribution import Distribution, Measure
-from exactmarkov.results.entries import Entries, Indexed, Listed
+from exactmarkov.results.entries import Entries
+from exactmarkov.results.indexed import Indexed
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import Criterion, Series
 from exactmarkov.series.cases import SeqInCases

@@ -8,10 +8,10 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
 from exactmarkov.document.blocks import Label
-from exactmarkov.model.description import Place
+from exactmarkov.model.states import Place
 from exactmarkov.results.classification import ClassificationCase
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Indexed
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import Series
 from exactmarkov.series.sequence import Seq

@@ -15,8 +15,9 @@ from sympy import Expr, S, Set
 from exactmarkov.algebra.printing import label
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.errors import MarkovError, NoClosedFormError, NotUniqueError
-from exactmarkov.model.description import Description, Place
+from exactmarkov.model.description import Description
 from exactmarkov.model.parametric import Parametric
+from exactmarkov.model.states import Place
 from exactmarkov.results.classification import (
     NULL_RECURRENT,
     POSITIVE_RECURRENT,

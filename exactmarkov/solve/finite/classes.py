@@ -13,7 +13,7 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.model.finite import Finite
 from exactmarkov.results.classification import Ground, Nature
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Listed
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.classes import reasons
 from exactmarkov.solve.classes.view import Classes, Members, as_set, by_graph, classes_of

@@ -12,7 +12,7 @@ from exactmarkov.linear.system import Rows, reachable, transposed
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.finite import Finite, Generator
 from exactmarkov.progress import tracked
-from exactmarkov.results.entries import Listed
+from exactmarkov.results.listed import Listed
 from exactmarkov.solve.finite.graph import graph
 
 

@@ -16,8 +16,9 @@ from exactmarkov.linear.collector import uncollected
 from exactmarkov.linear.system import reachable
 from exactmarkov.model.finite import Finite, Generator
 from exactmarkov.progress import tracked
-from exactmarkov.results.entries import Listed, added
+from exactmarkov.results.entries import added
 from exactmarkov.results.hitting_time import HittingTime, RationalTime
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import ask
@@ -28,9 +29,9 @@ from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.longrun import class_law
 from exactmarkov.solve.finite.solver import FINITE
 from exactmarkov.solve.finite.structure import named
-from exactmarkov.solve.first_step import from_start
-from exactmarkov.solve.passage import absorption_probabilities
-from exactmarkov.solve.passage_reasons import Elimination
+from exactmarkov.solve.passages.reasons import Elimination
+from exactmarkov.solve.passages.reductions import absorption_probabilities
+from exactmarkov.solve.passages.starts import from_start
 from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
     LIFETIME,

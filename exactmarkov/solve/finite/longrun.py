@@ -11,7 +11,7 @@ from exactmarkov.linear.system import transposed
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.finite import Finite, Generator
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Listed
+from exactmarkov.results.listed import Listed
 from exactmarkov.solve.finite.equations import class_entries, earned, listed
 from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.solver import FINITE

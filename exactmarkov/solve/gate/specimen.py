@@ -22,10 +22,9 @@ from exactmarkov.algebra.regions.points import generic_point, points
 from exactmarkov.algebra.regions.region import Region, Split
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
-from exactmarkov.model.description import Place
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.rules import Bounds, Move, Point, bounds
-from exactmarkov.model.states import as_point
+from exactmarkov.model.states import Place, as_point
 
 # Speed: the most values of one unknown, and of all. A sum that is cut short is a lower bound.
 _MOST_TERMS, _MOST_TRIED = 24, 150
@@ -45,7 +44,7 @@ class Specimen:
 
     model: BirthDeath | Countable
     region: Region
-    point: balls.Point
+    point: balls.Valuation
     _departures: dict[Point, Terms] = field(default_factory=dict)
 
     @classmethod
@@ -119,7 +118,9 @@ class Specimen:
             found.append((move, [x for x in instances if _target(move, x) == state], is_whole))
         return self._added(found, far_end=0)
 
-    def _added(self, found: Sequence[tuple[Move, list[balls.Point], bool]], far_end: int) -> Terms:
+    def _added(
+        self, found: Sequence[tuple[Move, list[balls.Valuation], bool]], far_end: int
+    ) -> Terms:
         """Add up the moves between two different states, by their source (0) or target (1)."""
         rules = self.model.rules
         weights: dict[Point, Value] = {}
@@ -180,7 +181,7 @@ def _allowed(move: Move) -> Boolean:
     return move.guard & move.over
 
 
-def _target(move: Move, values: balls.Point) -> Point:
+def _target(move: Move, values: balls.Valuation) -> Point:
     return tuple(int(balls.formula(entry)(values)) for entry in move.target)
 
 
@@ -208,8 +209,8 @@ def _sources(
 
 
 def _solutions(
-    condition: Boolean, unknowns: dict[Symbol, Bounds], known: balls.Point
-) -> tuple[list[balls.Point], bool]:
+    condition: Boolean, unknowns: dict[Symbol, Bounds], known: balls.Valuation
+) -> tuple[list[balls.Valuation], bool]:
     """Return whole values of some unknowns that satisfy a condition, and whether that is all."""
     ranges = []
     for ends in unknowns.values():

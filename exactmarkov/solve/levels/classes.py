@@ -14,12 +14,13 @@ from exactmarkov.document.sentence import Sentence
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.countable import Countable, total
 from exactmarkov.model.levels import Node, NoLevelsError
-from exactmarkov.model.states import Point
+from exactmarkov.model.states import Coordinates
 from exactmarkov.results.classification import Ground, Nature
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Entries, Listed
+from exactmarkov.results.entries import Entries
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import Criterion, Series
 from exactmarkov.series.terms import along
@@ -67,7 +68,7 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
         main = [self._part(self.graph.main)] if self.graph.main else []
         return [*map(self._part, self.graph.traps), *(part for part in main if part.closed)]
 
-    def part_of(self, place: Point, region: Region) -> Members:
+    def part_of(self, place: Coordinates, region: Region) -> Members:
         graph = self.graph
         if not self.model.is_concrete(place):
             raise NoClosedFormError("name a state by its numbers")
@@ -108,7 +109,7 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
     def is_single(self, part: Members, region: Region) -> bool:
         return len(part.places) == 1
 
-    def period(self, part: Members, place: Point | None, region: Region) -> int:
+    def period(self, part: Members, place: Coordinates | None, region: Region) -> int:
         graph, levels = self.graph, self.model.levels
         rows = [levels.row(node) for node in part.places if node[0] < graph.middle + levels.stretch]
         if part.infinite:
@@ -184,7 +185,7 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
         is_infinite = self.main(None, region).infinite
         return holding_terms(self, region) if is_infinite else super().holding_terms(region)
 
-    def grounds(self, place: Point | None, verdict: Nature, region: Region) -> list[Ground]:
+    def grounds(self, place: Coordinates | None, verdict: Nature, region: Region) -> list[Ground]:
         part, found = self.main(place, region), []
         if not (part.closed and part.infinite):
             state = self._label(part.places[0]) if place is None else self.model.state(place)
@@ -210,7 +211,7 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
             )
         return found
 
-    def why_period(self, place: Point | None, period: int) -> Reason:
+    def why_period(self, place: Coordinates | None, period: int) -> Reason:
         return reasons.Cycles(period)
 
     def why_stationary(self, law: Distribution) -> Iterator[Reason]:

@@ -19,9 +19,9 @@ from exactmarkov.model.levels import Step
 from exactmarkov.model.states import Place
 from exactmarkov.series import accumulate
 from exactmarkov.solve.engine import solve
-from exactmarkov.solve.first_step import NotSolvedError, from_start
 from exactmarkov.solve.levels.methods import whole_shape
 from exactmarkov.solve.levels.one_way import Climbing, is_climbing
+from exactmarkov.solve.passages.starts import NotSolvedError, from_start
 from exactmarkov.solve.questions.hitting import FirstStepSolution
 from exactmarkov.solve.solver import Solution, Witness
 

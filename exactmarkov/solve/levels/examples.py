@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.countable import Countable
-from exactmarkov.model.states import Point
+from exactmarkov.model.states import Coordinates
 from exactmarkov.solve.classes.reasons import INDEX, Example
 from exactmarkov.solve.levels.method import Method
 from exactmarkov.solve.levels.methods import choose
@@ -20,7 +20,7 @@ from exactmarkov.solve.relations import Relation
 _LOW_STATES, _PHASES = 5, 4  # for display: the most whose equations are shown
 
 #: Gives the equation of a state on a region, or None if the state has none.
-Build = Callable[[Point, Region], Relation | None]
+Build = Callable[[Coordinates, Region], Relation | None]
 
 
 def examples(model: Countable, region: Region, build: Build, top: int = 0) -> list[Example]:
@@ -39,7 +39,9 @@ def examples(model: Countable, region: Region, build: Build, top: int = 0) -> li
     return examples_at(states, build)
 
 
-def examples_at(states: Iterable[tuple[Point, Region, Boolean]], build: Build) -> list[Example]:
+def examples_at(
+    states: Iterable[tuple[Coordinates, Region, Boolean]], build: Build
+) -> list[Example]:
     """Return the equations that have finitely many terms, and one form all over their region."""
     found = []
     for point, region, condition in states:

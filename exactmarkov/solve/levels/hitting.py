@@ -27,7 +27,6 @@ from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import along
 from exactmarkov.solve.equations import FirstStep
-from exactmarkov.solve.first_step import NotSolvedError, equation, from_start
 from exactmarkov.solve.levels.climb import by_climbing, is_climb
 from exactmarkov.solve.levels.examples import examples, general_states, method_of
 from exactmarkov.solve.levels.method import Method, Problem
@@ -35,7 +34,8 @@ from exactmarkov.solve.levels.methods import choose, whole_shape
 from exactmarkov.solve.levels.shape import Shape
 from exactmarkov.solve.levels.solver import LEVELS
 from exactmarkov.solve.obstacles import no_method
-from exactmarkov.solve.passage_reasons import SampleSteps
+from exactmarkov.solve.passages.reasons import SampleSteps
+from exactmarkov.solve.passages.starts import NotSolvedError, equation, from_start
 from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
     LIFETIME,

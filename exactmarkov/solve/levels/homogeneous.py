@@ -39,7 +39,7 @@ from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.terms import along, at, exponential_parts, ratio
 from exactmarkov.solve.levels.differences import Ansatz, InnerRoots, Term
-from exactmarkov.solve.levels.method import Fate, Method, Problem, Values
+from exactmarkov.solve.levels.method import ByLevel, Fate, Method, Problem
 from exactmarkov.solve.levels.shape import Shape
 
 
@@ -368,7 +368,7 @@ class Homogeneous(ByDrift):
         whole = sp.Add(*(accumulate.total(seq, region) for seq in terms))
         return measure.map(lambda term: term / whole)
 
-    def backward(self, problem: Problem) -> Values:
+    def backward(self, problem: Problem) -> ByLevel:
         """Combine the inner roots, those of the reward, and the root 1 where paths come back.
 
         The minimal solution grows no faster than the reward forces, and where paths escape or are

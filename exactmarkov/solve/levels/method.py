@@ -42,7 +42,7 @@ class Problem(NamedTuple):
 
 
 #: The value at a level (a number or a symbol) and a phase, on a part of the method's region.
-Values = Callable[[Expr | int, int, Region], Expr]
+ByLevel = Callable[[Expr | int, int, Region], Expr]
 
 
 class Method(ABC):
@@ -88,7 +88,7 @@ class Method(ABC):
         """Return the stationary distribution of a positive recurrent main class."""
         raise self.missing("the stationary distribution")
 
-    def backward(self, problem: Problem) -> Values:
+    def backward(self, problem: Problem) -> ByLevel:
         """Return the minimal solution of first-step equations, where it is finite."""
         raise self.missing("hitting")
 

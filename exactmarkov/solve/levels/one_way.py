@@ -29,7 +29,7 @@ from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.terms import along, at
-from exactmarkov.solve.levels.method import NO_PHASE, ONE_PHASE, Fate, Method, Problem, Values
+from exactmarkov.solve.levels.method import NO_PHASE, ONE_PHASE, ByLevel, Fate, Method, Problem
 
 
 def is_climbing(levels: Levels) -> bool:
@@ -134,7 +134,7 @@ class _OneWay(Method):
         whole = tidy(accumulate.total(measure, self.region), self.region)
         return self._as_form(measure.map(lambda term: term / whole))
 
-    def backward(self, problem: Problem) -> Values:
+    def backward(self, problem: Problem) -> ByLevel:
         """Solve for the low levels, and express the high ones by them."""
         if problem.discount != 0:
             raise self.missing("the law of a hitting time")

@@ -19,7 +19,7 @@ from exactmarkov.errors import NoClosedFormError, NotUniqueError, UndecidedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.parametric import Parametric
-from exactmarkov.model.states import Point
+from exactmarkov.model.states import Coordinates
 from exactmarkov.model.traffic import OUTSIDE
 from exactmarkov.results.classification import (
     NULL_RECURRENT,
@@ -30,7 +30,7 @@ from exactmarkov.results.classification import (
     Nature,
 )
 from exactmarkov.results.distribution import Distribution, Measure
-from exactmarkov.results.entries import Indexed
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.product import Product
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.birth_death.classes import LineClasses
@@ -169,7 +169,7 @@ def _period(network: Jackson, question: Period) -> Solution[int]:
     return Solution(1, lambda: [reasons.SelfLoop(corner)])
 
 
-def _corner(model: Countable) -> Point:
+def _corner(model: Countable) -> Coordinates:
     return tuple(int(low) for low, _ in model.rules.box)
 
 

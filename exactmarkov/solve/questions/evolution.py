@@ -5,9 +5,10 @@ from sympy import Expr, ImmutableMatrix
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import text
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.model.description import Place, StartLaw
+from exactmarkov.model.description import StartLaw
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.parametric import Parametric
+from exactmarkov.model.states import Place
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.equations import Forward

@@ -13,9 +13,10 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import InvalidModelError, UndefinedError
-from exactmarkov.model.description import Place, StartLaw
+from exactmarkov.model.description import StartLaw
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.parametric import Family, Parametric
+from exactmarkov.model.states import Place
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.solve.arguments import Kind

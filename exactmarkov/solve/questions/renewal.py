@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from sympy import Expr
 
-from exactmarkov.model.description import Place, StartLaw
+from exactmarkov.model.description import StartLaw
 from exactmarkov.model.parametric import Family
+from exactmarkov.model.states import Place
 from exactmarkov.results.criticality import Criticality
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.arguments import Kind

@@ -6,8 +6,8 @@ from typing import TypeAlias
 from sympy import Expr, ImmutableMatrix, Set
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.model.description import Place
 from exactmarkov.model.parametric import Family
+from exactmarkov.model.states import Place
 from exactmarkov.results.classification import Classification
 from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.question import Question, argument

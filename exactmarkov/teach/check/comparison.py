@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.algebra.atoms import BINDING, has_no_value
 from exactmarkov.algebra.field import cancel, factored, is_zero
 from exactmarkov.algebra.regions.conditions import path, where
-from exactmarkov.algebra.regions.points import Point, differ, points, put, value_at
+from exactmarkov.algebra.regions.points import ExactPoint, differ, points, put, value_at
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Signs
 from exactmarkov.algebra.spelling.piecewise import outcome
@@ -42,7 +42,7 @@ class Finding(NamedTuple):
     """A status and, for a difference, a point with the two values there."""
 
     status: Status
-    point: Point = {}  # noqa: RUF012
+    point: ExactPoint = {}  # noqa: RUF012
     given: Any = None
     right: Any = None
 
@@ -229,7 +229,7 @@ def _is_defined(given: Expr, right: Expr, region: Region) -> bool:
     return all(need in known or is_met(*need) for need in dict.fromkeys(_needs(given, region)))
 
 
-def _few_values(region: Region) -> Point:
+def _few_values(region: Region) -> ExactPoint:
     """Split by each integer that has only a few values; return what that leaves of its symbols."""
     counts = [*sorted(region.integers, key=sp.default_sort_key), *(f for f, _ in region.facts)]
     for count in dict.fromkeys(map(region.reduce, counts)):

@@ -11,7 +11,7 @@ from sympy import Expr, S
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label, latex_label
 from exactmarkov.algebra.regions.conditions import as_condition
-from exactmarkov.algebra.regions.points import Point, contains, differ, put, value_at
+from exactmarkov.algebra.regions.points import ExactPoint, contains, differ, put, value_at
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NEGATIVE
 from exactmarkov.algebra.spelling.textbook import tidy
@@ -110,7 +110,7 @@ class Failure(NamedTuple):
     sentence: Sentence
 
 
-def _failure(equation: FailedEquation, point: Point, *what: object) -> Iterator[Failure]:
+def _failure(equation: FailedEquation, point: ExactPoint, *what: object) -> Iterator[Failure]:
     """Yield an equation as a failure, if its two sides are certain to differ at a point."""
     left, right = (value_at(side, point) for side in (equation.left, equation.right))
     if S.NaN not in (left, right) and differ(left, right):
@@ -119,7 +119,7 @@ def _failure(equation: FailedEquation, point: Point, *what: object) -> Iterator[
 
 
 def _at_states(
-    table: AnswerTable, equations: Equations, states: list[Hashable], point: Point
+    table: AnswerTable, equations: Equations, states: list[Hashable], point: ExactPoint
 ) -> Iterator[Failure]:
     """Test the balance or first-step equation of each state."""
     result, scope = table.states.result, table.states.scope
@@ -142,7 +142,7 @@ def _at_states(
 
 
 def _in_time(
-    table: AnswerTable, equations: Forward, states: list[Hashable], point: Point
+    table: AnswerTable, equations: Forward, states: list[Hashable], point: ExactPoint
 ) -> Iterator[Failure]:
     """Test the start, and then the forward equation at each time up to the point's."""
     time, model = equations.time, table.states.scope.space
@@ -165,7 +165,7 @@ def _in_time(
                 yield from _failure(equation, here, f"The forward equation of state {label(state)}")
 
 
-def _total(table: AnswerTable, point: Point) -> Expr:
+def _total(table: AnswerTable, point: ExactPoint) -> Expr:
     """Add a table's values at a point; NaN if there is no method."""
     states = table.states
     if states.listed is not None and (states.is_finite or not table.rules):
@@ -183,7 +183,7 @@ def _total(table: AnswerTable, point: Point) -> Expr:
     return total
 
 
-def _suspects(states: States, point: Point) -> list[Hashable]:
+def _suspects(states: States, point: ExactPoint) -> list[Hashable]:
     """Return the first states, and those around the one at which the answer is refuted."""
     if states.is_finite:
         return list(states.listed or ())
@@ -192,7 +192,7 @@ def _suspects(states: States, point: Point) -> list[Hashable]:
     return [*states.first(_SEARCHED), *(state for state in around if state >= _SEARCHED)]
 
 
-def first_failure(table: AnswerTable, asked: Asked, refuted: Point) -> Failure | None:
+def first_failure(table: AnswerTable, asked: Asked, refuted: ExactPoint) -> Failure | None:
     """Return the first defining equation that a table fails at a point, if one is known."""
 
     def failures(equations: Equations | None) -> Iterator[Failure]:

@@ -17,7 +17,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, POSITIVE, ZERO
 from exactmarkov.errors import InvalidModelError, UnknownStateError
 from exactmarkov.model.states import Interval, Labels, StateSpace
-from exactmarkov.results.entries import Listed
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.syntax.reader import Reader, is_hashable
 from exactmarkov.teach.check import notation

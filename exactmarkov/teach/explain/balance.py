@@ -24,7 +24,7 @@ from exactmarkov.document.equations import (
 )
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.states import Place
-from exactmarkov.results.entries import Indexed
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.series.terms import at
 from exactmarkov.solve.classes import reasons
@@ -34,7 +34,7 @@ from exactmarkov.solve.levels.linear_rates import LinearRates
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown
 from exactmarkov.solve.levels.skip_free import SkipFree
 from exactmarkov.solve.relations import Relation
-from exactmarkov.teach.explain.derivation import Page, write
+from exactmarkov.teach.explain.page import Page, write
 from exactmarkov.teach.explain.series import apart, on_its_range, work
 
 ROOTS = (

@@ -11,7 +11,7 @@ from exactmarkov.model.states import Place
 from exactmarkov.solve.classes.reasons import ClassBalance, ListedBalance
 from exactmarkov.solve.finite.classes import ends
 from exactmarkov.teach.explain.balance import unknowns
-from exactmarkov.teach.explain.derivation import Page, write
+from exactmarkov.teach.explain.page import Page, write
 from exactmarkov.teach.explain.substitution import BY_HAND, substitute
 from exactmarkov.teach.explain.verdicts import the_class
 

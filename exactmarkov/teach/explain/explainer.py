@@ -13,7 +13,8 @@ from exactmarkov.results.public import plain, published
 from exactmarkov.solve.engine import solve
 from exactmarkov.solve.question import Question, questions_of
 from exactmarkov.syntax.reader import Reader
-from exactmarkov.teach.explain.derivation import Derivation, Notation, Page, write
+from exactmarkov.teach.explain.derivation import Derivation
+from exactmarkov.teach.explain.page import Notation, Page, write
 
 
 @dataclass(frozen=True, repr=False)

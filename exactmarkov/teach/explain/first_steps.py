@@ -8,15 +8,15 @@ from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.document.equations import Equation, Math, equal, minus, plus, remark, times
-from exactmarkov.model.description import Place
-from exactmarkov.results.entries import Indexed
+from exactmarkov.model.states import Place
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.solve.classes.reasons import INDEX, Example, GeneralCase
 from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.finite.classes import ends
 from exactmarkov.solve.levels.homogeneous import Homogeneous
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown
-from exactmarkov.solve.passage_reasons import Differences, Elimination, SampleSteps
+from exactmarkov.solve.passages.reasons import Differences, Elimination, SampleSteps
 from exactmarkov.solve.relations import first_step
 from exactmarkov.teach.explain.balance import (
     CONSTANT,
@@ -26,7 +26,7 @@ from exactmarkov.teach.explain.balance import (
     unknowns,
     value_rows,
 )
-from exactmarkov.teach.explain.derivation import Page, write
+from exactmarkov.teach.explain.page import Page, write
 from exactmarkov.teach.explain.series import on_its_range
 from exactmarkov.teach.explain.substitution import BY_HAND, substitute
 

@@ -19,7 +19,7 @@ from exactmarkov.document.equations import (
     times,
 )
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Listed
+from exactmarkov.results.listed import Listed
 from exactmarkov.solve.classes.reasons import INDEX, GeneralCase
 from exactmarkov.solve.equations import Forward
 from exactmarkov.solve.in_time import (
@@ -34,8 +34,8 @@ from exactmarkov.solve.in_time import (
     Steps,
 )
 from exactmarkov.teach.explain.balance import example_rows
-from exactmarkov.teach.explain.derivation import Page, write
 from exactmarkov.teach.explain.modes import Fit, fitted
+from exactmarkov.teach.explain.page import Page, write
 
 # For display: the most of each that is shown.
 _EIGENVALUES = 8

@@ -18,7 +18,7 @@ from exactmarkov.solve.in_time import Probabilities, Spectral
 _MOST_MODES, _MOST_STATES = 6, 4  # for display; the second where each constant is a row or matrix
 
 
-class Sample(NamedTuple):
+class KnownValue(NamedTuple):
     """A step, or the order of a derivative at 0, with the modes there and the known value."""
 
     order: int
@@ -32,7 +32,7 @@ class Fit(NamedTuple):
     modes: list[Expr]
     coefficients: list[Probabilities]
     condition: Boolean
-    samples: list[Sample]
+    samples: list[KnownValue]
 
 
 def fitted(reason: Spectral, discrete: bool) -> Fit | None:
@@ -59,7 +59,7 @@ def fitted(reason: Spectral, discrete: bool) -> Fit | None:
     start = [[asked.start.get(i, 0) for i in range(matrix.rows)]]
     left = sp.Matrix(start) if asked.start else sp.eye(matrix.rows)
     samples = [
-        Sample(
+        KnownValue(
             n, row, shaped([(left * matrix**n)[asked.end]] if is_one else list(left * matrix**n))
         )
         for n, row in telling.items()

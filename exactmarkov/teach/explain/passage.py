@@ -6,10 +6,10 @@ from sympy import S
 from exactmarkov.document.blocks import Label
 from exactmarkov.document.equations import equal, formula, letter, over, plus, times
 from exactmarkov.results.mapping import StateMap
-from exactmarkov.solve import passage_reasons as why
 from exactmarkov.solve.finite.classes import ends
-from exactmarkov.teach.explain.derivation import Page, write
+from exactmarkov.solve.passages import reasons as why
 from exactmarkov.teach.explain.first_steps import named, unknowns_of
+from exactmarkov.teach.explain.page import Page, write
 
 _NAMED = 8  # for display: the closed classes that are named in a sentence
 

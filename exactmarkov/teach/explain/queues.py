@@ -16,8 +16,8 @@ from exactmarkov.document.equations import (
 from exactmarkov.model.network import Stations
 from exactmarkov.model.traffic import OUTSIDE
 from exactmarkov.results.entries import Z
-from exactmarkov.solve import networks, queues
-from exactmarkov.teach.explain.derivation import Page, write
+from exactmarkov.solve.applied import networks, queues
+from exactmarkov.teach.explain.page import Page, write
 
 
 def _number(page: Page, waiting: bool, value: Expr) -> Math:

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from exactmarkov.document.equations import letter
-from exactmarkov.results.entries import Indexed
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.solve.relabelled import Renumbered, Restated
-from exactmarkov.teach.explain.derivation import Page, write
+from exactmarkov.teach.explain.page import Page, write
 
 
 @write.register

@@ -8,8 +8,8 @@ from sympy import Expr, S
 from exactmarkov.algebra.names import K
 from exactmarkov.document.equations import Math, equal, letter, over, plus, remark, times
 from exactmarkov.results.entries import Z
-from exactmarkov.solve import branching, semi_markov
-from exactmarkov.teach.explain.derivation import Page, write
+from exactmarkov.solve.applied import branching, semi_markov
+from exactmarkov.teach.explain.page import Page, write
 
 
 def _mean(page: Page, value: Expr) -> Math:

@@ -11,12 +11,12 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.document.equations import Equation, Math, equal, formula, plus, remark, span
 from exactmarkov.errors import NoClosedFormError, UndecidedError
-from exactmarkov.results.entries import Indexed
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.series import Series, indexed
 from exactmarkov.series import convergence
 from exactmarkov.series.asymptotics import limit
 from exactmarkov.series.convergence import Test
-from exactmarkov.teach.explain.derivation import Page
+from exactmarkov.teach.explain.page import Page
 
 _MOST_TESTS = 4  # for display: the most cases whose tests are written out
 _CONSTANT_RATIO = {convergence.GEOMETRIC, convergence.NOT_VANISHING}

@@ -9,9 +9,9 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import Writer
 from exactmarkov.document.equations import Equation, Math, equal, plus, scaled
 from exactmarkov.linear.echelon import LinearForm, combined
-from exactmarkov.model.description import Place
+from exactmarkov.model.states import Place
 from exactmarkov.solve.relations import Relation
-from exactmarkov.teach.explain.derivation import Page
+from exactmarkov.teach.explain.page import Page
 
 BY_HAND = 6  # for display: the most unknowns that are solved for by hand
 

@@ -13,7 +13,7 @@ from exactmarkov.model.states import Place
 from exactmarkov.results.classification import ClassificationCase, Ground, WorkedSeries
 from exactmarkov.results.series import WEIGHTS, Criterion, indexed
 from exactmarkov.solve.classes import reasons
-from exactmarkov.teach.explain.derivation import Page, write
+from exactmarkov.teach.explain.page import Page, write
 from exactmarkov.teach.explain.series import on_its_range, work
 
 _NAMED = 8  # for display: the most states of a class or a path that are written out

@@ -26,8 +26,8 @@ from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Entries, Z
 from exactmarkov.results.generated import Generated
 from exactmarkov.results.reasons import Reason
+from exactmarkov.solve.applied.fixed_point import fixed_point
 from exactmarkov.solve.engine import ask, solve
-from exactmarkov.solve.fixed_point import fixed_point
 from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.solve.questions.queues import (
     AllBusy,

@@ -41,7 +41,7 @@ class FixedPoint(ImplicitRoot):
     def _eval_is_positive(self) -> bool:
         return True
 
-    def enclosure(self, point: balls.Point) -> acb:
+    def enclosure(self, point: balls.Valuation) -> acb:
         """Return an interval at whose ends G(z) - z is positive and negative."""
         (z,), pgf = self.args[0].variables, balls.formula(self.args[0].expr)
 

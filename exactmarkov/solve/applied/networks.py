@@ -17,10 +17,11 @@ from exactmarkov.errors import UndefinedError
 from exactmarkov.model.network import Stations
 from exactmarkov.model.traffic import node
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Entries, Indexed
+from exactmarkov.results.entries import Entries
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.product import Product
 from exactmarkov.results.reasons import Reason
-from exactmarkov.solve.convolution import Counted, Symbolic
+from exactmarkov.solve.applied.convolution import Counted, Symbolic
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.solve.questions.queues import (

@@ -6,7 +6,8 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.model.description import Place, StartLaw
+from exactmarkov.model.description import StartLaw
+from exactmarkov.model.states import Place
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.reasons import Reason

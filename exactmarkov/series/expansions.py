@@ -19,7 +19,8 @@ from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.certified.balls import precision
 from exactmarkov.algebra.field import cancel, factored
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.regions.region import BRANCHING, Region
+from exactmarkov.algebra.regions.constraints import BRANCHING
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.implicit import sizes_of_roots
 from exactmarkov.algebra.signs import SIGNS
 from exactmarkov.algebra.substitution import has_infinite_value

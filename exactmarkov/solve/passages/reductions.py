@@ -22,15 +22,15 @@ from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.levels import NoLevelsError
 from exactmarkov.model.states import Place
 from exactmarkov.results.classification import POSITIVE_RECURRENT
-from exactmarkov.results.entries import Listed
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.reasons import Reason
-from exactmarkov.solve import passage_reasons as why
 from exactmarkov.solve.classes.view import AnyClasses, classes_of
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.general import GENERAL
 from exactmarkov.solve.obstacles import no_method
+from exactmarkov.solve.passages import reasons as why
 from exactmarkov.solve.questions.hitting import (
     AbsorptionProbabilities,
     ByStart,

@@ -17,10 +17,12 @@ from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.branching import GaltonWatson
 from exactmarkov.results.criticality import Criticality
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Indexed, Listed, Z
+from exactmarkov.results.entries import Z
+from exactmarkov.results.indexed import Indexed
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.reasons import Reason
+from exactmarkov.solve.applied.fixed_point import fixed_point
 from exactmarkov.solve.engine import ask
-from exactmarkov.solve.fixed_point import fixed_point
 from exactmarkov.solve.questions.renewal import (
     Extinction,
     GenerationMean,

@@ -24,7 +24,9 @@ from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.spelling.textbook import Writer
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import NoClosedFormError
-from exactmarkov.results.entries import Entries, Indexed, Listed
+from exactmarkov.results.entries import Entries
+from exactmarkov.results.indexed import Indexed
+from exactmarkov.results.listed import Listed
 from exactmarkov.results.product import compositions
 from exactmarkov.series import accumulate
 from exactmarkov.series.cases import SeqInCases

@@ -1,0 +1,1 @@
+"""The solvers for queues, networks, branching and semi-Markov processes."""
