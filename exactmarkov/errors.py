@@ -36,13 +36,26 @@ class MarkovError(Exception):
         return "".join(part.in_python if isinstance(part, Remedy) else part for part in self.args)
 
     def for_command(self) -> str:
-        """Return the message for someone who runs the command, and writes no Python."""
+        """Return the message for someone who runs the command, and writes no Python.
+
+        Examples
+        --------
+        >>> from exactmarkov.errors import Remedy
+        >>> MarkovError("try ", Remedy("columns=True", "--columns")).for_command()
+        'try --columns'
+        """
         if not any(isinstance(part, Remedy) for part in self.args):
             return str(self)
         return "".join(part.as_option if isinstance(part, Remedy) else part for part in self.args)
 
     def after(self, opening: str) -> Self:
-        """Return this error, with some words in front of its message."""
+        """Return this error, with some words in front of its message.
+
+        Examples
+        --------
+        >>> print(MarkovError("no such state").after("line 3: "))
+        line 3: no such state
+        """
         self.args = (opening, *self.args)
         return self
 

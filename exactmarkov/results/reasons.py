@@ -5,16 +5,12 @@ way to write each kind, and solves nothing itself, so a derivation cannot contra
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import dataclass_transform
+
+from exactmarkov.frozen import Frozen
 
 
-@dataclass_transform(frozen_default=True, eq_default=False)
-class Reason:
-    """One step of an argument. A subclass is a frozen dataclass of what the solver found there."""
-
-    def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, eq=False)(cls)
+class Reason(Frozen):
+    """One step of an argument. The fields of a subclass are what the solver found there."""
 
 
 #: Reasons are lazy: they are worked out only for someone who asks for a derivation.

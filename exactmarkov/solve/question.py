@@ -1,11 +1,13 @@
 """What a question is: frozen data, which the solvers, `explain`, `check` and the command share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import Field, field, replace
+from functools import cache
 from inspect import Parameter, Signature
 from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
 
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.frozen import Frozen
 from exactmarkov.model.parametric import Family, Parametric
 from exactmarkov.solve.arguments import REQUIRED, Argument, Kind
 from exactmarkov.solve.equations import Equations
@@ -24,15 +26,7 @@ def argument(kind: Kind, *, default: object = REQUIRED) -> Any:
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(argument, field))
-class _Data:
-    """Makes each subclass a frozen dataclass."""
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        dataclass(frozen=True, eq=False)(cls)
-
-
-class Question(_Data, Generic[R]):
+class Question(Frozen, Generic[R]):
     """A question with its arguments, as the solvers know them, and the type of its result.
 
     A subclass gives the `name` of the public method that asks it, and the family that it is asked
@@ -49,7 +43,7 @@ class Question(_Data, Generic[R]):
     title: ClassVar[str]
     family: ClassVar[Family] = Family.MARKOV
     is_kept: ClassVar[bool] = False  # for speed, if it has no arguments and others build on it
-    arguments: ClassVar[tuple[Argument, ...]]
+    arguments: ClassVar[tuple[Argument, ...]] = ()
 
     def __init_subclass__(
         cls, what: str = "", name: str = "", of: Family | None = None, title: str = ""
@@ -59,11 +53,13 @@ class Question(_Data, Generic[R]):
         cls.what = what or title[:1].lower() + title[1:]
         cls.family = of or cls.family
         cls.title = title
-        cls.arguments = tuple(Argument(f.name, **f.metadata) for f in fields(cls) if f.metadata)
+        declared = ((name, x) for name, x in vars(cls).items() if isinstance(x, Field))
+        cls.arguments += tuple(Argument(name, **x.metadata) for name, x in declared if x.metadata)
         if name:
             _PUBLIC.append(cls)
 
     @classmethod
+    @cache
     def signature(cls) -> Signature:
         """Return the signature of the public method."""
         return Signature(

@@ -14,7 +14,7 @@ from exactmarkov.solve.engine import solve
 from exactmarkov.solve.question import Question, questions_of
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.teach.explain.derivation import Derivation
-from exactmarkov.teach.explain.page import Notation, Page, write
+from exactmarkov.teach.explain.page import Notation, Page
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,6 +68,8 @@ class Explainer:
 
     def _worked(self, question: Question[object]) -> Derivation:
         """Write the reasons for the answer, or for there being none."""
+        from exactmarkov.teach.explain.words import write  # on first use, for a quick start
+
         try:
             solution = solve(self._model, question)
             result, reasons = solution.value, list[object](solution.reasons())

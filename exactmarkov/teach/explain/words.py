@@ -1,0 +1,16 @@
+"""The modules that give each kind of reason its words; importing this one registers them all."""
+
+from exactmarkov.teach.explain import (  # noqa: F401
+    balance,
+    elimination,
+    first_steps,
+    in_time,
+    passage,
+    queues,
+    relabelled,
+    renewal,
+    verdicts,
+)
+from exactmarkov.teach.explain.page import write
+
+__all__ = ["write"]
