@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import secrets
 import shutil
 from os import PathLike
 from pathlib import Path
@@ -33,7 +32,7 @@ def save(path: str | PathLike[str], contents: bytes) -> None:
 def _replace(target: Path, contents: bytes) -> None:
     if target.exists() and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    draft = target.with_name(f".exactmarkov-{secrets.token_hex(8)}")
+    draft = target.with_name(f".exactmarkov-{os.urandom(8).hex()}")
     try:
         with draft.open("xb") as stream:
             if target.exists():
