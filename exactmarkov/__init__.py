@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 from exactmarkov.linear.collector import uncollected
 
 with uncollected():  # a search of all SymPy's objects for cycles would slow the start
+    # SymPy loads this with its first sum, which from deep in our imports takes five times as long.
+    import sympy.tensor.tensor  # noqa: F401
+
     from exactmarkov.algebra.printing import latex, text
     from exactmarkov.api.branching import BranchingProcess
     from exactmarkov.api.models import MarkovChain, MarkovProcess
