@@ -29,3 +29,15 @@ def test_a_public_name_has_an_example(name):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\(([\w./-]+\.\w+)(?:#[\w-]+)?\)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_each_example_of_a_change_is_in_the_files_that_the_page_names():
+    page = Path("docs/architecture.md").read_text(encoding="utf-8")
+    examples = re.findall(r"^\| a .*? \| `(\w+)` \| (.*) \|$", page, re.MULTILINE)
+    root = Path(exactmarkov.__file__).parent
+    assert len(examples) == 3
+    for name, files in examples:
+        sources = (path for path in root.rglob("*.py") if name in path.read_text(encoding="utf-8"))
+        found = {path.relative_to(root).as_posix() for path in sources}
+        assert found == set(re.findall("`(.*?)`", files))
+        assert len(found) <= 3
