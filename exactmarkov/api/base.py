@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import Any, Generic, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 from sympy import Symbol
 from sympy.logic.boolalg import Boolean
@@ -21,8 +21,10 @@ from exactmarkov.results.conditional import Renamable
 from exactmarkov.results.public import plain, published
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.question import Question
-from exactmarkov.teach.check.checker import Checker
 from exactmarkov.teach.explain.explainer import Explainer
+
+if TYPE_CHECKING:
+    from exactmarkov.teach.check.checker import Checker
 
 D = TypeVar("D", bound=Parametric)
 R = TypeVar("R")
@@ -135,6 +137,8 @@ class Model(Shown, Renamable, Generic[D]):
         right
           It is equal to the exact answer.
         """
+        from exactmarkov.teach.check.checker import Checker  # on first use, for a quick start
+
         return Checker(self._model, self._jumps_of, self._revealed)
 
     def _revealed(self, result: object, region: Region, condition: Boolean) -> object:
