@@ -289,9 +289,16 @@ class Constraints:
             if not possible <= fact[1]:
                 absorbed = chart.absorb(fact[0], fact[1] & possible)
                 chart = absorbed or chart
-                if absorbed is None or (fact[0].free_symbols & self.integers and fact[1] == ZERO):
+                if absorbed is None or (fact[1] == ZERO and self._may_not_be_whole(fact[0])):
                     loose.append(fact)
         return self._with(chart=chart, loose=tuple(loose))
+
+    def _may_not_be_whole(self, equation: Expr) -> bool:
+        """Say whether an equation binds integers, other than one that it has fixed at a number."""
+        symbols = equation.free_symbols
+        return bool(symbols & self.integers) and not (
+            len(symbols) == 1 and self.reduce(equation) == 0
+        )
 
     def _checked(self, expr: Expr, signs: Signs) -> Self | None:
         """Return the region unless z3, or one of the clauses, shows it to be empty."""
