@@ -6,40 +6,37 @@
 
 from typing import TYPE_CHECKING
 
-from exactmarkov.linear.collector import uncollected
+# SymPy loads this with its first sum, which from deep in our imports takes five times as long.
+import sympy.tensor.tensor  # noqa: F401
 
-with uncollected():  # a search of all SymPy's objects for cycles would slow the start
-    # SymPy loads this with its first sum, which from deep in our imports takes five times as long.
-    import sympy.tensor.tensor  # noqa: F401
-
-    from exactmarkov.algebra.printing import latex, text
-    from exactmarkov.api.branching import BranchingProcess
-    from exactmarkov.api.models import MarkovChain, MarkovProcess
-    from exactmarkov.api.network import Network, closed_network, jackson
-    from exactmarkov.api.queue import Queue, queue
-    from exactmarkov.api.semi_markov import SemiMarkovProcess
-    from exactmarkov.errors import (
-        InvalidModelError,
-        MarkovError,
-        NoClosedFormError,
-        NotUniqueError,
-        ParameterDependentError,
-        TooLargeError,
-        UndecidedError,
-        UndefinedError,
-    )
-    from exactmarkov.present.diagram import Diagram
-    from exactmarkov.results.classification import Classification
-    from exactmarkov.results.criticality import Criticality
-    from exactmarkov.results.distribution import Distribution, Measure
-    from exactmarkov.results.formula import Formula
-    from exactmarkov.results.hitting_time import HittingTime
-    from exactmarkov.results.mapping import StateMap
-    from exactmarkov.results.numeric import numeric
-    from exactmarkov.results.series import Series
-    from exactmarkov.solve.simulation import SamplePath
-    from exactmarkov.teach.check.verdict import Verdict
-    from exactmarkov.teach.explain.derivation import Derivation
+from exactmarkov.algebra.printing import latex, text
+from exactmarkov.api.branching import BranchingProcess
+from exactmarkov.api.models import MarkovChain, MarkovProcess
+from exactmarkov.api.network import Network, closed_network, jackson
+from exactmarkov.api.queue import Queue, queue
+from exactmarkov.api.semi_markov import SemiMarkovProcess
+from exactmarkov.errors import (
+    InvalidModelError,
+    MarkovError,
+    NoClosedFormError,
+    NotUniqueError,
+    ParameterDependentError,
+    TooLargeError,
+    UndecidedError,
+    UndefinedError,
+)
+from exactmarkov.present.diagram import Diagram
+from exactmarkov.results.classification import Classification
+from exactmarkov.results.criticality import Criticality
+from exactmarkov.results.distribution import Distribution, Measure
+from exactmarkov.results.formula import Formula
+from exactmarkov.results.hitting_time import HittingTime
+from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.numeric import numeric
+from exactmarkov.results.series import Series
+from exactmarkov.solve.simulation import SamplePath
+from exactmarkov.teach.check.verdict import Verdict
+from exactmarkov.teach.explain.derivation import Derivation
 
 if TYPE_CHECKING:
     from exactmarkov.io.files import read
