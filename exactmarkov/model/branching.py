@@ -15,6 +15,7 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import narrowed
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
+from exactmarkov.algebra.spelling.degenerate import zero_powers_apart
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.errors import InvalidModelError
@@ -56,10 +57,7 @@ class GaltonWatson(Parametric):
         if isinstance(self.given, dict):
             table = {k: substitute(mass, values) for k, mass in self.given.items()}
             return _listed(table, premises, self.coordinates)
-        mass = substitute(self.given, values).replace(
-            lambda power: power.is_Pow and power.base == 0 and power.has(K),
-            lambda power: sp.Piecewise((1, sp.Eq(power.exp, 0)), (0, True)),
-        )
+        mass = zero_powers_apart(substitute(self.given, values))
         return _formula(mass, premises, self.coordinates)
 
 

@@ -11,49 +11,44 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import takewhile
 
 import sympy as sp
 from flint import fmpq
 from sympy import Expr, S, Symbol
 from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.certified.enclosure import to_float
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.regions.conditions import assuming, describe, narrowed
+from exactmarkov.algebra.regions.conditions import describe, narrowed
 from exactmarkov.algebra.regions.region import Case, Region
-from exactmarkov.algebra.signs import ANY, NONNEGATIVE
+from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.spelling.degenerate import worked_out
 from exactmarkov.algebra.spelling.piecewise import answer, outcome, piecewise
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.errors import UndecidedError, UndefinedError
 from exactmarkov.model.domain import Values
+from exactmarkov.results.regions import requirement, without
 from exactmarkov.series.expansions import (
     JUMPING,
     STEP,
     at_large,
     branches,
+    chosen,
     common,
     eventually,
     first_term,
-    laurent,
+    first_terms,
     limit_at_infinity,
 )
 from exactmarkov.series.terms import along, at, unbound
 
 _FAR = fmpq(2) ** 1500  # speed: so near a pole a value is past all floats, and is not expanded
 _PHASE = names.dummy("s", "the fractional part of a real variable")
-
-
-def without(region: Region, x: Symbol) -> Region:
-    """Return a region of the other symbols, with the conditions that do not speak of x."""
-    others = set(region.symbols) - {x}
-    free = Region().declare(others - region.integers, ANY).declare(others, ANY, integer=True)
-    kept = (part for part in sp.And.make_args(describe(region)) if not part.has(x))
-    return assuming(free, sp.And(*kept)) or free
 
 
 def _is_positive(total: Expr, region: Region) -> bool:
@@ -65,13 +60,14 @@ def _is_positive(total: Expr, region: Region) -> bool:
 class Approach:
     """A variable that tends to a point from some sides (1 is from above), within a region.
 
-    `others` is the region of the other parameters on which it can do so.
+    `others` is the region of the other parameters on which it can do so, and `needs` is what
+    that asks beyond their own conditions.
     """
 
     def __init__(self, region: Region, x: Symbol, point: Expr, sides: Sequence[int]) -> None:
         self.x = x
         self.point = point
-        self._condition = describe(region)
+        self._condition = requirement(region)
         self._is_real = x not in region.integers
         self._sides = [-sp.sign(point)] if point.is_infinite else sides
         with self._refusing():
@@ -83,16 +79,17 @@ class Approach:
                 f"and not as {text(x)} → {text(point)}"
             )
         self.others = others
+        self.needs = describe(others, within=apart)
 
     def _path(self, side: int) -> Expr:
         return -side * K if self.point.is_infinite else self.point + side / K
 
+    def _holds_near(self, condition: Boolean, side: int, part: Region) -> bool:
+        return eventually(substitute(condition, {self.x: self._path(side)}), part)
+
     def _open_sides(self, part: Region) -> list[int]:
         """Return the sides from which the point is reached within the region."""
-        along = (
-            (side, substitute(self._condition, {self.x: self._path(side)})) for side in self._sides
-        )
-        return [side for side, condition in along if eventually(condition, part)]
+        return [side for side in self._sides if self._holds_near(self._condition, side, part)]
 
     def _along(self, expr: Expr, side: int) -> Expr:
         """Put the path into a formula. K is whole, so sin(πx) needs the fractional part too."""
@@ -118,7 +115,7 @@ class Approach:
         letters = {node: sp.Dummy() for node in sp.ordered(sums) if _is_positive(node, self.others)}
         region = self.others.declare([_PHASE, STEP, *letters.values()])
         with self._refusing():
-            value = answer(region, partial(compute, expr.xreplace(letters)))
+            value = answer(region, lambda r: worked_out(compute(expr.xreplace(letters), r), r))
             if value.has(_PHASE):
                 raise UndecidedError
         return value.xreplace({letter: node for node, letter in letters.items()})
@@ -139,6 +136,28 @@ class Approach:
         """Return 1/K, in terms of x."""
         return -side / self.x if self.point.is_infinite else side * (self.x - self.point)
 
+    def _in_x(self, term: Expr, side: int) -> Expr:
+        """Write a term in K with x."""
+        for power in term.atoms(sp.exp):  # e^(K·log r) reads better as r^K
+            rate, scale = power.exp.as_independent(K, as_Add=False)
+            if rate.has(sp.log):
+                term = term.xreplace({power: sp.exp(sp.expand_mul(rate)) ** scale})
+        return at(term, 1 / STEP).xreplace({STEP: self._distance(side)})
+
+    def side_taken(self, expr: Expr) -> Boolean:
+        """Return x > a or x < a if an expansion at a holds on one side only, and else True."""
+
+        def branch(side: int, part: Region) -> Expr:
+            return chosen(expr, lambda when: self._holds_near(when, side, part))
+
+        def differ(part: Region) -> bool:
+            inside = (side for side in (1, -1) if self._holds_near(self._condition, side, part))
+            return len({branch(side, part) for side in inside}) > 1
+
+        if self.point.is_infinite or not any(case.value for case in self.others.cases(differ)):
+            return S.true
+        return self.x > self.point if self._sides[0] > 0 else self.x < self.point
+
     def leading_term(self, expr: Expr) -> Expr:
         """Return the first term, from above wherever the region has that side."""
 
@@ -147,28 +166,29 @@ class Approach:
             term = at_large(self._along(expr, side), part)
             if term is not S.NaN and not has_infinite_value(term):
                 term = first_term(term, part)
-            for power in term.atoms(sp.exp):  # e^(K·log r) reads better as r^K
-                rate, scale = power.exp.as_independent(K, as_Add=False)
-                if rate.has(sp.log):
-                    term = term.xreplace({power: sp.exp(sp.expand_mul(rate)) ** scale})
-            return at(term, 1 / STEP).xreplace({STEP: self._distance(side)})
+            return self._in_x(term, side)
 
         return self._answer(expr, compute)
 
     def series(self, expr: Expr, order: int) -> Expr:
-        """Return the terms of the power series below some order, and O for the rest."""
+        """Return the terms of the series that are not O of some power, and O for the rest."""
 
         def compute(part: Region) -> Expr:
             side = self._open_sides(part)[0]
-            branch = at_large(substitute(expr, {self.x: self._path(side)}), part)
+            branch = at_large(self._along(expr, side), part)
             if branch is S.NaN or has_infinite_value(branch):
                 return branch
-            terms = laurent(at(branch, 1 / STEP), STEP, S.Zero, part.vanishes)
-            wanted = takewhile(lambda term: term[0] < order, terms)
-            return sp.Add(*(tidy(c, part) * self._distance(side) ** n for n, c in wanted))
+            terms = (
+                term.as_independent(K, as_Add=False) for term in first_terms(branch, order, part)
+            )
+            return sp.Add(
+                *(tidy(worked_out(c, part), part) * self._in_x(f, side) for c, f in terms)
+            )
 
         with self._refusing():  # `answer` would put the terms over one denominator
             cases = self.others.cases(lambda part: outcome(part, partial(compute, part)))
+            if any(isinstance(value, Expr) and value.has(_PHASE) for _, value in cases):
+                raise UndecidedError
         if all(isinstance(value, UndefinedError) for _, value in cases):
             raise cases[0].value
         known = [Case(r, S.NaN if isinstance(v, UndefinedError) else v) for r, v in cases]
@@ -180,7 +200,7 @@ class Approach:
 def derivative(expr: Expr, x: Symbol, region: Region) -> Expr:
     """Differentiate. On a boundary between cases, take the limit of the difference quotient."""
     gaps = [gap for gap in sp.ordered(_boundaries(expr)) if gap.has(x)]
-    inside = describe(region)
+    inside = requirement(region)
 
     def compute(part: Region) -> Expr:
         here = part.resolve(expr)
@@ -193,12 +213,14 @@ def derivative(expr: Expr, x: Symbol, region: Region) -> Expr:
                 raise UndecidedError(f"cannot differentiate {text(here)} with respect to {text(x)}")
             return slope
         steps = [{x: x + side / K} for side in (1, -1)]
-        slopes = [
-            limit_at_infinity((at_large(substitute(expr, step), part) - here) / (step[x] - x), part)
-            for step in steps
-            if eventually(substitute(inside, step), part)
-        ]
-        return common(slopes or [S.NaN], part, "the slopes on the two sides differ")
+        with suppress(UndecidedError):
+            slopes = [
+                limit_at_infinity((at_large(substitute(expr, h), part) - here) / (h[x] - x), part)
+                for h in steps
+                if eventually(substitute(inside, h), part)
+            ]
+            return common(slopes or [S.NaN], part, "the slopes on the two sides differ")
+        raise UndefinedError("cannot tell whether there is a derivative between the cases")
 
     return answer(region, compute)
 

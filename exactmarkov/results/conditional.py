@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Self
 
@@ -15,17 +15,17 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.field import cancel, coefficients_in
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.regions.conditions import describe, whole_number
+from exactmarkov.algebra.regions.conditions import assuming
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.spelling.piecewise import simplified
+from exactmarkov.algebra.spelling.degenerate import worked_out
+from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import InvalidModelError, TooLargeError, UndecidedError, UndefinedError
 from exactmarkov.model.domain import Values, incoming, read_values, rebound, spelled
 from exactmarkov.results.calculus import continued
+from exactmarkov.results.regions import own_ranges, requirement
 from exactmarkov.series.sums import with_counted_sums
 from exactmarkov.syntax.reader import Reader, named_pairs
-
-_SLACK = S.Half**48  # so that q = 1 - p, worked out in floats, satisfies p + q = 1
 
 
 class Renamable(ABC):
@@ -96,6 +96,10 @@ class Conditional(Renamable):
     def _guarded(self, symbols: Collection[Symbol]) -> list[Expr]:
         """Return the exact values, as NaN where these symbols are outside the region."""
 
+    @abstractmethod
+    def _within(self, other: Conditional) -> Self:
+        """Return the same result under the condition of another too."""
+
     def subs(self, *given: Any, simultaneous: bool = False, **named: object) -> Any:
         """Put values in the place of parameters, and tidy. They must satisfy `condition`.
 
@@ -116,7 +120,11 @@ class Conditional(Renamable):
         reader = Reader(self._region.symbols)
         if len(values := {reader.named(old): new for old, new in pairs}) < len(pairs):
             raise InvalidModelError("a parameter is given two values")
-        return self._rebound(read_values(self._region, values, {}))
+        result = self._rebound(read_values(self._region, values, {}))
+        for new in values.values():
+            if isinstance(new, Conditional):
+                result = result._within(new)
+        return result
 
     def _settled(self) -> Any:
         """Return the result as the user gets it, after its last step."""
@@ -124,12 +132,13 @@ class Conditional(Renamable):
 
     def _region_after(self, values: Values, signed: Collection[Symbol]) -> Region:
         """Return the region after a substitution, or refuse values that lie outside it."""
-        if (region := rebound(self._region, values, signed)) is not None:
+        region = rebound(self._region, values, signed)
+        if region := region and assuming(region, substitute(own_ranges(self._region), values)):
             return region
         if substitute(self._proviso, values) is S.false:
             raise self._fails_for(values, self._proviso)
         raise UndefinedError(
-            f"{spelled(values)} is outside the domain, {text(describe(self._region))}; "
+            f"{spelled(values)} is outside the domain, {text(requirement(self._region))}; "
             "on its boundary, substitute into the model and ask again"
         )
 
@@ -177,19 +186,16 @@ def put(expr: Expr, values: Values, region: Region) -> Expr:
 
 def tidied(expr: Expr, region: Region) -> Expr:
     """Put an exact formula in textbook form, if that can be done."""
-    if not (expr.has(sp.Float, sp.Order) or has_no_value(expr)):
+    return combined(sp.Add, [expr], region)
+
+
+def combined(operation: Callable[..., Expr], operands: list[Expr], region: Region) -> Expr:
+    """Work case by case, so that ∞ - ∞ and 1/0 are left without a value, and tidy."""
+
+    def compute(part: Region) -> Expr:
+        return worked_out(operation(*map(part.resolve, operands)), part)
+
+    if not sp.Tuple(*operands).has(sp.Float, sp.Order):
         with suppress(UndecidedError, TooLargeError, ZeroDivisionError):
-            return simplified(expr, region)
-    return expr
-
-
-def closure(region: Region, symbols: Collection[Symbol]) -> Boolean:
-    """Return what a region, with its boundary, asks of some of its symbols, up to rounding."""
-    given = set(symbols)
-    conditions = list(map(whole_number, region.integers & given))
-    for fact, signs in region.facts:
-        expr = fact if fact.free_symbols <= given else region.reduce(fact)
-        if expr.free_symbols <= given:
-            slack = _SLACK * sp.Add(*map(abs, expr.args)) if expr.is_Add else S.Zero
-            conditions += [side * expr <= slack for side in {-1, 1} - signs]
-    return sp.And(*conditions)
+            return answer(region, compute)
+    return operation(*operands)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, cmp_to_key
+from inspect import ismethod
 from typing import Any, TypeAlias
 
 import sympy as sp
@@ -27,9 +29,10 @@ from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model import domain
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.results import calculus, solving
-from exactmarkov.results.conditional import Conditional, closure, inverted, put, tidied
+from exactmarkov.results.conditional import Conditional, combined, inverted, put, tidied
 from exactmarkov.results.numeric import numeric, read_count
 from exactmarkov.results.plots import plot_formula
+from exactmarkov.results.regions import both, closure, not_of, own_ranges, requirement, without
 from exactmarkov.syntax.reader import Reader
 
 _SIDES = {None: (1, -1), "+-": (1, -1), "+": (1,), "-": (-1,)}
@@ -77,8 +80,7 @@ class Formula(Conditional):
 
     @cached_property
     def _region(self) -> Region:
-        new = self.expr.free_symbols
-        return self._declared.declare(filter(has_own_range, new)).declare(new, ANY)
+        return _declaring(self._declared, self.expr)
 
     @cached_property
     def _proviso(self) -> Boolean:
@@ -101,7 +103,7 @@ class Formula(Conditional):
         >>> MarkovProcess.birth_death("λ", "μ").stationary().mean().condition
         (lamda > 0) & (mu > 0) & (lamda < mu)
         """
-        return domain.whole_domain(self._region) & self._some_branch
+        return domain.whole_domain(self._region) & own_ranges(self._region) & self._some_branch
 
     def _symbol(self, name: object) -> Symbol:
         """Read a parameter. As in SymPy, a Symbol need not occur; text that does not is a slip."""
@@ -119,17 +121,20 @@ class Formula(Conditional):
         """Follow SymPy: a part of the formula may be replaced, and a foreign Symbol is ignored."""
         result, known = self, []
         for old, new in pairs:
-            if isinstance(new, Formula):
-                result = result._within(new)
             if isinstance(part := _plain(old), Expr) and not part.is_Symbol:
                 result = replace(result, expr=result.expr.subs(part, self._value(new)))
+                result = result._within(new) if isinstance(new, Formula) else result
             elif self._symbol(old) in self._region.symbols:
-                known.append((_plain(old), new))
+                known.append((part, new))
         return Conditional._substituted(result, known) if known else result
+
+    def _require_no_order(self) -> None:
+        if self.expr.has(sp.Order):
+            raise InvalidModelError("a series has no value; drop its last term with removeO()")
 
     def _rebound(self, values: Values, signed: Collection[Symbol] = ()) -> Formula:
         if (rest := self.expr.getO()) is not None and rest.has(*values):
-            raise InvalidModelError("a series has no value; drop its last term with removeO()")
+            self._require_no_order()
         region = self._region_after(values, signed)
         if substitute(self._some_branch, values) is S.false:
             raise self._fails_for(values, self._some_branch)
@@ -166,9 +171,10 @@ class Formula(Conditional):
         return numeric(self, *parameters)
 
     def _guarded(self, symbols: Collection[Symbol]) -> list[Expr]:
+        self._require_no_order()
         strict = (
             part
-            for part in sp.And.make_args(describe(self._region))
+            for part in sp.And.make_args(requirement(self._region))
             if part.free_symbols <= set(symbols) and not isinstance(part, sp.Eq | sp.Le | sp.Ge)
         )
         valid = sp.And(*strict, closure(self._region, symbols))
@@ -232,7 +238,8 @@ class Formula(Conditional):
     def _approach(
         self, x: object, point: object, side: str | None
     ) -> tuple[Formula, calculus.Approach]:
-        if side not in _SIDES:
+        self._require_no_order()
+        if side not in list(_SIDES):
             raise InvalidModelError(f"dir is '+', '-' or '+-', not {mentioned(side)}")
         symbol = self._only_symbol() if x is None else self._symbol(x)
         if (end := self._value(point)).has(symbol):
@@ -252,10 +259,13 @@ class Formula(Conditional):
         free, approach = self._approach(x, xlim, dir)
         if approach.x in free._region.integers and not approach.point.is_infinite:
             return free.subs(approach.x, approach.point)
-        stated = free._proviso
-        if stated.has(approach.x):
-            stated = describe(approach.others)
+        stated = not_of(approach.x, free._proviso) & free._unforeseen(approach)
         return scalar(approach.limit(free.expr), approach.others, stated)
+
+    def _unforeseen(self, approach: calculus.Approach) -> Boolean:
+        """Return what an approach needs of the other parameters, unless a reader assumes it."""
+        is_plain = approach.point.is_number and not self._proviso.has(approach.x)
+        return S.true if is_plain else approach.needs
 
     def leading_term(self, x: object = None, x0: object = 0) -> Scalar:
         """Return the first term as x tends to 0, or to `x0`.
@@ -266,21 +276,37 @@ class Formula(Conditional):
         λμt²/2
         """
         free, approach = self._approach(x, x0, None)
-        return replace(free, expr=approach.leading_term(free.expr))._settled()
+        return free._expansion(approach.leading_term(free.expr), approach)
+
+    def _expansion(self, expr: Expr, approach: calculus.Approach) -> Scalar:
+        side = approach.side_taken(self.expr)
+        region = self._region.declare(approach.point.free_symbols)
+        region = assuming(region, side & approach.needs) or region
+        return scalar(expr, region, self._stated & side & self._unforeseen(approach))
 
     def series(
         self, x: object = None, x0: object = 0, n: int = 6, dir: str | None = None
     ) -> Scalar:
-        """Return the power series about `x0`, with the terms from order n on as SymPy's `O`.
+        """Return the series about `x0`, with the terms from order n on as SymPy's `O`.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death("ρ", 1).stationary().mean().series("ρ", 0, 3)
+        ρ + ρ² + O(ρ³), if ρ < 1
+        """
+        free, approach = self._approach(x, x0, dir)
+        order = read_count(n, "number of terms", limits.DEGREE, least=0)
+        return free._expansion(approach.series(free.expr, order), approach)
+
+    def removeO(self) -> Scalar:
+        """Drop the `O` of a series.
 
         Examples
         --------
         >>> MarkovProcess.birth_death("ρ", 1).stationary().mean().series("ρ", 0, 3).removeO()
-        rho**2 + rho
+        ρ² + ρ, if ρ < 1
         """
-        free, approach = self._approach(x, x0, dir)
-        order = read_count(n, "number of terms", limits.DEGREE, least=0)
-        return replace(free, expr=approach.series(free.expr, order))._settled()
+        return replace(self, expr=self.expr.removeO())._settled()
 
     def solve_for(self, x: object, value: object) -> list[Scalar]:
         """List the values of x within the condition at which the formula equals `value`.
@@ -299,7 +325,7 @@ class Formula(Conditional):
         known = self._within(value) if isinstance(value, Formula) else self
         region = known._region.declare(target.free_symbols)
         gap = Formula(self.expr - target, region)._freed(symbol)
-        others, found = calculus.without(gap._region, symbol), []
+        others, found = without(gap._region, symbol), []
         for root, condition in solving.zeros(gap.expr, symbol, gap._region).items():
             if part := assuming(others, condition):
                 stated = describe(part, within=others)
@@ -311,21 +337,9 @@ class Formula(Conditional):
 
     # Arithmetic, and the ways of a SymPy expression.
 
-    def _within(self, other: Formula) -> Formula:
-        """Return the same formula under the condition of another too."""
-        mine, theirs = self._region, other._region
-        reader = Reader(mine.symbols)
-        stated = self._stated & reader.adopt(other._stated)
-        if _is_same(mine, theirs):
-            return Formula(self.expr, mine, stated)
-        counts = mine.integers | set(map(reader.named, theirs.integers))
-        symbols = {*mine.symbols, *map(reader.named, theirs.symbols)}
-        free = Region().declare(symbols - counts, ANY).declare(counts, ANY, integer=True)
-        conditions = describe(mine), reader.adopt(describe(theirs))
-        if (both := assuming(free, sp.And(*conditions))) is None:
-            first, second = map(text, conditions)
-            raise UndefinedError(f"one formula holds if {first}, and the other only if {second}")
-        return Formula(self.expr, both, stated)
+    def _within(self, other: Conditional) -> Formula:
+        stated = self._stated & Reader(self._region.symbols).adopt(other._proviso)
+        return Formula(self.expr, both(self._region, other._region), stated)
 
     def _combined(self, other: object, operation: Callable[[Expr, Expr], Expr]) -> Any:
         operand = _plain(other) if isinstance(other, Formula | Expr) else exact_number(other)
@@ -333,10 +347,10 @@ class Formula(Conditional):
             operand = sp.sympify(other)
         if operand is None or operand.is_Matrix:
             return NotImplemented
-        both = self._within(other) if isinstance(other, Formula) else self
-        operand = Reader(both._region.symbols).adopt(operand)
-        result = Formula(operation(self.expr, operand), both._region, both._stated)
-        return replace(result, expr=tidied(result.expr, result._region))._settled()
+        known = self._within(other) if isinstance(other, Formula) else self
+        operands = [self.expr, Reader(known._region.symbols).adopt(operand)]
+        region = _declaring(known._region, operands[1])
+        return scalar(combined(operation, operands, region), region, known._stated)
 
     __add__, __radd__ = _arithmetic(operator.add)
     __sub__, __rsub__ = _arithmetic(operator.sub)
@@ -373,7 +387,17 @@ class Formula(Conditional):
             return lambda printer, **_: printer._print(self.expr)
         if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(self.expr, name)
+        if not ismethod(member := getattr(self.expr, name)):
+            return member
+        return lambda *given, **named: member(*map(self._with_symbols, given), **named)
+
+    def _with_symbols(self, given: object) -> object:
+        """Read the names of parameters in an argument of SymPy's, as in `coeff("λ")`."""
+        if type(given) is tuple:
+            return tuple(map(self._with_symbols, given))
+        with suppress(InvalidModelError):
+            return self._symbol(given) if isinstance(given, str) else given
+        return given
 
     def _written(self, style: Style) -> str:
         written = style.formula(self.expr)
@@ -415,9 +439,9 @@ def _plain(value: Any) -> Any:
     return value.expr if isinstance(value, Formula) else value
 
 
-def _is_same(one: Region, other: Region) -> bool:
-    parts = operator.attrgetter("symbols", "integers", "facts", "clauses")
-    return bool(parts(one) == parts(other))
+def _declaring(region: Region, expr: Expr) -> Region:
+    new = expr.free_symbols
+    return region.declare(filter(has_own_range, new)).declare(new, ANY)
 
 
 def _printed(expr: Expr, printer: Any) -> Any:

@@ -24,9 +24,7 @@ from exactmarkov.algebra.spelling.piecewise import joined, outcome
 from exactmarkov.document.shown import Style
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.domain import Values, rebound
-from exactmarkov.model.functions import (
-    StateFunction,
-)
+from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.levels import Layout
 from exactmarkov.model.rules import Rules
 from exactmarkov.model.states import Coordinates, Lattice

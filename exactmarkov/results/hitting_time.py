@@ -130,6 +130,8 @@ class HittingTime(Result):
         region = self._law.region.declare(
             value.free_symbols, ANY if self._discrete else NONNEGATIVE
         )
+        if self._discrete and not value.free_symbols <= set(self._law.region.symbols):
+            region = region.meet_all([(1 + value, NONNEGATIVE), (1 - value, NONNEGATIVE)]) or region
         return self._scalar(self._law.transform(value), region)
 
     def probability(self) -> Scalar:
@@ -188,7 +190,7 @@ class HittingTime(Result):
         value = read_variable(z, self._law.region, "zs", "the transform's variable")
         if value.is_number and abs(value) > 1:
             raise InvalidModelError(
-                "the generating function is given for |z| ≤ 1; a symbol gives its formula"
+                "the generating function is given for |z| ≤ 1; pgf('z').expr is its formula"
             )
         return self._transform(value)
 
@@ -204,7 +206,7 @@ class HittingTime(Result):
         value = read_variable(s, self._law.region, "s", "the transform's variable")
         if value.is_number and value < 0:
             raise InvalidModelError(
-                "the Laplace transform is given for s ≥ 0; a symbol gives its formula"
+                "the Laplace transform is given for s ≥ 0; laplace('s').expr is its formula"
             )
         return self._transform(value)
 

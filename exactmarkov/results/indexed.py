@@ -18,13 +18,12 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.field import coefficients_in
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.spelling.degenerate import zero_powers_apart
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style
 from exactmarkov.model.domain import Values
-from exactmarkov.model.functions import (
-    StateFunction,
-)
+from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.states import Interval, as_point
 from exactmarkov.results.entries import Combine, Entries, Z
 from exactmarkov.series import accumulate
@@ -34,18 +33,6 @@ from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece, Seq
 
 _MOST_APART = 12  # display: first states that get rows of their own
-
-
-def zero_powers_apart(expr: Expr) -> Expr:
-    """Write 0^n, which is left of (λt)^n at t = 0, as its two cases."""
-    zeros = (power for power in expr.atoms(sp.Pow) if power.base == 0)
-    return expr.xreplace(
-        {
-            power: sp.Piecewise((1, sp.Eq(power.exp, 0)), (0, True))
-            for power in zeros
-            if power.free_symbols <= expr.free_symbols
-        }
-    )
 
 
 def _without_zero_powers(seq: Seq, region: Region) -> Seq:

@@ -22,13 +22,14 @@ from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.domain import Values, rebound
-from exactmarkov.results.conditional import Conditional, closure
+from exactmarkov.results.conditional import Conditional
 from exactmarkov.results.entries import Entries
 from exactmarkov.results.formula import Scalar
 from exactmarkov.results.listed import Listed
 from exactmarkov.results.numeric import numeric, optional, read_count
 from exactmarkov.results.plots import plot_values, worth_plotting
 from exactmarkov.results.public import Result
+from exactmarkov.results.regions import both, closure
 from exactmarkov.syntax.reader import Reader
 
 
@@ -135,6 +136,9 @@ class StateMap(Result, Conditional, Mapping[Any, Scalar]):
         stated = None if self._stated is None else substitute(self._stated, values)
         entries = self.entries.rebound(values, region)
         return replace(self, entries=entries, _domain=domain, _stated=stated)
+
+    def _within(self, other: Conditional) -> Self:
+        return replace(self, entries=self.entries.rebound({}, both(self._region, other._region)))
 
     def to_numpy(self) -> Any:
         """Return the values as an array of floats, in state order.

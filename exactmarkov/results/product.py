@@ -20,17 +20,9 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.document.shown import Style
-from exactmarkov.errors import (
-    NoClosedFormError,
-    UndecidedError,
-)
+from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.model.domain import Values
-from exactmarkov.model.functions import (
-    Naming,
-    StateFunction,
-    read_function,
-    refuse_as_constants,
-)
+from exactmarkov.model.functions import Naming, StateFunction, read_function, refuse_as_constants
 from exactmarkov.model.rules import Rules
 from exactmarkov.model.states import Coordinates, Lattice
 from exactmarkov.results.entries import Combine, Entries

@@ -19,6 +19,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE, NONPOSITIVE, POSITIVE, ZERO
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.errors import NoClosedFormError, NotUniqueError
+from exactmarkov.results.regions import requirement
 
 
 def zeros(expr: Expr, x: Symbol, region: Region) -> dict[Expr, Boolean]:
@@ -26,7 +27,7 @@ def zeros(expr: Expr, x: Symbol, region: Region) -> dict[Expr, Boolean]:
     found: dict[Expr, Boolean] = {}
     for part, roots in region.cases(lambda part: _of_case(expr, x, part)):
         for root in roots:
-            holds = substitute(describe(part), {x: root})
+            holds = substitute(requirement(part), {x: root})
             if x in region.integers:
                 root, whole = _as_count(root)
                 holds &= whole

@@ -25,7 +25,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import SIGNS
 from exactmarkov.errors import MarkovError
 from exactmarkov.results.calculus import continued
-from exactmarkov.series.expansions import branches
+from exactmarkov.series.expansions import branches, chosen
 
 _TIERS = ((FloatGrid, 96), (BallGrid, 128), (BallGrid, 320), (BallGrid, 1280))  # with their bits
 _NEAR = 2.0**-51  # relative to its terms, a gap that the rounding of the inputs could close
@@ -145,8 +145,7 @@ def _as_written(value: float) -> fmpq:
 def _at(expr: Expr, floats: dict[Symbol, float], read: Callable[[float], fmpq]) -> float:
     """Evaluate at one point, at whatever precision it takes."""
     point = {symbol: read(floats[symbol]) for symbol in expr.free_symbols}
-    while cases := _cases(expr):
-        expr = next((value for value, condition in cases if _holds(condition, point)), S.NaN)
+    expr = chosen(expr, lambda condition: _holds(condition, point), _cases)
     values = {symbol: rational(x) for symbol, x in point.items()}
     if expr.has(S.Infinity, S.NegativeInfinity):
         return to_float(expr.xreplace(values))

@@ -7,8 +7,9 @@ does not know, and falls back on Taylor's theorem. Each sign that is needed spli
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
-from itertools import count, islice
+from itertools import count, islice, takewhile
 
 import sympy as sp
 from sympy import Basic, Expr, S, Symbol
@@ -21,8 +22,8 @@ from exactmarkov.algebra.field import cancel, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.constraints import BRANCHING
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.roots.implicit import sizes_of_roots
-from exactmarkov.algebra.signs import SIGNS
+from exactmarkov.algebra.roots.implicit import ImplicitRoot, sizes_of_roots
+from exactmarkov.algebra.signs import POSITIVE, SIGNS
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import UndecidedError, UndefinedError
 from exactmarkov.series import accumulate, asymptotics
@@ -32,7 +33,9 @@ from exactmarkov.series.terms import at, by_parity, moving, unbound
 #: 1/K, as the variable of a power series.
 STEP = names.dummy("h", "the distance from a limit point", positive=True)
 JUMPING = (sp.floor, sp.ceiling, sp.Mod, sp.sign)
+_ZeroTest = Callable[[Expr], bool]
 _MOST_ZEROS = 40  # giving up: Taylor coefficients that may vanish before the first that does not
+_MOST_TERMS = 24  # giving up: terms of a series that is not one of whole powers
 _BITS = 64  # giving up: a root that is nearer than about 2^-64 to the edge of stability
 
 
@@ -62,6 +65,17 @@ def _outermost(expr: Basic, kinds: tuple[type, ...]) -> Expr | None:
     return next((node for node in nodes if node is not None), None)
 
 
+def chosen(
+    expr: Expr,
+    holds: Callable[[Boolean], bool],
+    split: Callable[[Expr], list[tuple[Expr, Boolean]]] = branches,
+) -> Expr:
+    """Return the branch whose conditions hold, or NaN."""
+    while cases := split(expr):
+        expr = next((value for value, condition in cases if holds(condition)), S.NaN)
+    return expr
+
+
 def eventually(condition: Boolean, region: Region) -> bool:
     """Say whether a condition holds for all large K."""
     if not condition.has(K):
@@ -75,9 +89,7 @@ def eventually(condition: Boolean, region: Region) -> bool:
 
 def at_large(expr: Expr, region: Region) -> Expr:
     """Return the branch that a formula takes for all large K, with positive bases in its powers."""
-    while cases := branches(expr):
-        expr = next((value for value, condition in cases if eventually(condition, region)), S.NaN)
-    expr = region.reduce(expr)
+    expr = region.reduce(chosen(expr, lambda condition: eventually(condition, region)))
     powers = (p for p in expr.atoms(sp.Pow) if p.base.has(K) and not p.exp.is_Integer)
     whole = (p for p in sp.ordered(powers) if region.is_integer(p.exp) and not p.exp.has(K))
     negative = (p for p in whole if asymptotics.eventual_sign(p.base, region) < 0)
@@ -85,10 +97,11 @@ def at_large(expr: Expr, region: Region) -> Expr:
 
 
 def laurent(
-    function: Expr, x: Symbol, point: Expr, vanishes: Callable[[Expr], bool]
+    function: Expr, x: Symbol, point: Expr, vanishes: _ZeroTest
 ) -> Iterator[tuple[int, Expr]]:
     """Yield the powers of x - point with their coefficients, by dividing two Taylor series."""
-    above, below = (_taylor(side, x, point) for side in sp.together(function).as_numer_denom())
+    sides = sp.together(function).as_numer_denom()
+    above, below = (_taylor(side, x, point, vanishes) for side in sides)
     zeros, lead = _first_nonzero(enumerate(below), vanishes)
     divisor: list[Expr] = []  # the coefficients after the leading one
     found: list[Expr] = []
@@ -99,7 +112,7 @@ def laurent(
         divisor.append(next(below))
 
 
-def _taylor(function: Expr, x: Symbol, point: Expr) -> Iterator[Expr]:
+def _taylor(function: Expr, x: Symbol, point: Expr, vanishes: _ZeroTest) -> Iterator[Expr]:
     """Yield Taylor coefficients. Sums and products are done on the series, which is quicker."""
 
     @cache
@@ -117,33 +130,38 @@ def _taylor(function: Expr, x: Symbol, point: Expr) -> Iterator[Expr]:
         elif part.is_Pow and part.exp.is_Integer and part.exp > 1:
             first, rest = (part.base ** ((part.exp + odd) // 2) for odd in (0, 1))
         else:
-            return _smooth_value(derivative(part, n), x, point) / sp.factorial(n)
+            return _smooth_value(derivative(part, n), x, point, vanishes) / sp.factorial(n)
         products = (coefficient(first, m) * coefficient(rest, n - m) for m in range(n + 1))
         return cancel(sp.Add(*products))
 
     return (cancel(coefficient(function, n)) for n in count())
 
 
-def _smooth_value(function: Expr, x: Symbol, point: Expr) -> Expr:
+def _smooth_value(function: Expr, x: Symbol, point: Expr, vanishes: _ZeroTest) -> Expr:
     """Return the value of a function at a point where it is plainly smooth."""
     value = function.xreplace({x: point})
     bases = (p.base for p in function.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0))
     if (
         has_no_value(value)
         or any(node.has(x) for node in function.atoms(sp.Derivative, *JUMPING))
-        or any(base.has(x) and base.xreplace({x: point}) == 0 for base in bases)
+        or any(base.has(x) and vanishes(base.xreplace({x: point})) for base in sp.ordered(bases))
     ):
         raise UndecidedError("a formula has no power series at this point")
     return value.xreplace({f: S.One for f in value.atoms(sp.hyper) if f.argument == 0})
 
 
-def _first_nonzero(
-    terms: Iterator[tuple[int, Expr]], vanishes: Callable[[Expr], bool]
-) -> tuple[int, Expr]:
+def _first_nonzero(terms: Iterator[tuple[int, Expr]], vanishes: _ZeroTest) -> tuple[int, Expr]:
     for power, coefficient in islice(terms, _MOST_ZEROS):
         if not vanishes(coefficient):
             return power, coefficient
     raise UndecidedError("a power series begins with too many zeros")
+
+
+def _powers(expr: Expr, region: Region) -> Iterator[tuple[int, Expr]]:
+    """Yield the powers of 1/K with their coefficients, if the formula is smooth in 1/K."""
+    if any(root.has(K) for root in expr.atoms(ImplicitRoot)):  # it may end at the limit point
+        raise UndecidedError("a root has no known power series")
+    return laurent(at(expr, 1 / STEP), STEP, S.Zero, region.vanishes)
 
 
 def first_term(expr: Expr, region: Region) -> Expr:
@@ -151,20 +169,36 @@ def first_term(expr: Expr, region: Region) -> Expr:
     try:
         lead = asymptotics.leading(_estimated(expr, region), region)
     except UndecidedError:  # it may hold a smooth function that only Taylor's theorem expands
-        terms = laurent(at(expr, 1 / STEP), STEP, S.Zero, region.vanishes)
-        power, coefficient = _first_nonzero(terms, region.vanishes)
+        power, coefficient = _first_nonzero(_powers(expr, region), region.vanishes)
         return coefficient / K**power
     return S.Zero if lead is None else lead.coefficient * lead.growth.expr()
 
 
+def first_terms(expr: Expr, order: int, region: Region) -> list[Expr]:
+    """Return terms whose sum is the formula up to O(K^-order): powers, or else one by one."""
+    with suppress(UndecidedError):
+        powers = takewhile(lambda term: term[0] < order, _powers(expr, region))
+        return [coefficient / K**power for power, coefficient in powers]
+    terms: list[Expr] = []
+    while len(terms) < _MOST_TERMS:
+        term = first_term(expr - sp.Add(*terms), region)
+        if not has_infinite_value(asymptotics.limit(term * K**order, region)):
+            return terms
+        terms.append(term)
+    raise UndecidedError("a series has too many terms")
+
+
 def _estimated(expr: Expr, region: Region) -> Expr:
-    """Replace the sums that hold K by what is known of them, with error terms."""
+    """Replace the sums that hold K, and Lambert's W near 0, by estimates with error terms."""
     changes = {}
     for node in sp.ordered(expr.atoms(sp.Sum, sp.RootSum)):
         if isinstance(node, sp.RootSum) and node.has(K):
             changes[node] = _decaying(node)
         elif node.has(K) and not sp.Tuple(*node.limits).has(K) and not node.has(S.Infinity):
             changes[node] = _by_largest_term(node, region)
+    for node in sp.ordered(expr.atoms(sp.LambertW)):
+        if node.has(K) and asymptotics.limit(u := node.args[0], region) == 0:
+            changes[node] = u - u**2 + _bounded() * u**3
     return _with_totals(expr.xreplace(changes), region)
 
 
@@ -189,7 +223,7 @@ def _decaying(node: Expr) -> Expr:
 
 
 def _by_largest_term(node: Expr, region: Region) -> Expr:
-    """Estimate a finite Σ c(j)·g(K)^j by its first term if g → 0, and by its last if g → ∞."""
+    """Estimate a finite Σ c(j)·g(K)^j by its first terms if g → 0, and by its last if g → ∞."""
     *inner, (j, first, last) = node.limits
     varying = sp.factor_terms(node.function).as_independent(K, as_Add=False)[1]
     ratio = cancel(varying.xreplace({j: j + 1}) / varying)
@@ -197,24 +231,32 @@ def _by_largest_term(node: Expr, region: Region) -> Expr:
         return node
     if not ((trend := asymptotics.limit(ratio, region)) == 0 or trend.is_infinite):
         return node
-    end, beside = (first, first + 1) if trend == 0 else (last, last - 1)
-    return node.function.xreplace({j: end}) + _bounded() * varying.xreplace({j: beside})
+    end, step = (first, 1) if trend == 0 else (last, -1)
+    kept = 2 if region.always(last - first, POSITIVE) else 1
+    terms = (node.function.xreplace({j: end + n * step}) for n in range(kept))
+    return sp.Add(*terms, _bounded() * varying.xreplace({j: end + kept * step}))
 
 
 def _with_totals(expr: Expr, region: Region) -> Expr:
-    """Replace each factor that has K only as the end of convergent sums by its limit, if not 0."""
-    totals = {}
+    """Replace each factor that has K only as the end of convergent sums by its limit, if not 0.
+
+    Elsewhere, a sum whose terms fall faster than geometrically is its total + O(its last term).
+    """
+    totals, estimates = {}, {}
     for node in moving(expr):
         if isinstance(node, sp.Sum) and not node.function.has(K):
             term, first, last = unbound(node)
             if not first.has(K) and asymptotics.limit(last, region) is S.Infinity:
                 totals[node] = accumulate.total(sequence(term, first, S.Infinity, region), region)
+                with suppress(UndecidedError):
+                    if asymptotics.limit(at(term, K + 1) / term, region) == 0:
+                        estimates[node] = totals[node] + _bounded() * at(term, last)
     if not totals or any(map(has_infinite_value, totals.values())):
         return expr
     expr, factors = factored(expr)
     for factor, power in factors.items():
         end = factor.xreplace(totals)
-        expr *= (factor if end.has(K) or region.vanishes(end) else end) ** power
+        expr *= (factor.xreplace(estimates) if end.has(K) or region.vanishes(end) else end) ** power
     return expr
 
 

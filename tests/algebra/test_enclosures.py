@@ -15,7 +15,7 @@ from exactmarkov import BranchingProcess, MarkovChain, MarkovProcess, UndecidedE
 from exactmarkov.algebra.certified.balls import ball, precision
 from exactmarkov.algebra.certified.cancelling import with_proved_digits
 from exactmarkov.algebra.certified.enclosure import interval, sign_of_number, to_decimal, to_float
-from exactmarkov.solve.applied.fixed_point import FixedPoint
+from exactmarkov.algebra.roots.fixed_point import FixedPoint
 
 x = sp.Symbol("x")
 TINY = Rational(1, 10**700)

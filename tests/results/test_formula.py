@@ -11,6 +11,7 @@ from sympy import Rational as R
 from sympy import oo
 
 from exactmarkov import (
+    BranchingProcess,
     Formula,
     InvalidModelError,
     MarkovChain,
@@ -220,6 +221,94 @@ def test_sympy_takes_it_as_it_is():
     assert (L < 1, L.free_symbols, {L: 1}[L.expr]) == (L.expr < 1, {lam, mu}, 1)
     copy = pickle.loads(pickle.dumps(L))
     assert (copy, copy.condition) == (L, L.condition)
+
+
+def test_a_symbol_that_is_declared_positive_keeps_its_range():
+    a, b = sp.symbols("a b", positive=True)
+    law = MarkovProcess({(0, 1): a, (1, 0): b}).stationary()
+    for outside in lambda: law.subs(a=-1), lambda: law[0].subs(a=-1), lambda: law[0].limit(a, -1):
+        with pytest.raises(UndefinedError):
+            outside()
+    assert law[0].condition.subs(a, -1) is sp.false
+    assert math.isnan(law[0].function("a", "b")(-1, 3))
+    assert (law[0] ** 2).solve_for(a, "1/4") == [b]  # and not -3b
+    assert queue("M/M/1", service=1 / b).mean_number().limit("λ", 1 / b) is oo
+
+
+def test_arithmetic_leaves_no_value_where_there_is_none():
+    busy = LINE.mean_hitting_time(0, 1)  # infinite unless λ < μ
+    mass = MarkovChain({(0, 1): "p"}).hitting_time(1, 0).pmf("n")  # 0 at n = 0
+    for formula, inside, value, outside in [
+        (busy - busy, {"λ": 1, "μ": 2}, 0, {"λ": 2, "μ": 1}),
+        (0 * busy, {"λ": 1, "μ": 2}, 0, {"λ": 2, "μ": 1}),
+        (1 / mass, {"p": "1/2", "n": 3}, 8, {"n": 0}),
+    ]:
+        assert formula.subs(inside) == value
+        with pytest.raises(UndefinedError):
+            formula.subs(outside)
+    with pytest.raises(UndefinedError):
+        L / 0
+
+
+def test_a_generating_function_holds_in_the_unit_disc():
+    pgf = MarkovChain({(0, 1): "1/2"}).hitting_time(1, 0).pgf("z")
+    assert pgf.subs(z=-1) == sp.Rational(-1, 3)
+    with pytest.raises(UndefinedError):
+        pgf.subs(z=5)
+
+
+def test_special_values_leave_no_remnants():
+    transform = LINE.hitting_time(0, 1).laplace("s")
+    assert repr(transform.subs(s=0)) == repr(transform.limit("s", 0)) == "μ/λ if λ > μ; 1 otherwise"
+    assert not transform.diff("s").subs(s=0).has(sp.zoo)
+    assert queue("Ek/M/1").waiting_probability().subs(k=1) == lam / mu
+    poisson = MarkovProcess.birth_death("λ", 0).probability(0, "j", "t")
+    assert repr(poisson.subs(t=0)) == "1 if j = 0; 0 otherwise"
+
+
+def test_series_with_fractional_logarithmic_and_symbolic_powers():
+    fair = LINE.subs(λ=1, μ=1).hitting_time(0, 1).laplace("x").series("x", 0, 3).removeO()
+    assert sp.expand(fair - (1 + x / 2 - sp.sqrt(x + x**2 / 4)).series(x, 0, 3).removeO()) == 0
+    deaths = MarkovProcess.birth_death(0, "k").mean_hitting_time(0, "i").series("i", oo, 2)
+    assert deaths.removeO() == sp.log(i) + sp.EulerGamma + 1 / (2 * i)
+    terms = ROOM.mean().subs(μ=1).series("λ", 0, 4).removeO()
+    for room in range(1, 6):
+        expected = sp.series(mean_in_room(lam, room), lam, 0, 4).removeO()
+        assert sp.expand(terms.subs(K=room) - expected) == 0
+
+
+def test_an_expansion_at_a_kink_says_on_which_side_it_holds():
+    dying = EXTINCTION.subs(i=1, μ=1)  # the lesser of 1 and 1/λ
+    assert repr(dying.series("λ", 1, 2).removeO()) == "2 − λ, if λ > 1"
+    assert repr((dying + lam).series("λ", 1, 2, dir="-").removeO()) == "λ + 1, if λ < 1"
+
+
+def test_limits_of_many_servers_and_of_lamberts_function():
+    many = queue("M/M/c")
+    assert many.stationary()[0].limit("c", oo) == sp.exp(-lam / mu)  # as in M/M/∞
+    assert many.mean_number().limit("c", oo) == lam / mu
+    assert queue("M/M/1/N/N").utilization().leading_term("λ") == sp.Symbol("N") * lam / mu
+    dying = BranchingProcess("exp(-λ)*λ^k/k!").extinction_probability()
+    assert dying.leading_term("λ", oo) == sp.exp(-lam)  # the ancestor has no children
+    q = dying.subs(λ=2)  # from q = e^(λ(q - 1))
+    assert float(dying.diff("λ").subs(λ=2)) == pytest.approx(float(q * (q - 1) / (1 - 2 * q)))
+
+
+def test_a_series_has_coefficients_by_name_and_no_value():
+    series = L.series("λ", 0, 3)
+    assert series.coeff("λ", 2) == mu**-2
+    assert series.removeO().subs(λ=1, μ=2) == sp.Rational(3, 4)
+    for use in series.function, lambda: series.limit("λ", 0):
+        with pytest.raises(InvalidModelError, match="removeO"):
+            use()
+
+
+def test_a_formula_brings_its_condition_as_a_value():
+    square = queue("M/M/1", "λ", "ν").mean_sojourn_time() ** 2  # positive for λ > ν too
+    for result in L.subs(μ=square), LINE.stationary().subs(μ=square)[0]:
+        assert result.subs(λ="1/2", ν=1) > 0
+        with pytest.raises(UndefinedError):
+            result.subs(λ="1/2", ν="1/4")
 
 
 def test_the_library_takes_it_as_a_number():

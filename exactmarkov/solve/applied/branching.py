@@ -10,6 +10,7 @@ from exactmarkov import limits
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.roots.fixed_point import fixed_point
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
@@ -21,7 +22,6 @@ from exactmarkov.results.entries import Z
 from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.listed import Listed
 from exactmarkov.results.reasons import Reason
-from exactmarkov.solve.applied.fixed_point import fixed_point
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.renewal import (
     Extinction,
@@ -127,7 +127,7 @@ def _extinction(model: GaltonWatson, question: Extinction) -> Solution[Expr] | E
             return S.Zero
         if part.at_most(part.resolve(_mean(model)), S.One):
             return S.One
-        return fixed_point(_pgf_on(model, part), part)
+        return fixed_point(sp.Lambda(Z, _pgf_on(model, part)), part)
 
     root = answer(model.domain, least_root)
     return Solution(

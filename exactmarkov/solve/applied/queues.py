@@ -16,6 +16,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.roots.fixed_point import fixed_point
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.errors import UndefinedError
 from exactmarkov.model.description import Description
@@ -26,7 +27,6 @@ from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Entries, Z
 from exactmarkov.results.generated import Generated
 from exactmarkov.results.reasons import Reason
-from exactmarkov.solve.applied.fixed_point import fixed_point
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.solve.questions.queues import (
@@ -270,7 +270,7 @@ def _server_busy(single: Single, question: AllBusy) -> Solution[Expr] | Expr:
     """Arrivals at G/M/1 find a geometric number, whose ratio solves σ = E[e^(-μ(1-σ)A)]."""
     if not single.stream.of_arrivals:
         return single.rho  # Poisson arrivals see time averages
-    sigma = answer(question.region, lambda part: fixed_point(single.batch, part))
+    sigma = answer(question.region, lambda part: fixed_point(sp.Lambda(Z, single.batch), part))
     return Solution(sigma, lambda: [AtArrivals(single.batch, sigma)])
 
 

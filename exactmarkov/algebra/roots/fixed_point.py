@@ -21,9 +21,8 @@ from exactmarkov.algebra.roots.polynomials import coefficients_on
 from exactmarkov.algebra.roots.quadratic import simple_root
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.textbook import tidy
-from exactmarkov.results.entries import Z
 
-_BOUND = names.dummy("z", "the variable of a fixed point")
+_Z = names.dummy("z", "the variable of a fixed point")
 _DEEPEST = 64  # giving up: a root is not sought below 2^(-64·precision)
 _HIGHEST_DEGREE = 40  # for speed: beyond it, a root is named by its equation and not by CRootOf
 
@@ -40,6 +39,10 @@ class FixedPoint(ImplicitRoot):
 
     def _eval_is_positive(self) -> bool:
         return True
+
+    def zero(self, x: Expr) -> Expr:
+        """Return G(x) - x."""
+        return self.args[0](x) - x
 
     def enclosure(self, point: balls.Valuation) -> acb:
         """Return an interval at whose ends G(z) - z is positive and negative."""
@@ -63,23 +66,24 @@ class FixedPoint(ImplicitRoot):
         return plain, rf"\left(\text{{the root in (0, 1) of }} {equation}\right)"
 
 
-def fixed_point(pgf: Expr, region: Region) -> Expr:
-    """Return the root in (0, 1) of G(Z) = Z: by radicals, by Lambert's W, or by its equation.
+def fixed_point(function: sp.Lambda, region: Region) -> Expr:
+    """Return the root in (0, 1) of G(z) = z: by radicals, by Lambert's W, or by its equation.
 
     Examples
     --------
-    >>> fixed_point((1 + 3 * Z**2) / 4, Region())
+    >>> from sympy.abc import z
+    >>> fixed_point(sp.Lambda(z, (1 + 3 * z**2) / 4), Region())
     1/3
     """
-    pgf = region.reduce(pgf)
-    if pgf.is_rational_function(Z):
+    pgf = region.reduce(function(_Z))
+    if pgf.is_rational_function(_Z):
         if (root := _algebraic(pgf, region)) is not None:
             return root
-    elif not (slope := cancel(pgf.diff(Z) / pgf)).has(Z):
+    elif not (slope := cancel(pgf.diff(_Z) / pgf)).has(_Z):
         slope = tidy(slope, region)
         return -sp.LambertW(-slope * sp.exp(-slope), evaluate=False) / slope
-    inside = region.declare([_BOUND]).meet(1 - _BOUND, POSITIVE) or region
-    return FixedPoint(sp.Lambda(_BOUND, tidy(pgf.xreplace({Z: _BOUND}), inside)))
+    inside = region.declare([_Z]).meet(1 - _Z, POSITIVE) or region
+    return FixedPoint(sp.Lambda(_Z, tidy(pgf, inside)))
 
 
 def _by_secants(excess: Callable[[arb], arb]) -> arb:
@@ -102,13 +106,13 @@ def _by_secants(excess: Callable[[arb], arb]) -> arb:
 
 def _algebraic(pgf: Expr, region: Region) -> Expr | None:
     """Find the one factor of G(z) - z that changes sign between 0 and 1, and its root."""
-    factors = [f for f, n in factored(pgf - Z)[1].items() if n > 0 and f.has(Z)]
-    factors = [f for f in factors if not is_zero(f.xreplace({Z: S.One}))]
+    factors = [f for f, n in factored(pgf - _Z)[1].items() if n > 0 and f.has(_Z)]
+    factors = [f for f in factors if not is_zero(f.xreplace({_Z: S.One}))]
     for factor in factors:
-        at_zero, at_one = (factor.xreplace({Z: end}) for end in (S.Zero, S.One))
+        at_zero, at_one = (factor.xreplace({_Z: end}) for end in (S.Zero, S.One))
         if len(factors) > 1 and region.sign(at_zero * at_one) >= 0:
             continue
-        parts = coefficients_on(factor * region.sign(at_zero), Z, region) or []
+        parts = coefficients_on(factor * region.sign(at_zero), _Z, region) or []
         if len(parts) in (2, 3):
             return simple_root(parts, -1, region)  # it crosses downwards
         if all(part.is_Rational for part in parts) and 0 < len(parts) <= _HIGHEST_DEGREE:
