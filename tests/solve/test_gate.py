@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from sympy import Rational, Symbol, exp, simplify, sympify
+from sympy import Piecewise, Rational, Symbol, exp, simplify, sympify
 
 from exactmarkov import MarkovChain, MarkovProcess, UndecidedError
 from exactmarkov.solve import engine, gate
@@ -79,7 +79,7 @@ def test_the_law_of_another_model_fails_the_balance_equations(plant, model, othe
 def test_a_wrong_normalising_constant_is_stopped(plant, model, factor):
     def scaled(model, question):
         law = honest(model, question)
-        return replace(law, entries=law.entries.mapped(lambda p: factor * p, law.entries.region))
+        return replace(law, entries=law.entries.scaled(factor, law.entries.region))
 
     plant(Stationary, scaled)
     with pytest.raises(UndecidedError, match="adds up to 1"):
@@ -100,6 +100,27 @@ def test_a_harmonic_function_with_the_wrong_boundary_values_is_stopped(plant):
     plant(HittingProbability, lambda model, question: honest(model, question) / 2)
     with pytest.raises(UndecidedError, match=r"first-step equation|boundary"):
         ruin.hitting_probability("N", "i", avoid=0)
+
+
+@pytest.mark.parametrize("start", [2, "i"])
+@pytest.mark.parametrize("wrong", [0, 1])
+def test_each_case_of_an_answer_is_tested(plant, start, wrong):
+    def spoiled(model, question):
+        if not (answer := honest(model, question)).is_Piecewise:
+            return answer
+        cases = enumerate(answer.args)
+        return Piecewise(*((h / 2 if n == wrong else h, when) for n, (h, when) in cases))
+
+    plant(HittingProbability, spoiled)
+    with pytest.raises(UndecidedError, match="planted models"):
+        MarkovProcess.birth_death("λ", "μ").hitting_probability(0, start)
+
+
+def test_gains_near_the_start_do_not_hide_losses_far_out():
+    jumps = MarkovChain.from_rules({"0 -> m for m >= 1": "2^-m", "k -> k - 1 if k > 0": 1})
+    # Each step down from k > 30 costs 10^12, and the mean number of them is 2^-29.
+    reward = Piecewise((-(10**12), Symbol("k") > 30), (1, True))
+    assert jumps.total_reward(reward, 1, 0) == 2 - (10**12 + 1) * Rational(1, 2**29)
 
 
 def test_a_wrong_law_in_time_is_stopped(plant):

@@ -10,6 +10,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from sympy import Piecewise
+
 from exactmarkov.algebra.certified.balls import precision
 from exactmarkov.algebra.printing import label, text
 from exactmarkov.errors import UndecidedError
@@ -37,15 +39,21 @@ def admitted(
     if (equations := question.equations(model)) is None:
         return solution
     for each in answer if isinstance(answer, list) else [answer]:
-        region = each.entries.region if isinstance(each, StateMap) else question.region
-        if (specimen := Specimen.of(model, region)) is None:
-            continue
-        trial, fault = Trial(specimen, question, replace(solution, value=each), solver), None
-        with precision(_BITS), suppress(*NO_VALUE):
-            fault = next(trial.faults(equations), None)
-        if fault is not None:
-            raise rejection(specimen, solver, fault)
+        for specimen in _specimens(model, question, each):
+            trial, fault = Trial(specimen, question, replace(solution, value=each), solver), None
+            with precision(_BITS), suppress(*NO_VALUE):
+                fault = next(trial.faults(equations), None)
+            if fault is not None:
+                raise rejection(specimen, solver, fault)
     return replace(solution, admitted=(model, answer))
+
+
+def _specimens(model: BirthDeath | Countable, question: Question[R], answer: R) -> list[Specimen]:
+    region = answer.entries.region if isinstance(answer, StateMap) else question.region
+    cases = [when for _, when in answer.args] if isinstance(answer, Piecewise) else []
+    with precision(_BITS), suppress(*NO_VALUE):
+        return Specimen.across(model, region, cases)
+    return []
 
 
 def rejection(specimen: Specimen, solver: Solver[Any], fault: Fault) -> UndecidedError:

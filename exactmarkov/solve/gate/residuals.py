@@ -19,8 +19,9 @@ from exactmarkov.solve.gate.specimen import Specimen, Terms, is_negative, vanish
 
 #: The answer at a state: a number, or an infinite float. It may raise one of `NO_VALUE`.
 ByState = Callable[[Point], Value]
-#: A formula has no value at the point, or no digits are known for it; that proves nothing.
-NO_VALUE = (ZeroDivisionError, ImpreciseError, MarkovError)
+#: A formula has no value at the point, or no digits, or a symbol that the point lacks. That proves
+#: nothing.
+NO_VALUE = (ZeroDivisionError, ImpreciseError, MarkovError, KeyError)
 #: An equation that fails, by name, and the state at which it does.
 Fault = tuple[str, Point]
 
@@ -30,7 +31,7 @@ _LANDMARKS = 8
 _ON_THE_WAY = 24  # from the start to the boundary
 _WINDOW = 12  # of the forward equations
 _SUMMED = 24  # of a law
-_NEAR_ONE = fmpq(1, 10**4)
+_NEAR_ONE, _TAIL = fmpq(1, 10**4), fmpq(1, 20)  # how far a quick look at its total may be off
 
 
 def _tested(specimen: Specimen, stops: frozenset[Point] = frozenset()) -> list[Point]:
@@ -43,14 +44,12 @@ def _tested(specimen: Specimen, stops: frozenset[Point] = frozenset()) -> list[P
 
 
 def _fails(left: Value, terms: Terms, x: ByState) -> bool:
-    """Test left = Σ weight·x. If terms are missing and those seen are ≥ 0, test left ≥ Σ."""
+    """Test left = Σ weight·x, or if terms are missing, which must be ≥ 0, that left ≥ Σ."""
     values = {state: x(state) for state in terms.weights}
     if any(isinstance(value, float) for value in values.values()):
         return True
     residual = left - sum(terms.weights[state] * value for state, value in values.items())
-    if terms.is_whole:
-        return not vanishes(residual)
-    return is_negative(residual) and not any(map(is_negative, values.values()))
+    return not vanishes(residual) if terms.is_whole else is_negative(residual)
 
 
 def balance(specimen: Specimen, x: ByState) -> Iterator[Fault]:
@@ -77,7 +76,8 @@ def seems_to_total_one(specimen: Specimen, x: ByState) -> bool:
         if is_negative((total + rest - 1) ** 2 - _NEAR_ONE**2):
             return True
         previous = value
-    return not is_negative(1 - total) and is_negative(1 - total - 4 * rest)
+    missing = 1 - total
+    return not is_negative(missing) and all(is_negative(missing - x) for x in (4 * rest, _TAIL))
 
 
 def first_step(
@@ -96,9 +96,12 @@ def first_step(
         with suppress(*NO_VALUE):
             if not agree(x(state), number_at(boundary[state], specimen.point)):
                 yield "the boundary condition", state
+    values = problem.reward.rest, *problem.reward.table.values(), *boundary.values()
+    has_no_losses = all(value.is_extended_nonnegative for value in values)
     for state in states:
         with suppress(*NO_VALUE):
-            if not isinstance(value := x(state), float):
+            can_tell = has_no_losses or specimen.departures(state).is_whole
+            if can_tell and not isinstance(value := x(state), float):
                 rate = specimen.outflow(state) + specimen.value(problem.discount)
                 reward = specimen.function(problem.reward, state)
                 if _fails(rate * value - reward, specimen.departures(state), x):
@@ -176,7 +179,8 @@ def forward(specimen: Specimen, problem: Forward, x: ByState) -> Iterator[Fault]
     law = _real([[start.get(state, 0) for state in states]]) * motion
     least = dict(zip(states, law.entries(), strict=True))
     lost = 1 - sum(least.values())
-    for state in states[:_TESTED] if problem.end is None else [specimen.state(problem.end)]:
+    likeliest = sorted(states, key=lambda state: -least[state].mid())[:_TESTED]
+    for state in likeliest if problem.end is None else [specimen.state(problem.end)]:
         with suppress(*NO_VALUE):
             value = x(state)
             excess = 2 if isinstance(value, float) else value - least.get(state, 0)

@@ -6,7 +6,7 @@ that is used here, so a fault in it cannot hide itself.
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -23,12 +23,13 @@ from exactmarkov.algebra.regions.region import Region, Split
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.functions import StateFunction
-from exactmarkov.model.rules import Bounds, Move, Point, bounds
+from exactmarkov.model.rules import Bounds, Move, Point, Rules, bounds
 from exactmarkov.model.states import Place, as_point
 
 # Speed: the most values of one unknown, and of all. A sum that is cut short is a lower bound.
 _MOST_TERMS, _MOST_TRIED = 24, 150
-_ARRIVAL = sp.symbols("a:10", cls=sp.Dummy)  # the coordinates of a state that is entered
+_FARTHEST = 2_000  # speed: the highest threshold whose states are tested
+_POINTS = 4  # speed: those that are tried, in search of each case of an answer
 
 
 class Terms(NamedTuple):
@@ -48,13 +49,17 @@ class Specimen:
     _departures: dict[Point, Terms] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: BirthDeath | Countable, region: Region) -> "Specimen | None":
-        """Return the model at a point without coincidences, if any rational point is found."""
-        if (point := generic_point(region)) is None:
-            point = next(points(region), None)
-        if point is None or not all(x.is_Rational for x in point.values()):
-            return None
-        return cls(model, region, {symbol: fmpq(x.p, x.q) for symbol, x in point.items()})
+    def across(
+        cls, model: BirthDeath | Countable, region: Region, cases: Sequence[Boolean]
+    ) -> list["Specimen"]:
+        """Return the model at a point without coincidences, and at one for each other case met."""
+        generic = (generic_point(region, number) for number in range(_POINTS if cases else 1))
+        found: dict[int, Specimen] = {}
+        for point in [x for x in generic if x is not None] or islice(points(region), 1):
+            if all(x.is_Rational for x in point.values()):
+                each = cls(model, region, {s: fmpq(x.p, x.q) for s, x in point.items()})
+                found.setdefault(next((n for n, c in enumerate(cases) if each.value(c)), 0), each)
+        return list(found.values())
 
     def value(self, expr: Basic, state: Point = ()) -> Value:
         """Return a formula, or the truth of a condition, at the point and at a state."""
@@ -74,7 +79,7 @@ class Specimen:
 
     def state(self, place: Place) -> Point:
         """Return the state that a place, which may hold symbols, is at the point."""
-        return tuple(int(self.value(sp.sympify(entry))) for entry in as_point(place))
+        return tuple(_whole(self.value(sp.sympify(entry))) for entry in as_point(place))
 
     def place(self, state: Point) -> tuple[Place, Region]:
         """Return a state as the solvers know it, and the part of the region where it is one."""
@@ -99,19 +104,20 @@ class Specimen:
             found = []
             for move in self.model.rules.moves:
                 if self.value(move.guard, state):
-                    found.append((move, *_solutions(move.over, _spread(move), self._at(state))))
+                    unknowns = _spread(move, self.model.rules)
+                    found.append((move, *_solutions(move.over, unknowns, self._at(state))))
             self._departures[state] = self._added(found, far_end=1)
         return self._departures[state]
 
     def arrivals(self, state: Point) -> Terms:
         """Return the weights into a state from the others."""
         rules, found = self.model.rules, []
-        known = {**self.point, **dict(zip(_ARRIVAL, map(fmpq, state), strict=False))}
+        known = {**self.point, **{_arrival(axis): fmpq(x) for axis, x in enumerate(state)}}
         for move in rules.moves:
             if any(end.is_Integer and end != x for end, x in zip(move.target, state, strict=True)):
                 continue
             unknowns = (*rules.coordinates, *filter(None, [move.spread]))
-            box = _sources(move, rules.coordinates, rules.where, tuple(rules.box))
+            box = _sources(move, rules)
             instances, is_whole = _solutions(
                 _allowed(move), dict(zip(unknowns, box, strict=True)), known
             )
@@ -159,8 +165,10 @@ class Specimen:
         ends = (next((end for end in pair if not end.is_infinite), S.Zero) for pair in rules.box)
         corner = rules.origin[0] if rules.origin else self.state(tuple(ends))
         found = [corner]
-        for threshold in _thresholds(rules.where, rules.moves, rules.coordinates):
-            if (level := balls.whole(self.value(threshold))) is not None:
+        for threshold in _thresholds(rules):
+            if (level := balls.whole(self.value(threshold))) is not None and abs(
+                level
+            ) <= _FARTHEST:
                 for axis, step in product(range(len(corner)), (0, 1)):
                     found.append((*corner[:axis], level + step, *corner[axis + 1 :]))
         return [state for state in dict.fromkeys(found) if self.value(rules.where, state)]
@@ -181,30 +189,44 @@ def _allowed(move: Move) -> Boolean:
     return move.guard & move.over
 
 
+def _whole(value: Value) -> int:
+    if (number := balls.whole(value)) is None:  # it is too long to be kept exact
+        raise balls.ImpreciseError
+    return number
+
+
+@cache
+def _arrival(axis: int) -> Symbol:
+    """Return the symbol for a coordinate of the state that is entered."""
+    return sp.Dummy(f"a{axis}")
+
+
 def _target(move: Move, values: balls.Valuation) -> Point:
-    return tuple(int(balls.formula(entry)(values)) for entry in move.target)
+    return tuple(_whole(balls.formula(entry)(values)) for entry in move.target)
 
 
 @lru_cache(maxsize=200)
-def _spread(move: Move) -> dict[Symbol, Bounds]:
+def _spread(move: Move, rules: Rules) -> dict[Symbol, Bounds]:
     """Return bounds on the index of a rule's `for`, if it has one."""
-    return {} if move.spread is None else {move.spread: bounds(move.over, [move.spread])[0]}
+    if move.spread is None:
+        return {}
+    return {move.spread: bounds(move.over & rules.where_at(move.target), [move.spread])[0]}
 
 
 @lru_cache(maxsize=200)
-def _sources(
-    move: Move, coordinates: tuple[Symbol, ...], where: Boolean, box: tuple[Bounds, ...]
-) -> list[Bounds]:
-    """Return bounds on the states, and on the index, with which a rule can lead to `_ARRIVAL`."""
+def _sources(move: Move, rules: Rules) -> list[Bounds]:
+    """Return bounds on the states, and on the index, with which a rule can lead to `_arrival`."""
+    coordinates = rules.coordinates
+    arrivals = list(map(_arrival, range(len(coordinates))))
     if move.spread is not None:
-        entering = sp.And(where, _allowed(move), *map(sp.Eq, move.target, _ARRIVAL))
+        entering = sp.And(rules.where, _allowed(move), *map(sp.Eq, move.target, arrivals))
         return bounds(entering, [*coordinates, move.spread])
     tests = (test for test in sp.And.make_args(move.guard) if isinstance(test, sp.Eq))
     fixed = {test.lhs: test.rhs for test in tests if test.rhs.is_Integer}
-    for x, entry, arrival in zip(coordinates, move.target, _ARRIVAL, strict=False):
+    for x, entry, arrival in zip(coordinates, move.target, arrivals, strict=True):
         if (entry - x).is_Integer:
             fixed[x] = arrival - (entry - x)
-    pairs = zip(coordinates, box, strict=True)
+    pairs = zip(coordinates, rules.box, strict=True)
     return [(fixed[x], fixed[x]) if x in fixed else ends for x, ends in pairs]
 
 
@@ -214,7 +236,7 @@ def _solutions(
     """Return whole values of some unknowns that satisfy a condition, and whether that is all."""
     ranges = []
     for ends in unknowns.values():
-        low, high = (None if end.is_infinite else int(balls.formula(end)(known)) for end in ends)
+        low, high = (None if end.is_infinite else _whole(balls.formula(end)(known)) for end in ends)
         if low is None:
             low = -_MOST_TERMS // 2 if high is None else high - _MOST_TERMS
         ranges.append(range(low, low + _MOST_TERMS + 1 if high is None else high + 1))
@@ -225,9 +247,10 @@ def _solutions(
 
 
 @lru_cache(maxsize=200)
-def _thresholds(where: Boolean, moves: Sequence[Move], coordinates: Sequence[Symbol]) -> list[Expr]:
+def _thresholds(rules: Rules) -> list[Expr]:
     """Return what the state is compared with, in conditions and in min and max."""
-    parts = sp.Tuple(where, *(part for m in moves for part in (m.guard, m.weight, *m.target)))
-    variables = [*coordinates, *(move.spread for move in moves if move.spread)]
+    moves = rules.moves
+    parts = sp.Tuple(rules.where, *(part for m in moves for part in (m.guard, m.weight, *m.target)))
+    variables = [*rules.coordinates, *(move.spread for move in moves if move.spread)]
     sides = {side for node in parts.atoms(Relational, sp.Min, sp.Max) for side in node.args}
     return list(sp.ordered(s for s in sides if not s.has(*variables) and not s.is_infinite))
