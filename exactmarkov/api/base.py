@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
-from sympy import Symbol
+from sympy import S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.regions.conditions import describe
@@ -18,9 +18,11 @@ from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.functions import refuse_as_constants
 from exactmarkov.model.parametric import Family, Parametric
 from exactmarkov.results.conditional import Renamable
+from exactmarkov.results.formula import Formula
 from exactmarkov.results.public import plain, published
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.question import Question
+from exactmarkov.syntax.reader import Reader
 from exactmarkov.teach.explain.explainer import Explainer
 
 if TYPE_CHECKING:
@@ -38,8 +40,19 @@ class Model(Shown, Renamable, Generic[D]):
 
     def _answer(self, kind: type[Question[R]], *arguments: object) -> R:
         """Read the arguments of a question, and answer it."""
-        question = kind.read(self._model, *map(plain, arguments))
-        return cast(R, published(ask(self._model, question), question.region, self._stated))
+        own = self._under(arguments)
+        question = kind.read(own._model, *map(plain, arguments))
+        return cast(R, published(ask(own._model, question), question.region, own._stated))
+
+    def _under(self, given: Iterable[object]) -> Self:
+        """Assume the conditions of the formulas among some values."""
+        reader = Reader(self._region.symbols)
+        for value in given:
+            if isinstance(value, Formula):
+                reader.formula(value)
+        if reader.provided is S.true:
+            return self
+        return self._substituted({}, domain.read_premises(reader, None, self._model.premises))
 
     @property
     def _region(self) -> Region:
@@ -103,7 +116,8 @@ class Model(Shown, Renamable, Generic[D]):
         π = (S: 1, R: 0)
         """
         letters = self._model.state_letters()
-        return self._rebound(domain.read_values(self._region, values, named, letters))
+        changed = self._rebound(domain.read_values(self._region, values, named, letters))
+        return changed._under([*(values or {}).values(), *named.values()])
 
     def assuming(self, condition: object) -> Self:
         """Narrow the domain, so that the cases which it rules out go from the answers.

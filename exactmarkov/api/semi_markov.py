@@ -17,7 +17,7 @@ from exactmarkov.results.formula import Scalar
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.solve.questions import renewal
 from exactmarkov.solve.questions.hitting import HittingProbability, MeanReturnTime
-from exactmarkov.solve.questions.longrun import Stationary, TransitionRate
+from exactmarkov.solve.questions.longrun import TransitionRate
 
 
 class SemiMarkovProcess(Model[MarkovRenewal]):
@@ -79,7 +79,7 @@ class SemiMarkovProcess(Model[MarkovRenewal]):
         >>> SemiMarkovProcess(MarkovChain([[0, 1], [1, 0]]), [1, 3]).stationary()
         p = (0: 1/4, 1: 3/4)
         """
-        return self._answer(Stationary)
+        return self._answer(renewal.SharesOfTime)
 
     def mean_hitting_time(self, target: object, start: object = None) -> Scalar | StateMap:
         """Return the mean time to a target from the moment of entering `start`, or each state.

@@ -203,7 +203,7 @@ def read_premises(reader: Reader, assume: object, premises: Premises | None = No
     It may bring in a new name only by an equation, as in ρ = λ/μ.
     """
     premises, defined = premises or Premises(), set(reader.met)
-    parts = sp.And.make_args(reader.condition(assume))
+    parts = sp.And.make_args(reader.condition(assume) & reader.provided)
     reader.refuse_hidden_products()
     whole = whole_numbers_in(parts)
     condition = sp.And(*(part for part in parts if part not in map(whole_number, whole)))

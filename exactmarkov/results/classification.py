@@ -235,3 +235,8 @@ class Classification(Shown):
             source = style.words(", from the weights up (λ) and down (μ) in the class")
             rows.append(style.words("with ") + indexed(WEIGHTS).written(style) + source)
         return style.lines(rows)
+
+
+def with_note(verdicts: Classification, note: Ground) -> Classification:
+    """Return a classification whose grounds all begin with a note."""
+    return replace(verdicts, _grounds=lambda *case: [note, *verdicts._grounds(*case)])

@@ -194,8 +194,5 @@ class Measure(_Summable):
             raise UndefinedError("the measure cannot be normalised: its total diverges")
         finite = simplified(total, region)
         return Distribution(
-            self.entries.scaled(1 / finite, region),
-            self._domain,
-            "π",
-            _stated=self._stated,
+            self.entries.scaled(1 / finite, region), self._domain, "π", _stated=self._stated
         )

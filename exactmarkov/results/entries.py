@@ -23,11 +23,7 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.document.shown import Style, some
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.domain import Values
-from exactmarkov.model.functions import (
-    Naming,
-    StateFunction,
-    read_event,
-)
+from exactmarkov.model.functions import Naming, StateFunction, read_event
 from exactmarkov.model.states import Place, StateSpace
 from exactmarkov.series.convergence import FINITE, Test
 from exactmarkov.syntax.reader import collected, is_collection, is_hashable

@@ -19,7 +19,7 @@ from exactmarkov.algebra.certified.enclosure import sign_of_number, to_decimal
 from exactmarkov.algebra.numbers import exact_number
 from exactmarkov.algebra.printers.layout import Arrangement
 from exactmarkov.algebra.printing import mentioned, text
-from exactmarkov.algebra.regions.conditions import assuming, describe
+from exactmarkov.algebra.regions.conditions import assuming, describe, whole_number
 from exactmarkov.algebra.regions.constraints import has_own_range
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, ZERO
@@ -379,6 +379,11 @@ class Formula(Conditional):
 
     def _sympy_(self) -> Expr:
         return self.expr
+
+    def _provided_(self) -> Boolean:
+        """Return what a model that takes this as a value has to assume."""
+        condition = self._proviso & self._some_branch
+        return sp.And(condition, *map(whole_number, condition.free_symbols & self._region.integers))
 
     def __getattr__(self, name: str) -> Any:
         if name in _PRINT_HOOKS:

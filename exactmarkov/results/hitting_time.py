@@ -114,23 +114,28 @@ class HittingTime(Result):
     _domain: Region | None = None  # the parameters, if the law has other symbols too
 
     @property
-    def _discrete(self) -> bool:
+    def discrete(self) -> bool:
+        """Whether T counts the steps of a chain.
+
+        Examples
+        --------
+        >>> MarkovChain({(0, 1): "1/2"}).hitting_time(1, 0).discrete
+        True
+        """
         return self._law.discrete
 
     def _only(self, discrete: bool, name: str, other: str) -> None:
-        if discrete != self._discrete:
-            kind = "chain" if self._discrete else "process"
+        if discrete != self.discrete:
+            kind = "chain" if self.discrete else "process"
             raise UndefinedError(f"the hitting time of a {kind} has no {name}; ask for {other}")
 
     def _at(self, given: object, cumulative: bool) -> Scalar:
-        time, region = read_time(given, self._discrete, self._law.region, self._domain)
+        time, region = read_time(given, self.discrete, self._law.region, self._domain)
         return self._scalar(self._law.at(time, region, cumulative), region)
 
     def _transform(self, value: Expr) -> Scalar:
-        region = self._law.region.declare(
-            value.free_symbols, ANY if self._discrete else NONNEGATIVE
-        )
-        if self._discrete and not value.free_symbols <= set(self._law.region.symbols):
+        region = self._law.region.declare(value.free_symbols, ANY if self.discrete else NONNEGATIVE)
+        if self.discrete and not value.free_symbols <= set(self._law.region.symbols):
             region = region.meet_all([(1 + value, NONNEGATIVE), (1 - value, NONNEGATIVE)]) or region
         return self._scalar(self._law.transform(value), region)
 
@@ -142,7 +147,7 @@ class HittingTime(Result):
         >>> MarkovProcess({(0, 1): 2, (0, 2): 1}).hitting_time(1, 0).probability()
         2/3
         """
-        return self._transform(sp.Integer(self._discrete))
+        return self._transform(sp.Integer(self.discrete))
 
     def pmf(self, n: object) -> Scalar:
         """Return P(T = n), for a chain.
@@ -174,7 +179,7 @@ class HittingTime(Result):
         >>> MarkovChain({(0, 1): "1/2"}).hitting_time(1, 0).cdf(3)
         7/8
         """
-        if self._discrete and (value := Reader(self._law.region.symbols, [x]).formula(x)).is_number:
+        if self.discrete and (value := Reader(self._law.region.symbols, [x]).formula(x)).is_number:
             x = sp.floor(value)
         return self._at(x, cumulative=True)
 
@@ -246,8 +251,8 @@ class HittingTime(Result):
 
     def written(self, style: Style) -> str:
         """Write the transform, which determines the law, or the mean if that has no formula."""
-        x = names.unused("zwux" if self._discrete else "suwx", self._law.region.symbols)
-        of = x ** sp.Symbol("T") if self._discrete else sp.exp(-sp.Symbol(f"{x}T"))
+        x = names.unused("zwux" if self.discrete else "suwx", self._law.region.symbols)
+        of = x ** sp.Symbol("T") if self.discrete else sp.exp(-sp.Symbol(f"{x}T"))
         try:
             value = self._law.transform(x)
         except NoClosedFormError:

@@ -147,7 +147,7 @@ class Indexed(Entries):
     def _index(self) -> Symbol:
         return names.unused("jkil", self.region.symbols)
 
-    def _branches(self) -> tuple[dict[int, Expr], list[tuple[Expr, Any]], Expr]:
+    def branches(self) -> tuple[dict[int, Expr], list[tuple[Expr, Any]], Expr]:
         """Return the first few states that stand apart, the other branches, and their start."""
         expr, first = self.formula.expr, self.formula.first
         branches = list(expr.args) if expr.is_Piecewise else [(expr, S.true)]
@@ -178,7 +178,7 @@ class Indexed(Entries):
         def label(k: int | Expr) -> str:
             return ", ".join(map(style.label, as_point((state or self.space.state)(S(k)))))
 
-        apart, branches, start = self._branches()
+        apart, branches, start = self.branches()
         j, last = self._index, self.formula.last
         if start == last and start.is_Integer:
             apart, branches = apart | {int(start): self.at(start, self.region)}, []
@@ -203,7 +203,7 @@ class Indexed(Entries):
 
     def as_sum(self, style: Style) -> str:
         """Write the series of the values."""
-        apart, branches, start = self._branches()
+        apart, branches, start = self.branches()
         body = sp.Piecewise(*branches).xreplace({K: self._index})
         tail = sp.Sum(
             sp.UnevaluatedExpr(body) if body.is_Piecewise else body,

@@ -32,11 +32,7 @@ from exactmarkov.model.functions import (
 )
 from exactmarkov.model.states import Labels, StateSpace, as_point
 from exactmarkov.results.conditional import put
-from exactmarkov.results.entries import (
-    Combine,
-    Entries,
-    added,
-)
+from exactmarkov.results.entries import Combine, Entries, added
 from exactmarkov.syntax.reader import Reader
 
 _ONE_LINE = 72  # display: characters

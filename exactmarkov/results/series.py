@@ -1,7 +1,7 @@
 """A series, as evidence for a verdict."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 
@@ -158,3 +158,8 @@ class Series(Result):
         )
         head = f"{indexed(self.criterion.value).written(style)} = {self.entries.as_sum(style)}"
         return head + verdict + style.words(f" ({self.test})") + defined
+
+
+def with_terms(series: Series, change: Callable[[Entries], Entries]) -> Series:
+    """Return a series with other terms, which are worked out when they are needed."""
+    return replace(series, _build=lambda: change(series.entries))

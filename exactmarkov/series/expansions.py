@@ -92,7 +92,8 @@ def at_large(expr: Expr, region: Region) -> Expr:
     expr = region.reduce(chosen(expr, lambda condition: eventually(condition, region)))
     powers = (p for p in expr.atoms(sp.Pow) if p.base.has(K) and not p.exp.is_Integer)
     whole = (p for p in sp.ordered(powers) if region.is_integer(p.exp) and not p.exp.has(K))
-    negative = (p for p in whole if asymptotics.eventual_sign(p.base, region) < 0)
+    free = (p for p in whole if p.free_symbols <= expr.free_symbols)
+    negative = (p for p in free if asymptotics.eventual_sign(p.base, region) < 0)
     return expr.xreplace({p: (-1) ** p.exp * (-p.base) ** p.exp for p in negative})
 
 

@@ -25,14 +25,14 @@ from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.model.states import Lattice, Place
 from exactmarkov.model.steps_of_one import Numbered, StepsOfOne
-from exactmarkov.results.classification import Classification, Ground
+from exactmarkov.results.classification import Classification, Ground, with_note
 from exactmarkov.results.entries import Entries
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.listed import Listed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.reasons import Reason, Reasons
-from exactmarkov.results.series import Series
+from exactmarkov.results.series import Series, with_terms
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.classes import BY_CLASSES
@@ -204,15 +204,14 @@ def _mapping(result: StateMap, states: Numbered) -> StateMap:
 
 @_back.register
 def _series(result: Series, states: Numbered) -> Series:
-    return replace(result, _build=lambda: _back(result.entries, states))
+    return with_terms(result, lambda terms: _back(terms, states))
 
 
 @_back.register
 def _verdicts(result: Classification, states: Numbered) -> Classification:
     if states.layout.templates == ((K,),):
         return result
-    note = Ground(states.numbering)
-    return replace(result, _grounds=lambda *case: [note, *result._grounds(*case)])
+    return with_note(result, Ground(states.numbering))
 
 
 @_back.register

@@ -43,6 +43,8 @@ class Reader:
         self._symbols = {names.parts(symbol.name): symbol for symbol in known}
         #: The known symbols, and those in what has been read so far.
         self.met = set(self._symbols.values())
+        #: The conditions of the `Formula`s that have been read.
+        self.provided: Boolean = S.true
         self._typed: dict[Symbol, str] = {}
         self._texts: list[str] = []
         self._read = Memo()
@@ -85,10 +87,12 @@ class Reader:
             changes[S.Exp1] = self._symbols["e", ""]
         return value.xreplace(changes) if changes else value
 
-    def formula(self, value: object) -> Expr:
+    def formula(self, given: Any) -> Expr:
         """Read a number, a SymPy expression or text."""
-        if isinstance(value := _unwrapped(value), sp.Rational):
+        if isinstance(value := _unwrapped(given), sp.Rational):
             return value
+        if value is not given and hasattr(given, "_provided_"):
+            self.provided &= self.adopt(given._provided_())
         if not isinstance(value, str | Expr | int | float) or isinstance(value, sp.MatrixBase):
             return self._formula(value)
         key: tuple[object, object] = type(value), value  # 1 and True are equal

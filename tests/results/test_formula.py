@@ -294,6 +294,20 @@ def test_limits_of_many_servers_and_of_lamberts_function():
     assert float(dying.diff("λ").subs(λ=2)) == pytest.approx(float(q * (q - 1) / (1 - 2 * q)))
 
 
+def test_the_slope_of_a_root_that_is_given_by_its_equation():
+    batches = MarkovProcess.from_rules({"k -> k + 1": "λ", "k -> k - 3 if k >= 3": 1})
+    for mean in batches.stationary().mean(), queue("E3/M/1", service=2).mean_number():
+        below, above = mean.function("λ")([1 - 2**-16, 1 + 2**-16])
+        assert mean.diff("λ").function("λ")(1) == pytest.approx((above - below) * 2**15)
+        with pytest.raises(UndecidedError):
+            mean.limit("λ", 0)
+
+
+def test_a_finite_room_is_written_with_rising_powers_of_the_load():
+    written = text(ROOM.mean().in_terms_of(rho="λ/μ"))
+    assert written.startswith("ρ/(1 − ρ) − (K + 1)·ρ^(K + 1)/(1 − ρ^(K + 1))")
+
+
 def test_a_series_has_coefficients_by_name_and_no_value():
     series = L.series("λ", 0, 3)
     assert series.coeff("λ", 2) == mu**-2
@@ -305,7 +319,13 @@ def test_a_series_has_coefficients_by_name_and_no_value():
 
 def test_a_formula_brings_its_condition_as_a_value():
     square = queue("M/M/1", "λ", "ν").mean_sojourn_time() ** 2  # positive for λ > ν too
-    for result in L.subs(μ=square), LINE.stationary().subs(μ=square)[0]:
+    for result in [
+        L.subs(μ=square),
+        LINE.stationary().subs(μ=square)[0],
+        STAGES.subs(μ=square).mean_hitting_time(2, 0),
+        MarkovProcess({(0, 1): square}).mean_hitting_time(1, 0),
+        MarkovProcess({(0, 1): 1}).probability(0, 0, square),
+    ]:
         assert result.subs(λ="1/2", ν=1) > 0
         with pytest.raises(UndefinedError):
             result.subs(λ="1/2", ν="1/4")

@@ -114,6 +114,14 @@ class ImplicitRoot(ProvedDigits, Implicit):
     def _eval_is_real(self) -> bool:
         return True
 
+    def zero(self, x: Expr) -> Expr:
+        """Return the expression in x of which this is a simple zero."""
+        return self.args[0](x)
+
+    def _eval_derivative(self, symbol: Symbol) -> Expr:
+        zero = self.zero(x := sp.Dummy())
+        return (-zero.diff(symbol) / zero.diff(x)).xreplace({x: self})
+
     def spelled(self, letters: str) -> tuple[Symbol, Expr]:
         """Return the variable and the body of the Lambda, in the first letter that is free."""
         x = names.unused(letters, self.free_symbols)

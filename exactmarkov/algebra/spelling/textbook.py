@@ -150,6 +150,8 @@ class Writer:
             return size(expr)
         powers = (p for p in expr.atoms(sp.Pow) if not p.exp.is_Rational)
         flipped = sum(p.base in self._upside_down for p in powers)
+        terms = (term for total in expr.atoms(sp.Add) for term in total.args)
+        flipped += sum(map(_is_falling_power, terms))
         exponents = (e.exp for e in expr.atoms(sp.exp) if not e.is_number)
         growing = sum(not exponent.could_extract_minus_sign() for exponent in exponents)
         return float(size(expr) + 6 * flipped + 2 * growing)
@@ -395,6 +397,15 @@ class Writer:
 def _irreducibles(poly: RationalFunction) -> Factorisation:
     """The entries of a vector share a denominator. Unlike a polynomial, a quotient hashes."""
     return irreducibles(poly.p)
+
+
+def _is_falling_power(term: Expr) -> bool:
+    """Say whether a term is like the second of 1 - ρ^(-N - 1), for which a book has ρ^(N + 1)."""
+    base, exponent = term.as_coeff_Mul()[1].as_base_exp()
+    parts = sp.Add.make_args(exponent)
+    return bool(base.is_Symbol and exponent.free_symbols) and all(
+        part.could_extract_minus_sign() for part in parts
+    )
 
 
 def _plainness(expr: Expr) -> tuple[int, int, int]:

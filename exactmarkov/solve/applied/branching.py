@@ -52,6 +52,14 @@ class LeastRoot(Reason):
     root: Expr
 
 
+class Iterated(Reason):
+    """The probability of extinction by a generation is G(G(…G(0)…)); G is in `Z`."""
+
+    pgf: Expr
+    generation: Expr
+    probability: Expr
+
+
 class MeanMultiplied(Reason):
     """E[Z_n] = mⁿ."""
 
@@ -117,10 +125,11 @@ def _criticality(model: GaltonWatson, question: Regime) -> Criticality:
 
 
 @BRANCHING.answers(Extinction)
-def _extinction(model: GaltonWatson, question: Extinction) -> Solution[Expr] | Expr:
-    childless = _law(model)[0]
+def _extinction(model: GaltonWatson, question: Extinction) -> Solution[Expr]:
     if (by := question.by) is not None:
-        return answer(model.domain, lambda part: _iterated(model, by, part))
+        chance = answer(model.domain, lambda part: _iterated(model, by, part))
+        return Solution(chance, lambda: [Iterated(_pgf(model), by, chance)])
+    childless = _law(model)[0]
 
     def least_root(part: Region) -> Expr:
         if part.vanishes(childless):

@@ -4,7 +4,7 @@ In an open network the nodes are independent, and each is a queue with its total
 theorem). A closed one has the same product, given the total (Gordon and Newell).
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from typing import cast
 
@@ -69,6 +69,13 @@ class MeanAtNode(Reason):
     mean: Expr
 
 
+class SumOverNodes(Reason):
+    """The mean number in the network is the sum of those at the nodes."""
+
+    means: dict[Hashable, Expr]
+    total: Expr
+
+
 NETWORK = Solver("a network", described_as(Stations))
 
 
@@ -124,15 +131,18 @@ def _law_at_node(network: Stations, question: Marginal) -> Distribution:
 
 
 @NETWORK.answers(NodeMeanNumber)
-def _mean_number(network: Stations, question: NodeMeanNumber) -> Solution[Expr] | Expr:
+def _mean_number(network: Stations, question: NodeMeanNumber) -> Solution[Expr]:
     if question.node is not None:
         law = _law(network, _marginal(network, question.node))
         mean = law.mean()
         return Solution(mean, lambda: [*_product_form(network), MeanAtNode(law, mean)])
-    if network.customers is not None:
-        return network.customers
-    means = (_marginal(network, place).sums([K], sp.Add) for place in range(len(network.nodes)))
-    return simplified(sp.Add(*means), network.domain)
+
+    def means() -> dict[Hashable, Expr]:
+        return {n: _marginal(network, i).sums([K], sp.Add) for i, n in enumerate(network.nodes)}
+
+    if (total := network.customers) is None:
+        total = simplified(sp.Add(*means().values()), network.domain)
+    return Solution(total, lambda: [*_product_form(network), SumOverNodes(means(), total)])
 
 
 @NETWORK.answers(NodeThroughput)

@@ -8,7 +8,6 @@ and G/M/1, have one server and unlimited room; there the mean wait gives the oth
 import operator
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
@@ -73,6 +72,12 @@ class ServiceAdded(Reason):
     wait: Expr
     service: Expr
     stay: Expr
+
+
+class FoundBusy(Reason):
+    """An admitted customer finds every server busy with this probability."""
+
+    probability: Expr
 
 
 class Load(Reason):
@@ -211,6 +216,11 @@ def _law(queue: Station) -> Distribution:
     return ask(queue.process, Stationary(queue.domain))
 
 
+def _if_stable(queue: Station, entries: Entries) -> Distribution:
+    """Keep stability as a law's condition."""
+    return Distribution(entries, queue.granted, queue.process.law_name)
+
+
 def _admitted(queue: Station) -> Expr:
     """Return a function of the number present whose mean is the rate of admissions."""
     return queue.arrival if queue.sizes.capacity is S.Infinity else queue.sizes.busy * queue.service
@@ -229,9 +239,7 @@ def _law_reasons(queue: Station) -> Iterator[Reason]:
 
 @BY_LAW.answers(Stationary)
 def _birth_death_law(queue: Station, question: Stationary) -> Solution[Distribution]:
-    """Keep stability as the law's condition."""
-    law = replace(_law(queue), _domain=queue.granted)
-    return Solution(law, lambda: _law_reasons(queue))
+    return Solution(_if_stable(queue, _law(queue).entries), lambda: _law_reasons(queue))
 
 
 @BY_LAW.answers(*_TIMES, *_NUMBERS)
@@ -250,12 +258,13 @@ def _mean_by_law(queue: Station, question: QueueMeasure) -> Solution[Expr]:
 
 
 @BY_LAW.answers(AllBusy)
-def _all_busy(queue: Station, question: AllBusy) -> Expr:
+def _all_busy(queue: Station, question: AllBusy) -> Solution[Expr]:
     """Each customer who waits is called to a server by one departure that leaves a queue."""
-    if queue.sizes.nobody_waits:
-        return S.Zero
-    servers = queue.sizes.servers
-    return _per_customer(queue, sp.Piecewise((servers * queue.service, K > servers), (0, True)))
+    share, servers = S.Zero, queue.sizes.servers
+    if not queue.sizes.nobody_waits:
+        calls = sp.Piecewise((servers * queue.service, K > servers), (0, True))
+        share = _per_customer(queue, calls)
+    return Solution(share, lambda: [*_law_reasons(queue), FoundBusy(share)])
 
 
 @BY_LAW.answers(MeanBusyPeriod)
@@ -266,10 +275,10 @@ def _busy_period(queue: Station, question: MeanBusyPeriod) -> Expr:
 
 
 @SINGLE_SERVER.answers(AllBusy)
-def _server_busy(single: Single, question: AllBusy) -> Solution[Expr] | Expr:
+def _server_busy(single: Single, question: AllBusy) -> Solution[Expr]:
     """Arrivals at G/M/1 find a geometric number, whose ratio solves σ = E[e^(-μ(1-σ)A)]."""
     if not single.stream.of_arrivals:
-        return single.rho  # Poisson arrivals see time averages
+        return Solution(single.rho, lambda: [Load(single.rho), FoundBusy(single.rho)])
     sigma = answer(question.region, lambda part: fixed_point(sp.Lambda(Z, single.batch), part))
     return Solution(sigma, lambda: [AtArrivals(single.batch, sigma)])
 
@@ -277,14 +286,13 @@ def _server_busy(single: Single, question: AllBusy) -> Solution[Expr] | Expr:
 @SINGLE_SERVER.answers(Stationary)
 def _single_law(single: Single, question: Stationary) -> Solution[Distribution]:
     queue, rho, batch = single.queue, single.rho, single.batch
-    law_of = partial(Distribution, _domain=queue.granted, name=queue.process.law_name)
     if not single.stream.of_arrivals:
         pgf = (1 - rho) * (1 - Z) * batch / (batch - Z)  # Pollaczek and Khinchine
-        law = law_of(Generated.on_naturals(queue.domain, pgf))
+        law = _if_stable(queue, Generated.on_naturals(queue.domain, pgf))
         return Solution(law, lambda: [Load(rho), AtDepartures(rho, batch, law)])
     sigma = single.sigma
     term = sp.Piecewise((1 - rho, sp.Eq(K, 0)), (rho * (1 - ROOT) * ROOT ** (K - 1), S.true))
-    law = law_of(Abbreviated.of(term, sigma, queue.domain))
+    law = _if_stable(queue, Abbreviated.of(term, sigma, queue.domain))
     return Solution(law, lambda: [Load(rho), AtArrivals(batch, sigma), Crossings(rho, sigma, law)])
 
 

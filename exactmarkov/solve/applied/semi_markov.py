@@ -37,7 +37,7 @@ from exactmarkov.solve.questions.hitting import (
     MeanReturnTime,
 )
 from exactmarkov.solve.questions.longrun import Stationary, TransitionRate
-from exactmarkov.solve.questions.renewal import MeanHoldingTime, MeanTimeFromEntry
+from exactmarkov.solve.questions.renewal import MeanHoldingTime, MeanTimeFromEntry, SharesOfTime
 from exactmarkov.solve.questions.structure import HoldingRate
 from exactmarkov.solve.solver import R, Solution, Solver, described_as
 
@@ -123,9 +123,9 @@ def _of_twin(reasons: Callable[[], Iterable[R]]) -> list[Twin | R]:
     return [Twin(), *own] if own else []
 
 
-@SEMI_MARKOV.answers(Stationary)
-def _stationary(model: MarkovRenewal, question: Stationary) -> Solution[Distribution]:
-    found = _by_twin(model, question)
+@SEMI_MARKOV.answers(SharesOfTime)
+def _stationary(model: MarkovRenewal, question: SharesOfTime) -> Solution[Distribution]:
+    found = _by_twin(model, Stationary(question.region))
     if not isinstance(model.means, dict):
         return found
     return Solution(found.value, lambda: [own := _cycle(model), SharesOfCycle(own, found.value)])

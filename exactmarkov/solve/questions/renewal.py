@@ -12,6 +12,7 @@ from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.question import Question, argument
 from exactmarkov.solve.questions.hitting import ByStart
+from exactmarkov.solve.questions.longrun import Stationary
 
 
 class Offspring(Question[Distribution], name="offspring", what="the law", of=Family.BRANCHING):
@@ -48,6 +49,16 @@ class Extinction(Descent, name="extinction_probability", title="The probability 
 
 class MeanTotalProgeny(Descent, name="mean_total_progeny", what="the mean number who ever live"):
     """Σ E[Z_n], with the ancestor."""
+
+
+class SharesOfTime(
+    Stationary,
+    name="stationary",
+    title="Long-run shares of time",
+    what=Stationary.what,
+    of=Family.SEMI_MARKOV,
+):
+    """A semi-Markov process has no stationary law of its own; this takes the name."""
 
 
 class MeanHoldingTime(

@@ -143,7 +143,7 @@ def _of_series(answer: object, scope: Scope) -> Mapping[str, object]:
 
 def _of_time(answer: object, scope: Scope) -> Mapping[str, object]:
     if isinstance(answer, HittingTime):
-        return {"pgf": answer.pgf("z")} if answer._discrete else {"laplace": answer.laplace("s")}
+        return {"pgf": answer.pgf("z")} if answer.discrete else {"laplace": answer.laplace("s")}
     if isinstance(answer, str) and re.match(r"\s*F\w*\s*\(", answer):
         return {"cdf": answer}
     free = {symbol.name for symbol in scope.strangers(answer)}

@@ -78,6 +78,15 @@ def _service_added(reason: queues.ServiceAdded, page: Page) -> None:
 
 
 @write.register
+def _found_busy(reason: queues.FoundBusy, page: Page) -> None:
+    page.say(
+        "Arrivals find each number in proportion to its share of time and their rate there. "
+        "One who is admitted waits if every server is busy, which has the probability",
+        show=page.cases(page.unused("CDU").worth(reason.probability), reason.probability),
+    )
+
+
+@write.register
 def _load(reason: queues.Load, page: Page) -> None:
     rows = [equal(_rho(page, reason.rho), reason.rho)]
     page.say("The server is busy for the share of time", show=rows)
@@ -202,6 +211,15 @@ def _scaled_visits(reason: networks.ScaledVisits, page: Page) -> None:
     *_, fewer, whole = _totals(reason.totals)
     how = over(times(_flows(page, reason.network)[reason.place], fewer), whole)
     page.say("The node completes services at the rate", show=[equal(how, reason.throughput)])
+
+
+@write.register
+def _sum_over_nodes(reason: networks.SumOverNodes, page: Page) -> None:
+    total = _number(page, False, reason.total)
+    means = [total.at(node, value=mean) for node, mean in reason.means.items()]
+    rows = [row for mean in means for row in page.cases(mean, mean.value)]
+    page.say("The mean numbers at the nodes are", show=rows)
+    _conclude(page, "In all,", total, plus(means))
 
 
 @write.register

@@ -27,16 +27,30 @@ def _mean_children(reason: branching.MeanChildren, page: Page) -> None:
     page.say("The mean number of children is", show=rows)
 
 
-@write.register
-def _least_root(reason: branching.LeastRoot, page: Page) -> None:
-    q, z = page.unused("qxu").worth(reason.root), page.symbol("zsw")
-    pgf = reason.pgf.xreplace({Z: z})
+def _children(page: Page, pgf: Expr) -> None:
+    z = page.symbol("zsw")
     page.say(
         "Between 0 and 1, the number of children has the generating function",
-        show=page.cases(letter("G").of(z), pgf, (z > 0) & (z < 1)),
+        show=page.cases(letter("G").of(z), pgf.xreplace({Z: z}), (z > 0) & (z < 1)),
     )
+
+
+@write.register
+def _iterated(reason: branching.Iterated, page: Page) -> None:
+    _children(page, reason.pgf)
+    page.say(
+        "A line has died out by a generation exactly when those of all the children have, one "
+        "generation sooner. So start from 0, and apply G once for each generation:",
+        show=page.cases(page.unused("qxu").at(reason.generation), reason.probability),
+    )
+
+
+@write.register
+def _least_root(reason: branching.LeastRoot, page: Page) -> None:
+    _children(page, reason.pgf)
+    q = page.unused("qxu").worth(reason.root)
     at_ends = (0, sp.Eq(reason.childless, 0)), (1, reason.mean <= 1)
-    at_root = sp.Piecewise(*at_ends, (pgf.xreplace({z: reason.root}), True))
+    at_root = sp.Piecewise(*at_ends, (reason.pgf.xreplace({Z: reason.root}), True))
     page.say(
         "The line dies out exactly when the lines of all the children do, and these are "
         "independent. So its probability is the least solution in [0, 1] of",

@@ -34,7 +34,7 @@ _FINDINGS = {
 
 def apart(values: Indexed, index: sp.Symbol) -> tuple[dict[int, Expr], Expr, Expr]:
     """Return the first few values that stand apart, the general formula, and its start."""
-    special, branches, start = values._branches()
+    special, branches, start = values.branches()
     return special, sp.Piecewise(*branches).xreplace({K: index}), start
 
 

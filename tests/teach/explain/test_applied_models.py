@@ -10,6 +10,7 @@ from exactmarkov import (
     NoClosedFormError,
     SemiMarkovProcess,
     closed_network,
+    jackson,
     queue,
 )
 
@@ -32,6 +33,22 @@ def test_each_mean_of_a_queue_ends_its_derivation(notation):
         assert false_equations(model, worked)[0] == []
 
 
+@pytest.mark.parametrize(
+    ("model", "question", "arguments", "expected"),
+    [
+        (queue("M/M/1/2", 1, 2), "waiting_probability", (), R(2, 4 + 2)),
+        (queue("M/D/1", 1, 2), "waiting_probability", (), R(1, 2)),
+        (jackson([1, 0], [2, 3], [[0, 1], [0, 0]]), "mean_number", (), 1 + R(1, 2)),
+        (closed_network([1, 2], [[0, 1], [1, 0]], 2), "mean_number", (), 2),
+        (BranchingProcess(["1/2", 0, "1/2"]), "extinction_probability", (2,), R(1, 2) + R(1, 8)),
+    ],
+)
+def test_a_listed_question_is_derived_to_its_answer(model, question, arguments, expected):
+    worked = getattr(model.explain, question)(*arguments)
+    assert worked.equations[-1].sides[-1].value == expected
+    assert false_equations(model, worked)[0] == []
+
+
 def test_a_queue_takes_the_notation_of_its_process():
     assert "q_j" in queue("M/M/1").explain(law="q").mean_number().text()
 
@@ -46,6 +63,7 @@ def test_a_semi_markov_process_explains_where_it_goes():
 @pytest.mark.parametrize("chain", [WALK, MarkovChain.birth_death("1/2", "1/4")])
 def test_a_semi_markov_process_names_the_process_whose_rates_it_uses(chain):
     worked = SemiMarkovProcess(chain, "k + 1").explain.stationary()
+    assert worked.title == "Long-run shares of time"
     assert "take the Markov process" in " ".join(repr(worked.steps[0]).split())
 
 
@@ -53,7 +71,6 @@ def test_a_semi_markov_process_names_the_process_whose_rates_it_uses(chain):
     "question",
     [
         lambda: closed_network([1, 2], [[0, 1], [1, 0]], "N").explain.throughput(0),
-        lambda: BranchingProcess(["1/2", 0, "1/2"]).explain.extinction_probability(by=2),
         lambda: SemiMarkovProcess(WALK, 2).explain.transition_rate(),
     ],
 )
