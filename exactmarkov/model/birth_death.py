@@ -68,10 +68,14 @@ class BirthDeath(Description, Interval):
         """The same model as rules."""
         return StepsOfOne(self._layout, self.up, self.down, self.lowest, self.capacity).rules()
 
+    @property
+    def key(self) -> tuple[Expr, ...]:
+        """All that the weights depend on, for what is remembered across models on one region."""
+        return self.up, self.down, self.lowest, self.capacity
+
     def rates(self, region: Region) -> Rates:
         """Return the weights as sequences."""
-        key = self.up, self.down, self.lowest, self.capacity
-        return region.remember(key, lambda: self._rates(region))
+        return region.remember(self.key, lambda: self._rates(region))
 
     def _rates(self, region: Region) -> Rates:
         last = region.reduce(self.capacity)

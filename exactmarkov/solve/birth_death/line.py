@@ -41,9 +41,7 @@ class Block(NamedTuple):
 
 def blocks(model: BirthDeath, region: Region) -> list[Block]:
     """Return the blocks in order."""
-    return region.remember(
-        ("blocks", model.up, model.down, model.capacity), lambda: _blocks(model, region)
-    )
+    return region.remember(("blocks", model.key), lambda: _blocks(model, region))
 
 
 def _blocks(model: BirthDeath, region: Region) -> list[Block]:
@@ -122,8 +120,7 @@ class Line(NamedTuple):
                 return Seq.single(S.One, self.first, self.last)
             return accumulate.running_product(ratios, self.region)
 
-        key = "masses", self.model.up, self.model.down, self.model.capacity, self.first, self.last
-        return self.region.remember(key, compute)
+        return self.region.remember(("masses", self.model.key, self.first, self.last), compute)
 
     def resistances(self, last: Expr = S.Infinity) -> Seq:
         """Return 1/(w·up) on the edges up from the states as far as `last`."""
