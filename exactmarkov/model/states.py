@@ -197,8 +197,9 @@ class _Points(StateSpace):
                 point = sp.Tuple(*as_point(self.locate(state, region)[0]))
                 refuse_as_constants(point.free_symbols, self.variables)
                 there = substitute(entry, dict(zip(function.variables, point, strict=True)))
-                branches.append((there, sp.And(*map(sp.Eq, function.variables, point))))
-            value = function._replace(table={}, rest=sp.Piecewise(*branches, (function.rest, True)))
+                branches.append((point, there))
+            rest = _in_cases(branches, function.variables, function.rest)
+            value = function._replace(table={}, rest=rest)
         read = self.adopted(value)
         return read, with_constants(region, [read.rest], read.variables, self.has_negative_states)
 
@@ -206,6 +207,21 @@ class _Points(StateSpace):
         """Write a function of these states in the `variables`."""
         renamed = dict(zip(function.variables, self.variables, strict=False))  # a constant has none
         return function._replace(rest=function.rest.xreplace(renamed), variables=self.variables)
+
+
+def _in_cases(table: list[tuple[sp.Tuple, Expr]], variables: Sequence[Symbol], rest: Expr) -> Expr:
+    """Return the function with given values at some points, and `rest` elsewhere.
+
+    Numbers are tested one coordinate at a time: SymPy joins the cases that have one value, and
+    multiplies out a disjunction of conjunctions to exponential length.
+    """
+    if len(variables) > 1 and all(point[0].is_Integer for point, _ in table):
+        rows: dict[Expr, list[tuple[sp.Tuple, Expr]]] = {}
+        for point, value in table:
+            rows.setdefault(point[0], []).append((point[1:], value))
+        table = [(sp.Tuple(x), _in_cases(row, variables[1:], rest)) for x, row in rows.items()]
+    branches = ((value, sp.And(*map(sp.Eq, variables, point))) for point, value in table)
+    return sp.Piecewise(*branches, (rest, True))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
