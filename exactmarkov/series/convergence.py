@@ -14,7 +14,7 @@ from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.implicit import RootSum
-from exactmarkov.errors import UndecidedError
+from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.series.asymptotics import eventual_sign, leading, limit, unknown_growth
 from exactmarkov.series.growth import Growth
 from exactmarkov.series.root_sums import over_roots
@@ -91,6 +91,15 @@ def direction(term: Expr, region: Region) -> int:
 def tail_order(term: Expr, region: Region) -> Expr:
     """Return a term of the order of the tail from K of a convergent series of positive terms."""
     return sp.Add(*(part * _by_ratio(part, region).span for part in _comparable(term, region)))
+
+
+def is_of_order(term: Expr, power: Expr, region: Region) -> bool:
+    """Say whether a term is proved to be a constant times K^-power in the limit."""
+    try:
+        limits = region.cases(lambda part: limit(part.resolve(term) * K**power, part))
+    except (UndecidedError, NoClosedFormError):
+        return False
+    return all(value != 0 and not value.is_infinite for _, value in limits)
 
 
 def _sign(part: Expr, region: Region) -> int:

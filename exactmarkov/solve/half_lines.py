@@ -4,7 +4,10 @@ A path cannot pass a state without a visit to it. So it is made of excursions fr
 on one side, and they are those of the half-line that reflects there.
 """
 
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 from sympy import Expr, S
@@ -18,6 +21,7 @@ from exactmarkov.errors import UndecidedError, UndefinedError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.levels import Layout
 from exactmarkov.model.parametric import Parametric
+from exactmarkov.model.states import Place
 from exactmarkov.results.classification import (
     NULL_RECURRENT,
     POSITIVE_RECURRENT,
@@ -30,11 +34,24 @@ from exactmarkov.results.classification import (
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
+from exactmarkov.results.reasons import Reason
+from exactmarkov.solve.birth_death.passage import powers_of
+from exactmarkov.solve.classes import reasons
+from exactmarkov.solve.classes.structure import why_no_steady_state, why_positive
 from exactmarkov.solve.engine import ask
-from exactmarkov.solve.questions.hitting import FIRST_STEP_QUESTIONS, FirstStepSolution
+from exactmarkov.solve.levels.examples import examples
+from exactmarkov.solve.levels.hitting import on_levels
+from exactmarkov.solve.questions.hitting import (
+    FIRST_STEP_QUESTIONS,
+    ByStart,
+    FirstStepSolution,
+    TimeVariance,
+)
 from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.solve.questions.structure import Classify, IsIrreducible
-from exactmarkov.solve.solver import Solver
+from exactmarkov.solve.relabelled import carried
+from exactmarkov.solve.relations import balance
+from exactmarkov.solve.solver import Solution, Solver, Witness
 
 
 def _half(model: Countable, end: Expr, side: int, region: Region) -> Countable:
@@ -43,6 +60,11 @@ def _half(model: Countable, end: Expr, side: int, region: Region) -> Countable:
     return model.derived(
         rules=model.rules.within(k >= end if side > 0 else k <= end), domain=region
     )
+
+
+def _layout(model: Countable) -> Layout:
+    """Return the integers as two phases, from 0 upwards and from −1 downwards."""
+    return Layout(model.coordinates, ((K,), (-K - 1,)))
 
 
 def _on_the_integers(model: Parametric) -> Countable | None:
@@ -62,25 +84,48 @@ def _halves(model: Countable) -> list[Countable]:
 
 
 @HALF_LINES.answers(*FIRST_STEP_QUESTIONS)
-def _first_steps(model: Countable, question: FirstStepSolution) -> Expr | None:
+def _first_steps(model: Countable, question: FirstStepSolution) -> Solution[ByStart] | None:
     """Paths stay on their side of the lowest state of the boundary."""
-    start, boundary = question.start, question.problem.boundary
-    if not (start and boundary) or (len(start) > 1 and question.sums):
-        return None  # a variance, say, is not the mean of those from each start
+    if not question.problem.boundary:
+        return None
+    if isinstance(question, TimeVariance) and len(question.start or ()) == 1:
+        return Solution(answer(question.region, partial(_variance, model, question)))
+    return on_levels(model, _layout(model), question, lambda _, r: _powers(model, question, r))
 
-    def from_one(k: Expr, region: Region) -> Expr:
-        end = -region.largest(-S(x) for (x,) in boundary)
-        side = 1 if region.at_most(end, S(k)) else -1
-        kept = {p: x for p, x in boundary.items() if side > 0 or region.vanishes(p[0] - end)}
-        problem = question.problem._replace(boundary=kept)
-        part = replace(question, region=region, problem=problem, start={(k,): S.One})
-        return region.resolve(ask(_half(model, end, side, region), part))
 
-    return answer(question.region, lambda r: sum(w * from_one(k, r) for (k,), w in start.items()))
+def _sides(
+    model: Countable, question: FirstStepSolution, region: Region
+) -> Callable[[Place, Region], tuple[Countable, FirstStepSolution]]:
+    """Return the function that gives the half-line of a place, and the question about that."""
+    problem, end = question.problem, -region.largest(-S(x) for (x,) in question.problem.boundary)
+    at_the_end = {(x,): v for (x,), v in problem.boundary.items() if region.vanishes(x - end)}
+    whole = replace(question, region=region)
+    ending = replace(whole, problem=problem._replace(boundary=at_the_end))
+    upper, lower = (_half(model, end, 1, region), whole), (_half(model, end, -1, region), ending)
+    return lambda place, part: upper if part.at_most(end, S(place[0])) else lower
+
+
+def _variance(model: Countable, question: FirstStepSolution, region: Region) -> Expr:
+    """A half-line has a plainer formula for it than E[T²] − E[T]²."""
+    (start,) = question.start or {}
+    return ask(*_sides(model, question, region)(start, region))
+
+
+def _powers(model: Countable, question: FirstStepSolution, region: Region) -> list[Witness]:
+    side_of = _sides(model, replace(question, start=None), region)
+
+    def value(power: int, place: Place, part: Region) -> Expr:
+        half, asked = side_of(place, part)
+        assert half.line is not None  # its steps are those of the whole line
+        line, states = half.line
+        powers = powers_of(line, carried(asked, states.layout.level, states.by_level))
+        return powers[power](states.layout.level(place), part)
+
+    return [partial(value, power) for power in range(question.sums + 1)]
 
 
 @HALF_LINES.answers(Classify)
-def _classify(model: Countable, question: Classify) -> Classification | None:
+def _classify(model: Countable, question: Classify) -> Solution[Classification] | None:
     if not (halves := _halves(model)):
         return None
     verdicts = [ask(half, Classify(model.domain)) for half in halves]
@@ -95,7 +140,8 @@ def _classify(model: Countable, question: Classify) -> Classification | None:
             found += side.grounds
         return found
 
-    return Classification(model.domain, model.domain.cases(lambda r: _joint(sides(r))), grounds)
+    result = Classification(model.domain, model.domain.cases(lambda r: _joint(sides(r))), grounds)
+    return Solution(result, lambda: [reasons.Verdicts([(case, None) for case in result.cases])])
 
 
 def _joint(sides: list[ClassificationCase]) -> Nature:
@@ -117,19 +163,29 @@ def _joint(sides: list[ClassificationCase]) -> Nature:
 
 
 @HALF_LINES.answers(Stationary)
-def _stationary(model: Countable, question: Stationary) -> Distribution | None:
+def _stationary(model: Countable, question: Stationary) -> Solution[Distribution] | None:
     """By detailed balance, π is in proportion to the law of each half-line on it."""
     if not (halves := _halves(model)):
         return None
-    upper, lower = (ask(half, question) for half in halves)
-    if (region := assuming(upper.entries.region, lower.condition)) is None:
+    region = None
+    with suppress(UndefinedError):
+        upper, lower = (ask(half, question) for half in halves)
+        region = assuming(upper.entries.region, lower.condition)
+    if region is None:
         raise UndefinedError(
-            "there is no stationary distribution: one side is not positive recurrent"
+            "there is no stationary distribution: one side of 0 is not positive recurrent",
+            reasons=partial(why_no_steady_state, model),
         )
     j, above, below = sp.Dummy("j"), upper.entries.get, lower.entries.get
     at_zero = 1 / (1 / above(0) + 1 / below(0) - 1)
     terms = (above(j) / above(0), below(j).xreplace({j: -j - 1}) / below(0))
     form = Form(None, tuple(at_zero * term.xreplace({j: K}) for term in terms))
-    layout = Layout(model.coordinates, ((K,), (-K - 1,)))
-    entries = Generated(region, model.rules, layout, [Case(region, form)])
-    return Distribution(entries, model.domain, model.law_name)
+    entries = Generated(region, model.rules, _layout(model), [Case(region, form)])
+    law = Distribution(entries, model.domain, model.law_name)
+    return Solution(law, partial(_why_stationary, model, law))
+
+
+def _why_stationary(model: Countable, law: Distribution) -> Iterator[Reason]:
+    yield reasons.BalanceExamples(law, examples(model, model.domain, partial(balance, model)))
+    yield why_positive(model, None)
+    yield reasons.LawInPhases(law, [reasons.INDEX])

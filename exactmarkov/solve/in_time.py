@@ -130,8 +130,9 @@ def _law(model: Description, question: LawAt) -> Solution[Distribution]:
     region, steps = question.region, steps_in(model, question.at)
     if not all(map(model.is_concrete, question.start)):
         raise no_method("the distribution from a symbolic start")
-    has_cases = steps is None and region.integers - question.at.free_symbols  # by a threshold
-    if has_cases or (places := bearing(model, question.start, region, steps=steps)) is None:
+    places = bearing(model, question.start, region, steps=steps)
+    has_sizes = steps is None and region.integers - question.at.free_symbols
+    if places is None or (has_sizes and len(windows(model, places, region)) > 1):
         raise no_method("the distribution at a general time")
     finite = window(model, places, region)
     start = {places.index(place): weight for place, weight in question.start.items()}

@@ -44,6 +44,7 @@ from exactmarkov.solve.questions.hitting import FirstStepSolution
 from exactmarkov.solve.solver import Solution, Solver, Witness, described_as
 
 R = TypeVar("R")
+Q = TypeVar("Q", bound=Question[object])
 
 
 class Restated(Reason):
@@ -72,11 +73,9 @@ def _is_portable(question: Question[object]) -> bool:
     return isinstance(question, FirstStepSolution) or (bool(question.name) and is_read)
 
 
-def _carried(
-    question: Question[R],
-    place: Callable[[Place], Place],
-    function: Callable[[StateFunction], StateFunction],
-) -> Question[R]:
+def carried(
+    question: Q, place: Callable[[Place], Place], function: Callable[[StateFunction], StateFunction]
+) -> Q:
     """Return a question with other places."""
 
     def by_place(table: Mapping[Place, Expr]) -> dict[Place, Expr]:
@@ -108,19 +107,9 @@ class _ByLevels(Solver[Countable]):
     def attempt(self, model: Parametric, question: Question[R]) -> Solution[R] | None:
         if not (isinstance(model, Countable) and _is_portable(question) and model.line):
             return None
-        (line, states), symbols = model.line, set()
-
-        def level(point: Place) -> Expr:
-            symbols.update((found := states.layout.level(point)).free_symbols)
-            return found
-
-        asked, numbering = (
-            _carried(question, level, states.by_level),
-            states.layout.level(model.coordinates),
-        )
-        if not symbols.issubset(line.domain.symbols):
-            # Read afresh on the levels, the j in -j or j + 1 would be taken for a level itself.
-            line = line.derived(domain=question.region, premises=line.premises)
+        line, states = model.line
+        level = states.layout.level
+        asked, numbering = carried(question, level, states.by_level), level(model.coordinates)
         try:
             found = solve(line, asked)
         except MarkovError as error:  # its message speaks of levels
@@ -148,7 +137,7 @@ class _ByRules(Solver[BirthDeath]):
         def point(k: Place) -> Place:
             return (model.state(k),)
 
-        asked = _carried(question, point, twin.adopted)
+        asked = carried(question, point, twin.adopted)
         with suppress(NoClosedFormError, UndecidedError):  # the earlier refusal says more
             if found := BY_CLASSES.attempt(twin, asked) or LEVELS.attempt(twin, asked):
                 reasons = _restated(Restated, twin, found.reasons)

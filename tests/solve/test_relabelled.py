@@ -4,6 +4,7 @@ import pickle
 
 import pytest
 import sympy as sp
+from oracles.derivations import false_equations
 from sympy import E, Rational, exp, oo
 
 from exactmarkov import (
@@ -167,3 +168,41 @@ def test_the_worse_side_decides(up, down, recurrence, irregular):
     if recurrence != "positive recurrent":
         with pytest.raises(UndefinedError):
             model.stationary()
+
+
+def test_an_answer_on_the_integers_does_not_depend_on_earlier_questions():
+    """Half-lines from different ends have the same formulas for their weights."""
+    model = on_the_integers("k^2", "2*k^2")  # 0 absorbs, and above it paths drift down
+    assert model.hitting_probability(0, start=5) == 1
+    assert model.hitting_probability(2, start=5) == 1
+    assert model.hitting_probability(2, start="i").subs(i, 7) == 1
+    assert model.hitting_probability(4, start=3, avoid=2) == Rational(1, 3)
+
+
+def test_each_start_on_the_integers_agrees_with_a_wide_truncation():
+    model = on_the_integers("1 + max(-k, 0)", "1 + 2*max(k, 0)")
+    cut, law = model.truncated(25), {-2: "1/3", 3: "2/3"}
+    times, expected = model.mean_hitting_time(1), cut.mean_hitting_time(1)
+    for state in (-3, 0, 3):
+        assert float(times[state]) == pytest.approx(float(expected[state]), rel=1e-12)
+    found, exact = (m.mean_hitting_time(1, law, conditional=True, avoid=-4) for m in (model, cut))
+    assert float(found) == pytest.approx(float(exact), rel=1e-12)
+
+
+def test_an_infinite_time_counts_only_from_a_start_that_has_a_chance():
+    model = on_the_integers("1 + max(k, 0)", "1 + max(k, 0)/2")  # paths escape upwards
+    time = model.mean_hitting_time(1, start={1: "q", 3: "1 - q"})
+    assert (time.subs("q", 1), time.subs("q", "1/2")) == (0, oo)
+
+
+def test_the_derivations_on_the_integers_have_true_equations():
+    model = on_the_integers("1 + max(-k, 0)", "1 + max(k, 0)")
+    for derivation in (model.explain.stationary(), model.explain.hitting_probability(2, 0, -2)):
+        failures, tests = false_equations(model, derivation)
+        assert tests and not failures
+
+
+def test_a_symbolic_end_does_not_hide_that_few_states_are_reached():
+    rules = {"k -> k + 1": "max(c + 1 - k, 0)", "k -> k - 1": 2}
+    chance = MarkovProcess.from_rules(rules, where="k >= c").probability("c", "c + 1", "t")
+    assert sp.simplify(chance.subs(t, 1) - (1 - exp(-3)) / 3) == 0  # two states, at rates 1 and 2

@@ -14,16 +14,14 @@ from sympy import Expr, S
 from exactmarkov import limits
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.spelling.piecewise import piecewise
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.series import accumulate
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import at
+from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.obstacles import no_method
-from exactmarkov.solve.passages.starts import mean_over
-from exactmarkov.solve.questions.hitting import FirstStepSolution
-from exactmarkov.solve.solver import Solution
+from exactmarkov.solve.solver import Witness
 
 Sides = tuple[Expr | None, Expr | None]  # the nearest stops below and above a state
 _ONE_BY_ONE = "the number of states that are crossed one by one"
@@ -170,10 +168,10 @@ def nearest(stops: Collection[Expr], state: Expr, region: Region) -> Sides | Non
     return below, above
 
 
-def discounted(model: BirthDeath, question: FirstStepSolution) -> Solution[Expr]:
-    """Return the discounted value of the stop that a path from the start meets."""
-    (boundary, reward, rate, _), start = question.problem, question.start
-    if reward.table or reward.rest != 0 or start is None or S.Infinity in boundary.values():
+def discounted_value(model: BirthDeath, problem: FirstStep) -> Witness:
+    """Return the discounted value of the stop that a path meets."""
+    boundary, reward, rate, _ = problem
+    if reward.table or reward.rest != 0 or S.Infinity in boundary.values():
         raise no_method("a discounted reward")
 
     def worth(stop: Expr, region: Region) -> Expr:
@@ -190,6 +188,4 @@ def discounted(model: BirthDeath, question: FirstStepSolution) -> Solution[Expr]
                 total += worth(stop, region) * passage(wall, state, stop, upwards)
         return total
 
-    # The cases are joined as they are: respelling would multiply out the roots of a quadratic.
-    cases = question.region.cases(lambda part: part.reduce(mean_over(start, value, part)))
-    return Solution(piecewise(question.region, cases), witness=value)
+    return value

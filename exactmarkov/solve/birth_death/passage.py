@@ -24,7 +24,7 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.conditions import assuming, describe
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.size import size
-from exactmarkov.algebra.spelling.piecewise import answer
+from exactmarkov.algebra.spelling.piecewise import answer, piecewise
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import UndefinedError
@@ -40,7 +40,7 @@ from exactmarkov.series.pieces import sequence, split
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import along
 from exactmarkov.solve.birth_death.classify import explodes
-from exactmarkov.solve.birth_death.discounting import discounted
+from exactmarkov.solve.birth_death.discounting import discounted_value
 from exactmarkov.solve.birth_death.examples import everywhere
 from exactmarkov.solve.birth_death.line import Block, Line, block_at, blocks
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
@@ -333,11 +333,11 @@ def _differences(model: BirthDeath, problem: FirstStep, values: StateMap, region
     return Differences(problem, values, region, equations, case, is_determined)
 
 
-@BIRTH_DEATH.answers(FirstStepSolution, ConditionalTime, TimeMoment)
-def _first_step(model: BirthDeath, question: FirstStepSolution) -> Solution[ByStart]:
+def powers_of(model: BirthDeath, question: FirstStepSolution) -> list[Witness]:
+    """Return x, Gx, … at every state."""
     problem = question.problem
     if problem.discount != 0:
-        return discounted(model, question)
+        return [discounted_value(model, problem)]
     limits.require(question.sums + 1, _HIGHEST_MOMENT, "the order of a moment of this hitting time")
     walks = [Walk.of(model, problem, question.region)]
     for _ in range(question.sums):
@@ -346,7 +346,17 @@ def _first_step(model: BirthDeath, question: FirstStepSolution) -> Solution[BySt
     def lifetime(state: Expr, region: Region) -> Expr:  # Reuter's test is quicker than the sums
         return walks[0].at(state, region) if explodes(model, region) else S.Infinity
 
-    return _by_start(model, question, [lifetime] if problem == LIFETIME else [w.at for w in walks])
+    return [lifetime] if problem == LIFETIME else [walk.at for walk in walks]
+
+
+@BIRTH_DEATH.answers(FirstStepSolution, ConditionalTime, TimeMoment)
+def _first_step(model: BirthDeath, question: FirstStepSolution) -> Solution[ByStart]:
+    powers, start, region = powers_of(model, question), question.start, question.region
+    if question.problem.discount == 0 or start is None:
+        return _by_start(model, question, powers)
+    # The cases are joined as they are: respelling would multiply out the roots of a quadratic.
+    cases = region.cases(lambda part: part.reduce(mean_over(start, powers[0], part)))
+    return Solution(piecewise(region, cases), witness=powers[0])
 
 
 @BIRTH_DEATH.answers(ReturnProbability)

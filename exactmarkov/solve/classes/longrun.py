@@ -21,8 +21,8 @@ from exactmarkov.results.listed import Listed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import Criterion, Series
 from exactmarkov.series.cases import SeqInCases
-from exactmarkov.solve.classes.reasons import INDEX, MeanRate, NoSteadyState, RateWithoutLaw
-from exactmarkov.solve.classes.structure import is_one_class
+from exactmarkov.solve.classes.reasons import INDEX, MeanRate, RateWithoutLaw
+from exactmarkov.solve.classes.structure import is_one_class, why_no_steady_state
 from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, ClassOrRun
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.questions.longrun import (
@@ -101,8 +101,7 @@ def _stationary(view: AnyClasses, question: Stationary) -> Solution[Distribution
 
 def _no_steady_state(model: Description) -> UndefinedError:
     """Say why a model has no stationary distribution, from its classification."""
-    solution = solve(model, Classify(model.domain))
-    cases = solution.value.cases
+    cases = ask(model, Classify(model.domain)).cases
     kinds = " or ".join(dict.fromkeys(case.nature.headline() for case in cases))
     if len(cases) == 1:
         why = f", since {_decisive(cases[0])}"
@@ -113,7 +112,7 @@ def _no_steady_state(model: Description) -> UndefinedError:
     kind = "chain" if model.discrete else "process"
     return UndefinedError(
         f"there is no stationary distribution: the {kind} is {kinds}{why}",
-        reasons=lambda: [*solution.reasons(), NoSteadyState()],
+        reasons=partial(why_no_steady_state, model),
     )
 
 

@@ -18,9 +18,9 @@ from exactmarkov.results.classification import (
     ClassificationCase,
 )
 from exactmarkov.results.reasons import Reason
-from exactmarkov.solve.classes.reasons import ContinuousTime, Verdicts
+from exactmarkov.solve.classes.reasons import ContinuousTime, NoSteadyState, Verdicts
 from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, ClassOrRun
-from exactmarkov.solve.engine import ask
+from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.questions.structure import (
     AbsorbingStates,
     Class,
@@ -133,3 +133,8 @@ def why_positive(model: Description, subject: str | None) -> Verdicts:
     """Return the cases in which the main class is positive recurrent."""
     cases = ask(model, Classify(model.domain)).cases
     return Verdicts([(case, subject) for case in cases if case.recurrence == POSITIVE_RECURRENT])
+
+
+def why_no_steady_state(model: Description) -> list[object]:
+    """Derive from the classification that there is no stationary law."""
+    return [*solve(model, Classify(model.domain)).reasons(), NoSteadyState()]

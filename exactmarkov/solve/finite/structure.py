@@ -11,7 +11,15 @@ from exactmarkov.solve.classes.structure import truth_of
 from exactmarkov.solve.classes.view import as_set, in_a_row
 from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.solver import FINITE
-from exactmarkov.solve.questions.structure import IsReversible, TheMatrix
+from exactmarkov.solve.questions.structure import (
+    Class,
+    CommunicatingClasses,
+    IsReversible,
+    RecurrentClasses,
+    SomeStates,
+    TheMatrix,
+    TransientStates,
+)
 
 
 def members(model: Finite, places: list[int]) -> frozenset[Hashable]:
@@ -37,6 +45,18 @@ def cyclic_classes(model: Finite, places: list[int]) -> list[frozenset[Hashable]
     """Return the parts of a class that are visited in turn, from that of its first state."""
     period, phase = cycle(model, places)
     return [members(model, [i for i in phase if phase[i] == r]) for r in range(period or 1)]
+
+
+@FINITE.answers(CommunicatingClasses, RecurrentClasses)
+def _classes(model: Finite, question: CommunicatingClasses | RecurrentClasses) -> list[Class]:
+    """For speed, since there may be very many, they are read straight from the graph."""
+    every = isinstance(question, CommunicatingClasses)
+    return [members(model, c) for c in (graph(model).classes if every else graph(model).closed)]
+
+
+@FINITE.answers(TransientStates)
+def _transient_states(model: Finite, question: TransientStates) -> SomeStates:
+    return [model.states[i] for i in graph(model).transient]
 
 
 @FINITE.answers(IsReversible)

@@ -64,5 +64,9 @@ def general_states(model: Countable) -> list[Hashable]:
 
 def method_of(model: Countable) -> type[Method] | None:
     """Return the method for the high levels, if it is the same for all parameters."""
-    methods = {kind for _, kind in model.domain.cases(lambda region: type(choose(model, region)))}
+    try:
+        cases = model.domain.cases(lambda region: type(choose(model, region)))
+    except NoClosedFormError:  # another solver has answered
+        return None
+    methods = {kind for _, kind in cases}
     return methods.pop() if len(methods) == 1 else None

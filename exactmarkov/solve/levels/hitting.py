@@ -3,7 +3,7 @@
 The graph gives the zeros and the infinities, and the model's method solves for the rest.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,7 +17,7 @@ from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import UndecidedError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import StartLaw
-from exactmarkov.model.levels import Node, NoLevelsError
+from exactmarkov.model.levels import Layout, Node, NoLevelsError
 from exactmarkov.model.states import Place
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
@@ -29,6 +29,7 @@ from exactmarkov.series.terms import along
 from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.levels.climb import by_climbing, is_climb
 from exactmarkov.solve.levels.examples import examples, general_states, method_of
+from exactmarkov.solve.levels.homogeneous import common_factor
 from exactmarkov.solve.levels.method import Method, Problem
 from exactmarkov.solve.levels.methods import choose, whole_shape
 from exactmarkov.solve.levels.shape import Shape
@@ -85,6 +86,9 @@ class _Paths:
             endless |= self._missing(graph, endless)
         if not any(term != 0 for term in reward):
             unknown = graph.leading_to(given)
+        elif discount != 0:
+            self._require_finite_if_discounted(rewards)
+            unknown = set(graph.successors)
         else:
             idle = set() if must_stop else self._recurrent(graph)
             endless |= self._earning_for_ever(graph, idle, reward, rewards, must_stop)
@@ -92,6 +96,12 @@ class _Paths:
         infinite = graph.leading_to(endless)
         problem = Problem(given, unknown - infinite - self.stops.keys(), reward, discount)
         return self._values(graph, problem, infinite)
+
+    def _require_finite_if_discounted(self, rewards: list[Seq]) -> None:
+        """Under constant weights the moments of the level grow only like powers of the time."""
+        is_polynomial = all(t.is_polynomial(K) for seq in rewards for t in seq.pieces[-1].terms)
+        if not is_polynomial or common_factor(self.model.levels, self.region) != 1:
+            raise no_method("a discounted reward")
 
     def _method(self, graph: Shape) -> Method:
         return choose(self.model, self.region, graph)
@@ -181,14 +191,6 @@ def _is_in(
     return far
 
 
-def _by_phase(model: Countable, region: Region, value: Witness) -> list[Expr]:
-    """Return, for each phase, a formula in K that is computed for a symbolic level."""
-    level = sp.Dummy("j")
-    every = region.declare([level], NONNEGATIVE, integer=True)
-    points = (model.levels.layout.point(level, phase) for phase in model.levels.phases)
-    return [value(point, every).xreplace({level: K}) for point in points]
-
-
 def _as_reward(x: Witness, point: Place, region: Region) -> Expr:
     """Return a value, with 0 for ∞: a start that leads there has an infinite answer anyway."""
 
@@ -215,16 +217,14 @@ def _powers(
 
     paths = replace(paths, stops=dict.fromkeys(stops, S.Zero))
     for _ in range(question.sums):
-        terms = _by_phase(model, region, partial(_as_reward, powers[-1]))
+        terms = _by_phase(model.levels.layout, region, partial(_as_reward, powers[-1]))
         powers.append(paths.solved(terms, S.Zero, must_stop=False))
     return powers
 
 
 @LEVELS.answers(*FIRST_STEP_QUESTIONS)
 def _first_step(model: Countable, question: FirstStepSolution) -> Solution[ByStart]:
-    (boundary, reward, discount, otherwise), region = question.problem, question.region
-    if discount != 0 and reward.rest != 0:
-        raise no_method("a discounted reward")
+    boundary, reward, _, otherwise = question.problem
     if reward.table or otherwise not in (S.Zero, S.Infinity):
         raise no_method("such first-step equations")
     if is_climb(model, question):
@@ -232,19 +232,39 @@ def _first_step(model: Countable, question: FirstStepSolution) -> Solution[BySta
     if not all(map(model.is_concrete, boundary)):
         raise NoLevelsError("a target with symbols needs a birth-death model; give it a value")
 
+    return on_levels(model, model.levels.layout, question, partial(_powers, model, question))
+
+
+def _by_phase(layout: Layout, region: Region, value: Witness) -> list[Expr]:
+    """Return, for each phase, a formula in K that is computed for a symbolic level."""
+    level = sp.Dummy("j")
+    every = region.declare([level], NONNEGATIVE, integer=True)
+    points = (layout.point(level, phase) for phase in range(len(layout.templates)))
+    return [value(point, every).xreplace({level: K}) for point in points]
+
+
+def on_levels(
+    model: Countable,
+    layout: Layout,
+    question: FirstStepSolution,
+    powers: Callable[[StartLaw, Region], list[Witness]],
+) -> Solution[ByStart]:
+    """Return the answer for the start, or the mapping from each start, given x, Gx, …."""
+    region = question.region
+
     def solution(start: StartLaw, part: Region) -> Solution[Expr]:
-        return from_start(question, start, part, partial(_powers, model, question, start))
+        return from_start(question, start, part, partial(powers, start))
 
     if question.start is not None:
         return solution(question.start, region)
-    terms = _by_phase(model, region, lambda point, every: solution({point: S.One}, every).value)
-    cases = [Case(region, Form(None, tuple(terms)))]
-    entries = Generated(region, model.rules, model.levels.layout, cases)
+    terms = _by_phase(layout, region, lambda point, every: solution({point: S.One}, every).value)
+    entries = Generated(region, model.rules, layout, [Case(region, Form(None, tuple(terms)))])
     values = StateMap(entries, region, question.letter)
     return Solution(values, lambda: [_samples(model, question.problem, values, region)])
 
 
 def _samples(model: Countable, problem: FirstStep, values: StateMap, region: Region) -> Reason:
-    top = max((int(model.node(stop, region)[0]) for stop in problem.boundary), default=0)
+    stops = filter(model.is_concrete, problem.boundary)
+    top = max((int(model.node(stop, region)[0]) for stop in stops), default=0)
     equations = examples(model, region, partial(equation, model, problem), top)
     return SampleSteps(problem, values, region, equations, method_of(model), general_states(model))

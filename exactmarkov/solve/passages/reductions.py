@@ -1,10 +1,10 @@
 """Hitting, rewards, returns and absorption in any model, as first-step problems."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import sympy as sp
 from sympy import Expr, S
@@ -22,6 +22,7 @@ from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.levels import NoLevelsError
 from exactmarkov.model.states import Place
 from exactmarkov.results.classification import POSITIVE_RECURRENT
+from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.listed import Listed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.reasons import Reason
@@ -163,7 +164,7 @@ def _mean_return_time(model: Description, question: MeanReturnTime) -> Solution[
     if not isinstance(model, Finite):
         with suppress(NoClosedFormError, UndecidedError):
             laws = ask(model, StationaryDistributions(model.domain))
-            shares = [(law.condition, law[state]) for law in laws]
+            shares = [(law.condition, _share(model, law, question)) for law in laws]
 
     def compute(region: Region) -> Expr:
         rate = S.One if model.discrete else model.outflow(model.reduced(place, region), region)
@@ -182,6 +183,14 @@ def _mean_return_time(model: Description, question: MeanReturnTime) -> Solution[
     return Solution(result, partial(_why_return_time, model, question, result))
 
 
+def _share(model: Description, law: Distribution, question: MeanReturnTime) -> Expr:
+    """Look a state up in a law; its symbols have the ranges that the question gave them."""
+    if model.is_concrete(question.state):
+        return law.entries.get(model.state(question.state))
+    region = assuming(question.region, law.condition)
+    return S.Zero if region is None else law.entries.at(question.state, region)
+
+
 def _why_return_time(
     model: Description, question: MeanReturnTime, result: Expr
 ) -> Iterator[Reason]:
@@ -195,8 +204,8 @@ def _why_return_time(
     laws = ask(model, StationaryDistributions(model.domain))
     if len(laws) == 1:
         yield from solve(model, Stationary(model.domain)).reasons()
-    own = [law for law in laws if law[state] != 0]
-    share = sp.Add(*(law[state] for law in own))
+    own = [law for law in laws if _share(model, law, question) != 0]
+    share = sp.Add(*(_share(model, law, question) for law in own))
     rate = ask(model, HoldingRate(region, question.state))
     when = verdict.value.where(recurrence=POSITIVE_RECURRENT)
     finite = result if when is S.true else simplified(result, assuming(region, when) or region)
@@ -218,28 +227,31 @@ def _view(model: Description) -> AnyClasses:
 
 @GENERAL.answers(ClosedClasses)
 def _closed_classes(model: Description, question: ClosedClasses) -> dict[Hashable, list[Place]]:
-    parts, found = closed(model, question.region), dict[Hashable, list[Place]]()
+    view, region = _view(model), question.region
+    parts, found = closed(model, region), dict[Hashable, list[Place]]()
     for part in parts:
         if part.infinite and not isinstance(model, BirthDeath):
-            if question.complete or len(parts) > 1:
+            may_miss = len(parts) > 1 or any(ways for _, ways in region.cases(view.ways_off))
+            if question.complete or may_miss:
                 raise NoLevelsError(
                     "its infinite class is closed; ask for the hitting probability or time of one "
                     "of its states"
                 )
-        elif isinstance(states := _view(model).states([part]), sp.Range):  # entered at an end
+            found[cast(sp.Set, view.states([part]))] = []
+        elif isinstance(states := view.states([part]), sp.Range):  # entered at an end
             found[states] = [part.first] if part.infinite else [part.first, part.last]
         else:
             label = states[0] if len(states) == 1 else frozenset(states)
-            found[label] = model.places(states, question.region)[0]
+            found[label] = model.places(states, region)[0]
     return found
 
 
-def _introduced(model: Description, classes: Collection[Hashable]) -> Reason:
+def _introduced(model: Description, classes: Mapping[Hashable, list[Place]]) -> Reason:
     """Return the first step of a derivation about absorption."""
     with suppress(NoClosedFormError, UndecidedError):
         if classes and ask(model, IsIrreducible(model.domain)) is True:
             return why.NoWayOut()
-    return why.Absorption(list(classes), isinstance(model, Countable))
+    return why.Absorption(list(classes), isinstance(model, Countable) and all(classes.values()))
 
 
 @GENERAL.answers(AbsorptionProbabilities)
@@ -249,12 +261,13 @@ def absorption_probabilities(
     """Hit each of the `ClosedClasses`, unless a solver has its own way to their `chances`."""
     region, classes = question.region, ask(model, ClosedClasses(question.region))
     hits = {c: HittingProbability(region, ends, question.start) for c, ends in classes.items()}
-    values = chances or (ask(model, hit) for hit in hits.values())
+    values = chances or (ask(model, hit) if hit.target else S.One for hit in hits.values())
     result = StateMap(Listed(tuple(classes), tuple(values), region), region, "h")
 
     def reasons() -> Iterator[Reason]:
         yield (opening := _introduced(model, classes))
-        is_certain = isinstance(model, Finite)  # and then the last chance follows from the others
+        # Where absorption is certain, the last chance follows from the others.
+        is_certain = isinstance(model, Finite) or not all(classes.values())
         if isinstance(opening, why.Absorption):
             for label in list(classes)[: min(_WORKED, len(classes) - is_certain)]:
                 start = None if isinstance(label, sp.Range) else question.start

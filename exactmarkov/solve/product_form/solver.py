@@ -36,8 +36,14 @@ from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.birth_death.classes import LineClasses
 from exactmarkov.solve.classes import reasons
 from exactmarkov.solve.classes.longrun import steady_mean, why_rate
-from exactmarkov.solve.classes.structure import is_one_class, truth, truth_of, why_positive
-from exactmarkov.solve.engine import ask, solve
+from exactmarkov.solve.classes.structure import (
+    is_one_class,
+    truth,
+    truth_of,
+    why_no_steady_state,
+    why_positive,
+)
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.examples import examples_at
 from exactmarkov.solve.levels.rates import holding_rates
 from exactmarkov.solve.product_form.marginals import Jackson, recognised
@@ -210,10 +216,7 @@ def _stationary(network: Jackson, question: Stationary) -> Solution[Distribution
     try:
         entries = _product(network, Stationary)
     except UndefinedError as error:
-        error.reasons = lambda: [
-            *solve(model, Classify(model.domain)).reasons(),
-            reasons.NoSteadyState(),
-        ]
+        error.reasons = partial(why_no_steady_state, model)
         raise
     law = Distribution(entries, model.domain, model.law_name)
     return Solution(law, partial(_why_stationary, network, law))
@@ -267,7 +270,10 @@ def _average_reward(network: Jackson, question: AverageReward) -> Expr:
 def _transition_rate(network: Jackson, question: TransitionRate) -> Solution[Expr]:
     model = network.model
     _require_one_end(network)
-    rate = steady_mean(model, holding_rates(model, model.domain))
+    try:
+        rate = steady_mean(model, holding_rates(model, model.domain))
+    except UndefinedError as error:  # the rate may exist all the same
+        raise NoClosedFormError(f"the transition rate needs a steady state, but {error}") from None
     return Solution(rate, partial(why_rate, model, rate, False))
 
 

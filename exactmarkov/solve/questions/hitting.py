@@ -237,8 +237,8 @@ class ExpectedTimeIn(
 class ClosedClasses(Question[dict[Hashable, list[Place]]], what="absorption"):
     """The closed classes by their labels, each with the places at which it can be entered.
 
-    An infinite class of a model with levels is refused, or if it is the only one and the list need
-    not be `complete`, left out.
+    An infinite class of a model with levels is refused. But if every path ends in it and the
+    lists need not be `complete`, it is given without places.
     """
 
     complete: bool = argument(Kind.VERBATIM, default=False)

@@ -10,12 +10,10 @@ from exactmarkov.algebra.regions.conditions import describe
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.document.equations import Equation, Math, equal, formula, plus, remark, span
-from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.series import Series, indexed
 from exactmarkov.series import convergence
-from exactmarkov.series.asymptotics import limit
-from exactmarkov.series.convergence import Test
+from exactmarkov.series.convergence import Test, is_of_order
 from exactmarkov.teach.explain.page import Page
 
 _MOST_TESTS = 4  # for display: the most cases whose tests are written out
@@ -96,16 +94,6 @@ def _reason(terms: Indexed, index: sp.Symbol, region: Region, test: Test) -> lis
         side = "" if value.value == 1 or value.value.is_infinite else " < 1" if is_below else " > 1"
         words = _REASONS.get(test.name) or _geometric(terms)
         return [words, Math(value.text + side, value.latex + side)]
-    if test.name == convergence.COMPARISON and _is_of_order(terms, test.limit, region):
+    if test.name == convergence.COMPARISON and is_of_order(apart(terms, K)[1], test.limit, region):
         return ["Its terms are of the order of ", formula(index ** -tidy(test.limit, region))]
     return [_FINDINGS.get(test.name) or test.name.capitalize()]
-
-
-def _is_of_order(terms: Indexed, power: Expr, region: Region) -> bool:
-    """Say whether the terms are proved to be a constant times K^-power in the limit."""
-    general = apart(terms, K)[1]
-    try:
-        limits = region.cases(lambda part: limit(part.resolve(general) * K**power, part))
-    except (UndecidedError, NoClosedFormError):
-        return False
-    return all(value != 0 and not value.is_infinite for _, value in limits)

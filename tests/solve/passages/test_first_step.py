@@ -100,12 +100,10 @@ def test_a_conditional_mean_where_batches_escape():
     assert float(model.mean_hitting_time(0, 2, conditional=True)) == pytest.approx(expected)
 
 
-def test_a_discounted_reward_where_finitely_many_states_are_reached():
-    model, steps = FALLING
+@pytest.mark.parametrize(("model", "steps"), [FALLING, BATCHES])
+def test_a_discounted_reward(model, steps):
     expected = by_matrix(steps, {}, range(CUT + 1), 2)[6]
     assert float(model.discounted_reward("k", 2, 6)) == pytest.approx(expected)
-    with pytest.raises(NoClosedFormError, match="discounted reward"):
-        BATCHES[0].discounted_reward("k", 2, 6)
 
 
 def test_a_discount_factor_of_zero_leaves_the_first_reward():

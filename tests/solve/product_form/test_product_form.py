@@ -147,3 +147,9 @@ def test_a_coordinate_that_may_die_out_or_escape_has_no_known_limit():
     ):
         with pytest.raises(NoClosedFormError, match="depends on where its path ends up"):
             question()
+
+
+def test_the_transition_rate_of_an_unstable_network_is_not_said_to_be_undefined():
+    rules = {"(a, b) -> (a + 1, b)": 3, "(a, b) -> (a - 1, b + 1)": 2, "(a, b) -> (a, b - 1)": 5}
+    with pytest.raises(NoClosedFormError, match="needs a steady state"):
+        MarkovProcess.from_rules(rules).transition_rate()  # it is 3 + 2 + 2
