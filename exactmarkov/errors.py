@@ -68,9 +68,9 @@ class InvalidModelError(MarkovError, ValueError):
 
     Examples
     --------
-    >>> MarkovChain([[0.5, 0.6], [1, 0]])
+    >>> MarkovChain([[0.5, 0.5], [1]])
     Traceback (most recent call last):
-    exactmarkov.errors.InvalidModelError: the row of state 0 sums to 11/10, not 1; ...
+    exactmarkov.errors.InvalidModelError: the matrix has 2 rows, but row 2 has 1 entries; ...
     """
 
 
