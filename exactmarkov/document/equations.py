@@ -20,7 +20,7 @@ from exactmarkov.algebra.printing import label, latex, latex_label, text
 from exactmarkov.document.shown import Shown, Style
 
 _RELATIONS = {"=": ("=", sp.Eq), "<": ("<", sp.Lt), ">": (">", sp.Gt), "≤": (r"\leq", sp.Le)}
-_MOST_TERMS = 8
+_MOST_TERMS = 8  # display: of a sum that is written in full
 
 
 @dataclass(frozen=True, repr=False)

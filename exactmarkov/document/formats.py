@@ -10,7 +10,7 @@ from exactmarkov.document.blocks import Display, Heading, Paragraph, Part, mathe
 from exactmarkov.document.lines import aligned
 from exactmarkov.document.shown import LATEX, TEXT, Style
 
-_WIDTH = 88
+_WIDTH = 88  # display: characters in a line of text
 
 
 class Format(NamedTuple):

@@ -12,9 +12,9 @@ from exactmarkov.algebra.certified.enclosure import to_decimal
 
 T = TypeVar("T")
 _LONGEST_NUMBER = 1_000  # bits; a longer number is shown by its leading digits
-_MOST_TERMS = 300
+_MOST_TERMS = 300  # display: of one sum
 _MOST_PARTS = 4_000  # symbols, operations and groups of five digits
-_MOST_ROWS = 40
+_MOST_ROWS = 40  # display
 
 
 class Style(NamedTuple):

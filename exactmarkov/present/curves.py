@@ -20,14 +20,14 @@ from exactmarkov.model.states import Place
 from exactmarkov.results.numeric import optional
 from exactmarkov.results.plots import require_numbers
 
-_WINDOWS = (32, 128, 512, 2048)
-_NEGLIGIBLE = 1e-10
+_WINDOWS = (32, 128, 512, 2048)  # giving up: the numbers of states that are tried
+_NEGLIGIBLE = 1e-10  # display: the probability that may lie beyond the window
 _UNSEEN = 1e-4  # will do for an infinite model, if the widest window does no better
-_INSTANTS = 400
-_MOST_STEPS = 10_000
+_INSTANTS = 400  # display: points on a curve
+_MOST_STEPS = 10_000  # giving up
 _SHORT, _TERMS = 1 / 16, 10  # a rate times a time, and the terms that give e^x to 1e-18 there
 _STIFF_WINDOW, _STIFF = 128, 1e10  # no wider for such a rate times time step: too many squarings
-_MOST_CURVES = 8
+_MOST_CURVES = 8  # display
 
 
 class Curves(NamedTuple):

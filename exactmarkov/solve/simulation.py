@@ -25,7 +25,7 @@ from exactmarkov.results.plots import plot_path
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.structure import Classify
 
-_MOST_JUMPS = 2_000_000
+_MOST_JUMPS = 2_000_000  # giving up
 _BITS = 200  # of probabilities that are not rational
 _LONGEST_STAY = Fraction(10**308)  # about the largest float
 _INSTANT = 1_000  # jumps in a row that take no time in floating point, as in an explosion

@@ -9,9 +9,9 @@ from exactmarkov.results.numeric import optional
 _POINT = 2.54 / 72  # in centimetres
 _ZOOM = 1.25  # a screen is read from further away than a page
 _MARGIN = 0.3 + 0.3j
-_HEAD = 0.2
-_LINE = 0.8
-_MOST_PIXELS = 5_000
+_HEAD = 0.2  # display: the length of an arrow's tip, in centimetres
+_LINE = 0.8  # display: points
+_MOST_PIXELS = 5_000  # display: along the longer side
 _SETTINGS = {
     "font.family": ["STIXGeneral", "serif"],
     "mathtext.fontset": "cm",

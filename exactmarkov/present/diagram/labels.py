@@ -15,7 +15,7 @@ from exactmarkov.present.diagram.outline import Outline, Spot, plainest
 _FILLS = ("CFE3F5", "FBDDB5", "CDEBD3", "F3D1E3", "FAF3B4", "DCD5F0", "C5ECEC", "E0E0E0")
 _LETTER = 0.19  # the width of a digit, with a little to spare
 _PADDING = 0.14 + 0.14j
-_WIDEST_CIRCLE = 1.2
+_WIDEST_CIRCLE = 1.2  # display: centimetres; with a wider label, the states are boxes
 _GROUP = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}"
 _FRACTION = re.compile(rf"\\frac{_GROUP}{_GROUP}")
 _DOTS = Text("⋯", r"\cdots", 0.6 + 0.3j)

@@ -9,9 +9,10 @@ from exactmarkov.present.diagram.placement import GridCell, Places
 from exactmarkov.present.diagram.routing import Routed, routed
 from exactmarkov.progress import tracked
 
+# Display: the factors by which an arrangement is spread out, until nothing clashes.
 _STRETCHES = (1, 1.15, 1.35, 1.6, 2, 2.5, 3.2, 4.2)
 _SMALLEST_LINE = 0.65  # a line that would have to shrink more than this turns back instead
-_MANY_EDGES = 100
+_MANY_EDGES = 100  # speed: from so many on, fewer stretches are tried
 _CROWDED = 6  # edges for each node
 _WIDEST = 150  # centimetres; an arrangement that needs more is hopeless, and slow to route
 

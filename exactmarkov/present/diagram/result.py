@@ -101,17 +101,19 @@ class Diagram:
         saving.save(path, contents)
 
     def __repr__(self) -> str:
-        states, arrows = sum(node.shape != "gap" for node in self._nodes), len(self._edges)
-        return (
-            f"<Diagram of {states} state{'s' * (states != 1)} and {arrows} "
-            f"arrow{'s' * (arrows != 1)}; see tikz(), dot(), svg() and save(path)>"
-        )
+        states = _counted(sum(node.shape != "gap" for node in self._nodes), "state")
+        arrows = _counted(len(self._edges), "arrow")
+        return f"<Diagram of {states} and {arrows}; see tikz(), dot(), svg() and save(path)>"
 
     def _repr_svg_(self) -> str | None:
         try:
             return self.svg()
         except MissingPackageError:
             return None
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def diagram(

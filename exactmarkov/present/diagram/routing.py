@@ -26,7 +26,8 @@ from exactmarkov.present.diagram.figure import (
 LOOP_REACH = 0.9  # from a node's border to the control points of its loop
 LOOP_SPREAD = 20  # degrees from the middle of a loop to each of its ends
 _CONTROL = 0.3915  # TikZ's distance to a control point, as a share of the chord
-_CELL = 0.1
+_CELL = 0.1  # speed: the grid on which clashes are sought, in centimetres
+# Display, the best first: bends and directions in degrees, and positions along an arrow.
 _PAIR_BENDS = (20, 12, 30, 40, 55, 70, 0, -20, -35, -50)
 _LONG_PAIR_BENDS = (12, 20, *_PAIR_BENDS[2:])
 _LONG = 2.2  # a pair of arrows that is longer than this bends less
