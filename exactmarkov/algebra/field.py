@@ -169,6 +169,8 @@ class Field:
     def _gamma(self, argument: Expr) -> Element:
         family, shift = gamma_family(argument)
         if family == 0:
+            if shift <= 0:
+                raise ZeroDivisionError("the gamma function has a pole here")
             return self(sp.gamma(shift))
         top = next(n for n in self._tops[family] if n >= shift)
         steps = (self(family) + n for n in range(shift, top))

@@ -81,3 +81,9 @@ def test_a_mean_beyond_the_radius_of_convergence_is_infinite():
 def test_tail_of_a_yule_process():
     tail = MarkovProcess.birth_death(a * k, 0).distribution(t, 1).probability("k > 3")
     assert sp.expand(tail - (1 - sp.exp(-a * t)) ** 3) == 0
+
+
+def test_the_law_from_a_symbolic_start_can_be_printed_when_it_may_be_zero():
+    law = MarkovProcess.birth_death("λ*k", "μ*k").distribution(1, "j")
+    assert "p(k)" in repr(law)  # to compare its cases meets Γ(0)
+    assert law[0].subs({"j": 2, "λ": 1, "μ": 1}) == sp.Rational(1, 4)  # (λt/(1 + λt))²
