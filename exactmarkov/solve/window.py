@@ -59,6 +59,12 @@ def window(model: Description, places: list[Place], region: Region) -> Finite:
     )
 
 
+def process(rates: list[dict[int, Expr]], region: Region) -> Finite:
+    """Return the process on 0, 1, … with given rates, which stands for a part of another model."""
+    states = tuple(range(len(rates)))
+    return Finite(states=states, weights=rates, discrete=False, domain=region, premises=Premises())
+
+
 def windows(model: Description, places: list[Place], region: Region) -> list[Case[Finite]]:
     """Return a window for each part of a region on which a threshold gives the same weights."""
 

@@ -11,14 +11,13 @@ from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import UndecidedError
 from exactmarkov.model.birth_death import BirthDeath
-from exactmarkov.model.domain import Premises
-from exactmarkov.model.finite import Finite
 from exactmarkov.series import accumulate
 from exactmarkov.series.asymptotics import limit
 from exactmarkov.series.sequence import Seq
 from exactmarkov.solve.birth_death.line import Line, blocks
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.longrun import Stationary
+from exactmarkov.solve.window import process
 
 
 def _tail(model: BirthDeath, region: Region) -> Line:
@@ -95,11 +94,4 @@ def _ring(ups: list[Expr], downs: list[Expr], region: Region) -> list[Expr]:
         for step, weight in ((1, ups[r]), (-1, downs[r])):
             if not is_zero(weight):
                 row[(r + step) % period] = row.get((r + step) % period, S.Zero) + weight
-    ring = Finite(
-        states=tuple(range(period)),
-        weights=weights,
-        discrete=False,
-        domain=region,
-        premises=Premises(),
-    )
-    return [p for _, p in ask(ring, Stationary(region)).entries.finite_items()]
+    return [p for _, p in ask(process(weights, region), Stationary(region)).entries.finite_items()]

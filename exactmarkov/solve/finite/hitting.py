@@ -1,6 +1,6 @@
 """First-step problems of a finite model: the graph gives what it can, and algebra the rest."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import cache, partial
 
@@ -13,7 +13,6 @@ from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import UndefinedError
 from exactmarkov.linear.collector import uncollected
-from exactmarkov.linear.system import reachable
 from exactmarkov.model.finite import Finite, Generator
 from exactmarkov.progress import tracked
 from exactmarkov.results.entries import added
@@ -171,13 +170,6 @@ def _system(model: Finite, problem: FirstStep, region: Region) -> _System:
     return system
 
 
-def _before(model: Finite, stops: Collection[int], starts: Iterable[int]) -> set[int]:
-    """Return the states on the paths from some starts, as far as the stops."""
-    return reachable(
-        {i: row for i, row in graph(model).successors.items() if i not in stops}, starts
-    )
-
-
 @FINITE.answers(*FIRST_STEP_QUESTIONS)
 @uncollected()
 def _first_step(model: Finite, question: FirstStepSolution) -> Solution[ByStart]:
@@ -200,7 +192,7 @@ def _first_step(model: Finite, question: FirstStepSolution) -> Solution[ByStart]
 
     def reasons() -> list[Reason]:
         values = ask(model, replace(question, start=None))
-        places = _before(model, question.problem.boundary, start or range(len(model.states)))
+        places = graph(model).following(start or range(len(model.states)), system.problem.boundary)
         return [Elimination(question.problem, values, region, sorted(places), start)]
 
     if start is None:
@@ -228,7 +220,7 @@ def _absorption_probabilities(
 @FINITE.answers(HittingLaw, HittingAt)
 def _hitting_time(model: Finite, question: HittingLaw | HittingAt) -> HittingTime | Expr:
     generator, target, start = model.generator, set(question.target), question.start
-    inside = _before(model, target, start) & graph(model).leading_to(target) - target
+    inside = graph(model).following(start, target) & graph(model).leading_to(target) - target
     into = {i: [sum((generator.rows[i].get(j, 0) for j in target), generator.zero)] for i in inside}
     at_once = sp.Add(*(weight for i, weight in start.items() if i in target))
     function = question.region.reduce(at_once + resolvent(model, generator, inside, into, start))

@@ -13,8 +13,6 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Description, StartLaw
-from exactmarkov.model.domain import Premises
-from exactmarkov.model.finite import Finite
 from exactmarkov.model.levels import Step
 from exactmarkov.model.states import Place
 from exactmarkov.series import accumulate
@@ -24,6 +22,7 @@ from exactmarkov.solve.levels.one_way import Climbing, is_climbing
 from exactmarkov.solve.passages.starts import NotSolvedError, from_start
 from exactmarkov.solve.questions.hitting import FirstStepSolution
 from exactmarkov.solve.solver import Solution, Witness
+from exactmarkov.solve.window import process
 
 
 def is_climb(model: Countable, question: FirstStepSolution) -> bool:
@@ -64,11 +63,7 @@ def by_climbing(model: Countable, question: FirstStepSolution) -> Solution[Expr]
         for node in levels.nodes(top):
             rows[node[0]] = _merged(levels.row(node), region)
         rows[top] = _climb(method, level(target))
-        states = tuple(range(top + 2))
-        finite = Finite(
-            states=states, weights=rows, discrete=False, domain=region, premises=Premises()
-        )
-        on_levels = witness(finite, top + 1, begin)
+        on_levels = witness(process(rows, region), top + 1, begin)
 
         def value(place: Place, part: Region) -> Expr:
             if not model.is_concrete(place) or level(place) > top:

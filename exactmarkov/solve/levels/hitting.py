@@ -14,7 +14,7 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer
-from exactmarkov.errors import UndecidedError
+from exactmarkov.errors import NoClosedFormError, UndecidedError, UndefinedError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.levels import Layout, Node, NoLevelsError
@@ -32,6 +32,7 @@ from exactmarkov.solve.levels.examples import examples, general_states, method_o
 from exactmarkov.solve.levels.homogeneous import common_factor
 from exactmarkov.solve.levels.method import Method, Problem
 from exactmarkov.solve.levels.methods import choose, whole_shape
+from exactmarkov.solve.levels.rates import by_phase
 from exactmarkov.solve.levels.shape import Shape
 from exactmarkov.solve.levels.solver import LEVELS
 from exactmarkov.solve.obstacles import no_method
@@ -217,7 +218,7 @@ def _powers(
 
     paths = replace(paths, stops=dict.fromkeys(stops, S.Zero))
     for _ in range(question.sums):
-        terms = _by_phase(model.levels.layout, region, partial(_as_reward, powers[-1]))
+        terms = list(by_phase(model.levels.layout, region, partial(_as_reward, powers[-1])))
         powers.append(paths.solved(terms, S.Zero, must_stop=False))
     return powers
 
@@ -235,14 +236,6 @@ def _first_step(model: Countable, question: FirstStepSolution) -> Solution[BySta
     return on_levels(model, model.levels.layout, question, partial(_powers, model, question))
 
 
-def _by_phase(layout: Layout, region: Region, value: Witness) -> list[Expr]:
-    """Return, for each phase, a formula in K that is computed for a symbolic level."""
-    level = sp.Dummy("j")
-    every = region.declare([level], NONNEGATIVE, integer=True)
-    points = (layout.point(level, phase) for phase in range(len(layout.templates)))
-    return [value(point, every).xreplace({level: K}) for point in points]
-
-
 def on_levels(
     model: Countable,
     layout: Layout,
@@ -257,8 +250,11 @@ def on_levels(
 
     if question.start is not None:
         return solution(question.start, region)
-    terms = _by_phase(layout, region, lambda point, every: solution({point: S.One}, every).value)
-    entries = Generated(region, model.rules, layout, [Case(region, Form(None, tuple(terms)))])
+    try:
+        terms = by_phase(layout, region, lambda point, part: solution({point: S.One}, part).value)
+    except UndefinedError:
+        raise NoClosedFormError("from some states there is no value; give a start") from None
+    entries = Generated(region, model.rules, layout, [Case(region, Form(None, terms))])
     values = StateMap(entries, region, question.letter)
     return Solution(values, lambda: [_samples(model, question.problem, values, region)])
 

@@ -10,6 +10,8 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.model.countable import Countable
+from exactmarkov.model.levels import Layout
+from exactmarkov.model.states import Place
 from exactmarkov.results.entries import Combine
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
@@ -18,6 +20,7 @@ from exactmarkov.solve.classes.view import AnyClasses
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.derived import Embedded
 from exactmarkov.solve.questions.longrun import StationaryDistributions
+from exactmarkov.solve.solver import Witness
 
 
 def holding_rates(model: Countable, region: Region) -> Expr:
@@ -49,12 +52,19 @@ def holding_terms(view: AnyClasses, region: Region) -> Generated:
     model: Countable = view.model
     jumps = replace(ask(model, Embedded(model.domain)), domain=region)
     law = ask(jumps, StationaryDistributions(region))[-1].entries  # of the infinite class
-    rates, level = holding_rates(model, region), sp.Dummy("j")
+    rates, layout = holding_rates(model, region), model.levels.layout
+
+    def term(point: Place, part: Region) -> Expr:
+        share = law.get(model.state(point)) / model.rules.at(rates, point)
+        return simplified(sp.Piecewise((share, model.rules.where_at(point)), (0, True)), part)
+
+    cases = [Case(region, Form(None, by_phase(layout, region, term)))]
+    return _HoldingTerms(region, model.rules, layout, cases, False, view=view)
+
+
+def by_phase(layout: Layout, region: Region, value: Witness) -> tuple[Expr, ...]:
+    """Return, for each phase, a formula in K that is computed for a symbolic level."""
+    level = sp.Dummy("j")
     every = region.declare([level], NONNEGATIVE, integer=True)
-    terms = []
-    for point in (model.levels.layout.point(level, phase) for phase in model.levels.phases):
-        term = law.get(model.state(point)) / model.rules.at(rates, point)
-        where_it_is = sp.Piecewise((term, model.rules.where_at(point)), (0, True))
-        terms.append(simplified(where_it_is, every).xreplace({level: K}))
-    cases = [Case(region, Form(None, tuple(terms)))]
-    return _HoldingTerms(region, model.rules, model.levels.layout, cases, False, view=view)
+    points = (layout.point(level, phase) for phase in range(len(layout.templates)))
+    return tuple(value(point, every).xreplace({level: K}) for point in points)

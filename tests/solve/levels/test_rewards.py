@@ -45,3 +45,10 @@ def test_every_path_enters_the_only_closed_class():
     model = MarkovProcess.from_rules({"k -> k + 2": 1, "k -> k - 1 if k > 1": 3})
     ((states, chance),) = model.absorption_probabilities(0).items()
     assert (states.contains(0), states.contains(1), chance) == (S.false, S.true, 1)
+
+
+def test_a_conditional_time_that_only_some_starts_have_asks_for_one():
+    walk = MarkovProcess.from_rules({"k -> k + 1": 2, "k -> k - 1": 1}, where="-oo < k < oo")
+    assert walk.mean_hitting_time(4, 3, conditional=True, avoid=2) == S(1) / 3  # one holding time
+    with pytest.raises(NoClosedFormError, match="give a start"):
+        walk.mean_hitting_time(4, conditional=True, avoid=2)
