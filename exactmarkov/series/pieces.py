@@ -117,7 +117,8 @@ def _interleaved(
         plain = expr.xreplace({atom: on_strand(atom, r) for atom in periods})
         strand = split(plain, first, last, region)
         mask = Seq((Piece(first, last, tuple(sp.Integer(n == r) for n in range(period))),))
-        total = total.combine(strand.times(mask, region), sp.Add, region)
+        own = strand.combine(mask, lambda term, on: term if on else S.Zero, region)  # it may be ∞
+        total = total.combine(own, sp.Add, region)
     return total
 
 

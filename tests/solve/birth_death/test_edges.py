@@ -127,3 +127,10 @@ def test_a_refusal_is_short():
     with pytest.raises(UndecidedError) as refusal:
         MarkovProcess.birth_death("(k + 12)^3", "k^3").mean_explosion_time(0)
     assert len(str(refusal.value)) < 120
+
+
+def test_infinite_means_survive_in_a_map_with_a_period():
+    model = MarkovProcess.birth_death("2 + 2*mod(k, 2)", 2)  # paths escape upwards
+    times = model.mean_hitting_time(6)
+    assert (times[6], times[7], times[8]) == (0, sp.oo, sp.oo)
+    assert times[5] == model.truncated(6).mean_hitting_time(6, 5)
