@@ -22,6 +22,7 @@ from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.domain import Values
 from exactmarkov.results.entries import Z
 from exactmarkov.series.expansions import laurent
+from exactmarkov.series.sums import with_counted_sums
 from exactmarkov.series.terms import at, exponential_parts
 from exactmarkov.transforms.inversion import FREQUENCY, original_at
 
@@ -56,7 +57,7 @@ class Form(NamedTuple):
         if self.terms is not None:
             simpler = self.functions and level.is_Integer and self.terms[phase].has(sp.hyper)
             if not simpler:
-                return at(self.terms[phase], level)
+                return with_counted_sums(at(self.terms[phase], level), region)
         return region.remember(
             (self, level, phase), lambda: self._coefficient(level, phase, region)
         )
