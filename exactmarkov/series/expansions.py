@@ -23,7 +23,7 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.constraints import BRANCHING
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.implicit import ImplicitRoot, sizes_of_roots
-from exactmarkov.algebra.signs import POSITIVE, SIGNS
+from exactmarkov.algebra.signs import POSITIVE, SIGNS, ZERO
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import UndecidedError, UndefinedError
 from exactmarkov.series import accumulate, asymptotics
@@ -33,6 +33,7 @@ from exactmarkov.series.terms import at, by_parity, moving, unbound
 #: 1/K, as the variable of a power series.
 STEP = names.dummy("h", "the distance from a limit point", positive=True)
 JUMPING = (sp.floor, sp.ceiling, sp.Mod, sp.sign)
+_CONTINUOUS = (sp.exp, sp.sin, sp.cos, sp.LambertW, sp.Sum)
 _ZeroTest = Callable[[Expr], bool]
 _MOST_ZEROS = 40  # giving up: Taylor coefficients that may vanish before the first that does not
 _MOST_TERMS = 24  # giving up: terms of a series that is not one of whole powers
@@ -162,7 +163,32 @@ def _powers(expr: Expr, region: Region) -> Iterator[tuple[int, Expr]]:
     """Yield the powers of 1/K with their coefficients, if the formula is smooth in 1/K."""
     if any(root.has(K) for root in expr.atoms(ImplicitRoot)):  # it may end at the limit point
         raise UndecidedError("a root has no known power series")
+    if any(signs == ZERO and not fact.is_rational_function() for fact, signs in region.facts):
+        # Each further coefficient would be a case of its own, so the answer leaves this one out.
+        raise UndefinedError("there is no expansion under an equation that is not polynomial")
     return laurent(at(expr, 1 / STEP), STEP, S.Zero, region.vanishes)
+
+
+def _limit_of_branch(branch: Expr, region: Region) -> Expr:
+    """Take the value at 1/K = 0 if the formula is continuous there, and else its first term.
+
+    The zeros of a divisor such as 1 - ρ^N are not split off, if the value still has that divisor.
+    """
+    divisors = set()
+
+    def vanishes(base: Expr) -> bool:
+        factors = [f for f in factored(region.reduce(base))[1] if not region.known_sign(f)]
+        plain = [f for f in factors if f.is_polynomial() and f.free_symbols <= {*region.symbols}]
+        divisors.update(set(factors) - set(plain))
+        return region.is_always_zero(base) or any(map(region.vanishes, plain))
+
+    nodes = (f for f in branch.atoms(sp.Function, sp.Sum, sp.Product, sp.RootSum) if f.has(K))
+    if all(isinstance(f, _CONTINUOUS) and not f.has(S.Infinity) for f in nodes):
+        with suppress(UndecidedError):
+            value = _smooth_value(at(branch, 1 / STEP), STEP, S.Zero, vanishes)
+            if divisors <= {f for f, power in factored(value)[1].items() if power < 0}:
+                return value
+    return asymptotics.limit(first_term(branch, region), region)
 
 
 def first_term(expr: Expr, region: Region) -> Expr:
@@ -271,7 +297,7 @@ def limit_at_infinity(expr: Expr, region: Region) -> Expr:
             found.append(branch)
             continue
         try:
-            found.append(asymptotics.limit(first_term(branch, region), region))
+            found.append(_limit_of_branch(branch, region))
         except UndecidedError:  # a damped oscillation has no leading term, but 1 plus it has
             halves = by_parity(_estimated(branch, region), S.Zero, region)
             found += [asymptotics.limit(half + 1, region) - 1 for half in halves]

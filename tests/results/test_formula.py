@@ -308,6 +308,16 @@ def test_a_finite_room_is_written_with_rising_powers_of_the_load():
     assert written.startswith("ρ/(1 − ρ) − (K + 1)·ρ^(K + 1)/(1 − ρ^(K + 1))")
 
 
+def test_a_limit_at_an_ordinary_point_of_a_formula_with_powers():
+    wait = queue("M/M/2/K").mean_waiting_time().limit("λ", 2)
+    for rate in R(1, 2), 1, 3:
+        assert wait.subs(μ=rate, K=4) == queue("M/M/2/4", 2, rate).mean_waiting_time()
+    first = queue("M/M/2/K").mean_waiting_time().leading_term("λ", 2)
+    assert first.subs(μ=3, K=4) == wait.subs(μ=3, K=4)
+    load = queue("M/M/1/K").throughput() / (1 - queue("M/M/1/K").blocking_probability())  # λ
+    assert ((load - 1) / (lam**K - mu**K)).limit("λ", 1).subs(μ=1, K=3) == R(1, 3)
+
+
 def test_a_series_has_coefficients_by_name_and_no_value():
     series = L.series("λ", 0, 3)
     assert series.coeff("λ", 2) == mu**-2
