@@ -176,8 +176,9 @@ def test_climbing_to_a_symbolic_level(rules: dict[str, str]) -> None:
 
 
 def test_waiting_for_a_run_of_successes() -> None:
+    """As Feller prints it, in volume I, section XIII.7."""
     runs = MarkovChain.from_rules({"k -> k + 1": "p", "k -> 0": "1 - p"})
-    assert text(runs.mean_hitting_time("r", 0)) == "(p^(−r) − 1)/(1 − p)"
+    assert text(runs.mean_hitting_time("r", 0)) == "(1 − p^r)/((1 − p)·p^r)"
 
 
 def test_textbook_spellings() -> None:
