@@ -3,10 +3,10 @@
 For a chain the weights are the off-diagonal probabilities, so one form serves both kinds of time.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.functions import StateFunction
@@ -42,4 +42,33 @@ class FirstStep(NamedTuple):
     otherwise: Expr = S.Zero
 
 
-Equations = Balance | Forward | FirstStep
+class Totals(NamedTuple):
+    """x solves a problem, and each of Gx, G²x, … is the total until the boundary of the one before.
+
+    The answer is a formula in their means over the start.
+    """
+
+    problem: FirstStep
+    means: tuple[Symbol, ...]
+    answer: Expr
+
+
+class FixedPoint(NamedTuple):
+    """z = G(z), for a generating function in `Z`, which may be a `Sum` over `K` = 0, 1, ….
+
+    The root that is meant is the limit of 0, G(0), G(G(0)), …, or one term of that sequence.
+    """
+
+    pgf: Expr
+    iterations: Expr | None = None
+
+
+class GivenTotal(NamedTuple):
+    """x is the law of n at one node, where Π load^n is the weight of numbers with a given total."""
+
+    loads: Sequence[Expr]
+    total: Expr
+    node: int
+
+
+Equations = Balance | Forward | FirstStep | Totals | FixedPoint | GivenTotal

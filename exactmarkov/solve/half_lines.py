@@ -41,6 +41,7 @@ from exactmarkov.solve.classes.structure import why_no_steady_state, why_positiv
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.examples import examples
 from exactmarkov.solve.levels.hitting import on_levels
+from exactmarkov.solve.passages.starts import each_power
 from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
     ByStart,
@@ -121,7 +122,7 @@ def _powers(model: Countable, question: FirstStepSolution, region: Region) -> li
         powers = powers_of(line, carried(asked, states.layout.level, states.by_level))
         return powers[power](states.layout.level(place), part)
 
-    return [partial(value, power) for power in range(question.sums + 1)]
+    return each_power(question, value)
 
 
 @HALF_LINES.answers(Classify)

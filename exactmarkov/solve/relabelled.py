@@ -98,9 +98,11 @@ def carried(
     return replace(question, given={}, **changes)
 
 
-def _witness(found: Solution[R], place: Callable[[Place], Place]) -> Witness | None:
-    witness = found.witness
-    return witness and (lambda each, region: witness(place(each), region))
+def _witnesses(found: Solution[R], place: Callable[[Place], Place]) -> list[Witness]:
+    def carried_back(x: Witness) -> Witness:
+        return lambda each, region: x(place(each), region)
+
+    return list(map(carried_back, found.witnesses))
 
 
 class _ByLevels(Solver[Countable]):
@@ -118,7 +120,7 @@ class _ByLevels(Solver[Countable]):
         result = _back(found.value, states)
         by_state = result if isinstance(result, StateMap) else None
         reasons = _restated(Renumbered, line, found.reasons, numbering, by_state)
-        return Solution(result, reasons, _witness(found, level))
+        return Solution(result, reasons, _witnesses(found, level))
 
 
 class _Twin(Countable):
@@ -141,7 +143,7 @@ class _ByRules(Solver[BirthDeath]):
         with suppress(NoClosedFormError, UndecidedError):  # the earlier refusal says more
             if found := BY_CLASSES.attempt(twin, asked) or LEVELS.attempt(twin, asked):
                 reasons = _restated(Restated, twin, found.reasons)
-                return Solution(found.value, reasons, _witness(found, point))
+                return Solution(found.value, reasons, _witnesses(found, point))
         return None
 
 

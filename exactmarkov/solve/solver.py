@@ -1,6 +1,6 @@
 """What a solver is: a structure that a model may have, and methods that rest on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -24,13 +24,14 @@ Witness = Callable[[Place, Region], Expr]
 class Solution(Generic[R]):
     """An answer with its reasons.
 
-    An answer for one start is one value of a solution. Its `witness` gives the others, which the
-    gate needs; without one, the gate asks the same question from the other starts.
+    An answer for one start is one value of a solution x, or is made of values of x, Gx, …. Its
+    `witnesses` give those at any state, which the gate needs; without one for x, the gate asks
+    the same question from the other starts.
     """
 
     value: R
     reasons: Reasons = tuple
-    witness: Witness | None = None
+    witnesses: Sequence[Witness] = ()
     admitted: tuple[object, object] = (None, None)  # the model and the value that passed the gate
 
 

@@ -24,7 +24,7 @@ from exactmarkov.model.functions import StateFunction, at_labels
 from exactmarkov.model.states import Place
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.solve.engine import ask, solve
-from exactmarkov.solve.passages.starts import NotSolvedError, case_at
+from exactmarkov.solve.passages.starts import NotSolvedError, case_at, each_power
 from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
     ByStart,
@@ -156,13 +156,13 @@ def _first_step(model: Description, question: FirstStepSolution) -> Solution[ByS
     inside = replace(question, problem=problem, start=_positions(places, start))
     cases = [Case(part, solve(finite, replace(inside, region=part))) for part, finite in found]
 
-    def witness(place: Place, part: Region) -> Expr:
-        if place not in places or (x := case_at(cases, region, part).witness) is None:
+    def witness(power: int, place: Place, part: Region) -> Expr:
+        if place not in places:
             raise NotSolvedError
-        return x(places.index(place), part)
+        return case_at(cases, region, part).witnesses[power](places.index(place), part)
 
     values = [Case(part, solution.value) for part, solution in cases]
-    return Solution(_in_cases(region, values), witness=witness)
+    return Solution(_in_cases(region, values), witnesses=each_power(question, witness))
 
 
 @WINDOW.answers(HittingLaw, HittingAt)

@@ -5,12 +5,28 @@ from dataclasses import replace
 import pytest
 from sympy import Piecewise, Rational, Symbol, exp, simplify, sympify
 
-from exactmarkov import MarkovChain, MarkovProcess, UndecidedError
+from exactmarkov import (
+    BranchingProcess,
+    MarkovChain,
+    MarkovProcess,
+    UndecidedError,
+    closed_network,
+    queue,
+)
 from exactmarkov.solve import engine, gate
+from exactmarkov.solve.general import GENERAL
 from exactmarkov.solve.questions.evolution import Probability
-from exactmarkov.solve.questions.hitting import HittingProbability, MeanHittingTime
+from exactmarkov.solve.questions.hitting import (
+    ConditionalTime,
+    HittingProbability,
+    MeanHittingTime,
+    TimeMoment,
+    TimeVariance,
+)
 from exactmarkov.solve.questions.longrun import Stationary
-from exactmarkov.solve.solver import Solver
+from exactmarkov.solve.questions.queues import AllBusy, Marginal
+from exactmarkov.solve.questions.renewal import Extinction
+from exactmarkov.solve.solver import Solution, Solver
 
 REJECTION = gate.rejection
 HONEST = list(engine.SOLVERS)
@@ -24,10 +40,14 @@ TANDEM = MarkovProcess.from_rules(
 )
 
 
-def honest(model, question):
+def honest_solution(model, question):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(engine, "SOLVERS", HONEST)
-        return engine.ask(model, question)
+        return engine.solve(model, question)
+
+
+def honest(model, question):
+    return honest_solution(model, question).value
 
 
 @pytest.fixture
@@ -138,3 +158,81 @@ def test_the_next_solver_answers_after_a_wrong_one(plant):
 def test_a_right_solver_passes(plant):
     plant(MeanHittingTime, lambda model, question: sum(question.start) / (mu - lam))
     assert QUEUE.mean_hitting_time(0, 3) == 3 / (mu - lam)
+
+
+def spoiling(spoil):
+    """Return a method that changes the honest value, and keeps its witnesses."""
+
+    def method(model, question):
+        solution = honest_solution(model, question)
+        return replace(solution, value=spoil(solution.value))
+
+    return method
+
+
+@pytest.mark.parametrize("start", [2, {1: 0.5, 3: 0.5}])
+@pytest.mark.parametrize(("model", "target"), [(QUEUE, 0), (QUEUE, 4), (PAIRS, 0), (STREAKS, 4)])
+@pytest.mark.parametrize(
+    ("kind", "call"),
+    [
+        (TimeMoment, lambda model, *ends: model.hitting_time(*ends).moment(2)),
+        (TimeVariance, lambda model, *ends: model.hitting_time(*ends).variance()),
+        (ConditionalTime, lambda model, *ends: model.mean_hitting_time(*ends, conditional=True)),
+    ],
+)
+def test_a_wrong_moment_or_conditional_mean_is_stopped(plant, kind, call, model, target, start):
+    plant(kind, spoiling(lambda value: value + Rational(1, 100)))
+    engine.SOLVERS.append(GENERAL)
+    with pytest.raises(UndecidedError, match="first-step equations"):
+        call(model, target, start)
+
+
+@pytest.mark.parametrize("start", [3, None])
+def test_a_conditional_mean_that_agrees_with_wrong_totals_is_stopped(plant, start):
+    def doubled(model, question):
+        solution = honest_solution(model, question)
+        chance, total = solution.witnesses
+        value = solution.value
+        twice = (
+            2 * value
+            if start
+            else replace(value, entries=value.entries.scaled(sympify(2), model.domain))
+        )
+        return Solution(twice, witnesses=[chance, lambda *at: 2 * total(*at)])
+
+    plant(ConditionalTime, doubled)
+    engine.SOLVERS.append(GENERAL)
+    with pytest.raises(UndecidedError, match="first-step equation at state"):
+        MarkovProcess.birth_death(3, 1).mean_hitting_time(0, start, conditional=True)
+
+
+POISSON = BranchingProcess("exp(-λ)*λ^k/k!", assume="λ > 1")
+TWINS = BranchingProcess({0: "1/5", 1: "1/5", 2: "3/5"})
+
+
+@pytest.mark.parametrize("model", [POISSON, TWINS])
+@pytest.mark.parametrize("spoil", [lambda q: q * Rational(99, 100), lambda q: sympify(1)])
+@pytest.mark.parametrize("by", [None, 3])
+def test_a_wrong_extinction_probability_is_stopped(plant, model, spoil, by):
+    plant(Extinction, spoiling(spoil))
+    with pytest.raises(UndecidedError, match="planted models"):
+        model.extinction_probability(by)
+
+
+@pytest.mark.parametrize("notation", ["D/M/1", "E2/M/1"])
+@pytest.mark.parametrize("spoil", [lambda q: q * Rational(99, 100), lambda q: sympify(1)])
+def test_a_wrong_root_of_a_queue_is_stopped(plant, notation, spoil):
+    plant(AllBusy, spoiling(spoil))
+    with pytest.raises(UndecidedError, match="planted models"):
+        queue(notation, 1, 2).waiting_probability()
+
+
+def test_a_wrong_law_in_a_closed_network_is_stopped(plant):
+    def ring(*rates):
+        return closed_network(rates, [[0, 1, 0], [0, 0, 1], [1, 0, 0]], "N")
+
+    other = ring(1, 2, 4)._model
+    plant(Marginal, lambda model, question: honest(other, question))
+    assert ring(2, 4, 8).marginal(0).subs(N=1)[1] == Rational(4, 7)
+    with pytest.raises(UndecidedError, match="product form"):
+        ring(1, 2, 3).marginal(0)

@@ -88,10 +88,7 @@ def _closed(network: Stations) -> Counted | Symbolic:
 
 @lru_cache(maxsize=64)
 def _marginal(network: Stations, place: int) -> Entries:
-    if network.customers is not None:
-        return _closed(network).marginal(place)
-    alone = node(network.visits[place], network.services[place], network.domain)
-    return ask(alone, Stationary(network.domain)).entries
+    return ask(network, Marginal(network.domain, place)).entries
 
 
 def _law(network: Stations, entries: Entries) -> Distribution:
@@ -127,7 +124,10 @@ def _stationary(network: Stations, question: Stationary) -> Solution[Distributio
 
 @NETWORK.answers(Marginal)
 def _law_at_node(network: Stations, question: Marginal) -> Distribution:
-    return _law(network, _marginal(network, question.node))
+    if network.customers is not None:
+        return _law(network, _closed(network).marginal(question.node))
+    alone = node(network.visits[question.node], network.services[question.node], network.domain)
+    return _law(network, ask(alone, Stationary(network.domain)).entries)
 
 
 @NETWORK.answers(NodeMeanNumber)

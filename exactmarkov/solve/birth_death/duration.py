@@ -23,15 +23,12 @@ from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.obstacles import no_method
 from exactmarkov.solve.passages.starts import extended_sum, mean_over
 from exactmarkov.solve.questions.evolution import LawAt, Probability
-from exactmarkov.solve.questions.hitting import (
-    HittingAt,
-    TimeVariance,
-    time_until,
-)
+from exactmarkov.solve.questions.hitting import HittingAt, TimeVariance, time_until
+from exactmarkov.solve.solver import Solution
 
 
 @BIRTH_DEATH.answers(TimeVariance)
-def _variance(model: BirthDeath, question: TimeVariance) -> Expr:
+def _variance(model: BirthDeath, question: TimeVariance) -> Solution[Expr]:
     """Add up what each step adds to the variance, which nests fewer sums than E[T²] − E[T]²."""
     target, start = list(question.problem.boundary), question.start or {}
     means = Walk.of(model, question.problem, question.region)
@@ -50,14 +47,21 @@ def _variance(model: BirthDeath, question: TimeVariance) -> Expr:
         jumps = (weight * change(end) ** 2 for end, weight in model.moves(state, region).items())
         return sp.Add(*jumps) - int(model.discrete)
 
+    variances = means.earning(partial(tabulated, added_at))
+
+    def total_of_means(state: Expr, region: Region) -> Expr:
+        """Return Gm, which is E[T²]/2, or E[T(T + 1)]/2 in a chain."""
+        mean = means.at(state, region)
+        return (variances.at(state, region) + mean * (mean + int(model.discrete))) / 2
+
     def compute(region: Region) -> Expr:
         if has_infinite_value(mean := mean_over(start, means.at, region)):
             return mean
-        within = mean_over(start, means.earning(partial(tabulated, added_at)).at, region)
+        within = mean_over(start, variances.at, region)
         between = mean_over(start, lambda k, part: (means.at(k, part) - mean) ** 2, region)
         return extended_sum(within, between)
 
-    return answer(question.region, compute)
+    return Solution(answer(question.region, compute), witnesses=[means.at, total_of_means])
 
 
 @BIRTH_DEATH.answers(HittingAt)

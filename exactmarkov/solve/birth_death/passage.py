@@ -317,7 +317,7 @@ def _by_start(
 
     formula = SeqInCases.of(_in_k(*ends, region, from_state), *ends, region)
     values = StateMap(Indexed(formula, model.coordinates), region, question.letter)
-    return Solution(values, lambda: [_differences(model, question.problem, values, region)])
+    return Solution(values, lambda: [_differences(model, question.problem, values, region)], powers)
 
 
 def _differences(model: BirthDeath, problem: FirstStep, values: StateMap, region: Region) -> Reason:
@@ -356,7 +356,7 @@ def _first_step(model: BirthDeath, question: FirstStepSolution) -> Solution[BySt
         return _by_start(model, question, powers)
     # The cases are joined as they are: respelling would multiply out the roots of a quadratic.
     cases = region.cases(lambda part: part.reduce(mean_over(start, powers[0], part)))
-    return Solution(piecewise(region, cases), witness=powers[0])
+    return Solution(piecewise(region, cases), witnesses=powers)
 
 
 @BIRTH_DEATH.answers(ReturnProbability)

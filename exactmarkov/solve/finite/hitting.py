@@ -203,7 +203,7 @@ def _first_step(model: Finite, question: FirstStepSolution) -> Solution[ByStart]
         entries = Listed(tuple(map(model.state, places)), values, region, model.coordinates)
         return Solution(StateMap(entries, region, question.letter), reasons)
     if len(start) == 1:
-        return Solution(from_state(*start), reasons, system.value)
+        return Solution(from_state(*start), reasons, witnesses)
     return replace(from_start(question, start, region, lambda _: witnesses), reasons=reasons)
 
 

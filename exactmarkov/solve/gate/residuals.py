@@ -4,7 +4,7 @@ A test names a fault only if it has proved one: a ball that holds 0 counts as 0,
 cut short gives only an inequality.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from flint import acb, arb_mat, fmpq
@@ -34,7 +34,7 @@ _SUMMED = 24  # of a law
 _NEAR_ONE, _TAIL = fmpq(1, 10**4), fmpq(1, 20)  # how far a quick look at its total may be off
 
 
-def _tested(specimen: Specimen, stops: frozenset[Point] = frozenset()) -> list[Point]:
+def tested(specimen: Specimen, stops: frozenset[Point] = frozenset()) -> list[Point]:
     """Return the landmarks and a few states beyond them; of a model with a start, those near it."""
     marks = specimen.landmarks()
     if specimen.model.rules.origin:
@@ -54,7 +54,7 @@ def _fails(left: Value, terms: Terms, x: ByState) -> bool:
 
 def balance(specimen: Specimen, x: ByState) -> Iterator[Fault]:
     """Test x_j ≥ 0, and ν_j·x_j = Σ x_i·q_ij."""
-    for state in _tested(specimen):
+    for state in tested(specimen):
         with suppress(*NO_VALUE):
             if isinstance(value := x(state), float) or is_negative(value):
                 yield "the condition that it is finite and not negative", state
@@ -81,35 +81,43 @@ def seems_to_total_one(specimen: Specimen, x: ByState) -> bool:
 
 
 def first_step(
-    specimen: Specimen, problem: FirstStep, x: ByState, start: StartLaw | None
+    specimen: Specimen, problem: FirstStep, powers: Sequence[ByState], start: StartLaw | None
 ) -> Iterator[Fault]:
-    """Test the boundary values, and the equation at the start and on the way to the boundary.
+    """Test x, Gx, … on the boundary, at the start, and on the way from there to the boundary.
 
     That an infinite value is right, or a finite solution minimal, is for the solver to prove.
     """
     boundary = {specimen.state(place): value for place, value in problem.boundary.items()}
     starts = [specimen.state(place) for place in start or ()]
     stops = frozenset(boundary)
-    states = _tested(specimen, stops) if start is None else _on_the_way(specimen, starts, stops)
+    states = tested(specimen, stops) if start is None else _on_the_way(specimen, starts, stops)
     met = {*starts, *(end for state in states for end in specimen.departures(state).weights)}
     for state in stops if start is None else stops & met:
         with suppress(*NO_VALUE):
-            if not agree(x(state), number_at(boundary[state], specimen.point)):
+            x, *totals = (each(state) for each in powers)
+            given = number_at(boundary[state], specimen.point)
+            if not (agree(x, given) and all(agree(total, 0) for total in totals)):
                 yield "the boundary condition", state
     values = problem.reward.rest, *problem.reward.table.values(), *boundary.values()
     has_no_losses = all(value.is_extended_nonnegative for value in values)
     for state in states:
         with suppress(*NO_VALUE):
-            can_tell = has_no_losses or specimen.departures(state).is_whole
-            if can_tell and not isinstance(value := x(state), float):
-                rate = specimen.outflow(state) + specimen.value(problem.discount)
-                reward = specimen.function(problem.reward, state)
+            if not (has_no_losses or specimen.departures(state).is_whole):
+                continue
+            rate = specimen.outflow(state) + specimen.value(problem.discount)
+            reward = specimen.function(problem.reward, state)
+            for x in powers:
+                if isinstance(value := x(state), float):
+                    break
                 if _fails(rate * value - reward, specimen.departures(state), x):
                     yield "the first-step equation", state
+                reward = value
 
 
-def only_solution(specimen: Specimen, problem: FirstStep, start: StartLaw) -> Value | None:
-    """Return the mean over a start, if few states bear on it and they have just one solution."""
+def only_solution(
+    specimen: Specimen, problem: FirstStep, start: StartLaw, count: int
+) -> list[Value] | None:
+    """Return some means of x, Gx, … over a start, if few states bear on it and x is unique."""
     boundary = {
         specimen.state(p): number_at(x, specimen.point) for p, x in problem.boundary.items()
     }
@@ -126,12 +134,17 @@ def only_solution(specimen: Specimen, problem: FirstStep, start: StartLaw) -> Va
         + sum(w * boundary.get(j, 0) for j, w in row.weights.items())
         for state, row in zip(states, rows, strict=True)
     ]
-    try:
-        solved = _generator(specimen, states, -discount).solve(_real([[-x] for x in earned]))
-    except ZeroDivisionError:  # some paths may never meet the boundary
-        return None
-    values = boundary | dict(zip(states, solved.entries(), strict=True))
-    return sum(weight * values[state] for state, weight in weights.items())
+    matrix, column = -_generator(specimen, states, -discount), _real([[x] for x in earned])
+    means = []
+    for _ in range(count):
+        try:
+            column = matrix.solve(column)
+        except ZeroDivisionError:  # some paths may never meet the boundary
+            return None
+        values = boundary | dict(zip(states, column.entries(), strict=True))
+        means.append(sum(weight * values[state] for state, weight in weights.items()))
+        boundary = dict.fromkeys(boundary, 0)
+    return means
 
 
 def _start(specimen: Specimen, start: StartLaw) -> dict[Point, Value]:

@@ -32,6 +32,18 @@ _FARTHEST = 2_000  # speed: the highest threshold whose states are tested
 _POINTS = 4  # speed: those that are tried, in search of each case of an answer
 
 
+def points_across(region: Region, cases: Sequence[Boolean]) -> list[balls.Valuation]:
+    """Return a point without coincidences, and one for each other case that is met."""
+    generic = (generic_point(region, number) for number in range(_POINTS if cases else 1))
+    found: dict[int, balls.Valuation] = {}
+    for exact in [x for x in generic if x is not None] or islice(points(region), 1):
+        if all(x.is_Rational for x in exact.values()):
+            point = {symbol: fmpq(x.p, x.q) for symbol, x in exact.items()}
+            holding = (n for n, case in enumerate(cases) if balls.formula(case)(point))
+            found.setdefault(next(holding, 0), point)
+    return list(found.values())
+
+
 class Terms(NamedTuple):
     """Weights by the state at their other end; unless `is_whole`, there may be more."""
 
@@ -47,19 +59,6 @@ class Specimen:
     region: Region
     point: balls.Valuation
     _departures: dict[Point, Terms] = field(default_factory=dict)
-
-    @classmethod
-    def across(
-        cls, model: BirthDeath | Countable, region: Region, cases: Sequence[Boolean]
-    ) -> list["Specimen"]:
-        """Return the model at a point without coincidences, and at one for each other case met."""
-        generic = (generic_point(region, number) for number in range(_POINTS if cases else 1))
-        found: dict[int, Specimen] = {}
-        for point in [x for x in generic if x is not None] or islice(points(region), 1):
-            if all(x.is_Rational for x in point.values()):
-                each = cls(model, region, {s: fmpq(x.p, x.q) for s, x in point.items()})
-                found.setdefault(next((n for n, c in enumerate(cases) if each.value(c)), 0), each)
-        return list(found.values())
 
     def value(self, expr: Basic, state: Point = ()) -> Value:
         """Return a formula, or the truth of a condition, at the point and at a state."""

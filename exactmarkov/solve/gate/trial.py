@@ -17,12 +17,19 @@ from exactmarkov.model.states import as_point
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.samples import number_at, sample
 from exactmarkov.solve.arguments import Kind
-from exactmarkov.solve.equations import Balance, Equations, FirstStep, Forward
+from exactmarkov.solve.equations import Balance, FirstStep, Forward, Totals
 from exactmarkov.solve.gate import residuals
 from exactmarkov.solve.gate.residuals import ByState, Fault, agree
 from exactmarkov.solve.gate.specimen import Specimen
 from exactmarkov.solve.question import Question
-from exactmarkov.solve.solver import Solution, Solver
+from exactmarkov.solve.solver import Solution, Solver, Witness
+
+
+def _finite(value: Value) -> Value:
+    """Raise one of `NO_VALUE` for an infinite value, which the gate cannot test."""
+    if isinstance(value, float):
+        raise ZeroDivisionError
+    return value
 
 
 @dataclass(frozen=True)
@@ -34,10 +41,12 @@ class Trial:
     solution: Solution[Any]
     solver: Solver[Any]
 
-    def faults(self, equations: Equations) -> Iterator[Fault]:
+    def faults(self, equations: Balance | Forward | FirstStep | Totals) -> Iterator[Fault]:
         """Yield the equations that the solution fails."""
         specimen, answer = self.specimen, self.solution.value
-        if isinstance(answer, StateMap):
+        if isinstance(equations, Totals):
+            yield from self._of_totals(equations, self.question.taken(Kind.START))
+        elif isinstance(answer, StateMap):
             yield from self._of_map(equations, cache(sample(answer.entries, specimen.point)))
         elif isinstance(equations, Forward):
             yield from residuals.forward(specimen, equations, lambda _: self._value(answer))
@@ -45,17 +54,40 @@ class Trial:
             yield from self._of_one_start(equations, self.question.taken(Kind.START))
 
     def _of_one_start(self, problem: FirstStep, start: StartLaw) -> Iterator[Fault]:
-        if (only := residuals.only_solution(self.specimen, problem, start)) is not None:
-            if not agree(self._value(self.solution.value), only):
+        if only := residuals.only_solution(self.specimen, problem, start, 1):
+            if not agree(self._value(self.solution.value), only[0]):
                 yield "the first-step equations", ()
             if not self._free_start(problem, start):
                 return
         x = cache(partial(self._from_state, problem, start))
-        yield from residuals.first_step(self.specimen, problem, x, start)
-        if len(start) > 1 and not self._is_mean(x, start):
+        yield from residuals.first_step(self.specimen, problem, [x], start)
+        if len(start) > 1 and not agree(self._value(self.solution.value), self._mean(x, start)):
             yield "the condition that it is the mean over the start", ()
 
-    def _of_map(self, equations: Equations, x: ByState) -> Iterator[Fault]:
+    def _of_totals(self, totals: Totals, start: StartLaw | None) -> Iterator[Fault]:
+        """Test x, Gx, … by their equations, and then the answer against them."""
+        specimen, answer = self.specimen, self.solution.value
+
+        def fits(value: Value, means: list[Value]) -> bool:
+            known = dict(zip(totals.means, means, strict=True))
+            return agree(value, number_at(totals.answer, known))
+
+        powers = [cache(partial(self._witnessed, x)) for x in self.solution.witnesses]
+        count = len(totals.means)
+        means = start and residuals.only_solution(specimen, totals.problem, start, count)
+        if powers and not means:
+            yield from residuals.first_step(specimen, totals.problem, powers, start)
+            means = start and [self._mean(x, start) for x in powers]
+        if means and not fits(self._value(answer), means):
+            yield "the first-step equations", ()
+        if powers and start is None:
+            values = sample(answer.entries, specimen.point)
+            for state in residuals.tested(specimen):
+                with suppress(*residuals.NO_VALUE):
+                    if not fits(values(state), [_finite(x(state)) for x in powers]):
+                        yield "the first-step equations", state
+
+    def _of_map(self, equations: Balance | Forward | FirstStep, x: ByState) -> Iterator[Fault]:
         if isinstance(equations, Forward):
             yield from residuals.forward(self.specimen, equations, x)
         elif isinstance(equations, Balance):
@@ -63,22 +95,25 @@ class Trial:
             if equations.is_law and not self._totals_one(x):
                 yield "the condition that it adds up to 1", ()
         else:
-            yield from residuals.first_step(self.specimen, equations, x, None)
+            yield from residuals.first_step(self.specimen, equations, [x], None)
 
     def _value(self, expr: Expr) -> Value:
         return number_at(expr, self.specimen.point)
 
+    def _witnessed(self, x: Witness, state: Point) -> Value:
+        return self._value(self.specimen.decided(x, state))
+
     def _from_state(self, problem: FirstStep, start: StartLaw, state: Point) -> Value:
         """Return the solution at a state: from the answer, or its witness, or by asking again."""
-        specimen, answer, witness = self.specimen, self.solution.value, self.solution.witness
+        specimen, answer = self.specimen, self.solution.value
         if [state] == [specimen.state(place) for place in start]:
             return self._value(answer)
         if symbols := self._free_start(problem, start):
             return number_at(
                 answer, {**specimen.point, **dict(zip(symbols, map(fmpq, state), strict=True))}
             )
-        if witness is not None:
-            return self._value(specimen.decided(witness, state))
+        if self.solution.witnesses:
+            return self._witnessed(self.solution.witnesses[0], state)
         place, region = specimen.place(state)
         question = replace(self.question.but(Kind.START, {place: S.One}), region=region)
         again = self.solver.attempt(specimen.model, question)
@@ -97,11 +132,9 @@ class Trial:
         symbols = {x for x in entries if isinstance(x, Symbol)} - taken
         return entries if not others and len(symbols) == len(entries) else ()
 
-    def _is_mean(self, x: ByState, start: StartLaw) -> bool:
-        terms = [(self._value(weight), x(self.specimen.state(p))) for p, weight in start.items()]
-        if any(isinstance(value, float) for _, value in terms):
-            return True
-        return agree(self._value(self.solution.value), sum(w * value for w, value in terms))
+    def _mean(self, x: ByState, start: StartLaw) -> Value:
+        terms = ((self._value(weight), x(self.specimen.state(p))) for p, weight in start.items())
+        return sum(weight * _finite(value) for weight, value in terms)
 
     def _totals_one(self, x: ByState) -> bool:
         if len(self.specimen.model.rules.coordinates) == 1:

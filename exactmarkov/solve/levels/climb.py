@@ -48,9 +48,8 @@ def by_climbing(model: Countable, question: FirstStepSolution) -> Solution[Expr]
 
         def witness(other: Description, end: Place, begin: StartLaw) -> Witness:
             numbered = problem._replace(boundary={end: worth})
-            x = solve(other, FirstStepSolution(region, numbered, begin, question.letter)).witness
-            assert x is not None
-            return x
+            asked = FirstStepSolution(region, numbered, begin, question.letter)
+            return solve(other, asked).witnesses[0]
 
         begin = {int(level(place)): weight for place, weight in start.items()}
         returns = (step.amount + 1 for step in levels.tails[0] if step.reset)

@@ -37,7 +37,7 @@ from exactmarkov.solve.levels.shape import Shape
 from exactmarkov.solve.levels.solver import LEVELS
 from exactmarkov.solve.obstacles import no_method
 from exactmarkov.solve.passages.reasons import SampleSteps
-from exactmarkov.solve.passages.starts import NotSolvedError, equation, from_start
+from exactmarkov.solve.passages.starts import NotSolvedError, each_power, equation, from_start
 from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
     LIFETIME,
@@ -256,7 +256,12 @@ def on_levels(
         raise NoClosedFormError("from some states there is no value; give a start") from None
     entries = Generated(region, model.rules, layout, [Case(region, Form(None, terms))])
     values = StateMap(entries, region, question.letter)
-    return Solution(values, lambda: [_samples(model, question.problem, values, region)])
+
+    def witness(power: int, place: Place, part: Region) -> Expr:
+        return part.resolve(powers({place: S.One}, part)[power](place, part))
+
+    witnesses = each_power(question, witness)
+    return Solution(values, lambda: [_samples(model, question.problem, values, region)], witnesses)
 
 
 def _samples(model: Countable, problem: FirstStep, values: StateMap, region: Region) -> Reason:

@@ -34,11 +34,18 @@ def from_start(
         means = (mean_over(start, x, part) for x in powers)
         return outcome(part, lambda: question.combined(means, part))
 
-    def witness(place: Place, part: Region) -> Expr:
-        return part.resolve(case_at(solved, region, part)[0](place, part))
+    def witness(power: int, place: Place, part: Region) -> Expr:
+        return part.resolve(case_at(solved, region, part)[power](place, part))
 
     cases = [case for part, powers in solved for case in part.cases(partial(value, powers))]
-    return Solution(joined(region, cases), witness=witness)
+    return Solution(joined(region, cases), witnesses=each_power(question, witness))
+
+
+def each_power(
+    question: FirstStepSolution, value: Callable[[int, Place, Region], Expr]
+) -> list[Witness]:
+    """Return x, Gx, … as far as a question needs them, from one function of the power."""
+    return [partial(value, power) for power in range(question.sums + 1)]
 
 
 def case_at(cases: list[Case[T]], region: Region, part: Region) -> T:

@@ -5,7 +5,7 @@ from itertools import chain
 from math import factorial
 from typing import TypeAlias
 
-from sympy import Expr, ImmutableMatrix, S
+from sympy import Dummy, Expr, ImmutableMatrix, S
 from sympy.functions.combinatorial.numbers import stirling
 
 from exactmarkov.algebra.printing import mentioned
@@ -20,7 +20,7 @@ from exactmarkov.model.states import Place
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.solve.arguments import Kind
-from exactmarkov.solve.equations import FirstStep
+from exactmarkov.solve.equations import FirstStep, Totals
 from exactmarkov.solve.question import Question, argument
 
 ByStart: TypeAlias = Expr | StateMap
@@ -41,9 +41,12 @@ class FirstStepSolution(Question[ByStart], what="first-step equations"):
     letter: str = "v"  # the name of the mapping from each start
     sums: int = 0  # the highest power of G that is needed
 
-    def equations(self, model: Parametric) -> FirstStep | None:
-        """Return the problem."""
-        return None if self.sums else self.problem
+    def equations(self, model: Parametric) -> FirstStep | Totals:
+        """Return the problem, with the totals that follow it."""
+        if not self.sums:
+            return self.problem
+        means = tuple(Dummy() for _ in range(self.sums + 1))
+        return Totals(self.problem, means, self.combined(iter(means), self.region.declare(means)))
 
     def combined(self, means: Iterator[Expr], region: Region) -> Expr:
         """Return the answer, given the means of x, Gx, … over the start."""
@@ -150,7 +153,7 @@ class MeanHittingTime(
         _require_apart(model, self.target, self.avoid)
 
     def equations(self, model: Parametric) -> FirstStep | None:
-        """Return those of the plain mean; a conditional one is a quotient."""
+        """Return those of the plain mean; a conditional one is a `ConditionalTime`."""
         return None if self.conditional else time_until(self.target, self.avoid)
 
 

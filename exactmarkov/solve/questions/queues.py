@@ -2,9 +2,13 @@
 
 from sympy import Expr
 
-from exactmarkov.model.parametric import Family
+from exactmarkov.model.network import Stations
+from exactmarkov.model.parametric import Family, Parametric
+from exactmarkov.model.queue import Station
 from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.entries import Z
 from exactmarkov.solve.arguments import Kind
+from exactmarkov.solve.equations import FixedPoint, GivenTotal
 from exactmarkov.solve.question import Question, argument
 from exactmarkov.solve.questions.derived import Derived
 
@@ -52,6 +56,12 @@ class AllBusy(QueueMeasure, name="waiting_probability", title="The probability o
 
     is_kept = True
 
+    def equations(self, model: Parametric) -> FixedPoint | None:
+        """In G/M/1 it is σ = E[e^(−μ(1 − σ)A)]; in other queues it follows from their laws."""
+        if isinstance(model, Station) and model.stream and model.stream.of_arrivals:
+            return FixedPoint(model.stream.time.at(model.service * (1 - Z), model.stream.name))
+        return None
+
 
 class NoRoom(
     QueueMeasure, name="blocking_probability", what="the probability of being turned away"
@@ -67,6 +77,13 @@ class Marginal(Question[Distribution], name="marginal", what="a node's law", of=
     """The long-run law of the number at one node."""
 
     node: int = argument(Kind.STATE)
+
+    def equations(self, model: Parametric) -> GivenTotal | None:
+        """Return those for a symbolic number of customers; else the states are listed or open."""
+        if not isinstance(model, Stations) or model.customers is None or model.customers.is_number:
+            return None
+        loads = [visits / rate for visits, rate in zip(model.visits, model.services, strict=True)]
+        return GivenTotal(loads, model.customers, self.node)
 
 
 class NodeMeasure(Question[Expr], of=Family.NETWORK):

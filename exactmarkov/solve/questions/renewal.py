@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 
-from sympy import Expr
+from sympy import Add, Expr, S, Sum
 
+from exactmarkov.algebra.names import K
+from exactmarkov.model.branching import GaltonWatson
 from exactmarkov.model.description import StartLaw
-from exactmarkov.model.parametric import Family
+from exactmarkov.model.parametric import Family, Parametric
 from exactmarkov.model.states import Place
 from exactmarkov.results.criticality import Criticality
 from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.entries import Z
 from exactmarkov.solve.arguments import Kind
+from exactmarkov.solve.equations import FixedPoint
 from exactmarkov.solve.question import Question, argument
 from exactmarkov.solve.questions.hitting import ByStart
 from exactmarkov.solve.questions.longrun import Stationary
@@ -45,6 +49,13 @@ class Extinction(Descent, name="extinction_probability", title="The probability 
     """The probability that the line dies out: ever, or by some generation."""
 
     by: Expr | None = argument(Kind.GENERATION, default=None)
+
+    def equations(self, model: Parametric) -> FixedPoint:
+        """A line dies out if that of each child does."""
+        assert isinstance(model, GaltonWatson)
+        if isinstance(model.given, dict):
+            return FixedPoint(Add(*(p * Z**k for k, p in model.given.items())), self.by)
+        return FixedPoint(Sum(model.given * Z**K, (K, 0, S.Infinity)), self.by)
 
 
 class MeanTotalProgeny(Descent, name="mean_total_progeny", what="the mean number who ever live"):

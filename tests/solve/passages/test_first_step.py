@@ -65,7 +65,7 @@ def test_discounted_boundary_values(model, steps):
 @pytest.mark.parametrize(("model", "steps"), [LINE, BATCHES, FALLING, LISTED])
 def test_the_witness_gives_the_states_on_the_way(model, steps):
     expected = by_matrix(steps, {0: 0}, np.ones(CUT + 1))
-    witness, description = solution_of(model, {0: 0}, 1, 5).witness, model._model
+    witness, description = solution_of(model, {0: 0}, 1, 5).witnesses[0], model._model
     for k in range(5):
         got = witness(*description.locate(k, description.domain))
         assert float(got) == pytest.approx(expected[k])
@@ -74,7 +74,7 @@ def test_the_witness_gives_the_states_on_the_way(model, steps):
 def test_the_witness_refuses_a_state_that_was_not_solved():
     model = FALLING[0]
     with pytest.raises(NoClosedFormError):
-        solution_of(model, {0: 0}, 1, 5).witness((9,), model._model.domain)
+        solution_of(model, {0: 0}, 1, 5).witnesses[0]((9,), model._model.domain)
 
 
 def test_a_path_that_never_stops_has_a_value_of_its_own():
