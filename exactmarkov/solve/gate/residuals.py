@@ -122,7 +122,11 @@ def only_solution(
         specimen.state(p): number_at(x, specimen.point) for p, x in problem.boundary.items()
     }
     weights = _start(specimen, start)
-    states = specimen.reached(weights, _ON_THE_WAY, boundary)
+    met = specimen.reached(weights, _ON_THE_WAY, boundary)
+    if problem.otherwise == 0:  # a state that is never left, and earns nothing, is worth 0
+        ends = (state for state in met if specimen.departures(state) == ({}, True))
+        boundary |= {end: 0 for end in ends if specimen.function(problem.reward, end) == 0}
+    states = [state for state in met if state not in boundary]
     rows = [specimen.departures(state) for state in states]
     if not all(row.is_whole and row.weights.keys() <= {*states, *boundary} for row in rows):
         return None
