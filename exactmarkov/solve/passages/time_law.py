@@ -11,7 +11,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.disc import DiscRoot
 from exactmarkov.algebra.signs import NEGATIVE, POSITIVE
 from exactmarkov.algebra.spelling.piecewise import simplified
-from exactmarkov.errors import NoClosedFormError
+from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.states import Place
 from exactmarkov.results.hitting_time import HittingTime, TimeLaw
@@ -74,7 +74,7 @@ class FirstPassage(TimeLaw):
         mean, x = self.moment(1), sp.Dummy("x")
         if mean.has(sp.Piecewise, sp.Sum) or not any(root.free_symbols for root in _surds(mean)):
             return None
-        with suppress(NoClosedFormError):
+        with suppress(NoClosedFormError, UndecidedError):
             function, end = self.transform(x), {x: sp.Integer(self.discrete)}
             squares = (root.base.xreplace(end) for root in _surds(function))
             if not function.has(DiscRoot) and all(self.region.always(b, POSITIVE) for b in squares):

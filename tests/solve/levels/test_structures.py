@@ -3,6 +3,7 @@
 import math
 import pickle
 
+import numpy as np
 import pytest
 import sympy as sp
 from oracles.derivations import false_equations
@@ -207,3 +208,44 @@ def test_a_symbolic_size_is_truncated_too():
     rules = {"k -> k + 2": 1, "k -> k - 1": 2}
     short = MarkovProcess.from_rules(rules, where="-1 <= k <= N").truncated(2)
     assert short.matrix == MarkovProcess.from_rules(rules, where="-1 <= k <= 2").matrix
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"k -> k + 1": "λ", "k -> k - 2 if k >= 2": "μ"},  # no transform is found
+        {"k -> k + 1": "λ", "k -> k - 1": "μ", "k -> 0 if k > 0": 1},
+    ],
+)
+def test_a_third_moment_with_a_square_root(rules):
+    moment = MarkovProcess.from_rules(rules, assume="λ < 2μ").hitting_time(0, 1).moment(3)
+    states, generator = range(1, 200), np.zeros((199, 199))
+    falls = [(1, 2), (None, 1)] if len(rules) == 3 else [(2, 2)]
+    for k in states:
+        moves = [(k + 1, 1)] if k < states[-1] else []
+        moves += [(k - step if step else 0, rate) for step, rate in falls if k >= (step or 0)]
+        for end, rate in moves:
+            generator[k - 1, k - 1] -= rate
+            if end:
+                generator[k - 1, end - 1] += rate
+    expected = 6 * np.linalg.matrix_power(np.linalg.inv(-generator), 3).sum(axis=1)[0]
+    assert float(moment.subs(λ=1, μ=2)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("rules", "first"),
+    [  # from the cuts after 0 and after 1
+        ({"k -> k + 2": "k + 1", "k -> k - 1": "3(k + 1)"}, [1, R(1, 6), R(4, 27)]),
+        ({"k -> k + 2": "1/(k + 1)", "k -> k - 1": "3/(k + 1)"}, [1, R(2, 3), R(4, 3)]),
+    ],
+)
+def test_a_measure_whose_rates_share_a_factor(rules, first):
+    measure = MarkovProcess.from_rules(rules).invariant_measure()
+    assert [sp.expand(measure[j]) for j in range(3)] == first
+
+
+def test_a_measure_under_catastrophes():
+    rules = {"k -> k + 1": 1, "k -> k - 1": "k", "k -> 0 if k > 0": 1}
+    measure = MarkovProcess.from_rules(rules).invariant_measure()
+    # The generating function of the law is (e^(z − 1) − 1)/(z − 1).
+    assert float(measure[1]) == pytest.approx((math.e - 2) / (math.e - 1))
