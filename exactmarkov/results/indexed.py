@@ -166,6 +166,14 @@ class Indexed(Entries):
                     return apart, [(chosen[-1], S.true)], start
         return {}, [tuple(branch) for branch in branches], first
 
+    def _along(self, start: Expr) -> tuple[Expr, Expr, Expr]:
+        """Return K in the printed index, which is the state, and that index's ends from `start`."""
+        (state,) = (x for x in map(S, as_point(self.space.state(K))) if x.has(K))
+        origin, step = state.xreplace({K: S.Zero}), state.coeff(K)  # the step is 1 or −1
+        ends = [step * k + (0 if k is S.Infinity else origin) for k in (start, self.formula.last)]
+        low, high = ends[::step]
+        return step * (self._index - origin), low, high
+
     def rows(
         self,
         name: str,
@@ -184,10 +192,13 @@ class Indexed(Entries):
             apart, branches = apart | {int(start): self.at(start, self.region)}, []
         rows = [f"{name}({label(k)}) = {show(value)}" for k, value in apart.items()]
         at_most, gap = style.pick(" ≤ ", r" \leq "), style.pick("   ", r" \quad ")
+        level, low, high = self._along(start)
+        if level.coeff(j) < 0:  # p(−j) = 1/j! reads better than p(j) = 1/(−j)!
+            level, low, high = j, start, last
         span = (
-            style.formula(sp.Ge(j, start))
-            if last is S.Infinity
-            else at_most.join(map(style.formula, (start, j, last)))
+            style.formula(sp.Ge(j, low))
+            if high is S.Infinity
+            else at_most.join(map(style.formula, (low, j, high)))
         )
         for number, (value, condition) in enumerate(branches):
             if len(branches) == 1 and condition is S.true:
@@ -196,19 +207,17 @@ class Indexed(Entries):
                 tail = style.words("otherwise")
             else:
                 tail = style.words("else if " if number else "if ") + style.formula(
-                    condition.xreplace({K: j})
+                    condition.xreplace({K: level})
                 )
-            rows.append(f"{name}({label(j)}) = {show(value.xreplace({K: j}))}{gap}{tail}")
+            rows.append(f"{name}({label(level)}) = {show(value.xreplace({K: level}))}{gap}{tail}")
         return rows
 
     def as_sum(self, style: Style) -> str:
         """Write the series of the values."""
         apart, branches, start = self.branches()
-        body = sp.Piecewise(*branches).xreplace({K: self._index})
-        tail = sp.Sum(
-            sp.UnevaluatedExpr(body) if body.is_Piecewise else body,
-            (self._index, start, self.formula.last),
-        )
+        level, *ends = self._along(start)
+        body = sp.Piecewise(*branches).xreplace({K: level})
+        tail = sp.Sum(sp.UnevaluatedExpr(body) if body.is_Piecewise else body, (self._index, *ends))
         return " + ".join(
             map(style.formula, [*(value for value in apart.values() if value != 0), tail])
         )

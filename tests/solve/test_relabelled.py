@@ -206,3 +206,30 @@ def test_a_symbolic_end_does_not_hide_that_few_states_are_reached():
     rules = {"k -> k + 1": "max(c + 1 - k, 0)", "k -> k - 1": 2}
     chance = MarkovProcess.from_rules(rules, where="k >= c").probability("c", "c + 1", "t")
     assert sp.simplify(chance.subs(t, 1) - (1 - exp(-3)) / 3) == 0  # two states, at rates 1 and 2
+
+
+@pytest.mark.parametrize(
+    ("where", "printed"),
+    [
+        ("k >= -1", "p(j) = (1 − λ/μ)·(λ/μ)^(j + 1)   for j ≥ −1, if λ < μ"),
+        ("k >= a", "p(j) = (1 − λ/μ)·(λ/μ)^(j − a)   for j ≥ a, if λ < μ"),
+    ],
+)
+def test_a_shifted_law_is_printed_in_the_state(where, printed):
+    model = MarkovProcess.from_rules({"k -> k + 1": "λ", "k -> k - 1": "μ"}, where=where)
+    assert str(model.stationary()) == printed
+
+
+@pytest.mark.parametrize(
+    ("up", "down", "where", "end", "printed"),
+    [
+        (1, 2, "k >= -3", -3, "Σ_{j≥−3} 2^(−j − 3)/4"),
+        (2, 1, "-oo < k <= 2", 2, "Σ_{j≤2} 2^(j − 2)/4"),
+    ],
+)
+def test_a_series_runs_over_the_own_states(up, down, where, end, printed):
+    # The jump chain has π = 1/4 at the end, where ν = 1, and each further term is half the last.
+    model = MarkovProcess.from_rules({"k -> k + 1": up, "k -> k - 1": down}, where=where)
+    series = model.holding_time_series()
+    assert series.term(end) == Rational(1, 4)
+    assert printed in str(series)

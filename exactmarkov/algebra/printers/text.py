@@ -139,6 +139,8 @@ class TextPrinter(Arrangement, StrPrinter):  # type: ignore[misc]
     def _print_Sum(self, expr: Expr) -> str:
         index, first, last, term = self._range(expr)
         span = f"{index}≥{first}" if last == "∞" else f"{index}={first}..{last}"
+        if first == "−∞" and last != "∞":
+            span = f"{index}≤{last}"
         return f"{'Σ' if isinstance(expr, sp.Sum) else '∏'}_{{{span}}} {term}"
 
     _print_Product = _print_Sum
