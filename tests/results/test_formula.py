@@ -361,3 +361,23 @@ def test_a_model_in_new_terms():
     assert "λ" not in renamed.explain.stationary().text()
     assert LINE.in_terms_of(d="λ - μ").stationary().mean().subs(d=-1, μ=3) == 2
     assert WIN.in_terms_of(r="(1 - p)/p").subs(r=2, i=1, N=2) == R(1, 3)
+
+
+def test_roots_of_quadratics_and_of_powers():
+    waiting = queue("M/M/1", arrival=1).mean_queue_length()  # 1/(μ(μ − 1))
+    assert waiting.solve_for("μ", 1) == [(1 + sp.sqrt(5)) / 2]
+    staying = MarkovChain([["p", "1 - p"], [0, 1]])
+    assert staying.probability(0, 0, 4).solve_for("p", "1/16") == [R(1, 2)]
+    (root,) = staying.probability(0, 0, "n").solve_for("p", "1/8")
+    assert root.subs(n=3) == R(1, 2)
+    assert MarkovProcess([[-1, 1], [0, 0]]).probability(0, 0, "t").solve_for("t", 2) == []
+
+
+def test_signs_keep_the_condition():
+    number = queue("M/M/1").mean_number()
+    assert (-number).subs(λ=1, μ=3) == R(-1, 2)
+    assert [abs(number - 1).subs(λ=rate, μ=4) for rate in (1, 3)] == [R(2, 3), 2]
+    with pytest.raises(UndefinedError):
+        abs(number).subs(λ=5, μ=4)
+    with pytest.raises(TypeError, match="subs"):
+        float(number)

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Rational as R
 
 from exactmarkov import MarkovChain, MarkovProcess
-from exactmarkov.errors import TooLargeError, UndecidedError
+from exactmarkov.errors import TooLargeError, UndecidedError, UndefinedError
 
 a, i, p, q, t, N, lam, mu = sp.symbols("a i p q t N lamda mu")
 
@@ -134,3 +134,24 @@ def test_infinite_means_survive_in_a_map_with_a_period():
     times = model.mean_hitting_time(6)
     assert (times[6], times[7], times[8]) == (0, sp.oo, sp.oo)
     assert times[5] == model.truncated(6).mean_hitting_time(6, 5)
+
+
+def test_endless_gains_and_losses_go_by_the_mean_reward():
+    queue = MarkovProcess.birth_death(1, 2)  # the mean state is 1
+    assert queue.total_reward("k - 2", [], 0) == -sp.oo
+    assert queue.total_reward("k - 1/2", [], 0) == sp.oo
+    with pytest.raises(UndefinedError, match="go on for ever"):
+        queue.total_reward("k - 1", [], 0)
+
+
+def test_a_line_runs_backwards_only_if_no_state_is_left_for_good():
+    assert MarkovProcess.birth_death(1, 2).reversed().stationary()[3] == R(1, 16)
+    with pytest.raises(UndefinedError, match="left for good"):
+        MarkovProcess.birth_death(1, {0: 0, 1: 0, ...: 2}).reversed()
+
+
+def test_the_variance_of_a_passage_on_the_integers():
+    # Each step with the drift adds (λ + μ)/(μ − λ)³; against it, the target may be missed.
+    walk = MarkovProcess.from_rules({"k -> k + 1": 1, "k -> k - 1": 3}, where="-oo < k < oo")
+    assert walk.hitting_time(0, 3).variance() == 3 * R(4, 8)
+    assert walk.hitting_time(0, -3).variance() == sp.oo
