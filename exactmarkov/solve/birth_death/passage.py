@@ -12,7 +12,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import sympy as sp
@@ -107,7 +107,7 @@ class Walk:
     def earning(self, reward: Callable[[Block, Region], Seq]) -> Walk:
         """Return the walk that earns another reward until the same stops, and nothing else."""
         stops = [stop._replace(value=S.Zero) for stop in self.stops]
-        return Walk(self.model, self.region, stops, reward)
+        return Walk(self.model, self.region, stops, cache(reward))
 
     def at(self, state: Expr, region: Region) -> Expr:
         """Return the mean from one state, on a part of the region."""
