@@ -23,6 +23,7 @@ from exactmarkov.model.levels import NoLevelsError
 from exactmarkov.model.states import Place
 from exactmarkov.results.classification import POSITIVE_RECURRENT
 from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.generated import Generated
 from exactmarkov.results.listed import Listed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.reasons import Reason
@@ -161,12 +162,17 @@ def _return_probability(model: Description, question: ReturnProbability) -> Expr
 def _mean_return_time(model: Description, question: MeanReturnTime) -> Solution[Expr]:
     """Use Kac's formula, or else a first step, which in a finite model is quicker."""
     place, state, shares = question.state, model.state(question.state), None
+    may_hide_zeros = False  # a formula for all the levels need not show where it is 0
     if not isinstance(model, Finite):
         with suppress(NoClosedFormError, UndecidedError):
             laws = ask(model, StationaryDistributions(model.domain))
             shares = [(law.condition, _share(model, law, question)) for law in laws]
+            may_hide_zeros = any(isinstance(law.entries, Generated) for law in laws)
 
     def compute(region: Region) -> Expr:
+        share = sp.Add(*(region.resolve(p) for when, p in shares or () if region.decide(when)))
+        if may_hide_zeros and share != 0 and _is_left_for_good(model, place, share, region):
+            return S.Infinity
         rate = S.One if model.discrete else model.outflow(model.reduced(place, region), region)
         if region.vanishes(rate):
             raise UndefinedError(
@@ -174,13 +180,24 @@ def _mean_return_time(model: Description, question: MeanReturnTime) -> Solution[
                 "again"
             )
         if shares is not None:
-            share = sp.Add(*(region.resolve(p) for when, p in shares if region.decide(when)))
             return S.Infinity if share == 0 else 1 / (share * rate)
         back = _way_back(model, place, region, MeanHittingTime)
         return back if back.is_infinite else (1 + model.outflow(place, region) * back) / rate
 
     result = answer(question.region, compute)
     return Solution(result, partial(_why_return_time, model, question, result))
+
+
+def _is_left_for_good(model: Description, place: Place, share: Expr, region: Region) -> bool:
+    """Say whether a place lies in a class that is not closed, given its share of the time."""
+    if region.known_sign(share) == 1 or (view := classes_of(model)) is None:
+        return False
+    if model.is_concrete(place):
+        return not view.part_of(place, region).closed
+    states = view.states([part for part in view.parts(region) if not part.closed])
+    if not isinstance(states, list):
+        raise NoClosedFormError("infinitely many states are transient; name one by its numbers")
+    return any(model.same(place, other, region) for other in model.places(states, region)[0])
 
 
 def _share(model: Description, law: Distribution, question: MeanReturnTime) -> Expr:

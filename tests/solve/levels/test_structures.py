@@ -249,3 +249,10 @@ def test_a_measure_under_catastrophes():
     measure = MarkovProcess.from_rules(rules).invariant_measure()
     # The generating function of the law is (e^(z − 1) − 1)/(z − 1).
     assert float(measure[1]) == pytest.approx((math.e - 2) / (math.e - 1))
+
+
+def test_a_general_return_time_is_infinite_at_a_state_that_is_left_for_good():
+    # State 1 is never entered. State 2 is left at rate 8, and entered at rate 1 from all above.
+    rules = {"k -> k + 2": 5, "k -> k + 1": 3, "k -> 2": 1}
+    time = MarkovProcess.from_rules(rules, where="k >= 1").mean_return_time("j")
+    assert [sp.expand(1 / time.subs(j=j)) for j in (1, 2, 3)] == [0, R(8, 9), R(1, 3)]
