@@ -63,11 +63,17 @@ def _without_lone_pieces(seq: Seq) -> Seq:
         if first != last:
             continue
         for neighbour in [*pieces[n + 1 : n + 2], *pieces[max(n - 1, 0) : n]]:
-            value = at(neighbour.term(first), first)
-            if value == at(terms[0], first) and value.is_finite is not False and value is not S.NaN:
+            term = neighbour.term(first)
+            if at(term, first) == at(terms[0], first) and _is_finite_at(term, first):
                 pieces[n] = Piece(first, last, neighbour.terms)
                 break
     return Seq.joined(pieces)
+
+
+def _is_finite_at(term: Expr, index: Expr) -> bool:
+    """Look at each power too, since SymPy makes 0 of 1/(1 + 1/0)."""
+    values = (at(part, index) for part in (term, *term.atoms(sp.Pow)))
+    return all(value.is_finite is not False and value is not S.NaN for value in values)
 
 
 def counts(expr: Expr) -> set[Symbol]:

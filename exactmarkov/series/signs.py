@@ -12,6 +12,7 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Signs
+from exactmarkov.algebra.substitution import written_out
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.series.asymptotics import eventual_sign
 from exactmarkov.series.terms import (
@@ -26,6 +27,7 @@ from exactmarkov.series.terms import (
 )
 
 _X = sp.Dummy("x")  # K as a real number
+_EMPTY = range(1)  # the length of a sum or product that is written out to find its sign
 _SINGLE_STATES = 4  # are tried for a sign that is not proved; after that it is a refusal
 _DERIVATIVES = 12  # past this, or the next limit, the sign is undecided
 _MOST_TERMS = 60  # in a derivative; each round doubles its length
@@ -259,7 +261,7 @@ def _outside(term: Expr, allowed: Signs, first: Expr, last: Expr, region: Region
         index = next((sp.Integer(start) for start, sign in found if sign not in allowed), None)
         return index if index is not None and region.at_most(index, last) else None
     for end in (first, last):
-        if end is not S.Infinity and not region.holds(at(term, end), allowed):
+        if end is not S.Infinity and not region.holds(written_out(at(term, end), _EMPTY), allowed):
             return end
     if allowed == NONZERO:  # where it matters, `failure` looks for poles between the ends
         return None

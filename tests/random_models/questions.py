@@ -195,6 +195,8 @@ def _closed_classes(oracle):
     graph, origin = oracle.graph, oracle.model.origin
     if origin:
         graph = graph.subgraph(nx.descendants(graph, origin) | {origin})
+    cut_off = (state for state, exits in graph.out_degree if not exits and abs(state[0]) >= 30)
+    graph = nx.restricted_view(graph, list(cut_off), [])  # they would seem to drain every class
     firsts = (min(part, key=lambda s: abs(s[0])) for part in nx.attracting_components(graph))
     return [state for state in firsts if abs(state[0]) < 30]
 

@@ -64,7 +64,7 @@ def bounds(atom: Expr, signs: SignsOf) -> Span | None:
     if isinstance(atom, sp.sin | sp.cos):  # the upper end is open, so it lies just above 1
         return Span(S.NegativeOne, 1 + S.Half**_BITS, attained=True)
     if (parts := _positive_if(atom)) and all(signs(part) == POSITIVE for part in parts):
-        return Span(S.Zero, attained=isinstance(atom, sp.Sum | sp.Product))  # it may be empty
+        return Span(S.Zero, attained=isinstance(atom, sp.Sum))  # it may be empty
     return None
 
 

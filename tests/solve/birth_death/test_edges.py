@@ -155,3 +155,11 @@ def test_the_variance_of_a_passage_on_the_integers():
     walk = MarkovProcess.from_rules({"k -> k + 1": 1, "k -> k - 1": 3}, where="-oo < k < oo")
     assert walk.hitting_time(0, 3).variance() == 3 * R(4, 8)
     assert walk.hitting_time(0, -3).variance() == sp.oo
+
+
+def test_the_jump_chain_of_a_rate_that_vanishes_at_one_state():
+    process = MarkovProcess.birth_death("3(k - 3)^2/(k + 3)^2", "2*2^k")
+    # No path passes 3 upwards. The chance of a step up from 2 is (3/25)/(3/25 + 8).
+    assert process.embedded().probability(2, 3, 1) == R(3, 203)
+    assert process.embedded().probability(3, 2, 1) == 1
+    assert process.embedded().return_probability(3) == 1
