@@ -170,7 +170,7 @@ class Constraints:
             return None
         sign, result = sign_of_number(constant), []
         for factor, power in factors.items():
-            if factor.is_number:
+            if not factor.free_symbols:  # `is_number` is False for a hypergeometric constant
                 sign *= sign_of_number(factor) ** abs(power)
                 continue
             simpler = None if is_rational_function(factor) else same_sign(factor, self.plain_signs)

@@ -35,6 +35,7 @@ from exactmarkov.algebra.signs import (
     one_by_one,
     product,
 )
+from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import InvalidModelError, UndecidedError
 
 T = TypeVar("T")
@@ -173,7 +174,7 @@ class Region(Constraints):
             gap = condition.lhs - condition.rhs
             if isinstance(gap, sp.Mod) and gap.args[1] == 1 and self.is_integer(gap.args[0]):
                 gap = S.Zero
-            if gap.has(S.Infinity, S.NegativeInfinity) and gap.is_Add:
+            if gap.is_Add and has_infinite_value(gap):
                 gap = gap.as_coeff_Add()[0]
             return self.holds(gap, SIGNS[type(condition)])
         if isinstance(condition, sp.Not | sp.ITE | sp.Implies | sp.Xor):

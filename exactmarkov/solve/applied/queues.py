@@ -17,6 +17,7 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.fixed_point import fixed_point
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
+from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import UndefinedError
 from exactmarkov.model.description import Description
 from exactmarkov.model.parametric import Parametric
@@ -306,7 +307,7 @@ def _time(single: Single, waiting: bool, factor: Expr = S.One) -> Expr:
         return single.tidied(tidied.xreplace({ROOT: single.sigma}))
 
     def compute(part: Region) -> Expr:
-        if (square := part.resolve(single.stream.time.square)).has(S.Infinity):
+        if has_infinite_value(square := part.resolve(single.stream.time.square)):
             return S.Infinity
         return factor * (queue.arrival * square / (2 * (1 - single.rho)) + service)
 

@@ -14,6 +14,7 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer
+from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import NoClosedFormError, UndecidedError, UndefinedError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import StartLaw
@@ -197,9 +198,10 @@ def _as_reward(x: Witness, point: Place, region: Region) -> Expr:
 
     def finite(part: Region) -> Expr:
         try:
-            return x(point, part).xreplace({S.Infinity: S.Zero})
+            value = part.resolve(x(point, part))
         except NotSolvedError:
             return S.Zero
+        return S.Zero if has_infinite_value(value) else value
 
     return answer(region, finite)
 

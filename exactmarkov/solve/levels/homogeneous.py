@@ -25,6 +25,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.implicit import X
 from exactmarkov.algebra.roots.polynomials import polynomial
 from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.errors import UndecidedError
 from exactmarkov.linear.solve import unit_kernel
@@ -122,7 +123,7 @@ class ByDrift(Method):
     def _drift(self, law: dict[int, Expr]) -> Expr:
         """Return the mean change of level per unit time, under a law of the phase."""
         mean = sp.Add(*(p * self.rise(self.tails[i]) for i, p in law.items()))
-        return S.Infinity if mean.has(S.Infinity) else tidy(mean, self.region)
+        return S.Infinity if has_infinite_value(mean) else tidy(mean, self.region)
 
     @cached_property
     def drifting(self) -> dict[int, frozenset[int]]:

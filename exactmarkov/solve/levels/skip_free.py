@@ -60,7 +60,10 @@ class SkipFree(ByDrift):
         top = self.levels.top
         high = self._change(top) / Z**top
         parts = (p * (Z**k - self._change(k) / high) for k, p in enumerate(self._low()))
-        return Form((sp.Add(*parts),))
+        function = sp.Add(*parts)
+        if any(series.has(Z) for series in function.atoms(sp.Sum)):  # its 0/0 at z = 1 is hidden
+            raise self.missing("the generating function of the batches")
+        return Form((function,))
 
     def law(self) -> Form:
         """Normalise by l'Hôpital's rule at z = 1, where each A′ is a mean drift."""

@@ -256,3 +256,41 @@ def test_a_general_return_time_is_infinite_at_a_state_that_is_left_for_good():
     rules = {"k -> k + 2": 5, "k -> k + 1": 3, "k -> 2": 1}
     time = MarkovProcess.from_rules(rules, where="k >= 1").mean_return_time("j")
     assert [sp.expand(1 / time.subs(j=j)) for j in (1, 2, 3)] == [0, R(8, 9), R(1, 3)]
+
+
+@pytest.mark.parametrize(
+    ("weight", "mean"),
+    [
+        ("2^(-m^2)", sum(m / 2 ** (m * m) for m in range(1, 9))),
+        ("1/(m^4 + 1)", sum(m / (m**4 + 1) for m in range(1, 999))),
+        ("1/(m!)^3", sum(m / math.factorial(m) ** 3 for m in range(1, 9))),
+    ],
+)
+def test_batches_whose_mean_has_no_closed_form(weight, mean):
+    model = MarkovProcess.from_rules({"k -> k + m for m >= 1": weight, "k -> k - 1": "μ"})
+    verdicts = [model.subs(μ=round(mean + gap, 2)).classify().recurrence for gap in (-0.02, 0.02)]
+    assert verdicts == ["transient", "positive recurrent"]
+
+
+def test_a_law_needs_the_generating_function_of_its_batches():
+    model = MarkovProcess.from_rules({"k -> k + m for m >= 1": "2^(-m^2)", "k -> k - 1": "μ"})
+    with pytest.raises(NoClosedFormError, match="generating function of the batches"):
+        model.stationary()
+
+
+def test_a_second_moment_from_a_mean_that_is_an_infinite_sum():
+    # From k the time is exponential of rate k + 1, and goes on from k + 1 with chance 1/(k + 1).
+    first = second = 0
+    for k in range(30, 0, -1):
+        first, second = (1 + first) / (k + 1), (2 * (1 + first) / (k + 1) + second) / (k + 1)
+    time = MarkovProcess.from_rules({"k -> k + 1": 1, "k -> 0 if k > 0": "k"}).hitting_time(0, 1)
+    assert float(time.moment(2)) == pytest.approx(second)
+
+
+def test_an_empty_product_is_no_pole():
+    rules = {"k -> k + 1": "3*max(k - 2, 0)", "k -> 3": "a*2^k"}
+    model = MarkovProcess.from_rules(rules, where="k >= 1")
+    moment = model.hitting_time(4, 5).moment(2).expr
+    cut = moment.replace(lambda x: isinstance(x, sp.Sum), lambda x: sp.Sum(*x.args).subs(sp.oo, 12))
+    expected = model.subs(a=1).truncated(20).hitting_time(4, 5).moment(2)
+    assert float(cut.subs("a", 1).doit()) == pytest.approx(float(expected))
