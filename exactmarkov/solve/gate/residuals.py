@@ -4,7 +4,7 @@ A test names a fault only if it has proved one: a ball that holds 0 counts as 0,
 cut short gives only an inequality.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from flint import acb, arb_mat, fmpq
@@ -118,15 +118,8 @@ def only_solution(
     specimen: Specimen, problem: FirstStep, start: StartLaw, count: int
 ) -> list[Value] | None:
     """Return some means of x, Gx, … over a start, if few states bear on it and x is unique."""
-    boundary = {
-        specimen.state(p): number_at(x, specimen.point) for p, x in problem.boundary.items()
-    }
     weights = _start(specimen, start)
-    met = specimen.reached(weights, _ON_THE_WAY, boundary)
-    if problem.otherwise == 0:  # a state that is never left, and earns nothing, is worth 0
-        ends = (state for state in met if specimen.departures(state) == ({}, True))
-        boundary |= {end: 0 for end in ends if specimen.function(problem.reward, end) == 0}
-    states = [state for state in met if state not in boundary]
+    states, boundary = _unknown_and_known(specimen, problem, weights)
     rows = [specimen.departures(state) for state in states]
     if not all(row.is_whole and row.weights.keys() <= {*states, *boundary} for row in rows):
         return None
@@ -149,6 +142,18 @@ def only_solution(
         means.append(sum(weight * values[state] for state, weight in weights.items()))
         boundary = dict.fromkeys(boundary, 0)
     return means
+
+
+def _unknown_and_known(
+    specimen: Specimen, problem: FirstStep, starts: Iterable[Point]
+) -> tuple[list[Point], dict[Point, Value]]:
+    """Return the first states on the way from some starts, and the values where paths end."""
+    known = {specimen.state(p): number_at(x, specimen.point) for p, x in problem.boundary.items()}
+    met = specimen.reached(starts, _ON_THE_WAY, known)
+    if problem.otherwise == 0:  # a state that is never left, and earns nothing, is worth 0
+        ends = (state for state in met if specimen.departures(state) == ({}, True))
+        known |= {end: 0 for end in ends if specimen.function(problem.reward, end) == 0}
+    return [state for state in met if state not in known], known
 
 
 def _start(specimen: Specimen, start: StartLaw) -> dict[Point, Value]:
