@@ -11,7 +11,7 @@ import sympy.tensor.tensor  # noqa: F401
 
 from exactmarkov.algebra.printing import latex, text
 from exactmarkov.api.branching import BranchingProcess
-from exactmarkov.api.models import MarkovChain, MarkovProcess
+from exactmarkov.api.models import MarkovChain, MarkovProcess, patterns
 from exactmarkov.api.network import Network, closed_network, jackson
 from exactmarkov.api.queue import Queue, queue
 from exactmarkov.api.semi_markov import SemiMarkovProcess
@@ -26,6 +26,7 @@ from exactmarkov.errors import (
     UndefinedError,
 )
 from exactmarkov.present.diagram import Diagram
+from exactmarkov.results.by_start import StartMap
 from exactmarkov.results.classification import Classification
 from exactmarkov.results.criticality import Criticality
 from exactmarkov.results.distribution import Distribution, Measure
@@ -63,6 +64,7 @@ __all__ = [
     "SamplePath",
     "SemiMarkovProcess",
     "Series",
+    "StartMap",
     "StateMap",
     "TooLargeError",
     "UndecidedError",
@@ -72,6 +74,7 @@ __all__ = [
     "jackson",
     "latex",
     "numeric",
+    "patterns",
     "queue",
     "read",
     "text",

@@ -1,12 +1,14 @@
 """Questions about where a model is at a given time, and in the long run."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import sympy as sp
 
 from exactmarkov.api.markov import Markov
+from exactmarkov.results.by_start import StartMap
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.formula import Scalar
+from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.solve import simulation
 from exactmarkov.solve.questions.evolution import (
     AccumulatedReward,
@@ -25,13 +27,27 @@ from exactmarkov.solve.questions.longrun import (
     StationaryDistributions,
     TimeAverage,
 )
+from exactmarkov.solve.questions.paths import Ask
 
 
 class Evolution(Markov):
     """Distributions at a time and in the long run.
 
-    A `start` is a state, a dict of probabilities or a `Distribution`; `at` is a number or a symbol.
+    A `start` is a state, probabilities by state or in state order, a `Distribution`, or
+    "stationary". An `end`, or a step of a path, is a state, a set or a condition such as "k >= 5".
+    `at` is a number or a symbol.
     """
+
+    def ask(self, text: str, start: object = None) -> Scalar | Distribution | HittingTime:
+        """Return a probability, a mean, a variance or a law along the path, or a limit of those.
+
+        Examples
+        --------
+        >>> weather = MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4})
+        >>> weather.ask("P(X_1 = R | X_2 = S, X_0 = S)"), weather.ask("Var_S(T_R)")
+        (1/9, 20)
+        """
+        return self._answer(Ask, text, start)
 
     def distribution(self, at: object, start: object) -> Distribution:
         """Return π₀Pⁿ or p(0)e^{Qt}.
@@ -43,7 +59,7 @@ class Evolution(Markov):
         """
         return self._answer(LawAt, at, start)
 
-    def probability(self, start: object, end: Hashable, at: object) -> Scalar:
+    def probability(self, start: object, end: object, at: object) -> Scalar:
         """Return the probability of being at `end` at a step or time.
 
         Examples
@@ -54,7 +70,7 @@ class Evolution(Markov):
         return self._answer(Probability, start, end, at)
 
     def transition_matrix(self, at: object = 1) -> sp.ImmutableMatrix:
-        """Return Pⁿ or e^{Qt}.
+        """Return Pⁿ or e^{Qt}; at `oo`, its limit.
 
         Examples
         --------
@@ -63,7 +79,7 @@ class Evolution(Markov):
         """
         return self._answer(TransitionMatrix, at)
 
-    def path_probability(self, path: Sequence[Hashable]) -> Scalar:
+    def path_probability(self, path: Sequence[object]) -> Scalar:
         """Return the probability of a path, given its first state; for a process, of its jumps.
 
         Examples
@@ -115,8 +131,8 @@ class Evolution(Markov):
         """
         return self._answer(InvariantMeasure)
 
-    def limit(self, start: object) -> Distribution:
-        """Return the limit of the distribution; `UndefinedError` if it oscillates.
+    def limit(self, start: object = None) -> Distribution | StartMap:
+        """Return the limit of the distribution, or that of each start; an error if it oscillates.
 
         Examples
         --------
@@ -158,8 +174,8 @@ class Evolution(Markov):
     def average_reward(self, reward: object, start: object = None) -> Scalar:
         """Return the reward per step or unit of time in the long run.
 
-        `reward` is a dict by state (0 elsewhere) or an expression in the state. A model with
-        several closed classes needs a `start`.
+        `reward` is an expression in the state, or a dict by state and by move, as
+        `{"up": 5, "up -> down": -2}`. A model with several closed classes needs a `start`.
 
         Examples
         --------

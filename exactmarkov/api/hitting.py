@@ -5,6 +5,7 @@ from collections.abc import Hashable
 import sympy as sp
 
 from exactmarkov.api.markov import Markov
+from exactmarkov.results.by_start import StartMap
 from exactmarkov.results.formula import Scalar
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
@@ -28,8 +29,8 @@ from exactmarkov.solve.questions.hitting import (
 class Hitting(Markov):
     """Hitting probabilities, times and rewards.
 
-    A `target` is a state, or a set or list of states. Where `start` is left out, the answer is
-    a mapping from each start.
+    A `target` is a state, a set or list of states, or a condition such as "k >= 5". Where `start`
+    is left out, the answer is a mapping from each start.
     """
 
     def hitting_probability(
@@ -58,15 +59,19 @@ class Hitting(Markov):
         """
         return self._answer(MeanHittingTime, target, start, conditional, avoid)
 
-    def hitting_time(self, target: object, start: object) -> HittingTime:
-        """Return the law of the time to the target.
+    def hitting_time(
+        self, target: object, start: object, conditional: bool = False, avoid: object = None
+    ) -> HittingTime:
+        """Return the law of the time to the target, or with `conditional`, given that it is finite.
+
+        It is ∞ on a path that meets a state in `avoid` first.
 
         Examples
         --------
         >>> MarkovChain({("try", "pass"): "p"}).hitting_time("pass", "try").variance()
         (1 − p)/p²
         """
-        return self._answer(HittingLaw, target, start)
+        return self._answer(HittingLaw, target, start, conditional, avoid)
 
     def return_probability(self, state: Hashable) -> Scalar:
         """Return the probability of ever coming back to a state.
@@ -98,7 +103,7 @@ class Hitting(Markov):
         """
         return self._answer(ExpectedVisits, state, start)
 
-    def absorption_probabilities(self, start: object) -> StateMap:
+    def absorption_probabilities(self, start: object = None) -> StateMap | StartMap:
         """Return the probability of ending in each absorbing state, or larger closed class.
 
         Examples

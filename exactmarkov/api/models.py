@@ -13,6 +13,7 @@ from exactmarkov.api.structure import Structure
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description
 from exactmarkov.model.parametric import Family
+from exactmarkov.model.patterns import watching
 from exactmarkov.model.walks import random_walk
 from exactmarkov.results.formula import Scalar
 from exactmarkov.results.mapping import StateMap
@@ -175,6 +176,23 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
 
 
 DERIVED.update({Family.CHAIN: MarkovChain, Family.PROCESS: MarkovProcess})
+
+
+def patterns(letters: object, words: object, *, assume: object = None) -> MarkovChain:
+    """Build the chain that watches a stream of independent letters until one of some words comes.
+
+    `letters` is a dict of probabilities, or a string of equally likely ones. The states are the
+    prefixes of the words, each word is absorbing, and `ask` starts at "" by default. If two words
+    end at once, the longer counts.
+
+    Examples
+    --------
+    >>> patterns("HT", ["HHT", "HTT"]).ask("P(T_HHT < T_HTT)")
+    2/3
+    >>> patterns({"H": "p", "T": "1 - p"}, ["HH"]).ask("E[T_HH]")
+    (1 + p)/p²
+    """
+    return MarkovChain._of(watching(letters, words, assume))
 
 
 def embedded_description(chain: object) -> Description:

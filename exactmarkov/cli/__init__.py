@@ -6,14 +6,21 @@ import os
 import sys
 from collections.abc import Sequence
 
-from exactmarkov.cli import check, draw, explain, notes, solve
+from exactmarkov.cli import ask, check, draw, explain, notes, solve
 from exactmarkov.cli.options import add_model_options
 from exactmarkov.cli.output import Outcome, deliver, refuse_overwriting
 from exactmarkov.errors import MarkovError
 
 #: Each module has `SUMMARY`, `EXAMPLES`, `add_options(parser)` and `run(options)`, which returns
 #: the text to print, or an `Outcome`.
-COMMANDS = {"solve": solve, "explain": explain, "check": check, "draw": draw, "notes": notes}
+COMMANDS = {
+    "solve": solve,
+    "ask": ask,
+    "explain": explain,
+    "check": check,
+    "draw": draw,
+    "notes": notes,
+}
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 

@@ -12,6 +12,7 @@ from exactmarkov.io.contents import AnyModel, label
 from exactmarkov.solve.arguments import REQUIRED, Kind
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.question import Question, questions_of
+from exactmarkov.solve.questions.paths import Ask
 
 _COMMA = re.compile(r",(?![^()]*\))")  # outside a tuple
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
@@ -62,7 +63,9 @@ class _Words:
         return table
 
     def start(self, word: str) -> object:
-        return self._table(word) if ":" in word and word not in self._known else self.state(word)
+        if word.strip() in self._known or (":" not in word and len(self._items(word)) == 1):
+            return self.state(word)
+        return self._table(word) if ":" in word else self._items(word)
 
     def reward(self, word: str) -> object:
         return self._table(word) if ":" in word else word
@@ -76,6 +79,7 @@ class _Words:
 #: How each kind of argument is read; any other is a formula, which the model reads.
 _READERS: dict[Kind, Callable[[_Words, str], object]] = {
     Kind.STATE: _Words.state,
+    Kind.END: _Words.target,
     Kind.STATES: _Words.target,
     Kind.START: _Words.start,
     Kind.PATH: _Words.states,
@@ -103,6 +107,8 @@ def read_call(words: Sequence[str], allowed: Mapping[str, Call]) -> Call:
     {'target': [0, 2], 'start': 1}
     """
     name, *rest = words or [""]
+    if Ask.name in allowed and re.search(r"[(\[]", name):  # a sentence needs no name before it
+        name, rest = Ask.name, list(words)
     if (call := allowed.get(name.lower().replace("-", "_"))) is None:
         close = difflib.get_close_matches(name.lower(), allowed, 1, 0.75)
         hint = (

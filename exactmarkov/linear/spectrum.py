@@ -1,15 +1,15 @@
 """Powers, characteristic polynomials and resolvents of a sparse matrix M."""
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from flint import fmpq, fmpq_mat, fmpq_poly
 from sympy import Expr, Symbol
 
 from exactmarkov import limits
-from exactmarkov.algebra.field import Field
+from exactmarkov.algebra.field import Element, Field
 from exactmarkov.algebra.fraction import RationalFunction, composed
 from exactmarkov.algebra.roots.polynomials import Polynomials
 from exactmarkov.linear import dense
@@ -129,23 +129,44 @@ class Pencil:
             lifted = {i: list(map(self._lift, right)) for i, right in rights.items()}
             solution = solve(self._shifted(list(self.rows)), lifted, wanted)
             return {i: solution.row(i) for i in wanted}
-        # Expanding in 1/s gives Σ M^k·V/s^(k + 1), and the characteristic polynomial clears it.
-        size, poly = len(self.rows), _characteristic(self.rows)
-        moments = [
-            [powered[i] for i in wanted]
-            for powered in tracked(islice(_powers(self.rows, rights), size), "taking powers", size)
-        ]
-        below = self._ring.from_flint(poly)
-
-        def entry(terms: Sequence[fmpq]) -> RationalFunction:
-            top = (poly * fmpq_poly(list(terms)[::-1])).right_shift(size)
-            return self._ring.from_flint(top) / below
-
+        moments = [[powered[i] for i in wanted] for powered in self._moments(rights)]
         by_row = zip(wanted, zip(*moments, strict=True), strict=True)
         return {
-            i: list(map(entry, zip(*terms, strict=True)))
+            i: list(map(self._summed, zip(*terms, strict=True)))
             for i, terms in tracked(by_row, "reducing fractions", len(wanted))
         }
+
+    def between(self, left: dict[int, Element], rights: Vectors) -> list[RationalFunction]:
+        """Return u·(s·I - M)⁻¹·V."""
+        if not self.rational:
+            solved = self.solve(rights, list(left))
+            terms = ([self._lift(x) * y for y in solved[i]] for i, x in left.items())
+            return [sum(column) for column in zip(*terms, strict=True)]
+        moments = (
+            [
+                sum(column)
+                for column in zip(
+                    *([x * y for y in powered[i]] for i, x in left.items()), strict=True
+                )
+            ]
+            for powered in self._moments(rights)
+        )
+        return list(map(self._summed, zip(*moments, strict=True)))
+
+    def _moments(self, rights: Vectors) -> Iterable[Vectors]:
+        size = len(self.rows)
+        return tracked(islice(_powers(self.rows, rights), size), "taking powers", size)
+
+    @cached_property
+    def _poles(self) -> tuple[fmpq_poly, RationalFunction]:
+        poly = _characteristic(self.rows)
+        return poly, self._ring.from_flint(poly)
+
+    def _summed(self, terms: Sequence[fmpq]) -> RationalFunction:
+        """Return Σ terms[k]/s^(k + 1), which the characteristic polynomial clears."""
+        poly, below = self._poles
+        top = (poly * fmpq_poly(list(terms)[::-1])).right_shift(len(self.rows))
+        return self._ring.from_flint(top) / below
 
     def expr(self, element: RationalFunction) -> Expr:
         """Convert a result to SymPy."""

@@ -116,15 +116,20 @@ class Description(Parametric, StateSpace):
         """Return the total weight from a state to the others."""
         return sp.Add(*self.moves(place, region).values())
 
+    def steps(self, place: Place, region: Region) -> dict[Place, Expr]:
+        """Return the moves from a place, and in a chain also the chance to stay, unless it is 0."""
+        moves = self.moves(place, region)
+        if not self.discrete or region.is_always_zero(stay := 1 - sp.Add(*moves.values())):
+            return moves
+        return moves | {place: stay}
+
     def start(self, start: object, region: Region) -> tuple[StartLaw, Region]:
-        """Read a state, a mapping from states to probabilities, or a distribution."""
+        """Read a state, or probabilities by state or in state order, or a distribution."""
         if start is None and not self.is_state(start):
             raise InvalidModelError("this question needs a start")
         is_vector = getattr(start, "shape", ()) != () and not is_table(start)
         if is_vector or isinstance(start, list | set):
-            raise InvalidModelError(
-                "give the start as one state, or as a dict {state: probability}"
-            )
+            start = self._by_state(start)
         if not is_table(start):
             place, region = self.locate(start, region)
             return {place: S.One}, region
@@ -138,6 +143,23 @@ class Description(Parametric, StateSpace):
         region = region.declare(sp.Tuple(*law.values()).free_symbols)
         law = {place: chance for place, chance in law.items() if chance != 0}
         return law, (region if is_law else self._where_a_law(law, region))
+
+    def _by_state(self, start: Any) -> dict[Hashable, object]:
+        """Pair the states with a list, an array or a vector of their probabilities."""
+        way_on = "give the start as one state, or as a dict {state: probability}"
+        if isinstance(start, set) or not isinstance(self.labels, tuple):
+            raise InvalidModelError(way_on)
+        chances = start if isinstance(start, list) else start.tolist()
+        if all(isinstance(row, list) for row in chances) and chances:
+            if len(chances) > 1 and any(len(row) != 1 for row in chances):
+                raise InvalidModelError("the start is a matrix; give one row of probabilities")
+            chances = [chance for row in chances for chance in row]
+        if len(chances) != len(self.labels):
+            raise InvalidModelError(
+                f"the start has {len(chances)} probabilities for {len(self.labels)} states; "
+                f"list one for each state in order, or {way_on}"
+            )
+        return dict(zip(self.labels, chances, strict=True))
 
     def _where_a_law(self, law: StartLaw, region: Region) -> Region:
         for place, chance in law.items():

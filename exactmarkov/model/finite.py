@@ -77,6 +77,7 @@ class Finite(Description, Labels):
     """Finitely many labelled states; `weights[i][j]` is positive, and absent for i = j."""
 
     weights: Weights
+    initial: Hashable = None  # the state from which `ask` starts by default, if there is one
 
     @classmethod
     def validated(
@@ -154,7 +155,8 @@ class Finite(Description, Labels):
         distinct = {w for row in self.weights for w in row.values()}
         new = {w: substitute(w, values) for w in distinct}
         weights = [{j: new[w] for j, w in row.items()} for row in self.weights]
-        return Finite.validated(self.states, weights, self.discrete, premises, self.coordinates)
+        model = Finite.validated(self.states, weights, self.discrete, premises, self.coordinates)
+        return model if self.initial is None else replace(model, initial=self.initial)
 
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Finite:
         """Return the model with the weights from each state multiplied by a function of it."""

@@ -6,7 +6,7 @@ the first of k, j, i, n that occurs and is no parameter. Every other name is a c
 Once read, a function is an expression in `STATE`, or in the coordinates if there are several.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from numbers import Number, Real
 from typing import NamedTuple, TypeGuard
 
@@ -143,6 +143,7 @@ class StateFunction(NamedTuple):
     rest: Expr = S.Zero
     variables: tuple[Symbol, ...] = ()
     letters: tuple[Symbol, ...] = ()  # the letter that was taken for the state, if one was
+    gross: "Callable[[], StateFunction] | None" = None  # gains plus losses, if some cancel in it
 
     @classmethod
     def constant(cls, value: Expr) -> "StateFunction":
@@ -283,10 +284,15 @@ def at_states(
     values: dict[Hashable, Expr] = {}
     for expr, members in groups.items():
         values.update(zip(members, at_labels(expr, variables(coordinates), members), strict=True))
-    entries = (x for state in states for x in (state if isinstance(state, tuple) else [state]))
-    negative = others or any(isinstance(x, Real) and x < 0 for x in entries)
+    negative = others or has_negative_numbers(states)
     region = with_constants(region, groups, variables(coordinates), negative, whole=False)
     return [values[state] for state in states], region
+
+
+def has_negative_numbers(states: Iterable[Hashable]) -> bool:
+    """Say whether some label is a negative number, or holds one."""
+    entries = (x for state in states for x in (state if isinstance(state, tuple) else [state]))
+    return any(isinstance(x, Real) and x < 0 for x in entries)
 
 
 def at_labels(expr: Basic, symbols: Sequence[Symbol], states: Sequence[Hashable]) -> list[Basic]:

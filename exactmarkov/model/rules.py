@@ -173,7 +173,7 @@ class Rules:
 
     def volume(self) -> Expr:
         """Return the number of points in the box."""
-        return math.prod((sp.Max(high - low + 1, 0) for low, high in self.box), start=S.One)
+        return volume(self.box)
 
     @cached_property
     def _compiled(self) -> list[tuple[Move, Compiled, Compiled, Compiled]]:
@@ -283,6 +283,11 @@ def bounds(condition: Boolean, variables: Sequence[Symbol]) -> list[Bounds]:
     return [(low, high) for low, high in box.values()]
 
 
+def volume(box: Iterable[Bounds]) -> Expr:
+    """Return the number of integer points in a box."""
+    return math.prod((sp.Max(high - low + 1, 0) for low, high in box), start=S.One)
+
+
 def _last_integer(edge: Expr, strict: bool) -> Expr:
     """Return the greatest integer up to an edge, or below it; sizes are integers."""
     sizes = {symbol: sp.Dummy(integer=True) for symbol in edge.free_symbols}
@@ -360,7 +365,7 @@ def read_rules(rules: object, where: object, assume: object) -> tuple[Rules, Pre
     condition = reader.condition(where)
     coordinates = _coordinates(adopted, condition)
     moves = tuple(
-        _move(key, adopted[key], reader.formula(rules[key]), coordinates) for key in rules
+        rule_as_move(key, adopted[key], reader.formula(rules[key]), coordinates) for key in rules
     )
     premises = read_premises(reader, assume)
     parts = set(sp.And.make_args(condition))
@@ -447,7 +452,7 @@ def _coordinates(rules: dict[str, Rule], where: Boolean) -> tuple[Symbol, ...]:
     return tuple(name or (spare.pop(0) if spare else sp.Dummy("k")) for name in found)
 
 
-def _move(key: str, rule: Rule, weight: Expr, coordinates: tuple[Symbol, ...]) -> Move:
+def rule_as_move(key: str, rule: Rule, weight: Expr, coordinates: tuple[Symbol, ...]) -> Move:
     """Write a rule in the model's coordinates."""
     renamed, tests = _matched(key, rule, coordinates)
     spread = None if rule.spread is S.true else _index(key, rule, {*renamed, *coordinates})

@@ -10,10 +10,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import sympy as sp
-from sympy import Expr, S, Symbol
+from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.names import K
@@ -27,11 +28,14 @@ from exactmarkov.model.domain import Values, incoming
 from exactmarkov.model.functions import (
     Naming,
     StateFunction,
+    at_labels,
     at_states,
+    has_negative_numbers,
     on_labels,
     read_function,
     refuse_as_constants,
     unknown_state,
+    variables,
     with_constants,
 )
 from exactmarkov.syntax.reader import Reader, collected, is_collection, is_hashable
@@ -65,6 +69,16 @@ class StateSpace(ABC):
     def labels(self) -> tuple[Hashable, ...] | sp.Set:
         """The states in order, or a SymPy set if they cannot be listed."""
 
+    @property
+    @abstractmethod
+    def variables(self) -> tuple[Symbol, ...]:
+        """The symbols for the coordinates in a formula or a condition on the state."""
+
+    @property
+    @abstractmethod
+    def has_negative_states(self) -> bool:
+        """Whether a coordinate may be negative."""
+
     @abstractmethod
     def locate(self, state: object, region: Region) -> tuple[Place, Region]:
         """Return the place of a state; a new symbol in it ranges over all the states."""
@@ -85,6 +99,10 @@ class StateSpace(ABC):
     def is_state(self, value: object) -> bool:
         """Say whether a value is a label, even if it looks like a collection or a condition."""
         return False
+
+    def value_at(self, expr: Basic, place: Place) -> Basic:
+        """Return a formula or a condition in the `variables` at a place."""
+        return at_labels(expr, self.variables, [self.state(place)])[0]
 
     def is_concrete(self, place: Place) -> bool:
         """Say whether a place is free of symbols."""
@@ -127,6 +145,37 @@ class Labels(StateSpace):
         """The position of each state."""
         return {state: i for i, state in enumerate(self.states)}
 
+    @property
+    def variables(self) -> tuple[Symbol, ...]:
+        """The coordinates, if there are several."""
+        return variables(self.coordinates)
+
+    @cached_property
+    def has_negative_states(self) -> bool:
+        """Whether a label holds a negative number."""
+        return has_negative_numbers(self.states)
+
+    @cached_property
+    def width(self) -> int | None:
+        """The number of coordinates, if each label is that many whole numbers."""
+        points = list(map(as_point, self.states))
+        if not all(isinstance(x, Integral) and type(x) is not bool for p in points for x in p):
+            return None
+        return len(points[0]) if len(set(map(len, points))) == 1 else None
+
+    @cached_property
+    def spellings(self) -> dict[str, int]:
+        """The position of each label as it is typed, without spaces; a string comes first."""
+        places = sorted(range(len(self.states)), key=lambda i: isinstance(self.states[i], str))
+        return {"".join(label(self.states[i]).split()): i for i in places}
+
+    def spelled(self, words: str) -> int | None:
+        """Return the position of the label that some words spell, in quotes or not."""
+        words = words.strip()
+        if len(words) > 1 and words[0] + words[-1] in ("''", '""', "“”", "‘’"):
+            words = words[1:-1]
+        return self.index.get(words, self.spellings.get("".join(words.split())))
+
     def is_state(self, value: object) -> bool:
         """Say whether a value is one of the labels."""
         return is_hashable(value) and value in self.index
@@ -156,16 +205,6 @@ class Labels(StateSpace):
 
 class _Points(StateSpace):
     """The integer points that satisfy a condition. A function on them is one expression."""
-
-    @property
-    @abstractmethod
-    def variables(self) -> tuple[Symbol, ...]:
-        """The symbols for the coordinates in such an expression."""
-
-    @property
-    @abstractmethod
-    def has_negative_states(self) -> bool:
-        """Whether a coordinate may be negative."""
 
     @abstractmethod
     def where_at(self, point: Sequence[Expr]) -> Boolean:

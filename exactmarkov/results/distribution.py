@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr, S
@@ -14,6 +15,8 @@ from exactmarkov.algebra.signs import ANY, NONNEGATIVE, NONPOSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.errors import UndefinedError
 from exactmarkov.model.description import read_variable
+from exactmarkov.results import quantiles
+from exactmarkov.results.derived_laws import marginal, quantile, weighted
 from exactmarkov.results.entries import Combine, Z, added
 from exactmarkov.results.formula import Scalar
 from exactmarkov.results.indexed import Indexed
@@ -105,6 +108,47 @@ class Distribution(_Summable):
         λ⁴/μ⁴, if λ < μ
         """
         return self.expect(self.entries.indicator(event))
+
+    def given(self, event: object) -> Distribution:
+        """Return the law given a condition on the state, or a set of states.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(1, 2).stationary().given("k >= 1").mean()
+        2
+        """
+        (indicator,), whole = self.entries.read([self.entries.indicator(event)], self._region)
+        chance = self.entries.summed([indicator], sp.Add, whole)
+        if (region := narrowed(whole, lambda part: not part.vanishes(chance))) is None:
+            raise UndefinedError(
+                "the condition has probability 0, so nothing can be conditioned on it"
+            )
+        entries = weighted(self.entries, indicator, simplified(chance, region), region)
+        domain = (
+            self._domain.declare(whole.symbols, ANY) if whole is not self._region else self._domain
+        )
+        return replace(self, entries=entries, _domain=domain)
+
+    def marginal(self, coordinate: object) -> Distribution:
+        """Return the law of one coordinate of a tuple, given by its name or its position from 0.
+
+        Examples
+        --------
+        >>> jackson([1, 0], [2, 3], [[0, 1], [0, 0]]).stationary().marginal(1)
+        p(j) = (2/3)·(1/3)^j   for j ≥ 0
+        """
+        return replace(self, entries=marginal(self.entries, coordinate))
+
+    def quantile(self, level: object) -> Scalar:
+        """Return the least state at which the distribution function reaches a level.
+
+        Examples
+        --------
+        >>> MarkovProcess.birth_death(3, 4).stationary().quantile(0.95)
+        10
+        """
+        value, region = quantiles.read_level(level, self._region)
+        return self._value(quantile(self.entries, value, region), region)
 
     def pgf(self, z: object) -> Scalar:
         """Return the probability generating function; a symbol z ranges over [0, 1] at least.

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 
 import sympy as sp
@@ -17,6 +18,7 @@ from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.document.shown import Style
 from exactmarkov.errors import InvalidModelError, NoClosedFormError, UndefinedError
 from exactmarkov.model.description import read_time, read_variable
+from exactmarkov.results import quantiles
 from exactmarkov.results.formula import Scalar
 from exactmarkov.results.public import Result
 from exactmarkov.syntax.reader import Reader
@@ -182,6 +184,25 @@ class HittingTime(Result):
         if self.discrete and (value := Reader(self._law.region.symbols, [x]).formula(x)).is_number:
             x = sp.floor(value)
         return self._at(x, cumulative=True)
+
+    def quantile(self, level: object) -> Scalar:
+        """Return the least x with P(T ≤ x) ≥ level; `oo` if there is none.
+
+        Examples
+        --------
+        >>> MarkovProcess({(0, 1): "λ"}).hitting_time(1, 0).quantile("1/2")
+        log(2)/λ
+        """
+        value, region = quantiles.read_level(level, self._law.region)
+        cdf, mass = (
+            partial(self._law.at, cumulative=True),
+            self._law.transform(S(int(self.discrete))),
+        )
+        if self.discrete:
+            return self._scalar(
+                quantiles.of_integers(cdf, mass, value, (S.Zero, S.Infinity), region), region
+            )
+        return self._scalar(quantiles.of_time(cdf, mass, value, region), region)
 
     def pgf(self, z: object) -> Scalar:
         """Return E[z^T; T < ∞], for a chain and |z| ≤ 1.

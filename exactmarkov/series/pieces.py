@@ -193,11 +193,11 @@ def _steps(factor: Expr, region: Region) -> list[tuple[Expr, int]]:
 
 
 def _crossing(root: Expr, slope: int, region: Region) -> list[tuple[Expr, int]]:
-    low, high = (root, root) if region.is_integer(root) else _rounded(root)
+    low, high = (root, root) if region.is_integer(root) else rounded(root)
     return [(S.Zero, -slope), (low, 0), (high + 1, slope)]
 
 
-def _rounded(value: Expr) -> tuple[Expr, Expr]:
+def rounded(value: Expr) -> tuple[Expr, Expr]:
     """Round up and down; an irrational number by proof, where SymPy would go by its digits."""
     if value.free_symbols or value.is_Rational or (rough := interval(value, 2)) is None:
         return sp.ceiling(value), sp.floor(value)

@@ -3,21 +3,27 @@
 from exactmarkov.solve import (
     birth_death,
     classes,
+    each_start,  # noqa: F401
     engine,
     finite,
     general,
     half_lines,
     in_time,  # noqa: F401  (this, and the passages, add methods to the solvers below)
     levels,
+    move_rewards,  # noqa: F401
     product_form,
     relabelled,
+    sets,
     window,
 )
 from exactmarkov.solve.applied import branching, networks, queues, semi_markov
 from exactmarkov.solve.passages import reductions, time_law  # noqa: F401
+from exactmarkov.solve.paths import means, restated, sentences  # noqa: F401
 
 engine.SOLVERS.extend(
     [
+        sets.BY_SETS,
+        *means.SOLVERS,
         finite.FINITE,
         birth_death.BIRTH_DEATH,
         relabelled.AS_BIRTH_DEATH,

@@ -11,8 +11,11 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description, read_time, require
+from exactmarkov.model.events import read_end, read_start, read_state, read_states
 from exactmarkov.model.parametric import Parametric
+from exactmarkov.model.paths.reading import read_sentence
 from exactmarkov.model.states import Place
+from exactmarkov.model.transitions import read_reward
 from exactmarkov.syntax.reader import Reader, collected, is_collection
 
 
@@ -21,11 +24,13 @@ class Kind(IntEnum):
 
     TIME = auto()  # a number of steps, or a time
     GENERATION = auto()  # a number of steps in any model
-    STATES = auto()  # a state, or a set or list of states
+    STATES = auto()  # a state, a set or list of states, or a condition on the state
     START = auto()  # a state, or a law
     STATE = auto()
-    PATH = auto()  # a list of states
-    REWARD = auto()  # a function of the state
+    END = auto()  # as STATES, but taken as one place or one set
+    PATH = auto()  # a list of such ends
+    REWARD = auto()  # a function of the state, and of the moves
+    SENTENCE = auto()  # a question about the path
     DISCOUNT = auto()  # a factor for a chain, and a rate for a process
     FLAG = auto()
     VERBATIM = auto()  # left to the solver, as a partition is
@@ -56,7 +61,7 @@ class Argument(NamedTuple):
 
 def _states(model: Description, given: object, region: Region) -> tuple[list[Place], Region]:
     is_empty = isinstance(given, tuple) and not given and not model.is_state(given)
-    return model.places([] if is_empty else given, region)
+    return read_states(model, [] if is_empty else given, region)
 
 
 def _path(model: Description, given: object, region: Region) -> tuple[list[Place], Region]:
@@ -64,7 +69,7 @@ def _path(model: Description, given: object, region: Region) -> tuple[list[Place
         raise InvalidModelError("give the path as a list of states")
     places = []
     for state in states:
-        place, region = model.locate(state, region)
+        place, region = read_end(model, state, region)
         places.append(place)
     return places, region
 
@@ -82,9 +87,11 @@ def _discount(model: Description, given: object, region: Region) -> tuple[Expr, 
 _AMONG_STATES: dict[Kind, Callable[[Description, object, Region], tuple[object, Region]]] = {
     Kind.TIME: lambda model, given, region: model.time(given, region),
     Kind.STATES: _states,
-    Kind.START: lambda model, given, region: model.start(given, region),
-    Kind.STATE: lambda model, given, region: model.locate(given, region),
+    Kind.START: read_start,
+    Kind.STATE: read_state,
+    Kind.END: read_end,
     Kind.PATH: _path,
-    Kind.REWARD: lambda model, given, region: model.function(given, region),
+    Kind.REWARD: read_reward,
+    Kind.SENTENCE: read_sentence,
     Kind.DISCOUNT: _discount,
 }

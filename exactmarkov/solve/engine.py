@@ -24,7 +24,8 @@ def solve(model: Parametric, question: Question[R]) -> Solution[R]:
 
 def _first(model: Parametric, question: Question[R]) -> Solution[R]:
     refusals: list[MarkovError] = []
-    for solver in SOLVERS:
+    has_sets = question.has_sets
+    for solver in (each for each in SOLVERS if each.takes_sets == has_sets):
         try:
             if (solution := solver.attempt(model, question)) is not None:
                 return gate.admitted(model, question, solution, solver)

@@ -1,6 +1,5 @@
 """Answers that follow from other answers, in the same way for every chain and process."""
 
-from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -13,6 +12,8 @@ from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import InvalidModelError, ParameterDependentError
 from exactmarkov.model.description import Description, require
 from exactmarkov.model.domain import Premises, read_premises
+from exactmarkov.model.events import Among, entrances, is_set
+from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import as_table, is_listing, refuse_as_constants
 from exactmarkov.model.states import Place
 from exactmarkov.solve.engine import ask
@@ -20,6 +21,7 @@ from exactmarkov.solve.questions.derived import Sampled, Uniformized
 from exactmarkov.solve.questions.evolution import PathProbability
 from exactmarkov.solve.questions.longrun import AverageReward, TimeAverage
 from exactmarkov.solve.questions.structure import HoldingRate, MaxHoldingRate
+from exactmarkov.solve.sets import BY_SETS
 from exactmarkov.solve.solver import Solver, described_as
 from exactmarkov.syntax.reader import Reader
 
@@ -31,20 +33,30 @@ def _holding_rate(model: Description, question: HoldingRate) -> Expr:
     return answer(question.region, lambda part: model.outflow(question.state, part))
 
 
+@BY_SETS.answers(PathProbability)
 @GENERAL.answers(PathProbability)
 def _path_probability(model: Description, question: PathProbability) -> Expr:
-    """Multiply the probabilities of the steps, or of a process's jumps."""
+    """Follow the steps, or a process's jumps, that end in the state or set which comes next."""
+    first, *later = (step if is_set(step) else Among(frozenset([step])) for step in question.path)
 
-    def step(a: Place, b: Place, part: Region) -> Expr:
-        a, b = model.reduced(a, part), model.reduced(b, part)
-        moves, total = model.moves(a, part), model.outflow(a, part)
-        if model.same(a, b, part):
-            return 1 - total if model.discrete else sp.Integer(total == 0)
-        weight = next((w for end, w in moves.items() if model.same(end, b, part)), S.Zero)
-        return weight if model.discrete or weight == 0 else weight / total
+    def chances(place: Place, part: Region) -> dict[Place, Expr]:
+        if model.discrete:
+            return model.steps(place, part)
+        moves, total = model.moves(place, part), model.outflow(place, part)
+        return {end: weight / total for end, weight in moves.items()} or {place: S.One}
 
     def product(part: Region) -> Expr:
-        return sp.Mul(*(step(a, b, part) for a, b in pairwise(question.path)))
+        is_listed = isinstance(model, Finite) or (isinstance(first, Among) and first.inside)
+        if len(starts := entrances(model, first, part) if is_listed else []) != 1:
+            raise InvalidModelError("a path begins at one state; its later steps may be sets")
+        weights = {starts[0]: S.One}
+        for step in later:
+            before, weights = weights, {}
+            for place, weight in before.items():
+                for end, chance in chances(model.reduced(place, part), part).items():
+                    if step.contains(model, end, part):
+                        weights[end] = weights.get(end, S.Zero) + weight * chance
+        return sp.Add(*weights.values())
 
     return answer(question.region, product)
 

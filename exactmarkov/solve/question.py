@@ -8,11 +8,13 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform
 
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.frozen import Frozen
+from exactmarkov.model.events import is_set
 from exactmarkov.model.parametric import Family, Parametric
 from exactmarkov.solve.arguments import REQUIRED, Argument, Kind
 from exactmarkov.solve.equations import Equations
 
 R = TypeVar("R", covariant=True)
+_OF_STATES = (Kind.STATES, Kind.START, Kind.STATE, Kind.END, Kind.PATH)
 
 
 def argument(kind: Kind, *, default: object = REQUIRED) -> Any:
@@ -95,6 +97,15 @@ class Question(Frozen, Generic[R]):
 
     def _name_of(self, kind: Kind) -> str:
         return next(each.name for each in self.arguments if each.kind is kind)
+
+    @property
+    def has_sets(self) -> bool:
+        """Whether an argument stands for states that have still to be found."""
+        for name, kind, _ in self.arguments:
+            if (given := vars(self)[name]) is not None and kind in _OF_STATES:
+                if any(map(is_set, [given] if kind in (Kind.STATE, Kind.END) else given)):
+                    return True
+        return False
 
     def validate(self, model: Parametric) -> None:
         """Refuse arguments that do not fit together."""

@@ -69,7 +69,7 @@ def _restated(
 
 def _is_portable(question: Question[object]) -> bool:
     """Say whether each place in a question has a known kind, and its result holds no place."""
-    is_read = all(kind is not Kind.VERBATIM for _, kind, _ in question.arguments)
+    is_read = all(kind not in (Kind.VERBATIM, Kind.SENTENCE) for _, kind, _ in question.arguments)
     return isinstance(question, FirstStepSolution) or (bool(question.name) and is_read)
 
 
@@ -83,6 +83,7 @@ def carried(
 
     ways: dict[Kind, Callable[[Any], object]] = {
         Kind.STATE: place,
+        Kind.END: place,
         Kind.STATES: lambda places: list(map(place, places)),
         Kind.PATH: lambda places: list(map(place, places)),
         Kind.START: by_place,

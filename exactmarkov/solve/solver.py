@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from sympy import Expr
 
@@ -48,6 +48,7 @@ class Solver(Generic[Proved]):
     name: str
     structure: Callable[[Parametric], Proved | None]
     methods: dict[type, Callable[[Proved, Any], Any]] = field(default_factory=dict)
+    takes_sets: ClassVar[bool] = False  # whether it is for the questions that have sets, alone
 
     def answers(self, *kinds: type[Question[object]]) -> Callable[[Answering], Answering]:
         """Register the decorated function as the method for some questions."""

@@ -5,14 +5,13 @@ A *window* is the finite model on those states, and the question is put to it.
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import partial
 
 from sympy import Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import POSITIVE
-from exactmarkov.algebra.spelling.piecewise import joined
+from exactmarkov.algebra.spelling.piecewise import in_cases
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
@@ -135,13 +134,6 @@ def _positions(places: list[Place], values: Mapping[Place, Expr]) -> dict[int, E
     return {n: values[place] for n, place in enumerate(places) if place in values}
 
 
-def _in_cases(region: Region, cases: list[Case[Expr]]) -> Expr:
-    """Join the answers of the windows, which may have cases of their own."""
-    if len(cases) == 1:
-        return cases[0].value
-    return joined(region, [c for r, x in cases for c in r.cases(partial(Region.resolve, expr=x))])
-
-
 @WINDOW.answers(*FIRST_STEP_QUESTIONS)
 def _first_step(model: Description, question: FirstStepSolution) -> Solution[ByStart] | None:
     problem, start, region = question.problem, question.start, question.region
@@ -149,7 +141,7 @@ def _first_step(model: Description, question: FirstStepSolution) -> Solution[ByS
         return None
     if not _has_one_graph(found := windows(model, places, region)):
         return None
-    table, rest, variables, _ = problem.reward
+    table, rest, variables, *_ = problem.reward
     amounts = dict(enumerate(at_labels(rest, variables, list(map(model.state, places)))))
     reward = StateFunction(dict[Place, Expr](amounts | _positions(places, table)))
     problem = problem._replace(boundary=_positions(places, problem.boundary), reward=reward)
@@ -162,7 +154,7 @@ def _first_step(model: Description, question: FirstStepSolution) -> Solution[ByS
         return case_at(cases, region, part).witnesses[power](places.index(place), part)
 
     values = [Case(part, solution.value) for part, solution in cases]
-    return Solution(_in_cases(region, values), witnesses=each_power(question, witness))
+    return Solution(in_cases(region, values), witnesses=each_power(question, witness))
 
 
 @WINDOW.answers(HittingLaw, HittingAt)
@@ -183,6 +175,6 @@ def _hitting_time(
         return None
     ends = [n for n, place in enumerate(places) if place in target]
     inside = replace(question, target=ends, start=_positions(places, start))
-    return _in_cases(
+    return in_cases(
         region, [Case(r, ask(finite, replace(inside, region=r))) for r, finite in found]
     )

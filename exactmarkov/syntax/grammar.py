@@ -1,7 +1,11 @@
-"""The one grammar for formulas, conditions and rules, as a mathematician types them."""
+"""The one grammar for formulas, conditions, rules and questions, as a mathematician types them.
+
+The tokens that are only declared occur in questions alone; `syntax.sentences` makes them of names.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -19,7 +23,7 @@ _KNOWN += [sp.harmonic, sp.exp, sp.log, sp.sqrt, sp.sin, sp.cos, sp.tan, sp.sinh
 FUNCTIONS = {f.__name__.lower(): f for f in _KNOWN} | {"ln": sp.log, "ceil": sp.ceiling}
 
 _GRAMMAR = rf"""
-?start: items | rule
+?start: items | rule | _LIM [subscript] choice -> limit
 rule: choice _ARROW sum [_IF tests] [_FOR tests]
     | choice _ARROW sum _FOR tests _IF tests -> guarded_last
 ?tests: either | either ("," either)+ -> all
@@ -28,7 +32,7 @@ rule: choice _ARROW sum [_IF tests] [_FOR tests]
 ?either: both | both (_OR both)+
 ?both: negation | negation (_AND negation)+ -> all
 ?negation: comparison | _NOT negation -> negation
-?comparison: sum | sum (RELATION sum)+
+?comparison: sum | sum (RELATION sum)+ | sum IN members -> among
 ?sum: term | term (SIGN term)+
 ?term: signed | signed ((TIMES | OVER | MOD) signed)+
 ?signed: run | SIGN signed
@@ -48,6 +52,20 @@ rule: choice _ARROW sum [_IF tests] [_FOR tests]
     | "(" choice ("," choice)* ")" -> brackets
     | "[" choice "]" -> brackets
     | "{{" choice "}}" -> brackets
+    | QUOTED -> quoted
+    | STEM subscript -> subscripted
+    | OPERATOR [subscript] "(" inside ")" -> operator
+    | OPERATOR [subscript] "[" inside "]" -> operator
+    | FUNCTION along ")" -> extreme
+?inside: along | listing ["|" listing] -> given
+along: choice _FOR tests
+listing: choice ("," choice)*
+subscript: "_" word | "_" members | "_" "(" choice ("," choice)* ")" -> bracketed
+?word: NUMBER -> number | NAME -> name | QUOTED -> quoted | SIGN word -> signed
+    | STEM subscript -> subscripted
+members: "{{" member ("," member)* "}}"
+?member: choice | choice _ARROW sum -> move
+%declare STEM OPERATOR IN _LIM
 
 _ARROW.3: "->" | "→"
 _POWER.3: "^" | "**"
@@ -68,10 +86,12 @@ NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−–]?[0-9]+)?/
 VULGAR.2: /([0-9]+\s*)?[¼-¾⅐-⅞]/
 SUPERSCRIPT: /[⁰¹²³⁴-⁹ⁿⁱʲᵏ⁺⁻]+/
 NAME: /([Α-Ωα-ωµϵϑϕϱ]|[A-Za-z][A-Za-z0-9]*)[0-9₀-₉]*(_[A-Za-z0-9]+)*/
+QUOTED: /'[^']*'|"[^"]*"|“[^”]*”|‘[^’]*’/
 %ignore /\s+/
 """
 
 Tree: TypeAlias = "lark.Tree[Any]"
+Revision: TypeAlias = "Callable[[list[lark.Token]], Iterable[lark.Token]]"
 
 
 @cache
@@ -86,13 +106,22 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 80 else text[:77] + "...")
 
 
-def syntax_tree(text: str) -> Tree:
-    """Parse text, or say where it stops making sense."""
+def _parsed(text: str, revised: Revision | None) -> Tree:
+    if revised is None:
+        return _parser().parse(text)
+    parser, last = _parser().parse_interactive(text), None
+    for last in revised(list(_parser().lex(text))):
+        parser.feed_token(last)
+    return parser.feed_eof(last)
+
+
+def syntax_tree(text: str, revised: Revision | None = None) -> Tree:
+    """Parse text, or its `revised` tokens, or say where it stops making sense."""
     import lark
 
     limits.require(len(text), limits.TEXT_LENGTH, "the length of a formula")
     try:
-        tree = _parser().parse(text)
+        tree = _parsed(text, revised)
     except lark.UnexpectedInput as error:
         if isinstance(error, lark.UnexpectedToken) and error.token.type == "$END":
             cause = "it ends too soon" if text.strip() else "it is empty"

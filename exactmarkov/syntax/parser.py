@@ -8,7 +8,7 @@ import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import sympy as sp
 from sympy import Basic, Expr, S
@@ -30,7 +30,7 @@ from exactmarkov.syntax.lookalikes import second_reading
 if TYPE_CHECKING:
     from lark import Token
 
-_RELATIONS = {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "=": "=="}
+RELATION_SPELLINGS = {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "=": "=="}
 #: The fewest and the most arguments of the functions that do not take just one.
 _ARITY: dict[str, tuple[int, float]] = {"min": (2, math.inf), "max": (2, math.inf), "log": (1, 2)}
 _ARITY |= {"mod": (2, 2), "binomial": (2, 2)}
@@ -49,7 +49,7 @@ class Rule(NamedTuple):
     spread: Boolean
 
 
-class _Builder:
+class Builder:
     """Builds the object for one syntax tree, with a method for each kind of node."""
 
     def __init__(self, text: str) -> None:
@@ -131,7 +131,9 @@ class _Builder:
         if any(side.has(S.ImaginaryUnit) for side in sides):
             raise self.refuse("complex numbers cannot be compared")
         links = zip(parts[1::2], pairwise(sides), strict=True)
-        return sp.And(*(compared(*pair, _RELATIONS.get(sign, sign)) for sign, pair in links))
+        return sp.And(
+            *(compared(*pair, RELATION_SPELLINGS.get(sign, sign)) for sign, pair in links)
+        )
 
     def _sum(self, first: Tree, *rest: Any) -> Expr:
         return sp.Add(self.formula(first), *map(self._signed, rest[::2], rest[1::2]))
@@ -263,6 +265,12 @@ class _Builder:
         except (ValueError, TypeError) as error:
             raise self.refuse(f"{name} has no value here ({error})") from None
 
+    def _quoted(self, words: Token) -> NoReturn:
+        raise self.refuse(f"{words[0]!r} at position {(words.start_pos or 0) + 1} is out of place")
+
+    def _extreme(self, head: Token, along: Tree) -> Any:
+        raise self.refuse(f"{head}… for …) runs along a path, and so belongs in a question to ask")
+
     def _brackets(self, *parts: Tree) -> Basic:
         return self.build(parts[0]) if len(parts) == 1 else sp.Tuple(*map(self.formula, parts))
 
@@ -278,7 +286,7 @@ def parse(text: str) -> Any:
     """
     if plain := _PLAIN_NUMBER.fullmatch(text):
         return sp.Rational(int(plain[1]), int(plain[2] or 1))
-    builder = _Builder(text)
+    builder = Builder(text)
     if doubt := second_reading(text):
         raise builder.refuse(doubt)
     return builder.build(syntax_tree(text))

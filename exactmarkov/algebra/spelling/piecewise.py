@@ -1,6 +1,7 @@
 """Cases as one expression, with as few branches as are needed and the general case first."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import sympy as sp
 from sympy import Expr, S
@@ -52,6 +53,19 @@ def joined(
         for part, v in cases
     ]
     return with_proved_digits(outside_in(piecewise(region, values)))
+
+
+def in_cases(region: Region, cases: Sequence[Case[Expr | UndefinedError]]) -> Expr:
+    """Join answers that may have cases of their own. An only one keeps its form."""
+    if len(cases) == 1 and isinstance(cases[0].value, Expr):
+        return cases[0].value
+    parts: list[Case[Expr | UndefinedError]] = []
+    for part, value in cases:
+        is_error = isinstance(value, UndefinedError)
+        parts += (
+            [Case(part, value)] if is_error else part.cases(partial(Region.resolve, expr=value))
+        )
+    return joined(region, parts)
 
 
 def simplified(expr: Expr, region: Region) -> Expr:

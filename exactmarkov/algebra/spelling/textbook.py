@@ -180,7 +180,8 @@ class Writer:
         if len(element.q) == 1 and len(element.p) <= 8:
             best = min(best, sp.Add(*map(self.product, self._terms(element))), key=size)
         if self._may_split(element) and size(best) > 10:
-            shortest = min(self._halves(element), key=self._cost, default=best)
+            halves = itertools.chain(self._halves(element), self._independent_parts(element))
+            shortest = min(halves, key=self._cost, default=best)
             if self._cost(shortest) <= (1 if self._special else 0.85) * self._cost(best):
                 best = shortest
         return best
@@ -220,6 +221,19 @@ class Writer:
                 head = RationalFunction.reduced(element.p.subs({slot: 0}), below)
                 if head and not self._is_plain_quotient(element):
                     yield self.product(head) + self.product(element - head)
+
+    def _independent_parts(self, element: RationalFunction) -> Iterator[Expr]:
+        """Split off the value where one generator is infinite, if the rest shares no symbol with it."""
+
+        def slots(part: RationalFunction) -> set[int]:
+            return {n for poly in (part.p, part.q) for n, d in enumerate(poly.degrees()) if d > 0}
+
+        for slot, degree in enumerate(element.p.degrees()):
+            if degree > 0 and degree == element.q.degrees()[slot] and not self._special:
+                top, bottom = (coefficients(poly, slot)[-1] for poly in (element.p, element.q))
+                head = RationalFunction.reduced(top, bottom)
+                if slots(head) and slots(head).isdisjoint(slots(element - head)):
+                    yield self.spelled(head) + self.spelled(element - head)
 
     def _is_plain_quotient(self, element: RationalFunction) -> bool:
         """Say whether an element is like μ(1 - e^x)/(μ - λe^x), which reads best as it is."""

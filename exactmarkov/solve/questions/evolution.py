@@ -1,6 +1,8 @@
 """Questions about a given step or time."""
 
-from sympy import Expr, ImmutableMatrix
+from typing import Self
+
+from sympy import Expr, ImmutableMatrix, S
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import text
@@ -13,6 +15,7 @@ from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.equations import Forward
 from exactmarkov.solve.question import Question, argument
+from exactmarkov.syntax.reader import Reader
 
 
 class LawAt(
@@ -40,7 +43,7 @@ class Probability(
     """The probability of one state at a time."""
 
     start: StartLaw = argument(Kind.START)
-    end: Place = argument(Kind.STATE)
+    end: Place = argument(Kind.END)
     at: Expr = argument(Kind.TIME)
 
     def equations(self, model: Parametric) -> Forward:
@@ -54,9 +57,22 @@ class TransitionMatrix(
     title="The transition matrix",
     what="the transition matrix",
 ):
-    """Pⁿ or e^{Qt}."""
+    """Pⁿ or e^{Qt}, or its limit."""
 
     at: Expr = argument(Kind.TIME, default=1)
+
+    @classmethod
+    def read(cls, model: Parametric, /, *placed: object, **named: object) -> Self:
+        """Here the time may be ∞."""
+        given = cls.signature().bind(*placed, **named).arguments
+        if Reader(model.domain.symbols, given.values()).formula(given.get("at", 1)) is S.Infinity:
+            return cls(model.domain, S.Infinity, given=given)
+        return super().read(model, *placed, **named)
+
+    @property
+    def has_sets(self) -> bool:
+        """The limit is asked of each start."""
+        return self.at is S.Infinity
 
     def equations(self, model: Parametric) -> Forward:
         """Return Kolmogorov's forward equations."""

@@ -14,6 +14,7 @@ from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model.description import StartLaw
+from exactmarkov.model.events import is_set
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.parametric import Family, Parametric
 from exactmarkov.model.states import Place
@@ -107,6 +108,8 @@ def time_until(target: Sequence[Place], avoid: Sequence[Place] = ()) -> FirstSte
 
 
 def _require_apart(model: Parametric, target: Sequence[Place], avoid: Sequence[Place]) -> None:
+    if any(is_set(place) and place in target for place in avoid):
+        raise InvalidModelError("the same states are both the target and to be avoided")
     if both := [place for place in avoid if place in target]:
         raise InvalidModelError(
             f"state {mentioned(model.space.state(both[0]))} is both a target and to be avoided"
@@ -164,6 +167,11 @@ class TotalReward(Question[ByStart], name="total_reward", what="total rewards"):
     target: Sequence[Place] = argument(Kind.STATES)
     start: StartLaw | None = argument(Kind.START, default=None)
 
+    @property
+    def has_sets(self) -> bool:
+        """So is a reward by moves: its sets of moves may cancel."""
+        return self.reward.gross is not None or super().has_sets
+
     def equations(self, model: Parametric) -> FirstStep:
         """Nothing is earned from the target on."""
         return FirstStep(dict.fromkeys(self.target, S.Zero), self.reward)
@@ -188,10 +196,21 @@ class DiscountedReward(Question[ByStart], name="discounted_reward", what="a disc
 
 
 class HittingLaw(Question[HittingTime], name="hitting_time", what="the law of a hitting time"):
-    """The law of the time to the target."""
+    """The law of the time to the target, which is ∞ if a state to avoid comes first."""
 
     target: Sequence[Place] = argument(Kind.STATES)
     start: StartLaw = argument(Kind.START)
+    conditional: bool = argument(Kind.FLAG, default=False)
+    avoid: Sequence[Place] = argument(Kind.STATES, default=None)
+
+    @property
+    def has_sets(self) -> bool:
+        """Paths that count for nothing make it a question about the path, as sets do."""
+        return self.conditional or bool(self.avoid) or super().has_sets
+
+    def validate(self, model: Parametric) -> None:
+        """Refuse a target that is to be avoided."""
+        _require_apart(model, self.target, self.avoid)
 
 
 class HittingAt(Question[Expr], what="the law of a hitting time"):
@@ -253,9 +272,14 @@ class AbsorptionProbabilities(
     title="Absorption probabilities",
     what="absorption",
 ):
-    """The probability of entering each closed class."""
+    """The probability of entering each closed class, from a start or from each."""
 
-    start: StartLaw = argument(Kind.START)
+    start: StartLaw = argument(Kind.START, default=None)
+
+    @property
+    def has_sets(self) -> bool:
+        """Without a start it is asked of each."""
+        return self.start is None or super().has_sets
 
 
 class MeanAbsorptionTime(

@@ -50,9 +50,14 @@ class InvariantMeasure(Question[Measure], name="invariant_measure", what="the in
 
 
 class Limit(_BalancedLaw, name="limit", what="the long run"):
-    """The limit of the distribution."""
+    """The limit of the distribution, from a start or from each."""
 
-    start: StartLaw = argument(Kind.START)
+    start: StartLaw = argument(Kind.START, default=None)
+
+    @property
+    def has_sets(self) -> bool:
+        """Without a start it is asked of each."""
+        return self.start is None or super().has_sets
 
 
 class TimeAverage(_BalancedLaw, name="time_average", what="the long run"):

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description
+from exactmarkov.model.events import is_set
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.engine import ask
@@ -54,7 +55,7 @@ class Asked:
     @cached_property
     def equations(self) -> Equations | None:
         """The equations that define the answer, for a whole result of a chain or a process."""
-        if self.chain is None or self.parts:
+        if self.chain is None or self.parts or self.question.has_sets:
             return None
         if isinstance(self.question, MeanAbsorptionTime):  # its boundary has to be solved for
             closed = ask(self.chain, ClosedClasses(self.question.region))
@@ -91,4 +92,4 @@ class Asked:
     def targets(self) -> list[Hashable]:
         """The states of the target, if the question has one."""
         places = self.question.taken(Kind.STATES) if self.argument(Kind.STATES) else []
-        return list(map(self.scope.space.state, places))
+        return [self.scope.space.state(place) for place in places if not is_set(place)]

@@ -9,6 +9,7 @@ from sympy import Expr, S
 from exactmarkov.algebra.printing import label
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.description import Description
+from exactmarkov.results.by_start import StartMap
 from exactmarkov.results.classification import Classification
 from exactmarkov.results.criticality import Criticality
 from exactmarkov.results.hitting_time import HittingTime
@@ -51,6 +52,8 @@ def as_matrix(right: object) -> sp.MatrixBase | None:
     """Return a result that is a matrix, or the matrix of one that is a listed model."""
     if isinstance(right, Description) and isinstance(right.labels, tuple):
         return ask(right, TheMatrix(right.domain))
+    if isinstance(right, StartMap):
+        return right.matrix
     return right if isinstance(right, sp.MatrixBase) else None
 
 

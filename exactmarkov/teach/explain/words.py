@@ -6,6 +6,7 @@ from exactmarkov.teach.explain import (  # noqa: F401
     first_steps,
     in_time,
     passage,
+    paths,
     queues,
     relabelled,
     renewal,

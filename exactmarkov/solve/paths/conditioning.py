@@ -1,0 +1,132 @@
+"""Conditional means and covariances, and formulas in them, from plain means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+
+from exactmarkov.algebra.atoms import has_no_value
+from exactmarkov.algebra.field import factored
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.piecewise import answer
+from exactmarkov.algebra.substitution import has_infinite_value, substitute
+from exactmarkov.errors import NoClosedFormError, UndecidedError, UndefinedError
+from exactmarkov.model.description import Description
+from exactmarkov.model.finite import Finite
+from exactmarkov.model.paths.sentence import Mean
+from exactmarkov.results.reasons import Reason
+from exactmarkov.solve.engine import solve
+from exactmarkov.solve.paths import reasons as why
+from exactmarkov.solve.paths.named import first_of, time_law
+from exactmarkov.solve.questions.hitting import MeanHittingTime
+from exactmarkov.solve.questions.paths import PathMean
+from exactmarkov.solve.sets import Drawn
+from exactmarkov.solve.solver import Solution
+
+
+class NullConditionError(UndefinedError):
+    """The condition of a question has probability 0."""
+
+    def __init__(self, *message: str) -> None:
+        super().__init__(
+            *(message or ["the condition has probability 0, so nothing can be conditioned on it"])
+        )
+
+
+def needed(mean: Mean) -> list[Expr]:
+    """Return the formulas whose plain means give a mean: the condition's comes last."""
+    values = [sp.Mul(*mean.values), *mean.values] if len(mean.values) > 1 else mean.values
+    return [*(value * mean.given for value in values), mean.given]
+
+
+def from_plain(mean: Mean, plain: list[Expr]) -> Expr:
+    """Return a mean, given the plain means that it needs. It may have no value."""
+    *totals, chance = plain
+    if len(totals) == 1:
+        return totals[0] if has_infinite_value(totals[0]) else totals[0] / chance
+    product, one, other = totals
+    if mean.values[0] == mean.values[1] and has_infinite_value(product):
+        return product
+    if has_infinite_value(one) or has_infinite_value(other):
+        return S.NaN
+    return product if has_infinite_value(product) else product / chance - one * other / chance**2
+
+
+def require_possible(joint: Expr, chance: Expr, region: Region) -> None:
+    """Refuse a condition of probability 0, unless a quotient by it would show that by itself."""
+    if region.is_always_zero(chance):
+        raise NullConditionError
+    if not chance.free_symbols:
+        return
+    is_hidden = joint == 0 or has_infinite_value(joint)
+    above = {} if is_hidden else factored(region.reduce(joint))[1]
+    for factor, power in factored(region.reduce(chance))[1].items():
+        if power > 0 and (is_hidden or above.get(factor, 0) >= power):
+            with suppress(UndecidedError):
+                if region.vanishes(factor):
+                    raise NullConditionError
+
+
+def _named(model: Description, mean: Mean, region: Region) -> Solution[Expr] | None:
+    """Return the mean of a first time given a hit, or its variance, as the named question does."""
+    time, start = mean.values[0], mean.start or {}
+    if any(isinstance(place, Drawn) for place in start):
+        return None
+    if (
+        mean.values == (time,)
+        and (found := first_of(model, mean.given, region))
+        and found[0] == time
+    ):
+        return solve(model, MeanHittingTime(region, found[1], start, True, found[2]))  # type: ignore[return-value]
+    if mean.values == (time, time) and mean.given == 1 and not isinstance(model, Finite):
+        return (law := time_law(model, time, start, region)) and Solution(law.variance())
+    return None
+
+
+def conditional(model: Description, mean: Mean, region: Region) -> Solution[Expr]:
+    """Return E[Y | B] = E[Y; B]/P(B), or a covariance."""
+    assert mean.start is not None
+    with suppress(NoClosedFormError):
+        if (found := _named(model, mean, region)) is not None:
+            return Solution(found.value, lambda: why.or_else(found, why.Stated(mean, found.value)))
+    formulas = needed(mean)
+    solved = {
+        x: solve(model, PathMean(region, x, mean.start)) for x in dict.fromkeys(formulas) if x != 1
+    }
+    plain = [solved[x].value if x != 1 else S.One for x in formulas]
+
+    def compute(part: Region) -> Expr:
+        here = list(map(part.resolve, plain))
+        if S.NaN in here:
+            return S.NaN
+        require_possible(here[0], here[-1], part)
+        if (value := from_plain(mean, here)) is S.NaN:
+            raise UndefinedError("there is no covariance, as a mean is infinite")
+        return S.NaN if has_no_value(part.reduce(value)) else value
+
+    is_plain = len(mean.values) == 1 and mean.given == 1
+    value = plain[0] if is_plain else answer(region, compute)
+
+    def reasons() -> Iterator[Reason]:
+        for formula, solution in solved.items():
+            stated = why.Stated(Mean((formula,), S.One, mean.start), solution.value)
+            yield from why.or_else(solution, stated)
+        if not is_plain:
+            yield why.ByDefinition(mean, list(zip(formulas, plain, strict=True)), value)
+
+    return Solution(value, reasons)
+
+
+def put_in(formula: Expr, values: Mapping[Symbol, Expr], region: Region) -> Expr:
+    """Return a formula in some means, given those."""
+
+    def compute(part: Region) -> Expr:
+        value = substitute(formula, {symbol: part.resolve(x) for symbol, x in values.items()})
+        if has_no_value(part.reduce(value)):
+            raise UndefinedError("this formula has no value: it divides by 0, or holds ∞ − ∞")
+        return value
+
+    return values[formula] if formula in values else answer(region, compute)

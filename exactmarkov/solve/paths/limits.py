@@ -1,0 +1,307 @@
+"""The limit of a formula in means, as a time tends to ∞.
+
+Three routes are tried in turn. If only late times matter, the path may start from the limit of its
+law. On a finite product, each mean is a polynomial in the time but for parts that fade
+exponentially. And otherwise the limit is taken of the exact formula.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+
+import sympy as sp
+from sympy import Expr, S, Symbol
+
+from exactmarkov.algebra.atoms import has_no_value
+from exactmarkov.algebra.names import K
+from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.spelling.piecewise import in_cases, simplified
+from exactmarkov.errors import MarkovError, NoClosedFormError, UndecidedError, UndefinedError
+from exactmarkov.model.birth_death import BirthDeath
+from exactmarkov.model.description import Description, StartLaw
+from exactmarkov.model.events import Among, formula_of
+from exactmarkov.model.finite import Finite
+from exactmarkov.model.paths.automaton import Automaton, is_regular
+from exactmarkov.model.paths.sentence import Mean, PathSentence
+from exactmarkov.model.paths.times import NOW, Deadline, Running, Time, steps
+from exactmarkov.model.paths.variables import (
+    INDEX,
+    Holds,
+    Total,
+    Value,
+    Variable,
+    constants_in,
+    deadlines_in,
+    own_constants,
+    quantities,
+    retimed,
+    variables_in,
+)
+from exactmarkov.results.calculus import Approach
+from exactmarkov.results.classification import POSITIVE_RECURRENT
+from exactmarkov.series.expansions import at_large, common, limit_at_infinity
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.finite.graph import graph
+from exactmarkov.solve.finite.structure import cycle
+from exactmarkov.solve.paths import reasons as why
+from exactmarkov.solve.paths.conditioning import from_plain, needed
+from exactmarkov.solve.paths.stages import shifted
+from exactmarkov.solve.paths.starts import earliest_time
+from exactmarkov.solve.questions.longrun import Limit, TimeAverage
+from exactmarkov.solve.questions.paths import Late, PathMean
+from exactmarkov.solve.questions.structure import Classify, IsIrreducible
+from exactmarkov.solve.sets import Drawn, drawn_from, listed_start
+from exactmarkov.solve.solver import Solution
+
+_LONGEST_PERIOD = 120  # for giving up
+_OSCILLATES = "there is no limit, as the value oscillates with the period of the chain"
+
+
+def _from_then(parts: sp.Tuple, time: Symbol, region: Region) -> sp.Tuple | None:
+    """Return some formulas as seen from their earliest time, if they then do not hold the time."""
+    if (first := earliest_time(parts, region)) is None or not first.diff(time).is_positive:
+        return None
+    later = shifted(parts, first)
+    return None if time in constants_in(later) else later
+
+
+def forgets_the_start(model: Description, parts: sp.Tuple, time: Symbol) -> bool:
+    """Say whether the limit of the means of some formulas is plainly the same from each start."""
+    region = model.domain.declare(constants_in(parts))
+    if not isinstance(model, Finite):
+        return ask(model, IsIrreducible(model.domain)) is True and not model.discrete
+    closed = graph(model).closed
+    return (
+        len(closed) == 1
+        and cycle(model, closed[0])[0] == 1
+        and _from_then(parts, time, region) is not None
+    )
+
+
+def _is_algebraic(formula: Expr, symbols: set[Symbol]) -> bool:
+    """Say whether some symbols occur only in sums, products and fixed powers."""
+    inner = [*formula.atoms(sp.Function), *(power.exp for power in formula.atoms(sp.Pow))]
+    return not any(x.has(*symbols) for x in inner if not isinstance(x, Holds))
+
+
+def _assembled(
+    sentence: PathSentence, plain: Callable[[Mean, Expr], Expr | None], region: Region
+) -> Expr | None:
+    """Put approximate means into the formula, unless that divides by 0 or takes ∞ from ∞."""
+    values = {}
+    for symbol, mean in sentence.means.items():
+        found = {x: plain(mean, x) if x != 1 else S.One for x in dict.fromkeys(needed(mean))}
+        if None in found.values():
+            return None
+        means = [region.resolve(found[x]) for x in needed(mean)]
+        if region.is_always_zero(means[-1]):
+            return None
+        values[symbol] = from_plain(mean, means)
+    below = (p.base.xreplace(values) for p in sentence.asked.atoms(sp.Pow) if p.exp.is_negative)
+    if any(map(region.is_always_zero, below)):
+        return None
+    value = sentence.asked.xreplace(values)
+    return None if has_no_value(region.reduce(value)) else value
+
+
+def _is_dominated(model: Description, formula: Expr, start: StartLaw, region: Region) -> bool:
+    """Say whether a mean tends to that under the limit law π.
+
+    That is so for a bounded formula. And within a class p_ij(t) ≤ π_j/π_i, so the convergence is
+    dominated; if the mean under π is infinite, Fatou's lemma gives the limit.
+    """
+    if isinstance(model, Finite) or any(isinstance(place, Drawn) for place in start):
+        return True
+    outside = formula.xreplace(dict.fromkeys(formula.atoms(Holds), S.One))
+    values = (x.quantity for x in variables_in(outside))
+    if all(isinstance(own, Value) and not isinstance(own.what, Symbol) for own in values):
+        return True
+    return region.decide(sp.sympify(ask(model, IsIrreducible(model.domain))))
+
+
+def _settled(model: Description, sentence: PathSentence, region: Region) -> Expr | None:
+    time = sentence.limit
+
+    def plain(mean: Mean, formula: Expr) -> Expr | None:
+        start = listed_start(model, mean.start or {}, region)
+        if (later := _from_then(sp.Tuple(formula), time, region)) is None:
+            return None
+        try:
+            law = ask(model, Limit(region, mean.start))
+        except UndefinedError:
+            law = None
+        if law is None or not region.decide(law.condition):
+            return _escaped(model, later[0], region)
+        if not _is_dominated(model, formula, start, region):
+            return None
+        return ask(model, PathMean(region, later[0], drawn_from(model, law)))
+
+    is_continuous = _is_algebraic(sentence.asked, set(sentence.means))
+    return (
+        _assembled(sentence, plain, region)
+        if is_continuous and not sentence.asked.has(time)
+        else None
+    )
+
+
+def _escaped(model: Description, formula: Expr, region: Region) -> Expr | None:
+    """Return the limit of a function of the state, if an irreducible model leaves each finite set."""
+    values = [symbol.quantity for symbol in variables_in(formula)]
+    if isinstance(model, Finite) or not all(isinstance(x, Value) and x.time is NOW for x in values):
+        return None
+    if not region.decide(sp.sympify(ask(model, IsIrreducible(model.domain)))):
+        return None
+    verdict = ask(model, Classify(model.domain))
+    if region.decide(verdict.where(recurrence=POSITIVE_RECURRENT) | verdict.where(irregular=True)):
+        return None
+    own = values[0] if isinstance(formula, Variable) else None
+    if isinstance(own, Value) and isinstance(own.what, Among):
+        return sp.Integer(not own.what.inside)
+    if not isinstance(model, BirthDeath):
+        return None
+    function = formula_of(model, lambda x, part: Automaton(model, part).present(formula, x), region)
+    try:
+        return limit_at_infinity(function.rest, region)
+    except UndefinedError:  # the function has no limit, though its mean may
+        return None
+
+
+def _averaged(model: Description, sentence: PathSentence, region: Region) -> Expr | None:
+    """Return the limit of a total up to a time, divided by that time: the average reward."""
+    (symbol, mean), *others = sentence.means.items()
+    time, formula = sentence.limit, sentence.asked.xreplace({symbol: mean.values[0]})
+    scale, total = (formula * time).as_independent(*variables_in(formula), as_Add=False)
+    own = total.quantity if isinstance(total, Variable) else None
+    is_linear = not (sentence.asked / symbol).has(symbol) and not scale.has(time)
+    if (
+        others
+        or len(mean.values) > 1
+        or mean.given != 1
+        or not is_linear
+        or not isinstance(own, Total)
+    ):
+        return None
+    ends = [
+        end.at if isinstance(end, Deadline) else S.Zero if end is NOW else S.NaN
+        for end in (own.first, own.last)
+    ]
+    if not (ends[0].is_number and (ends[1] - time).is_number) or S.NaN in ends or own.per_jump:
+        return None
+    if own.body.has(INDEX) or time in constants_in(own.body):
+        return None
+    body = retimed(own.body, lambda t: steps(t.ahead) if isinstance(t, Running) else t)
+    if deadlines_in(body) or not _is_dominated(
+        model, body, listed_start(model, mean.start, region), region
+    ):
+        return None
+    try:
+        law = ask(model, TimeAverage(region, mean.start))
+    except UndefinedError:
+        return None
+    if not region.decide(law.condition):
+        return None
+    return scale * region.resolve(ask(model, PathMean(region, body, drawn_from(model, law))))
+
+
+def _persistent(model: Description, sentence: PathSentence, region: Region) -> Expr | None:
+    time = sentence.limit
+    formulas = [x for mean in sentence.means.values() for x in needed(mean)]
+    hidden = {x for formula in formulas for own in quantities(formula) for x in own_constants(own)}
+    if not isinstance(model, Finite) or time in hidden:
+        return None
+    terms = (term for x in formulas for term in Automaton(model, region).terms(x))
+    is_tame = all(_is_algebraic(x, {time}) for x in formulas) and all(map(is_regular, terms))
+    if not is_tame or not _is_algebraic(sentence.asked, {time, *sentence.means}):
+        return None
+    period = math.lcm(*(cycle(model, places)[0] for places in graph(model).closed))
+    if period > _LONGEST_PERIOD:
+        return None
+
+    def along(remainder: int) -> Expr | None:
+        strand = {time: period * time + remainder}
+
+        def moved(part: Time) -> Time:
+            return (
+                Deadline(sp.expand(part.at.xreplace(strand)))
+                if isinstance(part, Deadline)
+                else part
+            )
+
+        def plain(mean: Mean, formula: Expr) -> Expr:
+            value = retimed(formula, moved).xreplace(strand)
+            return _eventual(
+                ask(model, PathMean(region, value, mean.start, Late(time, period))), time, region
+            )
+
+        value = _assembled(sentence._replace(asked=sentence.asked.xreplace(strand)), plain, region)
+        return value and region.resolve(_limit(value, time, region))
+
+    limits = [along(remainder) for remainder in range(period)]
+    return None if None in limits else common(limits, region, _OSCILLATES)
+
+
+def _eventual(expr: Expr, time: Symbol, region: Region) -> Expr:
+    """Return the branch of a formula that holds from some time on."""
+    if not expr.has(sp.Piecewise):
+        return expr
+    return at_large(expr.xreplace({time: K}), region).xreplace({K: time})
+
+
+def _limit(expr: Expr, time: Symbol, region: Region) -> Expr:
+    return Approach(region, time, S.Infinity, [1]).limit(expr) if expr.has(time) else expr
+
+
+def limit_of(
+    model: Description,
+    sentence: PathSentence,
+    region: Region,
+    exact: Callable[[Region], Solution[Expr]],
+) -> Solution[Expr]:
+    """Return the limit; `exact` gives the formula at a general time."""
+    is_nested = any(
+        x.has(*sentence.means) for mean in sentence.means.values() for x in needed(mean)
+    )
+    routes = {
+        why.Route.SETTLED: _settled,
+        why.Route.AVERAGE: _averaged,
+        why.Route.PERSISTENT: _persistent,
+    }
+    taken = set()
+
+    def compute(part: Region) -> Expr | MarkovError:
+        for name, route in {} if is_nested else routes.items():
+            try:
+                if (value := route(model, sentence, part)) is not None:
+                    taken.add(name)
+                    return value
+            except (NoClosedFormError, UndecidedError):
+                continue
+            except UndefinedError as error:
+                return error
+        try:
+            value = _limit(exact(part).value, sentence.limit, part)
+        except (NoClosedFormError, UndecidedError, UndefinedError) as error:
+            return error
+        taken.add(why.Route.EXACT)
+        return value
+
+    cases = region.cases(compute)
+    errors = [x for _, x in cases if isinstance(x, MarkovError)]
+    if len(errors) == len(cases):
+        raise min(errors, key=lambda error: isinstance(error, UndefinedError))
+    known = [Case(r, UndefinedError() if isinstance(x, MarkovError) else x) for r, x in cases]
+    value = simplified(in_cases(region, known), region)
+
+    def reasons() -> Iterator[object]:
+        if taken == {why.Route.EXACT}:
+            yield from exact(region).reasons()
+        yield why.Combined(
+            sentence.asked,
+            sentence.means,
+            sentence.limit,
+            next(iter(taken)) if len(taken) == 1 else None,
+            value,
+        )
+
+    return Solution(value, reasons)

@@ -1,0 +1,141 @@
+"""The mean of a formula along the path: its terms are weighed on a product, or found in pieces."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.spelling.piecewise import in_cases, simplified
+from exactmarkov.errors import NoClosedFormError, UndefinedError
+from exactmarkov.model.description import Description, StartLaw
+from exactmarkov.model.finite import Finite
+from exactmarkov.model.paths.automaton import Automaton, Combination
+from exactmarkov.model.paths.sentence import Mean
+from exactmarkov.model.paths.variables import Outcome, variables_in
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.paths import thresholds
+from exactmarkov.solve.paths.derivations import on_product
+from exactmarkov.solve.paths.infinities import infinity
+from exactmarkov.solve.paths.named import NAMED
+from exactmarkov.solve.paths.pieces.timed import Pieces
+from exactmarkov.solve.paths.product import Node, Product
+from exactmarkov.solve.paths.reasons import InPieces
+from exactmarkov.solve.paths.stages import restarted, stages_of
+from exactmarkov.solve.paths.weighing import Weighing
+from exactmarkov.solve.questions.paths import Late, Outcomes, PathMean
+from exactmarkov.solve.sets import Drawn, listed_start
+from exactmarkov.solve.solver import Solution, Solver, described_as
+
+ON_PRODUCT = Solver("a product with an automaton", described_as(Description))  # type: ignore[type-abstract]
+IN_PIECES: Solver[Description] = Solver(
+    "the pieces of a path",
+    lambda m: m if isinstance(m, Description) and not isinstance(m, Finite) else None,
+)
+SOLVERS = [NAMED, ON_PRODUCT, IN_PIECES]
+_Method = Callable[[Automaton, Combination, StartLaw], Expr]
+
+
+def _mean(model: Description, question: PathMean, method: _Method) -> Expr:
+    """Apply a method on each case, to the terms that need no transform inverted."""
+
+    def of(value: Expr, region: Region) -> Expr:
+        return ask(model, replace(question, value=value, region=region, late=None))
+
+    def compute(region: Region) -> Expr | UndefinedError:
+        automaton = Automaton(model, region)
+        terms = thresholds.with_deadlines(automaton, automaton.terms(question.value))
+        apart = {term: x for term, x in terms.items() if thresholds.to_invert(automaton, term)}
+        plain = {term: x for term, x in terms.items() if term not in apart}
+        try:
+            start = listed_start(model, question.start, region)
+            parts = [x * thresholds.by_inversion(automaton, term, of) for term, x in apart.items()]
+            parts += [method(automaton, plain, start)] if plain else []
+        except UndefinedError as error:
+            return error
+        total = sp.Add(*parts)
+        return simplified(total, region) if len(parts) > 1 or total.is_Add and apart else total
+
+    return in_cases(question.region, question.region.cases(compute))
+
+
+def _weighed(
+    automaton: Automaton, terms: Combination, start: StartLaw, late: Late | None
+) -> dict[Node, Expr]:
+    """Return the weight of each finite end; if an infinite one has any, that of 1 is ±∞."""
+    model, region = automaton.model, automaton.region
+    if any(isinstance(place, Drawn) for place in start):
+        raise NoClosedFormError("the start is spread over infinitely many states")
+    layers = Product(automaton, terms, start).layers
+    weighing = Weighing(model, layers, region)
+    weights = weighing.weights(late)
+    endless = [(term, place) for term, place in weights if place is None and variables_in(term)]
+    if endless and late:
+        raise NoClosedFormError("this mean may be infinite")
+    sizes = (
+        weights
+        if weighing.is_positive or not endless
+        else Weighing(model, layers, region, True).weights()
+    )
+
+    def signs(end: Node) -> Iterator[tuple[Expr, int]]:
+        for sign in (1, -1):
+            if not region.vanishes(sizes[end] + sign * weights[end]):
+                yield end[0], sign
+
+    if reached := [pair for end in endless for pair in signs(end)]:
+        return {(S.One, None): infinity(reached)}
+    return {end: weight for end, weight in weights.items() if end not in endless}
+
+
+@ON_PRODUCT.answers(PathMean)
+def _on_product(model: Description, question: PathMean) -> Solution[Expr]:
+    def method(automaton: Automaton, terms: Combination, start: StartLaw) -> Expr:
+        region, weights = automaton.region, _weighed(automaton, terms, start, question.late)
+        total = weights.pop((S.One, None), S.Zero)
+        for (term, place), weight in weights.items():  # by the strong Markov property
+            total += weight * ask(model, PathMean(region, restarted(term, True), {place: S.One}))
+        return simplified(total, region) if weights else total
+
+    value = _mean(model, question, method)
+    return Solution(value, partial(on_product, model, question, value))
+
+
+@ON_PRODUCT.answers(Outcomes)
+def _outcomes(model: Description, question: Outcomes) -> dict[tuple[Expr, ...], Expr]:
+    def compute(region: Region) -> dict[tuple[Expr, ...], Expr]:
+        automaton = Automaton(model, region)
+        terms = automaton.terms(Outcome(*question.values) * question.event)
+        terms = thresholds.with_deadlines(automaton, terms)
+        if any(thresholds.to_invert(automaton, term) for term in terms):
+            raise NoClosedFormError("there is no method for this law as a whole")
+        weights = _weighed(automaton, terms, listed_start(model, question.start, region), None)
+        if not all(isinstance(term, Outcome) for term, _ in weights):
+            raise NoClosedFormError("there is no method for this law as a whole")
+        return {term.args: weight for (term, _), weight in weights.items() if weight != 0}
+
+    cases = question.region.cases(compute)
+    return {
+        values: in_cases(
+            question.region, [Case(r, found.get(values, S.Zero)) for r, found in cases]
+        )
+        for values in dict.fromkeys(values for _, found in cases for values in found)
+    }
+
+
+@IN_PIECES.answers(PathMean)
+def _in_pieces(model: Description, question: PathMean) -> Solution[Expr] | None:
+    def method(automaton: Automaton, terms: Combination, start: StartLaw) -> Expr:
+        pieces = Pieces(model, automaton.region, stages_of(model, terms, automaton.region))
+        return simplified(pieces.from_start(terms, start), automaton.region)
+
+    if question.late:
+        return None
+    value = _mean(model, question, method)
+    return Solution(
+        value, lambda: [InPieces(Mean((question.value,), S.One, question.start), value)]
+    )

@@ -1,0 +1,203 @@
+"""The value of a term during a stage, by steps or from the law at a time."""
+
+from __future__ import annotations
+
+from typing import Self
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.field import cancel
+from exactmarkov.algebra.regions.region import Split
+from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.model.description import StartLaw
+from exactmarkov.model.events import Among
+from exactmarkov.model.functions import StateFunction
+from exactmarkov.model.paths.automaton import Combination, added
+from exactmarkov.model.paths.times import NEVER, NOW, Arrival, Deadline, Departure, Then, Time
+from exactmarkov.model.paths.variables import (
+    Peak,
+    Total,
+    Value,
+    Variable,
+    deadlines_in,
+    quantities,
+    variable,
+    variables_in,
+)
+from exactmarkov.model.states import Place
+from exactmarkov.series.integrals import accumulated
+from exactmarkov.solve.engine import ask
+from exactmarkov.solve.paths.named import sides_of, time_law, time_of
+from exactmarkov.solve.paths.pieces.passages import Passages
+from exactmarkov.solve.paths.pieces.values import out_of_reach
+from exactmarkov.solve.paths.stages import is_counted, restarted
+from exactmarkov.solve.questions.evolution import LawAt, Probability
+from exactmarkov.solve.sets import Drawn, mean_under
+
+_STEPPED = 20_000  # for giving up: the terms at places that are carried by steps
+
+
+def _is_fixed(time: Time) -> bool:
+    """Say whether nothing bears on a time before some deadline."""
+    return (
+        _is_fixed(time.first)
+        if isinstance(time, Then)
+        else time is NEVER or isinstance(time, Deadline)
+    )
+
+
+def _is_inert(term: Expr) -> bool:
+    """Say whether a term only adds up until the next deadline."""
+    for own in (symbol.quantity for symbol in variables_in(term)):
+        if isinstance(own, Value) and not (_is_fixed(own.time) and own.held is None):
+            return False
+        if isinstance(own, Total | Peak):
+            is_waiting = _is_fixed(own.first) or (own.first is NOW and isinstance(own, Total))
+            if not (is_waiting and _is_fixed(own.last)):
+                return False
+    return not any(isinstance(own, Value) and own.time is NOW for own in quantities(term))
+
+
+class Pieces(Passages):
+    """Values at any time."""
+
+    def from_start(self, terms: Combination, start: StartLaw) -> Expr:
+        """Return the mean of some terms."""
+        rung = self._rung(terms, 0).items()
+        return self.sum(
+            (w * x, self._from(term, place)) for place, w in start.items() for term, x in rung
+        )
+
+    def _from(self, term: Expr, place: Place) -> Expr:
+        if not isinstance(place, Drawn):
+            return self.value(term, place, 1)
+        if deadlines_in(term) and _is_inert(term):
+            return self._in_time(term, place, 1, self.stages[1].length)
+        function = self.function(lambda general, x: general.value(term, x, 1))
+        return mean_under(place.law, function, self.region)
+
+    def _rung(self, terms: Combination, stage: int) -> Combination:
+        following, alarm = self.automaton.following, self.stages[stage].alarm
+        return added(
+            {t: x * y for t, y in following(term, alarm).items()} for term, x in terms.items()
+        )
+
+    def _at_alarm(self, term: Expr, place: Place, stage: int) -> Expr:
+        return self.mean(self._rung({term: S.One}, stage), place, stage + 1)
+
+    def timed(self, term: Expr, place: Place, stage: int) -> Expr:
+        """Return the value of a term at a place, as a stage begins."""
+        if is_counted(self.model, length := self.stages[stage].length):
+            return self._stepped(term, place, stage)
+        if _is_inert(term):
+            return self._in_time(term, place, stage, length)
+        return self._until_a_hit(term, place, stage)
+
+    def _stepped(self, term: Expr, place: Place, stage: int) -> Expr:
+        """Follow each path for a given number of steps."""
+        following, weights, count = self.automaton.following, {(term, place): S.One}, 0
+        for _ in range(self.stages[stage].length):
+            moved: dict[tuple[Expr, Place], Expr] = {}
+            for (before, x), weight in weights.items():
+                for y, chance in self.model.steps(x, self.region).items():
+                    y = self.model.reduced(y, self.region)
+                    for left, a in following(before, Departure(x)).items():
+                        for after, b in following(left, Arrival(y)).items():
+                            restarted(after, is_last_stage=False)
+                            moved[after, y] = moved.get((after, y), 0) + weight * chance * a * b
+            weights = {node: cancel(weight, self.region) for node, weight in moved.items()}
+            if (count := count + len(weights)) > _STEPPED:
+                raise out_of_reach()
+        return self.sum((w, self._at_alarm(t, x, stage)) for (t, x), w in weights.items() if w != 0)
+
+    def _in_time(self, term: Expr, place: Place, stage: int, length: Expr) -> Expr:
+        """Take the mean at the end of a stage, and add the income during it (Duhamel)."""
+        at_end = self._mean_at_alarm(term, place, stage, length)
+        if not any(isinstance(own, Total) and own.first is NOW for own in quantities(term)):
+            return at_end
+        elapsed, left, discrete = sp.Dummy("u"), sp.Dummy("r"), self.model.discrete
+        times = self.region.declare([elapsed, left], NONNEGATIVE, discrete)
+        during = type(self)(self.model, times, self.stages, self.root)
+
+        def income(general: Self, x: Place) -> Expr:
+            def later(after: Expr, y: Place) -> Expr:
+                if not _is_inert(after):
+                    raise out_of_reach()
+                return general._in_time(after, y, stage, left) if variables_in(after) else S.One
+
+            if general.discount(term, x) != 0:
+                raise out_of_reach()
+            return general.income(term, x, later)
+
+        try:
+            rate = during._mean_at(during.function(income), place, elapsed)
+        except Split as split:
+            if split.expr.has(elapsed, left):
+                raise out_of_reach() from None
+            raise
+        rate = rate.xreplace({left: length - elapsed - int(discrete)})
+        earned = accumulated(rate, elapsed, length, discrete, self.region)
+        return self.sum([(S.One, at_end), (S.One, earned)])
+
+    def _mean_at(self, function: StateFunction, place: Place, time: Expr) -> Expr:
+        """A law that a start is drawn from is stationary."""
+        if not function.rest.has(*function.variables):
+            return function.rest
+        if isinstance(place, Drawn):
+            return mean_under(place.law, function, self.region)
+        law = ask(self.model, LawAt(self.region, time, {place: S.One}))
+        return mean_under(law, function, self.region)
+
+    def _mean_at_alarm(self, term: Expr, place: Place, stage: int, length: Expr) -> Expr:
+        """If only a few states count at the end of a stage, their probabilities are enough."""
+        if not self._rung({term: S.One}, stage):
+            return S.Zero
+        if isinstance(place, Drawn) or not (due := self._due(term, stage)):
+            function = self.function(lambda general, y: general._at_alarm(term, y, stage))
+            return self._mean_at(function, place, length)
+        symbol, states, time = due
+        if not states.inside:
+            parts = self.automaton.terms(
+                term.xreplace({symbol: 1 - variable(Value(~states, time))})
+            )
+            return self.sum(
+                (x, self._mean_at_alarm(t, place, stage, length)) for t, x in parts.items()
+            )
+        values = [(y, self._at_alarm(term, y, stage)) for y in self.entrances([states])]
+        return self.sum(
+            (self.asked(Probability(self.region, {place: S.One}, y, length)), value)
+            for y, value in values
+            if value != 0
+        )
+
+    def _due(self, term: Expr, stage: int) -> tuple[Variable, Among, Deadline] | None:
+        """Return a factor that asks for a listed set at the end of a stage, with both of those."""
+        for factor in sp.Mul.make_args(term):
+            own = factor.quantity if isinstance(factor, Variable) else None
+            if isinstance(own, Value) and isinstance(own.what, Among):
+                if (
+                    isinstance(own.time, Deadline)
+                    and own.time.at in self.stages[stage].alarm.deadlines
+                ):
+                    return factor, own.what, own.time
+        return None
+
+    def _until_a_hit(self, term: Expr, place: Place, stage: int) -> Expr:
+        """Return the probability that a first time is before, at or after a deadline."""
+        listed = self.at_entrances(term)
+        sides = listed and sides_of(listed)
+        due = sides and time_of(sides[2])
+        if not sides or not isinstance(due, Deadline):
+            raise out_of_reach()
+        time, signs, _ = sides
+        if (law := time_law(self.model, time, {place: S.One}, self.region)) is None:
+            raise out_of_reach()
+        left = sp.expand(due.at - sp.Add(*(each.length for each in self.stages[:stage])))
+        early, on_time, late = (int(sign in signs) for sign in (-1, 0, 1))
+        value = sp.Integer(late)
+        if early != late:
+            value += (early - late) * self.region.resolve(law.at(left, self.region, True))
+        if early != on_time and self.model.discrete:
+            value += (on_time - early) * self.region.resolve(law.at(left, self.region, False))
+        return value

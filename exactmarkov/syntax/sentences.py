@@ -1,0 +1,118 @@
+"""The tokens of a question, in which some names stand for states, times and means.
+
+In a formula X_3 is a name, and P(A) a product. A question knows better, and says so to the grammar.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from exactmarkov.algebra import names
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.syntax.grammar import Tree, quoted, syntax_tree
+
+if TYPE_CHECKING:
+    from lark import Token
+
+#: What is asked. Each may have a start as its subscript.
+MEANS = ("P", "E", "Var", "Cov", "law")
+#: The forms that run along a path, beside max and min, which are functions already.
+ALONG = ("sum", "count", "all", "any", "integral", "time")
+FIRST_TIME, RETURN_TIME = "T", "T+"
+_OPERATORS = (*MEANS, *ALONG, "jumps", "jump_time")
+_OPENING = ("LPAR", "LSQB")
+_SUBSCRIPTED = re.compile(r"([^\W_₀-₉]+?)(?:_(.+)|([₀-₉]+))|(X)([0-9]+)")
+
+
+class Vocabulary(NamedTuple):
+    """The names that a model gives a meaning."""
+
+    coordinates: Collection[str]
+    parameters: Collection[str]
+    labels: Collection[str]
+
+    def is_state(self, word: str) -> bool:
+        """Say whether a name stands for the state or for one of its coordinates."""
+        return word == names.STATE_NAME or names.symbol(word).name in self.coordinates
+
+
+def sentence_tree(text: str, vocabulary: Vocabulary, discrete: bool) -> Tree:
+    """Parse a question about a chain or a process."""
+    return syntax_tree(text, lambda tokens: _Reviser(text, vocabulary, discrete).revised(tokens))
+
+
+def _part(token: Token, kind: str, first: int = 0, last: int | None = None) -> Token:
+    """Return a token of another kind, for some of the characters of one."""
+    import lark
+
+    word, at = token[first:last], (token.start_pos or 0) + first
+    return lark.Token(kind, word, at, 1, at + 1, 1, at + len(word) + 1, at + len(word))
+
+
+class _Reviser:
+    def __init__(self, text: str, vocabulary: Vocabulary, discrete: bool) -> None:
+        self.text, self.vocabulary, self.discrete = text, vocabulary, discrete
+        self.braces: list[bool] = []  # for each open brace, whether it holds a target
+
+    def revised(self, tokens: list[Token]) -> Iterator[Token]:
+        done: list[Token] = []
+        waiting = tokens[::-1]
+        while waiting:
+            token = waiting.pop()
+            if token.type == "NAME":
+                done += self._name(token, waiting, done)
+                continue
+            if token.type == "LBRACE":
+                self.braces.append(done[-2:] in ([FIRST_TIME, "_"], [RETURN_TIME, "_"]))
+            elif token.type == "RBRACE" and self.braces:
+                self.braces.pop()
+            done.append(token)
+        return iter(done)
+
+    def _name(self, token: Token, waiting: list[Token], done: list[Token]) -> list[Token]:
+        """Return what a name stands for. `waiting` has the next token last, and may lose some."""
+        following = waiting[-1].type if waiting else ""
+        if token == FIRST_TIME and re.match(r"\^?[+⁺]_", self.text[token.end_pos :]):
+            while waiting[-1] != "_":
+                waiting.pop()
+            return [_part(token, "STEM").update(value=RETURN_TIME)]
+        if token == "lim" and not done:
+            return [_part(token, "_LIM")]
+        if token == "in" and following == "LBRACE":
+            if len(done) > 1 and done[-1].type == "_NOT":
+                return [_part(done.pop(), "IN")]
+            return [_part(token, "IN")]
+        if following == "UNDERSCORE":
+            return [_part(token, "OPERATOR" if token in MEANS else "STEM")]
+        if following in _OPENING and self._is_operator(token):
+            return [_part(token, "OPERATOR")]
+        return self._subscripted(token, following in _OPENING)
+
+    def _is_operator(self, word: str) -> bool:
+        """In a chain, and in a target, a coordinate before a bracket is a factor."""
+        if word in _OPERATORS or word == names.STATE_NAME:
+            return True
+        return self.vocabulary.is_state(word) and not (self.discrete or any(self.braces))
+
+    def _subscripted(self, token: Token, is_applied: bool) -> list[Token]:
+        """Take X_3, T_dead or P_0 apart."""
+        match = _SUBSCRIPTED.fullmatch(token)
+        if match is None or token in self.vocabulary.labels:
+            return [token]
+        stem, below = match[1] or match[4], match.start(match.lastindex or 0)
+        is_mean = stem in MEANS and is_applied
+        if not (is_mean or stem == FIRST_TIME or self.vocabulary.is_state(stem)):
+            return [token]
+        if names.symbol(str(token)).name in self.vocabulary.parameters:
+            raise InvalidModelError(
+                f"cannot read {quoted(self.text)}: {token} at position "
+                f"{(token.start_pos or 0) + 1} may be the parameter or {stem}_{{{token[below:]}}}; "
+                "write the braces, or rename the parameter with subs"
+            )
+        bar = _part(token, "UNDERSCORE", len(stem), below).update(value="_")
+        word = _part(token, "NAME", below)
+        word = word.update(value=names.parts(str(token))[1])
+        rest = [word.update("NUMBER")] if word.isdigit() else self._subscripted(word, False)
+        return [_part(token, "OPERATOR" if is_mean else "STEM", 0, len(stem)), bar, *rest]
