@@ -16,7 +16,8 @@ TABLE_BITS = 4_000_000_000  # size of all the weights of a birth-death model tha
 STATES = 1_000_000  # states of a finite model
 MATRIX_STATES = 5_000  # states of a model that is written, or solved, as a dense matrix
 AUTOMATON = 5_000  # things that a question about the path has to tell apart, as cover does subsets
-PRODUCT = 300_000  # moves of its product with a model, beyond 20 for each move of the model
+PRODUCT = 250_000  # moves of its product with a model between two fixed times, and beside those
+PRODUCT_PER_MOVE = 20  # so many for each move of the model
 CASES = 400  # regions of the parameters in one answer
 
 

@@ -1,8 +1,25 @@
 """`exactmarkov ask`: the answer to one question."""
 
-from argparse import ArgumentParser
+import inspect
+import textwrap
+from argparse import ArgumentParser, Namespace
+from functools import partial
 
-from exactmarkov.cli.output import add_format_option
+import sympy as sp
+
+from exactmarkov.algebra.printing import latex_words
+from exactmarkov.cli.findings import attempt
+from exactmarkov.cli.options import chosen
+from exactmarkov.cli.output import add_format_option, as_json, chosen_format
+from exactmarkov.cli.question import Call, calls, read_call
+from exactmarkov.cli.records import record, subject_record
+from exactmarkov.document.blocks import Display, Label, Part
+from exactmarkov.document.equations import Math
+from exactmarkov.document.formats import FORMATS
+from exactmarkov.document.shown import Shown
+from exactmarkov.errors import MarkovError
+from exactmarkov.results.conditional import Conditional
+from exactmarkov.results.formula import Formula
 
 SUMMARY = "answer one question: a probability or a mean along the path, or a question by its name"
 EXAMPLES = (
@@ -64,5 +81,4 @@ def run(options: Namespace) -> str:
         renamed = attempt(partial(answer.in_terms_of, subject.names))
         if not isinstance(renamed, MarkovError) and repr(renamed) != repr(answer):
             blocks += [subject.naming("With ", ", this is"), Display([renamed])]
-    written = FORMATS[name].document(blocks)
-    return textwrap.dedent(written)
+    return textwrap.dedent(FORMATS[name].document(blocks))

@@ -10,7 +10,9 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import NoClosedFormError
+from exactmarkov.model.description import Description
 from exactmarkov.model.paths.times import Arrival, Change
 from exactmarkov.model.paths.unfolding import Unfolding
 from exactmarkov.model.paths.variables import (
@@ -23,6 +25,7 @@ from exactmarkov.model.paths.variables import (
     Variable,
     holds,
     is_settled,
+    time_of,
     variable,
     variables_in,
 )
@@ -62,27 +65,34 @@ def _endless_in(expr: Expr) -> list[Variable]:
     return [symbol for symbol in variables_in(expr) if isinstance(symbol.quantity, Endless)]
 
 
-def is_regular(term: Expr) -> bool:
-    """Say whether the totals of a term occur only in powers, exponents and linear comparisons."""
-    for factor in sp.Mul.make_args(term):
-        base, exponent = factor.as_base_exp()
-        totals = totals_in(factor)
-        if isinstance(base, Variable) and exponent.is_Integer and exponent > 0:
-            continue
-        inner = (
-            factor.gap if isinstance(factor, Holds) else S.NaN if variables_in(base) else exponent
-        )
-        if totals and (inner is S.NaN or any(inner.diff(x).has(*totals) for x in totals)):
-            return False
-    return True
-
-
 class Automaton(Unfolding):
     """Takes formulas apart into terms, and follows each term through the changes of the path."""
 
-    def __init__(self, *arguments: object) -> None:
-        super().__init__(*arguments)  # type: ignore[arg-type]
+    def __init__(self, model: Description, region: Region) -> None:
+        super().__init__(model, region)
         self._followed: dict[tuple[object, ...], Combination] = {}
+
+    def is_regular(self, term: Expr) -> bool:
+        """Say whether a term plainly leads to finitely many others.
+
+        That is so if its totals occur in powers, in exponents, and in comparisons that count down.
+        """
+        for factor in sp.Mul.make_args(term):
+            (base, exponent), totals = factor.as_base_exp(), totals_in(factor)
+            if not totals or (isinstance(base, Variable) and exponent.is_Integer and exponent > 0):
+                continue
+            if variables_in(base) and not isinstance(factor, Holds):
+                return False
+            inner = factor.gap if isinstance(factor, Holds) else exponent
+            slopes = {symbol: inner.diff(symbol) for symbol in totals}
+            if any(slope.has(*totals) for slope in slopes.values()):
+                return False
+            moving = sp.Add(*(symbol * slope for symbol, slope in slopes.items()))
+            are_clocks = all(map(time_of, totals)) and sum(slopes.values()) == 0
+            if isinstance(factor, Holds) and not (are_clocks or inner.has(FOREVER)):
+                if self.signs(moving) >= {-1, 1}:
+                    return False
+        return True
 
     def following(self, term: Expr, change: Change) -> Combination:
         """Return a term as a combination of those of the rest of the path."""

@@ -114,6 +114,12 @@ def clock(time: Time) -> Expr:
     return variable(Total(S.One, NOW, time))
 
 
+def time_of(expr: Expr) -> Time | None:
+    """Return the stopping time that a formula is, if it is one."""
+    own = expr.quantity if isinstance(expr, Variable) else None
+    return own.last if isinstance(own, Total) and own.is_clock else None
+
+
 def total(body: Expr, first: Time, last: Time) -> Expr:
     """Return a sum or an integral, as a combination of those of one function of the index each.
 

@@ -16,7 +16,7 @@ from exactmarkov.model.paths.variables import variables_in
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.paths import thresholds
-from exactmarkov.solve.paths.product import Edge, Layer, Node, Product
+from exactmarkov.solve.paths.product import Edge, Layer, Node, layers_of
 from exactmarkov.solve.paths.reasons import MarkovProperty, Rest, TermSteps
 from exactmarkov.solve.paths.stages import restarted, shifted
 from exactmarkov.solve.paths.weighing import Weighing
@@ -35,7 +35,7 @@ def on_product(model: Description, question: PathMean, value: Expr) -> Iterator[
         terms = thresholds.with_deadlines(automaton, automaton.terms(question.value))
         if any(thresholds.to_invert(automaton, term) for term in terms):
             return []
-        return Product(automaton, terms, listed_start(model, question.start, part)).layers
+        return layers_of(automaton, terms, listed_start(model, question.start, part))
 
     (_, layers), *others = region.cases(product)
     if others or not layers or value.is_infinite:

@@ -29,6 +29,7 @@ from exactmarkov.model.paths.variables import (
     Total,
     Value,
     holds,
+    time_of,
     variables_in,
 )
 from exactmarkov.model.rules import Rules
@@ -42,7 +43,7 @@ from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.paths import reasons as why
 from exactmarkov.solve.paths.conditioning import NullConditionError, conditional
 from exactmarkov.solve.paths.limits import limit_of
-from exactmarkov.solve.paths.named import target_of, time_of
+from exactmarkov.solve.paths.named import target_of
 from exactmarkov.solve.paths.thresholds import is_bounded
 from exactmarkov.solve.questions.evolution import LawAt
 from exactmarkov.solve.questions.hitting import HittingLaw

@@ -22,7 +22,7 @@ from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.events import Among, formula_of
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.paths.automaton import Automaton, is_regular
+from exactmarkov.model.paths.automaton import Automaton
 from exactmarkov.model.paths.sentence import Mean, PathSentence
 from exactmarkov.model.paths.times import NOW, Deadline, Running, Time, steps
 from exactmarkov.model.paths.variables import (
@@ -210,8 +210,11 @@ def _persistent(model: Description, sentence: PathSentence, region: Region) -> E
     hidden = {x for formula in formulas for own in quantities(formula) for x in own_constants(own)}
     if not isinstance(model, Finite) or time in hidden:
         return None
-    terms = (term for x in formulas for term in Automaton(model, region).terms(x))
-    is_tame = all(_is_algebraic(x, {time}) for x in formulas) and all(map(is_regular, terms))
+    automaton = Automaton(model, region)
+    terms = (term for x in formulas for term in automaton.terms(x))
+    is_tame = all(_is_algebraic(x, {time}) for x in formulas) and all(
+        map(automaton.is_regular, terms)
+    )
     if not is_tame or not _is_algebraic(sentence.asked, {time, *sentence.means}):
         return None
     period = math.lcm(*(cycle(model, places)[0] for places in graph(model).closed))

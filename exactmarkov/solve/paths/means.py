@@ -23,7 +23,7 @@ from exactmarkov.solve.paths.derivations import on_product
 from exactmarkov.solve.paths.infinities import infinity
 from exactmarkov.solve.paths.named import NAMED
 from exactmarkov.solve.paths.pieces.timed import Pieces
-from exactmarkov.solve.paths.product import Node, Product
+from exactmarkov.solve.paths.product import Node, layers_of
 from exactmarkov.solve.paths.reasons import InPieces
 from exactmarkov.solve.paths.stages import restarted, stages_of
 from exactmarkov.solve.paths.weighing import Weighing
@@ -70,7 +70,7 @@ def _weighed(
     model, region = automaton.model, automaton.region
     if any(isinstance(place, Drawn) for place in start):
         raise NoClosedFormError("the start is spread over infinitely many states")
-    layers = Product(automaton, terms, start).layers
+    layers = layers_of(automaton, terms, start)
     weighing = Weighing(model, layers, region)
     weights = weighing.weights(late)
     endless = [(term, place) for term, place in weights if place is None and variables_in(term)]

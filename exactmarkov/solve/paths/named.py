@@ -29,6 +29,7 @@ from exactmarkov.model.paths.variables import (
     Value,
     Variable,
     quantities,
+    time_of,
     variables_in,
 )
 from exactmarkov.model.states import Place
@@ -52,12 +53,6 @@ from exactmarkov.solve.sets import Drawn
 from exactmarkov.solve.solver import Solution, Solver, described_as
 
 NAMED = Solver("named questions", described_as(Description))  # type: ignore[type-abstract]
-
-
-def time_of(expr: Expr) -> Time | None:
-    """Return the stopping time that a formula is, if it is one."""
-    own = expr.quantity if isinstance(expr, Variable) else None
-    return own.last if isinstance(own, Total) and own.is_clock else None
 
 
 def _places(event: Event) -> list[Place]:

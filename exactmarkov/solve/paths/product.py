@@ -2,11 +2,12 @@
 
 A *node* is a term at a place, where the path has just arrived. A node *ends* the question if its
 term no longer depends on the path. Each stage, and the time after the last, is one layer of nodes.
+A layer is *open* unless it lasts a given number of steps; only then must it be finite by itself.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple, TypeAlias
@@ -19,34 +20,42 @@ from exactmarkov.algebra.regions.region import Split
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.paths.automaton import Automaton, Combination, is_regular
-from exactmarkov.model.paths.times import Arrival, Departure, Trap
+from exactmarkov.model.paths.automaton import Automaton, Combination
+from exactmarkov.model.paths.times import Alarm, Arrival, Departure, Trap
 from exactmarkov.model.paths.variables import is_settled
 from exactmarkov.model.states import Place
 from exactmarkov.solve.finite.graph import Graph, graph
-from exactmarkov.solve.paths.stages import Stage, is_counted, restarted, stages_of
+from exactmarkov.solve.paths.stages import is_counted, restarted, stages_of
 
 Node: TypeAlias = tuple[Expr, Place | None]
-# For giving up, where a layer may have no end: the places, and the terms with odd functions.
-_PLACES, _IRREGULAR = 300, 200
-_PER_MOVE = 20
+# For giving up on an open layer: its places in an unlisted model, and its terms if they are odd.
+_PLACES, _IRREGULAR = 200, 150
 
 
-class Edge(NamedTuple):
-    """A weight of the model, times a coefficient of the automaton."""
+class _Move(NamedTuple):
+    """A term on its way to a place, with a weight of the model and a coefficient."""
 
-    end: int
+    term: Expr
+    place: Place
     weight: Expr
     factor: Expr
     is_stay: bool = False  # whether it is a derivative in time, and no jump of a process
 
 
+class Edge(NamedTuple):
+    """The same, once it has arrived at a node."""
+
+    end: int
+    weight: Expr
+    factor: Expr
+    is_stay: bool
+
+
 @dataclass
 class Layer:
-    """Nodes with their edges, and the edges into them from the layer before, or from node 0."""
+    """Nodes with their edges, and the `entries` from the layer before, or at first from node 0."""
 
     length: Expr
-    index: dict[Node, int] = field(default_factory=dict)
     nodes: list[Node] = field(default_factory=list)
     entries: dict[int, list[Edge]] = field(default_factory=dict)
     edges: dict[int, list[Edge]] = field(default_factory=dict)  # an end has none
@@ -54,168 +63,145 @@ class Layer:
     ends: list[int] = field(default_factory=list)
 
 
-class Product:
-    """The layers for the mean of a combination of terms."""
+def layers_of(automaton: Automaton, terms: Combination, start: StartLaw) -> list[Layer]:
+    """Return the product for the mean of a combination of terms."""
+    opening, *stages = stages_of(automaton.model, terms, automaton.region)
+    first = [
+        move._replace(weight=weight, factor=factor * move.factor)
+        for term, factor in terms.items()
+        for place, weight in start.items()
+        for move in _rung(automaton, (term, place), opening.alarm)
+    ]
+    entering, layers = {0: first}, []
+    for length, alarm in stages:
+        layers.append(layer := _Exploration(automaton, length, {}).from_entries(entering))
+        entering = {i: _rung(automaton, node, alarm) for i, node in enumerate(layer.nodes)}
+    return [*layers, _last_layer(automaton, entering)]
 
-    def __init__(self, automaton: Automaton, terms: Combination, start: StartLaw) -> None:
+
+def _rung(automaton: Automaton, node: Node, alarm: Alarm) -> list[_Move]:
+    term, place = node
+    return [_Move(after, place, S.One, x) for after, x in automaton.following(term, alarm).items()]
+
+
+def _last_layer(automaton: Automaton, entering: Mapping[int, list[_Move]]) -> Layer:
+    """Tell each term which closed class it is in. Then every path ends it, or discounts it."""
+    model = automaton.model
+    if isinstance(model, Finite):
+        terms = (move.term for row in entering.values() for move in row)
+        closed = [] if all(map(is_settled, terms)) else graph(model).closed
+    else:
+        exploration = _Exploration(automaton, S.Infinity, {})
+        layer = exploration.from_entries(entering)
+        if not (closed := exploration.closed_classes()):
+            return layer
+    traps = {x: trap for places in closed for trap in [Trap(frozenset(places))] for x in places}
+    return _Exploration(automaton, S.Infinity, traps).from_entries(entering)
+
+
+class _Exploration:
+    """Finds the nodes of one layer, breadth first."""
+
+    def __init__(self, automaton: Automaton, length: Expr, traps: Mapping[Place, Trap]) -> None:
         self.automaton, self.model, self.region = automaton, automaton.model, automaton.region
-        self._steps = cache(self._find_steps)
-        self._terms: dict[Expr, bool] = {}  # whether each ends the question
-        self._room = limits.PRODUCT
-        if isinstance(self.model, Finite):
-            self._room += _PER_MOVE * sum(map(len, self.model.weights))
-        self._most_moves = self._room
-        self._is_regular = all(map(is_regular, terms))
-        opening, *stages = stages_of(self.model, terms, self.region)
-        entering = {
-            0: [
-                (after, place, weight, coefficient * factor)
-                for term, coefficient in terms.items()
-                for after, factor in automaton.following(term, opening.alarm).items()
-                for place, weight in start.items()
-            ]
-        }
-        self.layers: list[Layer] = []
-        for stage in stages:
-            self.layers.append(layer := self._layer(stage.length, entering, {}))
-            entering = self._rung(layer, stage)
-        self.layers.append(self._last_layer(entering))
+        self.layer, self.traps = Layer(length), traps
+        self.is_open = not is_counted(self.model, length)
+        self.is_endless = self.is_open and not isinstance(self.model, Finite)
+        self._index: dict[Node, int] = {}
+        self._arrived: dict[Node, list[tuple[int, Expr]]] = {}
+        self._steps: dict[Place, dict[Place, Expr]] = {}
+        self._terms: set[Expr] = set()
+        self._is_regular = True
+        self._is_restarted = cache(lambda term: restarted(term, length is S.Infinity) is not None)
+        own = sum(map(len, self.model.weights)) if isinstance(self.model, Finite) else 0
+        self._moves, self._most_moves = 0, limits.PRODUCT + limits.PRODUCT_PER_MOVE * own
 
-    def _rung(self, layer: Layer, stage: Stage) -> dict[int, list[tuple[Expr, Place, Expr, Expr]]]:
-        following = self.automaton.following
-        return {
-            i: [(after, place, S.One, x) for after, x in following(term, stage.alarm).items()]
-            for i, (term, place) in enumerate(layer.nodes)
-        }
-
-    def _last_layer(self, entering: Mapping[int, list[tuple[Expr, Place, Expr, Expr]]]) -> Layer:
-        """Tell each term which closed class it is in. Then every path ends it, or discounts it."""
-        if isinstance(self.model, Finite):
-            is_over = all(self._is_end(term) for row in entering.values() for term, *_ in row)
-            return self._layer(S.Infinity, entering, {} if is_over else _traps(graph(self.model)))
-        layer = self._layer(S.Infinity, entering, {})
-        left = {layer.nodes[i][1] for i in layer.edges}
-        moves = {x: self._steps(x, True) for x in left}
-        numbers = {
-            x: n for n, x in enumerate(dict.fromkeys([*left, *(y for x in left for y in moves[x])]))
-        }
-        places = list(numbers)
-        whole = Graph({numbers[x]: [numbers[y] for y in moves.get(x, ())] for x in places})
-        classes = [[places[n] for n in c] for c in whole.closed if places[c[0]] in left]
-        traps = {x: trap for c in classes for trap in [Trap(frozenset(c))] for x in c}
-        return self._layer(S.Infinity, entering, traps) if traps else layer
-
-    def _find_steps(self, place: Place, is_open: bool) -> dict[Place, Expr]:
-        """Return the weights from a place. Where the graph matters, none is 0."""
-        model, region = self.model, self.region
-        if isinstance(model, Finite):
-            return model.steps(place, region)
-        if is_open and not model.is_concrete(place):
-            raise NoClosedFormError("paths cannot be followed one by one from a symbolic state")
-        steps = model.steps(place, region).items()
-        return {
-            model.reduced(y, region): w for y, w in steps if not (is_open and region.vanishes(w))
-        }
-
-    def _is_end(self, term: Expr) -> bool:
-        if term not in self._terms:
-            self._terms[term] = is_settled(term)
-            if not self._is_regular and len(self._terms) > _IRREGULAR and self._is_open:
-                raise NoClosedFormError(
-                    "there is no method for this function of a time or a sum; powers, transforms "
-                    "and comparisons have one"
-                )
-            limits.require(
-                len(self._terms),
-                limits.AUTOMATON,
-                "the number of things that the question tells apart",
-            )
-        return self._terms[term]
-
-    _is_open = False  # whether the layer in hand may go on without end
-
-    def _layer(
-        self,
-        length: Expr,
-        entering: Mapping[int, list[tuple[Expr, Place, Expr, Expr]]],
-        traps: Mapping[Place, Trap],
-    ) -> Layer:
-        layer, self._is_open = Layer(length), not is_counted(self.model, length)
-        arrived: dict[Node, list[tuple[int, Expr]]] = {}
-
-        def edges(term: Expr, place: Place, weight: Expr, factor: Expr) -> Iterator[Edge]:
-            if (term, place) not in arrived:
-                arrived[term, place] = self._arrive(layer, term, place)
-            for end, x in arrived[term, place]:
-                yield Edge(end, weight, factor if x is S.One else factor * x)
-
+    def from_entries(self, entering: Mapping[int, list[_Move]]) -> Layer:
+        terms = {move.term for row in entering.values() for move in row}
+        self._is_regular = not self.is_open or all(map(self.automaton.is_regular, terms))
         try:
-            for i, row in entering.items():
-                layer.entries[i] = [edge for entry in row for edge in edges(*entry)]
-            depth, left = 0, set[Place]()
-            while (done := len(layer.edges) + len(layer.ends)) < len(layer.nodes):
-                for i in range(done, len(layer.nodes)):
-                    term, place = layer.nodes[i]
-                    if place is None or restarted(term, length is S.Infinity) is not None:
-                        layer.ends.append(i)
-                        continue
-                    leaving, row = (
-                        (S.One, [])
-                        if depth == length and not self._is_open
-                        else self._row(term, place, traps)
-                    )
-                    layer.leaving[i] = leaving
-                    layer.edges[i] = [
-                        e._replace(is_stay=True) if stay else e
-                        for *entry, stay in row
-                        for e in edges(*entry)
-                    ]
-                    self._count(len(layer.edges[i]), left, place)
-                depth += 1
+            self.layer.entries = {i: self._edges(row) for i, row in entering.items()}
+            self._explore()
         except Split as split:
-            is_endless = self._is_open and not isinstance(self.model, Finite)
-            if is_endless and split.expr.free_symbols & self.region.integers:
+            if self.is_endless and split.expr.free_symbols & self.region.integers:
                 raise NoClosedFormError("the states that bear on this depend on a symbol") from None
             raise
-        return layer
+        return self.layer
 
-    def _arrive(self, layer: Layer, term: Expr, place: Place) -> list[tuple[int, Expr]]:
-        found = []
-        for after, factor in self.automaton.following(term, Arrival(place)).items():
-            node = after, None if self._is_end(after) else place
-            if node not in layer.index:
-                layer.index[node] = len(layer.nodes)
-                layer.nodes.append(node)
-            found.append((layer.index[node], factor))
-        return found
+    def _explore(self) -> None:
+        layer, done, depth = self.layer, 0, 0
+        while done < len(layer.nodes):
+            is_last_step = not self.is_open and depth == layer.length
+            for i, (term, place) in enumerate(layer.nodes[done:], start=done):
+                done += 1
+                if place is None or self._is_restarted(term):
+                    layer.ends.append(i)
+                else:
+                    layer.leaving[i], moves = (
+                        (S.One, []) if is_last_step else self._row(term, place)
+                    )
+                    layer.edges[i] = self._edges(moves)
+            depth += 1
 
-    def _row(
-        self, term: Expr, place: Place, traps: Mapping[Place, Trap]
-    ) -> tuple[Expr, list[tuple[Expr, Place, Expr, Expr, bool]]]:
-        """Return the weight with which a node is left, and the terms that it leads to, and where."""
+    def _row(self, term: Expr, place: Place) -> tuple[Expr, list[_Move]]:
+        """Return the weight with which a node is left, and the moves from it."""
         following = self.automaton.following
-        if place in traps and (trapped := following(term, traps[place])) != {term: 1}:
-            return S.One, [(after, place, S.One, x, False) for after, x in trapped.items()]
-        steps, onward = self._steps(place, self._is_open), following(term, Departure(place))
-        row = [(after, y, w, x, False) for after, x in onward.items() for y, w in steps.items()]
+        if place in self.traps and (trapped := following(term, self.traps[place])) != {term: 1}:
+            return S.One, [_Move(after, place, S.One, x) for after, x in trapped.items()]
+        steps, onward = self._from(place), following(term, Departure(place))
+        moves = [_Move(after, y, w, x) for after, x in onward.items() for y, w in steps.items()]
         if self.model.discrete:
-            return S.One, row
+            return S.One, moves
         staying = self.automaton.staying(term, place).items()
-        return sp.Add(*steps.values()), row + [
-            (after, place, S.One, x, True) for after, x in staying
-        ]
+        moves += [_Move(after, place, S.One, x, is_stay=True) for after, x in staying]
+        return sp.Add(*steps.values()), moves
 
-    def _count(self, moves: int, left: set[Place], place: Place) -> None:
-        self._room -= moves
-        if self._room < 0:
-            what = "the number of moves in the product of the model with the question"
-            limits.require(self._most_moves - self._room, self._most_moves, what)
-        left.add(place)
-        if self._is_open and len(left) > _PLACES and not isinstance(self.model, Finite):
-            raise NoClosedFormError("infinitely many states may bear on this question")
+    def _from(self, place: Place) -> dict[Place, Expr]:
+        """Return the weights from a place. Where the graph matters, none is 0."""
+        if place not in self._steps:
+            model, region = self.model, self.region
+            if self.is_endless and (len(self._steps) >= _PLACES or not model.is_concrete(place)):
+                raise NoClosedFormError("infinitely many states may bear on this question")
+            steps = model.steps(place, region).items()
+            self._steps[place] = {
+                model.reduced(end, region): weight
+                for end, weight in steps
+                if not (self.is_endless and region.vanishes(weight))
+            }
+        return self._steps[place]
 
+    def _edges(self, moves: Iterable[_Move]) -> list[Edge]:
+        edges = []
+        for term, place, weight, factor, is_stay in moves:
+            if (arrived := self._arrived.get((term, place))) is None:
+                following = self.automaton.following(term, Arrival(place)).items()
+                arrived = [(self._node(after, place), x) for after, x in following]
+                self._arrived[term, place] = arrived
+            for end, x in arrived:
+                edges.append(Edge(end, weight, factor if x is S.One else factor * x, is_stay))
+        self._moves += len(edges)
+        what = "the number of moves in the product of the model with the question"
+        limits.require(self._moves, self._most_moves, what)
+        return edges
 
-def _traps(paths: Graph) -> dict[Place, Trap]:
-    return {
-        x: trap for places in paths.closed for trap in [Trap(frozenset(places))] for x in places
-    }
+    def _node(self, term: Expr, place: Place) -> int:
+        node = term, None if is_settled(term) else place
+        if node not in self._index:
+            self._index[node] = len(self.layer.nodes)
+            self.layer.nodes.append(node)
+            self._terms.add(term)
+            if not self._is_regular and len(self._terms) > _IRREGULAR:
+                raise NoClosedFormError(
+                    "there is no method for this function of times or sums, which may take any of "
+                    "infinitely many values; powers, transforms and comparisons with a level have one"
+                )
+            what = "the number of things that the question has to tell apart"
+            limits.require(len(self._terms), limits.AUTOMATON, what)
+        return self._index[node]
+
+    def closed_classes(self) -> list[list[Place]]:
+        """Return the closed classes of the model among the places that were left."""
+        places = list(dict.fromkeys(x for row in (self._steps, *self._steps.values()) for x in row))
+        number = {place: n for n, place in enumerate(places)}
+        paths = Graph({number[x]: [number[y] for y in self._steps.get(x, ())] for x in places})
+        return [[places[n] for n in c] for c in paths.closed if places[c[0]] in self._steps]

@@ -22,13 +22,14 @@ from exactmarkov.model.paths.variables import (
     Variable,
     deadlines_in,
     quantities,
+    time_of,
     variable,
     variables_in,
 )
 from exactmarkov.model.states import Place
 from exactmarkov.series.integrals import accumulated
 from exactmarkov.solve.engine import ask
-from exactmarkov.solve.paths.named import sides_of, time_law, time_of
+from exactmarkov.solve.paths.named import sides_of, time_law
 from exactmarkov.solve.paths.pieces.passages import Passages
 from exactmarkov.solve.paths.pieces.values import out_of_reach
 from exactmarkov.solve.paths.stages import is_counted, restarted
