@@ -83,7 +83,8 @@ def _bareiss(rows: list[list[fmpz_mpoly]]) -> tuple[list[list[fmpz_mpoly]], fmpz
     """Eliminate with exact divisions by the previous pivot, so that each entry is a minor."""
     size, previous = len(rows), rows[0][0]
     for step in tracked(range(size), "eliminating"):
-        candidates = (i for i in range(step, size) if not rows[i][step].is_zero())
+        if not (candidates := [i for i in range(step, size) if not rows[i][step].is_zero()]):
+            raise ZeroDivisionError("the matrix is singular")
         best = min(candidates, key=lambda i: len(rows[i][step]))
         rows[step], rows[best] = rows[best], rows[step]
         pivot, tail = rows[step][step], rows[step][step + 1 :]

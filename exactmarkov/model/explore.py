@@ -17,6 +17,7 @@ from exactmarkov import limits
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import NoClosedFormError
+from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Description
 from exactmarkov.model.states import Place
 
@@ -111,3 +112,13 @@ def whole_moves(model: Description, place: Place, region: Region) -> dict[Place,
         return model.moves(place, part).get(end, S.Zero)
 
     return {end: answer(region, partial(weight, end)) for end in ends}
+
+
+def ceiling(model: Description, places: Collection[Place]) -> list[Place]:
+    """Return a state above some others from which no path comes down, if a line has one."""
+    if not isinstance(model, BirthDeath) or not all(map(model.is_concrete, places)):
+        return []
+    tails = [tail for _, tail in model.domain.cases(lambda r: model.rates(r).down.pieces[-1])]
+    if all(t.terms == (0,) and t.first.is_Integer and t.last is S.Infinity for t in tails):
+        return [max(*places, *(tail.first for tail in tails)) + 1]
+    return []

@@ -14,6 +14,7 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.crossing import PositiveRoot
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE, POSITIVE
+from exactmarkov.algebra.size import size
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import NoClosedFormError, UndecidedError
@@ -113,12 +114,12 @@ def _within(piece: Piece, level: Expr, region: Region) -> Expr:
     if not region.holds(lack := level - at(term, first - 1), POSITIVE):
         return first
     if region.vanishes(ratio - 1):
-        count = lack / step
-    elif region.holds(power := 1 + lack * (ratio - 1) / at(step, first), POSITIVE):
-        count = sp.log(tidy(power, region)) / sp.log(tidy(ratio, region))
-    else:
+        return first - 1 + rounded(lack / step)[0]
+    if not region.holds(power := 1 + lack * (ratio - 1) / at(step, first), POSITIVE):
         return S.Infinity
-    return first - 1 + rounded(count)[0]
+    shift = min(range(-1, 3), key=lambda n: size(tidy(power / ratio**n, region)))
+    count = sp.log(tidy(power / ratio**shift, region)) / sp.log(tidy(ratio, region))
+    return first - 1 + shift + rounded(count)[0]
 
 
 def of_time(cdf: Cdf, mass: Expr, level: Expr, region: Region) -> Expr:

@@ -13,7 +13,7 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import piecewise, simplified
 from exactmarkov.model.description import Description, StartLaw
-from exactmarkov.model.explore import explore
+from exactmarkov.model.explore import ceiling, explore
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.listed import Listed
 from exactmarkov.results.reasons import Reason
@@ -24,7 +24,7 @@ from exactmarkov.solve.general import GENERAL
 from exactmarkov.solve.obstacles import no_method
 from exactmarkov.solve.questions.evolution import LawAt, Probability
 from exactmarkov.solve.solver import Solution
-from exactmarkov.solve.window import WINDOW, bearing, ceiling, window, windows
+from exactmarkov.solve.window import WINDOW, bearing, window, windows
 
 #: One probability, the row of a law, or the matrix of all.
 Probabilities: TypeAlias = Expr | ImmutableMatrix

@@ -17,7 +17,7 @@ from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.domain import Premises
-from exactmarkov.model.explore import explore, whole_moves
+from exactmarkov.model.explore import ceiling, explore, whole_moves
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import StateFunction, at_labels
 from exactmarkov.model.states import Place
@@ -112,16 +112,6 @@ def _budget(model: Description, start: StartLaw, stops: Collection[Place]) -> in
         if any(0 not in t.terms and (t.first - max(start)).is_nonpositive for _, t in tails):
             return 0
     return _SEARCH_IN_CASES if model.domain.integers else _SEARCH
-
-
-def ceiling(model: Description, places: Collection[Place]) -> list[Place]:
-    """Return a state above some others from which no path comes down, if a line has one."""
-    if not isinstance(model, BirthDeath) or not all(map(model.is_concrete, places)):
-        return []
-    tails = [tail for _, tail in model.domain.cases(lambda r: model.rates(r).down.pieces[-1])]
-    if all(t.terms == (0,) and t.first.is_Integer and t.last is S.Infinity for t in tails):
-        return [max(*places, *(tail.first for tail in tails)) + 1]
-    return []
 
 
 def _has_one_graph(found: list[Case[Finite]]) -> bool:

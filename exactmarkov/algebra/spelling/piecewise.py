@@ -13,7 +13,7 @@ from exactmarkov.algebra.certified.nested import outside_in
 from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.regions.conditions import as_condition, cover, implies, path
 from exactmarkov.algebra.regions.region import Case, Region
-from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO
+from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import has_infinite_value, written_out
 from exactmarkov.errors import InvalidModelError, TooLargeError, UndefinedError
@@ -150,6 +150,15 @@ def agrees(formula: Expr, value: Expr, region: Region) -> bool:
     return all(_is_defined(part, region) for part in sp.preorder_traversal(formula))
 
 
+def _never_vanishes(expr: Expr, region: Region) -> bool:
+    """Under p ≠ 1/2, the sign of 1 − (q/p)^N shows only on each side."""
+    if region.always(expr, NONZERO):
+        return True
+    gaps = (gap for gap, signs in region.facts if signs == NONZERO and expr.has(*gap.free_symbols))
+    halves = ([region.meet(gap, side) for side in (NEGATIVE, POSITIVE)] for gap in gaps)
+    return any(all(half.always(expr, NONZERO) for half in pair if half) for pair in halves)
+
+
 def _is_defined(part: sp.Basic, region: Region) -> bool:
     if not part.free_symbols <= set(region.symbols):
         return True
@@ -157,7 +166,7 @@ def _is_defined(part: sp.Basic, region: Region) -> bool:
         base = region.reduce(part.base)
         if base.has(sp.Sum, sp.hyper):
             return not is_zero(base, region)
-        return region.always(base, NONZERO) or region.always(part.exp, NONNEGATIVE)
+        return _never_vanishes(base, region) or region.always(part.exp, NONNEGATIVE)
     if isinstance(part, sp.Sum | sp.Product):
         _, first, last = part.limits[-1]
         count = region.reduce(last - first + 1)

@@ -113,7 +113,7 @@ class _SentenceBuilder(Builder):
         model, spelled = self.model, self._spellings()
         if (doubt := _OPEN_SUBSCRIPT.search(self.text)) and doubt[0] not in spelled:
             stem, below, rest = (part for part in doubt.groups() if part)
-            if f"{below}{rest}" not in spelled:
+            if f"{below}{rest}" not in spelled and not (stem == FIRST_TIME and below in spelled):
                 self.failed_at = doubt.start()
                 apart = f"{rest[0]} {rest[1:]}" if rest[1:] else f"* {rest}"
                 raise self.refuse(

@@ -13,6 +13,7 @@ from exactmarkov.algebra.signs import ANY, NONNEGATIVE, POSITIVE, ZERO, Signs, p
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.description import Description
 from exactmarkov.model.events import Among, Where
+from exactmarkov.model.explore import ceiling
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.times import (
     NEVER,
@@ -52,7 +53,7 @@ NO_STEP_BEFORE = variable(NoValue("the state is wanted one step before a time th
 EMPTY_RANGE = variable(NoValue("a maximum or a minimum is taken over a range that may be empty"))
 
 
-def _begun(body: Expr) -> Expr:
+def begun(body: Expr) -> Expr:
     """Return the term of a sum for the present time."""
     present = body.xreplace({INDEX: S.Zero})
     return retimed(present, lambda t: steps(t.ahead) if isinstance(t, Running) else t)
@@ -64,6 +65,7 @@ class Unfolding:
     def __init__(self, model: Description, region: Region) -> None:
         self.model, self.region = model, region
         self._known: dict[tuple[Variable, Change], Expr] = {}
+        self._ceilings: dict[Among, list[Place]] = {}
         self._signs: dict[Expr, Signs] = {}
 
     def changed(self, expr: Expr, change: Change) -> Expr:
@@ -116,13 +118,24 @@ class Unfolding:
             return NEVER_COMES
         if time is NOW and isinstance(change, Arrival):
             return self._read(old.what, change.place) if old.held is None else old.held
+        if isinstance(old.what, Among) and isinstance(change, Arrival) and old.held is None:
+            if self._is_past(old.what, change.place, time):
+                return sp.Integer(not old.what.inside)
         if old.held is not None and isinstance(change, Departure):
             return variable(Value(old.what, time, self._read(old.what, change.place)))
         return variable(replace(old, time=time))
 
+    def _is_past(self, states: Among, place: Place, time: Time) -> bool:
+        """Say whether a path that never comes down is above some states, ahead of a fixed time."""
+        if not (isinstance(time, Deadline) and states.places and self.model.is_concrete(place)):
+            return False
+        if states not in self._ceilings:
+            self._ceilings[states] = ceiling(self.model, states.places)
+        return any(place >= top for top in self._ceilings[states])
+
     def present(self, body: Expr, place: Place) -> Expr:
         """Return a body at the present time and place, as far as they settle it."""
-        return body if body.is_Number else self.decided(self.changed(_begun(body), Arrival(place)))
+        return body if body.is_Number else self.decided(self.changed(begun(body), Arrival(place)))
 
     def _total(self, old: Total, new: Total, change: Change) -> Expr:
         rest = S.Zero if new.last is NOW or new.first is NEVER else variable(new)
@@ -191,8 +204,8 @@ class Unfolding:
     def values(self, body: Expr, places: Iterable[Place]) -> list[Expr]:
         """Return the values of a body on the paths from some places, as formulas in its index."""
         found: dict[Expr, None] = {}
-        begun = _begun(body.xreplace({INDEX: (index := sp.Dummy())}))
-        waiting = dict.fromkeys((begun, place) for place in sp.ordered(places))
+        first = begun(body.xreplace({INDEX: (index := sp.Dummy())}))
+        waiting = dict.fromkeys((first, place) for place in sp.ordered(places))
         while waiting:
             present, waiting = waiting, {}
             for expr, place in present:

@@ -127,9 +127,10 @@ def total(body: Expr, first: Time, last: Time) -> Expr:
     """
     if body == 0 or last is NOW or first is NEVER:
         return S.Zero
-    hidden = {test: sp.Dummy() for test in body.atoms(Holds) if not test.has(INDEX)}
-    shown = {dummy: test for test, dummy in hidden.items()}
-    body = sp.expand(body.xreplace(hidden)).xreplace(shown) if body.has(INDEX) else body
+    if body.has(INDEX):
+        hidden = {test: sp.Dummy() for test in body.atoms(Holds)}
+        expanded = sp.expand(body.xreplace(hidden), force=True, log=False)
+        body = expanded.xreplace({dummy: test for test, dummy in hidden.items()})
     by_weight: dict[Expr, Expr] = {}
     for term in sp.Add.make_args(body) if body.has(INDEX) else [body]:
         rest, weight = term.as_independent(INDEX, as_Add=False)

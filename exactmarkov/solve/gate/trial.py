@@ -10,7 +10,9 @@ import sympy as sp
 from flint import fmpq
 from sympy import Expr, S, Symbol
 
+from exactmarkov.algebra.certified import balls
 from exactmarkov.algebra.certified.balls import Value
+from exactmarkov.algebra.signs import relation
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.rules import Point
 from exactmarkov.model.states import as_point
@@ -109,9 +111,10 @@ class Trial:
         if [state] == [specimen.state(place) for place in start]:
             return self._value(answer)
         if symbols := self._free_start(problem, start):
-            return number_at(
-                answer, {**specimen.point, **dict(zip(symbols, map(fmpq, state), strict=True))}
-            )
+            moved = {**specimen.point, **dict(zip(symbols, map(fmpq, state), strict=True))}
+            facts = (relation(fact) for fact in specimen.region.facts if fact[0].has(*symbols))
+            if all(balls.formula(fact)(moved) for fact in facts):  # the start may be restricted
+                return number_at(answer, moved)
         if self.solution.witnesses:
             return self._witnessed(self.solution.witnesses[0], state)
         place, region = specimen.place(state)

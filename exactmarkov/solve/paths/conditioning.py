@@ -66,8 +66,18 @@ def require_possible(joint: Expr, chance: Expr, region: Region) -> None:
     for factor, power in factored(region.reduce(chance))[1].items():
         if power > 0 and (is_hidden or above.get(factor, 0) >= power):
             with suppress(UndecidedError):
-                if region.vanishes(factor):
+                if region.vanishes(factor.base if factor.is_Pow else factor):
                     raise NullConditionError
+
+
+def _with_plain_bases(value: Expr, region: Region) -> Expr:
+    """Write (λt)^n as λ^n·t^n, so that λ can cancel although t may be 0."""
+    changes = {}
+    for power in value.atoms(sp.Pow):
+        if power.base.is_Mul and not power.exp.is_Number and region.known_sign(power.base) is None:
+            positive = sp.Mul(*(x for x in power.base.args if region.known_sign(x) == 1))
+            changes[power] = positive**power.exp * (power.base / positive) ** power.exp
+    return value.xreplace(changes)
 
 
 def _named(model: Description, mean: Mean, region: Region) -> Solution[Expr] | None:
@@ -99,7 +109,7 @@ def conditional(model: Description, mean: Mean, region: Region) -> Solution[Expr
     plain = [solved[x].value if x != 1 else S.One for x in formulas]
 
     def compute(part: Region) -> Expr:
-        here = list(map(part.resolve, plain))
+        here = [_with_plain_bases(part.resolve(value), part) for value in plain]
         if S.NaN in here:
             return S.NaN
         require_possible(here[0], here[-1], part)

@@ -17,6 +17,7 @@ from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.spelling.piecewise import in_cases, simplified
+from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import MarkovError, NoClosedFormError, UndecidedError, UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Description, StartLaw
@@ -24,7 +25,8 @@ from exactmarkov.model.events import Among, formula_of
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.automaton import Automaton
 from exactmarkov.model.paths.sentence import Mean, PathSentence
-from exactmarkov.model.paths.times import NOW, Deadline, Running, Time, steps
+from exactmarkov.model.paths.times import NOW, Deadline, Time
+from exactmarkov.model.paths.unfolding import begun
 from exactmarkov.model.paths.variables import (
     INDEX,
     Holds,
@@ -32,10 +34,11 @@ from exactmarkov.model.paths.variables import (
     Value,
     Variable,
     constants_in,
-    deadlines_in,
     own_constants,
     quantities,
     retimed,
+    times_in,
+    variable,
     variables_in,
 )
 from exactmarkov.results.calculus import Approach
@@ -51,7 +54,7 @@ from exactmarkov.solve.paths.starts import earliest_time
 from exactmarkov.solve.questions.longrun import Limit, TimeAverage
 from exactmarkov.solve.questions.paths import Late, PathMean
 from exactmarkov.solve.questions.structure import Classify, IsIrreducible
-from exactmarkov.solve.sets import Drawn, drawn_from, listed_start
+from exactmarkov.solve.sets import Drawn, drawn_from, listed_start, mean_under
 from exactmarkov.solve.solver import Solution
 
 _LONGEST_PERIOD = 120  # for giving up
@@ -95,7 +98,7 @@ def _assembled(
         if None in found.values():
             return None
         means = [region.resolve(found[x]) for x in needed(mean)]
-        if region.is_always_zero(means[-1]):
+        if region.is_always_zero(means[-1]) or any(map(has_infinite_value, means[1:])):
             return None
         values[symbol] = from_plain(mean, means)
     below = (p.base.xreplace(values) for p in sentence.asked.atoms(sp.Pow) if p.exp.is_negative)
@@ -111,7 +114,8 @@ def _is_dominated(model: Description, formula: Expr, start: StartLaw, region: Re
     That is so for a bounded formula. And within a class p_ij(t) ≤ π_j/π_i, so the convergence is
     dominated; if the mean under π is infinite, Fatou's lemma gives the limit.
     """
-    if isinstance(model, Finite) or any(isinstance(place, Drawn) for place in start):
+    is_bounded = isinstance(model, BirthDeath) and model.capacity is not S.Infinity
+    if isinstance(model, Finite) or is_bounded or any(isinstance(x, Drawn) for x in start):
         return True
     outside = formula.xreplace(dict.fromkeys(formula.atoms(Holds), S.One))
     values = (x.quantity for x in variables_in(outside))
@@ -167,41 +171,38 @@ def _escaped(model: Description, formula: Expr, region: Region) -> Expr | None:
         return None
 
 
-def _averaged(model: Description, sentence: PathSentence, region: Region) -> Expr | None:
-    """Return the limit of a total up to a time, divided by that time: the average reward."""
+def _rate_of(sentence: PathSentence) -> tuple[Mean, Expr, Total] | None:
+    """Return the mean, the constant and the total, if a formula is a constant times total/time."""
     (symbol, mean), *others = sentence.means.items()
+    if others or len(mean.values) > 1 or mean.given != 1 or (sentence.asked / symbol).has(symbol):
+        return None
     time, formula = sentence.limit, sentence.asked.xreplace({symbol: mean.values[0]})
     scale, total = (formula * time).as_independent(*variables_in(formula), as_Add=False)
     own = total.quantity if isinstance(total, Variable) else None
-    is_linear = not (sentence.asked / symbol).has(symbol) and not scale.has(time)
-    if (
-        others
-        or len(mean.values) > 1
-        or mean.given != 1
-        or not is_linear
-        or not isinstance(own, Total)
-    ):
+    if not isinstance(own, Total) or scale.has(time) or time in constants_in(own.body):
         return None
-    ends = [
-        end.at if isinstance(end, Deadline) else S.Zero if end is NOW else S.NaN
-        for end in (own.first, own.last)
-    ]
-    if not (ends[0].is_number and (ends[1] - time).is_number) or S.NaN in ends or own.per_jump:
+    begins = own.first is NOW or (isinstance(own.first, Deadline) and own.first.at.is_number)
+    ends = isinstance(own.last, Deadline) and (own.last.at - time).is_number
+    is_plain = not (own.body.has(INDEX) or any(times_in(own.body)))
+    return (mean, scale, own) if begins and ends and is_plain else None
+
+
+def _averaged(model: Description, sentence: PathSentence, region: Region) -> Expr | None:
+    """Return the limit of a total up to a time, divided by that time: the average reward."""
+    if not (found := _rate_of(sentence)):
         return None
-    if own.body.has(INDEX) or time in constants_in(own.body):
-        return None
-    body = retimed(own.body, lambda t: steps(t.ahead) if isinstance(t, Running) else t)
-    if deadlines_in(body) or not _is_dominated(
-        model, body, listed_start(model, mean.start, region), region
-    ):
-        return None
+    mean, scale, own = found
+    start, present = listed_start(model, mean.start or {}, region), begun(own.body)
     try:
-        law = ask(model, TimeAverage(region, mean.start))
+        law = ask(model, TimeAverage(region, mean.start or {}))
     except UndefinedError:
         return None
-    if not region.decide(law.condition):
+    varying = variable(Value(model.variables[0], NOW)) if own.per_jump else present
+    if not (region.decide(law.condition) and _is_dominated(model, varying, start, region)):
         return None
-    return scale * region.resolve(ask(model, PathMean(region, body, drawn_from(model, law))))
+    if own.per_jump:
+        return scale * mean_under(law, formula_of(model, model.outflow, region), region)
+    return scale * region.resolve(ask(model, PathMean(region, present, drawn_from(model, law))))
 
 
 def _persistent(model: Description, sentence: PathSentence, region: Region) -> Expr | None:

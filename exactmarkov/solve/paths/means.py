@@ -23,7 +23,7 @@ from exactmarkov.solve.paths.derivations import on_product
 from exactmarkov.solve.paths.infinities import infinity
 from exactmarkov.solve.paths.named import NAMED
 from exactmarkov.solve.paths.pieces.timed import Pieces
-from exactmarkov.solve.paths.product import Node, layers_of
+from exactmarkov.solve.paths.product import EndlessProductError, Node, layers_of
 from exactmarkov.solve.paths.reasons import InPieces
 from exactmarkov.solve.paths.stages import restarted, stages_of
 from exactmarkov.solve.paths.weighing import Weighing
@@ -58,7 +58,7 @@ def _mean(model: Description, question: PathMean, method: _Method) -> Expr:
         except UndefinedError as error:
             return error
         total = sp.Add(*parts)
-        return simplified(total, region) if len(parts) > 1 or total.is_Add and apart else total
+        return simplified(total, region) if len(parts) > 1 else total
 
     return in_cases(question.region, question.region.cases(compute))
 
@@ -69,7 +69,7 @@ def _weighed(
     """Return the weight of each finite end; if an infinite one has any, that of 1 is ±∞."""
     model, region = automaton.model, automaton.region
     if any(isinstance(place, Drawn) for place in start):
-        raise NoClosedFormError("the start is spread over infinitely many states")
+        raise EndlessProductError
     layers = layers_of(automaton, terms, start)
     weighing = Weighing(model, layers, region)
     weights = weighing.weights(late)
@@ -93,7 +93,7 @@ def _weighed(
 
 
 @ON_PRODUCT.answers(PathMean)
-def _on_product(model: Description, question: PathMean) -> Solution[Expr]:
+def _on_product(model: Description, question: PathMean) -> Solution[Expr] | None:
     def method(automaton: Automaton, terms: Combination, start: StartLaw) -> Expr:
         region, weights = automaton.region, _weighed(automaton, terms, start, question.late)
         total = weights.pop((S.One, None), S.Zero)
@@ -101,7 +101,10 @@ def _on_product(model: Description, question: PathMean) -> Solution[Expr]:
             total += weight * ask(model, PathMean(region, restarted(term, True), {place: S.One}))
         return simplified(total, region) if weights else total
 
-    value = _mean(model, question, method)
+    try:
+        value = _mean(model, question, method)
+    except EndlessProductError:
+        return None
     return Solution(value, partial(on_product, model, question, value))
 
 

@@ -151,6 +151,14 @@ def _of_event(
     return HittingAt(region, target, start, level, signs == NONPOSITIVE)
 
 
+def counts_a_symbol(expr: Expr) -> bool:
+    """Say whether a total counts the visits to a symbolic state; as a reward that has many cases."""
+    sets = (
+        x.what for x in quantities(expr) if isinstance(x, Value) and isinstance(x.time, Running)
+    )
+    return any(isinstance(x, Among) and sp.Tuple(*x.places).free_symbols for x in sets)
+
+
 def _of_total(
     model: Description, own: Total, start: StartLaw, region: Region
 ) -> Question[Expr] | None:
@@ -161,7 +169,8 @@ def _of_total(
         return None
     if own.is_clock:
         return MeanHittingTime(region, target, start)  # type: ignore[return-value]
-    if not all(isinstance(x, Value) and x.time == Running() for x in quantities(own.body)):
+    is_by_state = all(isinstance(x, Value) and x.time == Running() for x in quantities(own.body))
+    if not is_by_state or counts_a_symbol(own.body):
         return None
     reward = formula_of(model, lambda x, part: Automaton(model, part).present(own.body, x), region)
     return TotalReward(region, reward, target, start)  # type: ignore[return-value]

@@ -25,11 +25,19 @@ from exactmarkov.model.paths.times import Alarm, Arrival, Departure, Trap
 from exactmarkov.model.paths.variables import is_settled
 from exactmarkov.model.states import Place
 from exactmarkov.solve.finite.graph import Graph, graph
+from exactmarkov.solve.obstacles import no_method
 from exactmarkov.solve.paths.stages import is_counted, restarted, stages_of
 
 Node: TypeAlias = tuple[Expr, Place | None]
 # For giving up on an open layer: its places in an unlisted model, and its terms if they are odd.
 _PLACES, _IRREGULAR = 200, 150
+
+
+class EndlessProductError(NoClosedFormError):
+    """The product with an unlisted model may be infinite, so another method is needed."""
+
+    def __str__(self) -> str:
+        return str(no_method("this question"))
 
 
 class _Move(NamedTuple):
@@ -124,7 +132,7 @@ class _Exploration:
             self._explore()
         except Split as split:
             if self.is_endless and split.expr.free_symbols & self.region.integers:
-                raise NoClosedFormError("the states that bear on this depend on a symbol") from None
+                raise EndlessProductError from None
             raise
         return self.layer
 
@@ -161,7 +169,7 @@ class _Exploration:
         if place not in self._steps:
             model, region = self.model, self.region
             if self.is_endless and (len(self._steps) >= _PLACES or not model.is_concrete(place)):
-                raise NoClosedFormError("infinitely many states may bear on this question")
+                raise EndlessProductError
             steps = model.steps(place, region).items()
             self._steps[place] = {
                 model.reduced(end, region): weight

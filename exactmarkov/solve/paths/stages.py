@@ -20,7 +20,9 @@ from exactmarkov.model.paths.variables import (
     deadlines_in,
     quantities,
     retimed,
+    time_of,
     times_in,
+    variables_in,
 )
 
 
@@ -49,11 +51,20 @@ def stages_of(model: Description, terms: Iterable[Expr], region: Region) -> list
 
 
 def _tells_ties(term: Expr) -> bool:
-    """Say whether a term may jump as a stage of a process shrinks to nothing, as T < t does."""
-    compared = (own for test in tests_of(term)[0] for own in quantities(test))
-    return any(isinstance(own, Total) and not own.per_jump for own in compared) or any(
-        isinstance(own, Peak) for own in quantities(term)
-    )
+    """Say whether a term may jump as a stage of a process shrinks to nothing.
+
+    T < t does at t = 0. But T ≤ t is continuous from the right, as the path is.
+    """
+    for test in tests_of(term)[0]:
+        due = [x for x in variables_in(test.gap) if isinstance(time_of(x), Deadline)]
+        is_timed = any(isinstance(own, Total) and not own.per_jump for own in quantities(test))
+        if not (is_timed and (deadlines := deadlines_in(test))):
+            continue
+        if len(due) != 1 or len(deadlines) != 1 or not (side := test.gap.coeff(due[0])).is_Number:
+            return True
+        if (0 in test.signs) != (sp.sign(side) in test.signs):
+            return True
+    return any(isinstance(own, Peak) for own in quantities(term))
 
 
 def is_counted(model: Description, length: Expr) -> bool:

@@ -7,6 +7,7 @@ the law comes from inverting E[z^L] or E[e^(−sL)], if that is rational.
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cmp_to_key
 from typing import NamedTuple
 
@@ -113,39 +114,38 @@ def to_invert(automaton: Automaton, term: Expr) -> list[tuple[Holds, Threshold]]
 
 
 def by_inversion(automaton: Automaton, term: Expr, mean: Averaging) -> Expr:
-    """Return the mean of a term, by the law of a total in it under the weight of the rest."""
-    region, tests = automaton.region, to_invert(automaton, term)
-    rest, total = term.xreplace({test: S.One for test, _ in tests}), tests[0][1].total
+    """Return the mean of a term, by the law of a total L in it under the weight of the rest."""
+    region, found = automaton.region, to_invert(automaton, term)
+    rest, tests = term.xreplace({test: S.One for test, _ in found}), [x for _, x in found]
+    total, may_be_negative = tests[0].total, -1 in automaton.signs(tests[0].total)
     is_lattice = is_whole(automaton.model, total, region)
-    if is_lattice and not all(region.is_integer(found.level) for _, found in tests):
+    if is_lattice and not all(region.is_integer(x.level) for x in tests):
         raise NoClosedFormError("there is no method for a count beside a level that is not whole")
+    if may_be_negative and not all(region.holds(x.level, NONNEGATIVE) for x in tests):
+        raise NoClosedFormError("there is no method for a total beside a negative level")
     law = _law(rest * holds(total, NONNEGATIVE), total, is_lattice, region, mean)
-
-    def up_to(level: Expr, included: bool) -> Expr:
-        """Return the weight of L ≤ level, or of L < level."""
-        if level is S.Infinity:
-            return mean(rest, region)
-        if is_lattice and not included:
-            level, included = level - 1, True
-        if not region.holds(level, NONNEGATIVE if included else POSITIVE):
-            return mean(rest * holds(total, NEGATIVE), region) if _is_edge(level) else S.Zero
-        return law.at(level, region, True) + mean(rest * holds(total, NEGATIVE), region)
-
-    def _is_edge(level: Expr) -> bool:
-        if -1 in automaton.signs(total) and not region.vanishes(level + int(is_lattice)):
-            raise NoClosedFormError("there is no method for a total below a negative level")
-        return True
-
-    if is_lattice and (equal := next((x for _, x in tests if x.signs == ZERO), None)):
-        is_possible = all(region.holds(equal.level - x.level, x.signs) for _, x in tests)
-        if is_possible and region.holds(equal.level, NONNEGATIVE):
-            return law.at(equal.level, region, False)
+    if is_lattice and (equal := next((x for x in tests if x.signs == ZERO), None)):
+        level = equal.level
+        is_possible = all(region.holds(level - x.level, x.signs) for x in tests)
         return (
-            S.Zero
-            if not is_possible or -1 not in automaton.signs(total)
-            else up_to(equal.level, True) - up_to(equal.level, False)
+            law.at(level, region, False)
+            if is_possible and region.holds(level, NONNEGATIVE)
+            else S.Zero
         )
-    return sp.Add(*(x * up_to(*edge) for edge, x in _edges([x for _, x in tests], region).items()))
+    edges = _edges(tests, region)
+    whole, parts = edges.pop((S.Infinity, True), S.Zero), []
+    constant = whole * region.resolve(mean(rest, region)) if whole else S.Zero
+    if may_be_negative and (count := sum(edges.values())):
+        constant += count * region.resolve(mean(rest * holds(total, NEGATIVE), region))
+    for (level, included), side in edges.items():
+        level -= int(is_lattice and not included)
+        if region.holds(level, NONNEGATIVE if included or is_lattice else POSITIVE):
+            # A constant is a mass at 0; so 1 − F comes out in the form that F would.
+            atom, constant = (
+                (constant, S.Zero) if constant.is_finite is not False else (S.Zero, constant)
+            )
+            parts.append(replace(law, function=side * law.function + atom).at(level, region, True))
+    return sp.Add(constant, *parts)
 
 
 def _edges(tests: list[Threshold], region: Region) -> dict[tuple[Expr, bool], Expr]:

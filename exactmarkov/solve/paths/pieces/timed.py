@@ -8,13 +8,15 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.field import cancel
+from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Split
-from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.events import Among
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.paths.automaton import Combination, added
 from exactmarkov.model.paths.times import NEVER, NOW, Arrival, Deadline, Departure, Then, Time
+from exactmarkov.model.paths.truth import compared, is_whole
 from exactmarkov.model.paths.variables import (
     Peak,
     Total,
@@ -27,13 +29,16 @@ from exactmarkov.model.paths.variables import (
     variables_in,
 )
 from exactmarkov.model.states import Place
+from exactmarkov.series import accumulate
 from exactmarkov.series.integrals import accumulated
+from exactmarkov.series.pieces import split
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.paths.named import sides_of, time_law
 from exactmarkov.solve.paths.pieces.passages import Passages
 from exactmarkov.solve.paths.pieces.values import out_of_reach
 from exactmarkov.solve.paths.stages import is_counted, restarted
 from exactmarkov.solve.questions.evolution import LawAt, Probability
+from exactmarkov.solve.questions.paths import PathMean
 from exactmarkov.solve.sets import Drawn, mean_under
 
 _STEPPED = 20_000  # for giving up: the terms at places that are carried by steps
@@ -71,12 +76,41 @@ class Pieces(Passages):
         )
 
     def _from(self, term: Expr, place: Place) -> Expr:
+        if (by_levels := self._by_levels(term, place)) is not None:
+            return by_levels
         if not isinstance(place, Drawn):
             return self.value(term, place, 1)
         if deadlines_in(term) and _is_inert(term):
             return self._in_time(term, place, 1, self.stages[1].length)
         function = self.function(lambda general, x: general.value(term, x, 1))
         return mean_under(place.law, function, self.region)
+
+    def _by_levels(self, term: Expr, place: Place) -> Expr | None:
+        """Sum over the levels that a whole maximum M reaches: Mʳ = Σ (jʳ − (j − 1)ʳ)·1{M ≥ j}.
+
+        If it may be negative, the levels j ≤ 0 that it does not reach count against that.
+        """
+        powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
+        peaks = (
+            (x, r) for x, r in powers if isinstance(x, Variable) and isinstance(x.quantity, Peak)
+        )
+        peak, order = next(peaks, (None, None))
+        if peak is None or not (
+            order.is_Integer and order > 0 and is_whole(self.model, peak, self.region)
+        ):
+            return None
+        level, parts = sp.Dummy("j"), []
+        region = self.region.declare([level], NONNEGATIVE, integer=True)
+        sides = [(level + 1, NONNEGATIVE, 1), (-level, NEGATIVE, -1)]
+        for j, signs, side in (
+            sides if -1 in self.automaton.signs(peak.quantity.body) else sides[:1]
+        ):
+            reached = compared(self.model, peak, signs, j).yes * term / peak**order
+            chance = ask(self.model, PathMean(region, reached, {place: S.One}))
+            terms = ((j**order - (j - 1) ** order) * chance).xreplace({level: K})
+            sequence = split(terms, S.Zero, S.Infinity, self.region)
+            parts.append((S(side), accumulate.total(sequence, self.region)))
+        return self.sum(parts)
 
     def _rung(self, terms: Combination, stage: int) -> Combination:
         following, alarm = self.automaton.following, self.stages[stage].alarm

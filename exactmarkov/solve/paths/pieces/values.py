@@ -33,6 +33,12 @@ def out_of_reach() -> NoClosedFormError:
     return no_method(PathMean.what)
 
 
+def _of_infinity(value: Expr) -> list[Expr]:
+    """Return the coefficients of ∞ in a sum."""
+    parts = (term.as_coeff_Mul(rational=False) for term in sp.Add.make_args(value))
+    return [sp.sign(scale) * rest for scale, rest in parts if scale.is_infinite]
+
+
 class _OuterSplit(BaseException):
     """A split of the parameters, on its way past the cases of a general state."""
 
@@ -85,7 +91,7 @@ class Values(ABC):
         finite, signs = [], set()
         for factor, value in parts:
             if has_infinite_value(value):
-                signs.add(self.region.sign(factor) * (1 if value is S.Infinity else -1))
+                signs |= {self.region.sign(factor * x) for x in _of_infinity(value)}
             else:
                 finite.append(factor * value)
         if signs >= {1, -1}:
