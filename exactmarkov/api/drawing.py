@@ -58,5 +58,5 @@ class Drawing(Markov):
         [1.0, 0.5, 0.375]
         """
         optional("matplotlib")  # installing it brings NumPy too
-        times, by_state = curves(self._model, start, until, states)
+        times, by_state = curves(self._model, self._listed_start(start), until, states)
         return plot_curves(times, by_state, self._model.discrete, axes)

@@ -99,7 +99,7 @@ class Evolution(Markov):
         >>> MarkovChain({("a", "b"): 1, ("b", "c"): 1}).sample_path(3, "a", seed=0)
         a → b → c → c
         """
-        return simulation.sample_path(self._model, until, start, seed)
+        return simulation.sample_path(self._model, until, self._listed_start(start), seed)
 
     def stationary(self) -> Distribution:
         """Return the one stationary distribution, with the `condition` under which it exists.

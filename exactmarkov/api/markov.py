@@ -12,10 +12,13 @@ from exactmarkov.api.summary import summary
 from exactmarkov.document.shown import Style
 from exactmarkov.model.birth_death import read_birth_death
 from exactmarkov.model.description import Description
+from exactmarkov.model.events import is_steady
 from exactmarkov.model.from_rules import from_rules
 from exactmarkov.model.rules import read_rules
 from exactmarkov.model.tables import from_table
+from exactmarkov.results.public import plain
 from exactmarkov.solve.questions.derived import CanonicalForm, Censored, Lumped, Reversed, Truncated
+from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.solve.questions.structure import TheMatrix
 
 
@@ -152,6 +155,10 @@ class Markov(Model[Description]):
         ('playing', 'won')
         """
         return self._of(self._answer(CanonicalForm))
+
+    def _listed_start(self, start: object) -> object:
+        """Return the law that "stationary" stands for, and any other start as it is."""
+        return plain(self._answer(Stationary)) if is_steady(self._model, start) else start
 
     def written(self, style: Style) -> str:
         """Write the model and its domain."""

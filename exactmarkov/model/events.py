@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import lru_cache, partial
 from typing import Any, TypeAlias
@@ -47,6 +47,12 @@ class Among:
 
     places: frozenset[Place]
     inside: bool = True
+    _types: frozenset[type] = field(
+        init=False
+    )  # the position 1 is not the number 1 of another model
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_types", frozenset(map(type, self.places)))
 
     def __invert__(self) -> Among:
         return Among(self.places, not self.inside)
@@ -290,9 +296,14 @@ def read_end(model: Description, given: object, region: Region) -> tuple[Place |
     return found[0] if len(found) == 1 else union(model, found), region
 
 
+def is_steady(model: Description, start: object) -> bool:
+    """Say whether a start is the word for the stationary law, and no label."""
+    return isinstance(start, str) and start == "stationary" and not model.is_state(start)
+
+
 def read_start(model: Description, given: object, region: Region) -> tuple[StartLaw, Region]:
     """Read a start, which may also be "stationary", or a symbol among listed numbers."""
-    if isinstance(given, str) and given == "stationary" and not model.is_state(given):
+    if is_steady(model, given):
         return {Steady.START: S.One}, region
     if not isinstance(given, str | Expr | tuple) or isinstance(given, sp.MatrixBase):
         return model.start(given, region)

@@ -39,6 +39,7 @@ from exactmarkov.results.on_demand import OnDemand, Tabulated
 from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.obstacles import no_method
+from exactmarkov.solve.paths.reasons import Entrances
 from exactmarkov.solve.question import Question
 from exactmarkov.solve.questions.evolution import LawAt
 from exactmarkov.solve.questions.longrun import AverageReward, Limit, Stationary, TimeAverage
@@ -178,6 +179,22 @@ def _joined(region: Region, cases: list[Case[Any]]) -> Any:
     raise NoClosedFormError("the answer differs from one state to another; name the state")
 
 
+def _with_entrances(
+    model: Description, question: Question[R], listed: Question[R], found: Solution[R]
+) -> Solution[R]:
+    """Begin the reasons with where a path meets each infinite set."""
+    names = (name for name, kind, _ in question.arguments if kind is Kind.STATES)
+    pairs = [(vars(question)[name] or (), vars(listed)[name]) for name in names]
+    opening = [
+        Entrances(union(model, own), places) for own, places in pairs if any(map(is_set, own))
+    ]
+    if not opening or isinstance(model, Finite):
+        return found
+    return replace(
+        found, reasons=lambda: [*opening, *later] if (later := [*found.reasons()]) else []
+    )
+
+
 class _BySets(Solver[Parametric]):
     takes_sets = True
 
@@ -192,7 +209,7 @@ class _BySets(Solver[Parametric]):
                 if has_start and _is_open(listed):
                     return Solution(_from_each_start(model.space, listed))
                 listed.validate(model)
-                return solve(model, listed)
+                return _with_entrances(model.space, question, listed, solve(model, listed))
             except UndefinedError as error:
                 return error
 

@@ -46,6 +46,8 @@ def joined(
     region: Region, cases: Sequence[Case[Expr | UndefinedError]], like: Expr = S.One
 ) -> Expr:
     """Put each value in textbook form, and join them. Where there is none, there is no branch."""
+    if not cases:
+        raise UndefinedError("no values of the parameters meet all the conditions")
     if all(isinstance(value, UndefinedError) for _, value in cases):
         raise cases[0].value
     values = [
@@ -57,7 +59,7 @@ def joined(
 
 def in_cases(region: Region, cases: Sequence[Case[Expr | UndefinedError]]) -> Expr:
     """Join answers that may have cases of their own. An only one keeps its form."""
-    if len(cases) == 1 and isinstance(cases[0].value, Expr):
+    if len(cases) == 1 and not isinstance(cases[0].value, UndefinedError):
         return cases[0].value
     parts: list[Case[Expr | UndefinedError]] = []
     for part, value in cases:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import reduce
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -185,21 +186,22 @@ class Unfolding:
         return self.region.holds(1 - ratio**2, POSITIVE)
 
     def _peak(self, old: Peak, new: Peak, change: Change) -> Expr:
-        best = None if old.best is None else self.decided(self.changed(old.best, change))
-        seen: Iterable[Expr] = ()
+        seen = [self.decided(self.changed(value, change)) for value in old.seen]
         is_over = new.first is NEVER or (new.last is NOW and isinstance(change, Arrival))
-        if self.model.discrete and isinstance(change, Departure) and old.first is NOW:
-            seen = [self.changed(self.present(old.body, change.place), change)]
-        elif not self.model.discrete and isinstance(change, Arrival) and new.first is NOW:
-            seen = [self.present(new.body, change.place)] if new.included or not is_over else []
-        elif isinstance(change, Trap) and new.first is NOW and new.last is NEVER:
+        if self.model.discrete:
+            if isinstance(change, Departure) and old.first is NOW:
+                seen.append(self.changed(self.present(old.body, change.place), change))
+        elif isinstance(change, Arrival) and new.first is NOW and (new.included or not is_over):
+            seen.append(self.present(new.body, change.place))
+        if isinstance(change, Trap) and new.first is NOW and new.last is NEVER:
             if change.places and not self._is_tied(new.body):
-                seen, is_over = self.values(new.body, change.places), True
-        for value in seen:
-            best = value if best is None else self.decided(larger(best, value))
+                seen, is_over = seen + self.values(new.body, change.places), True
+        known = [value for value in seen if not variables_in(value)]
+        kept = {value for value in seen if variables_in(value)}
+        kept |= {self.region.largest(known)} if known else set()
         if is_over:
-            return EMPTY_RANGE if best is None else best
-        return variable(replace(new, best=best))
+            return reduce(larger, sp.ordered(kept)) if kept else EMPTY_RANGE
+        return variable(replace(new, seen=frozenset(kept)))
 
     def values(self, body: Expr, places: Iterable[Place]) -> list[Expr]:
         """Return the values of a body on the paths from some places, as formulas in its index."""

@@ -52,16 +52,17 @@ class Total:
 
 @dataclass(frozen=True)
 class Peak:
-    """The largest value of a body from one time until another, and the `best` so far.
+    """The largest value of a body from one time until another.
 
-    Only a process needs to be told whether the last time is `included`.
+    Only a process needs to be told whether the last time is `included`. What has been `seen` is
+    the largest value so far, and those that wait for a later state.
     """
 
     body: Expr
     first: Time
     last: Time
     included: bool = False
-    best: Expr | None = None
+    seen: frozenset[Expr] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from exactmarkov.model.paths.sentence import Mean
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import solve
 from exactmarkov.solve.paths import reasons as why
+from exactmarkov.solve.paths.derivations import derived
 from exactmarkov.solve.paths.named import first_of, time_law
 from exactmarkov.solve.questions.hitting import MeanHittingTime
 from exactmarkov.solve.questions.paths import PathMean
@@ -101,7 +102,7 @@ def conditional(model: Description, mean: Mean, region: Region) -> Solution[Expr
     assert mean.start is not None
     with suppress(NoClosedFormError):
         if (found := _named(model, mean, region)) is not None:
-            return Solution(found.value, lambda: why.or_else(found, why.Stated(mean, found.value)))
+            return Solution(found.value, lambda: derived(model, mean, found, region))
     formulas = needed(mean)
     solved = {
         x: solve(model, PathMean(region, x, mean.start)) for x in dict.fromkeys(formulas) if x != 1
@@ -122,8 +123,7 @@ def conditional(model: Description, mean: Mean, region: Region) -> Solution[Expr
 
     def reasons() -> Iterator[Reason]:
         for formula, solution in solved.items():
-            stated = why.Stated(Mean((formula,), S.One, mean.start), solution.value)
-            yield from why.or_else(solution, stated)
+            yield from derived(model, Mean((formula,), S.One, mean.start), solution, region)
         if not is_plain:
             yield why.ByDefinition(mean, list(zip(formulas, plain, strict=True)), value)
 

@@ -3,27 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.piecewise import simplified
+from exactmarkov.errors import NoClosedFormError, TooLargeError
 from exactmarkov.model.description import Description
 from exactmarkov.model.paths.automaton import Automaton
 from exactmarkov.model.paths.sentence import Mean
-from exactmarkov.model.paths.variables import variables_in
+from exactmarkov.model.paths.times import Deadline
+from exactmarkov.model.paths.variables import Value, Variable, time_of, variables_in
 from exactmarkov.results.reasons import Reason
-from exactmarkov.solve.engine import ask, solve
+from exactmarkov.solve.engine import ask
 from exactmarkov.solve.paths import thresholds
 from exactmarkov.solve.paths.product import Edge, Layer, Node, layers_of
-from exactmarkov.solve.paths.reasons import MarkovProperty, Rest, TermSteps
+from exactmarkov.solve.paths.reasons import InPieces, MarkovProperty, Rest, Stated, TermSteps
 from exactmarkov.solve.paths.stages import restarted, shifted
 from exactmarkov.solve.paths.weighing import Weighing
 from exactmarkov.solve.questions.paths import PathMean
-from exactmarkov.solve.sets import listed_start
+from exactmarkov.solve.sets import Drawn, listed_start
+from exactmarkov.solve.solver import Solution
 
 _SHOWN = 8  # for display: the parts of one sum, and the equations of one system
+
+
+def derived(
+    model: Description, mean: Mean, solution: Solution[Expr], region: Region
+) -> list[Reason]:
+    """Return the reasons for a mean, which end in its own words.
+
+    Those of a named question come first, if it has any, and else those on the product.
+    """
+    found: list[Reason] = []
+    with suppress(NoClosedFormError):
+        found = list(solution.reasons())
+    if not found and len(mean.values) == 1 and mean.given == 1:
+        with suppress(NoClosedFormError, TooLargeError):
+            question = PathMean(region, mean.values[0], mean.start or {})
+            found = list(on_product(model, question, solution.value))
+    if found and isinstance(found[-1], MarkovProperty | TermSteps | InPieces):
+        return found
+    return [*found, Stated(mean, solution.value) if found else InPieces(mean, solution.value)]
 
 
 def on_product(model: Description, question: PathMean, value: Expr) -> Iterator[Reason]:
@@ -35,7 +58,8 @@ def on_product(model: Description, question: PathMean, value: Expr) -> Iterator[
         terms = thresholds.with_deadlines(automaton, automaton.terms(question.value))
         if any(thresholds.to_invert(automaton, term) for term in terms):
             return []
-        return layers_of(automaton, terms, listed_start(model, question.start, part))
+        start = listed_start(model, question.start, part)
+        return [] if isinstance(next(iter(start)), Drawn) else layers_of(automaton, terms, start)
 
     (_, layers), *others = region.cases(product)
     if others or not layers or value.is_infinite:
@@ -44,10 +68,20 @@ def on_product(model: Description, question: PathMean, value: Expr) -> Iterator[
         yield _first_steps(model, mean, layers[0], region, value)
         return
     rests = _at_the_first_time(model, layers, region)
-    later = [rest for rest in rests if variables_in(rest.term)]
-    if len(later) == 1:
-        yield from solve(model, PathMean(region, later[0].term, {later[0].place: S.One})).reasons()
+    later = [rest for rest in rests if rest.place is not None]
+    if len(later) == 1 and not _is_transition(later[0].term):
+        _, term, place, worth = later[0]
+        yield from on_product(model, PathMean(region, term, {place: S.One}), worth)
     yield MarkovProperty(mean, layers[0].length, rests, len(layers[0].edges), value)
+
+
+def _is_transition(term: Expr) -> bool:
+    """Say whether the mean of a term is a transition probability, which needs no derivation."""
+    return (
+        isinstance(term, Variable)
+        and isinstance(term.quantity, Value)
+        and isinstance(term.quantity.time, Deadline)
+    )
 
 
 def _rest(model: Description, weight: Expr, node: Node, region: Region) -> Rest:
@@ -55,7 +89,9 @@ def _rest(model: Description, weight: Expr, node: Node, region: Region) -> Rest:
     if place is None:
         return Rest(weight, term, place, S.Infinity if variables_in(term) else S.One)
     term = restarted(term, True) or term
-    return Rest(weight, term, place, ask(model, PathMean(region, term, {place: S.One})))
+    value = ask(model, PathMean(region, term, {place: S.One}))
+    is_random = not all(isinstance(time_of(symbol), Deadline) for symbol in variables_in(term))
+    return Rest(weight, term, place if is_random else None, value)
 
 
 def _at_the_first_time(model: Description, layers: list[Layer], region: Region) -> list[Rest]:
@@ -63,7 +99,8 @@ def _at_the_first_time(model: Description, layers: list[Layer], region: Region) 
     if others or len(weights) > _SHOWN:
         return []
     nodes = ((weight, *layers[1].nodes[i]) for i, weight in weights.items())
-    return [_rest(model, w, (shifted(term, layers[0].length), x), region) for w, term, x in nodes]
+    rests = (_rest(model, w, (shifted(t, layers[0].length), x), region) for w, t, x in nodes)
+    return [rest for rest in rests if rest.place is not None or rest.value != 0]
 
 
 def _carried(model: Description, layers: list[Layer], region: Region) -> dict[int, Expr]:

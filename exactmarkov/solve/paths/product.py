@@ -29,8 +29,8 @@ from exactmarkov.solve.obstacles import no_method
 from exactmarkov.solve.paths.stages import is_counted, restarted, stages_of
 
 Node: TypeAlias = tuple[Expr, Place | None]
-# For giving up on an open layer: its places in an unlisted model, and its terms if they are odd.
-_PLACES, _IRREGULAR = 200, 150
+# For giving up on an open layer: its places and nodes in an unlisted model, and its irregular terms.
+_PLACES, _NODES, _IRREGULAR = 120, 1_000, 150
 
 
 class EndlessProductError(NoClosedFormError):
@@ -198,6 +198,8 @@ class _Exploration:
             self._index[node] = len(self.layer.nodes)
             self.layer.nodes.append(node)
             self._terms.add(term)
+            if self.is_endless and len(self._index) > _NODES:
+                raise EndlessProductError
             if not self._is_regular and len(self._terms) > _IRREGULAR:
                 raise NoClosedFormError(
                     "there is no method for this function of times or sums, which may take any of "

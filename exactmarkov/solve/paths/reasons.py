@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
 from sympy import Expr, Symbol
 
-from exactmarkov.errors import NoClosedFormError
+from exactmarkov.model.events import Event
 from exactmarkov.model.paths.sentence import Mean, WholeLaw
 from exactmarkov.model.states import Place
 from exactmarkov.results.reasons import Reason
-from exactmarkov.solve.solver import Solution
+
+
+class Entrances(Reason):
+    """The only states at which a path from the start can first be in a set."""
+
+    states: Event
+    places: Sequence[Place]
 
 
 class Stated(Reason):
@@ -91,12 +96,3 @@ class LawOf(Reason):
 
     asked: WholeLaw
     law: object
-
-
-def or_else(solution: Solution[object], last: Stated) -> list[Reason]:
-    """Return the reasons of a solution if it has any, so that they end in a mean's own words."""
-    found: list[Reason] = []
-    with suppress(NoClosedFormError):
-        found = list(solution.reasons())
-    is_own = found and isinstance(found[-1], MarkovProperty | TermSteps | InPieces)
-    return found if is_own else [*found, last]

@@ -1,6 +1,7 @@
 """An answer of any shape, set against the right one as a list of claims."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NoReturn, Protocol, runtime_checkable
 
 import sympy as sp
@@ -52,8 +53,6 @@ def as_matrix(right: object) -> sp.MatrixBase | None:
     """Return a result that is a matrix, or the matrix of one that is a listed model."""
     if isinstance(right, Description) and isinstance(right.labels, tuple):
         return ask(right, TheMatrix(right.domain))
-    if isinstance(right, StartMap):
-        return right.matrix
     return right if isinstance(right, sp.MatrixBase) else None
 
 
@@ -66,6 +65,10 @@ def claims(answer: object, right: object, scope: Scope, asked: Asked) -> Iterato
         yield from classification_claims(answer, right, scope)
     elif isinstance(right, Series | HittingTime):
         yield from _by_part(answer, right, scope, asked)
+    elif isinstance(right, StartMap):
+        for start, row in _by_start(answer, right):
+            for claim in claims(row, right[start], scope, asked):
+                yield replace(claim, subject=f"From {label(start)}: {claim.subject}")
     elif (matrix := as_matrix(right)) is not None:
         yield from _matrix(answer, matrix, scope, asked)
     elif is_logical(right):
@@ -105,6 +108,19 @@ def _by_state(table: AnswerTable, asked: Asked) -> Iterator[Claim]:
     if table.provisos:
         whole = asked.scope.region.declare(states.scope.region.symbols)
         yield Claim(sp.And(*table.provisos), right.condition, whole, CONDITION)
+
+
+def _by_start(answer: object, right: StartMap) -> list[tuple[Hashable, object]]:
+    """Pair each start with its row of an answer."""
+    starts = list(right)
+    if isinstance(answer, Mapping):
+        rows = {named_state(key, starts): row for key, row in answer.items()}
+    else:
+        listed = notation.rows(answer) or []
+        rows = dict(zip(starts, listed, strict=True)) if len(listed) == len(starts) else {}
+    if set(rows) != set(starts):
+        raise Mismatch(f"The answer should have a row for each of the {len(starts)} starts.")
+    return [(start, rows[start]) for start in starts]
 
 
 def _by_part(

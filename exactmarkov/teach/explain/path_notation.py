@@ -88,7 +88,8 @@ class PathNotation:
         name = self._name(what)
         return _below(name, time) if self.model.discrete else filled("@(@)", "@(@)", name, time)
 
-    def _membership(self, event: Event, own: Value | None) -> Math:
+    def membership(self, event: Event, own: Value | None = None) -> Math:
+        """Write that the state is in a set, at the time of a value."""
         if isinstance(event, Where):
             names = {x: as_atom(self._at(x, own)) for x in self.model.variables}
             with sp.evaluate(False):
@@ -103,7 +104,7 @@ class PathNotation:
 
     def _target(self, event: Event) -> Math:
         is_listed = isinstance(event, Among) and event.inside
-        return self._states(event.places) if is_listed else self._membership(event, None)  # type: ignore[union-attr]
+        return self._states(event.places) if is_listed else self.membership(event, None)  # type: ignore[union-attr]
 
     def time(self, time: Time, stem: Math = _FIRST_TIME) -> Math:
         """Write a stopping time."""
@@ -165,14 +166,11 @@ class PathNotation:
         body = self.written(own.body).bracketed()
         if isinstance(own, Peak):
             peak = filled("max_{@} @", r"\max_{@} @", span, body)
-            return (
-                peak
-                if own.best is None
-                else filled("max(@, @)", r"\max(@, @)", self.written(own.best), peak)
-            )
+            values = [*map(self.written, sp.ordered(own.seen)), peak]
+            return filled("max(@)", r"\max(@)", _listed(values)) if own.seen else peak
         if self.model.discrete:
-            return filled("(Σ_{@} @)", r"\Big(\sum_{@} @\Big)", span, body)
-        return filled("(∫_{@} @ d@)", r"\Big(\int_{@} @ \, d@\Big)", span, body, index)
+            return filled("Σ_{@} @", r"\sum_{@} @", span, body)
+        return filled("∫_{@} @ d@", r"\int_{@} @ \, d@", span, body, index)
 
     def _event(self, factor: Expr) -> Math | None:
         """Write an indicator as its event."""
@@ -186,7 +184,7 @@ class PathNotation:
             return formula(RELATIONS[signs](*sides, evaluate=False))
         own = factor.quantity if isinstance(factor, Variable) else None
         if isinstance(own, Value) and isinstance(own.what, Among | Where):
-            return self._membership(own.what, own)
+            return self.membership(own.what, own)
         return None
 
     def _atom(self, part: Expr) -> Math:
@@ -194,10 +192,15 @@ class PathNotation:
             return filled("1{@}", r"\mathbf{1}\{@\}", event)
         if isinstance(own := part.quantity, Value):
             return self._at(own.what if isinstance(own.what, Symbol) else None, own)
-        return self._along(own) if isinstance(own, Total | Peak) else formula(S.Infinity)
+        if not isinstance(own, Total | Peak):
+            return formula(S.Infinity)
+        runs_on = isinstance(own, Peak) or not (own.is_clock or own.per_jump)
+        return self._along(own).enclosed() if runs_on else self._along(own)
 
     def written(self, expr: Expr) -> Math:
         """Write a formula in variables."""
+        if isinstance(expr, Variable) and isinstance(expr.quantity, Total | Peak):
+            return self._along(expr.quantity)
         atoms = {part: as_atom(self._atom(part)) for part in expr.atoms(Holds, Variable)}
         return formula(expr.xreplace(atoms | {INDEX: self.index}))
 

@@ -11,14 +11,12 @@ from exactmarkov.document.equations import (
     Math,
     equal,
     formula,
-    minus,
-    over,
     plus,
     scaled,
-    times,
 )
 from exactmarkov.model.paths.sentence import Mean
 from exactmarkov.solve.paths import reasons as why
+from exactmarkov.solve.paths.conditioning import from_plain
 from exactmarkov.teach.explain.page import Page, write
 from exactmarkov.teach.explain.path_notation import PathNotation, as_atom, filled
 
@@ -56,11 +54,7 @@ def _sum(page: Page, rests: Sequence[why.Rest], as_numbers: bool = False) -> Mat
 
 @write.register
 def _stated(reason: why.Stated, page: Page) -> None:
-    left = _notation(page).mean(reason.mean)
-    page.say(
-        "So" if page.steps else "By the Markov property,",
-        show=_result(page, left, [], reason.value),
-    )
+    page.say("That is,", show=_result(page, _notation(page).mean(reason.mean), [], reason.value))
 
 
 @write.register
@@ -114,17 +108,10 @@ def _term_steps(reason: why.TermSteps, page: Page) -> None:
 def _by_definition(reason: why.ByDefinition, page: Page) -> None:
     notation, mean = _notation(page), reason.mean
 
-    def combination(parts: list[Math]) -> Math:
-        *totals, chance = parts
-        means = totals if mean.given == 1 else [over(total, chance) for total in totals]
-        if len(means) == 1:
-            return means[0]
-        if mean.values[0] != mean.values[1]:
-            return minus(means[0], times(means[1], means[2]))
-        return minus(means[0], means[1].enclosed().raised(2, means[1].value ** 2))
-
-    named = [notation.mean(Mean((x,), S.One, mean.start), value) for x, value in reason.plain]
-    rows = _result(page, notation.mean(mean), [combination(named)], reason.value)
+    named = (notation.mean(Mean((x,), S.One, mean.start)) for x, _ in reason.plain)
+    *totals, chance = map(as_atom, named)
+    right = formula(from_plain(mean, [*totals, S.One if mean.given == 1 else chance]))
+    rows = _result(page, notation.mean(mean), [right.worth(reason.value)], reason.value)
     page.say("By definition,", show=rows)
 
 
@@ -151,4 +138,16 @@ def _law_of(reason: why.LawOf, page: Page) -> None:
         law,
         " is a mean along the path. They give",
         show=[reason.law],
+    )
+
+
+@write.register
+def _entrances(reason: why.Entrances, page: Page) -> None:
+    at = (
+        ["can be entered only at ", *page.listed(reason.places)]
+        if reason.places
+        else ["cannot be entered"]
+    )
+    page.say(
+        "From the start, the set where ", _notation(page).membership(reason.states), " ", *at, "."
     )

@@ -27,6 +27,8 @@ from exactmarkov.solve.paths.stages import Stage, restarted
 from exactmarkov.solve.question import Question
 from exactmarkov.solve.questions.paths import PathMean
 
+_DEPTH = 7  # for giving up: formulas that wait for one another, as the moments up to the fourth do
+
 
 def out_of_reach() -> NoClosedFormError:
     """Return the refusal of a mean that does not come apart into pieces with a method."""
@@ -54,6 +56,7 @@ class Values(ABC):
     ) -> None:
         self.model, self.region, self.stages, self.root = model, region, stages, root or self
         self.automaton = Automaton(model, region)
+        self._depth = 0  # the number of formulas that are being found
 
     @abstractmethod
     def timed(self, term: Expr, place: Place, stage: int) -> Expr:
@@ -108,6 +111,8 @@ class Values(ABC):
 
     def function(self, value: Callable[[Self, Place], Expr]) -> StateFunction:
         """Return a function of the state. The parameters are split here, and the states within."""
+        if self.root._depth >= _DEPTH:
+            raise out_of_reach()
         place, states = general_place(self.model, self.region)
         point = as_point(place)
 
@@ -120,10 +125,13 @@ class Values(ABC):
                     raise
                 raise _OuterSplit(split) from None
 
+        self.root._depth += 1
         try:
             cases = states.cases(compute)
         except _OuterSplit as outer:
             raise outer.args[0] from None
+        finally:
+            self.root._depth -= 1
         if any(isinstance(found, UndefinedError) for _, found in cases):
             raise out_of_reach()  # those states may never be reached
         names = dict(zip(point, self.model.variables, strict=True))
