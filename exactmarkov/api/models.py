@@ -190,7 +190,7 @@ def patterns(letters: object, words: object, *, assume: object = None) -> Markov
     >>> patterns("HT", ["HHT", "HTT"]).ask("P(T_HHT < T_HTT)")
     2/3
     >>> patterns({"H": "p", "T": "1 - p"}, ["HH"]).ask("E[T_HH]")
-    (1 + p)/p²
+    (p + 1)/p²
     """
     return MarkovChain._of(watching(letters, words, assume))
 

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import islice
+from operator import add
 
 from flint import fmpq, fmpq_mat, fmpq_poly
 from sympy import Expr, Symbol
@@ -141,7 +142,7 @@ class Pencil:
         if not self.rational:
             solved = self.solve(rights, list(left))
             terms = ([self._lift(x) * y for y in solved[i]] for i, x in left.items())
-            return [sum(column) for column in zip(*terms, strict=True)]
+            return [reduce(add, column) for column in zip(*terms, strict=True)]
         moments = (
             [
                 sum(column)

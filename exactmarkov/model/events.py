@@ -120,13 +120,16 @@ def union(model: Description, members: Sequence[Place | Event]) -> Event:
 
 def intersection(model: Description, one: Event, other: Event) -> Event:
     """Return the states that are in two sets."""
-    if isinstance(one, Among) and isinstance(other, Among):
-        if isinstance(model, Finite) or all(map(model.is_concrete, one.places | other.places)):
-            if one.inside == other.inside:
-                places = one.places & other.places if one.inside else one.places | other.places
-                return Among(places, one.inside)
-            kept, dropped = (one, other) if one.inside else (other, one)
-            return Among(kept.places - dropped.places)
+    if (
+        isinstance(one, Among)
+        and isinstance(other, Among)
+        and (isinstance(model, Finite) or all(map(model.is_concrete, one.places | other.places)))
+    ):
+        if one.inside == other.inside:
+            places = one.places & other.places if one.inside else one.places | other.places
+            return Among(places, one.inside)
+        kept, dropped = (one, other) if one.inside else (other, one)
+        return Among(kept.places - dropped.places)
     return satisfying(model, one.condition_on(model) & other.condition_on(model))
 
 

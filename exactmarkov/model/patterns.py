@@ -88,8 +88,9 @@ def _chances(letters: object, assume: object) -> tuple[dict[str, Expr], Premises
 
 
 def _words(given: object, letters: set[str]) -> list[str]:
-    words = collected(given) if is_collection(given) or isinstance(given, tuple) else [given]
-    if not words or not all(isinstance(word, str) and word for word in words):
+    items = collected(given) if is_collection(given) or isinstance(given, tuple) else [given]
+    words = [item for item in items if isinstance(item, str) and item]
+    if not words or len(words) < len(items):
         raise InvalidModelError("give the words as a list of strings, such as ['HHT', 'HTT']")
     for word in words:
         if unknown := sorted(set(word) - letters):

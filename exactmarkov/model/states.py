@@ -159,7 +159,7 @@ class Labels(StateSpace):
     def width(self) -> int | None:
         """The number of coordinates, if each label is that many whole numbers."""
         points = list(map(as_point, self.states))
-        if not all(isinstance(x, Integral) and type(x) is not bool for p in points for x in p):
+        if any(isinstance(x, bool) or not isinstance(x, Integral) for p in points for x in p):
             return None
         return len(points[0]) if len(set(map(len, points))) == 1 else None
 

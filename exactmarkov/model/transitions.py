@@ -75,7 +75,7 @@ def read_transitions(model: Description, text: str, region: Region) -> tuple[Tra
         for side in sides:
             if not side.free_symbols:
                 model.locate(tuple(map(int, side)) if len(side) > 1 else side[0], region)
-    own = {x: y for x, y in zip(model.coordinates, model.variables, strict=False)}
+    own = dict(zip(model.coordinates, model.variables, strict=False))
     own = own if len(own) == len(model.variables) else {}
     own[reader.named(names.STATE_NAME)] = model.variables[0]
     move = rule_as_move(text, Rule(*(part.xreplace(own) for part in rule)), S.One, model.variables)

@@ -104,6 +104,6 @@ class StartMap(Result, Mapping[Any, StateMap]):
 
 
 def _substituted(
-    whole: StartMap, given: tuple[Any, ...], named: Mapping[str, object], start: Hashable
+    whole: StartMap, given: tuple[Any, ...], named: Mapping[str, Any], start: Hashable
 ) -> StateMap:
     return whole[start].subs(*given, **named)

@@ -141,9 +141,9 @@ class OnDemand(Entries):
 
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write the general value, or if that has no formula, the first few."""
-        point = []
-        for letter in "jkl"[: len(self.points.variables)].ljust(len(self.points.variables), "j"):
-            point.append(names.unused(letter + "mr", [*self.region.symbols, *point]))
+        point: list[sp.Symbol] = []
+        for _ in self.points.variables:
+            point.append(names.unused("jklmr", [*self.region.symbols, *point]))
 
         def row(state: Hashable) -> str:
             return (

@@ -13,7 +13,7 @@ from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description, read_time, require
 from exactmarkov.model.events import read_end, read_start, read_state, read_states
 from exactmarkov.model.parametric import Parametric
-from exactmarkov.model.paths.reading import read_sentence
+from exactmarkov.model.paths.reading.questions import read_sentence
 from exactmarkov.model.states import Place
 from exactmarkov.model.transitions import read_reward
 from exactmarkov.syntax.reader import Reader, collected, is_collection

@@ -24,8 +24,8 @@ def solve(model: Parametric, question: Question[R]) -> Solution[R]:
 
 def _first(model: Parametric, question: Question[R]) -> Solution[R]:
     refusals: list[MarkovError] = []
-    has_sets = question.has_sets
-    for solver in (each for each in SOLVERS if each.takes_sets == has_sets):
+    needs_restating = question.needs_restating
+    for solver in (each for each in SOLVERS if each.restates == needs_restating):
         try:
             if (solution := solver.attempt(model, question)) is not None:
                 return gate.admitted(model, question, solution, solver)

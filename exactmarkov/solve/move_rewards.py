@@ -44,7 +44,7 @@ def _total_reward(model: Description, question: TotalReward) -> Solution[ByStart
 
     if any(found for _, found in region.cases(cancels)):
         raise NoClosedFormError(
-            "the gains and the losses of the moves may both be infinite, and there is no method for "
+            "the gains and losses of the moves may both be infinite, and there is no method for "
             "their difference; ask for each by itself"
         )
     return solution

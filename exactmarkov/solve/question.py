@@ -99,12 +99,13 @@ class Question(Frozen, Generic[R]):
         return next(each.name for each in self.arguments if each.kind is kind)
 
     @property
-    def has_sets(self) -> bool:
-        """Whether an argument stands for states that have still to be found."""
+    def needs_restating(self) -> bool:
+        """Whether it must first be put as plainer questions, as one with a set for a state."""
         for name, kind, _ in self.arguments:
-            if (given := vars(self)[name]) is not None and kind in _OF_STATES:
-                if any(map(is_set, [given] if kind in (Kind.STATE, Kind.END) else given)):
-                    return True
+            if (given := vars(self)[name]) is None or kind not in _OF_STATES:
+                continue
+            if any(map(is_set, [given] if kind in (Kind.STATE, Kind.END) else given)):
+                return True
         return False
 
     def validate(self, model: Parametric) -> None:

@@ -131,7 +131,7 @@ def listed_question(model: Parametric, question: Q, region: Region) -> Q:
 def _is_open(question: Question[object]) -> bool:
     """Say whether a question needs its answer from each of infinitely many starts."""
     start = question.taken(Kind.START)
-    return isinstance(next(iter(start)), Drawn) if start else question.has_sets
+    return isinstance(next(iter(start)), Drawn) if start else question.needs_restating
 
 
 def _from_each_start(model: Description, question: Question[Any]) -> Any:
@@ -164,14 +164,14 @@ def _joined(region: Region, cases: list[Case[Any]]) -> Any:
         raise cases[0].value
     if all(isinstance(value, Expr) for value in found):
         return in_cases(region, cases)
-    if len(found) == len(cases) and all(isinstance(value, StateMap) for value in found):
-        if all(isinstance(x.entries, Listed) and list(x) == list(found[0]) for x in found):
-            values = tuple(
-                in_cases(region, [Case(part, x.entries.get(state)) for part, x in cases])
-                for state in found[0]
-            )
-            entries = replace(found[0].entries, values=values, region=region)
-            return replace(found[0], entries=entries, _domain=region)
+    are_maps = len(found) == len(cases) and all(isinstance(value, StateMap) for value in found)
+    if are_maps and all(isinstance(x.entries, Listed) and list(x) == list(found[0]) for x in found):
+        values = tuple(
+            in_cases(region, [Case(part, x.entries.get(state)) for part, x in cases])
+            for state in found[0]
+        )
+        entries = replace(found[0].entries, values=values, region=region)
+        return replace(found[0], entries=entries, _domain=region)
     if len(found) == 1 and isinstance(found[0], Distribution):  # it knows where it exists
         return found[0]
     if all(value == found[0] for value in found) and len(found) == len(cases):
@@ -196,7 +196,7 @@ def _with_entrances(
 
 
 class _BySets(Solver[Parametric]):
-    takes_sets = True
+    restates = True
 
     def attempt(self, model: Parametric, question: Question[R]) -> Solution[R] | None:
         if (found := super().attempt(model, question)) is not None:

@@ -48,7 +48,7 @@ class Solver(Generic[Proved]):
     name: str
     structure: Callable[[Parametric], Proved | None]
     methods: dict[type, Callable[[Proved, Any], Any]] = field(default_factory=dict)
-    takes_sets: ClassVar[bool] = False  # whether it is for the questions that have sets, alone
+    restates: ClassVar[bool] = False  # whether it is just for the questions that need restating
 
     def answers(self, *kinds: type[Question[object]]) -> Callable[[Answering], Answering]:
         """Register the decorated function as the method for some questions."""

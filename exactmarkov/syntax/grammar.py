@@ -112,7 +112,8 @@ def _parsed(text: str, revised: Revision | None) -> Tree:
     parser, last = _parser().parse_interactive(text), None
     for last in revised(list(_parser().lex(text))):
         parser.feed_token(last)
-    return parser.feed_eof(last)
+    tree: Tree = parser.feed_eof(last)  # type: ignore[no-untyped-call]
+    return tree
 
 
 def syntax_tree(text: str, revised: Revision | None = None) -> Tree:

@@ -57,15 +57,19 @@ class Builder:
         self.bits = 0  # of all the numbers that the text has made
 
     def refuse(self, cause: str) -> InvalidModelError:
+        """Return the error for this text."""
         return InvalidModelError(f"cannot read {quoted(self.text)}: {cause}")
 
     def build(self, node: Tree) -> Any:
+        """Build a node of any kind."""
         return getattr(self, "_" + node.data)(*node.children)
 
     def source(self, node: Tree) -> str:
+        """Return a node as it was typed."""
         return self.text[node.meta.start_pos : node.meta.end_pos]
 
     def formula(self, node: Tree) -> Expr:
+        """Build a formula, which may be ±∞."""
         value = self.build(node)
         if not isinstance(value, Expr):
             if re.search(r"\d,\d", self.text):
@@ -78,16 +82,19 @@ class Builder:
         return value
 
     def counted(self, value: Expr) -> Expr:
+        """Count a number towards the limit on those of one text."""
         self.bits += bits(n) if (n := value.as_coeff_Mul()[0]).is_Rational else 0
         require_bits(self.bits)
         return value
 
     def finite(self, node: Tree) -> Expr:
+        """Build a formula without ∞."""
         if has_infinite_value(value := self.formula(node)):
             raise self.refuse(_INFINITY_WITHIN)
         return value
 
     def raised(self, base: Expr, exponent: Expr) -> Expr:
+        """Return a power, if it is within the limits."""
         # 2^(ck) is the k-th power of 2^c, so every number in an exponent counts.
         if not exponent.is_number and base is not S.Exp1:
             largest = _largest_number(exponent)
@@ -97,6 +104,7 @@ class Builder:
         return self.counted(checked_power(base, exponent))
 
     def condition(self, node: Tree | None) -> Boolean:
+        """Build a condition; none is true."""
         if node is None:
             return S.true
         value = self.build(node)
@@ -253,6 +261,7 @@ class Builder:
         return self.applied(name, *arguments)
 
     def applied(self, name: str, *arguments: Expr) -> Expr:
+        """Apply a known function."""
         if name not in ("min", "max") and any(map(has_infinite_value, arguments)):
             raise self.refuse(_INFINITY_WITHIN)
         if name == "binomial" and not arguments[0].is_Integer:

@@ -151,11 +151,19 @@ class Questions:
     def quantity(self):
         kinds = ["state", "state", "count", "count", "sum", "max", "min"]
         kind = self.rng.choice(kinds + ["first"] * 3 * self.endless)
-        return self.state() if kind == "state" else self.first_time() if kind == "first" else self.along(kind)
+        return (
+            self.state()
+            if kind == "state"
+            else self.first_time()
+            if kind == "first"
+            else self.along(kind)
+        )
 
     def event(self, depth=2):
         rng = self.rng
-        kind = rng.choice(["level", "level", "level", "pair", "all", "any", *["and", "or", "not"] * depth])
+        kind = rng.choice(
+            ["level", "level", "level", "pair", "all", "any", *["and", "or", "not"] * depth]
+        )
         if kind in ("all", "any"):
             return self.along(kind)
         if kind == "not":
@@ -183,7 +191,10 @@ class Questions:
                 Piece(f"{a.text} + 2*{b.text}", lambda x: a.on(x) + 2 * b.on(x)),
                 Piece(f"{a.text} * {b.text}", lambda x: times(a.on(x), b.on(x))),
                 Piece(f"{a.text} * ({event.text})", lambda x: times(a.on(x), event.on(x))),
-                Piece(f"(1/2)^({a.text})", lambda x: 0 if a.on(x) == INF else Fraction(1, 2) ** a.on(x)),
+                Piece(
+                    f"(1/2)^({a.text})",
+                    lambda x: 0 if a.on(x) == INF else Fraction(1, 2) ** a.on(x),
+                ),
                 Piece(f"max({a.text}, {b.text})", lambda x: max(a.on(x), b.on(x))),
             ]
         )
@@ -201,7 +212,9 @@ class Questions:
             values = [(value.on(x), p) for x, p in kept]
             if any(y == INF for y, _ in values):
                 return INF
-            mean, square = (sum(p * y**n for y, p in values) / sum(p for _, p in kept) for n in (1, 2))
+            mean, square = (
+                sum(p * y**n for y, p in values) / sum(p for _, p in kept) for n in (1, 2)
+            )
             return square - mean**2 if head == "Var" else mean
 
         return f"{head}({value.text}{f' | {given.text}' if given else ''})", answer

@@ -10,7 +10,7 @@ from exactmarkov.algebra.roots.implicit import ImplicitRoot, Show
 
 
 class PositiveRoot(ImplicitRoot):
-    """The zero of a function that increases from below 0 at 0 to above it; `evalf` gives its digits.
+    """The zero of a function that increases from below 0 at 0 to above it.
 
     Examples
     --------

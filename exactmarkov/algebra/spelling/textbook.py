@@ -223,7 +223,7 @@ class Writer:
                     yield self.product(head) + self.product(element - head)
 
     def _independent_parts(self, element: RationalFunction) -> Iterator[Expr]:
-        """Split off the value where one generator is infinite, if the rest shares no symbol with it."""
+        """Split off the value at one generator = ∞, if the rest shares no symbol with it."""
 
         def slots(part: RationalFunction) -> set[int]:
             return {n for poly in (part.p, part.q) for n, d in enumerate(poly.degrees()) if d > 0}

@@ -11,6 +11,7 @@ from sympy import Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.signs import ANY, Signs
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.description import Description
 from exactmarkov.model.paths.times import Arrival, Change
@@ -85,13 +86,13 @@ class Automaton(Unfolding):
                 return False
             inner = factor.gap if isinstance(factor, Holds) else exponent
             slopes = {symbol: inner.diff(symbol) for symbol in totals}
-            if any(slope.has(*totals) for slope in slopes.values()):
+            if any(map(variables_in, slopes.values())):
                 return False
             moving = sp.Add(*(symbol * slope for symbol, slope in slopes.items()))
             are_clocks = all(map(time_of, totals)) and sum(slopes.values()) == 0
-            if isinstance(factor, Holds) and not (are_clocks or inner.has(FOREVER)):
-                if self.signs(moving) >= {-1, 1}:
-                    return False
+            is_counting = isinstance(factor, Holds) and not (are_clocks or inner.has(FOREVER))
+            if is_counting and self.signs(moving) >= {-1, 1}:
+                return False
         return True
 
     def following(self, term: Expr, change: Change) -> Combination:
@@ -124,10 +125,10 @@ class Automaton(Unfolding):
         if expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
             limits.require(expr.exp, limits.FACTORS, "the order of a moment")
             return reduce(_times, [self.terms(expr.base, has_arrived)] * int(expr.exp))
-        if inner := next((x for x in sp.postorder_traversal(expr) if isinstance(x, Holds)), None):
-            if inner is not expr:
-                cases = inner * expr.xreplace({inner: S.One}), expr.xreplace({inner: S.Zero})
-                return self.terms(cases[0] + inner.negated() * cases[1], has_arrived)
+        inner = next((x for x in sp.postorder_traversal(expr) if isinstance(x, Holds)), expr)
+        if inner is not expr:
+            cases = inner * expr.xreplace({inner: S.One}), expr.xreplace({inner: S.Zero})
+            return self.terms(cases[0] + inner.negated() * cases[1], has_arrived)
         return self._factor(expr, has_arrived)
 
     def _factor(self, expr: Expr, has_arrived: bool) -> Combination:
@@ -177,10 +178,20 @@ class Automaton(Unfolding):
         gap = sp.Add(*(x * term for term, x in parts.items()))
         if not variables_in(gap):
             return added([{S.One: self.decided(holds(gap, test.signs))}])
-        possible = self.signs(gap, has_arrived)
+        possible = self.signs(gap, has_arrived) & self._signs_within_bounds(gap, has_arrived)
         if possible <= test.signs or not possible & test.signs:
             return {S.One: S.One} if possible <= test.signs else {}
         return {holds(gap, test.signs): S.One}
+
+    def _signs_within_bounds(self, gap: Expr, has_arrived: bool) -> Signs:
+        """Return the signs of a gap between totals and states; a total may have passed them all."""
+        totals = totals_in(gap)
+        level, growing = gap.as_independent(*totals, as_Add=True) if totals else (S.Zero, gap)
+        bounds = level.xreplace({symbol: self.bounds(symbol) for symbol in variables_in(level)})
+        if not isinstance(bounds, sp.AccumBounds) or bounds.has(S.Infinity, S.NegativeInfinity):
+            return ANY
+        least, most = (self.signs(growing + end, has_arrived) for end in bounds.args)
+        return frozenset(range(min(least), max(most) + 1))
 
 
 def _derivative(term: Expr, rates: dict[Variable, Expr]) -> Expr:

@@ -92,11 +92,11 @@ def compared(model: Description, left: Expr, signs: Signs, right: Expr) -> Truth
     symbols = variables_in(gap := left - right)
     if not symbols or gap.has(INDEX):
         return _test(gap, signs)
-    if len(ats := {_moment_of(symbol) for symbol in symbols}) == 1 and (at := ats.pop()):
-        if not gap.has(Holds):
-            state = {symbol: symbol.quantity.what for symbol in symbols}  # type: ignore[union-attr]
-            condition = RELATIONS[signs](left.xreplace(state), right.xreplace(state))
-            return member(satisfying(model, condition), at)
+    at, *others = {_moment_of(symbol) for symbol in symbols}
+    if at and not others and not gap.has(Holds):
+        state = {x: x.quantity.what for x in symbols if isinstance(x.quantity, Value)}
+        condition = RELATIONS[signs](left.xreplace(state), right.xreplace(state))
+        return member(satisfying(model, condition), at)
     constant, rest = gap.as_independent(*symbols, as_Add=True)
     slope, symbol = rest.as_coeff_Mul()
     if isinstance(symbol, Variable):

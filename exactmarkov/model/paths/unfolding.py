@@ -68,6 +68,7 @@ class Unfolding:
         self._known: dict[tuple[Variable, Change], Expr] = {}
         self._ceilings: dict[Among, list[Place]] = {}
         self._signs: dict[Expr, Signs] = {}
+        self._bounds: dict[Expr, Expr | None] = {}
 
     def changed(self, expr: Expr, change: Change) -> Expr:
         """Return a formula in the variables of the rest of the path."""
@@ -119,9 +120,9 @@ class Unfolding:
             return NEVER_COMES
         if time is NOW and isinstance(change, Arrival):
             return self._read(old.what, change.place) if old.held is None else old.held
-        if isinstance(old.what, Among) and isinstance(change, Arrival) and old.held is None:
-            if self._is_past(old.what, change.place, time):
-                return sp.Integer(not old.what.inside)
+        states = old.what if isinstance(old.what, Among) and old.held is None else None
+        if states and isinstance(change, Arrival) and self._is_past(states, change.place, time):
+            return sp.Integer(not states.inside)
         if old.held is not None and isinstance(change, Departure):
             return variable(Value(old.what, time, self._read(old.what, change.place)))
         return variable(replace(old, time=time))
@@ -185,17 +186,22 @@ class Unfolding:
             )
         return self.region.holds(1 - ratio**2, POSITIVE)
 
-    def _peak(self, old: Peak, new: Peak, change: Change) -> Expr:
-        seen = [self.decided(self.changed(value, change)) for value in old.seen]
-        is_over = new.first is NEVER or (new.last is NOW and isinstance(change, Arrival))
+    def _seen_at(self, old: Peak, new: Peak, change: Change, is_over: bool) -> list[Expr]:
+        """Return the value that a maximum meets at a change, if any."""
         if self.model.discrete:
             if isinstance(change, Departure) and old.first is NOW:
-                seen.append(self.changed(self.present(old.body, change.place), change))
+                return [self.changed(self.present(old.body, change.place), change)]
         elif isinstance(change, Arrival) and new.first is NOW and (new.included or not is_over):
-            seen.append(self.present(new.body, change.place))
-        if isinstance(change, Trap) and new.first is NOW and new.last is NEVER:
-            if change.places and not self._is_tied(new.body):
-                seen, is_over = seen + self.values(new.body, change.places), True
+            return [self.present(new.body, change.place)]
+        return []
+
+    def _peak(self, old: Peak, new: Peak, change: Change) -> Expr:
+        is_over = new.first is NEVER or (new.last is NOW and isinstance(change, Arrival))
+        seen = [self.decided(self.changed(value, change)) for value in old.seen]
+        seen += self._seen_at(old, new, change, is_over)
+        is_endless = new.first is NOW and new.last is NEVER and not self._is_tied(new.body)
+        if is_endless and isinstance(change, Trap) and change.places:
+            seen, is_over = seen + self.values(new.body, change.places), True
         known = [value for value in seen if not variables_in(value)]
         kept = {value for value in seen if variables_in(value)}
         kept |= {self.region.largest(known)} if known else set()
@@ -228,6 +234,19 @@ class Unfolding:
         return drift + self.present(own.body, place) if own.first is NOW else drift
 
     # Signs.
+
+    def bounds(self, symbol: Variable) -> Expr:
+        """Return the interval of a state or a maximum of a finite model, if that is numeric."""
+        own = symbol.quantity
+        if not (isinstance(self.model, Finite) and isinstance(own, Value | Peak)):
+            return symbol
+        body = own.body if isinstance(own, Peak) else variable(Value(own.what, Running()))
+        if body not in self._bounds:
+            places = range(len(self.model.states))
+            values = [symbol] if self._is_tied(body) else self.values(body, places)
+            are_numbers = all(value.is_Rational for value in values)
+            self._bounds[body] = sp.AccumBounds(min(values), max(values)) if are_numbers else None
+        return symbol if self._bounds[body] is None else self._bounds[body]
 
     def signs(self, expr: Expr, has_arrived: bool = False) -> Signs:
         """Return a set that holds every sign that a formula may take.

@@ -42,7 +42,7 @@ def admitted(
     answer, (passed_on, passed) = solution.value, solution.admitted
     if isinstance(model, Finite) or (passed_on is model and passed is answer):
         return solution
-    if question.has_sets or (equations := question.equations(model)) is None:
+    if question.needs_restating or (equations := question.equations(model)) is None:
         return solution
 
     def faults(each: Any, region: Region, point: Valuation) -> Iterator[str]:

@@ -91,9 +91,10 @@ def _named(model: Description, mean: Mean, region: Region) -> Solution[Expr] | N
         and (found := first_of(model, mean.given, region))
         and found[0] == time
     ):
-        return solve(model, MeanHittingTime(region, found[1], start, True, found[2]))  # type: ignore[return-value]
+        return solve(model, MeanHittingTime(region, found[1], start, True, found[2]))
     if mean.values == (time, time) and mean.given == 1 and not isinstance(model, Finite):
-        return (law := time_law(model, time, start, region)) and Solution(law.variance())
+        law = time_law(model, time, start, region)
+        return None if law is None else Solution(law.variance())
     return None
 
 

@@ -1,8 +1,8 @@
-"""The whole law of a formula along the path: listed, asked for value by value, or that of a time."""
+"""The whole law of a formula along the path: listed, found value by value, or that of a time."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,7 +20,7 @@ from exactmarkov.model.events import Among
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.paths.automaton import Automaton, totals_in
-from exactmarkov.model.paths.sentence import Component, Mean, PathSentence, WholeLaw
+from exactmarkov.model.paths.sentence import Component, Mean, WholeLaw
 from exactmarkov.model.paths.times import NOW, Deadline
 from exactmarkov.model.paths.truth import both, compared, is_whole, lifted, member
 from exactmarkov.model.paths.variables import (
@@ -42,7 +42,7 @@ from exactmarkov.results.on_demand import OnDemand, Source
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.paths import reasons as why
 from exactmarkov.solve.paths.conditioning import NullConditionError, conditional
-from exactmarkov.solve.paths.limits import limit_of
+from exactmarkov.solve.paths.limits import Tending, limit_of
 from exactmarkov.solve.paths.named import target_of
 from exactmarkov.solve.paths.thresholds import is_bounded
 from exactmarkov.solve.questions.evolution import LawAt
@@ -215,24 +215,30 @@ def _listed(paths: Conditioned, asked: WholeLaw, region: Region) -> Listed | Non
     if paths.given != 1:
         total = added(weights.values())
         weights = {point: simplified(weight / total, region) for point, weight in weights.items()}
-    (_, is_state), *others = asked.components
-    if is_state and not others and isinstance(model, Finite):
+    return _table(model, asked.components, weights, region)
+
+
+def _table(
+    model: Description,
+    components: tuple[Component, ...],
+    weights: Mapping[tuple[Expr, ...], Expr],
+    region: Region,
+) -> Listed:
+    """Label the weights of some points; the law of a state of a finite model has every state."""
+    is_state = len(components) == 1 and components[0].is_state
+    if is_state and isinstance(model, Finite):
         every = [(sp.Integer(i),) for i in range(len(model.states))]
         return Listed(
             model.states, tuple(weights.get(i, S.Zero) for i in every), region, model.coordinates
         )
     points = sorted(weights)
-    labels = tuple(_label(model, asked.components, point) for point in points)
+    labels = tuple(_label(model, components, point) for point in points)
+    chances = tuple(weights[point] for point in points)
+    if is_state:
+        return Listed(labels, chances, region, model.coordinates, model)
     is_on_points = all(type(x) is int for label in labels for x in as_point(label))
     rest = _lattice(len(as_point(labels[0]))) if is_on_points else None
-    coordinates = model.coordinates if is_state and not others else ()
-    return Listed(
-        labels,
-        tuple(weights[x] for x in points),
-        region,
-        coordinates,
-        model if is_state and not others else rest,
-    )
+    return Listed(labels, chances, region, (), rest)
 
 
 def _label(
@@ -281,8 +287,8 @@ def _limit_law(model: Description, asked: WholeLaw, limit: Symbol, region: Regio
         mean = Mean(
             (member(Among(frozenset([place])), own).yes,), asked.given, asked.start or {0: S.One}
         )
-        sentence = PathSentence("", symbol, {symbol: mean}, limit)
-        chances.append(limit_of(model, sentence, region, partial(conditional, model, mean)).value)
+        chance = Tending(symbol, {symbol: mean}, limit)
+        chances.append(limit_of(model, chance, region, partial(conditional, model, mean)).value)
     return Distribution(
         Listed(model.states, tuple(chances), region, model.coordinates), region, model.law_name
     )

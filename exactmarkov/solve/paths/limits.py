@@ -8,7 +8,8 @@ exponentially. And otherwise the limit is taken of the exact formula.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -24,7 +25,7 @@ from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.events import Among, formula_of
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.automaton import Automaton
-from exactmarkov.model.paths.sentence import Mean, PathSentence
+from exactmarkov.model.paths.sentence import Mean
 from exactmarkov.model.paths.times import NOW, Deadline, Time
 from exactmarkov.model.paths.unfolding import begun
 from exactmarkov.model.paths.variables import (
@@ -43,6 +44,7 @@ from exactmarkov.model.paths.variables import (
 )
 from exactmarkov.results.calculus import Approach
 from exactmarkov.results.classification import POSITIVE_RECURRENT
+from exactmarkov.results.reasons import Reason
 from exactmarkov.series.expansions import at_large, common, limit_at_infinity
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.finite.graph import graph
@@ -59,6 +61,14 @@ from exactmarkov.solve.solver import Solution
 
 _LONGEST_PERIOD = 120  # for giving up
 _OSCILLATES = "there is no limit, as the value oscillates with the period of the chain"
+
+
+class Tending(NamedTuple):
+    """A formula in some means, each with its start, and the time that tends to ∞."""
+
+    formula: Expr
+    means: Mapping[Symbol, Mean]
+    time: Symbol
 
 
 def _from_then(parts: sp.Tuple, time: Symbol, region: Region) -> sp.Tuple | None:
@@ -89,11 +99,11 @@ def _is_algebraic(formula: Expr, symbols: set[Symbol]) -> bool:
 
 
 def _assembled(
-    sentence: PathSentence, plain: Callable[[Mean, Expr], Expr | None], region: Region
+    limit: Tending, plain: Callable[[Mean, Expr], Expr | None], region: Region
 ) -> Expr | None:
     """Put approximate means into the formula, unless that divides by 0 or takes ∞ from ∞."""
     values = {}
-    for symbol, mean in sentence.means.items():
+    for symbol, mean in limit.means.items():
         found = {x: plain(mean, x) if x != 1 else S.One for x in dict.fromkeys(needed(mean))}
         if None in found.values():
             return None
@@ -101,10 +111,10 @@ def _assembled(
         if region.is_always_zero(means[-1]) or any(map(has_infinite_value, means[1:])):
             return None
         values[symbol] = from_plain(mean, means)
-    below = (p.base.xreplace(values) for p in sentence.asked.atoms(sp.Pow) if p.exp.is_negative)
+    below = (p.base.xreplace(values) for p in limit.formula.atoms(sp.Pow) if p.exp.is_negative)
     if any(map(region.is_always_zero, below)):
         return None
-    value = sentence.asked.xreplace(values)
+    value = limit.formula.xreplace(values)
     return None if has_no_value(region.reduce(value)) else value
 
 
@@ -124,15 +134,15 @@ def _is_dominated(model: Description, formula: Expr, start: StartLaw, region: Re
     return region.decide(sp.sympify(ask(model, IsIrreducible(model.domain))))
 
 
-def _settled(model: Description, sentence: PathSentence, region: Region) -> Expr | None:
-    time = sentence.limit
+def _settled(model: Description, limit: Tending, region: Region) -> Expr | None:
+    time = limit.time
 
     def plain(mean: Mean, formula: Expr) -> Expr | None:
         start = listed_start(model, mean.start or {}, region)
         if (later := _from_then(sp.Tuple(formula), time, region)) is None:
             return None
         try:
-            law = ask(model, Limit(region, mean.start))
+            law = ask(model, Limit(region, mean.start or {}))
         except UndefinedError:
             law = None
         if law is None or not region.decide(law.condition):
@@ -141,16 +151,14 @@ def _settled(model: Description, sentence: PathSentence, region: Region) -> Expr
             return None
         return ask(model, PathMean(region, later[0], drawn_from(model, law)))
 
-    is_continuous = _is_algebraic(sentence.asked, set(sentence.means))
+    is_continuous = _is_algebraic(limit.formula, set(limit.means))
     return (
-        _assembled(sentence, plain, region)
-        if is_continuous and not sentence.asked.has(time)
-        else None
+        _assembled(limit, plain, region) if is_continuous and not limit.formula.has(time) else None
     )
 
 
 def _escaped(model: Description, formula: Expr, region: Region) -> Expr | None:
-    """Return the limit of a function of the state, if an irreducible model leaves each finite set."""
+    """Return the limit of a function of the state, if the model leaves each finite set."""
     values = [symbol.quantity for symbol in variables_in(formula)]
     if isinstance(model, Finite) or not all(isinstance(x, Value) and x.time is NOW for x in values):
         return None
@@ -171,12 +179,12 @@ def _escaped(model: Description, formula: Expr, region: Region) -> Expr | None:
         return None
 
 
-def _rate_of(sentence: PathSentence) -> tuple[Mean, Expr, Total] | None:
+def _rate_of(limit: Tending) -> tuple[Mean, Expr, Total] | None:
     """Return the mean, the constant and the total, if a formula is a constant times total/time."""
-    (symbol, mean), *others = sentence.means.items()
-    if others or len(mean.values) > 1 or mean.given != 1 or (sentence.asked / symbol).has(symbol):
+    (symbol, mean), *others = limit.means.items()
+    if others or len(mean.values) > 1 or mean.given != 1 or (limit.formula / symbol).has(symbol):
         return None
-    time, formula = sentence.limit, sentence.asked.xreplace({symbol: mean.values[0]})
+    time, formula = limit.time, limit.formula.xreplace({symbol: mean.values[0]})
     scale, total = (formula * time).as_independent(*variables_in(formula), as_Add=False)
     own = total.quantity if isinstance(total, Variable) else None
     if not isinstance(own, Total) or scale.has(time) or time in constants_in(own.body):
@@ -187,9 +195,9 @@ def _rate_of(sentence: PathSentence) -> tuple[Mean, Expr, Total] | None:
     return (mean, scale, own) if begins and ends and is_plain else None
 
 
-def _averaged(model: Description, sentence: PathSentence, region: Region) -> Expr | None:
+def _averaged(model: Description, limit: Tending, region: Region) -> Expr | None:
     """Return the limit of a total up to a time, divided by that time: the average reward."""
-    if not (found := _rate_of(sentence)):
+    if not (found := _rate_of(limit)):
         return None
     mean, scale, own = found
     start, present = listed_start(model, mean.start or {}, region), begun(own.body)
@@ -205,9 +213,9 @@ def _averaged(model: Description, sentence: PathSentence, region: Region) -> Exp
     return scale * region.resolve(ask(model, PathMean(region, present, drawn_from(model, law))))
 
 
-def _persistent(model: Description, sentence: PathSentence, region: Region) -> Expr | None:
-    time = sentence.limit
-    formulas = [x for mean in sentence.means.values() for x in needed(mean)]
+def _persistent(model: Description, limit: Tending, region: Region) -> Expr | None:
+    time = limit.time
+    formulas = [x for mean in limit.means.values() for x in needed(mean)]
     hidden = {x for formula in formulas for own in quantities(formula) for x in own_constants(own)}
     if not isinstance(model, Finite) or time in hidden:
         return None
@@ -216,7 +224,7 @@ def _persistent(model: Description, sentence: PathSentence, region: Region) -> E
     is_tame = all(_is_algebraic(x, {time}) for x in formulas) and all(
         map(automaton.is_regular, terms)
     )
-    if not is_tame or not _is_algebraic(sentence.asked, {time, *sentence.means}):
+    if not is_tame or not _is_algebraic(limit.formula, {time, *limit.means}):
         return None
     period = math.lcm(*(cycle(model, places)[0] for places in graph(model).closed))
     if period > _LONGEST_PERIOD:
@@ -235,10 +243,12 @@ def _persistent(model: Description, sentence: PathSentence, region: Region) -> E
         def plain(mean: Mean, formula: Expr) -> Expr:
             value = retimed(formula, moved).xreplace(strand)
             return _eventual(
-                ask(model, PathMean(region, value, mean.start, Late(time, period))), time, region
+                ask(model, PathMean(region, value, mean.start or {}, Late(time, period))),
+                time,
+                region,
             )
 
-        value = _assembled(sentence._replace(asked=sentence.asked.xreplace(strand)), plain, region)
+        value = _assembled(limit._replace(formula=limit.formula.xreplace(strand)), plain, region)
         return value and region.resolve(_limit(value, time, region))
 
     limits = [along(remainder) for remainder in range(period)]
@@ -258,14 +268,12 @@ def _limit(expr: Expr, time: Symbol, region: Region) -> Expr:
 
 def limit_of(
     model: Description,
-    sentence: PathSentence,
+    limit: Tending,
     region: Region,
     exact: Callable[[Region], Solution[Expr]],
 ) -> Solution[Expr]:
     """Return the limit; `exact` gives the formula at a general time."""
-    is_nested = any(
-        x.has(*sentence.means) for mean in sentence.means.values() for x in needed(mean)
-    )
+    is_nested = any(x.has(*limit.means) for mean in limit.means.values() for x in needed(mean))
     routes = {
         why.Route.SETTLED: _settled,
         why.Route.AVERAGE: _averaged,
@@ -276,7 +284,7 @@ def limit_of(
     def compute(part: Region) -> Expr | MarkovError:
         for name, route in {} if is_nested else routes.items():
             try:
-                if (value := route(model, sentence, part)) is not None:
+                if (value := route(model, limit, part)) is not None:
                     taken.add(name)
                     return value
             except (NoClosedFormError, UndecidedError):
@@ -284,7 +292,7 @@ def limit_of(
             except UndefinedError as error:
                 return error
         try:
-            value = _limit(exact(part).value, sentence.limit, part)
+            value = _limit(exact(part).value, limit.time, part)
         except (NoClosedFormError, UndecidedError, UndefinedError) as error:
             return error
         taken.add(why.Route.EXACT)
@@ -297,13 +305,13 @@ def limit_of(
     known = [Case(r, UndefinedError() if isinstance(x, MarkovError) else x) for r, x in cases]
     value = simplified(in_cases(region, known), region)
 
-    def reasons() -> Iterator[object]:
+    def reasons() -> Iterator[Reason]:
         if taken == {why.Route.EXACT}:
             yield from exact(region).reasons()
         yield why.Combined(
-            sentence.asked,
-            sentence.means,
-            sentence.limit,
+            limit.formula,
+            limit.means,
+            limit.time,
             next(iter(taken)) if len(taken) == 1 else None,
             value,
         )

@@ -53,11 +53,11 @@ from exactmarkov.solve.sets import Drawn
 from exactmarkov.solve.solver import Solution, Solver, described_as
 
 NAMED = Solver("named questions", described_as(Description))  # type: ignore[type-abstract]
+_Sides = tuple[Expr, frozenset[int], Expr]
 
 
 def _places(event: Event) -> list[Place]:
-    is_listed = isinstance(event, Among) and event.inside
-    return list(sp.ordered(event.places)) if is_listed else [event]  # type: ignore[union-attr]
+    return list(sp.ordered(event.places)) if isinstance(event, Among) and event.inside else [event]
 
 
 def target_of(time: Time | None) -> list[Place] | None:
@@ -65,7 +65,7 @@ def target_of(time: Time | None) -> list[Place] | None:
     return _places(time.states) if isinstance(time, Hit) and time.avoid is None else None
 
 
-def sides_of(test: Expr) -> tuple[Expr, frozenset[int], Expr] | None:
+def sides_of(test: Expr) -> _Sides | None:
     """Write a comparison of a first time as that time, the signs, and the other side."""
     if not isinstance(test, Holds):
         return None
@@ -126,12 +126,18 @@ def _of_event(
 ) -> Question[Expr] | None:
     own = term.quantity if isinstance(term, Variable) else None
     if isinstance(own, Value) and isinstance(own.what, Among) and isinstance(own.time, Deadline):
-        if own.what.inside and len(own.what.places) == 1:
-            return Probability(region, start, *own.what.places, own.time.at)
+        ends = list(own.what.places) if own.what.inside else []
+        return Probability(region, start, ends[0], own.time.at) if len(ends) == 1 else None
     if found := first_of(model, term, region):
-        return HittingProbability(region, found[1], start, found[2])  # type: ignore[return-value]
-    if not (sides := sides_of(term)):
-        return None
+        return HittingProbability(region, found[1], start, found[2])
+    sides = sides_of(term)
+    return _of_time(model, sides, start, region) if sides else None
+
+
+def _of_time(
+    model: Description, sides: _Sides, start: StartLaw, region: Region
+) -> Question[Expr] | None:
+    """Put the comparison of a first time with ∞ or with a level."""
     time, signs, other = time_of(sides[0]), *sides[1:]
     if other == FOREVER and signs == NEGATIVE:
         place = _returning(model, time, start, region)
@@ -152,7 +158,7 @@ def _of_event(
 
 
 def counts_a_symbol(expr: Expr) -> bool:
-    """Say whether a total counts the visits to a symbolic state; as a reward that has many cases."""
+    """Say whether a total counts the visits to a symbolic state, a reward with many cases."""
     sets = (
         x.what for x in quantities(expr) if isinstance(x, Value) and isinstance(x.time, Running)
     )
@@ -168,12 +174,12 @@ def _of_total(
     if target is None or own.per_jump or own.first is not NOW or own.body.has(INDEX):
         return None
     if own.is_clock:
-        return MeanHittingTime(region, target, start)  # type: ignore[return-value]
+        return MeanHittingTime(region, target, start)
     is_by_state = all(isinstance(x, Value) and x.time == Running() for x in quantities(own.body))
     if not is_by_state or counts_a_symbol(own.body):
         return None
     reward = formula_of(model, lambda x, part: Automaton(model, part).present(own.body, x), region)
-    return TotalReward(region, reward, target, start)  # type: ignore[return-value]
+    return TotalReward(region, reward, target, start)
 
 
 def _of_power(model: Description, term: Expr, start: StartLaw, region: Region) -> Expr | None:

@@ -29,7 +29,7 @@ from exactmarkov.solve.obstacles import no_method
 from exactmarkov.solve.paths.stages import is_counted, restarted, stages_of
 
 Node: TypeAlias = tuple[Expr, Place | None]
-# For giving up on an open layer: its places and nodes in an unlisted model, and its irregular terms.
+# For giving up on an open layer: its places and nodes in an unlisted model, and irregular terms.
 _PLACES, _NODES, _IRREGULAR = 120, 1_000, 150
 
 
@@ -203,7 +203,8 @@ class _Exploration:
             if not self._is_regular and len(self._terms) > _IRREGULAR:
                 raise NoClosedFormError(
                     "there is no method for this function of times or sums, which may take any of "
-                    "infinitely many values; powers, transforms and comparisons with a level have one"
+                    "infinitely many values; powers, transforms and comparisons with a level "
+                    "have one"
                 )
             what = "the number of things that the question has to tell apart"
             limits.require(len(self._terms), limits.AUTOMATON, what)

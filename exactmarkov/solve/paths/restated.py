@@ -67,6 +67,6 @@ def _as_listed(model: Description, question: HittingLaw) -> HittingLaw | None:
     """Return the plain question about listed states, if one serves all cases."""
     with suppress(NoClosedFormError, UndefinedError):
         (_, listed), *others = question.region.cases(partial(listed_question, model, question))
-        if not (others or listed.has_sets or isinstance(next(iter(listed.start)), Drawn)):
+        if not (others or listed.needs_restating or isinstance(next(iter(listed.start)), Drawn)):
             return listed
     return None

@@ -22,7 +22,7 @@ from exactmarkov.solve.general import GENERAL
 from exactmarkov.solve.paths import reasons as why
 from exactmarkov.solve.paths.conditioning import NullConditionError, conditional, put_in
 from exactmarkov.solve.paths.laws import whole_law
-from exactmarkov.solve.paths.limits import forgets_the_start, limit_of
+from exactmarkov.solve.paths.limits import Tending, forgets_the_start, limit_of
 from exactmarkov.solve.paths.starts import needs_a_start, pinned, refuse_time_to_the_start
 from exactmarkov.solve.questions.paths import Ask, PathAnswer
 from exactmarkov.solve.solver import Solution
@@ -35,7 +35,7 @@ _TRIED = 60  # for giving up: the starts that are tried, to show that an answer 
 def _started(
     model: Description, parts: sp.Tuple, own: Mean | WholeLaw, question: Ask
 ) -> tuple[sp.Tuple, StartLaw | None]:
-    """Return some formulas, of which the last is the condition, with their start if they have one."""
+    """Return some formulas, of which the last is the condition, with their start if any."""
     if (start := own.start or question.start) is None:
         parts, start = pinned(model, parts, question.region) or (parts, None)
     if (
@@ -83,7 +83,8 @@ def _ask(model: Description, question: Ask) -> Solution[PathAnswer]:
 
 def _evaluated(model: Description, sentence: PathSentence, region: Region) -> Solution[Expr]:
     if sentence.limit is not None:
-        return limit_of(model, sentence, region, partial(_at_a_time, model, sentence))
+        limit = Tending(sentence.asked, sentence.means, sentence.limit)
+        return limit_of(model, limit, region, partial(_at_a_time, model, sentence))
     return _at_a_time(model, sentence, region)
 
 
@@ -148,9 +149,11 @@ def _from_any_start(model: Description, sentence: PathSentence, region: Region) 
     ):
         return from_place(0, region)[0]
     with suppress(NoClosedFormError, UndecidedError):
-        if found := (_same_from_each if isinstance(model, Finite) else _free_of_the_start)(
-            model, from_place, region
-        ):
+        if isinstance(model, Finite):
+            found = _same_from_each(model, from_place, region)
+        else:
+            found = _free_of_the_start(model, from_place, region)
+        if found:
             return found
     raise needs_a_start(model)
 

@@ -80,9 +80,9 @@ def pinned(model: Description, parts: sp.Tuple, region: Region) -> tuple[sp.Tupl
         if not (isinstance(own, Value) and isinstance(own.what, Among | Where) and own.time is NOW):
             continue
         opposite = variable(Value(~own.what, NOW))
-        if parts[-1].xreplace({symbol: S.Zero, opposite: S.One}) == 0:
-            if (place := _only_place(model, own.what)) is not None:
-                return parts.xreplace({symbol: S.One, opposite: S.Zero}), {place: S.One}
+        is_required = parts[-1].xreplace({symbol: S.Zero, opposite: S.One}) == 0
+        if is_required and (place := _only_place(model, own.what)) is not None:
+            return parts.xreplace({symbol: S.One, opposite: S.Zero}), {place: S.One}
     return None
 
 

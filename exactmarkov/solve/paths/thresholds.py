@@ -29,6 +29,7 @@ from exactmarkov.model.paths.variables import (
     Variable,
     clock,
     holds,
+    quantities,
     variables_in,
 )
 from exactmarkov.results.hitting_time import RationalTime
@@ -36,6 +37,8 @@ from exactmarkov.transforms.inversion import FREQUENCY
 
 #: The mean of a formula on a region, from the start in hand.
 Averaging = Callable[[Expr, Region], Expr]
+#: The coefficient of each half-line, by the level where it ends and whether that is included.
+_HalfLines = dict[tuple[Expr, bool], Expr]
 
 
 class Threshold(NamedTuple):
@@ -98,7 +101,7 @@ def _rounded(level: Expr) -> Expr:
 
 def is_bounded(model: Description, total: Expr) -> bool:
     """Say whether each total in a formula has a given number of terms."""
-    lasts = (symbol.quantity.last for symbol in totals_in(total))  # type: ignore[union-attr]
+    lasts = (own.last for own in quantities(total) if isinstance(own, Total))
     return all(model.discrete and isinstance(t, Deadline) and t.at.is_Integer for t in lasts)
 
 
@@ -107,7 +110,8 @@ def to_invert(automaton: Automaton, term: Expr) -> list[tuple[Holds, Threshold]]
     model, region = automaton.model, automaton.region
     every = [(x, found) for x in tests_of(term)[0] if (found := Threshold.of(x, automaton))]
     for _, (total, _, level) in every:
-        is_stepwise = model.discrete or all(x.quantity.per_jump for x in totals_in(total))  # type: ignore[union-attr]
+        totals = (own for own in quantities(total) if isinstance(own, Total))
+        is_stepwise = model.discrete or all(own.per_jump for own in totals)
         if not (is_stepwise and (region.reduce(level).is_number or is_bounded(model, total))):
             return [(x, found) for x, found in every if found.total == total]
     return []
@@ -133,25 +137,34 @@ def by_inversion(automaton: Automaton, term: Expr, mean: Averaging) -> Expr:
             else S.Zero
         )
     edges = _edges(tests, region)
-    whole, parts = edges.pop((S.Infinity, True), S.Zero), []
+    whole = edges.pop((S.Infinity, True), S.Zero)
     constant = whole * region.resolve(mean(rest, region)) if whole else S.Zero
     if may_be_negative and (count := sum(edges.values())):
         constant += count * region.resolve(mean(rest * holds(total, NEGATIVE), region))
+    return _up_to(law, edges, constant, region)
+
+
+def _up_to(law: RationalTime, edges: _HalfLines, constant: Expr, region: Region) -> Expr:
+    """Return a constant, and the mass of each half-line times its coefficient."""
+    parts = []
     for (level, included), side in edges.items():
-        level -= int(is_lattice and not included)
-        if region.holds(level, NONNEGATIVE if included or is_lattice else POSITIVE):
+        level -= int(law.discrete and not included)
+        if region.holds(level, NONNEGATIVE if included or law.discrete else POSITIVE):
             # A constant is a mass at 0; so 1 − F comes out in the form that F would.
-            atom, constant = (
-                (constant, S.Zero) if constant.is_finite is not False else (S.Zero, constant)
-            )
+            atom = S.Zero if constant.is_finite is False else constant
+            constant -= atom
             parts.append(replace(law, function=side * law.function + atom).at(level, region, True))
     return sp.Add(constant, *parts)
 
 
-def _edges(tests: list[Threshold], region: Region) -> dict[tuple[Expr, bool], Expr]:
-    """Write the set where some comparisons all hold by half-lines, each up to a level or below it."""
+def _edges(tests: list[Threshold], region: Region) -> _HalfLines:
+    """Write the set where some comparisons all hold as a combination of half-lines."""
+
+    def order(a: Expr, b: Expr) -> int:
+        return region.sign(a - b)
+
     levels: list[Expr] = []
-    for level in sorted({x.level for x in tests}, key=cmp_to_key(lambda a, b: region.sign(a - b))):
+    for level in sorted({x.level for x in tests}, key=cmp_to_key(order)):
         if not (levels and region.vanishes(level - levels[-1])):
             levels.append(level)
 

@@ -253,8 +253,10 @@ class Weighing:
         if not timed:
             ((_, weights),) = carried
             ends, values = self._last(weights)
-            totals = (sum(x * values[i][c] for i, x in weights.items()) for c in range(len(ends)))
-            return {end: self.write(total) for end, total in zip(ends, totals, strict=True)}
+            return {
+                end: self.write(sum(x * values[i][column] for i, x in weights.items()))
+                for column, end in enumerate(ends)
+            }
         entries = self.layers[last].entries
         ends, values = self._last(
             {e.end for i in self.live[last - 1] for e in entries[i]} & self.live[last]

@@ -70,7 +70,7 @@ class TransitionMatrix(
         return super().read(model, *placed, **named)
 
     @property
-    def has_sets(self) -> bool:
+    def needs_restating(self) -> bool:
         """The limit is asked of each start."""
         return self.at is S.Infinity
 

@@ -168,9 +168,9 @@ class TotalReward(Question[ByStart], name="total_reward", what="total rewards"):
     start: StartLaw | None = argument(Kind.START, default=None)
 
     @property
-    def has_sets(self) -> bool:
-        """So is a reward by moves: its sets of moves may cancel."""
-        return self.reward.gross is not None or super().has_sets
+    def needs_restating(self) -> bool:
+        """The gains and the losses of moves are asked apart, as both may be infinite."""
+        return self.reward.gross is not None or super().needs_restating
 
     def equations(self, model: Parametric) -> FirstStep:
         """Nothing is earned from the target on."""
@@ -204,9 +204,9 @@ class HittingLaw(Question[HittingTime], name="hitting_time", what="the law of a 
     avoid: Sequence[Place] = argument(Kind.STATES, default=None)
 
     @property
-    def has_sets(self) -> bool:
+    def needs_restating(self) -> bool:
         """Paths that count for nothing make it a question about the path, as sets do."""
-        return self.conditional or bool(self.avoid) or super().has_sets
+        return self.conditional or bool(self.avoid) or super().needs_restating
 
     def validate(self, model: Parametric) -> None:
         """Refuse a target that is to be avoided."""
@@ -277,9 +277,9 @@ class AbsorptionProbabilities(
     start: StartLaw = argument(Kind.START, default=None)
 
     @property
-    def has_sets(self) -> bool:
+    def needs_restating(self) -> bool:
         """Without a start it is asked of each."""
-        return self.start is None or super().has_sets
+        return self.start is None or super().needs_restating
 
 
 class MeanAbsorptionTime(

@@ -55,9 +55,9 @@ class Limit(_BalancedLaw, name="limit", what="the long run"):
     start: StartLaw = argument(Kind.START, default=None)
 
     @property
-    def has_sets(self) -> bool:
+    def needs_restating(self) -> bool:
         """Without a start it is asked of each."""
-        return self.start is None or super().has_sets
+        return self.start is None or super().needs_restating
 
 
 class TimeAverage(_BalancedLaw, name="time_average", what="the long run"):

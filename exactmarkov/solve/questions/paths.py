@@ -24,7 +24,7 @@ class Ask(
     text: PathSentence = argument(Kind.SENTENCE)
     start: StartLaw | None = argument(Kind.START, default=None)
 
-    has_sets = False  # its means find their own
+    needs_restating = False  # its means find their own
 
 
 class Late(NamedTuple):

@@ -55,7 +55,7 @@ class Asked:
     @cached_property
     def equations(self) -> Equations | None:
         """The equations that define the answer, for a whole result of a chain or a process."""
-        if self.chain is None or self.parts or self.question.has_sets:
+        if self.chain is None or self.parts or self.question.needs_restating:
             return None
         if isinstance(self.question, MeanAbsorptionTime):  # its boundary has to be solved for
             closed = ask(self.chain, ClosedClasses(self.question.region))

@@ -70,7 +70,7 @@ class Attempt:
     def start(self) -> Symbol | None:
         """The letter for the start, if there is one and it stands for any state."""
         given = self.asked.question.given.get(self.asked.argument(Kind.START))
-        if not isinstance(given, str | Symbol) or self.asked.question.has_sets:
+        if not isinstance(given, str | Symbol) or self.asked.question.needs_restating:
             return None
         (place,) = self.asked.question.taken(Kind.START)
         letter = self.scope.space.state(place)

@@ -135,7 +135,7 @@ class PathNotation:
         return formula(self._fixed(time))
 
     def _then(self, time: times.Then) -> Math:
-        if isinstance(time.second, times.Delay) or (isinstance(time.second, times.Steps)):
+        if isinstance(time.second, times.Delay | times.Steps):
             return filled("@ + @", "@ + @", self.time(time.first), self.time(time.second))
         if time.first == times.Steps(1):
             return self.time(time.second, Math("T⁺", "T^{+}"))
@@ -205,7 +205,7 @@ class PathNotation:
         return formula(expr.xreplace(atoms | {INDEX: self.index}))
 
     def events(self, expr: Expr) -> Math | None:
-        """Write an indicator as events that all happen, or as several such that exclude each other."""
+        """Write an indicator as events that all happen, or as a disjoint union of such."""
         ways = []
         for term in sp.Add.make_args(sp.expand_mul(expr, deep=False)):
             events = [self._event(factor) for factor in sp.Mul.make_args(term)]

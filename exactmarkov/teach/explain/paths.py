@@ -21,11 +21,14 @@ from exactmarkov.teach.explain.page import Page, write
 from exactmarkov.teach.explain.path_notation import PathNotation, as_atom, filled
 
 _ROUTES = {
-    why.Route.SETTLED: "Only late times matter, so the path may as well start from the limit of its law:",
-    why.Route.AVERAGE: "The average over a long time is the mean under the long-run share of time:",
+    why.Route.SETTLED: "Only late times matter, so the path may start from the limit of its law:",
+    why.Route.AVERAGE: "An average over a long time is the mean under the long-run share of time:",
     why.Route.PERSISTENT: (
-        "Each mean is a polynomial in the time, but for parts that fade exponentially. Without those,"
+        "Each mean is a polynomial in the time, but for parts that fade exponentially. "
+        "Without those,"
     ),
+    why.Route.EXACT: "In the limit,",
+    None: "In the limit,",
 }
 
 
@@ -60,9 +63,9 @@ def _stated(reason: why.Stated, page: Page) -> None:
 @write.register
 def _in_pieces(reason: why.InPieces, page: Page) -> None:
     page.say(
-        "Cut the path at each fixed time, and wherever it meets a set in the question. By the strong "
-        "Markov property each piece starts afresh, as a first-step problem or as the law at a time. "
-        "Together they give",
+        "Cut the path at each fixed time, and wherever it meets a set in the question. By the "
+        "strong Markov property each piece starts afresh, as a first-step problem or as the law at "
+        "a time. Together they give",
         show=_result(page, _notation(page).mean(reason.mean), [], reason.value),
     )
 
@@ -76,8 +79,8 @@ def _markov_property(reason: why.MarkovProperty, page: Page) -> None:
     else:
         how = "step by step" if page.model.discrete else "by the forward equations"
         words = (
-            f"The state, together with what is left to ask, is a {page.kind} on {reason.count} pairs. "
-            f"Carry its law {how} to time ",
+            f"The state, together with what is left to ask, is a {page.kind} on {reason.count} "
+            f"pairs. Carry its law {how} to time ",
             reason.time,
             ", and add up:",
         )
@@ -125,8 +128,7 @@ def _combined(reason: why.Combined, page: Page) -> None:
     left = filled(
         "lim_{@ → ∞} @", r"\lim_{@ \to \infty} @", formula(reason.limit), left.bracketed()
     )
-    words = _ROUTES[reason.route] if reason.route in _ROUTES else "In the limit,"
-    page.say(words, show=_result(page, left, [], reason.value))
+    page.say(_ROUTES[reason.route], show=_result(page, left, [], reason.value))
 
 
 @write.register

@@ -19,7 +19,9 @@ def trial(seed, endless):
     rows = paths.ending_chain(rng, size, RARE) if endless else paths.any_chain(rng, size)
     start = rng.choice([{0: Fraction(1)}, {0: Fraction(1, 3), 1: Fraction(2, 3)}])
     text, answer = paths.Questions(rng, size, endless).question()
-    weighted = paths.paths(rows, start, paths.LONG, RARE**4) if endless else paths.paths(rows, start, 5)
+    weighted = (
+        paths.paths(rows, start, paths.LONG, RARE**4) if endless else paths.paths(rows, start, 5)
+    )
     try:
         expected = answer(list(weighted))
     except paths.NoValue:

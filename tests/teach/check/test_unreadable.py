@@ -116,7 +116,7 @@ def test_lines_that_hold_for_each_of_several_laws_are_not_called_false():
 
 def test_steps_refuse_a_question_that_needs_arguments():
     with pytest.raises(InvalidModelError, match="without arguments"):
-        WEATHER.check.steps(["π_S = 1"], of="limit")
+        WEATHER.check.steps(["π_S = 1"], of="hitting_time")
 
 
 def test_a_distribution_function_is_not_taken_for_a_density():

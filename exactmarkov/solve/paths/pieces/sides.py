@@ -89,11 +89,12 @@ class Side:
             if is_apart:
                 apart.append((solution(sp.Integer(x == stop) for x in self.stops), worth))
         parts = [(S.One, solution(known, reward)), *apart]
-        if discount == 0 and (escaping := self._escaping()):
-            if not self.region.vanishes(missed := 1 - solution(S.One for _ in self.stops)):
-                if not all(map(is_settled, escaping)):
-                    raise out_of_reach()
-                parts.append((missed, self.values.mean(escaping, self.place, self.stage)))
+        escaping = self._escaping() if discount == 0 else {}
+        missed = 1 - solution(S.One for _ in self.stops) if escaping else S.Zero
+        if not self.region.vanishes(missed):
+            if not all(map(is_settled, escaping)):
+                raise out_of_reach()
+            parts.append((missed, self.values.mean(escaping, self.place, self.stage)))
         return self.values.sum(parts)
 
     def _escaping(self) -> dict[Expr, Expr]:
@@ -112,7 +113,8 @@ class Side:
             if isinstance(own, Peak):
                 raise out_of_reach()
             if isinstance(own, Total) and self.values.automaton.signs(own.body) >= {-1, 1}:
-                if any(isinstance(x, Value) and x.time != Running() for x in quantities(own.body)):
+                times = {x.time for x in quantities(own.body) if isinstance(x, Value)}
+                if times - {Running()}:
                     raise out_of_reach()
 
     @property

@@ -91,20 +91,20 @@ class Pieces(Passages):
         If it may be negative, the levels j ≤ 0 that it does not reach count against that.
         """
         powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
-        peaks = (
-            (x, r) for x, r in powers if isinstance(x, Variable) and isinstance(x.quantity, Peak)
-        )
-        peak, order = next(peaks, (None, None))
-        if peak is None or not (
-            order.is_Integer and order > 0 and is_whole(self.model, peak, self.region)
-        ):
+        peaks = [
+            (x, r, x.quantity.body)
+            for x, r in powers
+            if isinstance(x, Variable) and isinstance(x.quantity, Peak)
+        ]
+        if not peaks:
+            return None
+        peak, order, body = peaks[0]
+        if not (order.is_Integer and order > 0 and is_whole(self.model, peak, self.region)):
             return None
         level, parts = sp.Dummy("j"), []
         region = self.region.declare([level], NONNEGATIVE, integer=True)
         sides = [(level + 1, NONNEGATIVE, 1), (-level, NEGATIVE, -1)]
-        for j, signs, side in (
-            sides if -1 in self.automaton.signs(peak.quantity.body) else sides[:1]
-        ):
+        for j, signs, side in sides if -1 in self.automaton.signs(body) else sides[:1]:
             reached = compared(self.model, peak, signs, j).yes * term / peak**order
             chance = ask(self.model, PathMean(region, reached, {place: S.One}))
             terms = ((j**order - (j - 1) ** order) * chance).xreplace({level: K})
@@ -210,12 +210,15 @@ class Pieces(Passages):
         """Return a factor that asks for a listed set at the end of a stage, with both of those."""
         for factor in sp.Mul.make_args(term):
             own = factor.quantity if isinstance(factor, Variable) else None
-            if isinstance(own, Value) and isinstance(own.what, Among):
-                if (
+            if (
+                isinstance(own, Value)
+                and isinstance(own.what, Among)
+                and (
                     isinstance(own.time, Deadline)
                     and own.time.at in self.stages[stage].alarm.deadlines
-                ):
-                    return factor, own.what, own.time
+                )
+            ):
+                return factor, own.what, own.time
         return None
 
     def _until_a_hit(self, term: Expr, place: Place, stage: int) -> Expr:
