@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, reduce
 from itertools import islice
-from operator import add
+from operator import add, mul
 
 from flint import fmpq, fmpq_mat, fmpq_poly
 from sympy import Expr, Symbol
@@ -20,6 +20,7 @@ from exactmarkov.progress import tracked
 
 _SYMBOLIC_STEPS = 2_000  # a higher power is refused
 _PYTHON = 50  # the cost of a product of entries here, against one in FLINT's dense matrices
+_SHORT_DENOMINATOR = 512  # for speed, in bits: with a longer common one, fractions are kept reduced
 
 
 def _matrix(rows: Rows) -> fmpq_mat:
@@ -42,6 +43,8 @@ def power_times(rows: Rows, vectors: Vectors, exponent: int) -> Vectors:
         sparse_work = _PYTHON * exponent * width * sum(map(len, rows.values()))
         if sparse_work > size**3 * exponent.bit_length():
             return _by_squaring(rows, vectors, exponent)
+        if denominator.bit_length() <= _SHORT_DENOMINATOR and not _is_dense(rows):
+            return _by_steps(rows, vectors, exponent, denominator)
     else:
         limits.require(exponent, _SYMBOLIC_STEPS, "a numeric power of a matrix with symbols")
     steps = tracked(_powers(rows, vectors), "taking powers", exponent)
@@ -60,10 +63,32 @@ def _by_squaring(rows: Rows, vectors: Vectors, exponent: int) -> Vectors:
     return {i: [fmpq(top, bottom) for top in row] for i, row in zip(rows, tops, strict=True)}
 
 
+def _by_steps(rows: Rows, vectors: Vectors, exponent: int, denominator: int) -> Vectors:
+    """Multiply the numerators by the sparse rows, step by step, and reduce each fraction once."""
+    place = {i: n for n, i in enumerate(rows)}
+    sparse = [
+        ([place[j] for j in row], [int(x * denominator) for x in row.values()])
+        for row in rows.values()
+    ]
+    tops, bottom = fmpq_mat([vectors[i] for i in rows]).numer_denom()
+    columns = [list(map(int, column)) for column in tops.transpose().tolist()]
+    for _ in tracked(range(exponent), "taking powers"):
+        columns = [
+            [sum(map(mul, entries, map(column.__getitem__, places))) for places, entries in sparse]
+            for column in columns
+        ]
+    bottom *= denominator**exponent
+    return {i: [fmpq(column[place[i]], bottom) for column in columns] for i in rows}
+
+
+def _is_dense(rows: Rows) -> bool:
+    return _PYTHON * sum(map(len, rows.values())) > len(rows) ** 2
+
+
 def _powers(rows: Rows, vectors: Vectors) -> Iterator[Vectors]:
     """Yield V, M·V, M²·V, …"""
     width = len(next(iter(vectors.values())))
-    if _is_rational(rows) and _PYTHON * sum(map(len, rows.values())) > len(rows) ** 2:
+    if _is_rational(rows) and _is_dense(rows):
         matrix, result = _matrix(rows), fmpq_mat([vectors[i] for i in rows])
         while True:
             yield dict(zip(rows, result.tolist(), strict=True))
