@@ -94,8 +94,7 @@ def explore(
 
     found = search(moves, starts, min(budget, limits.MATRIX_STATES), steps)
     if budget > limits.MATRIX_STATES:
-        what = "the number of states that can be reached"
-        limits.require(len(found.before), limits.MATRIX_STATES, what)
+        require_few(len(found.before))
     if found.obstacle:
         raise found.obstacle
     return list(map(concrete, found.before))
@@ -122,3 +121,8 @@ def ceiling(model: Description, places: Collection[Place]) -> list[Place]:
     if all(t.terms == (0,) and t.first.is_Integer and t.last is S.Infinity for t in tails):
         return [max(*places, *(tail.first for tail in tails)) + 1]
     return []
+
+
+def require_few(reached: int) -> None:
+    """Refuse to follow paths through so many states of a model that cannot be listed."""
+    limits.require(reached, limits.MATRIX_STATES, "the number of states that can be reached")

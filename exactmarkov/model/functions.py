@@ -190,6 +190,8 @@ def read_function(value: object, naming: Naming, listed: bool = False) -> StateF
     rest = table.pop(..., S.Zero)
     reader.refuse_hidden_products(names.STATE_NAMES if ... in given or not listed else ())
     exprs = {rest, *table.values()}
+    if exprs & {S.Infinity, S.NegativeInfinity}:
+        raise InvalidModelError("a function of the state needs finite values")
     state = naming.state_in(exprs, [rest] if listed else exprs)
     naming.refuse_sequences([given.get(...)] if listed else given.values(), state)
     if state is None and (unknown := naming.unexplained(value, rest)):

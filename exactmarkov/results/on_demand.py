@@ -142,8 +142,9 @@ class OnDemand(Entries):
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write the general value, or if that has no formula, the first few."""
         point: list[sp.Symbol] = []
-        for _ in self.points.variables:
-            point.append(names.unused("jklmr", [*self.region.symbols, *point]))
+        for x in self.points.variables:
+            own = [x.name] if len(self.points.variables) > 1 and not x.is_Dummy else []
+            point.append(names.unused([*own, *"jklmr"], [*self.region.symbols, *point]))
 
         def row(state: Hashable) -> str:
             return (

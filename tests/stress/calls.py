@@ -84,6 +84,9 @@ BranchingProcess({0: @, 2: '1/2'})
 SemiMarkovProcess(C, @)
 SemiMarkovProcess(@, 1)
 SemiMarkovProcess(C, [1, @, 2])
+patterns(@, ['HT'])
+patterns('HT', @)
+patterns({'H': @, 'T': '1/2'}, ['HT'])
 """)
 
 ASKING = _lines("""
@@ -114,6 +117,16 @@ B.average_reward(@)
 C.total_reward(@, 2, 0)
 C.discounted_reward({0: 1}, @, 0)
 C.accumulated_reward({0: 1}, @, 0)
+C.ask(@)
+C.ask('P(X_1 = 0)', @)
+B.ask('E[T_3]', @)
+C.total_reward({'0 -> 1': @}, 2, 0)
+C.hitting_time(2, 0, avoid=@)
+C.hitting_time(2, 0).quantile(@)
+B.stationary().quantile(@)
+B.stationary().given(@)
+C.ask('law_0((X_1, X_2))').marginal(@)
+C.limit()[@]
 C.period(@)
 B.classify(@)
 B.classify().where(recurrence=@)
@@ -258,6 +271,54 @@ def rule(rng):
     )
 
 
+def _moment(rng, process):
+    first = f"{rng.choice(['T', 'T+'])}_{{{rng.choice(['0', '1', '0, 2', 'X >= 1', '0 -> 1'])}}}"
+    times = [*"0123nt", "n + m", "2n", "1/2", "-1", "oo", "10^12", first, first, f"{first} + 1"]
+    return rng.choice([*times, "jump_time(2)" if process else "cover"])
+
+
+def _along(rng, process, depth, index=None):
+    """Return a formula along the path; inside a form its states are at the index."""
+    if depth == 0 or rng.random() < 0.2:
+        at = index or _moment(rng, process)
+        state = f"X({at})" if process else f"X_{{{at}}}"
+        return rng.choice([state, state, _moment(rng, process), rng.choice(_ATOMS)])
+    a, b = (_along(rng, process, depth - 1, index) for _ in "ab")
+    span = f"for {rng.choice(['', '', '1 <= '])}s {rng.choice(['<', '<=', '>='])} "
+    span += _moment(rng, process)
+    total, count = ("integral", "time") if process else ("sum", "count")
+    return rng.choice(
+        [
+            f"({a} {rng.choice('+-*/')} {b})",
+            f"({a})^({rng.choice(['2', b])})",
+            f"{rng.choice(_FUNCTIONS)}({a})",
+            f"{rng.choice(['min', 'max'])}({a}, {b})",
+            f"{rng.choice([total, 'max', 'min'])}({_along(rng, process, depth - 1, 's')} {span})",
+            f"{rng.choice([count, 'all', 'any'])}({_event(rng, process, depth - 1, 's')} {span})",
+            f"({_event(rng, process, depth - 1, index)})",
+        ]
+    )
+
+
+def _event(rng, process, depth, index=None):
+    left, right = _along(rng, process, depth, index), _along(rng, process, 0, index)
+    test = f"{left} {rng.choice(['<', '<=', '>', '=', '!='])} {right}"
+    test = rng.choice([test, test, test, f"{left} in {{0, {right}}}", f"not {test}"])
+    if depth and rng.random() < 0.25:
+        return f"{test} {rng.choice(['and', 'or'])} {_event(rng, process, 0, index)}"
+    return test
+
+
+def sentence(rng, process):
+    """Return a question about the path that the grammar accepts."""
+    head, depth = rng.choice(["P", "P", "E", "E", "Var", "Cov", "law"]), rng.choice([0, 1, 1, 2])
+    body = (_event if head == "P" else _along)(rng, process, depth)
+    body += f", {_along(rng, process, 0)}" if head == "Cov" else ""
+    body += f" | {_event(rng, process, 0)}" if rng.random() < 0.25 else ""
+    start = rng.choice(["_0", "_1", "_2", "_1", "_i", "_stationary", ""])
+    return f"{'lim ' if rng.random() < 0.1 else ''}{head}{start}({body})"
+
+
 def mutated(rng, text):
     """Return the text with a slip of the keyboard."""
     at = rng.randrange(len(text) + 1)
@@ -302,6 +363,16 @@ def with_random_text(seed, count):
         kind = rng.choice([formula, formula, condition, rule])
         text = mutated(rng, kind(rng)) if rng.random() < 0.2 else kind(rng)
         lines.append(rng.choice(_FOR_TEXT[kind]).replace("@", repr(text)))
+    return lines
+
+
+def with_random_sentences(seed, count):
+    """Return questions about the path, a fifth of them mutated."""
+    rng, lines = random.Random(seed), []
+    for _ in range(count):
+        model = rng.choice("CCCAPPBW")
+        text = sentence(rng, process=model in "PB")
+        lines.append(f"{model}.ask({mutated(rng, text) if rng.random() < 0.2 else text!r})")
     return lines
 
 

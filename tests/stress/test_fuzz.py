@@ -19,5 +19,10 @@ def test_text_from_the_grammar():
     assert kinds(calls.with_random_text(seed=2, count=100)) >= {"ok", "InvalidModelError"}
 
 
+def test_sentences_from_the_grammar():
+    found = kinds(calls.with_random_sentences(seed=0, count=200))
+    assert found >= {"ok", "InvalidModelError", "NoClosedFormError", "UndefinedError"}
+
+
 def test_damaged_files():
     assert kinds(calls.with_damaged_files(seed=1, count=400)) >= {"ok", "InvalidModelError"}

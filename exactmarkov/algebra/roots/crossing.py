@@ -47,7 +47,9 @@ class PositiveRoot(ImplicitRoot):
         """Write the equation."""
         x, body = self.spelled("txyu")
         constant, rest = body.as_independent(x, as_Add=True)
-        sides = (-rest, constant) if constant.is_positive else (rest, -constant)
-        equation = show(sp.Eq(*sides, evaluate=False))
+        side = -1 if constant.is_positive else 1
+        terms = (term.as_independent(x, as_Add=False) for term in sp.Add.make_args(rest))
+        left = sp.Add(*((side * factor) * varying for factor, varying in terms))
+        equation = show(sp.Eq(left, -side * constant, evaluate=False))
         plain = f"(the positive root of {equation})"
         return plain, rf"\left(\text{{the positive root of }} {equation}\right)"

@@ -15,7 +15,7 @@ from exactmarkov.algebra.signs import ANY, Signs
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.description import Description
 from exactmarkov.model.paths.times import Arrival, Change
-from exactmarkov.model.paths.unfolding import Unfolding
+from exactmarkov.model.paths.unfolding import Unfolding, put
 from exactmarkov.model.paths.variables import (
     FOREVER,
     Endless,
@@ -100,7 +100,7 @@ class Automaton(Unfolding):
         symbols, has_arrived = variables_in(term), isinstance(change, Arrival)
         key = term, has_arrived, *(self.after(symbol, change) for symbol in symbols)
         if (found := self._followed.get(key)) is None:
-            changed = term.xreplace(dict(zip(symbols, key[2:], strict=True)))
+            changed = put(term, dict(zip(symbols, key[2:], strict=True)))
             found = self._followed[key] = self.terms(changed, has_arrived)
         return found
 

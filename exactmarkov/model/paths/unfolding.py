@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import reduce
 
@@ -37,6 +37,7 @@ from exactmarkov.model.paths.variables import (
     Total,
     Value,
     Variable,
+    is_indicator,
     is_settled,
     larger,
     retimed,
@@ -52,6 +53,19 @@ NEVER_COMES = variable(
 )
 NO_STEP_BEFORE = variable(NoValue("the state is wanted one step before a time that may be 0"))
 EMPTY_RANGE = variable(NoValue("a maximum or a minimum is taken over a range that may be empty"))
+NOT_REAL = variable(
+    NoValue("the formula has no real value on some paths, as at 1/0; condition on the others")
+)
+
+
+def put(expr: Expr, values: Mapping[Variable, Expr]) -> Expr:
+    """Substitute for some variables. A product that has no value keeps only its indicators."""
+    if not (value := expr.xreplace(values)).has(S.NaN, S.ComplexInfinity, S.ImaginaryUnit):
+        return value
+    if expr.is_Add:
+        return sp.Add(*(put(term, values) for term in expr.args))
+    factors = filter(is_indicator, expr.args) if expr.is_Mul else ()
+    return NOT_REAL * sp.Mul(*(put(factor, values) for factor in factors))
 
 
 def begun(body: Expr) -> Expr:
@@ -72,7 +86,7 @@ class Unfolding:
 
     def changed(self, expr: Expr, change: Change) -> Expr:
         """Return a formula in the variables of the rest of the path."""
-        return expr.xreplace({symbol: self.after(symbol, change) for symbol in variables_in(expr)})
+        return put(expr, {symbol: self.after(symbol, change) for symbol in variables_in(expr)})
 
     def decided(self, expr: Expr) -> Expr:
         """Work out the comparisons that no longer depend on the path."""
@@ -159,7 +173,9 @@ class Unfolding:
             return S.Zero
         if self._is_tied(new.body):
             return variable(new)
-        signs = frozenset().union(*map(self._sure_signs, self.values(new.body, places))) - ZERO
+        if sp.Tuple(*(values := self.values(new.body, places))).has(NOT_REAL):
+            return NOT_REAL
+        signs = frozenset().union(*map(self._sure_signs, values)) - ZERO
         if not signs:
             return S.Zero
         if self._decays(new.body):

@@ -192,6 +192,13 @@ def variables_in(expr: Basic) -> tuple[Variable, ...]:
     return tuple(sorted(found, key=lambda symbol: symbol.dummy_index))
 
 
+def is_indicator(expr: Expr) -> bool:
+    """Say whether a formula is a comparison, or the variable of a set of states."""
+    own = expr.quantity if isinstance(expr, Variable) else None
+    is_set = isinstance(own, Value) and isinstance(own.what, Among | Where)
+    return is_set or isinstance(expr, Holds)
+
+
 def is_open(symbol: Variable) -> bool:
     """Say whether the path has still to give a variable its value."""
     return not isinstance(symbol.quantity, Endless | NoValue)

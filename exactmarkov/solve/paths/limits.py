@@ -35,6 +35,7 @@ from exactmarkov.model.paths.variables import (
     Value,
     Variable,
     constants_in,
+    is_indicator,
     own_constants,
     quantities,
     retimed,
@@ -128,8 +129,7 @@ def _is_dominated(model: Description, formula: Expr, start: StartLaw, region: Re
     if isinstance(model, Finite) or is_bounded or any(isinstance(x, Drawn) for x in start):
         return True
     outside = formula.xreplace(dict.fromkeys(formula.atoms(Holds), S.One))
-    values = (x.quantity for x in variables_in(outside))
-    if all(isinstance(own, Value) and not isinstance(own.what, Symbol) for own in values):
+    if all(map(is_indicator, variables_in(outside))):
         return True
     return region.decide(sp.sympify(ask(model, IsIrreducible(model.domain))))
 

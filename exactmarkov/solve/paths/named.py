@@ -21,6 +21,7 @@ from exactmarkov.model.events import Among, Event, formula_of, is_set
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.automaton import Automaton
 from exactmarkov.model.paths.times import NEVER, NOW, Deadline, Hit, Running, Steps, Then, Time
+from exactmarkov.model.paths.unfolding import NOT_REAL
 from exactmarkov.model.paths.variables import (
     FOREVER,
     INDEX,
@@ -179,7 +180,7 @@ def _of_total(
     if not is_by_state or counts_a_symbol(own.body):
         return None
     reward = formula_of(model, lambda x, part: Automaton(model, part).present(own.body, x), region)
-    return TotalReward(region, reward, target, start)
+    return None if NOT_REAL in reward.constants else TotalReward(region, reward, target, start)
 
 
 def _of_power(model: Description, term: Expr, start: StartLaw, region: Region) -> Expr | None:

@@ -19,6 +19,7 @@ from exactmarkov import limits
 from exactmarkov.algebra.regions.region import Split
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.description import StartLaw
+from exactmarkov.model.explore import require_few
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.automaton import Automaton, Combination
 from exactmarkov.model.paths.times import Alarm, Arrival, Departure, Trap
@@ -170,6 +171,8 @@ class _Exploration:
             model, region = self.model, self.region
             if self.is_endless and (len(self._steps) >= _PLACES or not model.is_concrete(place)):
                 raise EndlessProductError
+            if not isinstance(model, Finite):
+                require_few(len(self._steps))
             steps = model.steps(place, region).items()
             self._steps[place] = {
                 model.reduced(end, region): weight

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov import limits
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.description import Description
@@ -42,6 +43,8 @@ def stages_of(model: Description, terms: Iterable[Expr], region: Region) -> list
     stages, before = [Stage(S.Zero, Alarm(frozenset()))], S.Zero
     for at in times:
         length = sp.expand(region.reduce(region.resolve(at - before)))
+        if length.free_symbols and (fixed := abs(length.as_coeff_Add()[0])):
+            limits.require(fixed, limits.DEGREE, "a number that is added to a time with symbols")
         if length == 0 or (has_ties and region.vanishes(length)):
             stages[-1] = Stage(stages[-1].length, Alarm(stages[-1].alarm.deadlines | {at}))
         else:

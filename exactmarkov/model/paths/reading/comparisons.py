@@ -26,6 +26,7 @@ from exactmarkov.model.paths.variables import (
     Total,
     Value,
     clock,
+    is_indicator,
     variable,
     variables_in,
 )
@@ -120,7 +121,7 @@ class ComparisonBuilder(FormulaBuilder):
         new = terms & self.reader.met - set(self.region.symbols)
         totals = [x.quantity for x in totals_in(rest)]
         is_count = totals and all(
-            isinstance(x, Total) and not x.body.atoms(Symbol) - {*_sets(x)} for x in totals
+            isinstance(x, Total) and all(map(is_indicator, x.body.atoms(Symbol))) for x in totals
         )
         may_be_negative = self.model.has_negative_states and not is_count
         whole = is_whole(self.model, rest, self.region)
@@ -150,12 +151,6 @@ class ComparisonBuilder(FormulaBuilder):
         self.region = region
         self._timed |= sp.Tuple(*arguments).free_symbols & set(region.symbols)
         return times
-
-
-def _sets(total: Total) -> list[Symbol]:
-    """Return the variables in the body of a total that are 0 or 1."""
-    values = ((symbol, symbol.quantity) for symbol in variables_in(total.body))
-    return [x for x, own in values if isinstance(own, Value) and not isinstance(own.what, Symbol)]
 
 
 def as_state(entries: sp.Tuple) -> object:
