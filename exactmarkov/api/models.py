@@ -181,9 +181,9 @@ DERIVED.update({Family.CHAIN: MarkovChain, Family.PROCESS: MarkovProcess})
 def patterns(letters: object, words: object, *, assume: object = None) -> MarkovChain:
     """Build the chain that watches a stream of independent letters until one of some words comes.
 
-    `letters` is a dict of probabilities, or a string of equally likely ones. The states are the
-    prefixes of the words, each word is absorbing, and `ask` starts at "" by default. If two words
-    end at once, the longer counts.
+    `letters` is a dict of probabilities, or a string or list of equally likely ones. The states
+    are the prefixes of the words, each word is absorbing, and `ask` starts at "" by default. If
+    two words end at once, the longer counts.
 
     Examples
     --------

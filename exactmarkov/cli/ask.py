@@ -16,7 +16,7 @@ from exactmarkov.cli.records import record, subject_record
 from exactmarkov.document.blocks import Display, Label, Part
 from exactmarkov.document.equations import Math
 from exactmarkov.document.formats import FORMATS
-from exactmarkov.document.shown import Shown
+from exactmarkov.document.shown import LATEX, TEXT, Shown
 from exactmarkov.errors import MarkovError
 from exactmarkov.results.conditional import Conditional
 from exactmarkov.results.formula import Formula
@@ -57,6 +57,8 @@ def _rows(answer: object) -> list[object]:
     """Return the rows that show an answer."""
     if isinstance(answer, bool):
         return [Math(word, latex_words(word)) for word in ["yes" if answer else "no"]]
+    if isinstance(answer, Formula):  # with its condition
+        return [Math(answer._written(TEXT), answer._written(LATEX))]
     if isinstance(answer, dict):  # the eigenvalues
         return [x for value, count in answer.items() for x in [value] * count]
     if isinstance(answer, list):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,6 +19,8 @@ from exactmarkov.model.domain import Premises, read_premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import is_table
 from exactmarkov.syntax.reader import Reader, collected, is_collection
+
+_SEPARATED = re.compile(r"\w([,; ]+\w)+")
 
 
 def watching(letters: object, words: object, assume: object) -> Finite:
@@ -59,11 +62,20 @@ def _moves(
         yield state, letter, completed[end] or end
 
 
+def _letter(given: object) -> str:
+    return given if isinstance(given, str) else mentioned(given)
+
+
 def _chances(letters: object, assume: object) -> tuple[dict[str, Expr], Premises]:
-    if isinstance(letters, str) and letters:
-        pairs = [(letter, sp.Rational(1, len(letters))) for letter in letters]
+    if isinstance(letters, str) and (_SEPARATED.fullmatch(letters)):
+        raise InvalidModelError(
+            f"{mentioned(letters)} has two readings; leave out the separators, or if they are "
+            "letters too, give a list"
+        )
+    if isinstance(letters, str | list | tuple) and letters:
+        pairs = [(_letter(letter), sp.Rational(1, len(letters))) for letter in letters]
     elif is_table(letters) and len(letters):
-        pairs = [(str(letter), chance) for letter, chance in letters.items()]
+        pairs = [(_letter(letter), chance) for letter, chance in letters.items()]
     else:
         raise InvalidModelError(
             "give the letters as a string, as 'HT', or as {'H': 'p', 'T': '1 - p'}"

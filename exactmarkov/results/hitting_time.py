@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra import names
-from exactmarkov.algebra.field import Field
+from exactmarkov.algebra.field import Field, factored
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE
@@ -31,6 +31,11 @@ class TimeLaw(ABC):
 
     discrete: bool
     region: Region
+
+    @property
+    def is_unbounded(self) -> bool:
+        """Whether its finite values are known to have no bound."""
+        return False
 
     @abstractmethod
     def transform(self, value: Expr) -> Expr:
@@ -63,6 +68,13 @@ class RationalTime(TimeLaw):
 
     function: Expr  # E[e^(-sT)], or for a chain E[s^-T], on T < ∞, with `FREQUENCY` for s
     at_once: Expr  # P(T = 0)
+
+    @property
+    def is_unbounded(self) -> bool:
+        """That is so if the transform has a pole other than 0."""
+        below = factored(self.function)[1].items()
+        poles = any(power < 0 and factor != FREQUENCY for factor, power in below)
+        return poles and self.function.free_symbols == {FREQUENCY}
 
     def transform(self, value: Expr) -> Expr:
         """Put a value into the function."""
@@ -198,6 +210,8 @@ class HittingTime(Result):
             partial(self._law.at, cumulative=True),
             self._law.transform(S(int(self.discrete))),
         )
+        if self._law.is_unbounded and region.is_always_zero(mass - value):
+            return S.Infinity
         if self.discrete:
             return self._scalar(
                 quantiles.of_integers(cdf, mass, value, (S.Zero, S.Infinity), region), region

@@ -79,6 +79,8 @@ class Listed(Entries):
             return tuple(map(Reader(region.symbols).formula, given)), region
         with suppress(InvalidModelError):
             point = tuple(map(Reader(self.region.symbols, given).formula, given))
+            if point[0].free_symbols and self.space.is_state(point[0]) and len(point) == 1:
+                return self.space.index[point[0]], self.region
             # Any other text is more likely a wrong label than a symbol.
             known = {
                 *names.STATE_NAMES,
@@ -144,8 +146,11 @@ class Listed(Entries):
     def rebound(self, values: Values, region: Region) -> Listed:
         """Substitute in each value."""
         self.space.substituted_states(values)
-        return replace(
-            self, values=tuple(put(v, values, region) for v in self.values), region=region
+        labels = tuple(_with_values(label, values) for label in self.labels)
+        entries = tuple(put(v, values, region) for v in self.values)
+        is_distinct = len(set(labels)) == len(labels)
+        return Listed(
+            labels if is_distinct else self.labels, entries, region, self.coordinates, self.rest
         )
 
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
@@ -164,6 +169,13 @@ class Listed(Entries):
         return [
             dots if pair is None else f"{name}({pair[0]}) = {pair[1]}" for pair in shown
         ] + others
+
+
+def _with_values(label: Hashable, values: Values) -> Hashable:
+    """Substitute in a state that is a size, such as N."""
+    if not (isinstance(label, Expr) and label.free_symbols):
+        return label
+    return int(state) if (state := label.xreplace(values)).is_Integer else state
 
 
 def _coincide(one: Iterable[object], other: Iterable[object]) -> Boolean:

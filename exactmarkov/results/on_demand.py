@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -16,7 +17,7 @@ from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.document.shown import Style
 from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.model.domain import Values
-from exactmarkov.model.functions import StateFunction
+from exactmarkov.model.functions import StateFunction, refuse_as_constants
 from exactmarkov.model.states import Interval, Lattice, Place, StateSpace, as_point
 from exactmarkov.results.conditional import put
 from exactmarkov.results.entries import Combine, Entries
@@ -27,6 +28,11 @@ _FIRST = 4  # for display: the values that stand for a law without a formula
 
 class Source(ABC):
     """Where values come from. Functions are in the `variables` of the states."""
+
+    @property
+    def coordinates(self) -> tuple[sp.Symbol, ...]:
+        """The symbols that stand for a state inside the source, and so cannot be constants."""
+        return ()
 
     @abstractmethod
     def at(self, place: Place, region: Region) -> Expr:
@@ -59,6 +65,10 @@ class _Substituted(Source):
     source: Source
     region: Region
     values: Values
+
+    @property
+    def coordinates(self) -> tuple[sp.Symbol, ...]:
+        return self.source.coordinates
 
     def _asked(self, given: sp.Tuple, region: Region, compute: Callable[[Region], Expr]) -> Expr:
         if given.free_symbols & self.values.keys():
@@ -120,11 +130,18 @@ class OnDemand(Entries):
         return sp.Integer(len(list(rules.points()))) if rules.is_listable else rules.volume()
 
     def at(self, place: Place, region: Region) -> Expr:
-        """Ask the source."""
-        return self.source.at(place, region)
+        """Ask the source; at a symbol that it uses itself, ask for a general point first."""
+        point = sp.Tuple(*as_point(place))
+        if point.free_symbols.isdisjoint(self.source.coordinates):
+            return self.source.at(place, region)
+        general = tuple(sp.Dummy("x") for _ in point)
+        there = self.points.locate(general if len(general) > 1 else general[0], self.region)
+        return put(self.source.at(*there), dict(zip(general, point, strict=True)), region)
 
     def summed(self, functions: list[StateFunction], combine: Combine, region: Region) -> Expr:
         """Ask the source for each total."""
+        for function in functions:
+            refuse_as_constants(function.constants, self.source.coordinates)
         totals = [self.source.total(function, region) for function in functions]
         if combine is sp.Add and len(totals) == 1:
             return totals[0]
@@ -143,8 +160,11 @@ class OnDemand(Entries):
         """Write the general value, or if that has no formula, the first few."""
         point: list[sp.Symbol] = []
         for x in self.points.variables:
-            own = [x.name] if len(self.points.variables) > 1 and not x.is_Dummy else []
-            point.append(names.unused([*own, *"jklmr"], [*self.region.symbols, *point]))
+            is_named = (
+                not x.is_Dummy and len({*self.points.variables, *self.source.coordinates}) > 1
+            )
+            taken = [*self.region.symbols, *self.source.coordinates, *point]
+            point.append(x if is_named else names.unused("jklmr", taken))
 
         def row(state: Hashable) -> str:
             return (
@@ -152,9 +172,13 @@ class OnDemand(Entries):
             )
 
         try:
-            return [row(tuple(point) if len(point) > 1 else point[0])]
+            rows = [row(tuple(point) if len(point) > 1 else point[0])]
         except (NoClosedFormError, UndecidedError):
-            return [*map(row, itertools.islice(self.states(), _FIRST)), style.pick("…", r"\dots")]
+            rows = [*map(row, itertools.islice(self.states(), _FIRST)), style.pick("…", r"\dots")]
+        with suppress(NoClosedFormError, UndecidedError):
+            if (beyond := simplified(1 - self.source.mass(self.region), self.region)) != 0:
+                rows.append(f"{name}({style.formula(S.Infinity)}) = {show(beyond)}")
+        return rows
 
 
 @dataclass(frozen=True)
@@ -180,8 +204,13 @@ class Marginal(Source):
     """The totals of other entries, for each value of one coordinate."""
 
     entries: Entries
-    coordinates: tuple[sp.Symbol, ...]
+    variables: tuple[sp.Symbol, ...]
     axis: int
+
+    @property
+    def coordinates(self) -> tuple[sp.Symbol, ...]:
+        """Those of the other entries."""
+        return self.variables
 
     def at(self, place: Place, region: Region) -> Expr:
         """Sum over the states with that value."""

@@ -58,8 +58,12 @@ def of_integers(cdf: Cdf, mass: Expr, level: Expr, ends: tuple[Expr, Expr], regi
         with suppress(NoClosedFormError, UndecidedError):
             if first.is_finite is not False:
                 return _by_formula(cdf, level, first, last, part)
-        if part.symbols or not spare:
+        if part.symbols:
             raise _no_formula()
+        if not spare:
+            raise UndecidedError(
+                "the level is the whole mass; cannot tell if a finite value has it"
+            )
         if (found := _searched(cdf, level, first, _FARTHEST, part)) is None:
             raise _no_formula()
         return found

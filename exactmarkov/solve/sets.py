@@ -15,7 +15,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.spelling.piecewise import in_cases
-from exactmarkov.errors import NoClosedFormError, UndefinedError
+from exactmarkov.errors import InvalidModelError, NoClosedFormError, UndefinedError
 from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.events import (
     Event,
@@ -40,9 +40,9 @@ from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.obstacles import no_method
 from exactmarkov.solve.paths.reasons import Entrances
-from exactmarkov.solve.question import Question
+from exactmarkov.solve.question import Question, questions_of
 from exactmarkov.solve.questions.evolution import LawAt
-from exactmarkov.solve.questions.longrun import AverageReward, Limit, Stationary, TimeAverage
+from exactmarkov.solve.questions.longrun import AverageReward, Limit, TimeAverage
 from exactmarkov.solve.solver import Solution, Solver
 
 R = TypeVar("R")
@@ -69,7 +69,7 @@ def listed_start(model: Parametric, start: StartLaw, region: Region) -> StartLaw
     """Return a start by places, in one case of its symbols."""
     place, *_ = start
     if place is Steady.START:
-        law = ask(model, Stationary(model.domain))
+        law = ask(model, questions_of(model)["stationary"](model.domain))
         if not region.decide(law.condition):
             raise UndefinedError("there is no stationary distribution to start from")
         return drawn_from(model.space, law)
@@ -202,18 +202,26 @@ class _BySets(Solver[Parametric]):
         if (found := super().attempt(model, question)) is not None:
             return found
 
+        overlaps = []
+
         def compute(region: Region) -> Solution[R] | UndefinedError:
             try:
                 listed = listed_question(model, question, region)
                 has_start = any(each.kind is Kind.START for each in question.arguments)
                 if has_start and _is_open(listed):
                     return Solution(_from_each_start(model.space, listed))
-                listed.validate(model)
+                try:
+                    listed.validate(model)
+                except InvalidModelError as error:  # a symbol leaves out this case
+                    overlaps.append(error)
+                    return UndefinedError(str(error))
                 return _with_entrances(model.space, question, listed, solve(model, listed))
             except UndefinedError as error:
                 return error
 
         cases = question.region.cases(compute)
+        if len(overlaps) == len(cases):
+            raise overlaps[0]
         if len(cases) == 1 and isinstance(only := cases[0].value, Solution):
             return only
         values = [Case(r, x.value if isinstance(x, Solution) else x) for r, x in cases]

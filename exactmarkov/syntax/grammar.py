@@ -32,7 +32,7 @@ rule: choice _ARROW sum [_IF tests] [_FOR tests]
 ?either: both | both (_OR both)+
 ?both: negation | negation (_AND negation)+ -> all
 ?negation: comparison | _NOT negation -> negation
-?comparison: sum | sum (RELATION sum)+ | sum IN members -> among
+?comparison: sum | sum (RELATION sum)+ | sum (IN | ELEMENT) members -> among
 ?sum: term | term (SIGN term)+
 ?term: signed | signed ((TIMES | OVER | MOD) signed)+
 ?signed: run | SIGN signed
@@ -56,13 +56,15 @@ rule: choice _ARROW sum [_IF tests] [_FOR tests]
     | STEM subscript -> subscripted
     | OPERATOR [subscript] "(" inside ")" -> operator
     | OPERATOR [subscript] "[" inside "]" -> operator
+    | OPERATOR [subscript] "{{" inside "}}" -> operator
     | FUNCTION along ")" -> extreme
-?inside: along | listing ["|" listing] -> given
+?inside: along | (listing | restricted) ["|" listing] -> given
+restricted: choice ";" listing
 along: choice _FOR tests
 listing: choice ("," choice)*
 subscript: "_" word | "_" members | "_" "(" choice ("," choice)* ")" -> bracketed
 ?word: NUMBER -> number | NAME -> name | QUOTED -> quoted | SIGN word -> signed
-    | STEM subscript -> subscripted
+    | INFINITY -> infinity | STEM subscript -> subscripted
 members: "{{" member ("," member)* "}}"
 ?member: choice | choice _ARROW sum -> move
 %declare STEM OPERATOR IN _LIM
@@ -78,6 +80,7 @@ _NOT.2: /not(?![A-Za-z0-9_])|¬/
 MOD.2: /mod(?![A-Za-z0-9_(])/
 INFINITY.2: /(oo|inf|infinity)(?![A-Za-z0-9_])|∞/
 FUNCTION.3: /(?i:{"|".join(FUNCTIONS)})\s*\(/
+ELEMENT: /[∈∉]/
 RELATION.2: /<=|>=|==|!=(?!=)|[<>=≤≥≠⩽⩾]/
 SIGN: /[-+−–]/
 TIMES: /[*·×⋅∗]/

@@ -277,6 +277,9 @@ class Builder:
     def _quoted(self, words: Token) -> NoReturn:
         raise self.refuse(f"{words[0]!r} at position {(words.start_pos or 0) + 1} is out of place")
 
+    def _among(self, left: Tree, word: Token, members: Tree) -> Any:
+        self._quoted(word)
+
     def _extreme(self, head: Token, along: Tree) -> Any:
         raise self.refuse(f"{head}… for …) runs along a path, and so belongs in a question to ask")
 

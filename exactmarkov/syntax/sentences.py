@@ -22,7 +22,9 @@ MEANS = ("P", "E", "Var", "Cov", "law")
 ALONG = ("sum", "count", "all", "any", "integral", "time")
 FIRST_TIME, RETURN_TIME = "T", "T+"
 _OPERATORS = (*MEANS, *ALONG, "jumps", "jump_time")
+_INFINITY = ("oo", "inf", "infty", "infinity")
 _OPENING = ("LPAR", "LSQB")
+_RAISED_PLUS = re.compile(r"\^\+|\^\{\+\}|⁺")
 _SUBSCRIPTED = re.compile(r"([^\W_₀-₉]+?)(?:_(.+)|([₀-₉]+))|(X)([0-9]+)")
 
 
@@ -78,6 +80,10 @@ class _Reviser:
             while waiting[-1] != "_":
                 waiting.pop()
             return [_part(token, "STEM").update(value=RETURN_TIME)]
+        if self._is_infinity(token):
+            return [_part(token, "INFINITY")]
+        if token == "Pr" or token.startswith("Pr_"):
+            token = _part(token, "NAME", 1).update(value="P" + token[2:])
         if token == "lim" and not done:
             return [_part(token, "_LIM")]
         if token == "in" and following == "LBRACE":
@@ -86,9 +92,19 @@ class _Reviser:
             return [_part(token, "IN")]
         if following == "UNDERSCORE":
             return [_part(token, "OPERATOR" if token in MEANS else "STEM")]
-        if following in _OPENING and self._is_operator(token):
+        is_applied = following in _OPENING or (following == "LBRACE" and token[0] == "P")
+        if is_applied and self._is_operator(token):
             return [_part(token, "OPERATOR")]
-        return self._subscripted(token, following in _OPENING)
+        parts = self._subscripted(token, is_applied)
+        if parts[0] == FIRST_TIME and (plus := _RAISED_PLUS.match(self.text, token.end_pos or 0)):
+            while waiting and (waiting[-1].start_pos or 0) < plus.end():
+                waiting.pop()
+            parts[0] = parts[0].update(value=RETURN_TIME)
+        return parts
+
+    def _is_infinity(self, word: str) -> bool:
+        is_own = word in self.vocabulary.labels or word in self.vocabulary.parameters
+        return word.lower() in _INFINITY and not is_own
 
     def _is_operator(self, word: str) -> bool:
         """In a chain, and in a target, a coordinate before a bracket is a factor."""
@@ -114,5 +130,6 @@ class _Reviser:
         bar = _part(token, "UNDERSCORE", len(stem), below).update(value="_")
         word = _part(token, "NAME", below)
         word = word.update(value=names.parts(str(token))[1])
+        word = word.update("INFINITY") if self._is_infinity(word) else word
         rest = [word.update("NUMBER")] if word.isdigit() else self._subscripted(word, False)
         return [_part(token, "OPERATOR" if is_mean else "STEM", 0, len(stem)), bar, *rest]

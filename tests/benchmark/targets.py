@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from functools import partial
 from itertools import permutations
 from pathlib import Path
@@ -14,7 +15,7 @@ from solvers import all_values, model_of, satisfies_equations
 from stopwatch import measure
 from sympy import Rational
 
-from exactmarkov import MarkovChain, MarkovProcess, numeric, queue
+from exactmarkov import MarkovChain, MarkovProcess, TooLargeError, numeric, patterns, queue
 
 _EXAMPLE = Path(__file__).parents[2] / "examples" / "mm1.toml"
 _MEGABYTES = 1000
@@ -83,6 +84,40 @@ def _erlang():
     return queue("M/M/c/c").blocking_probability()
 
 
+def _asking(build, sentence):
+    """Return the preparation of a sentence; the parser is built before the clock starts."""
+
+    def prepare():
+        MarkovChain([[1]]).ask("P_0(X_1 = 0)")
+        return lambda: build().ask(sentence)
+
+    return prepare, lambda _: True
+
+
+def _refused(call):
+    def prepare():
+        def run():
+            with suppress(TooLargeError):
+                return call()
+
+        return run
+
+    return prepare, lambda answer: answer is None
+
+
+def _switch():
+    return MarkovChain([["1 - a", "a"], ["b", "1 - b"]])
+
+
+def _machine():
+    return MarkovProcess({("up", "down"): "λ", ("down", "up"): "μ"})
+
+
+def _fair_ruin():
+    return MarkovChain.birth_death({0: 0, ...: "1/2"}, {"N": 0, ...: "1/2"}, "N")
+
+
+_WORD = "HTHHTTHTHTHHHTTHTHTH"
 _UP = Rational(3, 7)
 #: The preparation, the check and the seconds allowed.
 TARGETS = {
@@ -118,6 +153,30 @@ TARGETS = {
     ),
     "hitting time with size, start and target symbolic": (
         *_plain(lambda: MarkovChain.birth_death("p", "q", "N").mean_hitting_time("j", "i")),
+        2,
+    ),
+    "ask, a state given a later one": (*_asking(_switch, "P_0(X_1 = 1 | X_3 = 0)"), 0.2),
+    "ask, a covariance at two symbolic times": (
+        *_asking(_switch, "Cov_stationary(X_n, X_{n+m})"),
+        0.2,
+    ),
+    "ask, the variance of a down time": (
+        *_asking(_machine, "Var_up(time(X(s) = down for s < t))"),
+        0.2,
+    ),
+    "ask, the length of a game that is won": (*_asking(_fair_ruin, "E_i[T_N | T_N < T_0]"), 0.2),
+    "ask, three times on 1,000 states": (
+        *_asking(
+            lambda: model_of(models.expander(1000)), "P_0(X_50 < 500, X_100 = 40 | X_200 = 3)"
+        ),
+        2,
+    ),
+    "ask, a pattern of 20 letters": (
+        *_asking(lambda: patterns({"H": "p", "T": "1 - p"}, [_WORD]), f"Var(T_{_WORD})"),
+        2,
+    ),
+    "ask, refusing the cover time of 40 states": (
+        *_refused(lambda: model_of(models.full(40)).ask("E_0[cover]")),
         2,
     ),
     "diagram of a complete graph of 15": (

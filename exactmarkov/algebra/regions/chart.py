@@ -33,6 +33,7 @@ from exactmarkov.algebra.signs import (
 
 _LONG = 4  # for speed: SymPy is slow to substitute in a sum of more terms
 _STEEP = 300  # giving up: a polynomial of a higher degree is not factored
+_MOST_TERMS = 2_000  # nor is one with more terms
 _COUNTS = (3, 4, 7, 2, 11)
 _FRACTIONS = (fmpq(3, 7), fmpq(2, 13), fmpq(17, 5), fmpq(1, 29), fmpq(31, 3))
 #: The number of different choices that `generic_values` has for each symbol.
@@ -89,7 +90,7 @@ class Chart:
         if not ring.generators:
             return frozenset({sign_of_number(ring.expr(element))})
         quick = self._of_quotient(ring, element)
-        if len(quick) == 1 or max(element.p.degrees()) > _STEEP:
+        if len(quick) == 1 or max(element.p.degrees()) > _STEEP or len(element.p) > _MOST_TERMS:
             return quick
         constant, factors = ring.factors(element)
         signs = ((self._signs(ring, factor), power) for factor, power in factors)

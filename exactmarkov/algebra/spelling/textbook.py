@@ -81,7 +81,8 @@ def _shortest(expr: Expr, region: Region, like: Expr) -> Expr:
         powers = without_cancellation(_with_whole_powers(expr, region) or written)
         expr, written = without_cancellation(expr), without_cancellation(written)
         written = powers if size(powers) <= 3 * size(written) else written  # its digits are few
-    if size(expr) + 2 >= size(written):
+    cleared = 0 if expr.is_Add else _cleared_powers(written) - _cleared_powers(expr)
+    if size(expr) + 2 >= size(written) + 6 * cleared:
         return written
     whole = (g for g in expr.atoms(sp.gamma) if region.is_integer(g.args[0]))
     return expr.xreplace({g: sp.factorial(g.args[0] - 1) for g in whole})
@@ -154,7 +155,7 @@ class Writer:
         flipped += sum(map(_is_falling_power, terms))
         exponents = (e.exp for e in expr.atoms(sp.exp) if not e.is_number)
         growing = sum(not exponent.could_extract_minus_sign() for exponent in exponents)
-        return float(size(expr) + 6 * flipped + 2 * growing)
+        return float(size(expr) + 6 * (flipped + _cleared_powers(expr)) + 2 * growing)
 
     def __call__(self, element: Element) -> Expr:
         """Return an element in textbook form."""
@@ -420,6 +421,25 @@ def _is_falling_power(term: Expr) -> bool:
     return bool(base.is_Symbol and exponent.free_symbols) and all(
         part.could_extract_minus_sign() for part in parts
     )
+
+
+def _is_whole_power(factor: Expr) -> bool:
+    is_power = factor.is_Pow and factor.base.is_Integer and factor.base > 1
+    return bool(is_power and factor.exp.free_symbols)
+
+
+def _whole_powers(expr: Expr) -> int:
+    """Count the powers in sums like 5 + 10^n - 4^n; in a quotient a book has (2/5)^n instead."""
+    sums = (total.args for total in expr.atoms(sp.Add) if len(total.args) > 2)
+    counts = (sum(any(map(_is_whole_power, sp.Mul.make_args(x))) for x in terms) for terms in sums)
+    return sum(count for count in counts if count > 1)
+
+
+def _cleared_powers(expr: Expr) -> int:
+    """Count those powers, if the expression is a quotient by such a power."""
+    holding = (p for p in expr.atoms(sp.Pow) if any(map(_is_whole_power, p.atoms(sp.Pow))))
+    exponents = (power.exp.as_coeff_Add()[1] or power.exp for power in holding)
+    return _whole_powers(expr) if any(x.could_extract_minus_sign() for x in exponents) else 0
 
 
 def _plainness(expr: Expr) -> tuple[int, int, int]:

@@ -10,10 +10,11 @@ from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.field import factored
+from exactmarkov.algebra.regions.few import few_values
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
-from exactmarkov.errors import NoClosedFormError, UndecidedError, UndefinedError
+from exactmarkov.errors import NoClosedFormError, UndefinedError
 from exactmarkov.model.description import Description
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.sentence import Mean
@@ -22,10 +23,13 @@ from exactmarkov.solve.engine import solve
 from exactmarkov.solve.paths import reasons as why
 from exactmarkov.solve.paths.derivations import derived
 from exactmarkov.solve.paths.named import first_of, time_law
+from exactmarkov.solve.paths.support import is_possible
 from exactmarkov.solve.questions.hitting import MeanHittingTime
 from exactmarkov.solve.questions.paths import PathMean
 from exactmarkov.solve.sets import Drawn
 from exactmarkov.solve.solver import Solution
+
+_FEW = 1  # for display: a time that is no larger has a case for each value
 
 
 class NullConditionError(UndefinedError):
@@ -56,19 +60,18 @@ def from_plain(mean: Mean, plain: list[Expr]) -> Expr:
     return product if has_infinite_value(product) else product / chance - one * other / chance**2
 
 
-def require_possible(joint: Expr, chance: Expr, region: Region) -> None:
-    """Refuse a condition of probability 0, unless a quotient by it would show that by itself."""
-    if region.is_always_zero(chance):
-        raise NullConditionError
-    if not chance.free_symbols:
-        return
-    is_hidden = joint == 0 or has_infinite_value(joint)
-    above = {} if is_hidden else factored(region.reduce(joint))[1]
-    for factor, power in factored(region.reduce(chance))[1].items():
-        if power > 0 and (is_hidden or above.get(factor, 0) >= power):
-            with suppress(UndecidedError):
-                if region.vanishes(factor.base if factor.is_Pow else factor):
-                    raise NullConditionError
+def is_null(model: Description, mean: Mean, chance: Expr, region: Region) -> bool:
+    """Say whether the condition of a mean has probability 0, given its `chance`."""
+    if chance is S.NaN or region.is_always_zero(chance):
+        return True
+    if not chance.free_symbols or region.known_sign(chance):
+        return False
+    if isinstance(model, Finite):
+        by_graph = is_possible(model, mean.given, mean.start or {}, region)
+        if by_graph is not None:
+            return not by_graph
+    factors = (x for x, power in factored(region.reduce(chance))[1].items() if power > 0)
+    return any(region.vanishes(x.base if x.is_Pow else x) for x in factors)
 
 
 def _with_plain_bases(value: Expr, region: Region) -> Expr:
@@ -114,7 +117,10 @@ def conditional(model: Description, mean: Mean, region: Region) -> Solution[Expr
         here = [_with_plain_bases(part.resolve(value), part) for value in plain]
         if S.NaN in here:
             return S.NaN
-        require_possible(here[0], here[-1], part)
+        if is_null(model, mean, here[-1], part):
+            raise NullConditionError
+        if here[-1].free_symbols & part.integers and (values := few_values(part, _FEW)):
+            here = [substitute(value, values) for value in here]
         if (value := from_plain(mean, here)) is S.NaN:
             raise UndefinedError("there is no covariance, as a mean is infinite")
         return S.NaN if has_no_value(part.reduce(value)) else value

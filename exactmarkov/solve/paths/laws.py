@@ -41,7 +41,7 @@ from exactmarkov.results.listed import Listed
 from exactmarkov.results.on_demand import OnDemand, Source
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.paths import reasons as why
-from exactmarkov.solve.paths.conditioning import NullConditionError, conditional
+from exactmarkov.solve.paths.conditioning import NullConditionError, conditional, is_null
 from exactmarkov.solve.paths.limits import Tending, limit_of
 from exactmarkov.solve.paths.named import target_of
 from exactmarkov.solve.paths.thresholds import is_bounded
@@ -69,7 +69,9 @@ class Conditioned:
         if self.given == 1:
             return region
         chance = ask(self.model, PathMean(region, self.given, self.start))
-        if (part := narrowed(region, lambda r: r.resolve(chance) not in (S.Zero, S.NaN))) is None:
+        mean = Mean((), self.given, self.start)
+        part = narrowed(region, lambda r: not is_null(self.model, mean, r.resolve(chance), r))
+        if part is None:
             raise NullConditionError
         return part
 
@@ -121,6 +123,11 @@ class PathValues(Source):
 
     paths: Conditioned
     values: tuple[Expr, ...]
+
+    @property
+    def coordinates(self) -> tuple[Symbol, ...]:
+        """Those of the model."""
+        return self.paths.model.variables
 
     def at(self, place: Place, region: Region) -> Expr:
         """Return the probability of one point."""

@@ -20,6 +20,7 @@ from exactmarkov.model.paths.variables import Outcome, variables_in
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.paths import thresholds
 from exactmarkov.solve.paths.derivations import on_product
+from exactmarkov.solve.paths.explosion import refuse_past_explosion
 from exactmarkov.solve.paths.infinities import infinity
 from exactmarkov.solve.paths.named import NAMED
 from exactmarkov.solve.paths.pieces.timed import Pieces
@@ -52,6 +53,7 @@ def _mean(model: Description, question: PathMean, method: _Method) -> Expr:
         apart = {term: x for term, x in terms.items() if thresholds.to_invert(automaton, term)}
         plain = {term: x for term, x in terms.items() if term not in apart}
         try:
+            refuse_past_explosion(model, question.value, region)
             start = listed_start(model, question.start, region)
             parts = [x * thresholds.by_inversion(automaton, term, of) for term, x in apart.items()]
             parts += [method(automaton, plain, start)] if plain else []

@@ -16,6 +16,7 @@ from exactmarkov.algebra.signs import (
     ZERO,
     flipped,
 )
+from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.events import Among, Event, formula_of, is_set
 from exactmarkov.model.finite import Finite
@@ -213,4 +214,10 @@ def by_name(model: Description, question: PathMean) -> Solution[Expr] | Expr | N
         named = _of_total(model, own, start, region)
     else:
         named = _of_event(model, term, start, region)
-    return _of_power(model, term, start, region) if named is None else solve(model, named)
+    if named is not None:
+        return solve(model, named)
+    if isinstance(term, Holds) and not isinstance(model, Finite):
+        opposite = _of_event(model, term.negated(), start, region)
+        if isinstance(opposite, HittingAt):
+            return simplified(1 - ask(model, opposite), region)
+    return _of_power(model, term, start, region)

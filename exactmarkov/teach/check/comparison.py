@@ -13,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.algebra.atoms import BINDING, has_no_value
 from exactmarkov.algebra.field import cancel, factored, is_zero
 from exactmarkov.algebra.regions.conditions import path, where
+from exactmarkov.algebra.regions.few import few_values
 from exactmarkov.algebra.regions.points import ExactPoint, differ, points, put, value_at
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE, ZERO, Signs
@@ -162,7 +163,9 @@ def _formulas(given: Expr, right: Expr, region: Region) -> Finding:
             return Finding(Status.DIFFERENT, point, said, true)
     if _is_proved(given, right, region, proved_zero):
         return Finding(Status.EQUAL)
-    if (values := _few_values(region)) and (given.has(*values) or right.has(*values)):
+    if (values := few_values(region, _FEW)) is None:
+        return Finding(Status.EQUAL)  # there is no point at which they could differ
+    if values and (given.has(*values) or right.has(*values)):
         return _formulas(put(given, values), put(right, values), region)
     return Finding(Status.OPEN)
 
@@ -227,17 +230,3 @@ def _is_defined(given: Expr, right: Expr, region: Region) -> bool:
         return is_safe or region.holds(exponent, NONNEGATIVE)
 
     return all(need in known or is_met(*need) for need in dict.fromkeys(_needs(given, region)))
-
-
-def _few_values(region: Region) -> ExactPoint:
-    """Split by each integer that has only a few values; return what that leaves of its symbols."""
-    counts = [*sorted(region.integers, key=sp.default_sort_key), *(f for f, _ in region.facts)]
-    for count in dict.fromkeys(map(region.reduce, counts)):
-        if count.is_number or not region.is_integer(count):
-            continue
-        if not any(region.meet(side * count - _FEW, POSITIVE) for side in (1, -1)):
-            value = next((n for n in range(-_FEW, _FEW + 1) if region.vanishes(count - n)), None)
-            symbol = min(count.free_symbols, key=sp.default_sort_key)
-            if value is not None and (slope := count.diff(symbol)) in (1, -1):
-                return {symbol: sp.expand(symbol - (count - value) * slope)}
-    return {}

@@ -66,8 +66,14 @@ def _elimination(reason: Elimination, page: Page) -> None:
     unknown, boundary = unknowns_of(page, reason.values), reason.problem.boundary
     _boundary(page, unknown, filter(boundary.__contains__, reason.places))
     free = {i: reason.values[page.model.state(i)] for i in reason.places if i not in boundary}
-    inner = [i for i, value in free.items() if value not in (S.Zero, S.Infinity)]
-    if hopeless := sorted(free.keys() - inner):
+    inner = [i for i, value in free.items() if value not in (S.Zero, S.Infinity, -S.Infinity)]
+    hopeless = sorted(free.keys() - inner)
+    if reason.values.name == "v":
+        words = {True: "nothing is earned on average", False: "the path may go on earning for ever"}
+        for is_zero, verdict in words.items():
+            if own := [i for i in hopeless if (free[i] == 0) == is_zero]:
+                page.say("From ", *page.listed(own), f" {verdict}, so", show=_values(unknown, own))
+    elif hopeless:
         verdict = "cannot be reached first" if S.Zero in boundary.values() else "cannot be reached"
         verdict = "can be missed" if free[hopeless[0]] is S.Infinity else verdict
         rows = _values(unknown, hopeless)

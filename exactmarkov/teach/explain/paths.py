@@ -79,8 +79,8 @@ def _markov_property(reason: why.MarkovProperty, page: Page) -> None:
     else:
         how = "step by step" if page.model.discrete else "by the forward equations"
         words = (
-            f"The state, together with what is left to ask, is a {page.kind} on {reason.count} "
-            f"pairs. Carry its law {how} to time ",
+            f"The state, together with what is left to ask, is again a {page.kind}. Carry "
+            f"its law {how} to time ",
             reason.time,
             ", and add up:",
         )

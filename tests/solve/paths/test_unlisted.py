@@ -11,7 +11,6 @@ import sympy as sp
 from oracles import paths
 
 from exactmarkov import (
-    InvalidModelError,
     MarkovChain,
     MarkovProcess,
     NoClosedFormError,
@@ -61,11 +60,17 @@ def answers(seed):
     return text, got, None if isinstance(got, REFUSALS) else outcome(finite, start)
 
 
-def agree(got, expected):
-    if isinstance(got, REFUSALS) or isinstance(expected, REFUSALS):
-        return None
-    if isinstance(got, UndefinedError) or isinstance(expected, UndefinedError):
-        return isinstance(got, UndefinedError) and isinstance(expected, UndefinedError)
-    if sp.oo in (got, expected):
-        return got == expected
-    return abs(sp.N(got, 20) - sp.N(expected, 20)) < 1e-5 * (1 + abs(sp.N(expected)))
+# The other seeds below 70 are refused, or take over a second.
+SEEDS = [1, 4, 7, 11, 13, 14, 15, 16, 22, 24, 26, 27, 28, 32, 33, 34, 36, 39, *range(42, 48)]
+SEEDS += [*range(49, 53), 54, 55, *range(57, 63), *range(64, 69)]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_unlisted_model_agrees_with_a_finite_one(seed):
+    text, got, expected = answers(seed)
+    if isinstance(expected, UndefinedError):
+        assert isinstance(got, UndefinedError), text
+    elif expected is sp.oo:
+        assert got is sp.oo, text
+    else:
+        assert abs(sp.N(got, 20) - sp.N(expected, 20)) < 1e-5 * (1 + abs(sp.N(expected))), text

@@ -51,7 +51,7 @@ class ComparisonBuilder(FormulaBuilder):
 
     def _among(self, left: Tree, word: Token, members: Tree) -> Truth:
         inside = ~both(self.model, (~self._link(left, ZERO, each) for each in members.children))
-        return inside if word == "in" else ~inside
+        return inside if word in ("in", "∈") else ~inside
 
     def _link(self, left: Tree, signs: Signs, right: Tree) -> Truth:
         if signs not in (ZERO, NONZERO):
@@ -131,7 +131,8 @@ class ComparisonBuilder(FormulaBuilder):
 
     def applied(self, name: str, *arguments: Expr) -> Expr:
         """Write the min of first times as one, and other extremes by comparisons."""
-        if name not in ("min", "max", "abs") or not variables_in(sp.Tuple(*arguments)):
+        is_random = variables_in(sp.Tuple(*arguments)) and not self._state_letters
+        if name not in ("min", "max", "abs") or not is_random:
             return super().applied(name, *arguments)
         if name == "min" and (times := self._times(arguments)):
             return clock(earliest(*times))

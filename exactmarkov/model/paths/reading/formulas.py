@@ -68,7 +68,9 @@ class FormulaBuilder(Builder):
         if isinstance(value, WholeLaw):
             raise self.refuse("law(…) stands alone; take its mean() or its entries afterwards")
         if not isinstance(value, Value):
-            return super().formula(node)
+            if (plain := super().formula(node)).is_extended_real is False:
+                raise self.refuse(f"{quoted(self.source(node))} is not real")
+            return plain
         if len(point := self._point(value)) > 1:
             example = f"{next(iter(self._coordinates))}{'_n' if self.model.discrete else '(t)'}"
             raise self.refuse(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
-from sympy import S, Symbol
+from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import label
@@ -131,6 +131,8 @@ class _SentenceBuilder(FormBuilder):
         listing, given = inside.children
         if head in MEANS:
             return self._asked(str(head), subscript, listing, given)
+        if listing.data == "restricted":
+            raise self.refuse(f"{head}(…) takes no semicolon")
         if head in ("jumps", "jump_time"):
             return self._random(self._of_jumps, str(head), listing.children)
         return self._random(self._state_at, names.symbol(str(head)).name, listing.children)
@@ -141,18 +143,22 @@ class _SentenceBuilder(FormBuilder):
         start = None if subscript is None else self._start(self._members(subscript))
         was_asked, self._is_asked = self._is_asked, True
         outer_targets, self._targets = self._targets, set()
-        parts = listing.children
+        is_restricted = listing.data == "restricted"
+        if is_restricted and head != "E":
+            raise self.refuse("a semicolon belongs in a mean over an event, as in E[Y; A]")
+        parts = [listing] if is_restricted else listing.children
         if head == "Cov" and len(parts) != 2:
             raise self.refuse("Cov takes two values, as in Cov(Y, Z)")
         if head == "P" or (head != "Cov" and len(parts) > 1):
             parts = [listing]
             self.truth(listing)
         components = list(self._components(parts[0])) if head == "law" else []
-        values = [x for each in components for x in each.values] or list(map(self.formula, parts))
+        values = [x for each in components for x in each.values] or list(map(self.finite, parts))
         condition = SURE if given is None else self.truth(given)
         targets = frozenset(self._targets)
         self._is_asked, self._targets = was_asked, outer_targets
-        if not variables_in(sp.Tuple(*values)) and sp.Tuple(*values).free_symbols - {*self.means}:
+        unknown = sp.Tuple(*values).free_symbols - {*self.means}
+        if not variables_in(sp.Tuple(*values)) and unknown:
             raise self.refuse(
                 f"nothing in {quoted(self.source(listing))} depends on the path; give the state "
                 "its time, and a first time its target"
@@ -163,6 +169,9 @@ class _SentenceBuilder(FormBuilder):
         symbol = next((x for x, other in self.means.items() if other == mean), sp.Dummy("mean"))
         self.means[symbol] = mean
         return symbol
+
+    def _restricted(self, value: Tree, event: Tree) -> Expr:
+        return self.finite(value) * self.truth(event).yes
 
     def _components(self, node: Tree) -> Iterator[Component]:
         if type(value := self.build(node)) is tuple:
