@@ -167,7 +167,8 @@ TARGETS = {
     "ask, the length of a game that is won": (*_asking(_fair_ruin, "E_i[T_N | T_N < T_0]"), 0.2),
     "ask, three times on 1,000 states": (
         *_asking(
-            lambda: model_of(models.expander(1000)), "P_0(X_50 < 500, X_100 = 40 | X_200 = 3)"
+            lambda: model_of(models.expander(1000)).embedded(),
+            "P_0(X_50 < 500, X_100 = 40 | X_200 = 3)",
         ),
         2,
     ),
