@@ -56,6 +56,7 @@ def same(answer, expected):
         (MACHINE, "E_up[exp(-s*T+_up)]", "lamda*mu/((lamda + s)*(mu + s))"),
         (QUEUE, "E_1[integral(X(s) for s < T_0)]", "2"),
         (QUEUE, "P_1(max(X(s) for s < T_0) >= 4)", "1/15"),
+        (QUEUE, "P_stationary(X(jump_time(1)) > X(0))", "1/2 + 1/2/3"),
         (POISSON, "P_0(X(s) = 1 | X(s + t) = 3)", "3*s*t**2/(s + t)**3"),
         (MarkovProcess.birth_death(0, "k"), "P_N(T_0 > t)", "1 - (1 - exp(-t))**N"),
         (TANDEM, "P_{(0, 0)}(j(jump_time(2)) = 1)", "2/3"),

@@ -93,13 +93,19 @@ class Passages(Values):
 
     def value(self, term: Expr, place: Place, stage: int) -> Expr:
         """At a general state, look the value of a term up in its formula."""
-        if not self._looks_up or is_settled(term) or not _waits(term):
+        if not self._has_formula(term) or is_settled(term) or not _waits(term):
             return super().value(term, place, stage)
         return self.region.resolve(self.root._formula(term).at(place))
 
+    def _has_formula(self, term: Expr) -> bool:
+        """A term that remembers the general state, as X_1 > X_0 does, is not looked up."""
+        return self._looks_up and not term.has(
+            *{*self.region.symbols} - {*self.root.region.symbols}
+        )
+
     def untimed(self, term: Expr, place: Place) -> Expr:
         """Return a value; if it depends on itself, solve that equation."""
-        if self._looks_up:
+        if self._has_formula(term):
             return self.region.resolve(self.root._formula(term).at(place))
         for (other, there), value in self._found.items():
             if other == term and self.model.same(there, place, self.region):
