@@ -70,6 +70,7 @@ def listed_start(model: Parametric, start: StartLaw, region: Region) -> StartLaw
     place, *_ = start
     if place is Steady.START:
         law = ask(model, questions_of(model)["stationary"](model.domain))
+        assert isinstance(law, Distribution)
         if not region.decide(law.condition):
             raise UndefinedError("there is no stationary distribution to start from")
         return drawn_from(model.space, law)

@@ -24,7 +24,7 @@ FIRST_TIME, RETURN_TIME = "T", "T+"
 _OPERATORS = (*MEANS, *ALONG, "jumps", "jump_time")
 _INFINITY = ("oo", "inf", "infty", "infinity")
 _OPENING = ("LPAR", "LSQB")
-_RAISED_PLUS = re.compile(r"\^\+|\^\{\+\}|⁺")
+_RAISED_PLUS = re.compile(r"\^\+(?![\w(])|\^\{\+\}|⁺(?!\w)")
 _SUBSCRIPTED = re.compile(r"([^\W_₀-₉]+?)(?:_(.+)|([₀-₉]+))|(X)([0-9]+)")
 
 
@@ -95,12 +95,16 @@ class _Reviser:
         is_applied = following in _OPENING or (following == "LBRACE" and token[0] == "P")
         if is_applied and self._is_operator(token):
             return [_part(token, "OPERATOR")]
-        parts = self._subscripted(token, is_applied)
-        if parts[0] == FIRST_TIME and (plus := _RAISED_PLUS.match(self.text, token.end_pos or 0)):
-            while waiting and (waiting[-1].start_pos or 0) < plus.end():
-                waiting.pop()
-            parts[0] = parts[0].update(value=RETURN_TIME)
-        return parts
+        return self._with_raised_plus(self._subscripted(token, is_applied), waiting)
+
+    def _with_raised_plus(self, parts: list[Token], waiting: list[Token]) -> list[Token]:
+        """Read T_a^+ as T+_a."""
+        plus = _RAISED_PLUS.match(self.text, parts[-1].end_pos or 0)
+        if parts[0] != FIRST_TIME or plus is None:
+            return parts
+        while waiting and (waiting[-1].start_pos or 0) < plus.end():
+            waiting.pop()
+        return [parts[0].update(value=RETURN_TIME), *parts[1:]]
 
     def _is_infinity(self, word: str) -> bool:
         is_own = word in self.vocabulary.labels or word in self.vocabulary.parameters

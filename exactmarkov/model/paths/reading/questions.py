@@ -143,15 +143,7 @@ class _SentenceBuilder(FormBuilder):
         start = None if subscript is None else self._start(self._members(subscript))
         was_asked, self._is_asked = self._is_asked, True
         outer_targets, self._targets = self._targets, set()
-        is_restricted = listing.data == "restricted"
-        if is_restricted and head != "E":
-            raise self.refuse("a semicolon belongs in a mean over an event, as in E[Y; A]")
-        parts = [listing] if is_restricted else listing.children
-        if head == "Cov" and len(parts) != 2:
-            raise self.refuse("Cov takes two values, as in Cov(Y, Z)")
-        if head == "P" or (head != "Cov" and len(parts) > 1):
-            parts = [listing]
-            self.truth(listing)
+        parts = self._arguments(head, listing)
         components = list(self._components(parts[0])) if head == "law" else []
         values = [x for each in components for x in each.values] or list(map(self.finite, parts))
         condition = SURE if given is None else self.truth(given)
@@ -169,6 +161,19 @@ class _SentenceBuilder(FormBuilder):
         symbol = next((x for x, other in self.means.items() if other == mean), sp.Dummy("mean"))
         self.means[symbol] = mean
         return symbol
+
+    def _arguments(self, head: str, listing: Tree) -> list[Tree]:
+        """Return what is asked about. Except in Cov, commas join events."""
+        if listing.data == "restricted":
+            if head != "E":
+                raise self.refuse("a semicolon belongs in a mean over an event, as in E[Y; A]")
+            return [listing]
+        if head == "Cov" and len(listing.children) != 2:
+            raise self.refuse("Cov takes two values, as in Cov(Y, Z)")
+        if head == "P" or (head != "Cov" and len(listing.children) > 1):
+            self.truth(listing)
+            return [listing]
+        return list(listing.children)
 
     def _restricted(self, value: Tree, event: Tree) -> Expr:
         return self.finite(value) * self.truth(event).yes
