@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -175,10 +174,15 @@ class OnDemand(Entries):
             rows = [row(tuple(point) if len(point) > 1 else point[0])]
         except (NoClosedFormError, UndecidedError):
             rows = [*map(row, itertools.islice(self.states(), _FIRST)), style.pick("…", r"\dots")]
-        with suppress(NoClosedFormError, UndecidedError):
-            if (beyond := simplified(1 - self.source.mass(self.region), self.region)) != 0:
-                rows.append(f"{name}({style.formula(S.Infinity)}) = {show(beyond)}")
-        return rows
+        try:
+            beyond = simplified(1 - self.source.mass(self.region), self.region)
+        except (NoClosedFormError, UndecidedError):
+            return [*rows, style.words("and the rest, if any, at an infinite value")]
+        return (
+            [*rows, f"{name}({style.formula(S.Infinity)}) = {show(beyond)}"]
+            if beyond != 0
+            else rows
+        )
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,12 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.signs import NEGATIVE
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.description import Description
+from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.times import NEVER, Delay, Running, Time, deadline, steps, then
-from exactmarkov.model.paths.truth import Truth, ever
+from exactmarkov.model.paths.truth import Truth, anywhere, both, compared, ever
 from exactmarkov.model.paths.unfolding import NO_STEP_BEFORE
 from exactmarkov.model.paths.variables import (
     INDEX,
@@ -19,6 +21,7 @@ from exactmarkov.model.paths.variables import (
     Total,
     Value,
     Variable,
+    clock,
     quantities,
     retimed,
     total,
@@ -78,22 +81,33 @@ def along(
     if not all(isinstance(own, Value) for own in quantities(parts)):
         raise InvalidModelError("the body of a form along the path speaks of states, not of times")
     if model.discrete:  # the range becomes [low, high), and its index the earliest time in the body
-        times = (own.time for own in quantities(parts) if isinstance(own, Value))
-        back = min([0, *(time.ahead for time in times if isinstance(time, Running))])
+        parts, back = _from_its_earliest(parts)
         low, high, has_high = low + int(not has_low) + back, high + int(has_high) + back, False
-        parts = retimed(
-            parts.xreplace({INDEX: INDEX - back}),
-            lambda time: Running(time.ahead - back) if isinstance(time, Running) else time,
-        )
     first, region = stopping_time(model, low, region)
     last, region = stopping_time(model, high, region)
-    if name == "any":
-        return ever(model, Truth(*parts), first, last, has_high), region
-    if name == "all":
-        return ~ever(model, ~Truth(*parts), first, last, has_high), region
+    if name in ("any", "all"):
+        sought = Truth(*parts) if name == "any" else ~Truth(*parts)
+        found = ever(model, sought, first, last, has_high)
+        if has_high and not has_low:  # a < s ≤ b is as a ≤ s ≤ b, unless it is empty
+            found = both(model, [compared(model, clock(first), NEGATIVE, clock(last)), found])
+        return found if name == "any" else ~found, region
     if name in ("max", "min"):
         if parts.has(INDEX):
             raise NoClosedFormError(f"there is no method for the {name} of a formula in the index")
         side = 1 if name == "max" else -1
         return side * variable(Peak(side * parts[0], first, last, has_high)), region
-    return total(parts[0], first, last), region
+    may_explode = not (model.discrete or isinstance(model, Finite))
+    is_constant = not (variables_in(parts) or parts.has(INDEX))
+    body = parts[0] * anywhere().yes if may_explode and is_constant else parts[0]
+    return total(body, first, last), region
+
+
+def _from_its_earliest(body: sp.Tuple) -> tuple[sp.Tuple, int]:
+    """Shift the index of a body that looks back, so that it does not; return the shift too."""
+    times = (own.time for own in quantities(body) if isinstance(own, Value))
+    back = min([0, *(time.ahead for time in times if isinstance(time, Running))])
+
+    def later(time: Time) -> Time:
+        return Running(time.ahead - back) if isinstance(time, Running) else time
+
+    return retimed(body.xreplace({INDEX: INDEX - back}), later), back

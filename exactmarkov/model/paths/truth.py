@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -27,11 +27,12 @@ from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.description import Description
 from exactmarkov.model.events import Among, Event, Where, intersection, satisfying
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.paths.times import NEVER, Deadline, Hit, Running, Time, then
+from exactmarkov.model.paths.times import NEVER, NOW, Deadline, Hit, Running, Time, then
 from exactmarkov.model.paths.variables import (
     FOREVER,
     INDEX,
     Holds,
+    NoValue,
     Peak,
     Total,
     Value,
@@ -39,10 +40,12 @@ from exactmarkov.model.paths.variables import (
     clock,
     holds,
     larger,
+    quantities,
     total,
     variable,
     variables_in,
 )
+from exactmarkov.model.states import Interval
 
 
 class Truth(NamedTuple):
@@ -64,6 +67,10 @@ class Truth(NamedTuple):
 
 
 SURE = Truth(S.One, S.Zero)
+_CLASH = variable(NoValue("a difference may be ∞ − ∞; condition on the times being finite"))
+_MAY_ESCAPE = variable(
+    NoValue("there is no method to tell whether a maximum without end is finite", may_exist=True)
+)
 
 
 def member(event: Event, at: Value) -> Truth:
@@ -89,6 +96,57 @@ def _test(gap: Expr, signs: Signs) -> Truth:
 def compared(model: Description, left: Expr, signs: Signs, right: Expr) -> Truth:
     """Return the event that `left` − `right` has one of some signs."""
     left, right = (x.xreplace({S.Infinity: FOREVER, -S.Infinity: -FOREVER}) for x in (left, right))
+    event = _compared_if_finite(model, left, signs, right)
+    for case, outcome in _infinite_cases(model, left, signs, right):
+        event = Truth(*(case.no * x + case.yes * y for x, y in zip(event, outcome, strict=True)))
+    return event
+
+
+def _is_infinite(value: Expr) -> Truth:
+    return _test(value - FOREVER, NONNEGATIVE)
+
+
+def _unbounded(side: Expr) -> dict[Variable, Expr]:
+    """Return the totals without a fixed end that are terms of a sum, with their coefficients."""
+    pairs = (term.as_coeff_Mul() for term in sp.Add.make_args(side))
+    totals = ((x, c, x.quantity) for c, x in pairs if isinstance(x, Variable))
+    return {x: c for x, c, own in totals if isinstance(own, Total) and not _is_fixed(own.last)}
+
+
+def _is_fixed(time: Time) -> bool:
+    return time is NOW or isinstance(time, Deadline)
+
+
+def _infinite_cases(
+    model: Description, left: Expr, signs: Signs, right: Expr
+) -> Iterator[tuple[Truth, Truth]]:
+    """Yield the paths on which the difference of two sides misleads, each with the outcome."""
+    sides = _unbounded(left), _unbounded(right)
+    for symbol, coefficient in sides[0].items():
+        if coefficient * sides[1].get(symbol, 0) > 0:  # ∞ = ∞ + 1
+            yield _is_infinite(symbol), SURE if 0 in signs else ~SURE
+    for side in sides:
+        gains, losses = (sp.Add(*(x for x in side if side[x] * sign > 0)) for sign in (1, -1))
+        if gains and losses:
+            yield both(model, map(_is_infinite, (gains, losses))), Truth(_CLASH, _CLASH)
+    is_bounded = isinstance(model, Interval) and model.capacity is not S.Infinity
+    if (left - right).has(FOREVER) and not (isinstance(model, Finite) or is_bounded):
+        for own in quantities(left - right):
+            if isinstance(own, Peak) and not _is_fixed(own.last):
+                yield _is_infinite(clock(own.last)), Truth(_MAY_ESCAPE, _MAY_ESCAPE)
+
+
+def is_empty(model: Description, peak: Peak) -> Truth:
+    """Return the event that a maximum is taken over no time at all."""
+    return ~ever(model, anywhere(), peak.first, peak.last, peak.included)
+
+
+def anywhere() -> Truth:
+    """Return the event that there is a state at the index of a form; an explosion ends that."""
+    return member(~Among(frozenset()), Value(None, Running()))
+
+
+def _compared_if_finite(model: Description, left: Expr, signs: Signs, right: Expr) -> Truth:
     symbols = variables_in(gap := left - right)
     if not symbols or gap.has(INDEX):
         return _test(gap, signs)

@@ -74,9 +74,10 @@ class Endless:
 
 @dataclass(frozen=True)
 class NoValue:
-    """What has no value on this path, and why."""
+    """What has no value on this path, or none that can be found if it `may_exist`, and why."""
 
     reason: str
+    may_exist: bool = False
 
 
 Quantity: TypeAlias = Value | Total | Peak | Endless | NoValue

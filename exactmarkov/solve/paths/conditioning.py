@@ -70,8 +70,25 @@ def is_null(model: Description, mean: Mean, chance: Expr, region: Region) -> boo
         by_graph = is_possible(model, mean.given, mean.start or {}, region)
         if by_graph is not None:
             return not by_graph
-    factors = (x for x, power in factored(region.reduce(chance))[1].items() if power > 0)
+    return is_zero(chance, region)
+
+
+def is_zero(divisor: Expr, region: Region) -> bool:
+    """Say whether a divisor is 0. A quotient need not show it, as factors may cancel."""
+    if has_infinite_value(divisor) or has_no_value(divisor):
+        return False
+    if region.is_always_zero(divisor):
+        return True
+    if not divisor.free_symbols:
+        return False
+    factors = (x for x, power in factored(region.reduce(divisor))[1].items() if power > 0)
     return any(region.vanishes(x.base if x.is_Pow else x) for x in factors)
+
+
+def divisors(formula: Expr, means: Mapping[Symbol, Expr]) -> list[Expr]:
+    """Return what a formula divides by, with the values of some means put in."""
+    below = (x.base for x in formula.atoms(sp.Pow) if x.exp.is_negative and x.has(*means))
+    return [x.xreplace(means) for x in sp.ordered(below)]
 
 
 def _with_plain_bases(value: Expr, region: Region) -> Expr:
@@ -141,8 +158,10 @@ def put_in(formula: Expr, values: Mapping[Symbol, Expr], region: Region) -> Expr
     """Return a formula in some means, given those."""
 
     def compute(part: Region) -> Expr:
-        value = substitute(formula, {symbol: part.resolve(x) for symbol, x in values.items()})
-        if has_no_value(part.reduce(value)):
+        here = {symbol: part.resolve(x) for symbol, x in values.items()}
+        value = substitute(formula, here)
+        below = divisors(formula, here)
+        if has_no_value(part.reduce(value)) or any(is_zero(x, part) for x in below):
             raise UndefinedError("this formula has no value: it divides by 0, or holds ∞ − ∞")
         return value
 

@@ -7,15 +7,15 @@ from collections.abc import Iterable
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.errors import UndecidedError, UndefinedError
+from exactmarkov.errors import NoClosedFormError, UndecidedError, UndefinedError
 from exactmarkov.model.paths.variables import NoValue, variables_in
 
 
 def refuse_no_value(term: Expr) -> None:
     """Raise the reason for which a term has no value, if there is one."""
     for symbol in variables_in(term):
-        if isinstance(symbol.quantity, NoValue):
-            raise UndefinedError(symbol.quantity.reason)
+        if isinstance(own := symbol.quantity, NoValue):
+            raise (NoClosedFormError if own.may_exist else UndefinedError)(own.reason)
 
 
 def infinity(reached: Iterable[tuple[Expr, int]]) -> Expr:

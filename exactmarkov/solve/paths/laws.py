@@ -22,13 +22,16 @@ from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.paths.automaton import Automaton, totals_in
 from exactmarkov.model.paths.sentence import Component, Mean, WholeLaw
 from exactmarkov.model.paths.times import NOW, Deadline
-from exactmarkov.model.paths.truth import both, compared, is_whole, lifted, member
+from exactmarkov.model.paths.truth import both, compared, is_empty, is_whole, lifted, member
+from exactmarkov.model.paths.unfolding import EMPTY_RANGE
 from exactmarkov.model.paths.variables import (
     FOREVER,
     Holds,
+    Peak,
     Total,
     Value,
     holds,
+    quantities,
     time_of,
     variables_in,
 )
@@ -42,6 +45,7 @@ from exactmarkov.results.on_demand import OnDemand, Source
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.paths import reasons as why
 from exactmarkov.solve.paths.conditioning import NullConditionError, conditional, is_null
+from exactmarkov.solve.paths.infinities import refuse_no_value
 from exactmarkov.solve.paths.limits import Tending, limit_of
 from exactmarkov.solve.paths.named import target_of
 from exactmarkov.solve.paths.thresholds import is_bounded
@@ -139,8 +143,9 @@ class PathValues(Source):
 
     def mass(self, region: Region) -> Expr:
         """A count may be infinite."""
-        finite = (holds(value - FOREVER, NEGATIVE) for value in self.values)
-        return self.paths.mean(region, sp.Mul(*finite))
+        model = self.paths.model
+        finite = (compared(model, value, NEGATIVE, S.Infinity) for value in self.values)
+        return self.paths.mean(region, both(model, finite).yes)
 
     def total(self, function: StateFunction, region: Region) -> Expr:
         """Return the mean of a function."""
@@ -193,9 +198,18 @@ def whole_law(
         return _with_reason(asked, time_law(paths, values[0], region))
     part = paths.where_possible(region)
     entries = _listed(paths, asked, part) or OnDemand(
-        _points(model, asked, part), part, PathValues(paths, values)
+        _points(model, asked, part), _with_ranges(paths, values, part), PathValues(paths, values)
     )
     return _with_reason(asked, Distribution(entries, region, "P"))
+
+
+def _with_ranges(paths: Conditioned, values: tuple[Expr, ...], region: Region) -> Region:
+    """Return the part of a region on which no maximum is taken over an empty range."""
+    peaks = (own for own in quantities(sp.Tuple(*values)) if isinstance(own, Peak))
+    chances = [paths.mean(region, is_empty(paths.model, peak).yes) for peak in peaks]
+    if (part := narrowed(region, lambda r: all(map(r.vanishes, chances)))) is None:
+        refuse_no_value(EMPTY_RANGE)
+    return part or region
 
 
 def _with_reason(

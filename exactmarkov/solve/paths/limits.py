@@ -51,7 +51,7 @@ from exactmarkov.solve.engine import ask
 from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.structure import cycle
 from exactmarkov.solve.paths import reasons as why
-from exactmarkov.solve.paths.conditioning import from_plain, needed
+from exactmarkov.solve.paths.conditioning import divisors, from_plain, is_zero, needed
 from exactmarkov.solve.paths.stages import shifted
 from exactmarkov.solve.paths.starts import earliest_time
 from exactmarkov.solve.questions.longrun import Limit, TimeAverage
@@ -103,17 +103,20 @@ def _assembled(
     limit: Tending, plain: Callable[[Mean, Expr], Expr | None], region: Region
 ) -> Expr | None:
     """Put approximate means into the formula, unless that divides by 0 or takes ∞ from ∞."""
+
+    def vanishes(value: Expr) -> bool:
+        return region.is_always_zero(value) if value.has(limit.time) else is_zero(value, region)
+
     values = {}
     for symbol, mean in limit.means.items():
         found = {x: plain(mean, x) if x != 1 else S.One for x in dict.fromkeys(needed(mean))}
         if None in found.values():
             return None
         means = [region.resolve(found[x]) for x in needed(mean)]
-        if region.is_always_zero(means[-1]) or any(map(has_infinite_value, means[1:])):
+        if vanishes(means[-1]) or any(map(has_infinite_value, means[1:])):
             return None
         values[symbol] = from_plain(mean, means)
-    below = (p.base.xreplace(values) for p in limit.formula.atoms(sp.Pow) if p.exp.is_negative)
-    if any(map(region.is_always_zero, below)):
+    if any(map(vanishes, divisors(limit.formula, values))):
         return None
     value = limit.formula.xreplace(values)
     return None if has_no_value(region.reduce(value)) else value

@@ -9,6 +9,7 @@ from oracles.derivations import false_equations
 from exactmarkov import (
     InvalidModelError,
     MarkovChain,
+    MarkovError,
     MarkovProcess,
     NoClosedFormError,
     TooLargeError,
@@ -23,6 +24,7 @@ SWITCH = MarkovChain([["1 - a", "a"], ["b", "1 - b"]])
 STAKES = MarkovChain.birth_death({0: 0, ...: "1/3"}, {4: 0, ...: "2/3"}, 4)
 FAIR = MarkovChain.birth_death({0: 0, ...: "1/2"}, {"N": 0, ...: "1/2"}, "N")
 WALK = MarkovChain.from_rules({"k -> k + 1": "p", "k -> k - 1": "1 - p"}, where="-oo < k < oo")
+RISING = MarkovChain.birth_death("2/3", "1/3")
 MACHINE = MarkovProcess({("up", "down"): "λ", ("down", "up"): "μ"})
 QUEUE = MarkovProcess.birth_death(1, 2)
 POISSON = MarkovProcess.birth_death("λ", 0)
@@ -47,6 +49,11 @@ def same(answer, expected):
         (SWITCH, "Cov_stationary(X_n, X_{n+m})", "a*b*(1 - a - b)**m/(a + b)**2"),
         (SWITCH, "lim Var_0(sum(X_k for k < n))/n", "a*b*(2 - a - b)/(a + b)**3"),
         (SWITCH, "E_0[z^T+_0]", "(1 - a)*z + a*b*z**2/(1 - (1 - b)*z)"),
+        (STAKES, "P_2(T_0 + 1 > T_0)", "4/5"),
+        (STAKES, "P_2(T_0 - T_1 = 1 | T_0 < oo)", "(6/7)*(2/3)/(4/5)"),
+        (MACHINE, "P_up(any(X(s) = up for 1 < s <= 1))", "0"),
+        (MarkovProcess.birth_death("(k + 1)^2", 0), "E_0[integral(1 for s >= 0)]", "pi**2/6"),
+        (SWITCH, "lim Var_0(sum(X_k for k < n))/E_0[sum(X_k for k < n)]", "b*(2-a-b)/(a + b)**2"),
         (STAKES, "E_2[1/X_1]", "2/3 + 1/9"),
         (STAKES, "E_1[1/X_1 | X_1 > 0]", "1/2"),
         (STAKES, "E_2[T_{abs(k - 2) >= 2}]", "2/(1/9 + 4/9)"),
@@ -117,6 +124,18 @@ def test_a_named_question_gives_the_identical_answer(model, sentence, named):
         (STAKES, "E_1[X_2/X_1]", UndefinedError, "no real value"),
         (STAKES, "law_1(log(X_1))", UndefinedError, "no real value"),
         (MarkovChain([[0, 1], [1, 0]]), "lim P_0(X_n = 0)", UndefinedError, "oscillates"),
+        (STAKES, "P_2(T_0 - T_1 = 100)", UndefinedError, "∞ − ∞"),
+        (QUEUE, "E_1[max(X(s) for T_2 <= s < T_0)]", UndefinedError, "empty"),
+        (QUEUE, "law_1(max(X(s) for T_2 <= s < T_0))", UndefinedError, "empty"),
+        (
+            MarkovChain.birth_death("1/3", "2/3"),
+            "P_2(X_{T_0 - 1} = 1)",
+            NoClosedFormError,
+            "no method",
+        ),
+        (RISING, "P_1(max(X_k for k < T_0) < oo)", NoClosedFormError, "no method"),
+        (RISING, "P_1(count(X_k > 0 for k >= 0) < oo)", NoClosedFormError, "no method"),
+        (MarkovProcess.birth_death(2, 1), "P_1(jumps(T_0) < oo)", NoClosedFormError, "no method"),
         (WEATHER, "E_S[1/T_R]", NoClosedFormError, "no method"),
         (MarkovChain([[R(1, 40)] * 40] * 40), "E_0[cover]", TooLargeError, "5,000"),
     ],
@@ -124,6 +143,14 @@ def test_a_named_question_gives_the_identical_answer(model, sentence, named):
 def test_refusals(model, sentence, error, phrase):
     with pytest.raises(error, match=phrase):
         model.ask(sentence)
+
+
+@pytest.mark.parametrize("sentence", ["lim E_i[X_n | X_n > 0]", "E_i[X_{T_{0, N}}]/P_i(T_N < T_0)"])
+def test_a_divisor_that_cancels_keeps_its_condition(sentence):
+    answer = FAIR.ask(sentence)
+    assert answer.subs(N=3, i=1) == 3
+    with pytest.raises(MarkovError):
+        answer.subs(N=3, i=0)
 
 
 def test_the_law_of_a_count():

@@ -43,7 +43,7 @@ def value_at(formula, **times):
         return None
 
 
-@pytest.mark.parametrize(("name", "sentence"), itertools.product(CHAINS, SENTENCES))
+@pytest.mark.parametrize(("name", "sentence"), [*itertools.product(CHAINS, SENTENCES)])
 def test_a_conditional_mean_at_each_time(name, sentence):
     rng, rows = random.Random(name + sentence), CHAINS[name]
     start, a, b = rng.choice([1, 1, 0]), rng.randrange(3), rng.choice([1, 2])

@@ -14,11 +14,13 @@ from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Description
-from exactmarkov.model.events import Event
+from exactmarkov.model.events import Among, Event
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.paths.automaton import totals_in
 from exactmarkov.model.paths.times import Departure, Running, Trap
 from exactmarkov.model.paths.variables import (
+    FOREVER,
+    Holds,
     Peak,
     Total,
     Value,
@@ -26,6 +28,7 @@ from exactmarkov.model.paths.variables import (
     is_settled,
     quantities,
     time_of,
+    variables_in,
 )
 from exactmarkov.model.states import Place
 from exactmarkov.solve.birth_death.classify import explodes
@@ -92,7 +95,7 @@ class Side:
         escaping = self._escaping() if discount == 0 else {}
         missed = 1 - solution(S.One for _ in self.stops) if escaping else S.Zero
         if not self.region.vanishes(missed):
-            if not all(map(is_settled, escaping)):
+            if not all(map(is_settled, escaping)) or _may_grow_without_end(self.term):
                 raise out_of_reach()
             parts.append((missed, self.values.mean(escaping, self.place, self.stage)))
         return self.values.sum(parts)
@@ -108,9 +111,9 @@ class Side:
             raise out_of_reach() from None
 
     def _require_plain(self) -> None:
-        """Refuse a maximum, and gains and losses of moves, which could cancel in their mean."""
+        """Refuse what remembers a state, and gains and losses of moves, which could cancel."""
         for own in quantities(self.term):
-            if isinstance(own, Peak):
+            if isinstance(own, Peak) or (isinstance(own, Value) and own.held is not None):
                 raise out_of_reach()
             if isinstance(own, Total) and self.values.automaton.signs(own.body) >= {-1, 1}:
                 times = {x.time for x in quantities(own.body) if isinstance(x, Value)}
@@ -197,3 +200,19 @@ class Side:
         if self._escaping() and explodes(changed, region):  # the discount would then be finite
             raise out_of_reach()
         return changed, unit
+
+
+def _may_grow_without_end(term: Expr) -> bool:
+    """Say whether a term asks if a total over more than some listed states is finite."""
+    tests = sp.Tuple(*(test for test in term.atoms(Holds) if test.has(FOREVER)))
+    for own in quantities(tests):
+        if isinstance(own, Total) and not own.is_clock:
+            sets = ((x, x.quantity) for x in variables_in(own.body))
+            listed = [
+                x
+                for x, at in sets
+                if isinstance(at, Value) and isinstance(at.what, Among) and at.what.inside
+            ]
+            if own.body.xreplace(dict.fromkeys(listed, S.Zero)) != 0:
+                return True
+    return False

@@ -16,13 +16,15 @@ from exactmarkov.model.events import Among
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.paths.automaton import Combination, added
 from exactmarkov.model.paths.times import NEVER, NOW, Arrival, Deadline, Departure, Then, Time
-from exactmarkov.model.paths.truth import compared, is_whole
+from exactmarkov.model.paths.truth import compared, is_empty, is_whole
+from exactmarkov.model.paths.unfolding import EMPTY_RANGE
 from exactmarkov.model.paths.variables import (
     Peak,
     Total,
     Value,
     Variable,
     deadlines_in,
+    is_indicator,
     quantities,
     time_of,
     variable,
@@ -33,6 +35,7 @@ from exactmarkov.series import accumulate
 from exactmarkov.series.integrals import accumulated
 from exactmarkov.series.pieces import split
 from exactmarkov.solve.engine import ask
+from exactmarkov.solve.paths.infinities import refuse_no_value
 from exactmarkov.solve.paths.named import sides_of, time_law
 from exactmarkov.solve.paths.pieces.passages import Passages
 from exactmarkov.solve.paths.pieces.values import out_of_reach
@@ -92,19 +95,24 @@ class Pieces(Passages):
         """
         powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
         peaks = [
-            (x, r, x.quantity.body)
+            (x, r, x.quantity)
             for x, r in powers
             if isinstance(x, Variable) and isinstance(x.quantity, Peak)
         ]
         if not peaks:
             return None
-        peak, order, body = peaks[0]
+        peak, order, own = peaks[0]
         if not (order.is_Integer and order > 0 and is_whole(self.model, peak, self.region)):
             return None
+        empty = is_empty(self.model, own).yes * sp.Mul(
+            *filter(is_indicator, sp.Mul.make_args(term))
+        )
+        if not self.region.vanishes(self.asked(PathMean(self.region, empty, {place: S.One}))):
+            refuse_no_value(EMPTY_RANGE)
         level, parts = sp.Dummy("j"), []
         region = self.region.declare([level], NONNEGATIVE, integer=True)
         sides = [(level + 1, NONNEGATIVE, 1), (-level, NEGATIVE, -1)]
-        for j, signs, side in sides if -1 in self.automaton.signs(body) else sides[:1]:
+        for j, signs, side in sides if -1 in self.automaton.signs(own.body) else sides[:1]:
             reached = compared(self.model, peak, signs, j).yes * term / peak**order
             chance = ask(self.model, PathMean(region, reached, {place: S.One}))
             terms = ((j**order - (j - 1) ** order) * chance).xreplace({level: K})
