@@ -1,6 +1,6 @@
 """Merged conditions, and merged branches, hold exactly on their cases."""
 
-from itertools import product
+from itertools import permutations, product
 
 import sympy as sp
 from hypothesis import given
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from exactmarkov.algebra.regions.conditions import where
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 
 a, i, j = sp.symbols("a i j")
@@ -52,3 +52,9 @@ def test_branches_keep_the_value_of_each_case(exprs, table):
 def test_neighbouring_cases_become_one_inequality():
     cases = REGION.cases(lambda part: part.at_most(i + 1, j) or part.vanishes(i - j))
     assert where(REGION, cases).canonical == (i <= j).canonical
+
+
+def test_an_integer_between_two_bounds_may_be_left_no_value():
+    region = Region().declare([i], NONNEGATIVE, integer=True)
+    facts = [(i - 2, NONZERO), (i - 3, NONZERO), (i - 1, POSITIVE), (4 - i, POSITIVE)]
+    assert all(region.meet_all(order) is None for order in permutations(facts))

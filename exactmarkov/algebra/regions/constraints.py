@@ -304,7 +304,10 @@ class Constraints:
         """Return the region unless z3, or one of the clauses, shows it to be empty."""
         related = _connected(self.facts, expr.free_symbols)
         symbols = set().union(*(f.free_symbols for f, _ in related))
-        if self._is_loose_in(symbols) and not self._may_hold(related):
+        # Between two bounds, a few ≠ may leave an integer no value.
+        gaps = [f for f, allowed in related if allowed == NONZERO and self.is_integer(f)]
+        is_open = self._is_loose_in(symbols) or (gaps and len(related) >= len(gaps) + 2)
+        if is_open and not self._may_hold(related):
             return None
         if not self.clauses:
             return self
