@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import lru_cache, partial
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -107,14 +107,30 @@ def is_set(place: object) -> bool:
     return isinstance(place, Among | Where | Steady)
 
 
+def is_list(event: object) -> TypeGuard[Among]:
+    """Say whether a set is given by its members, and not by the others or by a condition."""
+    return isinstance(event, Among) and event.inside
+
+
+def as_target(event: Event) -> list[Place]:
+    """Return a set as a named question takes it: its members, or else the set itself."""
+    return list(sp.ordered(event.places)) if is_list(event) else [event]
+
+
+def has_finitely_many(model: Description) -> bool:
+    """Say whether the states are listed, or lie on a line with a top, which may be a symbol."""
+    is_capped = isinstance(model, BirthDeath) and model.capacity is not S.Infinity
+    return is_capped or isinstance(model, Finite)
+
+
 def union(model: Description, members: Sequence[Place | Event]) -> Event:
     """Return the set of some places and sets."""
     sets = [each for each in members if isinstance(each, Among | Where)]
     listed = Among(frozenset(each for each in members if each not in sets))
     if len(members) == 1 and sets:
         return sets[0]
-    if all(isinstance(each, Among) and each.inside for each in sets):
-        return Among(listed.places.union(*(each.places for each in sets)))  # type: ignore[union-attr]
+    if len(lists := list(filter(is_list, sets))) == len(sets):
+        return Among(listed.places.union(*(each.places for each in lists)))
     return satisfying(model, sp.Or(*(each.condition_on(model) for each in [listed, *sets])))
 
 
@@ -183,7 +199,7 @@ def entrances(model: Description, event: Event, region: Region) -> list[Place]:
     """
     if isinstance(model, Finite):
         return members(model, event, region)
-    if isinstance(event, Among) and event.inside:
+    if is_list(event):
         return [model.reduced(place, region) for place in sp.ordered(event.places)]
     rules, inside = _in_rules(model, event)
     found: list[Place] = []
@@ -288,8 +304,7 @@ def read_states(model: Description, given: object, region: Region) -> tuple[list
             continue
         condition = read_event(member, model.naming(region)).xreplace({STATE: model.variables[0]})
         event, region = satisfying(model, condition), declared(model, condition, region)
-        is_listed = isinstance(event, Among) and event.inside
-        found += sp.ordered(event.places) if is_listed else [event]  # type: ignore[union-attr]
+        found += as_target(event)
     return list(dict.fromkeys(found)), region
 
 

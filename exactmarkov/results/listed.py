@@ -79,7 +79,7 @@ class Listed(Entries):
             return tuple(map(Reader(region.symbols).formula, given)), region
         with suppress(InvalidModelError):
             point = tuple(map(Reader(self.region.symbols, given).formula, given))
-            if point[0].free_symbols and self.space.is_state(point[0]) and len(point) == 1:
+            if len(point) == 1 and point[0].free_symbols and self.space.is_state(point[0]):
                 return self.space.index[point[0]], self.region
             # Any other text is more likely a wrong label than a symbol.
             known = {

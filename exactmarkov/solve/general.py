@@ -12,7 +12,7 @@ from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import InvalidModelError, ParameterDependentError
 from exactmarkov.model.description import Description, require
 from exactmarkov.model.domain import Premises, read_premises
-from exactmarkov.model.events import Among, entrances, is_set
+from exactmarkov.model.events import Among, entrances, is_list, is_set
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import as_table, is_listing, refuse_as_constants
 from exactmarkov.model.states import Place
@@ -46,7 +46,7 @@ def _path_probability(model: Description, question: PathProbability) -> Expr:
         return {end: weight / total for end, weight in moves.items()} or {place: S.One}
 
     def product(part: Region) -> Expr:
-        is_listed = isinstance(model, Finite) or (isinstance(first, Among) and first.inside)
+        is_listed = isinstance(model, Finite) or is_list(first)
         if len(starts := entrances(model, first, part) if is_listed else []) != 1:
             raise InvalidModelError("a path begins at one state; its later steps may be sets")
         weights = {starts[0]: S.One}

@@ -78,6 +78,11 @@ def test_an_absorbing_state_that_is_a_size():
     assert ruin.absorption_probabilities(1).subs(N=3)[3] == R(1, 3)
 
 
+def test_an_empty_tuple_is_no_state_of_a_law():
+    with pytest.raises(InvalidModelError, match="not a state"):
+        WEATHER.stationary()[()]
+
+
 def test_a_hitting_time_that_avoids_or_is_conditional():
     assert STAKES.hitting_time(3, 2, avoid=1).probability() == R(1, 3)
     won = STAKES.hitting_time(4, 2, conditional=True)

@@ -25,7 +25,14 @@ from exactmarkov.algebra.signs import (
 )
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.description import Description
-from exactmarkov.model.events import Among, Event, Where, intersection, satisfying
+from exactmarkov.model.events import (
+    Among,
+    Event,
+    Where,
+    has_finitely_many,
+    intersection,
+    satisfying,
+)
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.times import NEVER, NOW, Deadline, Hit, Running, Time, then
 from exactmarkov.model.paths.variables import (
@@ -45,7 +52,6 @@ from exactmarkov.model.paths.variables import (
     variable,
     variables_in,
 )
-from exactmarkov.model.states import Interval
 
 
 class Truth(NamedTuple):
@@ -129,8 +135,7 @@ def _infinite_cases(
         gains, losses = (sp.Add(*(x for x in side if side[x] * sign > 0)) for sign in (1, -1))
         if gains and losses:
             yield both(model, map(_is_infinite, (gains, losses))), Truth(_CLASH, _CLASH)
-    is_bounded = isinstance(model, Interval) and model.capacity is not S.Infinity
-    if (left - right).has(FOREVER) and not (isinstance(model, Finite) or is_bounded):
+    if (left - right).has(FOREVER) and not has_finitely_many(model):
         for own in quantities(left - right):
             if isinstance(own, Peak) and not _is_fixed(own.last):
                 yield _is_infinite(clock(own.last)), Truth(_MAY_ESCAPE, _MAY_ESCAPE)

@@ -55,8 +55,7 @@ def on_product(model: Description, question: PathMean, value: Expr) -> Iterator[
 
     def product(part: Region) -> list[Layer]:
         automaton = Automaton(model, part)
-        terms = thresholds.with_deadlines(automaton, automaton.terms(question.value))
-        if any(thresholds.to_invert(automaton, term) for term in terms):
+        if (terms := thresholds.plain_terms(automaton, question.value)) is None:
             return []
         start = listed_start(model, question.start, part)
         return [] if isinstance(next(iter(start)), Drawn) else layers_of(automaton, terms, start)

@@ -9,7 +9,7 @@ from sympy import Expr
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import InvalidModelError, NoClosedFormError, UndefinedError
 from exactmarkov.model.description import Description
-from exactmarkov.model.events import Among
+from exactmarkov.model.events import is_list
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.times import Deadline, Delay
 from exactmarkov.model.paths.variables import Quantity, Total, Value, parts_in, quantities
@@ -34,7 +34,7 @@ def refuse_past_explosion(model: Description, formula: Expr, region: Region) -> 
 
 def _needs_a_state(quantity: Quantity) -> bool:
     if isinstance(quantity, Value):
-        return not (isinstance(quantity.what, Among) and quantity.what.inside)
+        return not is_list(quantity.what)
     return isinstance(quantity, Total) and quantity.per_jump
 
 

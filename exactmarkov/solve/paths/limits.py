@@ -22,7 +22,7 @@ from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import MarkovError, NoClosedFormError, UndecidedError, UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Description, StartLaw
-from exactmarkov.model.events import Among, formula_of
+from exactmarkov.model.events import Among, formula_of, has_finitely_many
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.automaton import Automaton
 from exactmarkov.model.paths.sentence import Mean
@@ -128,8 +128,7 @@ def _is_dominated(model: Description, formula: Expr, start: StartLaw, region: Re
     That is so for a bounded formula. And within a class p_ij(t) ≤ π_j/π_i, so the convergence is
     dominated; if the mean under π is infinite, Fatou's lemma gives the limit.
     """
-    is_bounded = isinstance(model, BirthDeath) and model.capacity is not S.Infinity
-    if isinstance(model, Finite) or is_bounded or any(isinstance(x, Drawn) for x in start):
+    if has_finitely_many(model) or any(isinstance(x, Drawn) for x in start):
         return True
     outside = formula.xreplace(dict.fromkeys(formula.atoms(Holds), S.One))
     if all(map(is_indicator, variables_in(outside))):

@@ -114,9 +114,8 @@ def _on_product(model: Description, question: PathMean) -> Solution[Expr] | None
 def _outcomes(model: Description, question: Outcomes) -> dict[tuple[Expr, ...], Expr]:
     def compute(region: Region) -> dict[tuple[Expr, ...], Expr]:
         automaton = Automaton(model, region)
-        terms = automaton.terms(Outcome(*question.values) * question.event)
-        terms = thresholds.with_deadlines(automaton, terms)
-        if any(thresholds.to_invert(automaton, term) for term in terms):
+        terms = thresholds.plain_terms(automaton, Outcome(*question.values) * question.event)
+        if terms is None:
             raise NoClosedFormError("there is no method for this law as a whole")
         weights = _weighed(automaton, terms, listed_start(model, question.start, region), None)
         if not all(isinstance(term, Outcome) for term, _ in weights):

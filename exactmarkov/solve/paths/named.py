@@ -18,7 +18,7 @@ from exactmarkov.algebra.signs import (
 )
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.model.description import Description, StartLaw
-from exactmarkov.model.events import Among, Event, formula_of, is_set
+from exactmarkov.model.events import Among, as_target, formula_of, is_set
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.automaton import Automaton
 from exactmarkov.model.paths.times import NEVER, NOW, Deadline, Hit, Running, Steps, Then, Time
@@ -58,13 +58,9 @@ NAMED = Solver("named questions", described_as(Description))  # type: ignore[typ
 _Sides = tuple[Expr, frozenset[int], Expr]
 
 
-def _places(event: Event) -> list[Place]:
-    return list(sp.ordered(event.places)) if isinstance(event, Among) and event.inside else [event]
-
-
 def target_of(time: Time | None) -> list[Place] | None:
     """Return the target of a plain first time, as a named question takes it."""
-    return _places(time.states) if isinstance(time, Hit) and time.avoid is None else None
+    return as_target(time.states) if isinstance(time, Hit) and time.avoid is None else None
 
 
 def sides_of(test: Expr) -> _Sides | None:

@@ -28,8 +28,7 @@ _LONGEST = 2_000  # for giving up: the steps until the nodes that can be reached
 def is_possible(model: Finite, event: Expr, start: StartLaw, region: Region) -> bool | None:
     """Say whether an indicator has a positive mean; None if the graph cannot tell."""
     automaton = Automaton(model, region)
-    terms = thresholds.with_deadlines(automaton, automaton.terms(event))
-    if any(thresholds.to_invert(automaton, term) for term in terms):
+    if (terms := thresholds.plain_terms(automaton, event)) is None:
         return None
     places = {x: p for x, p in listed_start(model, start, region).items() if not region.vanishes(p)}
     try:

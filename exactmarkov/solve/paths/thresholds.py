@@ -117,6 +117,12 @@ def to_invert(automaton: Automaton, term: Expr) -> list[tuple[Holds, Threshold]]
     return []
 
 
+def plain_terms(automaton: Automaton, formula: Expr) -> Combination | None:
+    """Return the terms of a formula, with deadlines; None if one needs a transform inverted."""
+    terms = with_deadlines(automaton, automaton.terms(formula))
+    return None if any(to_invert(automaton, term) for term in terms) else terms
+
+
 def by_inversion(automaton: Automaton, term: Expr, mean: Averaging) -> Expr:
     """Return the mean of a term, by the law of a total L in it under the weight of the rest."""
     region, found = automaton.region, to_invert(automaton, term)

@@ -163,9 +163,7 @@ def _formulas(given: Expr, right: Expr, region: Region) -> Finding:
             return Finding(Status.DIFFERENT, point, said, true)
     if _is_proved(given, right, region, proved_zero):
         return Finding(Status.EQUAL)
-    if (values := few_values(region, _FEW)) is None:
-        return Finding(Status.EQUAL)  # there is no point at which they could differ
-    if values and (given.has(*values) or right.has(*values)):
+    if (values := few_values(region, _FEW)) and (given.has(*values) or right.has(*values)):
         return _formulas(put(given, values), put(right, values), region)
     return Finding(Status.OPEN)
 

@@ -13,7 +13,7 @@ from exactmarkov.algebra.roots.implicit import Implicit, Show
 from exactmarkov.algebra.signs import RELATIONS, flipped
 from exactmarkov.document.equations import Math, formula, letter
 from exactmarkov.model.description import Description, StartLaw
-from exactmarkov.model.events import Among, Event, Where
+from exactmarkov.model.events import Among, Event, Where, is_list
 from exactmarkov.model.paths import times
 from exactmarkov.model.paths.sentence import Mean
 from exactmarkov.model.paths.times import NOW, Time
@@ -103,8 +103,7 @@ class PathNotation:
         return filled(*patterns, self._at(None, own), self._states(event.places))
 
     def _target(self, event: Event) -> Math:
-        is_listed = isinstance(event, Among) and event.inside
-        return self._states(event.places) if is_listed else self.membership(event, None)  # type: ignore[union-attr]
+        return self._states(event.places) if is_list(event) else self.membership(event, None)
 
     def time(self, time: Time, stem: Math = _FIRST_TIME) -> Math:
         """Write a stopping time."""

@@ -14,7 +14,7 @@ from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Description
-from exactmarkov.model.events import Among, Event
+from exactmarkov.model.events import Event, is_list
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.paths.automaton import totals_in
 from exactmarkov.model.paths.times import Departure, Running, Trap
@@ -208,11 +208,7 @@ def _may_grow_without_end(term: Expr) -> bool:
     for own in quantities(tests):
         if isinstance(own, Total) and not own.is_clock:
             sets = ((x, x.quantity) for x in variables_in(own.body))
-            listed = [
-                x
-                for x, at in sets
-                if isinstance(at, Value) and isinstance(at.what, Among) and at.what.inside
-            ]
+            listed = [x for x, at in sets if isinstance(at, Value) and is_list(at.what)]
             if own.body.xreplace(dict.fromkeys(listed, S.Zero)) != 0:
                 return True
     return False
