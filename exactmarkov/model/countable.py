@@ -17,6 +17,7 @@ from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
+from exactmarkov.model.jumps import jumps
 from exactmarkov.model.level_structure import find_levels, is_fan
 from exactmarkov.model.levels import REACH, Levels, Step
 from exactmarkov.model.rules import Rules
@@ -64,15 +65,10 @@ class Countable(Description, Lattice):
     def _weights(self, place: Coordinates, region: Region) -> dict[Coordinates, Expr]:
         if self.is_concrete(place) and not self.rules.sizes:
             return {end: w for end, w in self.rules.weights(place).items() if end != place}
-        if any(move.spread for move in self.rules.moves):
-            raise NoClosedFormError("rules with 'for' need a state and sizes that are numbers")
         found: dict[Coordinates, Expr] = {}
-        for move in self.rules.moves:
-            if region.decide(self.rules.at(move.guard, place)):
-                target = (region.resolve(self.rules.at(entry, place)) for entry in move.target)
-                end = self.reduced(tuple(target), region)
-                if region.decide(self.where_at(end)) and not self.same(end, place, region):
-                    weight = region.resolve(self.rules.at(move.weight, place))
+        for jump in jumps(self.rules, place, region):
+            for end, weight, *_ in jump.one_by_one():
+                if not self.same(end, place, region):
                     found[end] = found.get(end, S.Zero) + weight
         return found
 
@@ -107,9 +103,13 @@ class Countable(Description, Lattice):
 
     def outflow(self, place: Coordinates, region: Region) -> Expr:
         """Return the total weight from a state, which may have infinitely many moves."""
-        listable = self.is_concrete(place) and not any(map(is_fan, self.rules.moves))
+        is_plain = self.is_concrete(place) and not self.rules.sizes
+        listable = is_plain and not any(map(is_fan, self.rules.moves))
         if listable or not any(move.spread for move in self.rules.moves):
             return super().outflow(place, region)
+        if not any(map(is_fan, self.rules.moves)):
+            leaving = (jump.leaving(place, region) for jump in jumps(self.rules, place, region))
+            return sp.Add(*leaving)
         (level, phase), levels = self.node(place, region), self.levels
         if region.at_most(sp.Integer(levels.top), sp.sympify(level)):
             return at(sp.Add(*(total(step, region) for step in levels.tails[phase])), level)

@@ -8,20 +8,23 @@ from functools import partial
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label
 from exactmarkov.algebra.regions.conditions import assuming
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import ANY, NONNEGATIVE
-from exactmarkov.algebra.spelling.piecewise import answer
+from exactmarkov.algebra.signs import ANY, NONNEGATIVE, POSITIVE
 from exactmarkov.errors import InvalidModelError, MarkovError, NoClosedFormError, UndecidedError
 from exactmarkov.model.countable import Countable, total
+from exactmarkov.model.description import where_signed
+from exactmarkov.model.jumps import Jump, jumps
 from exactmarkov.model.levels import REACH, NoLevelsError
-from exactmarkov.model.rules import Move, bounds
+from exactmarkov.model.states import Coordinates
 from exactmarkov.model.validation import AlikeRows, noun, unlisted_domain
+from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence, split
 from exactmarkov.series.sequence import Seq
-from exactmarkov.series.sums import summed
+from exactmarkov.series.terms import along
 from exactmarkov.series.zeros import zeros_apart
 from exactmarkov.syntax.grammar import quoted
 
@@ -37,6 +40,7 @@ def validated(model: Countable) -> Countable:
         rows = partial(_rows_by_level, model, decimals)
         domain = unlisted_domain(model, rows, decimals)
         return model if domain is model.domain else replace(model, domain=domain)
+    model = replace(model, domain=_for_every_size(model))
     model = replace(model, domain=unlisted_domain(model, partial(_first_rows, model), False))
     _prove_valid(model)
     return model
@@ -87,38 +91,69 @@ def _first_rows(model: Countable, region: Region) -> Iterator[AlikeRows]:
                 yield from _one_row(model.state(point), weights, model.discrete, region)
 
 
+def _general_state(model: Countable) -> Region | None:
+    """Return the domain, with the coordinates ranging over the states."""
+    anywhere = model.domain.declare(model.coordinates, ANY, integer=True)
+    return assuming(anywhere, model.rules.where)
+
+
+def _for_every_size(model: Countable) -> Region:
+    """Narrow the domain by the weights and rows that depend neither on a size nor on the state.
+
+    So p < 1 is asked of a ring of any size, though on a ring of one the token never moves.
+    """
+    rules, domain = model.rules, model.domain
+    if not rules.sizes or (states := _general_state(model)) is None:
+        return domain
+
+    def shares(region: Region) -> list[Expr]:
+        found = jumps(rules, model.reduced(model.coordinates, region), region)
+        if rules.sizes & region.solved.keys() or any(jump.is_range for jump in found):
+            return []
+        weights = [jump.weight for jump in found]
+        return [*weights, 1 - sp.Add(*weights)] if model.discrete else weights
+
+    for share in dict.fromkeys(x for _, found in states.cases(shares) for x in found):
+        if (fixed := _without_state(share, model)) is not None:
+            domain = where_signed(domain, fixed, POSITIVE) or domain
+    return domain
+
+
+def _without_state(share: Expr, model: Countable) -> Expr | None:
+    """Return the factors that hold neither a size nor the state, if the others are positive."""
+    varying = (*model.coordinates, *model.rules.sizes)
+    fixed, rest = cancel(share).as_independent(*varying, as_Add=False)
+    states = _general_state(model)
+    return fixed if fixed.free_symbols and states and states.known_sign(rest) == 1 else None
+
+
 def _prove_valid(model: Countable) -> None:
     """Show that no weight is negative at any state, and that a chain's never pass 1."""
-    rules = model.rules
-    states = assuming(model.domain.declare(model.coordinates, ANY, integer=True), rules.where)
-    if states is None:
+    if (states := _general_state(model)) is None:
         return
-    for move in rules.moves:
-        spread = states.declare(rules.variables(move), ANY, integer=True)
-        applies = assuming(spread, move.guard & move.over & rules.where_at(move.target))
-        if applies and not applies.always(move.weight, NONNEGATIVE):
-            raise _unproved(f"the weight of {quoted(move.text)} is non-negative", move.weight)
 
-    def leaves_a_loop(region: Region) -> bool:
-        if any(move.spread for move in rules.moves):
-            weights = [_spread_total(move, states) for move in rules.moves]
-        else:
-            weights = [*model.moves(model.reduced(model.coordinates, region), region).values()]
-        return region.holds(1 - sp.Add(*weights), NONNEGATIVE)
+    def test(region: Region) -> None:
+        place, weights = model.reduced(model.coordinates, region), []
+        for move in model.rules.moves:
+            for jump in jumps(replace(model.rules, moves=(move,)), place, region):
+                if not along(region, jump.first, jump.last).always(jump.weight, NONNEGATIVE):
+                    claim = f"the weight of {quoted(move.text)} is non-negative"
+                    raise _unproved(claim, move.weight)
+                if model.discrete:
+                    weights.append(_total(jump, place, region))
+        if not region.holds(1 - sp.Add(*weights), NONNEGATIVE):
+            weight = sp.Add(*(move.weight for move in model.rules.moves))
+            raise _unproved("the probabilities sum to at most 1", weight)
 
-    if model.discrete and not all(ok for _, ok in states.cases(leaves_a_loop)):
-        weight = sp.Add(*(move.weight for move in rules.moves))
-        raise _unproved("the probabilities sum to at most 1", weight)
+    states.cases(test)
 
 
-def _spread_total(move: Move, states: Region) -> Expr:
-    """Return the total weight of a rule from the general state, dropped moves included."""
-    if move.spread is None:
-        return sp.Piecewise((move.weight, move.guard), (0, True))
-    ((low, high),) = bounds(move.over, [move.spread])
-    applies, term = move.guard & (low <= high), move.weight.xreplace({move.spread: K})
-    weight = answer(assuming(states, applies) or states, partial(summed, term, low, high))
-    return sp.Piecewise((weight, applies), (0, True))
+def _total(jump: Jump, place: Coordinates, region: Region) -> Expr:
+    """Return the weight of a jump, which may be ∞; of a single move, only if it leaves."""
+    if not jump.is_range:
+        return jump.leaving(place, region)
+    converges = accumulate.test(Seq.single(jump.weight, jump.first, jump.last), region).converges
+    return jump.total(region) if converges else S.Infinity
 
 
 def _unproved(claim: str, expr: Expr) -> MarkovError:

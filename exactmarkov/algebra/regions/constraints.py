@@ -35,6 +35,7 @@ from exactmarkov.algebra.signs import (
     Cube,
     Fact,
     Signs,
+    flipped,
     product,
 )
 from exactmarkov.errors import UndecidedError
@@ -186,10 +187,22 @@ class Constraints:
         if len(signs) == 1:
             return signs
         if is_rational_function(factor):
-            return signs & self.chart.signs(factor)
+            signs &= self.chart.signs(factor)
+            return signs if len(signs) == 1 else signs & self._beyond_loose_bounds(factor)
         if is_disguised_zero(factor, self.chart, self.integers):
             return ZERO
         return signs & signs_by_bounds(factor, self.chart, self.plain_signs)
+
+    def _beyond_loose_bounds(self, factor: Expr) -> Signs:
+        """Compare an integer with the loose bounds on integers: n − k + 1 > 0 if n − k ≥ 0."""
+        signs = ANY
+        for bound, allowed in self.loose if self.is_integer(factor) else ():
+            if allowed in (NONNEGATIVE, NONPOSITIVE) and self.is_integer(bound):
+                room = bound * sum(allowed)  # which is at least 0
+                for side in (1, -1):
+                    if (excess := self.chart.signs(side * factor - room)) <= NONNEGATIVE:
+                        signs &= flipped(excess | POSITIVE, side)
+        return signs
 
     # Parts.
 
