@@ -19,6 +19,7 @@ from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
+from exactmarkov.algebra.unspecified import Term
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model import validation
 from exactmarkov.model.description import Description, require
@@ -38,7 +39,7 @@ from exactmarkov.series.pieces import counts, sequence
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.zeros import zeros_apart
 from exactmarkov.syntax.reader import Reader
-from exactmarkov.syntax.subscripts import refuse_sequences
+from exactmarkov.syntax.subscripts import refuse_sequences, sequences_in
 
 
 class Rates(NamedTuple):
@@ -134,7 +135,8 @@ def read_birth_death(
     raw = [item for table in tables for pair in table.items() for item in pair]
     symbol = _state(tables, capacity, state, assume)
     coordinates = () if symbol is None else (symbol,)
-    reader = Reader(coordinates, [*raw, capacity, assume])
+    sequences = sequences_in(raw, [x.name for x in coordinates])
+    reader = Reader([*coordinates, *sequences], [*raw, capacity, assume])
     last = reader.formula(capacity)
     read: list[dict[Expr, Expr]] = [
         {key if key is ... else reader.formula(key): reader.formula(v) for key, v in table.items()}
@@ -142,7 +144,7 @@ def read_birth_death(
     ]
     sizes = sp.Tuple(last, *(key for table in read for key in table if key is not ...)).free_symbols
     refuse_as_constants(sizes, coordinates)
-    refuse_sequences(raw, state_names(coordinates, sizes))
+    refuse_sequences(raw, state_names(coordinates, sizes), sequences)
     premises = read_premises(reader, assume, Premises(integers=frozenset(sizes)))
     reader.refuse_hidden_products(names.STATE_NAMES if symbol is None else ())
     ups, downs = (_in_k(table, symbol, first, last) for first, table in enumerate(read))
@@ -176,7 +178,9 @@ def _state(
     else:
         keys = [key for table in tables for key in table if key is not ...]
         sizes = sp.Tuple(*map(reader.formula, [capacity, *keys])).free_symbols
-        weights = [reader.formula(value) for table in tables for value in table.values()]
+        given = [value for table in tables for value in table.values()]
+        reader = Reader([*sizes, *_sequences(given, state_names((), sizes))])
+        weights = list(map(reader.formula, given))
         assumed = reader.condition(assume).free_symbols
         way_on = "say which with state="
         symbol = state_symbol(weights, sizes | assumed, way_on)
@@ -192,6 +196,14 @@ def _state(
                 "or else state='k'"
             )
     return symbol if symbol is None or symbol.is_Dummy else Symbol(symbol.name)
+
+
+def _sequences(values: list[object], letters: list[str]) -> list[Symbol]:
+    """Return the sequences by the letter that stands alone, or if none does, by any of them."""
+    reader = Reader(sequences_in(values, letters))
+    terms = sp.Tuple(*map(reader.formula, values))
+    alone = terms.xreplace(dict.fromkeys(terms.atoms(Term), sp.Dummy())).free_symbols
+    return sequences_in(values, [s.name for s in alone if s.name in letters] or letters)
 
 
 def validated(

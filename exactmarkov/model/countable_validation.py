@@ -10,20 +10,23 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import label
-from exactmarkov.algebra.regions.conditions import assuming
+from exactmarkov.algebra.printing import label, text
+from exactmarkov.algebra.regions.conditions import assuming, narrowed
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE, POSITIVE
+from exactmarkov.algebra.unspecified import Term
 from exactmarkov.errors import InvalidModelError, MarkovError, NoClosedFormError, UndecidedError
 from exactmarkov.model.countable import Countable, total
 from exactmarkov.model.description import where_signed
 from exactmarkov.model.jumps import Jump, jumps
 from exactmarkov.model.levels import REACH, NoLevelsError
+from exactmarkov.model.rules import Move, Rules, bounds
 from exactmarkov.model.states import Coordinates
 from exactmarkov.model.validation import AlikeRows, noun, unlisted_domain
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence, split
 from exactmarkov.series.sequence import Seq
+from exactmarkov.series.signs import failure
 from exactmarkov.series.terms import along
 from exactmarkov.series.zeros import zeros_apart
 from exactmarkov.syntax.grammar import quoted
@@ -40,6 +43,7 @@ def validated(model: Countable) -> Countable:
         rows = partial(_rows_by_level, model, decimals)
         domain = unlisted_domain(model, rows, decimals)
         return model if domain is model.domain else replace(model, domain=domain)
+    model = replace(model, domain=_with_positive_terms(model))
     model = replace(model, domain=_for_every_size(model))
     model = replace(model, domain=unlisted_domain(model, partial(_first_rows, model), False))
     _prove_valid(model)
@@ -89,6 +93,42 @@ def _first_rows(model: Countable, region: Region) -> Iterator[AlikeRows]:
             with suppress(NoClosedFormError):  # its moves cannot be listed
                 weights = list(model.moves(point, region).values())
                 yield from _one_row(model.state(point), weights, model.discrete, region)
+
+
+def _with_positive_terms(model: Countable) -> Region:
+    """Narrow the domain to sequences whose terms are positive wherever a rule may use them."""
+    domain = model.domain
+    for move in model.rules.moves:
+        for term, first, last in _general_factors(move, model.rules):
+            part = narrowed(domain, partial(_is_positive, term, first, last))
+            if part is None:
+                raise _unproved(f"the weight of {quoted(move.text)} is positive", move.weight)
+            domain = part
+    return domain
+
+
+def _is_positive(term: Expr, first: Expr, last: Expr, region: Region) -> bool:
+    pieces = sequence(term, region.resolve(first), region.resolve(last), region).pieces
+    strands = (strand for piece in pieces for strand in piece.strands(region) if strand[0] != 0)
+    return all(failure(*strand, region) is None for strand in strands)
+
+
+def _general_factors(move: Move, rules: Rules) -> Iterator[tuple[Expr, Expr, Expr]]:
+    """Yield each factor of a weight that has unspecified terms, in K, with the range of K."""
+    variables, index = rules.variables(move), sp.Dummy(integer=True)
+    used = sp.And(rules.where, move.guard, move.over, rules.where_at(move.target))
+    for factor in (f for f in sp.Mul.make_args(move.weight) if f.has(Term)):
+        indices = {term.index for term in factor.atoms(Term)}
+        own = [x for x in variables if factor.has(x)]
+        place = own[0] if len(own) == 1 else min(indices, key=sp.default_sort_key)
+        if (term := factor.xreplace({place: K}) if own else factor).has(*variables):
+            raise UndecidedError(f"cannot tell where {text(factor)} is positive; give it one index")
+        first, last = bounds(used & sp.Eq(index, place), [*variables, index])[-1]
+        if first is S.NegativeInfinity:
+            top = S.NegativeOne if last is S.Infinity else last
+            yield term.xreplace({K: top - K}), S.Zero, S.Infinity
+            first = top + 1
+        yield term, first, last
 
 
 def _general_state(model: Countable) -> Region | None:

@@ -1,6 +1,7 @@
 """The parameters of a model: declaring them, assuming things of them, and giving them values."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
@@ -13,6 +14,8 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import (
     assuming,
     describe,
+    narrowed,
+    where,
     whole_number,
     whole_numbers_in,
 )
@@ -20,7 +23,10 @@ from exactmarkov.algebra.regions.constraints import has_own_range
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, POSITIVE
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
+from exactmarkov.algebra.unspecified import STATEMENTS, LeastSign, Term, gives_sequences, numbered
 from exactmarkov.errors import InvalidModelError, UndefinedError
+from exactmarkov.model.sequences import read_sequence, subscripted, thresholds
+from exactmarkov.series import specified
 from exactmarkov.syntax.reader import Reader, named_pairs
 from exactmarkov.syntax.subscripts import refuse_sequences
 
@@ -37,7 +43,8 @@ class Premises(NamedTuple):
     @classmethod
     def inherited(cls, domain: Region) -> "Premises":
         """Return the premises of a model that is derived from another."""
-        return cls(describe(domain), domain.integers, _signed(domain))
+        said = (part for part in sp.And.make_args(describe(domain)) if not part.has(LeastSign))
+        return cls(sp.And(*said), domain.integers, _signed(domain))
 
     def region(self, exprs: Iterable[sp.Basic]) -> Region:
         """Declare the symbols of some expressions, and apply the assumption."""
@@ -66,6 +73,11 @@ class Premises(NamedTuple):
         """Take some more symbols for whole numbers."""
         return self._replace(integers=self.integers.union(symbols))
 
+    def numbered(self) -> "Premises":
+        """Speak of the terms λ_0, λ_1, … as constants, and not of whole sequences."""
+        parts = sp.And.make_args(numbered(self.assumption))
+        return self._replace(assumption=sp.And(*(x for x in parts if not x.has(*STATEMENTS))))
+
     def joined(self, other: "Premises") -> "Premises":
         """Assume both."""
         return Premises(
@@ -88,7 +100,7 @@ class Premises(NamedTuple):
                 {e: e.weak for e in part.atoms(sp.Lt, sp.Gt)}
                 | dict.fromkeys(part.atoms(sp.Ne), sp.true)
             )
-            options = (_substituted(condition, values) for condition in (part, closed))
+            options = (self._restated(condition, values) for condition in (part, closed))
             possible = next(
                 (c for c in options if assuming(self._declared(c.free_symbols), c)), None
             )
@@ -96,6 +108,13 @@ class Premises(NamedTuple):
                 raise InvalidModelError(f"{spelled(values)} is against the assumption {text(part)}")
             kept.append(possible)
         return Premises(sp.And(*kept), frozenset(integers), self.signed - values.keys())
+
+    def _restated(self, condition: Boolean, values: Values) -> Boolean:
+        new = _substituted(condition, values)
+        if not condition.has(Term):
+            return new
+        region = self.counting(thresholds(values.values()))._declared(new.free_symbols)
+        return where(region, region.cases(partial(specified.holds, new)))
 
 
 def _signed(region: Region) -> frozenset[Symbol]:
@@ -128,7 +147,12 @@ def incoming(values: Values) -> set[Symbol]:
 
 def spelled(values: Values) -> str:
     """Write values for a message."""
-    return ", ".join(f"{text(symbol)} = {text(value)}" for symbol, value in values.items())
+    return ", ".join(f"{text(symbol)} = {_spelled(symbol, x)}" for symbol, x in values.items())
+
+
+def _spelled(symbol: Symbol, value: Expr) -> str:
+    is_sequence = isinstance(value, sp.Lambda)
+    return text(value(Symbol(names.parts(symbol.name)[1])) if is_sequence else value)
 
 
 def parameters(region: Region) -> tuple[Symbol, ...]:
@@ -149,8 +173,8 @@ def read_values(
     does not vary with the state, so they may only come in as new names for counts.
     """
     pairs = named_pairs(given, named, "subs(p='1/2') or subs({'λ': 2})")
-    reader = Reader(region.symbols, [value for _, value in pairs])
-    values = {}
+    values, pairs = _sequence_values(pairs, region)
+    reader, general = Reader(region.symbols, [value for _, value in pairs]), incoming(values)
     for name, value in pairs:
         if (symbol := reader.named(name)) not in region.symbols:
             raise not_a_parameter(name, parameters(region))
@@ -159,7 +183,7 @@ def read_values(
         values[symbol] = reader.formula(value)
     reader.refuse_hidden_products()
     counts = incoming({s: value for s, value in values.items() if s in region.integers})
-    new = incoming(values) - counts - set(region.symbols)
+    new = incoming(values) - counts - general - set(region.symbols)
     letters = [name for name in state if name not in {s.name for s in (*counts, *region.symbols)}]
     refuse_sequences((value for _, value in pairs), letters, region.symbols)
     if taken := sorted(s.name for s in new if s.name in letters):
@@ -170,14 +194,64 @@ def read_values(
     return values
 
 
+def _sequence_values(
+    pairs: list[tuple[object, object]], region: Region
+) -> tuple[Values, list[tuple[object, object]]]:
+    """Read the values of sequences and of their terms, and return the other pairs too."""
+    by_stem: dict[str, list[tuple[str, object]]] = {}
+    others = []
+    for name, value in pairs:
+        if parts := subscripted(name, region.symbols):
+            by_stem.setdefault(parts[0], []).append((parts[1], value))
+        else:
+            others.append((name, value))
+    read = (read_sequence(stem, given, region.symbols) for stem, given in by_stem.items())
+    return {symbol: value for values in read for symbol, value in values.items()}, others
+
+
 def rebound(region: Region, values: Values, free: Iterable[Symbol] = ()) -> Region | None:
     """Return a region after a substitution, or None if the values lie outside it.
 
     New symbols are positive, except those in `free`, which take what signs the region leaves them.
     """
+    return _as_far_as(sp.And.make_args(describe(region)), region, values, free)[0]
+
+
+def broken(region: Region, values: Values) -> Boolean:
+    """Return the first condition of a region that some values fail."""
+    return _as_far_as(sp.And.make_args(describe(region)), region, values, ())[1]
+
+
+def restated(condition: Boolean, region: Region, values: Values) -> Boolean:
+    """Return a condition that holds on a region after a substitution, with its series tested."""
+    if not (condition.has(Term) and gives_sequences(values)):
+        return substitute(condition, values)
+    parts = sp.And.make_args(describe(region))
+    valid = [part for part in parts if part.has(LeastSign) or not part.has(Term)]
+    if (base := _as_far_as(valid, region, values, ())[0]) is None:
+        return sp.false
+    return where(base, base.cases(partial(specified.holds, substitute(condition, values))))
+
+
+def _as_far_as(
+    conditions: Collection[Boolean], region: Region, values: Values, free: Iterable[Symbol]
+) -> tuple[Region | None, Boolean]:
+    """Return where some conditions hold after a substitution, or else the one that cannot."""
+    plain = sp.And(*(part for part in conditions if not part.has(Term)))
+    part = assuming(_declared_anew(region, values, free), _substituted(plain, values))
+    condition = plain
+    for general in specified.in_turn(tuple(x for x in conditions if x.has(Term))):
+        if part is not None:
+            condition = general
+            part = narrowed(part, partial(specified.holds, _substituted(general, values)))
+    return part, condition
+
+
+def _declared_anew(region: Region, values: Values, free: Iterable[Symbol]) -> Region:
+    """Declare the symbols that a region has after a substitution, without its conditions."""
     kept = [symbol for symbol in region.symbols if symbol not in values]
     counts = {s: value for s, value in values.items() if s in region.integers}
-    whole = region.integers | incoming(counts)
+    whole = region.integers | incoming(counts) | thresholds(values.values())
     for count, value in counts.items():
         if not Region().declare(value.free_symbols, integer=True).is_integer(value):
             if value.is_number:
@@ -194,7 +268,7 @@ def rebound(region: Region, values: Values, free: Iterable[Symbol] = ()) -> Regi
     fresh = Region().declare(new - whole).declare(new & whole, integer=True).declare(free, ANY)
     for symbol in kept:
         fresh = fresh.declare([symbol], ANY, integer=symbol in whole)
-    return assuming(fresh, _substituted(describe(region), values))
+    return fresh
 
 
 def read_premises(reader: Reader, assume: object, premises: Premises | None = None) -> Premises:

@@ -16,6 +16,7 @@ from exactmarkov.algebra.memo import Memo
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import Writer, tidy
 from exactmarkov.algebra.substitution import substitute
+from exactmarkov.algebra.unspecified import numbered
 from exactmarkov.linear.collector import uncollected
 from exactmarkov.linear.system import Rows
 from exactmarkov.model import validation
@@ -91,6 +92,11 @@ class Finite(Description, Labels):
     ) -> Finite:
         """Check the entries, and find the domain on which they make a model."""
         symbolic = {w for row in weights for w in row.values() if not w.is_Rational}
+        if named := {w: new for w in symbolic if (new := numbered(w)) != w}:
+            weights = [{j: named.get(w, w) for j, w in row.items()} for row in weights]
+            loops = {i: numbered(loop) for i, loop in written.loops.items()}
+            written, premises = written._replace(loops=loops), premises.numbered()
+            symbolic = {named.get(w, w) for w in symbolic}
         region = premises.region([*symbolic, *written.diagonal.values(), *written.loops.values()])
         states = tuple(states)
         weights = validation.without_zeros(states, weights, symbolic, region)

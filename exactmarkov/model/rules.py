@@ -22,13 +22,14 @@ from exactmarkov.algebra.field import coefficients_in
 from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.signs import NONNEGATIVE, SIGNS, flipped
 from exactmarkov.algebra.substitution import checked_call, has_infinite_value, substitute
+from exactmarkov.algebra.unspecified import sequences_among
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.domain import Premises, Values, incoming, read_premises
 from exactmarkov.model.validation import has_decimals
 from exactmarkov.syntax.grammar import quoted
 from exactmarkov.syntax.parser import Rule, parse
 from exactmarkov.syntax.reader import Reader
-from exactmarkov.syntax.subscripts import refuse_sequences
+from exactmarkov.syntax.subscripts import refuse_sequences, sequences_in
 
 Point = tuple[int, ...]
 Bounds = tuple[Expr, Expr]
@@ -360,7 +361,8 @@ def read_rules(rules: object, where: object, assume: object) -> tuple[Rules, Pre
     parsed = _parsed(rules)
     # The state is plain whatever a user's Symbol assumes: a positive k would never be 0.
     plain = [x for x in _coordinates(parsed, S.true) if not x.is_Dummy]
-    reader = Reader(plain, [*rules.values(), where, assume])
+    sequences = _sequences(rules, parsed, plain)
+    reader = Reader([*plain, *sequences], [*rules.values(), where, assume])
     adopted = {key: Rule(*(reader.adopt(part, key) for part in parsed[key])) for key in rules}
     condition = reader.condition(where)
     coordinates = _coordinates(adopted, condition)
@@ -393,6 +395,19 @@ def _parsed(keys: Iterable[object]) -> dict[str, Rule]:
     return rules
 
 
+def _sequences(
+    given: Mapping[str, object], parsed: dict[str, Rule], coordinates: list[Symbol]
+) -> list[Symbol]:
+    """Return the sequences: the names with a letter that varies in their rule as a subscript."""
+    found: dict[str, Symbol] = {}
+    for key, rule in parsed.items():
+        ranging = rule.spread.free_symbols & rule.target.free_symbols
+        letters = {x.name for x in (*rule.source.free_symbols, *ranging) if not x.name.isupper()}
+        for sequence in sequences_in([given[key]], letters | {x.name for x in coordinates}):
+            found.setdefault(names.parts(sequence.name)[0], sequence)
+    return list(found.values())
+
+
 def _bounded_below(where: Boolean, coordinates: tuple[Symbol, ...]) -> Boolean:
     """Start each coordinate at 0, unless it has a lower bound, which may be -∞."""
     endless = (part for part in where.atoms(sp.Lt, sp.Gt, sp.Le, sp.Ge) if part.has(-sp.oo))
@@ -418,7 +433,13 @@ def _refuse_mixed_names(
         if mixed := varying & constants:
             raise _two_meanings(min(mixed, key=names.order), move.text)
         letters = dict.fromkeys([*rules.coordinates, *sorted(varying, key=names.order)])
-        refuse_sequences([move.text, given[move.text]], [x.name for x in letters])
+        indices = [x.name for x in letters]
+        refuse_sequences([move.text], indices)
+        refuse_sequences([given[move.text]], indices, sequences_among(constants))
+    if sequences := sequences_among(rules.sizes):
+        raise InvalidModelError(
+            f"the sequence {text(sequences[0])} can be in a weight, but not in a bound or a move"
+        )
 
 
 def _two_meanings(letter: Symbol, rule: str) -> InvalidModelError:

@@ -22,6 +22,7 @@ from exactmarkov.algebra.numbers import unrounded
 from exactmarkov.algebra.printing import label, mentioned, text
 from exactmarkov.algebra.regions.conditions import cubes_where
 from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.regions.statements import merged
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, ZERO
 from exactmarkov.algebra.size import size
 from exactmarkov.algebra.spelling.textbook import tidy
@@ -332,7 +333,8 @@ def unlisted_domain(
     if not faults:
         return model.domain
     valid = [Case(part, fault is None) for part, fault in cases]
-    if (domain := model.domain.either(cubes_where(model.domain, valid))) is None:
+    cubes = list(map(merged, cubes_where(model.domain, valid)))
+    if (domain := model.domain.either(cubes)) is None:
         raise faults[0]
     return domain
 

@@ -15,7 +15,7 @@ from exactmarkov.algebra.regions.conditions import as_condition, cubes_where, de
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.document.sentence import Sentence, parts
 from exactmarkov.document.shown import Shown, Style
-from exactmarkov.errors import InvalidModelError
+from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.plots import plot_regions
 from exactmarkov.results.reasons import Reason
@@ -31,12 +31,12 @@ class Nature(NamedTuple):
     recurrence: str
     embedded_recurrence: str
     irregular: bool = False
-    zero_rate: bool = False
+    zero_rate: bool | None = False  # None if it is left open, as for unspecified rates
 
     @property
     def has_slow_jumps(self) -> bool:
         """Whether the rate is 0 although the embedded chain is positive recurrent."""
-        return self.zero_rate and self.embedded_recurrence == POSITIVE_RECURRENT
+        return bool(self.zero_rate) and self.embedded_recurrence == POSITIVE_RECURRENT
 
     def headline(self) -> str:
         """Name the verdicts that are worth a mention."""
@@ -69,7 +69,7 @@ class ClassificationCase(Shown):
     recurrence: str
     embedded_recurrence: str
     irregular: bool
-    zero_rate: bool
+    zero_rate: bool | None
     grounds: Sequence[Ground]
 
     @property
@@ -119,7 +119,15 @@ class Classification(Shown):
     _natures: Sequence[Case[Nature]]
     _grounds: Callable[[Nature, Region], Sequence[Ground]]
 
+    def _require_settled(self, field: str) -> None:
+        if any(nature._asdict()[field] is None for _, nature in self._natures):
+            raise UndecidedError(
+                "no series in the unspecified rates decides the rate of transitions of a path that "
+                "stays far out; give the model their formulas with subs"
+            )
+
     def _plain(self, field: str) -> Any:
+        self._require_settled(field)
         cases = [Case(region, nature._asdict()[field]) for region, nature in self._natures]
         return plain(self._domain, cases, field.replace("_", " "))
 
@@ -176,9 +184,12 @@ class Classification(Shown):
         >>> len(MarkovProcess.birth_death("λ", "μ").classify().cases)
         3
         """
-        natures = sorted(
-            {n for _, n in self._natures}, key=lambda n: (*map(_RECURRENCES.index, n[:2]), *n[2:])
-        )
+
+        def rank(nature: Nature) -> tuple[int, ...]:
+            rate = (False, None, True).index(nature.zero_rate)
+            return *map(_RECURRENCES.index, nature[:2]), nature.irregular, rate
+
+        natures = sorted({nature for _, nature in self._natures}, key=rank)
         cases = []
         for nature in natures:
             cubes = cubes_where(
@@ -212,6 +223,7 @@ class Classification(Shown):
                 raise InvalidModelError(
                     f"{field} is one of {', '.join(map(repr, choices))}, not {mentioned(value)}"
                 )
+            self._require_settled(field)
 
         def fits(nature: Nature) -> bool:
             found = ((nature._asdict()[field], value) for field, value in wanted.items())

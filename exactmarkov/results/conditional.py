@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 import sympy as sp
@@ -20,10 +21,13 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.degenerate import worked_out
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.substitution import substitute
+from exactmarkov.algebra.unspecified import LeastSign, Term, gives_sequences
 from exactmarkov.errors import InvalidModelError, TooLargeError, UndecidedError, UndefinedError
-from exactmarkov.model.domain import Values, incoming, read_values, rebound, spelled
+from exactmarkov.model.domain import Values, broken, incoming, read_values, rebound, spelled
+from exactmarkov.model.sequences import subscripted
 from exactmarkov.results.calculus import continued
 from exactmarkov.results.regions import own_ranges, requirement
+from exactmarkov.series.specified import value_of
 from exactmarkov.series.sums import with_counted_sums
 from exactmarkov.syntax.reader import Reader, named_pairs
 
@@ -118,7 +122,8 @@ class Conditional(Renamable):
 
     def _substituted(self, pairs: list[tuple[Any, Any]]) -> Self:
         reader = Reader(self._region.symbols)
-        if len(values := {reader.named(old): new for old, new in pairs}) < len(pairs):
+        keys = (x if subscripted(x, self._region.symbols) else reader.named(x) for x, _ in pairs)
+        if len(values := dict(zip(keys, (new for _, new in pairs), strict=True))) < len(pairs):
             raise InvalidModelError("a parameter is given two values")
         result = self._rebound(read_values(self._region, values, {}))
         for new in values.values():
@@ -135,6 +140,14 @@ class Conditional(Renamable):
         region = rebound(self._region, values, signed)
         if region := region and assuming(region, substitute(own_ranges(self._region), values)):
             return region
+        if gives_sequences(values):
+            condition = broken(self._region, values)
+            if not condition.has(LeastSign):
+                raise self._fails_for(values, condition)
+            raise UndefinedError(
+                f"{spelled(values)} is outside the domain, where {text(condition)}; if that fails "
+                "only by an equality, substitute into the model and ask again"
+            )
         if substitute(self._proviso, values) is S.false:
             raise self._fails_for(values, self._proviso)
         raise UndefinedError(
@@ -174,6 +187,8 @@ def put(expr: Expr, values: Values, region: Region) -> Expr:
     result = substitute(expr, values)
     if result.is_Rational:
         return result
+    if expr.has(Term) and not has_no_value(result):
+        return answer(region, partial(value_of, result))
     if has_no_value(result) and not has_no_value(expr):
         if (result := continued(expr, values, region)) is S.NaN:
             raise UndefinedError(f"this formula has no value for {spelled(values)}")

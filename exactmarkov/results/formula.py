@@ -24,10 +24,12 @@ from exactmarkov.algebra.regions.constraints import has_own_range
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, ZERO
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
+from exactmarkov.algebra.unspecified import Term, is_sequence, numbered, sequences_among
 from exactmarkov.document.shown import LATEX, TEXT, Style
 from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model import domain
 from exactmarkov.model.domain import Premises, Values
+from exactmarkov.model.sequences import subscripted
 from exactmarkov.results import calculus, solving
 from exactmarkov.results.conditional import Conditional, combined, inverted, put, tidied
 from exactmarkov.results.numeric import numeric, read_count
@@ -110,6 +112,8 @@ class Formula(Conditional):
         symbol = Reader(self._region.symbols).named(_plain(name))
         if isinstance(name, str) and symbol not in self._region.symbols:
             raise domain.not_a_parameter(name, domain.parameters(self._region))
+        if is_sequence(symbol):
+            raise InvalidModelError(f"{text(symbol)} is a sequence; give it a formula with subs")
         return symbol
 
     def _value(self, given: object) -> Expr:
@@ -121,7 +125,9 @@ class Formula(Conditional):
         """Follow SymPy: a part of the formula may be replaced, and a foreign Symbol is ignored."""
         result, known = self, []
         for old, new in pairs:
-            if isinstance(part := _plain(old), Expr) and not part.is_Symbol:
+            if subscripted(part := _plain(old), self._region.symbols):
+                known.append((part, new))
+            elif isinstance(part, Expr) and not part.is_Symbol:
                 result = replace(result, expr=result.expr.subs(part, self._value(new)))
                 result = result._within(new) if isinstance(new, Formula) else result
             elif self._symbol(old) in self._region.symbols:
@@ -138,7 +144,8 @@ class Formula(Conditional):
         region = self._region_after(values, signed)
         if substitute(self._some_branch, values) is S.false:
             raise self._fails_for(values, self._some_branch)
-        return Formula(put(self.expr, values, region), region, substitute(self._stated, values))
+        stated = domain.restated(self._stated, self._region, values)
+        return Formula(put(self.expr, values, region), region, stated)
 
     def _settled(self) -> Scalar:
         return scalar(self.expr, self._declared, self._stated)
@@ -425,7 +432,12 @@ Scalar: TypeAlias = Formula | Expr
 
 
 def scalar(expr: Expr, region: Region, stated: Boolean = S.true) -> Scalar:
-    """Return a number as it is, and else a `Formula` that prints `stated` as its condition."""
+    """Return a number as it is, and else a `Formula` that prints `stated` as its condition.
+
+    If all its terms are at numbers, such as λ_0, they become parameters in their own right.
+    """
+    if sequences_among(region.symbols) and not (plain := numbered(expr)).has(Term):
+        expr, region = plain, region.declare(plain.free_symbols - expr.free_symbols)
     return Formula(expr, region, stated) if _has_symbols(expr) else expr
 
 

@@ -21,6 +21,7 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.spelling.degenerate import zero_powers_apart
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
+from exactmarkov.algebra.unspecified import Term
 from exactmarkov.document.shown import Style
 from exactmarkov.model.domain import Values
 from exactmarkov.model.functions import StateFunction
@@ -31,6 +32,7 @@ from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.convergence import Test
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece, Seq
+from exactmarkov.series.specified import general_term
 
 _MOST_APART = 12  # display: first states that get rows of their own
 
@@ -135,6 +137,8 @@ class Indexed(Entries):
         """Substitute in the general term, and split it into cases afresh."""
         space, old = self.space.substituted_states(values), self.formula
         expr, first, last = (substitute(part, values) for part in (old.expr, old.first, old.last))
+        if old.expr.has(Term):
+            expr = general_term(expr, first, last, region)
         generating = None if self.generating is None else substitute(self.generating, values)
         formula = SeqInCases.of(zero_powers_apart(expr), first, last, region)
         return Indexed(formula, self.coordinates, generating, self.levels and space)

@@ -18,11 +18,11 @@ from exactmarkov.algebra.certified.enclosure import to_decimal, to_float
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import describe, whole_number
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.model.domain import Values, rebound
+from exactmarkov.model.domain import Values, rebound, restated
 from exactmarkov.results.conditional import Conditional
+from exactmarkov.results.constants import Constants
 from exactmarkov.results.entries import Entries
 from exactmarkov.results.formula import Scalar
 from exactmarkov.results.listed import Listed
@@ -133,7 +133,7 @@ class StateMap(Result, Conditional, Mapping[Any, Scalar]):
         domain = region = self._region_after(values, signed)
         if self._domain is not self._region:
             domain = rebound(self._domain, values, signed) or region
-        stated = None if self._stated is None else substitute(self._stated, values)
+        stated = None if self._stated is None else restated(self._stated, self._domain, values)
         entries = self.entries.rebound(values, region)
         return replace(self, entries=entries, _domain=domain, _stated=stated)
 
@@ -224,7 +224,10 @@ class StateMap(Result, Conditional, Mapping[Any, Scalar]):
     def written(self, style: Style) -> str:
         """Write the values, and their condition."""
         name = style.formula(Symbol(names.symbol(self.name).name))
-        rows = self.entries.rows(name, style, lambda value: style.formula(self._rounded(value)))
-        if len(rows) == 1 or self.condition is S.true:
-            return style.lines([*rows[:-1], rows[-1] + style.provided(self.condition)])
-        return style.lines([*rows, style.words("provided that ") + style.formula(self.condition)])
+        constants = Constants(self._region.symbols)
+        rows = self.entries.rows(name, style, lambda x: style.formula(constants(self._rounded(x))))
+        rows += constants.rows(style)
+        condition = constants.within(self.condition)
+        if len(rows) == 1 or condition is S.true:
+            return style.lines([*rows[:-1], rows[-1] + style.provided(condition)])
+        return style.lines([*rows, style.words("provided that ") + style.formula(condition)])

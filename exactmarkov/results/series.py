@@ -15,6 +15,7 @@ from exactmarkov.document.shown import Style
 from exactmarkov.results.entries import Entries, converging
 from exactmarkov.results.formula import Scalar
 from exactmarkov.results.public import Result
+from exactmarkov.series.unspecified import NO_TEST
 
 
 class Criterion(Enum):
@@ -157,7 +158,8 @@ class Series(Result):
             else style.words(", given ") + style.formula(self.condition)
         )
         head = f"{indexed(self.criterion.value).written(style)} = {self.entries.as_sum(style)}"
-        return head + verdict + style.words(f" ({self.test})") + defined
+        how = "" if self.test == NO_TEST else style.words(f" ({self.test})")
+        return head + verdict + how + defined
 
 
 def with_terms(series: Series, change: Callable[[Entries], Entries]) -> Series:

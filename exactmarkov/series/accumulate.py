@@ -8,14 +8,16 @@ from sympy import Expr, S
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.algebra.unspecified import is_unspecified
 from exactmarkov.errors import UndefinedError
-from exactmarkov.series import convergence
+from exactmarkov.series import convergence, unspecified
 from exactmarkov.series.asymptotics import eventual_sign
 from exactmarkov.series.convergence import Test
 from exactmarkov.series.products import product_below
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.sums import evaluated, summed, summed_from, summed_up_to, unless_empty
-from exactmarkov.series.terms import alternating, at, by_parity, whole_periods
+from exactmarkov.series.terms import alternating, at, by_parity, unbound, whole_periods
 
 _PartialSum = Callable[[Expr, Expr, Expr, Region], Expr]
 
@@ -24,12 +26,44 @@ def test(seq: Seq, region: Region) -> Test:
     """Test the series of a sequence; with a period, each remainder by itself."""
     if not seq.pieces or seq.last is not S.Infinity:
         return Test(True, convergence.FINITE)
+    if any(map(is_unspecified, seq.pieces[-1].terms)):
+        strands = _exchanged(seq.pieces[-1], region).strands(region)
+        is_finite = all(_converges(term, first, region) for term, first, _ in strands)
+        return Test(is_finite, unspecified.NO_TEST)
     results = []
     for term in _tail_strands(seq):
         if not (result := convergence.test(term, region)).converges:
             return result
         results.append(result)
     return min(results, key=lambda result: result.name == convergence.FINITE)
+
+
+def _exchanged(piece: Piece, region: Region) -> Piece:
+    """Return terms with the same total, if the piece's are tails of an unspecified sequence.
+
+    By Fubini's theorem, Σ_k f(k)·Σ_{m≥k} a_m is Σ_m a_m·Σ_{k≤m} f(k). So Σ_k Σ_{m≥k} a_m is a mean.
+    """
+    if piece.last is not S.Infinity or len(piece.terms) > 1 or not is_unspecified(piece.terms[0]):
+        return piece
+    term = cancel(piece.terms[0], region)
+    tails = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.Sum) and f.has(K)]
+    if (
+        len(tails) != 1
+        or not (weight := term / tails[0]).is_polynomial(K)
+        or tails[0].function.has(K)
+    ):
+        return piece
+    inner, start, end = unbound(tails[0])
+    if end is not S.Infinity or not (lag := start - K).is_Integer:
+        return piece
+    weights = at(summed_up_to(weight, piece.first, S.Infinity, region), K + 1 - lag)
+    return Piece(piece.first + lag, S.Infinity, (inner * tidy(weights, region),))
+
+
+def _converges(term: Expr, first: Expr, region: Region) -> bool:
+    if is_unspecified(term):
+        return unspecified.converges(term, first, region)
+    return convergence.test(term, region).converges
 
 
 def _tail_strands(seq: Seq) -> list[Expr]:
@@ -50,7 +84,11 @@ def total(seq: Seq, region: Region) -> Expr:
     if not test(seq, region).converges:
         known = _steady_strands(seq.signs, region) if seq.signs else []
         signs = {eventual_sign(term, region) for term in known} - {0}
-        if len(signs) != 1:
+        if len(signs) != 1 and any(map(is_unspecified, seq.pieces[-1].terms)):
+            tails = _exchanged(seq.pieces[-1], region).strands(region)
+            diverging = [t for t, first, _ in tails if not _converges(t, first, region)]
+            signs = {region.sign(unspecified.separated(t, region).constant) for t in diverging}
+        elif len(signs) != 1:
             strands = _steady_strands(seq, region)
             diverging = [t for t in strands if not convergence.test(t, region).converges]
             signs = {convergence.direction(term, region) for term in diverging}
@@ -63,7 +101,8 @@ def total(seq: Seq, region: Region) -> Expr:
 
 
 def _piece_total(piece: Piece, region: Region) -> Expr:
-    return sp.Add(*(summed(*strand, region) for strand in piece.strands(region)))
+    strands = _exchanged(piece, region).strands(region)
+    return sp.Add(*(summed(*strand, region) for strand in strands))
 
 
 def _by_remainder(piece: Piece, region: Region, partial: _PartialSum) -> tuple[Expr, ...]:
@@ -108,6 +147,8 @@ def tail_orders(seq: Seq, region: Region) -> Seq:
     A closed form of a tail, such as ζ(2) - H(k, 2), hides that order in parts that cancel.
     """
     piece = seq.pieces[-1]
+    if any(map(is_unspecified, piece.terms)):
+        return sums_from(Seq((piece,)), region)
     terms = _by_remainder(piece, region, lambda term, *_: convergence.tail_order(term, region))
     return Seq((piece._replace(terms=terms),))
 

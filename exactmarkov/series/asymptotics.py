@@ -19,9 +19,10 @@ from exactmarkov.algebra.field import cancel, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.polynomials import coefficients_on
+from exactmarkov.algebra.unspecified import is_unspecified
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.growth import CONSTANT, Growth, from_the_top
-from exactmarkov.series.terms import at, described, line
+from exactmarkov.series.terms import along, at, described, line
 
 _DEPTHS = (1, 2, 3, 5)  # terms of each series; if the last is too few, the answer is a refusal
 _DEEPEST = 30  # terms, before giving up on a tail that cancels against a polynomial
@@ -65,6 +66,11 @@ def leading(expr: Expr, region: Region) -> Lead | None:
     """
     coefficient, factors = factored(region.reduce(expr))
     growth = CONSTANT
+    if any(map(is_unspecified, factors)):
+        raise UndecidedError(
+            f"how {described(expr)} behaves for large k is not known while its terms are "
+            "unspecified; give the model their formulas with subs"
+        )
     for factor, power in factors.items():
         if (lead := _of_factor(factor, region)) is None:
             return None
@@ -82,6 +88,8 @@ def limit(expr: Expr, region: Region) -> Expr:
 
 def eventual_sign(expr: Expr, region: Region) -> int:
     """Return the sign for all large k."""
+    if is_unspecified(expr) and (sign := along(region).known_sign(expr)) is not None:
+        return sign
     lead = leading(expr, region)
     return 0 if lead is None else region.sign(lead.coefficient)
 

@@ -14,6 +14,7 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.constraints import BRANCHING
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import SIGNS
+from exactmarkov.algebra.unspecified import Term
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.signs import require_value, runs
@@ -77,8 +78,12 @@ def _is_finite_at(term: Expr, index: Expr) -> bool:
 
 
 def counts(expr: Expr) -> set[Symbol]:
-    """Return the parameters that are compared with the state itself, as c is in min(k, c)."""
-    found = set()
+    """Return the parameters that are compared with the state itself, as c is in min(k, c).
+
+    Those in the subscript of a term count too.
+    """
+    found = {s for term in expr.atoms(Term) for s in term.index.free_symbols & expr.free_symbols}
+    found -= {K}
     for switch in _switches(expr):
         if any(argument.has(*BRANCHING) for argument in switch.args):
             continue

@@ -6,11 +6,13 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
+from exactmarkov.algebra import names
 from exactmarkov.algebra.field import Field, cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NEGATIVE, POSITIVE
 from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.algebra.unspecified import is_unspecified
 from exactmarkov.series.sums import summed_up_to
 from exactmarkov.series.terms import along, at, fresh_index, line
 
@@ -61,6 +63,8 @@ def product_below(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     if any(rest.values()):
         body = tidy(term, indexed)
         index = fresh_index(body, K)
+        if is_unspecified(body):  # k is kept for the sums over it
+            index = names.index(names.unused("imlr", [body]).name)
         return sp.Product(body.xreplace({K: index}), (index, first, K - 1))
     return closed * telescoped * cancel(constant * scale) ** (K - first)
 

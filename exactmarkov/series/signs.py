@@ -13,7 +13,9 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO, Signs
 from exactmarkov.algebra.substitution import written_out
+from exactmarkov.algebra.unspecified import Term
 from exactmarkov.errors import InvalidModelError, UndecidedError
+from exactmarkov.series import unspecified
 from exactmarkov.series.asymptotics import eventual_sign
 from exactmarkov.series.terms import (
     NO_PARAMETERS,
@@ -156,6 +158,8 @@ def failure(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
     reduced = region.reduce(term)
     if has_no_value(reduced) or not has_real_constants(term, region):
         return first if region.at_most(first, last) else None
+    if reduced.has(Term):
+        term = reduced = unspecified.with_same_signs(reduced, first, last, region)
     factors = factored(reduced)[1]
     doubtful = {f: n for f, n in factors.items() if f.has(K) and not indexed.known_sign(f)}
     plain = not doubtful and indexed.plain_signs(term) == POSITIVE

@@ -12,8 +12,10 @@ from exactmarkov.algebra.field import cancel, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region, Split
 from exactmarkov.algebra.signs import NONNEGATIVE, ZERO
+from exactmarkov.algebra.spelling.gathering import gathered
 from exactmarkov.algebra.spelling.piecewise import agrees
 from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.algebra.unspecified import is_unspecified
 from exactmarkov.series import convergence
 from exactmarkov.series.hypergeometric import hypergeometric_sum
 from exactmarkov.series.numeric import InfiniteSum
@@ -40,6 +42,14 @@ def summed(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
         return S.Zero
     if count.is_Integer and count <= _WRITTEN_OUT:
         return _one_by_one(term, first, count, region)
+    if is_unspecified(term):
+        return gathered(_unevaluated(term, first, last, region))
+    return _by_kernels(term, first, last, region)
+
+
+def _by_kernels(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
+    """Sum each part of a term by the method for its kind."""
+    count = sp.expand(last - first + 1)
     parts = list(kernels(term, region))
     apart = last is S.Infinity and len(parts) > 1
     if apart and not all(convergence.test(part, region).converges for part in parts):

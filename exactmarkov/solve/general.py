@@ -14,7 +14,7 @@ from exactmarkov.model.description import Description, require
 from exactmarkov.model.domain import Premises, read_premises
 from exactmarkov.model.events import Among, entrances, is_list, is_set
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.functions import as_table, is_listing, refuse_as_constants
+from exactmarkov.model.functions import as_table, is_listing, refuse_as_constants, state_names
 from exactmarkov.model.states import Place
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.derived import Sampled, Uniformized
@@ -24,6 +24,7 @@ from exactmarkov.solve.questions.structure import HoldingRate, MaxHoldingRate
 from exactmarkov.solve.sets import BY_SETS
 from exactmarkov.solve.solver import Solver, described_as
 from exactmarkov.syntax.reader import Reader
+from exactmarkov.syntax.subscripts import sequences_in
 
 GENERAL = Solver("other answers", described_as(Description))  # type: ignore[type-abstract]
 
@@ -71,6 +72,9 @@ def _average_reward(model: Description, question: AverageReward) -> Expr | None:
 def with_holding_rates(model: Description, rates: Any, assume: object) -> Description:
     """Return the process that holds in each state at a rate, and then moves as a chain does."""
     given = list(rates if is_listing(rates) else as_table(rates).values())
+    letters = state_names(model.coordinates, model.domain.symbols)
+    if not isinstance(model, Finite) or model.coordinates:
+        model = model.derived(domain=model.domain.declare(sequences_in(given, letters)))
     reader = Reader(model.domain.symbols, [*given, assume])
     for rate in given:
         reader.formula(rate)

@@ -154,13 +154,16 @@ def _joint(sides: list[ClassificationCase]) -> Nature:
     # the null recurrent sides, and makes almost all its jumps where their chain is null recurrent.
     slow = {side.zero_rate for side in sides if side.recurrence == recurrence}
     others = {side.embedded_recurrence for side in sides if side.recurrence != recurrence}
+    irregular = any(side.irregular for side in sides)
+    if None in slow:
+        return Nature(recurrence, jumps, irregular, None)
     if (
         recurrence == NULL_RECURRENT
         and True in slow
         and (False in slow or NULL_RECURRENT in others)
     ):
         raise UndecidedError("cannot tell the rate of transitions, which is 0 on one side only")
-    return Nature(recurrence, jumps, any(side.irregular for side in sides), True in slow)
+    return Nature(recurrence, jumps, irregular, True in slow)
 
 
 @HALF_LINES.answers(Stationary)

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import sympy as sp
-from sympy import Basic, Expr, S
+from sympy import Basic, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
@@ -23,6 +23,7 @@ from exactmarkov.algebra.substitution import (
     compared,
     has_infinite_value,
 )
+from exactmarkov.algebra.unspecified import Term, sequence_named
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.syntax.grammar import FUNCTIONS, Tree, quoted, syntax_tree
 from exactmarkov.syntax.lookalikes import second_reading
@@ -36,6 +37,7 @@ _ARITY: dict[str, tuple[int, float]] = {"min": (2, math.inf), "max": (2, math.in
 _ARITY |= {"mod": (2, 2), "binomial": (2, 2)}
 _CONSTANTS = {"e": S.Exp1, "pi": S.Pi}
 _INFINITY_WITHIN = "∞ can stand alone or as a bound, but not within a formula"
+_LOWERED = re.compile(r"[₀-₉]*[ᵢⱼₖₘₙ][ᵢⱼₖₘₙ₊₋₀-₉]*")
 _PERCENTAGE = re.compile(r"[\d.]+%")
 _PLAIN_NUMBER = re.compile(r"\s*([0-9]{1,900})(?:/([1-9][0-9]{0,900}))?\s*")
 
@@ -250,6 +252,19 @@ class Builder:
         symbol = names.symbol(str(name))
         return _CONSTANTS.get(symbol.name, symbol)
 
+    def _subscripted(self, stem: Token, subscript: Tree) -> Any:
+        """Build μ_{k+1} as a term of a sequence, and μ_{k} or μ_{1} as the name μ_k or μ_1."""
+        inside = subscript if subscript.data == "bracketed" else subscript.children[0]
+        parts = inside.children if inside.data in ("bracketed", "members") else [inside]
+        name, own = names.parts(str(stem))
+        if own or len(parts) > 1 or parts[0].data == "move":
+            raise self.refuse(f"{stem} can take only one subscript")
+        index = self.finite(parts[0])
+        if index.is_Symbol or (index.is_Integer and index >= 0):
+            return Symbol(f"{name}_{index}")
+        letters = sorted((s.name for s in index.free_symbols), key=lambda s: (s.isupper(), s))
+        return Term(sequence_named(name, letters[0] if letters else "k"), index)
+
     def _call(self, head: Token, *parts: Tree) -> Expr:
         name = head[:-1].strip().lower()
         arguments = [self.formula(part) for part in parts]
@@ -298,10 +313,20 @@ def parse(text: str) -> Any:
     """
     if plain := _PLAIN_NUMBER.fullmatch(text):
         return sp.Rational(int(plain[1]), int(plain[2] or 1))
+    text = _LOWERED.sub(lambda low: f"_{{{unicodedata.normalize('NFKC', low[0])}}}", text)
     builder = Builder(text)
     if doubt := second_reading(text):
         raise builder.refuse(doubt)
-    return builder.build(syntax_tree(text))
+    return builder.build(syntax_tree(text, _with_stems if re.search(r"_[({]", text) else None))
+
+
+def _with_stems(tokens: list[Token]) -> list[Token]:
+    """Tell the grammar which names have a subscript in brackets."""
+    followers = [token.type for token in tokens[1:]] + [""]
+    return [
+        token.update("STEM") if (token.type, follower) == ("NAME", "UNDERSCORE") else token
+        for token, follower in zip(tokens, followers, strict=True)
+    ]
 
 
 def _largest_number(expr: Expr) -> Expr:

@@ -18,10 +18,11 @@ from exactmarkov.algebra.memo import Memo
 from exactmarkov.algebra.numbers import exact_number
 from exactmarkov.algebra.printing import label, mentioned
 from exactmarkov.algebra.substitution import checked_power
+from exactmarkov.algebra.unspecified import is_sequence
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.syntax.grammar import quoted
 from exactmarkov.syntax.parser import parse
-from exactmarkov.syntax.subscripts import refuse_functions, refuse_shifted
+from exactmarkov.syntax.subscripts import refuse_functions, with_terms
 
 _LISTS = (list, tuple, set, frozenset)
 
@@ -45,6 +46,7 @@ class Reader:
         self.met = set(self._symbols.values())
         #: The conditions of the `Formula`s that have been read.
         self.provided: Boolean = S.true
+        self._has_sequences = any(map(is_sequence, self.met))
         self._typed: dict[Symbol, str] = {}
         self._texts: list[str] = []
         self._read = Memo()
@@ -70,7 +72,11 @@ class Reader:
         changes = {}
         if text is not None:
             self._texts.append(text)
-        for symbol in sorted(value.free_symbols, key=names.order):
+        symbols = value.free_symbols
+        if self._has_sequences or any(map(is_sequence, symbols)):
+            value = with_terms(value, self._symbols, typed=text is not None)
+            symbols = value.free_symbols
+        for symbol in sorted(symbols, key=names.order):
             if text is not None and names.parts(symbol.name) not in self._symbols:
                 self._typed[symbol] = text
             if self.named(symbol) != symbol:
@@ -154,13 +160,7 @@ class Reader:
 
 
 def _parsed(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    try:
-        return parse(value)
-    except InvalidModelError:
-        refuse_shifted(value)
-        raise
+    return parse(value) if isinstance(value, str) else value
 
 
 def is_collection(value: object) -> bool:

@@ -20,13 +20,8 @@ DECAY = MarkovProcess({(0, 1): "s*t"})
 
 REFUSED = {
     "may be a sequence": [
-        lambda: line("λ_k", 1),
-        lambda: line("λ_n", "n"),
-        lambda: line(1, "μ_{k+1}", 5),
-        lambda: line("λₖ", 1),
-        lambda: line(sp.Symbol("lamda_j"), 1),
+        lambda: MarkovProcess({(0, 1): "μ_{k+1}"}),
         lambda: line("λ", 1).subs(λ="a_k"),
-        lambda: rules({"k -> k + m for m >= 1": "a_m", "k -> 0": 1}),
         lambda: rules({"(i, j) -> (i + 1, j)": "p_ij"}),
         lambda: MarkovProcess.from_embedded(FLIP, "ν_i"),
         lambda: SemiMarkovProcess(FLIP, "τ_k"),

@@ -10,6 +10,7 @@ from sympy.printing.latex import LatexPrinter
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printers.latex_words import latex_words, sign
 from exactmarkov.algebra.printers.layout import Arrangement, enclosed, lead_in, leads_with_fraction
+from exactmarkov.algebra.unspecified import Term
 
 #: Bases on which a bare exponent would seem to belong to a part.
 _BRACKETED_BASES = (
@@ -32,6 +33,7 @@ class TexPrinter(Arrangement, LatexPrinter):  # type: ignore[misc]
     _signs: ClassVar = {
         **{"==": "=", "!=": r"\neq", "<=": r"\leq", ">=": r"\geq", " ∈ ℤ": r" \in \mathbb{Z}"},
         **{" and ": r" \text{ and } ", " or ": r" \text{ or } ", "not ": r"\text{not }"},
+        " for ": r" \text{ for } ",
         **{"{%s}": r"\{%s\}", "…": r"\dots", " ∪ ": r" \cup ", " ∖ ": r" \setminus "},
     }
 
@@ -44,6 +46,10 @@ class TexPrinter(Arrangement, LatexPrinter):  # type: ignore[misc]
         return _latex_name(stem) + (f"_{{{below}}}" if subscript else "")
 
     _print_Dummy = _print_Symbol
+
+    def _print_Term(self, term: Term, exp: str | None = None) -> str:
+        written = f"{_latex_name(term.stem)}_{{{self._print(term.index)}}}"
+        return written + (f"^{{{exp}}}" if exp else "")
 
     def _print_Rational(self, expr: sp.Rational) -> str:
         minus, top = "-" if expr.p < 0 else "", fmpz(abs(expr.p))

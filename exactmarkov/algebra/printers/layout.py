@@ -10,7 +10,9 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.atoms import outermost
 from exactmarkov.algebra.printers.letters import Letters
-from exactmarkov.algebra.signs import goes_left
+from exactmarkov.algebra.signs import ANY, NONNEGATIVE, SIGNS, goes_left
+from exactmarkov.algebra.signs import relation as written_fact
+from exactmarkov.algebra.unspecified import STATEMENTS, Converges, LeastSign, Term
 
 _TIME = sp.Symbol("t")
 _LONG_SUM, _LONG_FACTOR = 200, 20  # for speed: from so many terms on, SymPy's sorting is skipped
@@ -97,7 +99,8 @@ def _degree(term: Expr) -> float:
 
 
 def _is_linear(expr: Expr) -> bool:
-    return all(term.is_Rational or term.as_coeff_Mul()[1].is_Symbol for term in expr.args)
+    parts = (term.as_coeff_Mul()[1] for term in expr.args)
+    return all(part.is_Rational or isinstance(part, sp.Symbol | Term) for part in parts)
 
 
 def _common_denominator(expr: Expr) -> int:
@@ -119,7 +122,8 @@ def _rank(factor: Expr) -> tuple[int, object]:
     elif isinstance(factor, sp.binomial | sp.rf):
         rank = 3
     elif exponent.is_Rational:
-        rank = 3 if base == _TIME else 1 if base.is_Symbol else 2 if base.is_Add else 6
+        is_letter = base.is_Symbol or isinstance(base, Term)
+        rank = 3 if base == _TIME else 1 if is_letter else 2 if base.is_Add else 6
     else:
         rank = 4 if base is S.Exp1 else 5
     return rank, sp.default_sort_key(base) if len(base.args) < _LONG_FACTOR else ()
@@ -226,11 +230,34 @@ class Arrangement:
         return self._print(sp.Pow(-1, S.Half, evaluate=False)) if taken else "i"
 
     def _print_Relational(self, relation: sp.Rel) -> str:
+        if isinstance(relation.rhs, STATEMENTS):
+            relation = relation.reversed
+        if isinstance(relation.lhs, Converges):
+            sign = "<" if 1 in SIGNS[type(relation)] else "=="
+            return (
+                f"{self._print(relation.lhs.args[0])} {self._sign(sign)} {self._print(S.Infinity)}"
+            )
+        if isinstance(relation.lhs, LeastSign):
+            return self._for_all(relation.lhs, SIGNS[type(relation)])
         if _is_wholeness(relation):
             return self._print(relation.lhs.args[0]) + self._sign(" ∈ ℤ")
         if not isinstance(relation, sp.Eq) and goes_left(relation.rhs, relation.lhs):
             relation = relation.reversed  # undo the order that SymPy's Piecewise gives
         return f" {self._sign(relation.rel_op)} ".join(map(self._print, relation.args))
+
+    def _for_all(self, statement: LeastSign, signs: frozenset[int]) -> str:
+        """Write "p_k < 1 for k ≥ 0", or that this is not so."""
+        if not signs <= NONNEGATIVE:
+            return self._sign("not ") + self._bracketed(self._for_all(statement, ANY - signs))
+        (index,), (first, last) = statement.args[0].variables, statement.ends
+        if first == last or not statement.at(index).has(index):
+            return self._print(written_fact((statement.at(first), signs)))
+        low, high, at_most = self._print(first), self._print(last), self._sign("<=")
+        with self.letters.binding(index):
+            claim, k = self._print(written_fact((statement.at(index), signs))), self._print(index)
+        if last is S.Infinity:
+            return f"{claim}{self._sign(' for ')}{k} {self._sign('>=')} {low}"
+        return f"{claim}{self._sign(' for ')}{low} {at_most} {k} {at_most} {high}"
 
     def _print_And(self, condition: Boolean) -> str:
         word = self._sign(" and " if isinstance(condition, sp.And) else " or ")

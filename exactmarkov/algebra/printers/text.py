@@ -17,6 +17,7 @@ from exactmarkov.algebra.printers.layout import (
     leads_with_fraction,
     runs_on,
 )
+from exactmarkov.algebra.unspecified import Term
 
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -30,6 +31,8 @@ def _needs_dot(written: str, previous: Expr, word: str, factor: Expr) -> bool:
         return False
     if previous.is_Float or (word[0] == "(" and written[-1] in "CHΓζδ"):  # H(n) is a function
         return True
+    if isinstance(previous, Term) and previous.index.is_Integer:
+        previous = sp.Symbol(previous.stem)
     if previous.is_Function or not all(f.as_base_exp()[1].is_Rational for f in (previous, factor)):
         return True
     return bool(
@@ -56,6 +59,12 @@ class TextPrinter(Arrangement, StrPrinter):  # type: ignore[misc]
         return f"{letter}_{subscript}" if subscript else letter
 
     _print_Dummy = _print_Symbol
+
+    def _print_Term(self, term: Term) -> str:
+        letter, index = names.LETTERS.get(term.stem, term.stem), self._print(term.index)
+        if index.isdigit():
+            return letter + index.translate(_LOWERED)
+        return f"{letter}_{index}" if len(index) == 1 else f"{letter}_{{{index.replace(' ', '')}}}"
 
     def _print_Rational(self, expr: sp.Rational) -> str:
         return str(fmpz(expr.p)).replace("-", "−") + (f"/{fmpz(expr.q)}" if expr.q != 1 else "")

@@ -11,7 +11,16 @@ from exactmarkov.algebra.building import PolynomialBuilder
 from exactmarkov.algebra.certified.enclosure import interval
 from exactmarkov.algebra.field import Field, factored, is_zero
 from exactmarkov.algebra.regions.chart import Chart, Span
-from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Signs, product
+from exactmarkov.algebra.signs import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    POSITIVE,
+    Cube,
+    Signs,
+    product,
+)
+from exactmarkov.algebra.unspecified import Term
 from exactmarkov.errors import UndecidedError
 
 #: A way to tell the signs of an atom's arguments.
@@ -24,9 +33,12 @@ _SHARP_UP_TO, _ROUGH_UP_TO = 12, 300  # powers of an exponential, to which its b
 _MOST_LOGARITHMS, _DEEPEST_ROOT, _WIDEST_SHIFT = 50, 12, 6
 
 
-def signs_by_bounds(expr: Expr, chart: Chart, signs: SignsOf) -> Signs:
-    """Return the signs that a formula may have if each atom moves freely within its bounds."""
-    field = Field([expr])
+def signs_by_bounds(expr: Expr, chart: Chart, signs: SignsOf, given: Cube = ()) -> Signs:
+    """Return the signs that a formula may have if each atom moves freely within its bounds.
+
+    The `given` facts bind the atoms further.
+    """
+    field = Field([expr, *(fact for fact, _ in given)])
     element, variables = field(expr), list(field.generators)
     for slot, atom in enumerate(field.generators):
         if not atom.is_Symbol:
@@ -35,6 +47,8 @@ def signs_by_bounds(expr: Expr, chart: Chart, signs: SignsOf) -> Signs:
             if known := _short_bounds(atom, degree, signs):
                 chart = chart.declare(variables[slot], known)
     build = PolynomialBuilder(variables)
+    for fact, allowed in given:
+        chart = chart.absorb(build(field(fact).p) / build(field(fact).q), allowed) or chart
     return chart.signs(build(element.p) / build(element.q) if variables else field.expr(element))
 
 
@@ -53,6 +67,8 @@ def bounds(atom: Expr, signs: SignsOf) -> Span | None:
             return Span(*ends)
     if atom.is_Atom:
         return None
+    if isinstance(atom, Term):
+        return Span(S.Zero)
     if atom.is_Pow or isinstance(atom, sp.exp):
         return _of_power(atom, signs)
     if isinstance(atom, sp.floor | sp.ceiling | sp.Mod):
@@ -64,8 +80,13 @@ def bounds(atom: Expr, signs: SignsOf) -> Span | None:
     if isinstance(atom, sp.sin | sp.cos):  # the upper end is open, so it lies just above 1
         return Span(S.NegativeOne, 1 + S.Half**_BITS, attained=True)
     if (parts := _positive_if(atom)) and all(signs(part) == POSITIVE for part in parts):
-        return Span(S.Zero, attained=isinstance(atom, sp.Sum))  # it may be empty
+        return Span(S.Zero, attained=isinstance(atom, sp.Sum) and _may_be_empty(atom, signs))
     return None
+
+
+def _may_be_empty(total: sp.Sum, signs: SignsOf) -> bool:
+    ranges = (last - first for _, first, last in total.limits if last is not S.Infinity)
+    return not all(signs(length) <= NONNEGATIVE for length in ranges)
 
 
 def _of_rounding(atom: Expr, signs: SignsOf) -> Span | None:

@@ -24,6 +24,7 @@ from exactmarkov.algebra.regions import smt
 from exactmarkov.algebra.regions.bounds import bounds, same_sign, signs_by_bounds
 from exactmarkov.algebra.regions.chart import Chart, Span
 from exactmarkov.algebra.regions.disguise import is_disguised_zero
+from exactmarkov.algebra.regions.statements import by_comparison, instances
 from exactmarkov.algebra.signs import (
     ANY,
     NEGATIVE,
@@ -38,6 +39,7 @@ from exactmarkov.algebra.signs import (
     flipped,
     product,
 )
+from exactmarkov.algebra.unspecified import STATEMENTS, Converges, Term, is_sequence
 from exactmarkov.errors import UndecidedError
 
 T = TypeVar("T")
@@ -79,6 +81,9 @@ class Constraints:
         integers = self.integers | {symbol for symbol in new if integer or symbol.is_integer}
         chart, facts = self.chart, self.facts
         for symbol in new:
+            if is_sequence(symbol):  # only its terms have signs
+                chart = chart.declare(symbol, Span(S.Zero))
+                continue
             span = _own_signs(symbol) if signs is None else signs
             if span <= NONNEGATIVE or span <= NONPOSITIVE:
                 side, edge = max(span) or -1, S.Zero
@@ -189,9 +194,20 @@ class Constraints:
         if is_rational_function(factor):
             signs &= self.chart.signs(factor)
             return signs if len(signs) == 1 else signs & self._beyond_loose_bounds(factor)
+        if factor.has(Term):
+            return signs & self._by_statements(factor)
         if is_disguised_zero(factor, self.chart, self.integers):
             return ZERO
         return signs & signs_by_bounds(factor, self.chart, self.plain_signs)
+
+    def _by_statements(self, factor: Expr) -> Signs:
+        """Return the signs of a formula in unspecified terms, or of a statement about them."""
+        if isinstance(factor, Converges):
+            facts = ((self.reduce(fact), signs) for fact, signs in self.facts)
+            return by_comparison(factor, facts, self.plain_signs)
+        cubes = (self.facts, *(cube for clause in self.clauses for cube in clause))
+        given = instances(factor, (fact for cube in cubes for fact in cube), self.plain_signs)
+        return signs_by_bounds(factor, self.chart, self.plain_signs, tuple(given))
 
     def _beyond_loose_bounds(self, factor: Expr) -> Signs:
         """Compare an integer with the loose bounds on integers: n − k + 1 > 0 if n − k ≥ 0."""
@@ -241,6 +257,8 @@ class Constraints:
                 f"{text(original)} seems to be 0 for all values, but that cannot be proved; "
                 "write it in a simpler form"
             )
+        if isinstance(expr, STATEMENTS):  # it is nothing to the chart, or to z3
+            return self._with(facts=(*self.facts, told))._within_clauses()
         if self.is_integer(expr):
             expr, signs = self._sharpened(expr, signs)
             if not signs:
@@ -322,6 +340,10 @@ class Constraints:
         is_open = self._is_loose_in(symbols) or (gaps and len(related) >= len(gaps) + 2)
         if is_open and not self._may_hold(related):
             return None
+        return self._within_clauses()
+
+    def _within_clauses(self) -> Self | None:
+        """Drop the cubes that cannot hold any more."""
         if not self.clauses:
             return self
         region: Self | None = self._with(clauses=())

@@ -16,6 +16,7 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, ZERO
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import has_infinite_value, written_out
+from exactmarkov.algebra.unspecified import Converges, Term
 from exactmarkov.errors import InvalidModelError, TooLargeError, UndefinedError
 
 _MOST_REFINING = 3  # for speed: with more equations among real parameters, no case is refined
@@ -171,6 +172,8 @@ def _is_defined(part: sp.Basic, region: Region) -> bool:
         return _never_vanishes(base, region) or region.always(part.exp, NONNEGATIVE)
     if isinstance(part, sp.Sum | sp.Product):
         _, first, last = part.limits[-1]
+        if last is S.Infinity and isinstance(part, sp.Sum) and part.has(Term):
+            return region.known_sign(Converges(part)) == 1
         count = region.reduce(last - first + 1)
         return bool(not count.is_Rational or (count.is_Integer and count >= 0))
     if isinstance(part, sp.factorial | sp.gamma) and region.is_integer(part.args[0]):

@@ -27,9 +27,11 @@ from exactmarkov.algebra.memo import Memo
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.size import size
+from exactmarkov.algebra.spelling.gathering import gathered
 from exactmarkov.algebra.spelling.products import ProductWriter
 from exactmarkov.algebra.spelling.ranges import common_ranges, kindred_sums, lengthened_harmonics
 from exactmarkov.algebra.spelling.surds import cancelling_sums, high_powers, without_cancellation
+from exactmarkov.algebra.unspecified import Term
 from exactmarkov.errors import TooLargeError
 
 # For speed; the other small numbers in this module weigh spellings, and are for display.
@@ -56,9 +58,10 @@ def tidy(expr: Expr, region: Region, like: Expr = S.One) -> Expr:
     if expr.is_Number:
         return expr
     try:
-        return _best(_inside_functions(expr, region), region, like)
+        best = _best(_inside_functions(expr, region), region, like)
     except TooLargeError:  # as for exponentials of far different rates; it is right as it stands
         return expr
+    return min(gathered(best), gathered(expr), key=size) if expr.has(Term) else best
 
 
 def _best(expr: Expr, region: Region, like: Expr) -> Expr:

@@ -27,6 +27,7 @@ from exactmarkov.algebra.size import size
 from exactmarkov.algebra.spelling.piecewise import answer, piecewise
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import has_infinite_value
+from exactmarkov.algebra.unspecified import Term
 from exactmarkov.errors import UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import StartLaw
@@ -251,10 +252,12 @@ class Walk:
         if has_infinite_value(far):
             return far
         earned = (t * near + s * far) / across
-        if (left and right) or not earned.has(sp.Sum) or (block.infinite and block.exits_down):
+        is_general = earned.has(Term) and not (block.infinite and right)
+        has_tails = block.infinite and block.exits_down and not is_general
+        if (left and right) or not earned.has(sp.Sum) or has_tails:
             return earned
         crossings = self._edge_by_edge(block, state, paid)
-        if not block.infinite:
+        if not block.infinite or is_general:
             return min(earned, crossings, key=lambda way: size(tidy(way, region)))
         return earned if crossings.has(sp.Sum) or has_infinite_value(crossings) else crossings
 

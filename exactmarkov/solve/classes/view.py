@@ -14,7 +14,8 @@ from sympy import Expr, S, Set
 
 from exactmarkov.algebra.printing import label
 from exactmarkov.algebra.regions.region import Case, Region
-from exactmarkov.errors import MarkovError, NoClosedFormError, NotUniqueError
+from exactmarkov.algebra.unspecified import sequences_among
+from exactmarkov.errors import MarkovError, NoClosedFormError, NotUniqueError, UndecidedError
 from exactmarkov.model.description import Description
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.model.states import Place
@@ -260,12 +261,21 @@ class Classes(ABC, Generic[M, P, V]):
         jumps = self.recurrence(part, region, of_jumps=True)
         if self.escapes(part, region):
             irregular = self.explodes(region)
-            return Nature(kind, jumps, irregular, not irregular and self.far_rate(region) == 0)
+            return Nature(kind, jumps, irregular, not irregular and self._slows_down(region))
         far = self.far(region) if self.leads_far(part, region) else None
         if far is None or self.recurrence(far, region) != NULL_RECURRENT:
             return Nature(kind, jumps)
-        slow = self.has_finite_mass(region, of_jumps=True) or self.far_rate(region) == 0
+        slow = self.has_finite_mass(region, of_jumps=True) or self._slows_down(region)
         return Nature(kind, jumps, zero_rate=slow)
+
+    def _slows_down(self, region: Region) -> bool | None:
+        """Say whether the far rate is 0; None for unspecified rates, where no series decides it."""
+        try:
+            return bool(self.far_rate(region) == 0)
+        except UndecidedError:
+            if sequences_among(region.symbols):
+                return None
+            raise
 
     def ways_off(self, region: Region) -> list[P]:
         """Return the far part, if paths can tend to infinity outside every closed class."""

@@ -15,10 +15,12 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
+from exactmarkov.algebra import names
 from exactmarkov.algebra.field import Field, cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.algebra.unspecified import is_unspecified
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.linear.echelon import LinearForm, combined, solved, value_of
 from exactmarkov.model.levels import REACH, Levels, Node, Step, peeled
@@ -200,15 +202,21 @@ class Climbing(_OneWay):
             return {}
         falls: LinearForm = {reset.amount: falling(reset) for reset in resets[1:]}
         far = self._survival.pieces[-1].terms[0] if self.escaping() else S.Zero
-        if far.has(sp.Product):  # its limit has no formula
+        if is_unspecified(self._up) and far != 0:
+            index = names.index("i")
+            lost = sp.Product(
+                tidy(at(self._up, index), self.region), (index, step.amount, S.Infinity)
+            )
+        elif far.has(sp.Product):  # its limit has no formula
             return falls | {resets[0].amount: falling(resets[0])}
-        lost = limit(far, self.region) / self._survival.at(S(step.amount), self.region)
+        else:
+            lost = limit(far, self.region) / self._survival.at(S(step.amount), self.region)
         return falls | {resets[0].amount: step.weight * (1 - lost) - sp.Add(*falls.values())}
 
     def escaping(self) -> frozenset[int]:
         """A product of chances 1/(1 + odds) is positive if the odds have a finite sum."""
         odds = cancel(1 / self._up - 1, along(self.region))
-        return ONE_PHASE if convergence.test(odds, self.region).converges else NO_PHASE
+        return ONE_PHASE if accumulate.test(self.high(odds), self.region).converges else NO_PHASE
 
     def _test(self, reward: Expr) -> convergence.Test:
         return accumulate.test(self.earned(Step(0, self.top, S.One), reward), self.region)
@@ -229,7 +237,7 @@ class Climbing(_OneWay):
 
     def explodes(self) -> bool:
         """A path that climbs for ever passes each level once."""
-        return convergence.test(1 / self.rate, self.region).converges
+        return accumulate.test(self.high(1 / self.rate), self.region).converges
 
     def heavy(self, reward: list[Expr], phases: set[int]) -> set[Node]:
         """Test the reward of a climb."""
