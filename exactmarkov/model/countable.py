@@ -18,7 +18,8 @@ from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.jumps import jumps
-from exactmarkov.model.level_structure import find_levels, is_fan
+from exactmarkov.model.level_ranges import is_fan
+from exactmarkov.model.level_structure import find_levels
 from exactmarkov.model.levels import REACH, Levels, Step
 from exactmarkov.model.rules import Rules
 from exactmarkov.model.states import Coordinates, Lattice
@@ -91,8 +92,13 @@ class Countable(Description, Lattice):
         levels, (level, phase) = self.levels, self.node(place, region)
         low = levels.nodes(levels.top)
         steps = [(i, s) for i in levels.phases for s in levels.tails[i] if s.phase == phase]
-        if any(step.fan for node in low for step in levels.row(node)) or any(
-            s.fan or (s.reset and region.vanishes(sp.sympify(level - s.amount))) for _, s in steps
+        if (
+            levels.has_falls
+            or any(step.fan for node in low for step in levels.row(node))
+            or any(
+                s.fan or (s.reset and region.vanishes(sp.sympify(level - s.amount)))
+                for _, s in steps
+            )
         ):
             raise NoClosedFormError(
                 "the balance equation of this state has infinitely many terms, or a sum of "

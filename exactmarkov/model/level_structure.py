@@ -1,7 +1,9 @@
 """Finding the levels and phases of some rules, or what stands in the way."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -10,34 +12,26 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.regions.region import Region, Split
-from exactmarkov.algebra.substitution import substitute
-from exactmarkov.model.levels import REACH, Layout, Levels, Node, NoLevelsError, Step, peeled
-from exactmarkov.model.rules import Move, Rules, bounds
-from exactmarkov.series.pieces import sequence
-from exactmarkov.series.sequence import Piece
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.linear.system import components
+from exactmarkov.model.level_ranges import is_fan, last_piece, moves_from
+from exactmarkov.model.levels import (
+    REACH,
+    Layout,
+    Levels,
+    Node,
+    NoLevelsError,
+    PeriodError,
+    Step,
+    peeled,
+)
+from exactmarkov.model.rules import Move, Rules
 from exactmarkov.series.terms import at
-from exactmarkov.series.zeros import zeros_apart
 from exactmarkov.syntax.grammar import quoted
 
 # Past these there is no method: the work would take too long.
 _MOST_PHASES = 60
 _MOST_LOW_STATES = 2_000
-_MOST_JUMPS = 400  # of one rule with `for`, that are taken one by one
-
-
-def _last_piece(expr: Expr, first: int, region: Region, zeros: bool = True) -> Piece:
-    """Return the formulas that an expression in K has from some index on, past any lone zeros."""
-    try:
-        seq = sequence(expr, sp.Integer(first), S.Infinity, region)
-        piece = (zeros_apart(seq, region) if zeros else seq).pieces[-1]
-    except Split:
-        raise NoLevelsError(
-            "where a rule applies depends on the parameters; give them values with subs"
-        ) from None
-    if not piece.first.is_Integer:
-        raise NoLevelsError("its rules change at a symbolic level")
-    return piece
 
 
 class _Tail:
@@ -50,9 +44,9 @@ class _Tail:
 
     def formula(self, expr: Expr, zeros: bool = True) -> Expr:
         """Return the one formula far out; with `zeros`, `top` passes its last zero too."""
-        first, _, terms = _last_piece(expr, 1, self.region, zeros)
+        first, _, terms = last_piece(expr, 1, self.region, zeros)
         if len(terms) > 1:
-            raise NoLevelsError("its rules change with a period")
+            raise PeriodError(len(terms))
         self.top = max(self.top, int(first))
         return terms[0]
 
@@ -61,7 +55,7 @@ class _Tail:
         return bool(self.formula(sp.Piecewise((1, condition), (0, True))))
 
 
-def _layout(rules: Rules) -> Layout:
+def _layout(rules: Rules, stride: int = 1) -> Layout:
     endless = [n for n, ends in enumerate(rules.box) if any(end.is_infinite for end in ends)]
     if rules.sizes:
         raise NoLevelsError("a size, a threshold or a jump is a symbol; give it a value with subs")
@@ -71,11 +65,11 @@ def _layout(rules: Rules) -> Layout:
             "classes of a product form are known"
         )
     low, high = rules.box[endless[0]]
-    sides = (
-        [K, -K - 1]
-        if low.is_infinite and high.is_infinite
-        else [high - K if low.is_infinite else low + K]
-    )
+    distances = [stride * K + remainder for remainder in range(stride)]
+    if low.is_infinite and high.is_infinite:
+        sides = [*distances, *(-1 - distance for distance in distances)]
+    else:
+        sides = [high - distance if low.is_infinite else low + distance for distance in distances]
     counts = (len(sides) if n in endless else b - a + 1 for n, (a, b) in enumerate(rules.box))
     if sp.prod(counts) > _MOST_PHASES:
         raise NoLevelsError(f"it has more than {_MOST_PHASES} phases")
@@ -103,67 +97,6 @@ def last_state(rules: Rules) -> Boolean:
     return (coordinate >= min(ends)) & (coordinate <= max(ends))
 
 
-def is_fan(move: Move) -> bool:
-    """Say whether a rule has an unbounded range."""
-    if move.spread is None:
-        return False
-    (ends,) = bounds(move.over, [move.spread])
-    return any(end.is_infinite for end in ends)
-
-
-def _single(move: Move, value: int) -> Move:
-    """Return the move of a rule with `for` at one value of its index."""
-    index = {move.spread: sp.Integer(value)}
-    target = tuple(entry.xreplace(index) for entry in move.target)
-    guard = (move.guard & move.over).xreplace(index)
-    return Move(move.text, guard, target, substitute(move.weight, index))
-
-
-def _unrolled(move: Move) -> list[Move]:
-    """Return the single moves of a rule with a bounded range."""
-    if move.spread is None:
-        return [move]
-    ((low, high),) = bounds(move.over, [move.spread])
-    if not (low.is_Integer and high.is_Integer and high - low < _MOST_JUMPS):
-        raise NoLevelsError(f"the range of {quoted(move.text)} is long, or grows with the state")
-    return [_single(move, value) for value in range(low, high + 1)]
-
-
-def _fanned(move: Move, region: Region) -> list[Move]:
-    """Split an unbounded range into single moves, and a fan in REACH none of whose weights is 0."""
-    assert move.spread is not None
-    ((low, high),) = bounds(move.over, [move.spread])
-    if not (low.is_Integer and high is S.Infinity) or move.over.has(K):
-        raise NoLevelsError(f"the range of {quoted(move.text)} is not of the form m >= 1")
-    scale, size = sp.expand_power_exp(move.weight).as_independent(move.spread, as_Add=False)
-    if size.has(K):
-        raise NoLevelsError(f"the law of the jump in {quoted(move.text)} changes with the state")
-    counted = sp.Piecewise((size, move.over), (0, True)).xreplace({move.spread: low + K})
-    first, _, terms = _last_piece(counted, 0, region)
-    if first > _MOST_JUMPS or (len(terms) > 1 and 0 in terms):
-        raise NoLevelsError(f"{quoted(move.text)} does not spread over consecutive levels")
-    singles = [_single(move, low + n) for n in range(first)]
-    if terms == (0,):
-        return singles
-    index = {move.spread: low + first + REACH}
-    rest = at(terms[0], first + REACH) if len(terms) == 1 else size.xreplace(index)
-    target = tuple(entry.xreplace(index) for entry in move.target)
-    return [*singles, Move(move.text, move.guard, target, scale * rest, REACH)]
-
-
-def _moves_from(rules: Rules, rule: Move, state: Sequence[Expr], region: Region) -> list[Move]:
-    """Return the single moves and the fan of a rule from a state, which may be in terms of K."""
-    here = dict(zip(rules.coordinates, state, strict=True))
-    guard, over, weight = (part.xreplace(here) for part in (rule.guard, rule.over, rule.weight))
-    target = tuple(entry.xreplace(here) for entry in rule.target)
-    move = Move(rule.text, guard, target, weight, rule.spread, over)
-    if not is_fan(rule):
-        return _unrolled(move)
-    if not (landing := rules.where_at(target)).has(K):
-        move = move._replace(over=over & landing)
-    return _fanned(move, region) if is_fan(move) else _unrolled(move)
-
-
 def _first_target(move: Move) -> tuple[Expr, ...]:
     return tuple(entry.xreplace({REACH: S.Zero}) for entry in move.target)
 
@@ -174,8 +107,8 @@ def _step(layout: Layout, move: Move, target: tuple[Expr, ...]) -> Step:
     for phase, template in enumerate(layout.templates):
         origin = [at(entry, 0) for entry in template] if reset else template
         gaps = [sp.expand(a - b) for a, b in zip(target, origin, strict=True)]
-        slope = template[layout.axis].coeff(K)
-        amount = gaps.pop(layout.axis) * slope
+        slope = layout.slope(phase)
+        amount = gaps.pop(layout.axis) / slope
         spread = [sp.expand(a - b) for a, b in zip(move.target, _first_target(move), strict=True)]
         along = [slope * REACH * int(fan and n == layout.axis) for n in range(len(target))]
         if amount.is_Integer and (amount >= 0 or not reset) and not any(gaps) and spread == along:
@@ -191,7 +124,9 @@ def _tail_steps(rules: Rules, layout: Layout, phase: int, tail: _Tail) -> tuple[
     steps: list[Step] = []
     for rule in rules.moves:
         if tail.holds(layout.along(rule.guard, phase)):
-            for move in _moves_from(rules, rule, template, tail.region):
+            moves, falls = moves_from(rules, layout, rule, template, tail.region)
+            steps += falls
+            for move in moves:
                 steps += _far_step(rules, layout, move, tail) if tail.holds(move.guard) else []
     merged: dict[Step, Expr] = {}
     for step in peeled(steps, 1):
@@ -231,15 +166,66 @@ def _low_steps(rules: Rules, layout: Layout, top: int, region: Region) -> dict[N
             assert node is not None  # only the phases without any state were dropped
             steps.append(Step(node[1], node[0], weight, reset=True))
         for rule in (fan for fan in fans if rules.at(fan.guard, point)):
-            moves = _moves_from(rules, rule, sp.Tuple(*point), region)
+            moves, _ = moves_from(rules, layout, rule, sp.Tuple(*point), region)
             steps += [_step(layout, move, _first_target(move)) for move in moves if move.guard]
         found[points[point]] = [step for step in steps if not region.is_always_zero(step.weight)]
     return found
 
 
 def find_levels(rules: Rules, region: Region) -> Levels:
-    """Find the structure of some rules, or say what stands in the way."""
-    layout = _layout(rules)
+    """Find the structure of some rules, or say what stands in the way.
+
+    A common divisor of the jumps is folded into the phase as a period is. The exception is for
+    weights that vary with the state, where some move joins the remainders: they may have a common
+    factor, which they would not have as phases.
+    """
+    levels = _with_periods(rules, region, 1)
+    if (divisor := _divisor(levels)) > 1:
+        with suppress(NoLevelsError):
+            folded = _with_periods(rules, region, levels.layout.stride * divisor)
+            varies = any(step.weight.has(K) for steps in levels.tails for step in steps)
+            if not varies or _count_parts(folded) > _count_parts(levels):
+                return folded
+    return levels
+
+
+def _with_periods(rules: Rules, region: Region, stride: int) -> Levels:
+    """Widen the levels until no rule changes with a period, or the phases are too many."""
+    while True:
+        try:
+            return _on_layout(rules, _layout(rules, stride), region)
+        except PeriodError as found:
+            stride *= found.period
+
+
+def _divisor(levels: Levels) -> int:
+    """Return the least d such that, in each class of phases, the cycles' rises have a gcd in d."""
+    shifts = [(i, s) for i in levels.phases for s in levels.tails[i] if not s.reset]
+    ends = {i: {s.phase for source, s in shifts if source == i} for i in levels.phases}
+    divisor = 1
+    for part in components(ends):
+        order, heights, common = [part[0]], {part[0]: 0}, 0
+        for phase in order:
+            for step in (s for source, s in shifts if source == phase and s.phase in part):
+                if step.phase not in heights:
+                    heights[step.phase] = heights[phase] + step.amount
+                    order.append(step.phase)
+                gap = heights[phase] + step.amount - heights[step.phase]
+                common = math.gcd(common, 1 if step.fan else gap)
+        divisor = math.lcm(divisor, common or 1)
+    return divisor
+
+
+def _count_parts(levels: Levels) -> int:
+    """Return the number of sets of phases between which there is no step either way."""
+    beside: dict[int, set[int]] = {phase: set() for phase in levels.phases}
+    for (_, phase), step in levels.links():
+        beside[phase].add(step.phase)
+        beside[step.phase].add(phase)
+    return len(components(beside))
+
+
+def _on_layout(rules: Rules, layout: Layout, region: Region) -> Levels:
     tail = _Tail(rules, layout, region)
     lasting = tail.lasting
     _require_few(tail.top)
@@ -254,6 +240,9 @@ def find_levels(rules: Rules, region: Region) -> Levels:
         for phase, template in enumerate(occupied)
     )
     steps = [step for steps in tails for step in steps]
+    falls = any(step.landing is not None for step in steps)
+    if falls and all(step.reset or step.amount < 0 for step in steps):
+        raise NoLevelsError("a range grows with the state, and no step leads up")
     top = max([tail.top, *(step.amount + 1 if step.reset else -step.amount for step in steps)])
     _require_few(top * len(tails))
     low = _low_steps(rules, layout, top, region)

@@ -1,12 +1,15 @@
 """Rules with one unbounded coordinate, as levels 0, 1, … with finitely many phases.
 
-The integers fold into two phases, k ≥ 0 and k < 0. From some level on, every phase has the same
-steps: shifts of the level, resets to a fixed state, and fans over all the levels above.
+The integers fold into two phases, k ≥ 0 and k < 0. Where the rules have a period d, or the jumps a
+common divisor d, a level is d consecutive values of k, and the remainder is part of the phase. From
+some level on, every phase has the same steps: shifts of the level, resets to a fixed state, fans
+over all the levels above, and falls over all those below.
 """
 
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -23,7 +26,7 @@ from exactmarkov.model.states import Coordinates, plain_point
 from exactmarkov.series.terms import at
 
 Node = tuple[int, int]  # a level and a phase
-#: How far a fan reaches above its first level.
+#: How far a fan, or a fall, reaches above its first level.
 REACH = dummy("m", "reach", integer=True, nonnegative=True)
 
 
@@ -39,6 +42,15 @@ class Layout:
         """The position of the unbounded coordinate."""
         return next(n for n, entry in enumerate(self.templates[0]) if entry.has(K))
 
+    @cached_property
+    def stride(self) -> int:
+        """The number of values of the unbounded coordinate that make up a level."""
+        return abs(int(self.slope(0)))
+
+    def slope(self, phase: int) -> Expr:
+        """Return what one level adds to the unbounded coordinate."""
+        return self.templates[phase][self.axis].coeff(K)
+
     def point(self, level: int | Expr, phase: int = 0) -> Coordinates:
         """Return the coordinates of a node."""
         return plain_point([at(entry, level) for entry in self.templates[phase]])
@@ -46,7 +58,7 @@ class Layout:
     def level(self, point: Coordinates, phase: int = 0) -> Expr:
         """Return the level of a point that lies in a phase."""
         moving = self.templates[phase][self.axis]
-        return sp.expand((point[self.axis] - at(moving, 0)) * moving.coeff(K))
+        return sp.expand((point[self.axis] - at(moving, 0)) / self.slope(phase))
 
     def along(self, expr: Basic, phase: int = 0) -> Basic:
         """Write a formula or a condition in the coordinates as one in the level K."""
@@ -63,7 +75,11 @@ class Layout:
         for phase, template in enumerate(self.templates):
             gaps = (a - b for a, b in zip(point, template, strict=True) if not b.has(K))
             level = self.level(point, phase)
-            if all(map(region.vanishes, gaps)) and region.at_most(S.Zero, level):
+            if (
+                all(map(region.vanishes, gaps))
+                and region.at_most(S.Zero, level)
+                and (self.stride == 1 or region.remainder(level * self.stride, self.stride) == 0)
+            ):
                 return int(level) if level.is_Integer else level, phase
         return None
 
@@ -71,7 +87,9 @@ class Layout:
 class Step(NamedTuple):
     """A move into `phase`: by `amount` levels, or if it is a reset, to the level `amount`.
 
-    A fan goes to that level and all above it, with a weight that depends on REACH.
+    A fan goes to that level and all above it, with a weight that depends on REACH. A *fall* is a
+    reset whose weight is shared among that level and all above it that are under the source:
+    `landing` gives the share of each, in REACH and K.
     """
 
     phase: int
@@ -79,10 +97,22 @@ class Step(NamedTuple):
     weight: Expr
     reset: bool = False
     fan: bool = False
+    landing: Expr | None = None
 
     def level(self, source: Any) -> Any:
         """Return the (first) level that the step leads to."""
         return self.amount if self.reset else source + self.amount
+
+    def from_level(self, source: int) -> list[Step]:
+        """Return the step from a high level as resets to where it leads."""
+        if self.landing is None:
+            weight = at(self.weight, source)
+            return [self._replace(amount=self.level(source), weight=weight, reset=True)]
+        shares = at(self.landing, source)
+        return [
+            Step(self.phase, self.amount + n, substitute(shares, {REACH: sp.Integer(n)}), True)
+            for n in range(source - self.amount)
+        ]
 
 
 class NoLevelsError(NoClosedFormError):
@@ -93,6 +123,14 @@ class NoLevelsError(NoClosedFormError):
             f"there is no method for this model: {self.args[0]}. distribution(n, start) works for "
             "a given number of steps, and truncated(m) gives a finite model that is near it"
         )
+
+
+class PeriodError(NoLevelsError):
+    """The rules would have this structure if `period` of the present levels were made into one."""
+
+    def __init__(self, period: int) -> None:
+        super().__init__("its rules change with a period")
+        self.period = period
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,10 +165,7 @@ class Levels:
             if level < self.top:
                 steps = self.low[node]
             else:
-                steps = [
-                    s._replace(amount=s.level(level), weight=at(s.weight, level), reset=True)
-                    for s in self.tails[phase]
-                ]
+                steps = [each for step in self.tails[phase] for each in step.from_level(level)]
             self._rows[node] = [s for s in peeled(steps, level + 1) if (s.amount, s.phase) != node]
         return self._rows[node]
 
@@ -140,9 +175,19 @@ class Levels:
         found: set[Node] = set()
         for step in self.low[node] if level < self.top else self.tails[phase]:
             first = step.level(level)
-            last = height if step.fan else min(first + 1, height)
+            last = height if step.fan else min(first + 1 if step.landing is None else level, height)
             found.update((end, step.phase) for end in range(first, last))
         return found - {node}
+
+    @property
+    def has_falls(self) -> bool:
+        """Whether a range grows with the state."""
+        return any(step.landing is not None for steps in self.tails for step in steps)
+
+    def links(self) -> Iterator[tuple[Node, Step]]:
+        """Yield each step of a low state, and of each phase at the first high level."""
+        for node in self.nodes(self.top + 1):
+            yield from ((node, step) for step in self.row(node))
 
     @cached_property
     def span(self) -> int:
@@ -156,6 +201,16 @@ class Levels:
     def stretch(self) -> int:
         """A path of shifts that rises, or falls, by more has a cycle of phases that does too."""
         return len(self.tails) * self.span
+
+
+def at_level(formula: Expr, level: Expr) -> Expr:
+    """Put a level for K. In an exponent (n - 1)/2 is written ⌊n/2⌋, so that no surd comes of it."""
+    offset, rest = level.as_coeff_Add()
+    if not offset.is_Integer:
+        whole = sp.floor(rest) + sp.ceiling(offset)
+        powers = [power for power in formula.atoms(sp.Pow, sp.exp) if power.exp.has(K)]
+        formula = formula.xreplace({power: at(power, whole) for power in powers})
+    return at(formula, level)
 
 
 def peeled(steps: list[Step], first: int) -> list[Step]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -14,12 +15,15 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.certified.enclosure import interval
 from exactmarkov.algebra.field import Field, factored, is_zero
+from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE
+from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.domain import Values
+from exactmarkov.model.levels import at_level
 from exactmarkov.results.entries import Z
 from exactmarkov.series.expansions import laurent
 from exactmarkov.series.sums import with_counted_sums
@@ -29,6 +33,13 @@ from exactmarkov.transforms.inversion import FREQUENCY, original_at
 #: An algebraic number inside the unit circle, which stays a symbol until an answer is written.
 ROOT = names.dummy("r", "a root inside the unit circle")
 _BITS = 120  # of the bounds on that number, from which signs are read
+
+
+def in_level(region: Region, value: Callable[[Expr, Region], Expr]) -> Expr:
+    """Return a formula in K, with its cases, from a computation at a level that is a symbol."""
+    level = sp.Dummy("j")
+    every = region.declare([level], NONNEGATIVE, integer=True)
+    return answer(every, partial(value, level)).xreplace({level: K})
 
 
 class Form(NamedTuple):
@@ -54,6 +65,8 @@ class Form(NamedTuple):
     def value(self, level: Any, phase: int, region: Region) -> Expr:
         """Return the value at a level, a number or a symbol."""
         level = sp.sympify(level)
+        if level.as_numer_denom()[1] != 1:
+            return region.resolve(at_level(self.term(phase, region), level))
         if self.terms is not None:
             simpler = self.functions and level.is_Integer and self.terms[phase].has(sp.hyper)
             if not simpler:
@@ -61,6 +74,10 @@ class Form(NamedTuple):
         return region.remember(
             (self, level, phase), lambda: self._coefficient(level, phase, region)
         )
+
+    def term(self, phase: int, region: Region) -> Expr:
+        """Return the value at the level K, with cases where it has them."""
+        return in_level(region, lambda level, part: self.value(level, phase, part))
 
     def _coefficient(self, level: Expr, phase: int, region: Region) -> Expr:
         """Return the coefficient of Z^level in the generating function of a phase."""

@@ -47,6 +47,17 @@ GUARDS = [
     Term("k != 2", lambda k: k != 2),
     Term("k = 0", lambda k: k == 0),
 ]
+PERIODIC = [
+    Term("mod(k, 2) = 0", lambda k: k % 2 == 0),
+    Term("mod(k, 2) = 1", lambda k: k % 2 == 1),
+    Term("mod(k, 3) != 0", lambda k: k % 3 != 0),
+    Term("mod(k, 3) = 1", lambda k: k % 3 == 1),
+]
+RANGES = [  # weights of each of the k states below, whose sum is at most 1
+    Term("1/(k + 1)", lambda k: 1 / (k + 1)),
+    Term("1/(k + 1)^2", lambda k: 1 / (k + 1) ** 2),
+    Term("1/((k + 1)*(k + 2)*(k + 3))", lambda k: 1 / ((k + 1) * (k + 2) * (k + 3))),
+]
 BATCHES = [  # weights of m = 1, 2, …, whose sum is at most 1
     Term("2^-m", lambda m: 2.0**-m),
     Term("2*3^-m", lambda m: 2 * 3.0**-m),
@@ -75,6 +86,7 @@ class Rule(NamedTuple):
     guard: Term = ALWAYS
     phases: tuple = (0, 0)
     batch: Term | None = None
+    is_range: bool = False  # to each state from the target's to the one just below
 
 
 @dataclass(frozen=True)
@@ -136,6 +148,42 @@ def walk(rng, discrete):
     return [Rule(target, rng.randint(1, 6), factor, any_guard(rng, 0.15)) for target in targets]
 
 
+def with_a_divisor(rng, discrete):
+    """Jumps that keep the remainder, but perhaps at the lowest states."""
+    d = rng.choice([2, 2, 3])
+    if rng.random() < 0.35:
+        return [
+            rule._replace(target=shift(d * rule.target.value(0)))
+            for rule in steps_of_one(rng, discrete)
+        ]
+    targets = [shift(d * rng.choice([1, 1, 2])), rng.choice([shift(-d), shift(-d), fall(d)])]
+    rules = [Rule(target, rng.randint(1, 6), guard=any_guard(rng, 0.15)) for target in targets]
+    extras = [Rule(shift(1), guard=GUARDS[-1]), Rule(reset(rng.randrange(3))), Rule(shift(-2 * d))]
+    return rules + rng.sample(extras, rng.choice([0, 0, 1]))
+
+
+def with_a_period(rng, discrete):
+    rules = rng.choice([walk, walk, batches, steps_of_one])(rng, discrete)
+    guards = rng.choice([PERIODIC[:2], PERIODIC[2:]])
+    extra = Rule(shift(rng.choice([-2, -1, -1, 1])), rng.randint(1, 4), guard=rng.choice(guards))
+    if rng.random() < 0.3:
+        rules[0] = rules[0]._replace(guard=rng.choice(guards))
+    return [*(rule._replace(shape=ONE) for rule in rules), extra]
+
+
+def falling(rng, discrete):
+    up = Rule(
+        shift(1),
+        rng.randint(1, 3),
+        rng.choice([ONE, any_shape(rng, discrete)]),
+        any_guard(rng, 0.1),
+    )
+    share = rng.choice(RANGES + [ONE] * (not discrete))
+    lowest = reset(rng.choice([0, 0, 1, 2]))
+    down = Rule(lowest, rng.randint(1, 3), share, any_guard(rng, 0.15), is_range=True)
+    return [up, down, *[Rule(shift(3), guard=GUARDS[-1])] * (rng.random() < 0.2)]
+
+
 def batches(rng, discrete):
     rules = [
         Rule(shift(0), rng.randint(1, 2), batch=rng.choice(BATCHES), guard=any_guard(rng)),
@@ -178,6 +226,7 @@ def linear(rng, discrete):
         return walk(rng, discrete)
     each = UNBOUNDED[0]
     extras = [Rule(shift(1), rng.randint(1, 3), each), Rule(reset(0)), Rule(shift(2))]
+    extras.append(Rule(shift(0), batch=rng.choice(BATCHES)))
     return [Rule(shift(1)), Rule(shift(-1), rng.randint(1, 4), each), *rng.sample(extras, 2)]
 
 
@@ -189,6 +238,9 @@ def steps_of_one(rng, discrete):
 
 
 def _written(rule, phases):
+    if rule.is_range:
+        guard = f" if {rule.guard.text}" if rule.guard.text else ""
+        return f"k -> m for {rule.target.text} <= m < k{guard}"
     sides = ["k", rule.target.text + " + m" * bool(rule.batch)]
     if phases > 1:
         sides = [f"({side}, {phase})" for side, phase in zip(sides, rule.phases, strict=True)]
@@ -196,11 +248,13 @@ def _written(rule, phases):
     return " -> ".join(sides) + spread + (f" if {rule.guard.text}" if rule.guard.text else "")
 
 
+FAMILIES = [walk, walk, batches, phased, climbing, counting_down, linear, steps_of_one]
+FAMILIES += [with_a_divisor, with_a_period, falling]
+
+
 def random_rules(rng):
     discrete, values = rng.random() < 0.35, {}
-    family = rng.choice(
-        [walk, walk, batches, phased, climbing, counting_down, linear, steps_of_one]
-    )
+    family = rng.choice(FAMILIES)
     drawn = family(rng, discrete)
     phases = 1 + max(max(rule.phases) for rule in drawn)
     rules = {_written(rule, phases): rule for rule in drawn}
@@ -208,7 +262,7 @@ def random_rules(rng):
     weights = {
         key: c.times(rule.shape) for c, (key, rule) in zip(sizes, rules.items(), strict=True)
     }
-    plain = all(rule.shape is ONE and not rule.batch for rule in drawn)
+    plain = all(rule.shape is ONE and not (rule.batch or rule.is_range) for rule in drawn)
     lowest = rng.choice([0, 0, 0, 0, 1, *([-2, -math.inf] if plain and phases == 1 else [])])
 
     def moves(state):
@@ -218,6 +272,8 @@ def random_rules(rng):
                 spread = (
                     [(m, rule.batch.value(m)) for m in range(1, 60)] if rule.batch else [(0, 1)]
                 )
+                if rule.is_range:
+                    spread = [(m, 1) for m in range(k - rule.target.value(k))]
                 for m, share in spread:
                     if (end := rule.target.value(k) + m) >= lowest:
                         yield (end, rule.phases[1]), weights[key].value(k) * share

@@ -101,7 +101,13 @@ def _stationary(view: AnyClasses, question: Stationary) -> Solution[Distribution
 
 def _no_steady_state(model: Description) -> UndefinedError:
     """Say why a model has no stationary distribution, from its classification."""
-    cases = ask(model, Classify(model.domain)).cases
+    try:
+        cases = ask(model, Classify(model.domain)).cases
+    except NotUniqueError:
+        return UndefinedError(
+            "there is no stationary distribution: none of the closed classes is positive "
+            "recurrent; see classify(state)"
+        )
     kinds = " or ".join(dict.fromkeys(case.nature.headline() for case in cases))
     if len(cases) == 1:
         why = f", since {_decisive(cases[0])}"

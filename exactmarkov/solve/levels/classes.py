@@ -2,6 +2,7 @@
 # ruff: noqa: D102  (the methods are documented in `Classes`)
 
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import sympy as sp
@@ -11,7 +12,7 @@ from exactmarkov.algebra.printing import label, mentioned
 from exactmarkov.algebra.regions.conditions import where
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.document.sentence import Sentence
-from exactmarkov.errors import InvalidModelError, NoClosedFormError
+from exactmarkov.errors import InvalidModelError, MarkovError, NoClosedFormError, UndecidedError
 from exactmarkov.model.countable import Countable, total
 from exactmarkov.model.levels import Node, NoLevelsError
 from exactmarkov.model.states import Coordinates
@@ -29,7 +30,9 @@ from exactmarkov.solve.classes.structure import is_one_class, why_positive
 from exactmarkov.solve.classes.view import Classes, Members, as_set, by_graph, classes_of
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.examples import examples, general_states, method_of
-from exactmarkov.solve.levels.methods import choose, shape
+from exactmarkov.solve.levels.method import Method
+from exactmarkov.solve.levels.methods import choose, from_class, shape
+from exactmarkov.solve.levels.one_way import no_invariant_measure
 from exactmarkov.solve.levels.rates import holding_rates, holding_terms
 from exactmarkov.solve.levels.shape import Shape
 from exactmarkov.solve.questions.longrun import InvariantMeasure, Stationary
@@ -37,16 +40,29 @@ from exactmarkov.solve.relations import balance
 from exactmarkov.solve.window import window
 
 
+@dataclass(frozen=True)
 class LevelClasses(Classes[Countable, Members, Form | Listed]):
     """The places of a part are nodes. One that is finite and meets the band stands for a run.
 
     The graph gives the classes, and the method for the high levels says what paths do there.
+    Where several classes are infinite, each is seen `within` the states that it leads to.
     """
+
+    within: Shape | None = None
 
     @cached_property
     def graph(self) -> Shape:
         """The graph of the states that the model can reach."""
-        return shape(self.model)
+        return self.within or shape(self.model)
+
+    def _method(self, region: Region) -> Method:
+        return choose(self.model, region, self.graph)
+
+    def _from(self, part: Members) -> "LevelClasses":
+        """Return a view that has a part, and as few other infinite classes as possible."""
+        if self.within is not None or len(self.graph.infinite) < 2:
+            return self
+        return LevelClasses(self.model, from_class(self.model, part.places))
 
     def _part(self, nodes: list[Node]) -> Members:
         graph, infinite = self.graph, nodes in self.graph.infinite
@@ -65,18 +81,37 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
 
     def closed(self, region: Region) -> list[Members]:
         """The finite ones come first, as they are positive recurrent whatever the parameters."""
-        main = [self._part(self.graph.main)] if self.graph.main else []
-        return [*map(self._part, self.graph.traps), *(part for part in main if part.closed)]
+        infinite = filter(self.graph.is_closed, self.graph.infinite)
+        return list(map(self._part, [*self.graph.traps, *infinite]))
+
+    def meant(self, place: Coordinates | None, region: Region) -> list[Members]:
+        if place is None and len(self.graph.infinite) > 1 and (closed := self.closed(region)):
+            return closed
+        return super().meant(place, region)
+
+    def recurrence(self, part: Members, region: Region, of_jumps: bool = False) -> str:
+        return Classes.recurrence(self._from(part), part, region, of_jumps)
+
+    def nature(self, part: Members, region: Region) -> Nature:
+        return Classes.nature(self._from(part), part, region)
 
     def part_of(self, place: Coordinates, region: Region) -> Members:
         graph = self.graph
         if not self.model.is_concrete(place):
-            raise NoClosedFormError("name a state by its numbers")
+            return self._part_of_symbol(place, region)
         node = graph.in_window(self.model.node(place, region))
         if node not in graph.successors:
             state = mentioned(self.model.state(place))
             raise InvalidModelError(f"state {state} cannot be reached from the start")
         return self._part(graph.class_of(node))
+
+    def _part_of_symbol(self, place: Coordinates, region: Region) -> Members:
+        """Return the class that has all the states of a place's phase."""
+        _, phase = self.model.node(place, region)
+        nodes = {node for node in self.model.levels.nodes(self.graph.middle) if node[1] == phase}
+        if not (whole := [part for part in self.graph.infinite if nodes.issubset(part)]):
+            raise NoClosedFormError("name a state by its numbers")
+        return self._part(whole[0])
 
     def is_irreducible(self, region: Region) -> bool:
         graph = self.graph
@@ -100,11 +135,27 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
             return [self._label(node) for node in sorted(nodes) if node[0] < graph.middle]
         others = [node for node in model.levels.nodes(graph.middle) if node not in nodes]
         if others and others[-1][0] >= graph.band[0][0]:
-            raise NoLevelsError(
-                "these states take in only some phases or levels, and cannot be listed"
-            )
+            return self._in_some_phases(nodes)
         labels = sp.FiniteSet(*map(self._label, others))
         return sp.Complement(model.labels, labels, evaluate=False) if others else model.labels
+
+    def _in_some_phases(self, nodes: set[Node]) -> sp.Set:
+        """Return a set that has all the high states of some phases, and none of the others."""
+        layout, rays = self.model.levels.layout, []
+        low = {node for node in nodes if node[0] < self.graph.middle}
+        for phase in sorted(self.graph.high(nodes)):
+            level = self.graph.middle
+            while (level - 1, phase) in low:
+                low.remove((level := level - 1, phase))
+            if level > self.graph.band[0][0]:
+                raise NoLevelsError("these states take in only some levels, and cannot be listed")
+            sides = [sp.FiniteSet(x) for x in layout.point(level, phase)]
+            first, slope = layout.point(level, phase)[layout.axis], layout.slope(phase)
+            ray = sp.Range(first, slope * S.Infinity, slope)
+            sides[layout.axis] = ray if slope > 0 else ray.reversed
+            rays.append(sp.ProductSet(*sides) if len(sides) > 1 else sides[0])
+        listed = [sp.FiniteSet(*map(self._label, low))] if low else []
+        return sp.Union(*listed, *rays, evaluate=False) if len(listed + rays) > 1 else rays[0]
 
     def is_single(self, part: Members, region: Region) -> bool:
         return len(part.places) == 1
@@ -135,25 +186,25 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
         else:
             beyond = graph.middle + self.model.levels.span
             rising = {phase for level, phase in graph.following(part.places) if level > beyond}
-        return bool(rising and rising & choose(self.model, region).escaping())
+        return bool(rising and rising & self._method(region).escaping())
 
     def ways_off(self, region: Region) -> list[Members]:
         """Paths may also escape in a phase that lies outside the infinite class."""
         high = (part for part in self.parts(region) if part.infinite or not part.is_class)
         open_phases = self.graph.high({n for p in high if not p.closed for n in p.places})
-        if not open_phases or not open_phases & choose(self.model, region).escaping():
+        if not open_phases or not open_phases & self._method(region).escaping():
             return []
         return [self._part(self.graph.class_of(min(self.graph.in_band(open_phases))))]
 
     def has_finite_mass(self, region: Region, of_jumps: bool) -> bool:
-        fate = choose(self.model, region).fate(of_jumps)
+        fate = self._method(region).fate(of_jumps)
         return not fate.slow & self.graph.high(set(self.graph.main))
 
     def explodes(self, region: Region) -> bool:
-        return choose(self.model, region).explodes()
+        return self._method(region).explodes()
 
     def far_rate(self, region: Region) -> Expr:
-        return choose(self.model, region).far_rate()
+        return self._method(region).far_rate()
 
     def _listed(self, part: Members, kind: type[Stationary | InvariantMeasure]) -> Listed:
         """Answer a question of the finite model on a closed class."""
@@ -163,12 +214,26 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
         return Listed(finite.states, values, model.domain, model.coordinates, model)
 
     def law(self, part: Members, region: Region) -> Form | Listed:
-        return choose(self.model, region).law() if part.infinite else self._listed(part, Stationary)
+        if not part.infinite:
+            return self._listed(part, Stationary)
+        return self._from(part)._method(region).law()
 
     def measure(self, part: Members, region: Region) -> Form | Listed | None:
         if not part.infinite:
             return self._listed(part, InvariantMeasure)
-        return choose(self.model, region).measure() if self.is_recurrent(part, region) else None
+        try:
+            return self._from(part)._method(region).measure()
+        except (NoClosedFormError, UndecidedError):
+            if self.is_recurrent(part, region):
+                raise
+            return None
+
+    def no_measure(self) -> MarkovError:
+        """Without a way down, each level in turn has no inflow from a closed class, and so is 0."""
+        steps = (step for steps in self.model.levels.tails for step in steps)
+        if self.closed(self.model.domain) or any(s.reset or s.amount < 0 for s in steps):
+            return super().no_measure()
+        return no_invariant_measure()
 
     def entries(self, region: Region, cases: list[Case[Form | Listed]], is_law: bool) -> Entries:
         model = self.model
@@ -186,13 +251,19 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
         return holding_terms(self, region) if is_infinite else super().holding_terms(region)
 
     def grounds(self, place: Coordinates | None, verdict: Nature, region: Region) -> list[Ground]:
-        part, found = self.main(place, region), []
+        part = self.main(place, region)
+        return self._from(part)._grounds(part, place, verdict, region)
+
+    def _grounds(
+        self, part: Members, place: Coordinates | None, verdict: Nature, region: Region
+    ) -> list[Ground]:
+        found = []
         if not (part.closed and part.infinite):
             state = self._label(part.places[0]) if place is None else self.model.state(place)
             found.append(Ground(by_graph(f"of state {label(state)}", part)))
             if not (verdict.irregular or verdict.zero_rate):
                 return found
-        cases = region.cases(lambda r: choose(self.model, r).fate().reason)
+        cases = region.cases(lambda r: self._method(r).fate().reason)
         for reason in dict.fromkeys(reason for _, reason in cases):
             when = where(region, [Case(r, other == reason) for r, other in cases])
             words = reason if when is S.true else Sentence("if ", when, ", then ", *reason.parts)

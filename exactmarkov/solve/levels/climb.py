@@ -5,6 +5,7 @@ the same chances and the same mean duration, stands for it; what is left is a fi
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import sympy as sp
 from sympy import Expr, S
@@ -15,8 +16,8 @@ from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.levels import Step
 from exactmarkov.model.states import Place
-from exactmarkov.series import accumulate
 from exactmarkov.solve.engine import solve
+from exactmarkov.solve.levels.falls import Falling
 from exactmarkov.solve.levels.methods import whole_shape
 from exactmarkov.solve.levels.one_way import Climbing, is_climbing
 from exactmarkov.solve.passages.starts import NotSolvedError, from_start
@@ -33,7 +34,7 @@ def is_climb(model: Countable, question: FirstStepSolution) -> bool:
         and start is not None
         and all(map(model.is_concrete, start))
         and not (question.sums or discount != 0 or reward.rest.has(*model.coordinates))
-        and is_climbing(model.levels)
+        and (is_climbing(model.levels) or model.levels.has_falls)
     )
 
 
@@ -53,7 +54,8 @@ def by_climbing(model: Countable, question: FirstStepSolution) -> Solution[Expr]
 
         begin = {int(level(place)): weight for place, weight in start.items()}
         returns = (step.amount + 1 for step in levels.tails[0] if step.reset)
-        method = Climbing(levels, whole_shape(model, max([*begin, *returns])), region)
+        graph = whole_shape(model, max([*begin, *returns]))
+        method = (Falling.of if levels.has_falls else Climbing)(levels, graph, region)
         top = method.top
         for k, _ in levels.nodes(top + 1):
             if region.at_most(level(target), sp.Integer(k)):
@@ -82,18 +84,7 @@ def _merged(steps: Iterable[Step], region: Region) -> dict[int, Expr]:
     return row
 
 
-def _climb(method: Climbing, summit: Expr) -> dict[int, Expr]:
-    """Return the chance of each end of a climb over its mean duration; `top` + 1 is the summit."""
-    region, top, entry = method.region, method.top, Step(0, method.top, S.One)
-
-    def earned(reward: Expr) -> Expr:
-        on_the_way = method.earned(entry, reward).between(sp.Integer(top), summit - 1, region)
-        return accumulate.total(on_the_way, region)
-
-    falls = _merged((step for step in method.levels.tails[0] if step.reset), region)
-    chances = {top + 1: method.passing(entry).at(summit, region)}
-    chances |= {end: earned(falls[end]) for end in list(falls)[1:]}
-    if falls:  # the first fall takes the rest, which is a plainer formula than its sum
-        chances[next(iter(falls))] = 1 - sp.Add(*chances.values())
-    duration = earned(S.One)
-    return {end: tidy(chance / duration, region) for end, chance in chances.items()}
+def _climb(method: Climbing | Falling, summit: Expr) -> dict[Any, Expr]:
+    """Return the chance of each end of a climb over its mean duration."""
+    chances, duration = method.climb(summit)
+    return {end: tidy(chance / duration, method.region) for end, chance in chances.items()}

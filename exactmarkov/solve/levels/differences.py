@@ -34,6 +34,8 @@ from exactmarkov.results.entries import Z
 from exactmarkov.results.form import ROOT, Form
 from exactmarkov.solve.levels.method import Method
 
+_BISECTIONS = 60  # for giving up: two roots may be as far from 0 as each other
+
 
 class Term(NamedTuple):
     """weight·Σ ratioⁿ·(the value n levels above a state); without a state, the weight alone."""
@@ -42,44 +44,85 @@ class Term(NamedTuple):
     node: Node | None = None
     ratio: Expr = S.Zero
 
+    def stretched(self, scale: Expr) -> "Term":
+        """Return the term in the values divided by scale^level."""
+        if self.node is None:
+            return self
+        return Term(self.weight * scale ** self.node[0], self.node, self.ratio * scale)
+
+
+def _determinant(matrix: list[list[Expr]], method: Method) -> list[tuple[int, list[Expr], int]]:
+    """Factor a determinant. Each factor is a power of X times some coefficients, to a power."""
+    if not matrix:
+        return []
+    field = Field([X, *(entry for row in matrix for entry in row)])
+    try:
+        rows = {i: dict(enumerate(map(field, row))) for i, row in enumerate(matrix)}
+        determinant = dense.determinant(rows)
+    except (ValueError, ZeroDivisionError):  # a column has no pivot
+        determinant = field(S.Zero)
+    if not determinant:
+        raise method.missing("phases that can hold the level still for ever")
+    factors = []
+    for poly, power in determinant.p.factor()[1]:
+        parts, zeros = coefficients_on(field.polynomial(poly), X, method.region), 0
+        while zeros < len(parts) - 1 and method.region.vanishes(parts[zeros]):
+            zeros += 1
+        factors.append((zeros, parts[zeros:], int(power)))
+    return factors
+
 
 class InnerRoots:
     """The roots inside the unit circle of the determinant of a matrix in X.
 
     `zeros` of them are 0. The others are the roots of `factors`, lists of coefficients that may
-    hold ROOT. That stands for `value`, a root of the polynomial `modulus`.
+    hold ROOT. That stands for `value`, a root of the polynomial `modulus`. If it `takes_all`,
+    the roots outside the circle count too.
     """
 
-    def __init__(self, matrix: list[list[Expr]], method: Method) -> None:
+    def __init__(self, matrix: list[list[Expr]], method: Method, takes_all: bool = False) -> None:
         self.method, self.region = method, method.region
         self.factors: list[list[Expr]] = []
         self.zeros = 0
         self.value, self.modulus = ROOT, [S.Zero, S.One]
-        for poly, power in self._factored_determinant(matrix):
-            parts = coefficients_on(poly, X, self.region)
-            while len(parts) > 1 and self.region.vanishes(parts[0]):
-                parts.pop(0)
-                self.zeros += power
-            if len(parts) > 1 and (inside := count_inside(parts, self.region)):
+        for zeros, parts, power in _determinant(matrix, method):
+            self.zeros += zeros * power
+            inside = len(parts) - 1
+            if inside and not takes_all:
+                inside = count_inside(parts, self.region)
+            if inside:
                 self.factors += [self._inner_factor(parts, inside)] * power
+
+    @staticmethod
+    def beyond_the_next(matrix: list[list[Expr]], method: Method) -> Expr:
+        """Return a radius that takes in just one root outside the unit circle, where 1 is a root.
+
+        It is ∞ if there is no other. Else it is found by bisection, which needs numbers.
+        """
+        region, factors = method.region, _determinant(matrix, method)
+        others = [
+            (parts, n) for _, parts, n in factors if not region.is_always_zero(sp.Add(*parts))
+        ]
+
+        def outside(radius: Expr) -> int:
+            scaled = (([c * radius**k for k, c in enumerate(parts)], n) for parts, n in others)
+            return sum(n * (len(p) - 1 - count_inside(p, region)) for p, n in scaled if len(p) > 1)
+
+        if (count := outside(S.One)) == 1:
+            return S.Infinity
+        low, high = S.One, S.Infinity
+        are_numbers = all(c.is_number for parts, _ in others for c in parts)
+        for _ in range(_BISECTIONS if are_numbers else 0):
+            radius = 2 * low if high is S.Infinity else (low + high) / 2
+            if (left := outside(radius)) == count - 1:
+                return radius
+            low, high = (radius, high) if left == count else (low, radius)
+        raise method.missing("the invariant measure of a transient model with these parameters")
 
     @property
     def count(self) -> int:
         """The number of the roots other than 0."""
         return sum(len(factor) - 1 for factor in self.factors)
-
-    def _factored_determinant(self, matrix: list[list[Expr]]) -> list[tuple[Expr, int]]:
-        if not matrix:
-            return []
-        field = Field([X, *(entry for row in matrix for entry in row)])
-        try:
-            rows = {i: dict(enumerate(map(field, row))) for i, row in enumerate(matrix)}
-            determinant = dense.determinant(rows)
-        except (ValueError, ZeroDivisionError):  # a column has no pivot
-            determinant = field(S.Zero)
-        if not determinant:
-            raise self.method.missing("phases that can hold the level still for ever")
-        return [(field.polynomial(poly), int(power)) for poly, power in determinant.p.factor()[1]]
 
     def _inner_factor(self, parts: list[Expr], inside: int) -> list[Expr]:
         """Return the factor that has the roots inside, adjoining ROOT if need be."""

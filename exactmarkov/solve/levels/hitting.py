@@ -31,6 +31,7 @@ from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.levels.climb import by_climbing, is_climb
 from exactmarkov.solve.levels.examples import examples, general_states, method_of
 from exactmarkov.solve.levels.homogeneous import common_factor
+from exactmarkov.solve.levels.lines import lines, powers_on_lines
 from exactmarkov.solve.levels.method import Method, Problem
 from exactmarkov.solve.levels.methods import choose, whole_shape
 from exactmarkov.solve.levels.rates import by_phase
@@ -230,6 +231,9 @@ def _first_step(model: Countable, question: FirstStepSolution) -> Solution[BySta
     boundary, reward, _, otherwise = question.problem
     if reward.table or otherwise not in (S.Zero, S.Infinity):
         raise no_method("such first-step equations")
+    if lines(model):
+        layout = model.levels.layout
+        return on_levels(model, layout, question, lambda _, r: powers_on_lines(model, question, r))
     if is_climb(model, question):
         return by_climbing(model, question)
     if not all(map(model.is_concrete, boundary)):

@@ -11,7 +11,7 @@ So its residual obeys the same recurrence, and if that is 0 on d levels it is 0 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from itertools import chain
 
@@ -27,10 +27,9 @@ from exactmarkov.algebra.roots.polynomials import polynomial
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.document.sentence import Sentence
-from exactmarkov.errors import UndecidedError
+from exactmarkov.errors import NotUniqueError, UndecidedError
 from exactmarkov.linear.solve import unit_kernel
 from exactmarkov.linear.system import components, reachable
-from exactmarkov.model.countable import total
 from exactmarkov.model.levels import REACH, Levels, Node, Step
 from exactmarkov.results.entries import Z
 from exactmarkov.results.form import ROOT, Form
@@ -39,14 +38,21 @@ from exactmarkov.series.asymptotics import limit
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.terms import along, at, exponential_parts, ratio
+from exactmarkov.solve.classes.reasons import INDEX
 from exactmarkov.solve.levels.differences import Ansatz, InnerRoots, Term
 from exactmarkov.solve.levels.method import ByLevel, Fate, Method, Problem
 from exactmarkov.solve.levels.shape import Shape
 
 
-def common_factor(levels: Levels, region: Region) -> Expr | None:
-    """Return ν(K), if all the high weights are constants times it and all batches are geometric."""
-    steps = [step for steps in levels.tails for step in steps]
+def common_factor(levels: Levels, region: Region, phases: Collection[int] = ()) -> Expr | None:
+    """Return ν(K), if all the high weights are constants times it and all batches are geometric.
+
+    Only the given phases count, if there are any and they have steps.
+    """
+    if levels.has_falls:
+        return None
+    steps = [step for i in sorted(phases) for step in levels.tails[i]]
+    steps = steps or [step for steps in levels.tails for step in steps]
     low = [step for node in levels.nodes(levels.top) for step in levels.row(node)]
     if not steps or any(_batch_ratio(step, region) is None for step in steps + low):
         return None
@@ -93,20 +99,14 @@ class ByDrift(Method):
         """Return the steps from a state, with the common factor taken out."""
         return [self._divided(step, self.factor_at(node[0])) for step in self.levels.row(node)]
 
-    def rise(self, steps: Iterable[Step], level: int = 0) -> Expr:
-        """Return Σ weight·(change of level), for shifts or for the row of a level."""
-        region = self.region
-        return sp.Add(*((s.amount - level) * total(s, region) + total(s, region, 1) for s in steps))
-
     @cached_property
     def _phase_laws(self) -> list[dict[int, Expr]]:
         """The stationary law of the phase far out, for each closed class that has no reset."""
         ends = {i: {s.phase for s in steps if not s.reset} for i, steps in enumerate(self.tails)}
-        live = {phase for _, phase in self.shape.band}
         return [
             self._phase_law(part)
             for part in sorted(components(ends))
-            if part[0] in live
+            if part[0] in self.shape.live
             and all(s.phase in part and not s.reset for i in part for s in self.tails[i])
         ]
 
@@ -138,6 +138,8 @@ class ByDrift(Method):
         reason: list[object] = []
         for law in self._phase_laws:
             drift = self._drift(law)
+            if (stride := self.levels.layout.stride) > 1:
+                drift = tidy(stride * drift, self.region)
             side = ("negative", "zero", "positive")[self.region.sign(drift) + 1]
             if reason:
                 reason.append("; ")
@@ -149,17 +151,29 @@ class ByDrift(Method):
     def _drift_of(self, law: dict[int, Expr]) -> list[object]:
         """Name the drift of one class of phases, in the parts of a sentence."""
         layout = self.levels.layout
-        forwards = {bool(template[layout.axis].coeff(K) > 0) for template in layout.templates}
+        forwards = {bool(layout.slope(phase) > 0) for phase in self.levels.phases}
         words: list[object] = ["far out"]
         if len(self._phase_laws) > 1:
-            state = layout.label(layout.coordinates[layout.axis], min(law))
-            rightwards = layout.templates[min(law)][layout.axis].coeff(K) > 0
+            level = layout.coordinates[layout.axis] if layout.stride == 1 else INDEX
+            state = layout.label(level, min(law))
             if len(forwards) > 1:
-                words = ["far to the right" if rightwards else "far to the left"]
+                words = ["far to the right" if layout.slope(min(law)) > 0 else "far to the left"]
             elif isinstance(state, tuple):
                 words = ["far out in the class of phases of ", sp.Tuple(*state)]
+            else:
+                words = ["far out in the class of the states ", state]
         words.append(", the mean drift" if forwards == {True} else ", the mean drift outwards")
-        return [*words, " over the common factor ", self.factor] if self.factor != 1 else words
+        return (
+            [*words, " over the common factor ", self._named_factor] if self.factor != 1 else words
+        )
+
+    @property
+    def _named_factor(self) -> Expr:
+        """ν, with K for the unbounded coordinate if a level has several of its values."""
+        layout = self.levels.layout
+        if layout.stride == 1:
+            return self.factor
+        return at(self.factor, layout.level((K,) * len(layout.coordinates), min(self.shape.live)))
 
     def escaping(self) -> frozenset[int]:
         """Return the phases with a positive drift."""
@@ -215,7 +229,7 @@ class Homogeneous(ByDrift):
         reason = Sentence(
             *fate.reason.parts,
             "; with the common factor ",
-            self.factor,
+            self._named_factor,
             f", the mean time far out is {'finite' if finite else 'infinite'}",
         )
         return Fate(fate.escaping, frozenset(() if finite else returning), reason)
@@ -299,16 +313,22 @@ class Homogeneous(ByDrift):
         """Return the invariant measure of the model without its common factor.
 
         Beside the inner roots it has the ratio of each low batch, and without drift the root 1.
+        Under a positive drift it grows, and the circle is widened by `_radius` to take that in.
         """
         levels, shape = self.levels, self.shape
         high = shape.high(main := set(shape.main))
-        if self.drifting[1] & high:
-            raise self.missing("the invariant measure of a transient model")
+        radius = self._radius(high) if self.drifting[1] & high else S.One
+        scale = S.One if radius is S.Infinity else radius
         batches = (s for node in levels.nodes(levels.top) for s in self.row(node) if s.fan)
-        others = list(dict.fromkeys(self._term(step).ratio for step in batches))
+        others = list(dict.fromkeys(self._term(step).ratio / scale for step in batches))
+        matrix = self._matrix(sorted(high), 1 / (scale * X))
+        roots = InnerRoots(matrix, self, takes_all=radius is S.Infinity)
         if self.drifting[0] & high:
-            others.append(S.One)
-        roots = InnerRoots(self._matrix(sorted(high), 1 / X), self)
+            # If the double root 1 is all that is left, the solution needs no equation for no drift.
+            every = InnerRoots(matrix, self, takes_all=True)
+            roots, others = (
+                (every, others) if every.count == roots.count + 2 else (roots, [*others, S.One])
+            )
         start = shape.settled(main) + 1 + levels.span + roots.zeros
 
         def unknown(node: Node) -> bool:
@@ -318,8 +338,28 @@ class Homogeneous(ByDrift):
         order = roots.count + len(others) + sum(s.fan for steps in self.tails for s in steps)
         equations = self._balance(start + levels.span + order, unknown, high)
         equations.append([Term(S.One, min(main)), Term(S.NegativeOne)])
+        if scale != 1:
+            equations = [[term.stretched(scale) for term in terms] for terms in equations]
         ansatz = Ansatz(equations, roots, dict.fromkeys(high, others), start, unknown, {})
-        return ansatz.solution(levels.phases)
+        form = ansatz.solution(levels.phases)
+        return form if scale == 1 else form.map(lambda f: cancel(f.xreplace({Z: scale * Z})))
+
+    def _radius(self, high: set[int]) -> Expr:
+        """Return a radius within which lie just the roots of a transient class's invariant measure.
+
+        Each *end* of the class, a closed class of its phases far out, has an invariant measure of
+        its own: the limit of the mean visits from a start that goes off there (Harris, 1957). With
+        one end that is the only one, and it grows as the Perron root does, the first beyond 1.
+        """
+        ends = [set(law) for law in self._phase_laws if high.issuperset(law)]
+        if set().union(*ends) != high:
+            raise self.missing("the invariant measure, where phases are left for good far out,")
+        if len(ends) > 1:
+            raise NotUniqueError(
+                f"the model is transient, and goes off to infinity in {len(ends)} directions. Each "
+                "gives an invariant measure, and none is a multiple of another"
+            )
+        return InnerRoots.beyond_the_next(self._matrix(sorted(high), 1 / X), self)
 
     def _balance(
         self, end: int, unknown: Callable[[Node], bool], high: set[int]

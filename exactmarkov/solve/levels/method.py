@@ -10,14 +10,18 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import sympy as sp
-from sympy import Expr
+from sympy import Expr, S
 
-from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.signs import NEGATIVE
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.countable import total
-from exactmarkov.model.levels import Levels, Node, Step
+from exactmarkov.model.levels import REACH, Levels, Node, Step
+from exactmarkov.results.entries import Z
 from exactmarkov.results.form import Form
+from exactmarkov.series.cases import SeqInCases
+from exactmarkov.series.sequence import Seq
 from exactmarkov.solve.levels.shape import Shape
 
 #: The sets of phases of a model with one coordinate.
@@ -64,6 +68,21 @@ class Method(ABC):
         """Return the total weight of some steps."""
         return sp.Add(*(total(step, self.region) for step in steps))
 
+    def rise(self, steps: Iterable[Step], level: int = 0) -> Expr:
+        """Return Σ weight·(change of level), for shifts or for the row of a level."""
+        region = self.region
+        return sp.Add(*((s.amount - level) * total(s, region) + total(s, region, 1) for s in steps))
+
+    def generating(self, steps: Iterable[Step]) -> Expr:
+        """Return Σ weight·Z^amount over some steps, for 0 < Z < 1."""
+        inside = self.region.declare([Z]).meet(Z - 1, NEGATIVE) or self.region
+        terms = (s._replace(weight=s.weight * Z ** (s.amount + REACH * int(s.fan))) for s in steps)
+        return sp.Add(*(total(term, inside) for term in terms))
+
+    def formula(self, values: Seq) -> Expr:
+        """Write the values on all the levels as one expression in K."""
+        return SeqInCases(self.region, [Case(self.region, values)], S.Zero, S.Infinity).expr
+
     @abstractmethod
     def fate(self, of_jumps: bool = False) -> Fate:
         """Say what becomes of high paths, in time or counted in jumps."""
@@ -82,7 +101,10 @@ class Method(ABC):
 
     @abstractmethod
     def measure(self) -> Form:
-        """Return the invariant measure that is 1 at the first state of the main class."""
+        """Return the invariant measure that is 1 at the first state of the main class.
+
+        If that class is transient, it may have none, or several, and the error says so.
+        """
 
     def law(self) -> Form:
         """Return the stationary distribution of a positive recurrent main class."""

@@ -6,8 +6,10 @@ from exactmarkov import limits
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.levels import Node, NoLevelsError
+from exactmarkov.solve.levels.falls import Falling
 from exactmarkov.solve.levels.homogeneous import Homogeneous, common_factor
 from exactmarkov.solve.levels.linear_rates import LinearRates, linear_rates
+from exactmarkov.solve.levels.lines import SeparateLines, lines
 from exactmarkov.solve.levels.method import Method
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown, is_climbing, is_counting_down
 from exactmarkov.solve.levels.shape import Shape
@@ -37,6 +39,11 @@ def _reached(model: Countable) -> Shape:
     return whole_shape(model, max(starts)[0] + 1).part(starts)
 
 
+def from_class(model: Countable, members: list[Node]) -> Shape:
+    """Return the graph of the states that a class of `shape` leads to."""
+    return model.domain.remember(("from", model, members[0]), lambda: shape(model).part(members))
+
+
 def _lowest_alike(whole: Shape, node: Node) -> Node:
     """Return the first state of the same class, if that is infinite and the window shows it."""
     alike = [node] if node[0] < whole.middle else whole.band
@@ -51,7 +58,9 @@ def choose(model: Countable, region: Region, graph: Shape | None = None) -> Meth
 
 def _choose(model: Countable, graph: Shape, region: Region) -> Method:
     levels = model.levels
-    factor = common_factor(levels, region)
+    if levels.has_falls:
+        return Falling.of(levels, graph, region)
+    factor = common_factor(levels, region, graph.live)
     if factor != 1 and is_climbing(levels):
         return Climbing(levels, graph, region)
     if factor != 1 and is_counting_down(levels):
@@ -62,6 +71,8 @@ def _choose(model: Countable, graph: Shape, region: Region) -> Method:
         return SkipFree(levels, graph, region, S.One)
     if not model.discrete and (rates := linear_rates(levels, region)) is not None:
         return LinearRates(levels, graph, region, rates)
+    if (found := lines(model)) is not None:
+        return SeparateLines(levels, graph, region, found)
     phases = f" with {len(levels.tails)} phases" * (len(levels.tails) > 1)
     raise NoLevelsError(
         f"it has levels{phases}, but far out its weights are neither constant up to a common "

@@ -22,12 +22,12 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.unspecified import is_unspecified
 from exactmarkov.document.sentence import Sentence
+from exactmarkov.errors import UndefinedError
 from exactmarkov.linear.echelon import LinearForm, combined, solved, value_of
 from exactmarkov.model.levels import REACH, Levels, Node, Step, peeled
 from exactmarkov.results.form import Form
 from exactmarkov.series import accumulate, convergence
 from exactmarkov.series.asymptotics import limit
-from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.terms import along, at
@@ -38,7 +38,8 @@ def is_climbing(levels: Levels) -> bool:
     """Say whether the high states only step up by one or reset, and no low one has a batch."""
     shifts = [(step.amount, step.fan) for step in levels.tails[0] if not step.reset]
     low = (step for node in levels.nodes(levels.top) for step in levels.row(node))
-    return len(levels.tails) == 1 and shifts == [(1, False)] and not any(s.fan for s in low)
+    has_ranges = levels.has_falls or any(step.fan for step in low)
+    return len(levels.tails) == 1 and shifts == [(1, False)] and not has_ranges
 
 
 def is_counting_down(levels: Levels) -> bool:
@@ -47,7 +48,16 @@ def is_counting_down(levels: Levels) -> bool:
     return len(levels.tails) == 1 and steps == [Step(0, -1, S.One)]
 
 
-class _OneWay(Method):
+def no_invariant_measure() -> UndefinedError:
+    """Return the error for a model whose paths can climb for ever without one step down."""
+    return UndefinedError(
+        "there is no invariant measure: the model is transient, and a path can climb for ever "
+        "without falling back. So more flows up through each cut than comes down, and the balance "
+        "equations have no non-negative solution but 0"
+    )
+
+
+class Excursions(Method):
     """Linear forms here have the values at the low levels as their unknowns."""
 
     @property
@@ -108,8 +118,6 @@ class _OneWay(Method):
 
     def _invariant(self) -> Seq:
         """Balance the low states, by the columns of their first-step equations; add excursions."""
-        if self.escaping():
-            raise self.missing("the invariant measure of a transient model, which has none here,")
         low = [level for level, _ in self.shape.main if level < self.top]
         rows = {i: self._first_step(i, S.Zero) for i in low}
         columns: list[LinearForm] = [{i: rows[i][j] for i in low if j in rows[i]} for j in low[1:]]
@@ -122,19 +130,15 @@ class _OneWay(Method):
         head = [Piece(k, k, (values.get(k, S.Zero),)) for k in sp.Range(self.top)]
         return Seq.joined(head).then(tail)
 
-    def _as_form(self, seq: Seq) -> Form:
-        cases = SeqInCases(self.region, self.region.cases(lambda _: seq), S.Zero, S.Infinity)
-        return Form(None, (cases.expr,))
-
     def measure(self) -> Form:
         """Return the invariant measure."""
-        return self._as_form(self._invariant())
+        return Form(None, (self.formula(self._invariant()),))
 
     def law(self) -> Form:
         """Normalise the invariant measure."""
         measure = self._invariant()
         whole = tidy(accumulate.total(measure, self.region), self.region)
-        return self._as_form(measure.map(lambda term: term / whole))
+        return Form(None, (self.formula(measure.map(lambda term: term / whole)),))
 
     def backward(self, problem: Problem) -> ByLevel:
         """Solve for the low levels, and express the high ones by them."""
@@ -165,7 +169,7 @@ class _OneWay(Method):
         return value
 
 
-class Climbing(_OneWay):
+class Climbing(Excursions):
     """Ages and success runs."""
 
     name = "steps up by one and returns to fixed states"
@@ -213,6 +217,21 @@ class Climbing(_OneWay):
             lost = limit(far, self.region) / self._survival.at(S(step.amount), self.region)
         return falls | {resets[0].amount: step.weight * (1 - lost) - sp.Add(*falls.values())}
 
+    def climb(self, summit: Expr) -> tuple[LinearForm, Expr]:
+        """Return the chance of each end of a climb, and its mean time; `top` + 1 is the summit."""
+        region, top, entry = self.region, self.top, Step(0, self.top, S.One)
+
+        def earned(reward: Expr) -> Expr:
+            on_the_way = self.earned(entry, reward).between(sp.Integer(top), summit - 1, region)
+            return accumulate.total(on_the_way, region)
+
+        falls = [step for step in self.levels.tails[0] if step.reset]
+        chances: LinearForm = {top + 1: self.passing(entry).at(summit, region)}
+        chances |= {fall.amount: earned(region.reduce(fall.weight)) for fall in falls[1:]}
+        if falls:  # the first fall takes the rest, which is a plainer formula than its sum
+            chances[falls[0].amount] = 1 - sp.Add(*chances.values())
+        return chances, earned(S.One)
+
     def escaping(self) -> frozenset[int]:
         """A product of chances 1/(1 + odds) is positive if the odds have a finite sum."""
         odds = cancel(1 / self._up - 1, along(self.region))
@@ -235,6 +254,12 @@ class Climbing(_OneWay):
         )
         return Fate(NO_PHASE, NO_PHASE if test.converges else ONE_PHASE, reason)
 
+    def measure(self) -> Form:
+        """What flows up through a cut must all fall back, so there is none if a path can escape."""
+        if self.escaping():
+            raise no_invariant_measure()
+        return super().measure()
+
     def explodes(self) -> bool:
         """A path that climbs for ever passes each level once."""
         return accumulate.test(self.high(1 / self.rate), self.region).converges
@@ -244,7 +269,7 @@ class Climbing(_OneWay):
         return set(self.shape.band) if phases and not self._test(reward[0]).converges else set()
 
 
-class CountingDown(_OneWay):
+class CountingDown(Excursions):
     """Residual lives."""
 
     name = "steps down by one and jumps from the low states"

@@ -63,7 +63,7 @@ def _headroom(levels: Levels) -> int:
 
 
 def _no_pattern() -> NoLevelsError:
-    return NoLevelsError("its jumps have a common divisor, or leave gaps among many levels")
+    return NoLevelsError("its jumps leave gaps among many levels")
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +107,11 @@ class Shape(Graph):
             if all(((k, i) in kept) == ((k - shift, i) in kept) for k, i in block):
                 return replace(self, shift=shift, successors=successors)
         raise _no_pattern()
+
+    @cached_property
+    def live(self) -> set[int]:
+        """The phases that have high states."""
+        return {phase for _, phase in self.band}
 
     @cached_property
     def band(self) -> list[Node]:
@@ -174,19 +179,21 @@ class Shape(Graph):
 
     @cached_property
     def main(self) -> list[Node]:
-        """The infinite class, or nothing."""
-        if len(self.infinite) > 1:
+        """The infinite class, or of several the one that is closed; or nothing."""
+        if len(self.infinite) < 2:
+            return self.infinite[0] if self.infinite else []
+        if len(closed := list(filter(self.is_closed, self.infinite))) != 1:
             raise NoLevelsError(
-                f"it has {len(self.infinite)} infinite classes; write the rules for one of them"
+                f"it has {len(self.infinite)} infinite classes; give from_rules a start in one"
             )
-        return self.infinite[0] if self.infinite else []
+        return closed[0]
 
     def in_window(self, node: Node) -> Node:
         """Return a state, or for a high one a state of the band with its class, or paths alike."""
         level, phase = node
         if level < self.middle:
             return node
-        if phase not in self.high(set(self.main)):
+        if phase not in self.high({node for part in self.infinite for node in part}):
             for part in self.finite:
                 if part[0][0] < self.top:
                     self.high(self.leading_to(part))  # refuses if that differs from level to level

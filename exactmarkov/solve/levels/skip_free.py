@@ -9,11 +9,10 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.signs import NEGATIVE
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.model.countable import total
-from exactmarkov.model.levels import REACH, Levels, peeled
+from exactmarkov.model.levels import Levels, peeled
 from exactmarkov.results.entries import Z
 from exactmarkov.results.form import Form
 from exactmarkov.solve.levels.homogeneous import ByDrift
@@ -36,12 +35,8 @@ class SkipFree(ByDrift):
 
     def _change(self, level: int) -> Expr:
         """Return z^level·A(z) at a level."""
-        inside = self.region.declare([Z]).meet(Z - 1, NEGATIVE) or self.region
-        reached = (
-            total(s._replace(weight=s.weight * Z ** (s.amount + REACH * int(s.fan))), inside)
-            for s in self.row((level, 0))
-        )
-        return sp.Add(*reached) - Z**level * self.outflow(self.row((level, 0)))
+        steps = self.row((level, 0))
+        return self.generating(steps) - Z**level * self.outflow(steps)
 
     def _low(self) -> list[Expr]:
         """Return the measure on the low levels: the flow up through each cut is the flow down."""

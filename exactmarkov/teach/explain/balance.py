@@ -29,8 +29,10 @@ from exactmarkov.results.mapping import StateMap
 from exactmarkov.series.terms import at
 from exactmarkov.solve.classes import reasons
 from exactmarkov.solve.classes.reasons import INDEX, Example
+from exactmarkov.solve.levels.falls import Falling
 from exactmarkov.solve.levels.homogeneous import Homogeneous
 from exactmarkov.solve.levels.linear_rates import LinearRates
+from exactmarkov.solve.levels.lines import SeparateLines
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown
 from exactmarkov.solve.levels.skip_free import SkipFree
 from exactmarkov.solve.relations import Relation
@@ -54,6 +56,15 @@ ROUTES: dict[type, str] = {
     ),
     CountingDown: (
         "High states are passed one by one on the way down, so the equations there add up to a sum."
+    ),
+    Falling: (
+        "A fall lands below with shares that do not depend on where it starts. So the flow down "
+        "through a cut is a multiple of one tail sum, and the equations of the cuts multiply out "
+        "to a product."
+    ),
+    SeparateLines: (
+        "The jumps have one size and never leave a class, so each class is a birth–death model "
+        "in steps of that size."
     ),
     LinearRates: (
         "The rates are linear in the state, so the equations are a first-order differential "

@@ -14,7 +14,9 @@ from exactmarkov.results.mapping import StateMap
 from exactmarkov.solve.classes.reasons import INDEX, Example, GeneralCase
 from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.finite.classes import ends
+from exactmarkov.solve.levels.falls import Falling
 from exactmarkov.solve.levels.homogeneous import Homogeneous
+from exactmarkov.solve.levels.lines import SeparateLines
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown
 from exactmarkov.solve.passages.reasons import Differences, Elimination, SampleSteps
 from exactmarkov.solve.relations import first_step
@@ -38,6 +40,11 @@ _ROUTES: dict[type | None, str] = {
         "to the next."
     ),
     CountingDown: ROUTES[CountingDown],
+    Falling: (
+        "Subtracting each equation from the next, once both are scaled, removes the sum over the "
+        "states below. That leaves a recurrence of the first order for the differences."
+    ),
+    SeparateLines: ROUTES[SeparateLines],
 }
 _Unknown = Callable[[Place], Math]
 

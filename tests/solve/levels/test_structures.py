@@ -164,7 +164,6 @@ def test_birth_and_death_from_one_is_a_truncated_poisson_law():
     [
         ({"k -> 2k + 1": 1, "k -> k - 1": 3}, "neither a bounded jump"),
         ({"k -> k + 2": "sqrt(k + 1)", "k -> k - 1": "k"}, "neither constant"),
-        ({"k -> k + 2": 1, "k -> k - 2": 2}, "2 infinite classes"),
     ],
 )
 def test_a_model_outside_every_method_is_refused_with_what_was_found(rules, found):
