@@ -5,8 +5,9 @@ process, and Pf − f for a chain.
 """
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import sympy as sp
 from sympy import Expr
@@ -66,11 +67,16 @@ class Action:
         place, self.states = general_place(model, region)
         self.point: tuple[sp.Symbol, ...] = tuple(map(sp.sympify, as_point(place)))
         self._rules = [replace(model.rules, moves=(move,)) for move in model.rules.moves]
-        self.by_rules = cache(self._by_rules)
 
     def __call__(self, function: Expr) -> Expr:
         """Return Lf as one formula, or else with as few cases as it needs."""
         return merged(self.by_rules(function), self.states)
+
+    def within(self, states: Region) -> "Action":
+        """Return the action on some of the states."""
+        narrower = copy(self)
+        narrower.states = states
+        return narrower
 
     def adopted(self, function: Expr) -> Expr:
         """Write a formula in the model's `variables` as one in the point."""
@@ -84,7 +90,7 @@ class Action:
         """Return a formula in the point at another point."""
         return substitute(function, dict(zip(self.point, map(sp.sympify, point), strict=True)))
 
-    def _by_rules(self, function: Expr) -> Expr:
+    def by_rules(self, function: Expr) -> Expr:
         """Return Lf as a sum over the rules, each with its own cases.
 
         So boundaries at which a weight vanishes anyway do not multiply one another's cases.

@@ -8,7 +8,7 @@ from sympy import Basic, Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra.field import cancel
-from exactmarkov.algebra.names import K
+from exactmarkov.algebra.names import K, dummy
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
@@ -21,6 +21,7 @@ from exactmarkov.series.sums import summed
 from exactmarkov.series.terms import along, at, line
 
 _MOST_TURNS = 8  # for giving up: the multiples of N that mod(x, N) may take away
+_SPREAD = dummy("m", "index of a range of moves")
 _Entries = sp.Function("entries")  # holds a weight and a target while their range is cut up
 
 
@@ -103,6 +104,7 @@ def _plain(expr: Basic, region: Region) -> Expr:
 
 def _ranges(rules: Rules, move: Move, place: Coordinates, region: Region) -> Iterator[Jump]:
     """Cut the range of a `for` where its target, its weight or its condition changes form."""
+    move = _with_own_index(move)
     applies = rules.at(move.over & rules.where_at(move.target), place)
     ((low, high),) = bounds(region.reduce(applies), [move.spread])
     low, high = _plain(low, region), _plain(high, region)
@@ -128,6 +130,14 @@ def _ranges(rules: Rules, move: Move, place: Coordinates, region: Region) -> Ite
                 weight, *target = region.reduce(term.args[0]), *map(region.reduce, term.args[1:])
                 jump = Jump(plain_point(target), weight, *map(region.reduce, (first, last)))
                 yield jump if jump.is_range else jump.at(jump.first)
+
+
+def _with_own_index(move: Move) -> Move:
+    """Rename the index of a `for`, since a question may use its letter for a state."""
+    over, weight, *target = sp.Tuple(move.over, move.weight, *move.target).xreplace(
+        {move.spread: _SPREAD}
+    )
+    return move._replace(spread=_SPREAD, over=over, weight=weight, target=tuple(target))
 
 
 def _without_zero_bases(weight: Expr, region: Region) -> Expr:

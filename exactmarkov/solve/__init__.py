@@ -10,6 +10,7 @@ from exactmarkov.solve import (
     half_lines,
     in_time,  # noqa: F401  (this, and the passages, add methods to the solvers below)
     levels,
+    moments,
     move_rewards,  # noqa: F401
     product_form,
     relabelled,
@@ -32,6 +33,7 @@ engine.SOLVERS.extend(
         classes.BY_CLASSES,
         levels.LEVELS,
         half_lines.HALF_LINES,
+        moments.MOMENTS,
         general.GENERAL,
         relabelled.AS_RULES,
         queues.BY_LAW,

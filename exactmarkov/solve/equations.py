@@ -27,6 +27,17 @@ class Forward(NamedTuple):
     end: Place | None = None  # the one state whose probability is asked
 
 
+class Backward(NamedTuple):
+    """x_i(n + 1) − x_i(n), or x_i'(t), is Σ q_ij·x_j − ν_i·x_i; and x(0) is a given function.
+
+    The answer is x at one start: the mean of that function at the time.
+    """
+
+    time: Expr
+    function: Expr
+    start: Place
+
+
 class FirstStep(NamedTuple):
     """(ν_i + discount)·x_i = reward_i + Σ q_ij·x_j, except on the boundary, where x is given.
 
@@ -71,4 +82,4 @@ class GivenTotal(NamedTuple):
     node: int
 
 
-Equations = Balance | Forward | FirstStep | Totals | FixedPoint | GivenTotal
+Equations = Balance | Forward | Backward | FirstStep | Totals | FixedPoint | GivenTotal

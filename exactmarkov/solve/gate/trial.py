@@ -19,8 +19,9 @@ from exactmarkov.model.states import as_point
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.samples import number_at, sample
 from exactmarkov.solve.arguments import Kind
-from exactmarkov.solve.equations import Balance, FirstStep, Forward, Totals
+from exactmarkov.solve.equations import Backward, Balance, FirstStep, Forward, Totals
 from exactmarkov.solve.gate import residuals
+from exactmarkov.solve.gate.means import backward
 from exactmarkov.solve.gate.residuals import ByState, Fault, agree
 from exactmarkov.solve.gate.specimen import Specimen
 from exactmarkov.solve.question import Question
@@ -43,11 +44,15 @@ class Trial:
     solution: Solution[Any]
     solver: Solver[Any]
 
-    def faults(self, equations: Balance | Forward | FirstStep | Totals) -> Iterator[Fault]:
+    def faults(
+        self, equations: Balance | Forward | Backward | FirstStep | Totals
+    ) -> Iterator[Fault]:
         """Yield the equations that the solution fails."""
         specimen, answer = self.specimen, self.solution.value
         if isinstance(equations, Totals):
             yield from self._of_totals(equations, self.question.taken(Kind.START))
+        elif isinstance(equations, Backward):
+            yield from backward(specimen, equations, answer)
         elif isinstance(answer, StateMap):
             yield from self._of_map(equations, cache(sample(answer.entries, specimen.point)))
         elif isinstance(equations, Forward):

@@ -20,7 +20,14 @@ from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.paths import thresholds
 from exactmarkov.solve.paths.product import Edge, Layer, Node, layers_of
-from exactmarkov.solve.paths.reasons import InPieces, MarkovProperty, Rest, Stated, TermSteps
+from exactmarkov.solve.paths.reasons import (
+    InPieces,
+    MarkovProperty,
+    Rest,
+    Solved,
+    Stated,
+    TermSteps,
+)
 from exactmarkov.solve.paths.stages import restarted, shifted
 from exactmarkov.solve.paths.weighing import Weighing
 from exactmarkov.solve.questions.paths import PathMean
@@ -44,7 +51,7 @@ def derived(
         with suppress(NoClosedFormError, TooLargeError):
             question = PathMean(region, mean.values[0], mean.start or {})
             found = list(on_product(model, question, solution.value))
-    if found and isinstance(found[-1], MarkovProperty | TermSteps | InPieces):
+    if found and isinstance(found[-1], MarkovProperty | TermSteps | InPieces | Solved):
         return found
     return [*found, Stated(mean, solution.value) if found else InPieces(mean, solution.value)]
 

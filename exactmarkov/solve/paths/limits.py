@@ -1,14 +1,16 @@
 """The limit of a formula in means, as a time tends to ∞.
 
-Three routes are tried in turn. If only late times matter, the path may start from the limit of its
-law. On a finite product, each mean is a polynomial in the time but for parts that fade
-exponentially. And otherwise the limit is taken of the exact formula.
+Several routes are tried in turn. If only late times matter, the path may start from the limit of
+its law. On a finite product, each mean is a polynomial in the time but for parts that fade
+exponentially. Moment equations that close may come to rest. And otherwise the limit is taken of the
+exact formula.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
@@ -43,11 +45,12 @@ from exactmarkov.model.paths.variables import (
     variable,
     variables_in,
 )
+from exactmarkov.model.states import Place
 from exactmarkov.results.calculus import Approach
 from exactmarkov.results.classification import POSITIVE_RECURRENT
-from exactmarkov.results.reasons import Reason
+from exactmarkov.results.reasons import Reason, Reasons
 from exactmarkov.series.expansions import at_large, common, limit_at_infinity
-from exactmarkov.solve.engine import ask
+from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.finite.graph import graph
 from exactmarkov.solve.finite.structure import cycle
 from exactmarkov.solve.paths import reasons as why
@@ -55,6 +58,7 @@ from exactmarkov.solve.paths.conditioning import divisors, from_plain, is_zero, 
 from exactmarkov.solve.paths.stages import shifted
 from exactmarkov.solve.paths.starts import earliest_time
 from exactmarkov.solve.questions.longrun import Limit, TimeAverage
+from exactmarkov.solve.questions.moments import LateMean
 from exactmarkov.solve.questions.paths import Late, PathMean
 from exactmarkov.solve.questions.structure import Classify, IsIrreducible
 from exactmarkov.solve.sets import Drawn, drawn_from, listed_start, mean_under
@@ -257,6 +261,37 @@ def _persistent(model: Description, limit: Tending, region: Region) -> Expr | No
     return None if None in limits else common(limits, region, _OSCILLATES)
 
 
+def _by_moments(
+    model: Description, limit: Tending, region: Region, equations: list[Reasons]
+) -> Expr | None:
+    """Return the limit, if each mean is that of a function of the state whose equations close."""
+    is_continuous = _is_algebraic(limit.formula, set(limit.means))
+    if isinstance(model, Finite) or not is_continuous or limit.formula.has(limit.time):
+        return None
+    solved = []
+
+    def plain(mean: Mean, formula: Expr) -> Expr | None:
+        start = listed_start(model, mean.start or {}, region)
+        later = _from_then(sp.Tuple(formula), limit.time, region)
+        if later is None or any(isinstance(place, Drawn) for place in start):
+            return None
+
+        def from_place(place: Place, part: Region) -> Expr:
+            return ask(model, PathMean(part, later[0], {place: S.One}))
+
+        function = formula_of(model, from_place, region).rest
+        try:
+            solved.append(solve(model, LateMean(region, function, limit.time, start)))
+        except UndefinedError:  # the exact formula will show whether it grows or oscillates
+            return None
+        return solved[-1].value
+
+    value = _assembled(limit, plain, region)
+    if value is not None and not equations:
+        equations += [each.reasons for each in solved]
+    return value
+
+
 def _eventual(expr: Expr, time: Symbol, region: Region) -> Expr:
     """Return the branch of a formula that holds from some time on."""
     if not expr.has(sp.Piecewise):
@@ -276,10 +311,12 @@ def limit_of(
 ) -> Solution[Expr]:
     """Return the limit; `exact` gives the formula at a general time."""
     is_nested = any(x.has(*limit.means) for mean in limit.means.values() for x in needed(mean))
-    routes = {
+    equations: list[Reasons] = []
+    routes: dict[why.Route, Callable[[Description, Tending, Region], Expr | None]] = {
         why.Route.SETTLED: _settled,
         why.Route.AVERAGE: _averaged,
         why.Route.PERSISTENT: _persistent,
+        why.Route.MOMENTS: partial(_by_moments, equations=equations),
     }
     taken = set()
 
@@ -310,6 +347,8 @@ def limit_of(
     def reasons() -> Iterator[Reason]:
         if taken == {why.Route.EXACT}:
             yield from exact(region).reasons()
+        for each in equations:
+            yield from each()
         yield why.Combined(
             limit.formula,
             limit.means,

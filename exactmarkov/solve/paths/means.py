@@ -16,7 +16,8 @@ from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.automaton import Automaton, Combination
 from exactmarkov.model.paths.sentence import Mean
-from exactmarkov.model.paths.variables import Outcome, variables_in
+from exactmarkov.model.paths.variables import Outcome, Value, quantities, variables_in
+from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.paths import thresholds
 from exactmarkov.solve.paths.derivations import on_product
@@ -25,7 +26,7 @@ from exactmarkov.solve.paths.infinities import infinity
 from exactmarkov.solve.paths.named import NAMED
 from exactmarkov.solve.paths.pieces.timed import Pieces
 from exactmarkov.solve.paths.product import EndlessProductError, Node, layers_of
-from exactmarkov.solve.paths.reasons import InPieces
+from exactmarkov.solve.paths.reasons import InPieces, Solved
 from exactmarkov.solve.paths.stages import restarted, stages_of
 from exactmarkov.solve.paths.weighing import Weighing
 from exactmarkov.solve.questions.paths import Late, Outcomes, PathMean
@@ -135,11 +136,31 @@ def _outcomes(model: Description, question: Outcomes) -> dict[tuple[Expr, ...], 
 def _in_pieces(model: Description, question: PathMean) -> Solution[Expr] | None:
     def method(automaton: Automaton, terms: Combination, start: StartLaw) -> Expr:
         pieces = Pieces(model, automaton.region, stages_of(model, terms, automaton.region))
-        return simplified(pieces.from_start(terms, start), automaton.region)
+        mean = simplified(pieces.from_start(terms, start), automaton.region)
+        found.append(pieces)
+        return mean
+
+    def reasons() -> Iterator[Reason]:
+        general = min(found, key=lambda pieces: len(pieces.region.solved), default=None)
+        moments = general.moments if general else []
+        for each in moments:
+            yield from each()
+        is_whole = len(moments) == 1 and _is_at_one_time(question.value)
+        yield (Solved if is_whole else InPieces)(
+            Mean((question.value,), S.One, question.start), value
+        )
 
     if question.late:
         return None
+    found: list[Pieces] = []
     value = _mean(model, question, method)
-    return Solution(
-        value, lambda: [InPieces(Mean((question.value,), S.One, question.start), value)]
+    return Solution(value, reasons)
+
+
+def _is_at_one_time(formula: Expr) -> bool:
+    """Say whether a formula is a function of the state at one time."""
+    parts = list(quantities(formula))
+    return (
+        all(isinstance(x, Value) for x in parts)
+        and len({x.time for x in parts if isinstance(x, Value)}) == 1
     )

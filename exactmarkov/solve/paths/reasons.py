@@ -72,12 +72,20 @@ class InPieces(Reason):
     value: Expr
 
 
+class Solved(Reason):
+    """A mean that the equations before it give."""
+
+    mean: Mean
+    value: Expr
+
+
 class Route(Enum):
     """The ways to a limit."""
 
     SETTLED = auto()
     AVERAGE = auto()
     PERSISTENT = auto()
+    MOMENTS = auto()
     EXACT = auto()
 
 

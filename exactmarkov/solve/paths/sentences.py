@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import sympy as sp
@@ -181,4 +182,19 @@ def _free_of_the_start(
 ) -> Solution[Expr] | None:
     place, states = general_place(model, region)
     found = from_place(place, states)
-    return None if any(x.value.has(*as_point(place)) for x in found) else Solution(found[0].value)
+    if any(x.value.has(*as_point(place)) for x in found):
+        return None
+
+    def reasons() -> list[Reason]:
+        """Only the way to a limit that forgets the start can be told without one."""
+        steps = list(found[0].reasons())
+        last = steps.pop() if steps else None
+        if not (isinstance(last, why.Combined) and last.route is why.Route.MOMENTS):
+            return []
+        means = {
+            x: mean._replace(start=None) if place in (mean.start or {}) else mean
+            for x, mean in last.means.items()
+        }
+        return [*steps, replace(last, means=means)]
+
+    return Solution(found[0].value, reasons)

@@ -27,6 +27,10 @@ _ROUTES = {
         "Each mean is a polynomial in the time, but for parts that fade exponentially. "
         "Without those,"
     ),
+    why.Route.MOMENTS: (
+        "All but a constant part of their solution fades exponentially. So each mean has a finite "
+        "limit, at which the equations are at rest:"
+    ),
     why.Route.EXACT: "In the limit,",
     None: "In the limit,",
 }
@@ -58,6 +62,12 @@ def _sum(page: Page, rests: Sequence[why.Rest], as_numbers: bool = False) -> Mat
 @write.register
 def _stated(reason: why.Stated, page: Page) -> None:
     page.say("That is,", show=_result(page, _notation(page).mean(reason.mean), [], reason.value))
+
+
+@write.register
+def _solved(reason: why.Solved, page: Page) -> None:
+    rows = _result(page, _notation(page).mean(reason.mean), [], reason.value)
+    page.say("With their values at the start, these equations give", show=rows)
 
 
 @write.register

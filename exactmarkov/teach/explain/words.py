@@ -5,6 +5,7 @@ from exactmarkov.teach.explain import (  # noqa: F401
     elimination,
     first_steps,
     in_time,
+    moments,
     passage,
     paths,
     queues,

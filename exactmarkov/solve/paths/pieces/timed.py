@@ -11,6 +11,7 @@ from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Split
 from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE
+from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.events import Among
 from exactmarkov.model.functions import StateFunction
@@ -34,13 +35,14 @@ from exactmarkov.model.states import Place
 from exactmarkov.series import accumulate
 from exactmarkov.series.integrals import accumulated
 from exactmarkov.series.pieces import split
-from exactmarkov.solve.engine import ask
+from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.paths.infinities import refuse_no_value
 from exactmarkov.solve.paths.named import sides_of, time_law
 from exactmarkov.solve.paths.pieces.passages import Passages
 from exactmarkov.solve.paths.pieces.values import out_of_reach
 from exactmarkov.solve.paths.stages import is_counted, restarted
 from exactmarkov.solve.questions.evolution import LawAt, Probability
+from exactmarkov.solve.questions.moments import MeanAt
 from exactmarkov.solve.questions.paths import PathMean
 from exactmarkov.solve.sets import Drawn, mean_under
 
@@ -189,8 +191,25 @@ class Pieces(Passages):
             return function.rest
         if isinstance(place, Drawn):
             return mean_under(place.law, function, self.region)
-        law = ask(self.model, LawAt(self.region, time, {place: S.One}))
-        return mean_under(law, function, self.region)
+
+        def by_law() -> Expr:
+            law = ask(self.model, LawAt(self.region, time, {place: S.One}))
+            return mean_under(law, function, self.region)
+
+        def by_moments() -> Expr:
+            found = solve(self.model, MeanAt(self.region, function.rest, time, place))
+            self.root.moments.append(found.reasons)
+            return self.region.resolve(found.value)
+
+        # The equations of a polynomial are quicker than a sum under the law.
+        is_polynomial = function.rest.is_polynomial(*function.variables)
+        refusals = {}
+        for route in (by_moments, by_law) if is_polynomial else (by_law, by_moments):
+            try:
+                return route()
+            except (NoClosedFormError, UndecidedError) as refusal:
+                refusals[route] = refusal
+        raise refusals[by_moments if is_polynomial else by_law]
 
     def _mean_at_alarm(self, term: Expr, place: Place, stage: int, length: Expr) -> Expr:
         """If only a few states count at the end of a stage, their probabilities are enough."""

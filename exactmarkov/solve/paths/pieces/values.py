@@ -20,6 +20,7 @@ from exactmarkov.model.paths.automaton import Automaton, Combination
 from exactmarkov.model.paths.times import Arrival, Departure
 from exactmarkov.model.paths.variables import deadlines_in, is_settled, variables_in
 from exactmarkov.model.states import Place, as_point
+from exactmarkov.results.reasons import Reasons
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.obstacles import no_method
 from exactmarkov.solve.paths.infinities import refuse_no_value
@@ -56,6 +57,7 @@ class Values(ABC):
     ) -> None:
         self.model, self.region, self.stages, self.root = model, region, stages, root or self
         self.automaton = Automaton(model, region)
+        self.moments: list[Reasons] = []  # the moment equations that were solved
         self._depth = 0  # the number of formulas that are being found
 
     @abstractmethod
