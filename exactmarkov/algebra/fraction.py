@@ -130,14 +130,23 @@ def coefficients(poly: fmpz_mpoly, variable: int) -> list[fmpz_mpoly]:
 
 
 def composed(poly: fmpz_mpoly, values: list[RationalFunction]) -> RationalFunction:
-    """Return a polynomial at some quotients, one for each variable, from any one ring."""
-    degrees = [max(int(degree), 0) for degree in poly.degrees()]
-    balanced = fmpz_mpoly_ctx.get(("x", 2 * len(degrees)), "lex").from_dict(
-        {(*m, *map(sub, degrees, m)): c for m, c in zip(poly.monoms(), poly.coeffs(), strict=True)}
+    """Return a polynomial at some quotients, one for each variable, from any one ring.
+
+    It is made homogeneous in each set of variables whose values have one denominator.
+    """
+    denominators: list[fmpz_mpoly] = []
+    for x in values:
+        if x.q not in denominators:
+            denominators.append(x.q)
+    sets = [[n for n, x in enumerate(values) if x.q == q] for q in denominators]
+    used = {m: [sum(m[n] for n in slots) for slots in sets] for m in poly.monoms()}
+    degrees = [int(max((own[n] for own in used.values()), default=0)) for n in range(len(sets))]
+    balanced = fmpz_mpoly_ctx.get(("x", len(values) + len(sets)), "lex").from_dict(
+        {(*m, *map(sub, degrees, used[m])): c for m, c in zip(used, poly.coeffs(), strict=True)}
     )
     ring = values[0].p.context()
-    top = balanced.compose(*(x.p for x in values), *(x.q for x in values), ctx=ring)
-    powers = (x.q**degree for x, degree in zip(values, degrees, strict=True))
+    top = balanced.compose(*(x.p for x in values), *denominators, ctx=ring)
+    powers = (q**degree for q, degree in zip(denominators, degrees, strict=True))
     return RationalFunction.reduced(top, math.prod(powers, start=ring.constant(1)))
 
 

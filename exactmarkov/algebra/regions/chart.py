@@ -32,6 +32,7 @@ from exactmarkov.algebra.signs import (
 )
 
 _LONG = 4  # for speed: SymPy is slow to substitute in a sum of more terms
+_MOST_NESTED = 3  # for speed: the most variables under one bound that are mapped one by one
 _STEEP = 300  # giving up: a polynomial of a higher degree is not factored
 _MOST_TERMS = 2_000  # nor is one with more terms
 _COUNTS = (3, 4, 7, 2, 11)
@@ -148,7 +149,28 @@ class Chart:
                 undecided.append((factor, power))
         if len(undecided) != 1 or undecided[0][1] != 1:
             return None
-        return self._solved(ring, undecided[0][0], signs)
+        poly = undecided[0][0]
+        return self._simplex(ring, poly, signs) or self._solved(ring, poly, signs)
+
+    def _simplex(self, ring: Field, poly: fmpz_mpoly, signs: Signs) -> Chart | None:
+        """Absorb x + y + … < 1 as x/(1 + x + y + …), …, and likewise with positive factors.
+
+        With one denominator, a linear formula stays linear. Bounding one variable after another
+        would double its length each time. Under ≤, x is 1/(1 + x + y + …) for a new x ≥ 0.
+        """
+        if poly.total_degree() != 1 or len(poly) <= _MOST_NESTED + 1:
+            return None
+        whole, terms = ring.polynomial(poly).as_coeff_Add()
+        ends = {x: -whole / slope for x, slope in terms.as_coefficients_dict().items()}
+        side = flipped(signs, 1 if whole > 0 else -1)
+        are_positive = all(end > 0 and self.ranges.get(x) == POSITIVE for x, end in ends.items())
+        if not are_positive or side not in (POSITIVE, NONNEGATIVE):
+            return None
+        first = min(ends, key=names.order)
+        shares = {x: x for x in ends} | ({} if side == POSITIVE else {first: S.One})
+        values = {x: ends[x] * share / (1 + sum(ends)) for x, share in shares.items()}
+        images = values | {s: image.xreplace(values) for s, image in self.images.items()}
+        return Chart(images, self.ranges | {first: side})
 
     def _solved(self, ring: Field, poly: fmpz_mpoly, signs: Signs) -> Chart | None:
         """Solve for a variable of degree 1; a lower bound is best, since it is a mere shift."""

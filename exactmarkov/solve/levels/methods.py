@@ -13,9 +13,10 @@ from exactmarkov.solve.levels.lines import SeparateLines, lines
 from exactmarkov.solve.levels.method import Method
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown, is_climbing, is_counting_down
 from exactmarkov.solve.levels.shape import Shape
-from exactmarkov.solve.levels.skip_free import SkipFree, is_skip_free
+from exactmarkov.solve.levels.skip_free import LongBatches, SkipFree, is_skip_free
 
 _HIGHEST = 2_000
+_SHORT = 3  # for speed: the longest batch whose balance equations are solved by their roots
 
 
 def whole_shape(model: Countable, regular: int = 0) -> Shape:
@@ -65,6 +66,8 @@ def _choose(model: Countable, graph: Shape, region: Region) -> Method:
         return Climbing(levels, graph, region)
     if factor != 1 and is_counting_down(levels):
         return CountingDown(levels, graph, region)
+    if factor == 1 and levels.span > _SHORT and is_skip_free(levels) and (0, 0) in graph.main:
+        return LongBatches(levels, graph, region, S.One)
     if factor is not None:
         return Homogeneous(levels, graph, region, region.reduce(factor))
     if is_skip_free(levels):

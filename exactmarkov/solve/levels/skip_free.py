@@ -8,6 +8,7 @@ those from the cuts between them. This is the argument of Pollaczek and Khinchin
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.document.sentence import Sentence
@@ -15,7 +16,7 @@ from exactmarkov.model.countable import total
 from exactmarkov.model.levels import Levels, peeled
 from exactmarkov.results.entries import Z
 from exactmarkov.results.form import Form
-from exactmarkov.solve.levels.homogeneous import ByDrift
+from exactmarkov.solve.levels.homogeneous import ByDrift, Homogeneous
 from exactmarkov.solve.levels.method import ONE_PHASE, Fate
 
 
@@ -74,3 +75,11 @@ class SkipFree(ByDrift):
             return fate
         reason = Sentence(*fate.reason.parts, ", but a batch from a low state has an infinite mean")
         return Fate(fate.escaping, ONE_PHASE, reason)
+
+
+class LongBatches(Homogeneous):
+    """Steps down by one, with many sizes of batch: the cuts are far quicker than the roots."""
+
+    def measure(self) -> Form:
+        """Return the generating function in its lowest terms."""
+        return SkipFree(self.levels, self.shape, self.region, S.One).measure().map(cancel)

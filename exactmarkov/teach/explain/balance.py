@@ -34,7 +34,7 @@ from exactmarkov.solve.levels.homogeneous import Homogeneous
 from exactmarkov.solve.levels.linear_rates import LinearRates
 from exactmarkov.solve.levels.lines import SeparateLines
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown
-from exactmarkov.solve.levels.skip_free import SkipFree
+from exactmarkov.solve.levels.skip_free import LongBatches, SkipFree
 from exactmarkov.solve.relations import Relation
 from exactmarkov.teach.explain.page import Page, write
 from exactmarkov.teach.explain.series import apart, on_its_range, work
@@ -71,6 +71,7 @@ ROUTES: dict[type, str] = {
         "equation for the generating function."
     ),
 }
+ROUTES[LongBatches] = ROUTES[SkipFree]
 
 
 def _lettered(page: Page, item: Any) -> Any:

@@ -18,6 +18,7 @@ from exactmarkov.solve.levels.falls import Falling
 from exactmarkov.solve.levels.homogeneous import Homogeneous
 from exactmarkov.solve.levels.lines import SeparateLines
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown
+from exactmarkov.solve.levels.skip_free import LongBatches
 from exactmarkov.solve.passages.reasons import Differences, Elimination, SampleSteps
 from exactmarkov.solve.relations import first_step
 from exactmarkov.teach.explain.balance import (
@@ -46,6 +47,7 @@ _ROUTES: dict[type | None, str] = {
     ),
     SeparateLines: ROUTES[SeparateLines],
 }
+_ROUTES[LongBatches] = _ROUTES[Homogeneous]
 _Unknown = Callable[[Place], Math]
 
 
