@@ -466,9 +466,10 @@ def _coordinates(rules: dict[str, Rule], where: Boolean) -> tuple[Symbol, ...]:
     for column in zip(*(_entries(rule.source) for rule in rules.values()), strict=True):
         named = (entry for entry in column if entry.is_Symbol and entry not in found)
         found.append(max(named, key=rank, default=None))
+    phases = {x.lts for x in where.atoms(sp.Le, sp.Lt, sp.Ge, sp.Gt) if x.gts.is_Integer}
     spare = sorted(
         where.free_symbols - set(found),
-        key=lambda s: (s.name not in names.STATE_NAMES, names.order(s)),
+        key=lambda s: (s.name not in names.STATE_NAMES, s not in phases, names.order(s)),
     )
     return tuple(name or (spare.pop(0) if spare else sp.Dummy("k")) for name in found)
 
