@@ -7,11 +7,12 @@ import sympy as sp
 from sympy import Basic, Expr, S
 
 from exactmarkov import limits
-from exactmarkov.algebra.field import cancel
+from exactmarkov.algebra.atoms import is_rational_function
+from exactmarkov.algebra.field import cancel, factored
 from exactmarkov.algebra.names import K, dummy
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
+from exactmarkov.algebra.regions.region import Region, Split
+from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, one_by_one
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.rules import Move, Rules, bounds
@@ -142,9 +143,18 @@ def _with_own_index(move: Move) -> Move:
 
 def _without_zero_bases(weight: Expr, region: Region) -> Expr:
     """Write 0^j as 1 for j = 0, and else as 0."""
-    powers = (p for p in weight.atoms(sp.Pow) if p.exp.has(K) and not p.base.has(K))
-    zeros = [power for power in sp.ordered(powers) if region.vanishes(power.base)]
+    powers = [p for p in sp.ordered(weight.atoms(sp.Pow)) if p.exp.has(K) and not p.base.has(K)]
+    zeros = [power for power in powers if region.vanishes(power.base)]
+    for power in powers:
+        _make_sign_plain(power.base, region)
     return weight.xreplace({power: sp.KroneckerDelta(power.exp, 0) for power in zeros})
+
+
+def _make_sign_plain(base: Expr, region: Region) -> None:
+    """Have the region note a sign that only z3 finds, for the powers of a base to use."""
+    for factor in factored(region.reduce(base))[1] if is_rational_function(base) else ():
+        if region.known_sign(factor) is None:
+            raise Split(factor, one_by_one(region.possible_signs(factor)))
 
 
 def unwound(expr: Basic, region: Region) -> Basic:
