@@ -100,21 +100,22 @@ class Action:
             point = self.model.reduced(self.point, part)
             return applied(rules, partial(self.at, function), point, part)
 
-        return sp.Add(*(_one_formula(partial(of_rule, x), self.states) for x in self._rules))
+        join = piecewise if function.has(sp.Piecewise) else _one_formula
+        states = self.states
+        return sp.Add(*(join(states, _cases(partial(of_rule, x), states)) for x in self._rules))
 
 
 def merged(formula: Expr, region: Region) -> Expr:
     """Return a formula whose parts have cases as one Piecewise, or if possible without any."""
-    return _one_formula(partial(Region.resolve, expr=region.reduce(formula)), region)
+    return piecewise(region, _cases(partial(Region.resolve, expr=region.reduce(formula)), region))
 
 
-def _one_formula(compute: Callable[[Region], Expr], region: Region) -> Expr:
-    """Join the cases of a computation. The 0 of k ≤ 1 is also k·(k − 1), state by state."""
+def _cases(compute: Callable[[Region], Expr], region: Region) -> list[Case[Expr]]:
+    return region.cases(lambda part: cancel(part.reduce(compute(part)), part))
 
-    def value(part: Region) -> Expr:
-        return cancel(part.reduce(compute(part)), part)
 
-    cases = region.cases(value)
+def _one_formula(region: Region, cases: list[Case[Expr]]) -> Expr:
+    """Join cases, if need be state by state: the 0 of k ≤ 1 is also k·(k − 1)."""
     if not (formula := piecewise(region, cases)).is_Piecewise:
         return formula
     finer = [

@@ -1,8 +1,8 @@
 """First-step problems on finitely many states that a polynomial solves, as k/N does fixation.
 
 If Lh + reward = 0 off the boundary, then h(X) plus the reward so far is a martingale. A path that
-never meets the boundary ends in a closed class. On that class each martingale is constant, and so
-gains no variance. Hence, if h has its given values on the boundary, and the value of a miss
+never meets the boundary ends in a closed class. On that class each martingale, sub- and super- ones
+too, is constant, and so gains no variance. Hence, if h has its given values on the boundary, and the value of a miss
 wherever the martingales gain no variance, then h is the solution, by optional stopping.
 """
 
@@ -17,7 +17,7 @@ from sympy import Expr, S
 from exactmarkov.algebra.field import Field, cancel
 from exactmarkov.algebra.fraction import RationalFunction
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import NONNEGATIVE, ZERO, Signs
+from exactmarkov.algebra.signs import NONNEGATIVE, NONPOSITIVE, Signs
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.linear.echelon import LinearForm, NoSolutionError, solved
@@ -105,23 +105,26 @@ class _Problem:
             form: LinearForm = {c: part.derivative(field.slot(c)) for c in unknowns}
             yield form | {None: part - sum(form[c] * field(c) for c in unknowns)}
 
-    def _off_boundary(self, expr: Expr, signs: Signs) -> bool:
-        def test(part: Region) -> bool:
+    def _has_one_sign(self, expr: Expr) -> bool:
+        """Say whether a formula is never negative, or never positive, off the boundary."""
+
+        def test(signs: Signs, part: Region) -> bool:
             return self._on_boundary(part) is not None or part.holds(expr, signs)
 
-        return all(holds for _, holds in self.action.states.cases(test))
+        sides = (self.action.states.cases(partial(test, x)) for x in (NONNEGATIVE, NONPOSITIVE))
+        return any(all(holds for _, holds in cases) for cases in sides)
 
     def proof(self, h: Expr) -> dict[Expr, Expr] | None:
         """Return martingales with their spreads, if they show a polynomial to be the solution.
 
-        A reward that is never negative is 0 on a closed class too, as the mean of Lh is.
+        A reward that has one sign is 0 on a closed class too, as the mean of Lh is.
         """
-        others = [x for x in self.coordinates if self._off_boundary(self.action.by_rules(x), ZERO)]
+        others = [x for x in self.coordinates if self._has_one_sign(self.action.by_rules(x))]
         martingales = {x: self.spreads[x] for x in others}
         if self.reward == 0 and len(others) < len(self.coordinates):
             martingales[h] = self.spread(h)
         spreads = list(martingales.values())
-        if self._off_boundary(self.reward, NONNEGATIVE):
+        if self._has_one_sign(self.reward):
             spreads.append(self.reward)
         cases = self.action.states.cases(
             partial(self._residuals, h, self.action.by_rules(h), spreads)

@@ -26,7 +26,8 @@ from exactmarkov.model.generator import Action, merged
 Combination = dict[Expr, Expr]
 
 _MOST_PHASES = 16  # for speed: in all the coordinates together
-_MOST_SETS = 10  # for giving up: a boundary that moves with each step makes ever new ones
+# For giving up: the sets, and those where a constant step makes ever new ones by moving a boundary.
+_MOST_SETS, _MOST_MOVED = 10, 3
 
 
 class NotClosedError(NoClosedFormError):
@@ -152,11 +153,20 @@ class Terms:
         condition = describe(members, within=whole)
         if not condition.free_symbols <= {*self.point, *self.region.symbols}:
             raise NotClosedError.since("the cases of the rules move with the time")
-        if len(self._sets) >= _MOST_SETS:
+        if len(self._sets) >= (_MOST_MOVED if self._has_constant_steps() else _MOST_SETS):
             raise NotClosedError.since("they need the probability of one state after another")
         indicator = sp.Piecewise((1, condition), (0, True))
         self._sets[indicator] = members
         return indicator
+
+    def _has_constant_steps(self) -> bool:
+        rules = self.action.model.rules
+        return any(
+            step != 0 and not step.has(*rules.variables(move))
+            for move in rules.moves
+            for x, step in zip(self.point, rules.shift(move), strict=True)
+            if x not in self.phases
+        )
 
     def _expanded(self, function: Expr, indicator: Expr) -> Combination:
         """Multiply out a formula without cases, and put an indicator into each term."""

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -320,21 +321,24 @@ def limit_of(
     }
     taken = set()
 
-    def compute(part: Region) -> Expr | MarkovError:
+    def by_routes(part: Region) -> tuple[why.Route, Expr] | None:
+        """Return the first value, unless it holds a sum that a later one does without."""
+        first = None
         for name, route in {} if is_nested else routes.items():
-            try:
+            with suppress(NoClosedFormError, UndecidedError):
                 if (value := route(model, limit, part)) is not None:
-                    taken.add(name)
-                    return value
-            except (NoClosedFormError, UndecidedError):
-                continue
-            except UndefinedError as error:
-                return error
+                    if not value.has(sp.Sum, sp.hyper):
+                        return name, value
+                    first = first or (name, value)
+        return first
+
+    def compute(part: Region) -> Expr | MarkovError:
         try:
-            value = _limit(exact(part).value, limit.time, part)
+            found = by_routes(part)
+            name, value = found or (why.Route.EXACT, _limit(exact(part).value, limit.time, part))
         except (NoClosedFormError, UndecidedError, UndefinedError) as error:
             return error
-        taken.add(why.Route.EXACT)
+        taken.add(name)
         return value
 
     cases = region.cases(compute)

@@ -126,9 +126,9 @@ def _martingale(reason: Martingale, page: Page) -> None:
     unit = "in a step" if page.model.discrete else "per unit of time"
     for martingale, spread in reason.spreads.items():
         page.say(
-            "The martingale ",
+            "The drift of ",
             _at_time(page, martingale, time),
-            " gains the variance ",
+            " never changes sign, and its squared change has the mean ",
             _at_time(page, spread, time),
             f" {unit}.",
         )
