@@ -131,7 +131,7 @@ class NoClosedFormError(MarkovError):
 
     Examples
     --------
-    >>> MarkovProcess.birth_death(1, 2).probability(0, 0, "t")
+    >>> MarkovProcess.birth_death(1, "min(k, 2)").probability(0, 0, "t")
     Traceback (most recent call last):
     exactmarkov.errors.NoClosedFormError: ...truncated...
     """

@@ -24,7 +24,9 @@ from exactmarkov.series.terms import (
     at,
     by_parity,
     described,
+    is_bessel,
     kernels,
+    leading_bessel,
     moving,
     ratio,
     unbound,
@@ -68,7 +70,8 @@ def test(term: Expr, region: Region) -> Test:
 
 
 def _by_parts(term: Expr, region: Region) -> Test:
-    parts = _comparable(term, region)
+    if not (parts := [part for part in _comparable(term, region) if part != 0]):
+        return Test(True, FINITE)
     results = [_by_ratio(part, region) for part in parts]
     diverging = [part for part, result in zip(parts, results, strict=True) if not result.converges]
     if len(diverging) > 1 and alternating(term, region):
@@ -113,6 +116,8 @@ def _comparable(term: Expr, region: Region) -> list[Expr]:
     def order(factor: Expr) -> Expr:
         base, exponent = factor.as_base_exp()
         is_partial_sum = isinstance(base, sp.Sum) and base.has(K)
+        if is_bessel(factor):
+            return leading_bessel(factor)
         return _order(base, region) ** exponent if is_partial_sum else factor
 
     apart = _mixed_factor(term) is not None or term.has(RootSum) or alternating(term, region)

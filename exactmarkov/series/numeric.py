@@ -18,7 +18,7 @@ from exactmarkov.errors import UndecidedError
 from exactmarkov.series import convergence
 from exactmarkov.series.envelopes import Beyond
 from exactmarkov.series.tails import integrated_tail, is_of_logarithms, tail
-from exactmarkov.series.terms import NO_PARAMETERS, moving, unbound
+from exactmarkov.series.terms import NO_PARAMETERS, is_bessel, moving, unbound
 
 _GUARD_BITS, _SLACK_BITS = 32, 16  # more are worked with, and fewer are asked of a tail
 _MOST_TERMS = 400_000  # before giving up
@@ -121,4 +121,20 @@ def _terms(term: Expr, first: int, stop: int) -> list[Value]:
             tails.append(tails[-1] + value)
         for point, end in zip(points, ends, strict=True):
             point[slot] = tails[ends[-1] - end]
+    for node in filter(is_bessel, term.atoms(sp.besseli)):
+        inner[node] = slot = sp.Dummy()
+        for point, value in zip(points, _bessels(node, first, stop), strict=True):
+            point[slot] = value
     return list(map(formula(term.xreplace(inner)), points))
+
+
+def _bessels(term: Expr, first: int, stop: int) -> list[Value]:
+    """List I_ν(x) by I_(ν−1) = I_(ν+1) + 2ν·I_ν/x, in which nothing cancels while ν > 0."""
+    x, found = ball(term.argument), list[Value]()
+    for index in reversed(range(first, stop)):
+        order = ball(term.order, {K: fmpq(index + 1)})
+        if len(found) < 2 or not (order.real > 0 and x.real > 0):
+            found.append(ball(term, {K: fmpq(index)}))
+        else:
+            found.append(found[-2] + 2 * order * found[-1] / x)
+    return found[::-1]

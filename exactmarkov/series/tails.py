@@ -22,7 +22,7 @@ from exactmarkov.algebra.names import K
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.envelopes import Beyond, Envelope, at_most, trend, within
 from exactmarkov.series.growth import CONSTANT, Growth
-from exactmarkov.series.terms import NO_PARAMETERS, at, ratio, unbound
+from exactmarkov.series.terms import NO_PARAMETERS, at, is_bessel, leading_bessel, ratio, unbound
 
 _FARTHEST = 32  # times the precision: the bits of the last point tried for an integral's tail
 
@@ -52,7 +52,7 @@ def _slope(end: Expr) -> int | None:
 
 def _needs_parts(term: Expr) -> bool:
     nodes = (node for node in sp.preorder_traversal(term) if node.has(K))
-    return any(_is_kernel(node) or isinstance(node, sp.Sum | sp.zeta) for node in nodes)
+    return any(_is_kernel(x) or isinstance(x, sp.Sum | sp.zeta) or is_bessel(x) for x in nodes)
 
 
 def _parts(term: Expr, beyond: Beyond) -> list[_Part]:
@@ -60,6 +60,8 @@ def _parts(term: Expr, beyond: Beyond) -> list[_Part]:
         return [_Part(S.One, beyond.of(term))]
     if _is_kernel(term):
         return [_Part(term, beyond.constant(1))]
+    if is_bessel(term):
+        return _of_bessel(term, beyond)
     if isinstance(term, sp.Sum):
         return _of_sum(term, beyond)
     if isinstance(term, sp.zeta) and not term.args[0].has(K) and _slope(term.args[1]) == 1:
@@ -67,6 +69,15 @@ def _parts(term: Expr, beyond: Beyond) -> list[_Part]:
     if term.is_Add:
         return [part for summand in term.args for part in _parts(summand, beyond)]
     return _of_product(term, beyond)
+
+
+def _of_bessel(term: Expr, beyond: Beyond) -> list[_Part]:
+    """For ν > 0, I_ν(x) is at most exp(x²/(4ν + 4)) times its first term, as its series shows."""
+    order = ball(term.order, {K: fmpq(beyond.start)})
+    if not order.real > 0:
+        raise ImpreciseError
+    factor = (ball(term.argument) ** 2 / (4 * order + 4)).exp()
+    return [] if term.argument == 0 else [_Part(leading_bessel(term), at_most(factor))]
 
 
 def _of_product(term: Expr, beyond: Beyond) -> list[_Part]:

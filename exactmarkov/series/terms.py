@@ -65,6 +65,19 @@ def moving(term: Expr) -> list[Expr]:
     return [node for node in sp.ordered(term.atoms(sp.Sum, sp.Product)) if node.has(K)]
 
 
+def is_bessel(factor: Expr) -> bool:
+    """Say whether a factor is I_(K + c)(x), for a constant x."""
+    is_modified = isinstance(factor, sp.besseli)
+    return is_modified and factor.order.diff(K) == 1 and not factor.argument.has(K)
+
+
+def leading_bessel(factor: Expr) -> Expr:
+    """Return (x/2)^ν/ν!, to which I_ν(x) is asymptotic as ν grows."""
+    if factor.argument == 0:
+        return S.Zero
+    return (factor.argument / 2) ** factor.order / sp.factorial(factor.order)
+
+
 def alternating(term: Expr, region: Region) -> list[Expr]:
     """Return the powers b^f(K) in a term whose base is negative."""
     symbols = set(region.symbols) - {K}

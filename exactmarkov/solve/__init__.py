@@ -15,6 +15,7 @@ from exactmarkov.solve import (
     product_form,
     relabelled,
     sets,
+    walks,
     window,
 )
 from exactmarkov.solve.applied import branching, networks, queues, semi_markov
@@ -27,6 +28,7 @@ engine.SOLVERS.extend(
         *means.SOLVERS,
         finite.FINITE,
         birth_death.BIRTH_DEATH,
+        walks.SIMPLE_WALK,
         relabelled.AS_BIRTH_DEATH,
         window.WINDOW,
         product_form.PRODUCT_FORM,

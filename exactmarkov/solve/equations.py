@@ -25,6 +25,7 @@ class Forward(NamedTuple):
     time: Expr
     start: StartLaw  # empty, if every start is meant
     end: Place | None = None  # the one state whose probability is asked
+    stops: Sequence[Place] = ()  # a path that meets one of these no longer counts
 
 
 class Backward(NamedTuple):

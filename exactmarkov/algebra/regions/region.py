@@ -135,6 +135,10 @@ class Region(Constraints):
                 exact = rest + side * atom.args[0]
                 downwards = (side == 1) == isinstance(atom, sp.floor)
                 return (exact, NONNEGATIVE) if downwards else (exact + 1, POSITIVE)
+        constant, rest = gap.as_coeff_Add()
+        if constant.is_Integer and constant and rest.is_Mul and self.is_integer(rest):
+            scale, unit = rest.primitive()  # 2n − 1 ≥ 0 is n − 1 ≥ 0
+            return unit + constant // scale, NONNEGATIVE
         return gap, NONNEGATIVE
 
     def remainder(self, index: Expr, period: int) -> int:

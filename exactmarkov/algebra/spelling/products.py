@@ -132,6 +132,8 @@ class ProductWriter:
             merged[frozenset(base.items())] += exponent
         split = [(dict(sorted(base, key=sp.default_sort_key)), e) for base, e in merged.items()]
         options = self._gathered(whole), split
+        if all(self._is_whole(e) and not self._region.is_integer(e) for _, e in whole):
+            return options[0]  # p^((n + j)/2) counts something, and p^(j/2) does not
         return min(options, key=lambda bases: sum(1 + len(base) + size(e) for base, e in bases))
 
     def _gathered(self, powers: list[tuple[Expr, Expr]]) -> list[tuple[Factors, Expr]]:
@@ -236,7 +238,7 @@ class ProductWriter:
 
     def _paired(self, x: Expr, others: list[Expr]) -> Expr | None:
         """Take Γ(x) over some of the others as a binomial, or as Γ(y + n)/Γ(y) = (y)_n."""
-        whole = self._region.is_integer
+        whole = self._is_whole
         for y in sorted(others, key=size):
             rest = list(others)
             rest.remove(y)
@@ -250,8 +252,18 @@ class ProductWriter:
                 return sp.rf(y, x - y)
         return None
 
+    def _is_whole(self, x: Expr) -> bool:
+        """Say whether a value is an integer, as n/2 is where n is known to be even."""
+        known = [S.Zero]
+        for fact, signs in self._region.facts:
+            rest, mod = fact.as_coeff_Add()
+            if isinstance(mod, sp.Mod) and mod.args[1] == 2:
+                remainders = [r for r in (0, 1) if sp.sign(r + rest) in signs]
+                known += [(mod.args[0] - r) / 2 for r in remainders if len(remainders) == 1]
+        return any(self._region.is_integer(x if y == 0 else sp.expand(x - y)) for y in known)
+
     def _gamma(self, x: Expr) -> Expr:
-        if self._region.is_integer(x):
+        if self._is_whole(x):
             return sp.factorial(x - 1)
         start, count = x.as_coeff_Add()
         if start > 0 and self._region.is_integer(count):
@@ -272,7 +284,7 @@ class ProductWriter:
 
     def _may_become_a_pole(self, x: Expr) -> bool:
         """Say whether Γ(x - 1) may be the factorial of -1 somewhere on the region."""
-        return self._region.is_integer(x) and self._region.known_sign(x - 1) != 1
+        return self._is_whole(x) and self._region.known_sign(x - 1) != 1
 
     def _take(self, value: Expr, power: int) -> bool:
         """Divide the product by value^power, if that removes factors and adds none."""

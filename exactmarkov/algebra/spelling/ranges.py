@@ -30,6 +30,8 @@ def kindred_sums(expr: Expr) -> list[list[sp.Sum]]:
 
 def common_ranges(family: list[sp.Sum], region: Region) -> Iterator[dict[Expr, Expr]]:
     """Yield the ways to write each sum of a family through one and the same sum."""
+    if family[0].has(sp.besseli, sp.binomial) and len(family) != 2:
+        return  # these get shorter only where two of them cancel
     firsts, lasts = (list(ends) for ends in zip(*map(_ends, family), strict=True))
     if firsts[0].is_Integer and min(firsts) > 0:
         firsts = [S.Zero, S.One, *firsts]
@@ -93,7 +95,7 @@ def _is_regular(term: Expr, region: Region, index: Expr = S.Zero) -> bool:
         return signs(term.args[0]) == POSITIVE
     if isinstance(term, sp.factorial):
         return signs(term.args[0]) <= NONNEGATIVE
-    return bool(term.is_Add or term.is_Mul or isinstance(term, sp.exp))
+    return bool(term.is_Add or term.is_Mul or isinstance(term, sp.exp | sp.besseli | sp.binomial))
 
 
 def lengthened_harmonics(expr: Expr) -> Iterator[Expr]:

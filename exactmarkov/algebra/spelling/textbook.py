@@ -85,10 +85,17 @@ def _shortest(expr: Expr, region: Region, like: Expr) -> Expr:
         expr, written = without_cancellation(expr), without_cancellation(written)
         written = powers if size(powers) <= 3 * size(written) else written  # its digits are few
     cleared = 0 if expr.is_Add else _cleared_powers(written) - _cleared_powers(expr)
+    if expr.has(sp.besseli):  # beside I_j(2t√(λμ)), a book has (λ/μ)^(j/2) and not √λ and √μ
+        cleared += len(_roots_of_symbols(written) - _roots_of_symbols(expr))
     if size(expr) + 2 >= size(written) + 6 * cleared:
         return written
     whole = (g for g in expr.atoms(sp.gamma) if region.is_integer(g.args[0]))
     return expr.xreplace({g: sp.factorial(g.args[0] - 1) for g in whole})
+
+
+def _roots_of_symbols(expr: Expr) -> set[Expr]:
+    powers = (power for power in expr.atoms(sp.Pow) if power.base.is_Symbol)
+    return {power for power in powers if power.exp.is_Rational and not power.exp.is_Integer}
 
 
 def _with_whole_powers(expr: Expr, region: Region) -> Expr | None:
@@ -117,6 +124,9 @@ def _inside_functions(expr: Expr, region: Region) -> Expr:
         return tidy(expr.base, region) ** expr.exp
     if isinstance(expr, sp.log) and region.known_sign(expr) == -1:
         return -sp.log(tidy(1 / expr.args[0], region))
+    if isinstance(expr, sp.besseli) and region.is_integer(expr.order):  # it is even in the order
+        is_negative = all(x.could_extract_minus_sign() for x in sp.Add.make_args(expr.order))
+        expr = sp.besseli(-expr.order, expr.argument) if is_negative else expr
     if isinstance(expr, sp.log | sp.besseli | sp.polylog | sp.LambertW | sp.atanh):
         return expr.func(*(tidy(argument, region) for argument in expr.args))
     return expr

@@ -1,7 +1,6 @@
 """The variance and the density of a birth-death model's hitting time.
 
-The density is the flow into the target if no path comes back from it, and follows from the hitting
-time theorem under constant weights.
+The density is the flow into the target if no path comes back from it.
 """
 
 from functools import partial
@@ -15,7 +14,7 @@ from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.model.birth_death import BirthDeath
-from exactmarkov.solve.birth_death.discounting import Sides, Stretch, nearest, stretches
+from exactmarkov.solve.birth_death.discounting import Sides, nearest, stretches
 from exactmarkov.solve.birth_death.passage import Walk, tabulated
 from exactmarkov.solve.birth_death.solver import BIRTH_DEATH
 from exactmarkov.solve.engine import ask
@@ -114,7 +113,7 @@ def _cumulative(model: BirthDeath, time: Expr, state: Expr, sides: Sides, region
 
 
 def _density(model: BirthDeath, time: Expr, state: Expr, sides: Sides, region: Region) -> Expr:
-    time, (below, above) = region.reduce(time), sides
+    time, below = region.reduce(time), sides[0]
     if model.discrete and region.at_most(time, S.Zero):
         return S.Zero
     if below is not None and model.rates(region).up.at(state, region) == 0:
@@ -125,20 +124,7 @@ def _density(model: BirthDeath, time: Expr, state: Expr, sides: Sides, region: R
         before = time - int(model.discrete)
         chances = {k: ask(model, Probability(region, {state: S.One}, k, before)) for k in entrances}
         return sp.Add(*(weight * chances[k] for k, weight in entrances.items()))
-    if below is not None and above is None and model.capacity is S.Infinity:
-        stretch, *others = stretches(model, below + 1, S.Infinity, False, region)
-        _, _, down, up = stretch
-        if not others and _is_simple_walk(model, stretch, region):
-            by_theorem = _by_ballots if model.discrete else _by_bessel
-            return by_theorem(state - below, up, down, time, region)
     raise no_method(f"the {'pmf' if model.discrete else 'pdf'} of a hitting time")
-
-
-def _is_simple_walk(model: BirthDeath, stretch: Stretch, region: Region) -> bool:
-    """Say whether the weights are constant and lead both ways, with no self-loop."""
-    _, _, down, up = stretch
-    is_lazy = model.discrete and not region.is_always_zero(up + down - 1)
-    return stretch.constant and up * down != 0 and not is_lazy
 
 
 def _by_stages(count: Expr, weight: Expr, time: Expr, discrete: bool, region: Region) -> Expr:
@@ -150,19 +136,3 @@ def _by_stages(count: Expr, weight: Expr, time: Expr, discrete: bool, region: Re
     if weight == 1:
         return sp.KroneckerDelta(time, count)
     return sp.binomial(time - 1, count - 1) * weight**count * (1 - weight) ** (time - count)
-
-
-def _by_ballots(gap: Expr, up: Expr, down: Expr, steps: Expr, region: Region) -> Expr:
-    """Return gap/n times the probability that n free steps end `gap` lower."""
-    if not region.at_most(gap, steps) or region.remainder(steps - gap, 2):
-        return S.Zero
-    rises = (steps - gap) / 2
-    return gap / steps * sp.binomial(steps, rises) * up**rises * down ** (rises + gap)
-
-
-def _by_bessel(gap: Expr, up: Expr, down: Expr, time: Expr, region: Region) -> Expr:
-    """Return gap/t times the probability that a free walk is `gap` lower at the time t."""
-    if time == 0:
-        return down if region.at_most(gap, S.One) else S.Zero
-    free = (down / up) ** (gap / 2) * sp.besseli(gap, 2 * sp.sqrt(up * down) * time)
-    return gap / time * sp.exp(-(up + down) * time) * free

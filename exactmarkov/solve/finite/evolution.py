@@ -77,7 +77,7 @@ def _evolved(
 
 def _probabilities(model: Finite, asked: Forward, region: Region) -> list[list[Expr]]:
     """Return the rows of Pⁿ or e^{Qt}, or the one row from a start, or its one entry."""
-    time, start, end = asked
+    time, start, end, _ = asked
     generator, every = model.generator_with(start.values(), region), list(range(len(model.states)))
     if not start:
         limits.require(len(every), limits.MATRIX_STATES, "the size of a matrix")

@@ -168,9 +168,13 @@ def _real(rows: list[list[Value]]) -> arb_mat:
     return arb_mat([[acb(entry).real for entry in row] for row in rows])
 
 
-def _generator(specimen: Specimen, states: list[Point], shift: Value) -> arb_mat:
-    """Return Q + shift·I on some states."""
-    rows = [specimen.departures(i).weights | {i: shift - specimen.outflow(i)} for i in states]
+def _generator(
+    specimen: Specimen, states: list[Point], shift: Value, stops: Sequence[Point] = ()
+) -> arb_mat:
+    """Return Q + shift·I on some states, of which the stops are never left."""
+    moving = (i for i in states if i not in stops)
+    own = {i: specimen.departures(i).weights | {i: shift - specimen.outflow(i)} for i in moving}
+    rows = [own.get(i, {i: shift}) for i in states]
     return _real([[row.get(j, 0) for j in states] for row in rows])
 
 
@@ -194,8 +198,9 @@ def forward(specimen: Specimen, problem: Forward, x: ByState) -> Iterator[Fault]
     That gives a lower bound on each probability, and with the lost mass added, an upper one.
     """
     start = _start(specimen, problem.start)
-    states = specimen.reached(start, _WINDOW)
-    matrix = _generator(specimen, states, int(specimen.model.discrete))
+    stops = list(dict.fromkeys(map(specimen.state, problem.stops)))
+    states = [*specimen.reached(start, _WINDOW, stops), *stops]
+    matrix = _generator(specimen, states, int(specimen.model.discrete), stops)
     time = specimen.value(problem.time)
     motion = matrix ** int(time) if specimen.model.discrete else (matrix * acb(time).real).exp()
     law = _real([[start.get(state, 0) for state in states]]) * motion
@@ -206,5 +211,5 @@ def forward(specimen: Specimen, problem: Forward, x: ByState) -> Iterator[Fault]
         with suppress(*NO_VALUE):
             value = x(state)
             excess = 2 if isinstance(value, float) else value - least.get(state, 0)
-            if is_negative(excess) or is_negative(lost - excess):
+            if state not in stops and (is_negative(excess) or is_negative(lost - excess)):
                 yield "the forward equations", state

@@ -12,6 +12,7 @@ from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.field import factored
 from exactmarkov.algebra.regions.few import few_values
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.absolute import with_absolute_values
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.errors import NoClosedFormError, UndefinedError
@@ -82,7 +83,14 @@ def is_zero(divisor: Expr, region: Region) -> bool:
     if not divisor.free_symbols:
         return False
     factors = (x for x, power in factored(region.reduce(divisor))[1].items() if power > 0)
-    return any(region.vanishes(x.base if x.is_Pow else x) for x in factors)
+    return any(_vanishes(x.base if x.is_Pow else x, region) for x in factors)
+
+
+def _vanishes(factor: Expr, region: Region) -> bool:
+    """A Bessel function I_n of a real number is 0 only at 0, for n ≠ 0."""
+    if isinstance(factor, sp.besseli) and region.is_integer(factor.order):
+        return region.vanishes(factor.argument) and not region.vanishes(factor.order)
+    return region.vanishes(factor)
 
 
 def divisors(formula: Expr, means: Mapping[Symbol, Expr]) -> list[Expr]:
@@ -143,7 +151,7 @@ def conditional(model: Description, mean: Mean, region: Region) -> Solution[Expr
         return S.NaN if has_no_value(part.reduce(value)) else value
 
     is_plain = len(mean.values) == 1 and mean.given == 1
-    value = plain[0] if is_plain else answer(region, compute)
+    value = plain[0] if is_plain else with_absolute_values(answer(region, compute), region)
 
     def reasons() -> Iterator[Reason]:
         for formula, solution in solved.items():

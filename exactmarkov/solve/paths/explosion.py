@@ -9,8 +9,7 @@ from sympy import Expr
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import InvalidModelError, NoClosedFormError, UndefinedError
 from exactmarkov.model.description import Description
-from exactmarkov.model.events import is_list
-from exactmarkov.model.finite import Finite
+from exactmarkov.model.events import has_finitely_many, is_list
 from exactmarkov.model.paths.times import Deadline, Delay
 from exactmarkov.model.paths.variables import Quantity, Total, Value, parts_in, quantities
 from exactmarkov.solve.engine import ask
@@ -23,7 +22,7 @@ def refuse_past_explosion(model: Description, formula: Expr, region: Region) -> 
     To be in one of finitely many states is false after an explosion, and so may be asked.
     """
     is_timed = any(isinstance(part, Deadline | Delay) for part in parts_in(formula))
-    if model.discrete or isinstance(model, Finite) or not is_timed:
+    if model.discrete or has_finitely_many(model) or not is_timed:
         return
     if any(map(_needs_a_state, quantities(formula))) and _explodes(model, region):
         raise UndefinedError(

@@ -1,5 +1,6 @@
 """Questions about a given step or time."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from sympy import Expr, ImmutableMatrix, S
@@ -49,6 +50,33 @@ class Probability(
     def equations(self, model: Parametric) -> Forward:
         """Return Kolmogorov's forward equations."""
         return Forward(self.at, self.start, self.end)
+
+
+class Taboo(Question[Expr], what="the distribution of the paths that avoid some states"):
+    """The probability of a state at a time, on the paths that are in no taboo state before then.
+
+    With a function for the `end`, it is the mean of that on those paths. The start is not taboo.
+    """
+
+    start: Place
+    end: Place | StateFunction
+    at: Expr
+    taboo: Sequence[Place]
+
+    def equations(self, model: Parametric) -> Forward | None:
+        """Away from the taboo states, they are those of the model that stops there."""
+        if isinstance(self.end, StateFunction):
+            return None
+        return Forward(self.at, {self.start: S.One}, self.end, self.taboo)
+
+
+class Extreme(Question[Expr], what="the law of a maximum"):
+    """The mean of a function of the highest state up to a time; for the side −1, of the lowest."""
+
+    start: Place
+    function: StateFunction
+    at: Expr
+    side: int
 
 
 class TransitionMatrix(

@@ -12,6 +12,7 @@ from exactmarkov.teach.explain import (  # noqa: F401
     relabelled,
     renewal,
     verdicts,
+    walks,
 )
 from exactmarkov.teach.explain.page import write
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Self
 
 import sympy as sp
@@ -16,7 +18,18 @@ from exactmarkov.model.description import StartLaw
 from exactmarkov.model.events import Among
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.paths.automaton import Combination, added
-from exactmarkov.model.paths.times import NEVER, NOW, Arrival, Deadline, Departure, Then, Time
+from exactmarkov.model.paths.times import (
+    NEVER,
+    NOW,
+    Alarm,
+    Arrival,
+    Deadline,
+    Departure,
+    Running,
+    Steps,
+    Then,
+    Time,
+)
 from exactmarkov.model.paths.truth import compared, is_empty, is_whole
 from exactmarkov.model.paths.unfolding import EMPTY_RANGE
 from exactmarkov.model.paths.variables import (
@@ -26,8 +39,8 @@ from exactmarkov.model.paths.variables import (
     Variable,
     deadlines_in,
     is_indicator,
+    parts_in,
     quantities,
-    time_of,
     variable,
     variables_in,
 )
@@ -37,11 +50,12 @@ from exactmarkov.series.integrals import accumulated
 from exactmarkov.series.pieces import split
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.paths.infinities import refuse_no_value
-from exactmarkov.solve.paths.named import sides_of, time_law
+from exactmarkov.solve.paths.pieces import races
 from exactmarkov.solve.paths.pieces.passages import Passages
 from exactmarkov.solve.paths.pieces.values import out_of_reach
-from exactmarkov.solve.paths.stages import is_counted, restarted
-from exactmarkov.solve.questions.evolution import LawAt, Probability
+from exactmarkov.solve.paths.stages import Stage, is_counted, restarted
+from exactmarkov.solve.questions.evolution import Extreme, LawAt, Probability, Taboo
+from exactmarkov.solve.questions.hitting import HittingLaw
 from exactmarkov.solve.questions.moments import MeanAt
 from exactmarkov.solve.questions.paths import PathMean
 from exactmarkov.solve.sets import Drawn, mean_under
@@ -111,6 +125,9 @@ class Pieces(Passages):
         )
         if not self.region.vanishes(self.asked(PathMean(self.region, empty, {place: S.One}))):
             refuse_no_value(EMPTY_RANGE)
+        if term == peak**order and (extreme := self._extreme(own, order, place)) is not None:
+            with suppress(NoClosedFormError):
+                return self.asked(extreme)
         level, parts = sp.Dummy("j"), []
         region = self.region.declare([level], NONNEGATIVE, integer=True)
         sides = [(level + 1, NONNEGATIVE, 1), (-level, NEGATIVE, -1)]
@@ -121,6 +138,19 @@ class Pieces(Passages):
             sequence = split(terms, S.Zero, S.Infinity, self.region)
             parts.append((S(side), accumulate.total(sequence, self.region)))
         return self.sum(parts)
+
+    def _extreme(self, peak: Peak, order: Expr, place: Place) -> Extreme | None:
+        """Put a power of the maximum of ± the state, up to a fixed time, as a question."""
+        side, state = peak.body.as_coeff_Mul()
+        x, *others = self.model.variables
+        if others or abs(side) != 1 or state != variable(Value(x, Running())):
+            return None
+        if isinstance(place, Drawn) or peak.first is not NOW or not isinstance(peak.last, Deadline):
+            return None
+        function = StateFunction({}, (side * x) ** order, (x,))
+        return Extreme(
+            self.region, place, function, peak.last.at - int(self.model.discrete), int(side)
+        )
 
     def _rung(self, terms: Combination, stage: int) -> Combination:
         following, alarm = self.automaton.following, self.stages[stage].alarm
@@ -135,9 +165,27 @@ class Pieces(Passages):
         """Return the value of a term at a place, as a stage begins."""
         if is_counted(self.model, length := self.stages[stage].length):
             return self._stepped(term, place, stage)
+        if self.model.discrete and (fixed := races.already_run(term, self._elapsed(stage))):
+            known = self.automaton.terms(term.xreplace(fixed))
+            return self.sum((x, self.resting(t, place, stage)) for t, x in known.items())
         if _is_inert(term):
             return self._in_time(term, place, stage, length)
-        return self._until_a_hit(term, place, stage)
+        if self.model.discrete and any(isinstance(part, Steps) for part in parts_in(term)):
+            return self._after_a_step(term, place, stage)
+        return self._with_races(term, place, stage)
+
+    def _elapsed(self, stage: int) -> Expr:
+        return sp.Add(*(each.length for each in self.stages[:stage]))
+
+    def _after_a_step(self, term: Expr, place: Place, stage: int) -> Expr:
+        """Make the first step a stage of its own, as a time of return needs."""
+        length, alarm = self.stages[stage]
+        if self.region.at_most(length, S.Zero):
+            return self._at_alarm(term, place, stage)
+        halves = [Stage(S.One, Alarm(frozenset())), Stage(length - 1, alarm)]
+        stages = [*self.stages[:stage], *halves, *self.stages[stage + 1 :]]
+        root = None if self.root is self else self.root
+        return type(self)(self.model, self.region, stages, root)._stepped(term, place, stage)
 
     def _stepped(self, term: Expr, place: Place, stage: int) -> Expr:
         """Follow each path for a given number of steps."""
@@ -211,12 +259,16 @@ class Pieces(Passages):
                 refusals[route] = refusal
         raise refusals[by_moments if is_polynomial else by_law]
 
-    def _mean_at_alarm(self, term: Expr, place: Place, stage: int, length: Expr) -> Expr:
+    def _mean_at_alarm(
+        self, term: Expr, place: Place, stage: int, length: Expr, taboo: Sequence[Place] = ()
+    ) -> Expr:
         """If only a few states count at the end of a stage, their probabilities are enough."""
         if not self._rung({term: S.One}, stage):
             return S.Zero
         if isinstance(place, Drawn) or not (due := self._due(term, stage)):
             function = self.function(lambda general, y: general._at_alarm(term, y, stage))
+            if taboo:
+                return self.asked(Taboo(self.region, place, function, length, taboo))
             return self._mean_at(function, place, length)
         symbol, states, time = due
         if not states.inside:
@@ -224,14 +276,16 @@ class Pieces(Passages):
                 term.xreplace({symbol: 1 - variable(Value(~states, time))})
             )
             return self.sum(
-                (x, self._mean_at_alarm(t, place, stage, length)) for t, x in parts.items()
+                (x, self._mean_at_alarm(t, place, stage, length, taboo)) for t, x in parts.items()
             )
+
+        def chance(end: Place) -> Expr:
+            if taboo:
+                return self.asked(Taboo(self.region, place, end, length, taboo))
+            return self.asked(Probability(self.region, {place: S.One}, end, length))
+
         values = [(y, self._at_alarm(term, y, stage)) for y in self.entrances([states])]
-        return self.sum(
-            (self.asked(Probability(self.region, {place: S.One}, y, length)), value)
-            for y, value in values
-            if value != 0
-        )
+        return self.sum((chance(y), value) for y, value in values if value != 0)
 
     def _due(self, term: Expr, stage: int) -> tuple[Variable, Among, Deadline] | None:
         """Return a factor that asks for a listed set at the end of a stage, with both of those."""
@@ -248,18 +302,39 @@ class Pieces(Passages):
                 return factor, own.what, own.time
         return None
 
-    def _until_a_hit(self, term: Expr, place: Place, stage: int) -> Expr:
+    def _with_races(self, term: Expr, place: Place, stage: int) -> Expr:
+        """Return the value of a term that compares first times with deadlines."""
+        found, rest = races.apart(term)
+        is_adding = any(isinstance(own, Total) and own.first is NOW for own in quantities(rest))
+        if not found or is_adding or not _is_inert(rest):
+            raise out_of_reach()
+        if term in found:
+            return self._race(found[term], place, stage)
+        length, parts = self.stages[stage].length, []
+        for sign, tests, sets in races.by_taboo(found):
+            if rest == 1 and not sets:
+                value = S.One
+            elif rest == 1 and (race := races.as_one(self.model, tests)):
+                value = self._race(race, place, stage)
+            else:
+                value = self._mean_at_alarm(
+                    tests * rest, place, stage, length, self.entrances(sets)
+                )
+            parts.append((S(sign), value))
+        return self.sum(parts)
+
+    def _race(self, race: races.Race, place: Place, stage: int) -> Expr:
         """Return the probability that a first time is before, at or after a deadline."""
-        listed = self.at_entrances(term)
-        sides = listed and sides_of(listed)
-        due = sides and time_of(sides[2])
-        if not sides or not isinstance(due, Deadline):
-            raise out_of_reach()
-        time, signs, _ = sides
-        if (law := time_law(self.model, time, {place: S.One}, self.region)) is None:
-            raise out_of_reach()
-        left = sp.expand(due.at - sp.Add(*(each.length for each in self.stages[:stage])))
+        states, signs, due = race
+        law = ask(
+            self.model, HittingLaw(self.region, self.entrances([states]), {place: S.One})
+        )._law
+        left = sp.expand(due - self._elapsed(stage))
         early, on_time, late = (int(sign in signs) for sign in (-1, 0, 1))
+        if self.model.discrete and on_time == late != early:  # T < n is T ≤ n − 1
+            if self.region.at_most(left, S.Zero):
+                return sp.Integer(late)
+            left, on_time = left - 1, early
         value = sp.Integer(late)
         if early != late:
             value += (early - late) * self.region.resolve(law.at(left, self.region, True))
