@@ -177,8 +177,9 @@ class ProductWriter:
     def _base(self, base: Factors) -> Expr:
         """Write the base of a power; (μ - λ)/μ is 1 - λ/μ."""
         written = sp.Mul(*(self._spell(f) ** n for f, n in base.items()))
-        sum_above = any(f.is_Add and n == 1 for f, n in base.items())
-        if sum_above and any(f.is_Symbol and n == -1 for f, n in base.items()):
+        factors = written.as_powers_dict().items()  # a base that may be negative is one factor
+        sum_above = any(f.is_Add and n == 1 for f, n in factors)
+        if sum_above and any(f.is_Symbol and n == -1 for f, n in factors):
             spread = sp.expand(written)
             if S.One in spread.args and len(spread.args) == 2 and size(spread) <= size(written):
                 return spread
