@@ -46,7 +46,9 @@ def _change(jump: Jump, function: AtPoint, here: Expr, region: Region) -> Expr:
         return region.resolve(term)
     total = accumulate.total(split(term, jump.first, jump.last, region), region)
     if has_infinite_value(total):
-        raise NoClosedFormError("the mean change of this function in one move is infinite")
+        raise NoClosedFormError(
+            "there is no method for this mean, as its mean change in one move may be infinite"
+        )
     return total
 
 

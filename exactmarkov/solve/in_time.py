@@ -9,9 +9,11 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.field import cancel
+from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import piecewise, simplified
+from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.explore import ceiling, explore
 from exactmarkov.results.distribution import Distribution
@@ -125,15 +127,23 @@ def among_few_states(
     return Solution(answer, lambda: [FewStates(question.equations(model), answer)])
 
 
+def _only_moments(model: Description, what: str) -> NoClosedFormError:
+    state = "X" if len(model.variables) == 1 else text(model.variables[0])
+    example = f"E[{state}_n]" if model.discrete else f"E[{state}(t)]"
+    return NoClosedFormError(
+        f"{no_method(what)}. Its moments may still have formulas: try ask({example!r}, start)"
+    )
+
+
 @WINDOW.answers(LawAt)
 def _law(model: Description, question: LawAt) -> Solution[Distribution]:
     region, steps = question.region, steps_in(model, question.at)
     if not all(map(model.is_concrete, question.start)):
-        raise no_method("the distribution from a symbolic start")
+        raise _only_moments(model, "the distribution from a symbolic start")
     places = bearing(model, question.start, region, steps=steps)
     has_sizes = steps is None and region.integers - question.at.free_symbols
     if places is None or (has_sizes and len(windows(model, places, region)) > 1):
-        raise no_method("the distribution at a general time")
+        raise _only_moments(model, "the distribution at a general time")
     finite = window(model, places, region)
     start = {places.index(place): weight for place, weight in question.start.items()}
     law = ask(finite, LawAt(region, question.at, start))

@@ -15,6 +15,7 @@ from exactmarkov import (
 )
 from exactmarkov.solve import engine, gate
 from exactmarkov.solve.general import GENERAL
+from exactmarkov.solve.paths import means
 from exactmarkov.solve.questions.evolution import Probability
 from exactmarkov.solve.questions.hitting import (
     ConditionalTime,
@@ -24,6 +25,7 @@ from exactmarkov.solve.questions.hitting import (
     TimeVariance,
 )
 from exactmarkov.solve.questions.longrun import Stationary
+from exactmarkov.solve.questions.moments import MeanAt
 from exactmarkov.solve.questions.queues import AllBusy, Marginal
 from exactmarkov.solve.questions.renewal import Extinction
 from exactmarkov.solve.solver import Solution, Solver
@@ -236,3 +238,17 @@ def test_a_wrong_law_in_a_closed_network_is_stopped(plant):
     assert ring(2, 4, 8).marginal(0).subs(N=1)[1] == Rational(4, 7)
     with pytest.raises(UndecidedError, match="product form"):
         ring(1, 2, 3).marginal(0)
+
+
+@pytest.mark.parametrize(
+    ("model", "asked", "other"),
+    [
+        (STREAKS, "E_i[X_n]", MarkovChain.from_rules({"k -> k + 1": "p/2", "k -> 0": "1 - p/2"})),
+        (MarkovProcess.birth_death(1, "k"), "E_0[X(t)]", MarkovProcess.birth_death(1, "2*k")),
+    ],
+)
+def test_the_mean_of_another_model_fails_the_backward_equations(plant, model, asked, other):
+    plant(MeanAt, lambda _, question: honest(other._model, question))
+    engine.SOLVERS.extend([*means.SOLVERS, GENERAL])
+    with pytest.raises(UndecidedError, match="backward equations"):
+        model.ask(asked)

@@ -5,7 +5,7 @@ the same linear equations: m′ = A·m for a process, and m(n + 1) − m(n) = A�
 needs no formula for the law. A martingale is the case Lf = 0.
 """
 
-from exactmarkov.solve.moments import martingales, means  # noqa: F401
+from exactmarkov.solve.moments import lumping, martingales, means  # noqa: F401
 from exactmarkov.solve.moments.solver import MOMENTS
 
 __all__ = ["MOMENTS"]

@@ -50,7 +50,7 @@ def _term_by_term(terms: Terms, asked: Combination, highest: int) -> Closed:
                 found.append(other)
         if rising and max(map(terms.degree, found)) > highest:
             lower, higher = (text(terms.action.in_coordinates(x)) for x in rising)
-            raise NotClosedError.since(f"that of {lower} needs that of {higher}, and so on")
+            raise NotClosedError.since(f"the mean of {lower} needs that of {higher}, and so on")
         if len(found) > _MOST_TERMS:
             raise NotClosedError.since(f"they need more than {_MOST_TERMS} other means")
 

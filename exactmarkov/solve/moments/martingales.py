@@ -1,9 +1,10 @@
 """First-step problems on finitely many states that a polynomial solves, as k/N does fixation.
 
 If Lh + reward = 0 off the boundary, then h(X) plus the reward so far is a martingale. A path that
-never meets the boundary ends in a closed class. On that class each martingale, sub- and super- ones
-too, is constant, and so gains no variance. Hence, if h has its given values on the boundary, and the value of a miss
-wherever the martingales gain no variance, then h is the solution, by optional stopping.
+never meets the boundary ends in a closed class. There a function whose drift has one sign, as a
+martingale's has, is constant, so its *spread*, the mean of its squared change, is 0. Hence, if h
+has its given values on the boundary, and the value of a miss wherever those spreads are 0, then h
+is the solution, by optional stopping.
 """
 
 from collections.abc import Iterator, Sequence

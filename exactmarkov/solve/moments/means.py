@@ -6,7 +6,7 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra import names
-from exactmarkov.algebra.field import Field
+from exactmarkov.algebra.field import Field, coefficients_in, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.conditions import describe
 from exactmarkov.algebra.regions.region import Region
@@ -17,9 +17,8 @@ from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.generator import Action, AtPoint
-from exactmarkov.model.states import Coordinates, Place, as_point
+from exactmarkov.model.states import Place, as_point
 from exactmarkov.results.reasons import Reason
-from exactmarkov.solve.in_time import InTheEnd
 from exactmarkov.solve.moments import recurrences
 from exactmarkov.solve.moments.closure import closure
 from exactmarkov.solve.moments.growth import why_finite
@@ -28,12 +27,12 @@ from exactmarkov.solve.moments.reasons import MomentEquations
 from exactmarkov.solve.moments.solver import MOMENTS
 from exactmarkov.solve.moments.terms import Terms, formula_of
 from exactmarkov.solve.passages.starts import case_at, mean_over
-from exactmarkov.solve.questions.evolution import Probability
 from exactmarkov.solve.questions.moments import LateMean, MeanAt
 from exactmarkov.solve.solver import Solution
-from exactmarkov.transforms.inversion import FREQUENCY, original_at
+from exactmarkov.transforms.inversion import FREQUENCY, inverse, original_at
 from exactmarkov.transforms.persistence import final_value
 
+_MULTIPLIED_OUT = 4  # for display: steps
 _STEPS = names.dummy("n", "steps that a clock has counted")
 
 
@@ -96,7 +95,7 @@ class Moments:
             means = dict(enumerate(found))
         else:
             transforms = self._transforms(part).items()
-            means = {i: original_at(x, time, discrete, part) for i, x in transforms}
+            means = {i: _original(x, time, discrete, part) for i, x in transforms}
         return sp.Add(*(x.xreplace({K: time}) * means[i] for i, x in self.weights.items()))
 
     def in_the_end(self, part: Region) -> Expr:
@@ -116,11 +115,19 @@ class Moments:
         return MomentEquations(time, self.region, case, self.fixed, functions, self.rows, bound)
 
 
+def _original(transform: Expr, time: Expr, discrete: bool, region: Region) -> Expr:
+    """Invert a transform. After many given steps, (1 − 2/N)¹⁰⁰ is not multiplied out."""
+    poles = [factor for factor, power in factored(transform)[1].items() if power < 0]
+    is_plain = all(len(coefficients_in(factor, FREQUENCY) or ()) <= 2 for factor in poles)
+    is_far = time.is_Integer and time > _MULTIPLIED_OUT
+    return (inverse if is_plain and is_far else original_at)(transform, time, discrete, region)
+
+
 def _in_index(row: dict[int, Expr]) -> dict[int, Expr]:
     return {j: entry.xreplace({_STEPS: K}) for j, entry in row.items()}
 
 
-def _solved(
+def from_moments(
     model: BirthDeath | Countable,
     function: AtPoint,
     start: StartLaw,
@@ -149,25 +156,12 @@ def _at_points(model: BirthDeath | Countable, function: Expr) -> AtPoint:
 @MOMENTS.answers(MeanAt)
 def _mean_at(model: BirthDeath | Countable, question: MeanAt) -> Solution[Expr]:
     function = _at_points(model, question.function)
-    return _solved(model, function, {question.start: S.One}, question.region, question.at)
+    return from_moments(model, function, {question.start: S.One}, question.region, question.at)
 
 
 @MOMENTS.answers(LateMean)
 def _late_mean(model: BirthDeath | Countable, question: LateMean) -> Solution[Expr]:
     function = _at_points(model, question.function)
-    return _solved(model, function, question.start, question.region, question.time, is_late=True)
-
-
-@MOMENTS.answers(Probability)
-def _probability(model: BirthDeath | Countable, question: Probability) -> Solution[Expr] | None:
-    """The indicator of a state closes if the model lumps, which constant steps rule out."""
-    rules = model.rules
-    if not any(sp.Tuple(*rules.shift(x)).has(*rules.variables(x)) for x in rules.moves):
-        return None
-
-    def is_there(point: Coordinates) -> Expr:
-        return sp.Piecewise((1, sp.And(*map(sp.Eq, point, as_point(question.end)))), (0, True))
-
-    found = _solved(model, is_there, question.start, question.region, question.at)
-    last = InTheEnd(question.equations(model), found.value)
-    return Solution(found.value, lambda: [*found.reasons(), last])
+    return from_moments(
+        model, function, question.start, question.region, question.time, is_late=True
+    )

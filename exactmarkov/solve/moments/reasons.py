@@ -6,6 +6,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.moments.growth import Plainly
@@ -23,9 +24,15 @@ class MomentEquations(Reason):
     bound: Plainly | Expr  # why the means are finite: plainly, or by a Lyapunov function
 
 
+class WholeLaw(Reason):
+    """The law that the equations for the indicator of a general state give."""
+
+    law: Distribution
+
+
 class Martingale(Reason):
-    """A polynomial solves a first-step problem, and martingales show that paths come to rest."""
+    """A polynomial solves a first-step problem, and each path comes to rest."""
 
     problem: FirstStep
-    spreads: Mapping[Expr, Expr]  # the variance that each gains in a step, or per unit of time
+    spreads: Mapping[Expr, Expr]  # of functions whose drift has one sign
     solution: Expr

@@ -37,9 +37,9 @@ class NotClosedError(NoClosedFormError):
     def since(cls, reason: str) -> "NotClosedError":
         """Return the refusal, with what was found."""
         return cls(
-            f"the law at this time has no formula here, and the equations for the mean do not "
-            f"close: {reason}; truncated(m), or subs with a number for its size, gives a finite "
-            "model"
+            "there is no method for this mean: no formula for the law gives it, and its equations "
+            f"do not close, since {reason}; truncated(m), or subs with a number for its size, "
+            "gives a finite model"
         )
 
 

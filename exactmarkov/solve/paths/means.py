@@ -16,7 +16,16 @@ from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.paths.automaton import Automaton, Combination
 from exactmarkov.model.paths.sentence import Mean
-from exactmarkov.model.paths.variables import Outcome, Value, quantities, variables_in
+from exactmarkov.model.paths.times import Deadline
+from exactmarkov.model.paths.variables import (
+    Outcome,
+    Value,
+    is_indicator,
+    parts_in,
+    quantities,
+    variables_in,
+)
+from exactmarkov.model.rules import InfiniteFanError
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.paths import thresholds
@@ -39,6 +48,7 @@ IN_PIECES: Solver[Description] = Solver(
     lambda m: m if isinstance(m, Description) and not isinstance(m, Finite) else None,
 )
 SOLVERS = [NAMED, ON_PRODUCT, IN_PIECES]
+_FEW_STEPS = 4  # for speed
 _Method = Callable[[Automaton, Combination, StartLaw], Expr]
 
 
@@ -95,6 +105,16 @@ def _weighed(
     return {end: weight for end, weight in weights.items() if end not in endless}
 
 
+def _has_many_cases(model: Description, question: PathMean) -> bool:
+    """Say whether a moment is many steps away, each of which has cases for a symbolic state."""
+    if isinstance(model, Finite) or not question.region.integers:
+        return False
+    is_moment = not any(map(is_indicator, sp.Mul.make_args(question.value)))
+    times = (deadline.at for deadline in parts_in(question.value) if isinstance(deadline, Deadline))
+    is_far = any(time.is_Integer and time > _FEW_STEPS for time in times)
+    return is_far and is_moment and _is_at_one_time(question.value)
+
+
 @ON_PRODUCT.answers(PathMean)
 def _on_product(model: Description, question: PathMean) -> Solution[Expr] | None:
     def method(automaton: Automaton, terms: Combination, start: StartLaw) -> Expr:
@@ -104,9 +124,11 @@ def _on_product(model: Description, question: PathMean) -> Solution[Expr] | None
             total += weight * ask(model, PathMean(region, restarted(term, True), {place: S.One}))
         return simplified(total, region) if weights else total
 
+    if _has_many_cases(model, question):
+        return None
     try:
         value = _mean(model, question, method)
-    except EndlessProductError:
+    except (EndlessProductError, InfiniteFanError):
         return None
     return Solution(value, partial(on_product, model, question, value))
 

@@ -10,7 +10,7 @@ from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.solve.classes.reasons import GeneralCase
 from exactmarkov.solve.moments.growth import Plainly
-from exactmarkov.solve.moments.reasons import Martingale, MomentEquations
+from exactmarkov.solve.moments.reasons import Martingale, MomentEquations, WholeLaw
 from exactmarkov.teach.explain.page import Page, write
 from exactmarkov.teach.explain.path_notation import as_atom, filled
 
@@ -112,6 +112,11 @@ def _moment_equations(reason: MomentEquations, page: Page) -> None:
         page.say(
             "They hold, since the rates and the jumps are bounded, and so each mean is finite."
         )
+
+
+@write.register
+def _whole_law(reason: WholeLaw, page: Page) -> None:
+    page.say("With their values at the start, these equations give", show=[reason.law])
 
 
 @write.register

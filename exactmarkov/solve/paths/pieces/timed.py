@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Self
 
 import sympy as sp
@@ -49,6 +50,7 @@ from exactmarkov.series import accumulate
 from exactmarkov.series.integrals import accumulated
 from exactmarkov.series.pieces import split
 from exactmarkov.solve.engine import ask, solve
+from exactmarkov.solve.moments.terms import NotClosedError
 from exactmarkov.solve.paths.infinities import refuse_no_value
 from exactmarkov.solve.paths.pieces import races
 from exactmarkov.solve.paths.pieces.passages import Passages
@@ -84,15 +86,31 @@ def _is_inert(term: Expr) -> bool:
     return not any(isinstance(own, Value) and own.time is NOW for own in quantities(term))
 
 
+def _is_of_later_states(term: Expr) -> bool:
+    """Say whether a term is a function of the states at some deadlines, and no indicator."""
+    is_plain = all(isinstance(own, Value) for own in quantities(term))
+    return is_plain and _is_inert(term) and not any(map(is_indicator, sp.Mul.make_args(term)))
+
+
 class Pieces(Passages):
     """Values at any time."""
 
     def from_start(self, terms: Combination, start: StartLaw) -> Expr:
         """Return the mean of some terms."""
-        rung = self._rung(terms, 0).items()
-        return self.sum(
-            (w * x, self._from(term, place)) for place, w in start.items() for term, x in rung
-        )
+        rung = self._rung(terms, 0)
+        try:
+            return self.sum(
+                (w * x, self._from(term, place))
+                for place, w in start.items()
+                for term, x in rung.items()
+            )
+        except NotClosedError:
+            if len(rung.keys() - {S.One}) < 2 or not all(map(_is_of_later_states, rung)):
+                raise
+        # The equations of a sum may close although those of its terms do not.
+        whole = self.function(lambda general, y: general.mean(general._rung(rung, 1), y, 2))
+        length = self.stages[1].length
+        return self.sum((w, self._mean_at(whole, place, length)) for place, w in start.items())
 
     def _from(self, term: Expr, place: Place) -> Expr:
         if (by_levels := self._by_levels(term, place)) is not None:
@@ -164,6 +182,10 @@ class Pieces(Passages):
     def timed(self, term: Expr, place: Place, stage: int) -> Expr:
         """Return the value of a term at a place, as a stage begins."""
         if is_counted(self.model, length := self.stages[stage].length):
+            if _is_of_later_states(term):  # paths have cases at each step, and may be too many
+                with suppress(NoClosedFormError, UndecidedError):
+                    function = self.function(lambda general, y: general._at_alarm(term, y, stage))
+                    return self._by_moments(function, place, length)
             return self._stepped(term, place, stage)
         if self.model.discrete and (fixed := races.already_run(term, self._elapsed(stage))):
             known = self.automaton.terms(term.xreplace(fixed))
@@ -233,6 +255,11 @@ class Pieces(Passages):
         earned = accumulated(rate, elapsed, length, discrete, self.region)
         return self.sum([(S.One, at_end), (S.One, earned)])
 
+    def _by_moments(self, function: StateFunction, place: Place, time: Expr) -> Expr:
+        found = solve(self.model, MeanAt(self.region, function.rest, time, place))
+        self.root.moments.append(found.reasons)
+        return self.region.resolve(found.value)
+
     def _mean_at(self, function: StateFunction, place: Place, time: Expr) -> Expr:
         """A law that a start is drawn from is stationary."""
         if not function.rest.has(*function.variables):
@@ -244,10 +271,7 @@ class Pieces(Passages):
             law = ask(self.model, LawAt(self.region, time, {place: S.One}))
             return mean_under(law, function, self.region)
 
-        def by_moments() -> Expr:
-            found = solve(self.model, MeanAt(self.region, function.rest, time, place))
-            self.root.moments.append(found.reasons)
-            return self.region.resolve(found.value)
+        by_moments = partial(self._by_moments, function, place, time)
 
         # The equations of a polynomial are quicker than a sum under the law.
         is_polynomial = function.rest.is_polynomial(*function.variables)
@@ -257,7 +281,8 @@ class Pieces(Passages):
                 return route()
             except (NoClosedFormError, UndecidedError) as refusal:
                 refusals[route] = refusal
-        raise refusals[by_moments if is_polynomial else by_law]
+        is_telling = is_polynomial or isinstance(refusals[by_moments], NotClosedError)
+        raise refusals[by_moments if is_telling else by_law]
 
     def _mean_at_alarm(
         self, term: Expr, place: Place, stage: int, length: Expr, taboo: Sequence[Place] = ()

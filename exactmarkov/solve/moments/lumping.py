@@ -1,0 +1,87 @@
+"""Laws at a time on models that lump to a few sets of states, as a complete graph of any size does.
+
+The probability of a state is the mean of its indicator, and the indicators of those sets close.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import sympy as sp
+from sympy import Expr
+
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.piecewise import answer
+from exactmarkov.model.birth_death import BirthDeath
+from exactmarkov.model.countable import Countable
+from exactmarkov.model.description import StartLaw
+from exactmarkov.model.events import general_place
+from exactmarkov.model.functions import StateFunction
+from exactmarkov.model.jumps import jumps
+from exactmarkov.model.states import Coordinates, Place, as_point
+from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.on_demand import OnDemand, Tabulated
+from exactmarkov.solve.in_time import InTheEnd
+from exactmarkov.solve.moments.means import from_moments
+from exactmarkov.solve.moments.reasons import WholeLaw
+from exactmarkov.solve.moments.solver import MOMENTS
+from exactmarkov.solve.passages.starts import mean_over
+from exactmarkov.solve.questions.evolution import LawAt, Probability
+from exactmarkov.solve.solver import Solution
+
+
+def _may_lump(model: BirthDeath | Countable) -> bool:
+    """Constant steps keep the states at each distance apart."""
+    rules = model.rules
+    return any(sp.Tuple(*rules.shift(move)).has(*rules.variables(move)) for move in rules.moves)
+
+
+def _is_at(end: Place, point: Coordinates) -> Expr:
+    return sp.Piecewise((1, sp.And(*map(sp.Eq, point, as_point(end)))), (0, True))
+
+
+def _in_a_step(model: BirthDeath | Countable, end: Place, start: Place, region: Region) -> Expr:
+    """Read one probability of a chain from its rules, however many moves they give."""
+    here, there = (as_point(model.reduced(place, region)) for place in (start, end))
+    moves = jumps(model.rules, here, region)
+    if model.same(start, end, region):
+        return 1 - sp.Add(*(jump.leaving(here, region) for jump in moves))
+    return sp.Add(*(jump.to(there, region) for jump in moves))
+
+
+@MOMENTS.answers(Probability)
+def _probability(model: BirthDeath | Countable, question: Probability) -> Solution[Expr] | None:
+    if not _may_lump(model):
+        return None
+    is_there = partial(_is_at, question.end)
+    if model.discrete and question.at == 1:
+        in_a_step = partial(_in_a_step, model, question.end)
+        return Solution(answer(question.region, partial(mean_over, question.start, in_a_step)))
+    found = from_moments(model, is_there, question.start, question.region, question.at)
+    last = InTheEnd(question.equations(model), found.value)
+    return Solution(found.value, lambda: [*found.reasons(), last])
+
+
+@dataclass(frozen=True)
+class _Lumped(Tabulated):
+    """A law with one formula in the state. A mean under it has equations of its own."""
+
+    model: Countable
+    start: StartLaw
+    time: Expr
+
+    def total(self, function: StateFunction, region: Region) -> Expr:
+        """Return the mean of a function."""
+        return from_moments(self.model, function.at, self.start, region, self.time).value
+
+
+@MOMENTS.answers(LawAt)
+def _law(model: BirthDeath | Countable, question: LawAt) -> Solution[Distribution] | None:
+    """Find the probability of a general state."""
+    if not (isinstance(model, Countable) and _may_lump(model)):
+        return None
+    region, start, time = question.region, question.start, question.at
+    end, states = general_place(model, region)
+    found = from_moments(model, partial(_is_at, end), start, states, time)
+    source = _Lumped(StateFunction({}, found.value, as_point(end)), model, start, time)
+    law = Distribution(OnDemand(model, region, source), region, model.law_name)
+    return Solution(law, lambda: [*found.reasons(), WholeLaw(law)])
