@@ -18,7 +18,7 @@ from exactmarkov.algebra.regions.region import Region, Split
 from exactmarkov.algebra.signs import ANY, ZERO
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.model.explore import Search
-from exactmarkov.model.rules import Bounds, Move, Point, Rules
+from exactmarkov.model.rules import Bounds, Move, Point, Rules, linear
 from exactmarkov.model.steps_of_one import StepsOfOne
 from exactmarkov.series.asymptotics import eventual_sign
 from exactmarkov.series.pieces import sequence
@@ -70,9 +70,25 @@ def kept_bounds(rules: Rules, seen: Collection[Point], region: Region) -> Boolea
             guesses.append(coordinate <= far)
     if (least := min(map(sum, seen))) > sum(map(min, columns)):
         guesses.append(sp.Add(*rules.coordinates) >= least)
+    guesses += _from_guards(rules, region)
     while broken := [g for g in guesses if _may_break(g, sp.And(*guesses), rules, region)]:
         guesses = [guess for guess in guesses if guess not in broken]
     return sp.And(*guesses)
+
+
+def _from_guards(rules: Rules, region: Region) -> list[Boolean]:
+    """Guess that a guard on several coordinates bounds them, as i + j < C gives i + j ≤ C."""
+    guesses = []
+    for move in (move for move in rules.moves if move.spread is None):
+        parts = sp.And.make_args(move.guard)
+        for slopes, rest, strict in (x for p in parts for x in linear(p, list(rules.coordinates))):
+            total = -sp.Add(*(slope * x for x, slope in slopes.items()))
+            rise = sp.expand(rules.at(total, move.target) - total)
+            if len(slopes) > 1 and rise.is_positive:
+                guess = total <= rest + rise - int(strict)
+                if all(assuming(region, ~rules.at(guess, x)) is None for x in rules.origin):
+                    guesses.append(guess)
+    return list(dict.fromkeys(guesses))
 
 
 def _farthest(rules: Rules) -> int:

@@ -280,6 +280,8 @@ def bounds(condition: Boolean, variables: Sequence[Symbol]) -> list[Bounds]:
                     side = int(bool(slope < 0))
                     new = _last_integer(most / abs(slope), strict) * (1 if side else -1)
                     old = box[v][side]
+                    if len(slopes) > 1 and old.is_Integer and new.free_symbols:
+                        continue  # a number is the plainer bound, and the box need not be tight
                     box[v][side] = new if old.is_infinite else (sp.Max, sp.Min)[side](old, new)
     return [(low, high) for low, high in box.values()]
 

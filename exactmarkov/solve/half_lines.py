@@ -17,7 +17,7 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import assuming
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.spelling.piecewise import answer
-from exactmarkov.errors import UndecidedError, UndefinedError
+from exactmarkov.errors import NotUniqueError, UndecidedError, UndefinedError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.levels import Layout
 from exactmarkov.model.parametric import Parametric
@@ -31,10 +31,12 @@ from exactmarkov.results.classification import (
     Ground,
     Nature,
 )
-from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.distribution import Distribution, Measure
+from exactmarkov.results.entries import Entries
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
 from exactmarkov.results.reasons import Reason
+from exactmarkov.solve import one_class
 from exactmarkov.solve.birth_death.passage import powers_of
 from exactmarkov.solve.classes import reasons
 from exactmarkov.solve.classes.structure import why_no_steady_state, why_positive
@@ -42,14 +44,26 @@ from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.examples import examples
 from exactmarkov.solve.levels.hitting import on_levels
 from exactmarkov.solve.passages.starts import each_power
+from exactmarkov.solve.question import Question
 from exactmarkov.solve.questions.hitting import (
     FIRST_STEP_QUESTIONS,
     ByStart,
     FirstStepSolution,
     TimeVariance,
 )
-from exactmarkov.solve.questions.longrun import Stationary
-from exactmarkov.solve.questions.structure import Classify, IsIrreducible
+from exactmarkov.solve.questions.longrun import (
+    InvariantMeasure,
+    Stationary,
+    StationaryDistributions,
+    TransitionRate,
+)
+from exactmarkov.solve.questions.structure import (
+    Class,
+    Classify,
+    IsIrreducible,
+    IsReversible,
+    SomeStates,
+)
 from exactmarkov.solve.relabelled import carried
 from exactmarkov.solve.relations import balance
 from exactmarkov.solve.solver import Solution, Solver, Witness
@@ -180,16 +194,62 @@ def _stationary(model: Countable, question: Stationary) -> Solution[Distribution
             "there is no stationary distribution: one side of 0 is not positive recurrent",
             reasons=partial(why_no_steady_state, model),
         )
-    j, above, below = sp.Dummy("j"), upper.entries.get, lower.entries.get
-    at_zero = 1 / (1 / above(0) + 1 / below(0) - 1)
-    terms = (above(j) / above(0), below(j).xreplace({j: -j - 1}) / below(0))
-    form = Form(None, tuple(at_zero * term.xreplace({j: K}) for term in terms))
-    entries = Generated(region, model.rules, _layout(model), [Case(region, form)])
+    at_zero = 1 / (1 / upper.entries.get(0) + 1 / lower.entries.get(0) - 1)
+    entries = _on_both_sides(model, upper.entries, lower.entries, at_zero, region)
     law = Distribution(entries, model.domain, model.law_name)
     return Solution(law, partial(_why_stationary, model, law))
+
+
+def _on_both_sides(
+    model: Countable, upper: Entries, lower: Entries, at_zero: Expr, region: Region
+) -> Generated:
+    """Join the values on the two half-lines, scaled to have a given value at 0."""
+    j, above, below = sp.Dummy("j"), upper.get, lower.get
+    terms = (above(j) / above(0), below(j).xreplace({j: -j - 1}) / below(0))
+    form = Form(None, tuple(at_zero * term.xreplace({j: K}) for term in terms))
+    return Generated(region, model.rules, _layout(model), [Case(region, form)], at_zero != 1)
 
 
 def _why_stationary(model: Countable, law: Distribution) -> Iterator[Reason]:
     yield reasons.BalanceExamples(law, examples(model, model.domain, partial(balance, model)))
     yield why_positive(model, None)
     yield reasons.LawInPhases(law, [reasons.INDEX])
+
+
+@HALF_LINES.answers(IsIrreducible, IsReversible)
+def _is_one_reversible_class(model: Countable, question: Question[object]) -> bool | None:
+    """A line has no cycles, so Kolmogorov's criterion holds."""
+    return True if _halves(model) else None
+
+
+@HALF_LINES.answers(*one_class.LISTS)
+def _states(model: Countable, question: Question[object]) -> list[Class] | SomeStates | None:
+    return one_class.states(model, question) if _halves(model) else None
+
+
+@HALF_LINES.answers(StationaryDistributions)
+def _laws(model: Countable, question: StationaryDistributions) -> list[Distribution] | None:
+    return one_class.stationary_laws(model) if _halves(model) else None
+
+
+@HALF_LINES.answers(TransitionRate)
+def _transition_rate(model: Countable, question: TransitionRate) -> Solution[Expr] | None:
+    return one_class.transition_rate(model) if _halves(model) else None
+
+
+@HALF_LINES.answers(InvariantMeasure)
+def _invariant_measure(model: Countable, question: InvariantMeasure) -> Measure | None:
+    """Return the solution of detailed balance, where the model is recurrent.
+
+    If a side is transient, a constant flux towards it gives a second positive solution.
+    """
+    if not (halves := _halves(model)):
+        return None
+    transient = ask(model, Classify(model.domain)).where(recurrence=TRANSIENT)
+    if (region := assuming(model.domain, ~transient)) is None:
+        raise NotUniqueError(
+            "the model is transient, and has one invariant measure with detailed balance, and "
+            "others with a constant flux through each cut"
+        )
+    upper, lower = (ask(half, question).entries for half in halves)
+    return Measure(_on_both_sides(model, upper, lower, S.One, region), model.domain, "w")

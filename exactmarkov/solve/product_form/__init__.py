@@ -8,8 +8,12 @@ The product w of the marginals' invariant measures solves the balance equations.
 sums of short cycles x → x + e_i → … → x + e_j → x, so the model's capacities lie within constant
 factors of those of the marginals run independently, and the two are recurrent or transient
 together.
+
+Rules that are reversible, and closed networks, have an invariant measure that is one formula on
+a polytope. `weights` proves it, and `on_polytope` sums it.
 """
 
+from exactmarkov.solve.product_form.on_polytope import ON_A_POLYTOPE, WITH_LEVELS
 from exactmarkov.solve.product_form.solver import PRODUCT_FORM
 
-__all__ = ["PRODUCT_FORM"]
+__all__ = ["ON_A_POLYTOPE", "PRODUCT_FORM", "WITH_LEVELS"]

@@ -1,6 +1,7 @@
 """The proof that some rules have product form, which yields the marginals."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import sympy as sp
@@ -53,6 +54,36 @@ def recognised(model: Countable) -> Jackson | None:
     return Jackson(model, marginals, steps, flows)
 
 
+def _has_a_given_total(rules: Rules) -> bool:
+    """Say whether the states are all the ways to share some number among the coordinates."""
+    floors = {x >= 0 for x in rules.coordinates}
+    parts = set(sp.And.make_args(rules.where))
+    if not floors < parts or len(parts - floors) > 1:
+        return False
+    (total,) = parts - floors
+    slopes = (
+        {(total.lhs - total.rhs).coeff(x) for x in rules.coordinates}
+        if total.is_Equality
+        else set()
+    )
+    return slopes in ({1}, {-1})
+
+
+def closed_network(model: Countable) -> list[BirthDeath] | None:
+    """Return the nodes, if a given number of customers go round them and can reach each."""
+    rules, domain, nodes = model.rules, model.domain, range(len(model.coordinates))
+    floors = sp.And(*(x >= 0 for x in rules.coordinates))
+    if not _has_a_given_total(rules) or (steps := _steps(replace(rules, where=floors))) is None:
+        return None
+    services = [service(steps, n) for n in nodes]
+    if any(OUTSIDE in pair for pair in steps) or any(_vanishes(x, domain) for x in services):
+        return None
+    routes = _routes(steps, services, set(nodes), domain)
+    if routes is None or not all(inflows := visits(routes, len(nodes), 0, domain) or [S.Zero]):
+        return None
+    return [node(inflows[n], services[n], domain) for n in nodes]
+
+
 def service(steps: Routes, number: int) -> Expr:
     """Return the total weight of the moves out of a node."""
     return sp.Add(*(weight for (i, _), weight in steps.items() if i == number))
@@ -92,16 +123,21 @@ def _steps(rules: Rules) -> Routes | None:
 
 def _route(move: Move, coordinates: Sequence[Symbol]) -> tuple[int, int] | None:
     """Return the nodes that a move takes one customer from and to, if that is what it does."""
+    shift = shift_of(move, coordinates)
+    if move.spread or not set(shift) <= {-1, 0, 1} or max(shift.count(-1), shift.count(1)) > 1:
+        return None
+    source, target = (shift.index(step) if step in shift else OUTSIDE for step in (-1, 1))
+    return source, target
+
+
+def shift_of(move: Move, coordinates: Sequence[Symbol]) -> list[Expr]:
+    """Return what a move adds to each coordinate, at the states where it applies and moves."""
     tests = sp.And.make_args(move.guard)
     pinned = {t.lhs: t.rhs for t in tests if isinstance(t, sp.Eq) and t.lhs in coordinates}
     pairs = list(zip(move.target, coordinates, strict=True))
     if sum(target != x for target, x in pairs) == 1:  # staying at 0 is no move
         pairs = [(x - 1 if target == sp.Max(x - 1, 0) else target, x) for target, x in pairs]
-    shift = [sp.expand((target - x).xreplace(pinned)) for target, x in pairs]
-    if move.spread or not set(shift) <= {-1, 0, 1} or max(shift.count(-1), shift.count(1)) > 1:
-        return None
-    source, target = (shift.index(step) if step in shift else OUTSIDE for step in (-1, 1))
-    return source, target
+    return [sp.expand((target - x).xreplace(pinned)) for target, x in pairs]
 
 
 def _vanishes(service: Expr, domain: Region) -> bool:

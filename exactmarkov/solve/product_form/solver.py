@@ -11,7 +11,6 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label, text
-from exactmarkov.algebra.regions.conditions import plain
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer
@@ -33,9 +32,10 @@ from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.product import Product
 from exactmarkov.results.reasons import Reason
+from exactmarkov.solve import one_class
 from exactmarkov.solve.birth_death.classes import LineClasses
 from exactmarkov.solve.classes import reasons
-from exactmarkov.solve.classes.longrun import steady_mean, why_rate
+from exactmarkov.solve.classes.longrun import steady_mean
 from exactmarkov.solve.classes.structure import (
     is_one_class,
     truth,
@@ -45,7 +45,7 @@ from exactmarkov.solve.classes.structure import (
 )
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.examples import examples_at
-from exactmarkov.solve.levels.rates import holding_rates
+from exactmarkov.solve.product_form import on_polytope
 from exactmarkov.solve.product_form.marginals import Jackson, recognised
 from exactmarkov.solve.question import Question
 from exactmarkov.solve.questions.longrun import (
@@ -58,17 +58,13 @@ from exactmarkov.solve.questions.longrun import (
     TransitionRate,
 )
 from exactmarkov.solve.questions.structure import (
-    AbsorbingStates,
     Class,
     Classify,
-    CommunicatingClasses,
     IsIrreducible,
     IsReversible,
     MaxHoldingRate,
     Period,
-    RecurrentClasses,
     SomeStates,
-    TransientStates,
 )
 from exactmarkov.solve.relations import balance
 from exactmarkov.solve.solver import Solution, Solver
@@ -81,9 +77,12 @@ def _structure(model: Parametric) -> Jackson | None:
     if not isinstance(model, Countable) or [x for _, x in model.rules.box].count(S.Infinity) < 2:
         return None
     if (network := model.domain.remember(("network", model), partial(recognised, model))) is None:
+        if on_polytope.structure(model) is not None:
+            return None
         raise NoClosedFormError(
             "these rules are neither a Jackson network nor independent birth-death coordinates, "
-            "so no product form is known; truncated(m), or numbers in where=, bound the coordinates"
+            "and no solution of detailed balance was found, so no product form is known; "
+            "truncated(m), or numbers in where=, bound the coordinates"
         )
     if model.rules.origin and _has_several_ends(network):
         raise NoClosedFormError(
@@ -135,18 +134,10 @@ def _is_irreducible(network: Jackson, question: IsIrreducible) -> bool | Boolean
     return truth(found)
 
 
-@PRODUCT_FORM.answers(CommunicatingClasses, RecurrentClasses, TransientStates, AbsorbingStates)
+@PRODUCT_FORM.answers(*one_class.LISTS)
 def _states(network: Jackson, question: Question[object]) -> list[Class] | SomeStates:
     _require_one_class(network)
-    if isinstance(question, AbsorbingStates):
-        return []
-    model = network.model
-    if isinstance(question, CommunicatingClasses):
-        return [model.labels]
-    cases = model.domain.cases(lambda region: _nature(network, region).recurrence != TRANSIENT)
-    if plain(model.domain, cases, "recurrence", lambda yes: "recurrent" if yes else "transient"):
-        return [model.labels] if isinstance(question, RecurrentClasses) else []
-    return [] if isinstance(question, RecurrentClasses) else model.labels
+    return one_class.states(network.model, question)
 
 
 @PRODUCT_FORM.answers(IsReversible)
@@ -242,12 +233,7 @@ def _why_stationary(network: Jackson, law: Distribution) -> Iterator[Reason]:
 def _stationary_distributions(
     network: Jackson, question: StationaryDistributions
 ) -> list[Distribution]:
-    try:
-        return [ask(network.model, Stationary(question.region))]
-    except UndefinedError:
-        return []
-    except NotUniqueError as error:
-        raise NoClosedFormError(f"the laws cannot be listed: {error}") from None
+    return one_class.stationary_laws(network.model)
 
 
 @PRODUCT_FORM.answers(Limit, TimeAverage)
@@ -268,13 +254,8 @@ def _average_reward(network: Jackson, question: AverageReward) -> Expr:
 
 @PRODUCT_FORM.answers(TransitionRate)
 def _transition_rate(network: Jackson, question: TransitionRate) -> Solution[Expr]:
-    model = network.model
     _require_one_end(network)
-    try:
-        rate = steady_mean(model, holding_rates(model, model.domain))
-    except UndefinedError as error:  # the rate may exist all the same
-        raise NoClosedFormError(f"the transition rate needs a steady state, but {error}") from None
-    return Solution(rate, partial(why_rate, model, rate, False))
+    return one_class.transition_rate(network.model)
 
 
 @PRODUCT_FORM.answers(Classify)

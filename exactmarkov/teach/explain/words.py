@@ -11,6 +11,7 @@ from exactmarkov.teach.explain import (  # noqa: F401
     queues,
     relabelled,
     renewal,
+    reversible,
     verdicts,
     walks,
 )
