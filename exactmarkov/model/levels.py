@@ -22,7 +22,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.rules import Rules
-from exactmarkov.model.states import Coordinates, plain_point
+from exactmarkov.model.states import Coordinates, as_point, plain_point
 from exactmarkov.series.terms import at
 
 Node = tuple[int, int]  # a level and a phase
@@ -71,7 +71,7 @@ class Layout:
 
     def node(self, point: Coordinates, region: Region) -> tuple[Any, int] | None:
         """Return the level and phase of a point, or None if it has none."""
-        point = region.reduce(sp.Tuple(*point))
+        point = region.reduce(sp.Tuple(*as_point(point)))
         for phase, template in enumerate(self.templates):
             gaps = (a - b for a, b in zip(point, template, strict=True) if not b.has(K))
             level = self.level(point, phase)

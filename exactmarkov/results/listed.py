@@ -102,7 +102,7 @@ class Listed(Entries):
         if isinstance(place, int):
             return self.values[place]
         pairs = zip(self.values, self.labels, strict=True)
-        branches = [(value, _coincide(place, as_point(label))) for value, label in pairs]
+        branches = [(value, _coincide(as_point(place), as_point(label))) for value, label in pairs]
         return sp.Piecewise(*branches, (0, self.rest is not None))
 
     def _read(self, given: object, naming: Naming, region: Region) -> tuple[StateFunction, Region]:
