@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -348,3 +348,9 @@ class Lattice(_Points):
     def state(self, place: Coordinates) -> Hashable:
         """Return the label of a place."""
         return self.rules.label(place)
+
+    def substituted_states(self, values: Values) -> Lattice:
+        """Return the states with values in the place of sizes."""
+        super().substituted_states(values)
+        rules = replace(self.rules, moves=(), where=substitute(self.rules.where, values))
+        return Lattice(rules=rules, coordinates=self.coordinates)
