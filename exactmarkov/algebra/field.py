@@ -16,6 +16,7 @@ from exactmarkov.algebra.atoms import GAMMAS, Facts, Power, gamma_family, split_
 from exactmarkov.algebra.building import PolynomialBuilder
 from exactmarkov.algebra.fraction import RationalFunction, coefficients
 from exactmarkov.algebra.numbers import rational
+from exactmarkov.algebra.unspecified import first_terms_apart
 
 #: An `fmpq` in a field without generators, and otherwise a `RationalFunction`.
 Element = Any
@@ -52,6 +53,10 @@ class Field:
         for expr in exprs:
             if not expr.is_Rational:
                 self._scan(expr)
+        self._longer = first_terms_apart(self._plain)  # series that start before another
+        self._plain -= self._longer.keys()
+        for expr in self._longer.values():
+            self._scan(expr)
         keyed: dict[Any, Expr] = {atom: atom for atom in self._plain}
         keyed |= {f: f.base ** (f.exponent * step) for f, step in self._steps.items()}
         self._tops = {family: self._gamma_tops(family) for family in self._shifts}
@@ -150,6 +155,8 @@ class Field:
             terms = max(_terms_of_power(poly, abs(exponent)) for poly in (base.p, base.q))
             limits.require(terms, limits.TERMS, "the size of a power")
             return base**exponent
+        if expr in self._longer:
+            return self(self._longer[expr])
         if expr in self._powers:
             cofactor, members = self._powers[expr]
             degrees = [(f, int(c / self._steps[f])) for f, c in members]

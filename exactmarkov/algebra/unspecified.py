@@ -1,11 +1,12 @@
 """Sequences without a formula, such as λ_k: their terms, and statements about them.
 
-A *sequence* is one parameter of a model, and so a Symbol. Its value is a `Lambda`, which a
+A *sequence* is one parameter of a model, and so a Symbol. Its value is a `General`, which a
 substitution applies to the index of every `Term`. A *statement* speaks of a whole range of terms.
 It is a function with a sign, so that regions split on it as they do on λ - μ.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import starmap
 
 import sympy as sp
 from sympy import Basic, Expr, Symbol
@@ -15,6 +16,8 @@ from exactmarkov.algebra import names
 #: The variable of a sequence's value, and of a statement about its terms. A mark tells it from
 #: the index of a sum.
 INDEX = Symbol("k", integer=True, general=True)
+_PENDING = names.dummy("pending", "a term that is yet to be worked out")
+_FIRST_TERMS = 60  # for speed: a series that starts later is not related to others
 
 
 def sequence_named(stem: str, letter: str) -> Symbol:
@@ -34,7 +37,52 @@ def sequences_among(symbols: Iterable[Symbol]) -> list[Symbol]:
 
 def gives_sequences(values: Mapping[Symbol, Expr]) -> bool:
     """Say whether a substitution gives some sequence a formula."""
-    return any(isinstance(value, sp.Lambda) for value in values.values())
+    return any(isinstance(value, General) for value in values.values())
+
+
+class General(Expr):  # type: ignore[misc]
+    """A general term: a formula in `INDEX`, which is bound in it. It is called with an index."""
+
+    is_commutative, is_number = True, False
+
+    def __call__(self, index: Expr) -> Expr:
+        """Return the term at an index."""
+        inner = {general: general for general in self.args[0].atoms(General)}  # they bind their own
+        return self.args[0].xreplace({INDEX: index, **inner})
+
+    @property
+    def free_symbols(self) -> set[Symbol]:
+        """Its parameters."""
+        return set(self.args[0].free_symbols) - {INDEX}
+
+
+class Pending(General):
+    """A general term that is applied inside a sum only when that sum is worked out.
+
+    SymPy would take a sum of known terms for a number, which it may not be, and would lift the
+    cases of a Piecewise out of it.
+    """
+
+    @classmethod
+    def of(cls, term: Expr) -> "Pending":
+        """Take a formula in `INDEX`, and hide its cases."""
+        return cls(term.replace(sp.Piecewise, lambda *pairs: _Cases(*starmap(sp.Tuple, pairs))))
+
+    def __call__(self, index: Expr) -> Expr:
+        """Return the term at an index."""
+        term = self.args[0].replace(_Cases, lambda *pairs: sp.Piecewise(*map(tuple, pairs)))
+        return term.xreplace({INDEX: index})
+
+
+class _Cases(Expr):  # type: ignore[misc]
+    """The branches of a Piecewise, where SymPy does not see them."""
+
+    is_commutative, is_number = True, False
+
+
+def at_once(values: Mapping[Symbol, Expr]) -> dict[Symbol, Expr]:
+    """Return the same values, none of which is pending."""
+    return {s: General(x(INDEX)) if isinstance(x, Pending) else x for s, x in values.items()}
 
 
 class Term(sp.Function):  # type: ignore[misc]
@@ -43,18 +91,25 @@ class Term(sp.Function):  # type: ignore[misc]
     Examples
     --------
     >>> mu, j = sequence_named("mu", "k"), Symbol("j")
-    >>> text(Term(mu, j + 1)), Term(mu, j + 1).xreplace({mu: sp.Lambda(INDEX, INDEX**2)})
+    >>> text(Term(mu, j + 1)), Term(mu, j + 1).xreplace({mu: General(INDEX**2)})
     ('μ_{j+1}', (j + 1)**2)
     """
 
     @classmethod
     def eval(cls, sequence: Expr, index: Expr) -> Expr | None:
         """Apply the sequence's value, once it has one."""
-        if isinstance(sequence, sp.Lambda):
-            return sequence(index)
+        if isinstance(sequence, General):
+            is_bound = any(x == INDEX or "bound" in x.assumptions0 for x in index.free_symbols)
+            return None if is_bound and isinstance(sequence, Pending) else sequence(index)
         if sequence.is_Rational:
-            return _specimen(sequence, index)
+            return specimen(sequence, index)
         return None
+
+    @property
+    def free_symbols(self) -> set[Symbol]:
+        """Those of its arguments. One that is pending has a mark too, and so is no number."""
+        symbols = self.args[0].free_symbols | self.index.free_symbols
+        return {*symbols, _PENDING} if isinstance(self.args[0], Pending) else set(symbols)
 
     @property
     def sequence(self) -> Symbol:
@@ -74,8 +129,13 @@ class Term(sp.Function):  # type: ignore[misc]
     def _eval_evalf(self, prec: int) -> None:
         return None
 
+    def _eval_subs(self, old: Basic, new: Basic) -> Expr | None:
+        """To SymPy's own `subs`, a value that is no `General` is that of a constant sequence."""
+        is_constant = old == self.sequence and not (isinstance(new, General) or new.is_Dummy)
+        return new if is_constant and not is_sequence(new) else None
 
-def _specimen(x: Expr, index: Expr) -> Expr:
+
+def specimen(x: Expr, index: Expr) -> Expr:
     """Return a term of the sequence that a number stands for at a point of the parameters.
 
     Answers are tested at such points. The sequence tends to x, is positive at all the integers,
@@ -92,7 +152,7 @@ class Converges(sp.Function):  # type: ignore[misc]
 
 
 class LeastSign(sp.Function):  # type: ignore[misc]
-    """The statement `LeastSign(Lambda(k, f), first, last)`: the least sign of f on a range.
+    """The statement `LeastSign(General(f), first, last)`: the least sign of f on a range.
 
     It is 1 just if all those values are positive, as on an empty range.
     """
@@ -102,7 +162,7 @@ class LeastSign(sp.Function):  # type: ignore[misc]
         """Return the statement about a term in K, counted so that λ_{k+1} becomes λ_k."""
         shift = offset(term, names.K)
         general = term.xreplace({names.K: INDEX - shift})
-        return cls(sp.Lambda(INDEX, general), first + shift, last + shift)
+        return cls(General(general), first + shift, last + shift)
 
     def at(self, index: Expr) -> Expr:
         """Return f at an index."""
@@ -143,6 +203,24 @@ def offset(expr: Expr, index: Symbol) -> Expr:
     """Return the least number n for which a formula has a free term at index + n, or else 0."""
     gaps = (term.index - index for term in free_terms(expr))
     return min((gap for gap in gaps if gap.is_Integer), default=sp.S.Zero)
+
+
+def first_terms_apart(atoms: Iterable[Expr]) -> dict[Expr, Expr]:
+    """Write series of the same terms through the one that starts last: Σ_{m≥0} is a_0 + Σ_{m≥1}."""
+    families: dict[Expr, list[sp.Sum]] = {}
+    for atom in atoms:
+        if isinstance(atom, sp.Sum) and len(atom.limits) == 1 and atom.has(Term):
+            index, first, last = atom.limits[0]
+            is_plain = not atom.function.has(sp.Sum, sp.Product)
+            if is_plain and first.is_Integer and first <= _FIRST_TERMS and last is sp.oo:
+                families.setdefault(atom.function.xreplace({index: INDEX}), []).append(atom)
+    changes = {}
+    for term, family in families.items():
+        *longer, shortest = sorted(sp.ordered(family), key=lambda series: series.limits[0][1])
+        for series in longer:
+            places = sp.Range(series.limits[0][1], shortest.limits[0][1])
+            changes[series] = sp.Add(shortest, *(term.xreplace({INDEX: k}) for k in places))
+    return changes
 
 
 def numbered(expr: Basic) -> Basic:

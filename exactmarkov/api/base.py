@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.regions.conditions import describe
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.unspecified import at_once
 from exactmarkov.document.shown import Shown
 from exactmarkov.model import domain
 from exactmarkov.model.description import Description
@@ -22,6 +23,7 @@ from exactmarkov.results.formula import Formula
 from exactmarkov.results.public import plain, published
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.question import Question
+from exactmarkov.solve.widest import widest
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.teach.explain.explainer import Explainer
 
@@ -42,7 +44,9 @@ class Model(Shown, Renamable, Generic[D]):
         """Read the arguments of a question, and answer it."""
         own = self._under(arguments)
         question = kind.read(own._model, *map(plain, arguments))
-        return cast(R, published(ask(own._model, question), question.region, own._stated))
+        if (model := widest(own._model, question)) is not own._model:
+            question = kind.read(model, *map(plain, arguments))
+        return cast(R, published(ask(model, question), question.region, own._stated))
 
     def _under(self, given: Iterable[object]) -> Self:
         """Assume the conditions of the formulas among some values."""
@@ -69,7 +73,7 @@ class Model(Shown, Renamable, Generic[D]):
         refuse_as_constants(domain.incoming(values), self._model.coordinates)
         premises = self._model.premises
         premises = premises._replace(signed=premises.signed.union(signed))
-        return self._substituted(values, premises.after(values))
+        return self._substituted(at_once(values), premises.after(values))
 
     def _substituted(self, values: Values, premises: Premises) -> Self:
         return self._of(cast(D, self._model.substituted(values, premises)))

@@ -96,7 +96,10 @@ def _first_rows(model: Countable, region: Region) -> Iterator[AlikeRows]:
 
 
 def _with_positive_terms(model: Countable) -> Region:
-    """Narrow the domain to sequences whose terms are positive wherever a rule may use them."""
+    """Narrow the domain to sequences whose terms are positive wherever a rule may use them.
+
+    So is the self-loop of a chain in one coordinate, unless it is plainly 0.
+    """
     domain = model.domain
     for move in model.rules.moves:
         for term, first, last in _general_factors(move, model.rules):
@@ -104,11 +107,19 @@ def _with_positive_terms(model: Countable) -> Region:
             if part is None:
                 raise _unproved(f"the weight of {quoted(move.text)} is positive", move.weight)
             domain = part
+    rules = model.rules
+    (low, high), *others = rules.box
+    weights = [sp.Piecewise((move.weight, move.guard), (0, True)) for move in rules.moves]
+    is_plain = not (others or low.is_infinite or any(move.spread for move in rules.moves))
+    if model.discrete and is_plain and (rest := 1 - sp.Add(*weights)).has(Term):
+        loop = partial(_is_positive, rules.at(rest, [K]), low, high)
+        return narrowed(domain, loop) or domain
     return domain
 
 
 def _is_positive(term: Expr, first: Expr, last: Expr, region: Region) -> bool:
-    pieces = sequence(term, region.resolve(first), region.resolve(last), region).pieces
+    terms = sequence(term, region.resolve(first), region.resolve(last), region)
+    pieces = zeros_apart(terms, region).pieces
     strands = (strand for piece in pieces for strand in piece.strands(region) if strand[0] != 0)
     return all(failure(*strand, region) is None for strand in strands)
 

@@ -23,7 +23,15 @@ from exactmarkov.algebra.regions.constraints import has_own_range
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, POSITIVE
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
-from exactmarkov.algebra.unspecified import STATEMENTS, LeastSign, Term, gives_sequences, numbered
+from exactmarkov.algebra.unspecified import (
+    STATEMENTS,
+    General,
+    LeastSign,
+    Term,
+    free_terms,
+    gives_sequences,
+    numbered,
+)
 from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model.sequences import read_sequence, subscripted, thresholds
 from exactmarkov.series import specified
@@ -151,7 +159,7 @@ def spelled(values: Values) -> str:
 
 
 def _spelled(symbol: Symbol, value: Expr) -> str:
-    is_sequence = isinstance(value, sp.Lambda)
+    is_sequence = isinstance(value, General)
     return text(value(Symbol(names.parts(symbol.name)[1])) if is_sequence else value)
 
 
@@ -175,11 +183,13 @@ def read_values(
     pairs = named_pairs(given, named, "subs(p='1/2') or subs({'λ': 2})")
     values, pairs = _sequence_values(pairs, region)
     reader, general = Reader(region.symbols, [value for _, value in pairs]), incoming(values)
+    by_formula = set(values)  # a finite model's λ_0 may have a value of its own beside λ_k
     for name, value in pairs:
         if (symbol := reader.named(name)) not in region.symbols:
             raise not_a_parameter(name, parameters(region))
-        if symbol in values:
+        if symbol in values.keys() - by_formula:
             raise InvalidModelError(f"{text(symbol)} is given two values")
+        by_formula.discard(symbol)
         values[symbol] = reader.formula(value)
     reader.refuse_hidden_products()
     counts = incoming({s: value for s, value in values.items() if s in region.integers})
@@ -284,6 +294,11 @@ def read_premises(reader: Reader, assume: object, premises: Premises | None = No
     equations = [part.free_symbols for part in parts if isinstance(part, sp.Eq)]
     for _ in equations:
         defined.update(*(symbols for symbols in equations if symbols & defined))
+    if general := [x for x in free_terms(condition) if x.index.free_symbols - defined]:
+        raise InvalidModelError(
+            f"nothing can be assumed of {text(next(sp.ordered(general)))} for all its indices; "
+            "build the relation into the weights, as in p_k and 1 - p_k"
+        )
     if unknown := sp.Tuple(*parts).free_symbols - defined:
         raise InvalidModelError(
             f"{text(min(unknown, key=names.order))} is not a parameter, so nothing can be assumed "

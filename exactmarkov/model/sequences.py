@@ -9,7 +9,14 @@ from sympy import Expr, Symbol
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
-from exactmarkov.algebra.unspecified import INDEX, Term, is_sequence, sequence_named
+from exactmarkov.algebra.unspecified import (
+    INDEX,
+    General,
+    Pending,
+    Term,
+    is_sequence,
+    sequence_named,
+)
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.series.pieces import counts
 from exactmarkov.syntax.reader import Reader
@@ -64,7 +71,7 @@ def read_sequence(
         raise InvalidModelError(f"the terms of {text(sequence)} must be finite")
     special = [(value, sp.Eq(INDEX, place)) for place, value in singles.items()]
     whole = sp.Piecewise(*special, (formula, True))
-    values = {sequence: sp.Lambda(INDEX, whole)} if sequence in own else {}
+    values = {sequence: Pending.of(whole)} if sequence in own else {}
     for symbol in own:
         place = names.parts(symbol.name)[1]
         if _is_number(place) and (general or sp.Integer(place) in singles):
@@ -74,6 +81,8 @@ def read_sequence(
 
 def _formula(sequence: Symbol, letter: str, given: object, symbols: Collection[Symbol]) -> Expr:
     """Read the general term, in which the letter is the index even if a parameter has its name."""
+    if isinstance(given, General):  # it has been read
+        return given(INDEX)
     index = Symbol(letter)
     constants = [symbol for symbol in symbols if symbol.name != letter]
     stems = {names.parts(s.name)[0] for s in constants if is_sequence(s)}
@@ -95,6 +104,6 @@ def thresholds(values: Collection[Expr]) -> set[Symbol]:
     """Return the symbols that some values of sequences need to be whole, as c in min(k, c)."""
     found: set[Symbol] = set()
     for value in values:
-        if isinstance(value, sp.Lambda):
+        if isinstance(value, General):
             found |= counts(value(names.K))
     return found

@@ -21,11 +21,14 @@ from exactmarkov.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSIT
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import substitute
+from exactmarkov.algebra.unspecified import Term
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.domain import Values
 from exactmarkov.model.levels import at_level
 from exactmarkov.results.entries import Z
 from exactmarkov.series.expansions import laurent
+from exactmarkov.series.power_series import near
+from exactmarkov.series.specified import general_term, value_of
 from exactmarkov.series.sums import with_counted_sums
 from exactmarkov.series.terms import at, exponential_parts
 from exactmarkov.transforms.inversion import FREQUENCY, original_at
@@ -60,7 +63,18 @@ class Form(NamedTuple):
         """Put values in the place of parameters; a root that becomes rational is written in."""
         root = tidy(substitute(self.root, values), region)
         form = self.map(lambda expr: substitute(expr, values))._replace(root=root)
+        if sp.Tuple(*self.functions or (), *self.terms or ()).has(Term):
+            form = form._worked_out(region)
         return form.map(lambda e: e.xreplace({ROOT: root})) if is_rational_function(root) else form
+
+    def _worked_out(self, region: Region) -> Form:
+        """Sum the series whose sequences have been given formulas. The region may be split."""
+        inside = region.declare([Z]).meet(Z - 1, NEGATIVE) or region
+        functions = self.functions and tuple(value_of(f, inside) for f in self.functions)
+        terms = self.terms and tuple(
+            general_term(x, S.Zero, S.Infinity, region) for x in self.terms
+        )
+        return Form(functions, terms, self.root)
 
     def value(self, level: Any, phase: int, region: Region) -> Expr:
         """Return the value at a level, a number or a symbol."""
@@ -83,7 +97,7 @@ class Form(NamedTuple):
         """Return the coefficient of Z^level in the generating function of a phase."""
         assert self.functions is not None
         function = region.reduce(self.functions[phase])
-        if function.is_rational_function(Z):
+        if _is_rational(function):
             low, high = (self.root.is_number and interval(self.root, _BITS)) or (-1, 1)
             divisors = (f for f, n in factored(function)[1].items() if n < 0 and not f.has(Z))
             facts = [(ROOT - high, NEGATIVE), (ROOT - low, POSITIVE), (ROOT, NONZERO)]
@@ -99,7 +113,7 @@ class Form(NamedTuple):
                 "the probabilities have no general formula; ask for one state, a moment or pgf(z)"
             )
         limits.require(level, 60, "the state whose probability comes from a generating function")
-        return _derivative(function, S.Zero, int(level)) / sp.factorial(level)
+        return _derivative(function, S.Zero, int(level), region) / sp.factorial(level)
 
     def transformed(self, factor: Expr, phase: int, region: Region) -> Expr | None:
         """Return Σ factor·value, if the factor is polynomials times powers y^K with |y| ≤ 1."""
@@ -109,15 +123,36 @@ class Form(NamedTuple):
         for powers, y, poly in parts:
             if not region.always(1 - y**2, NONNEGATIVE):
                 return None
-            for order in range(len(poly)):  # Σ k(k - 1)⋯(k - order + 1)·y^k·value is a derivative
+            # Σ k(k - 1)⋯(k - order + 1)·y^k·value is a derivative.
+            for order in reversed(range(len(poly))):
                 if (weight := sp.Add(*(c * stirling(n, order) for n, c in enumerate(poly)))) != 0:
-                    slope = _derivative(region.reduce(self.functions[phase]), y, order)
+                    slope = _derivative(region.reduce(self.functions[phase]), y, order, region)
+                    if slope is S.Infinity:  # the highest power of k outweighs the others
+                        return total + region.sign(weight * at(powers, 0)) * slope
                     total += weight * at(powers, 0) * y**order * slope
         return total.xreplace({ROOT: self.root})
 
 
-def _derivative(function: Expr, point: Expr, order: int) -> Expr:
-    if function.is_rational_function(Z):
+def _is_rational(function: Expr) -> bool:
+    """Say whether a function is rational in Z, with any sums among its coefficients."""
+    constants = {node: sp.Dummy() for node in function.atoms(sp.Sum, Term) if not node.has(Z)}
+    return bool(function.xreplace(constants).is_rational_function(Z))
+
+
+def _derivative(function: Expr, point: Expr, order: int, region: Region) -> Expr:
+    """Differentiate a generating function, which may be 0/0 at 1 and have a pole of order 1 at 0.
+
+    A moment of the state is finite just if the next one of the batches is.
+    """
+    if any(series.has(Z) for series in function.atoms(sp.Sum)):
+        is_end = region.vanishes(point) or region.vanishes(point - 1)
+        point = region.reduce(point)
+        if (function := near(function, Z, point, order + int(is_end), region)) is None:
+            return S.Infinity
+        sides = sp.fraction(sp.together(function))
+        if point == 1 and not all(is_zero(side.xreplace({Z: point})) for side in sides):
+            raise NoClosedFormError("the sums in this generating function hide its 0/0 at z = 1")
+    if _is_rational(function):
         field = Field([function, point, Z])
         element = field(function)
         for _ in range(order):

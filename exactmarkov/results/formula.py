@@ -32,6 +32,7 @@ from exactmarkov.model.domain import Premises, Values
 from exactmarkov.model.sequences import subscripted
 from exactmarkov.results import calculus, solving
 from exactmarkov.results.conditional import Conditional, combined, inverted, put, tidied
+from exactmarkov.results.constants import Constants
 from exactmarkov.results.numeric import numeric, read_count
 from exactmarkov.results.plots import plot_formula
 from exactmarkov.results.regions import both, closure, not_of, own_ranges, requirement, without
@@ -412,10 +413,13 @@ class Formula(Conditional):
         return given
 
     def _written(self, style: Style) -> str:
-        written = style.formula(self.expr)
-        if self.expr.is_Piecewise and self._proviso is not S.true:
-            return written + style.words(", provided that ") + style.formula(self._proviso)
-        return written + style.provided(self._proviso)
+        constants = Constants(self._region.symbols, sp.Tuple(self.expr, self._proviso))
+        written, proviso = style.formula(constants(self.expr)), constants.within(self._proviso)
+        if self.expr.is_Piecewise and proviso is not S.true:
+            written += style.words(", provided that ") + style.formula(proviso)
+        else:
+            written += style.provided(proviso)
+        return style.words(", ").join([written, *constants.rows(style)])
 
     def __repr__(self) -> str:
         return self._written(TEXT)

@@ -151,7 +151,7 @@ class Generated(Entries):
         for part, form in self.cases:
             new = set(region.symbols) - set(part.symbols)
             if inner := region if len(self.cases) == 1 else rebound(part, values, new):
-                cases.append(Case(inner, form.substituted(values, inner)))
+                cases += inner.cases(partial(form.substituted, values))
         return replace(self, region=region, cases=cases)
 
     def tests(self) -> list[Case[Test]]:

@@ -21,7 +21,7 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.spelling.degenerate import zero_powers_apart
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
-from exactmarkov.algebra.unspecified import Term
+from exactmarkov.algebra.unspecified import Term, at_once
 from exactmarkov.document.shown import Style
 from exactmarkov.model.domain import Values
 from exactmarkov.model.functions import StateFunction
@@ -139,7 +139,9 @@ class Indexed(Entries):
         expr, first, last = (substitute(part, values) for part in (old.expr, old.first, old.last))
         if old.expr.has(Term):
             expr = general_term(expr, first, last, region)
-        generating = None if self.generating is None else substitute(self.generating, values)
+        generating = (
+            None if self.generating is None else substitute(self.generating, at_once(values))
+        )
         formula = SeqInCases.of(zero_powers_apart(expr), first, last, region)
         return Indexed(formula, self.coordinates, generating, self.levels and space)
 

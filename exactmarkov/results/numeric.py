@@ -14,6 +14,7 @@ from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.certified.enclosure import to_float
 from exactmarkov.algebra.printing import mentioned, text
+from exactmarkov.algebra.unspecified import sequences_among
 from exactmarkov.errors import InvalidModelError, MarkovError
 from exactmarkov.results.conditional import Conditional
 from exactmarkov.syntax.reader import Reader
@@ -61,6 +62,8 @@ def numeric(answer: Any, *parameters: str | Symbol) -> Callable[..., Any]:
     conditional = [x for x in (answer, *entries) if isinstance(x, Conditional)]
     exprs = list(map(sp.sympify, entries))
     needed = sp.Tuple(*exprs).free_symbols
+    if sequences := sequences_among(needed):
+        raise InvalidModelError(f"give the sequence {text(sequences[0])} a formula with subs first")
     reader = Reader([*needed, *(symbol for x in conditional for symbol in x._region.symbols)])
     variables = list(map(reader.named, parameters))
     if isinstance(answer, Conditional):

@@ -15,7 +15,7 @@ from exactmarkov.document.shown import Style
 from exactmarkov.results.entries import Entries, converging
 from exactmarkov.results.formula import Scalar
 from exactmarkov.results.public import Result
-from exactmarkov.series.unspecified import NO_TEST
+from exactmarkov.series.convergence import NO_TEST
 
 
 class Criterion(Enum):

@@ -11,13 +11,14 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.unspecified import is_unspecified
 from exactmarkov.errors import UndefinedError
-from exactmarkov.series import convergence, unspecified
+from exactmarkov.series import convergence
 from exactmarkov.series.asymptotics import eventual_sign
 from exactmarkov.series.convergence import Test
 from exactmarkov.series.products import product_below
 from exactmarkov.series.sequence import Piece, Seq
 from exactmarkov.series.sums import evaluated, summed, summed_from, summed_up_to, unless_empty
 from exactmarkov.series.terms import alternating, at, by_parity, unbound, whole_periods
+from exactmarkov.series.unspecified import without_idle_terms
 
 _PartialSum = Callable[[Expr, Expr, Expr, Region], Expr]
 
@@ -26,13 +27,11 @@ def test(seq: Seq, region: Region) -> Test:
     """Test the series of a sequence; with a period, each remainder by itself."""
     if not seq.pieces or seq.last is not S.Infinity:
         return Test(True, convergence.FINITE)
-    if any(map(is_unspecified, seq.pieces[-1].terms)):
-        strands = _exchanged(seq.pieces[-1], region).strands(region)
-        is_finite = all(_converges(term, first, region) for term, first, _ in strands)
-        return Test(is_finite, unspecified.NO_TEST)
     results = []
-    for term in _tail_strands(seq):
-        if not (result := convergence.test(term, region)).converges:
+    tail = _exchanged(seq.pieces[-1], region)
+    first = tail.first if len(tail.terms) == 1 else None
+    for term in _tail_strands(Seq((tail,))):
+        if not (result := convergence.test(term, region, first)).converges:
             return result
         results.append(result)
     return min(results, key=lambda result: result.name == convergence.FINITE)
@@ -60,12 +59,6 @@ def _exchanged(piece: Piece, region: Region) -> Piece:
     return Piece(piece.first + lag, S.Infinity, (inner * tidy(weights, region),))
 
 
-def _converges(term: Expr, first: Expr, region: Region) -> bool:
-    if is_unspecified(term):
-        return unspecified.converges(term, first, region)
-    return convergence.test(term, region).converges
-
-
 def _tail_strands(seq: Seq) -> list[Expr]:
     return [term for term, _, _ in seq.pieces[-1]._replace(first=S.Zero).strands()]
 
@@ -75,8 +68,13 @@ def _steady_strands(seq: Seq, region: Region) -> list[Expr]:
     return [
         half
         for term in _tail_strands(seq)
-        for half in (by_parity(term, S.Zero, region) if alternating(term, region) else [term])
+        for half in (by_parity(term, S.Zero, region) if _alternates(term, region) else [term])
     ]
+
+
+def _alternates(term: Expr, region: Region) -> bool:
+    """Unspecified terms are never halved: their series is one statement, with one sign."""
+    return not is_unspecified(term) and bool(alternating(term, region))
 
 
 def total(seq: Seq, region: Region) -> Expr:
@@ -84,12 +82,8 @@ def total(seq: Seq, region: Region) -> Expr:
     if not test(seq, region).converges:
         known = _steady_strands(seq.signs, region) if seq.signs else []
         signs = {eventual_sign(term, region) for term in known} - {0}
-        if len(signs) != 1 and any(map(is_unspecified, seq.pieces[-1].terms)):
-            tails = _exchanged(seq.pieces[-1], region).strands(region)
-            diverging = [t for t, first, _ in tails if not _converges(t, first, region)]
-            signs = {region.sign(unspecified.separated(t, region).constant) for t in diverging}
-        elif len(signs) != 1:
-            strands = _steady_strands(seq, region)
+        if len(signs) != 1:
+            strands = _steady_strands(Seq((_exchanged(seq.pieces[-1], region),)), region)
             diverging = [t for t in strands if not convergence.test(t, region).converges]
             signs = {convergence.direction(term, region) for term in diverging}
         if len(signs) > 1:
@@ -147,6 +141,7 @@ def tail_orders(seq: Seq, region: Region) -> Seq:
     A closed form of a tail, such as ζ(2) - H(k, 2), hides that order in parts that cancel.
     """
     piece = seq.pieces[-1]
+    piece = piece._replace(terms=tuple(without_idle_terms(x, region) for x in piece.terms))
     if any(map(is_unspecified, piece.terms)):
         return sums_from(Seq((piece,)), region)
     terms = _by_remainder(piece, region, lambda term, *_: convergence.tail_order(term, region))

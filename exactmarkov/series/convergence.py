@@ -4,21 +4,28 @@ The ratio test comes first; on its boundary Raabe's test, on that one's Gauss's 
 Each comparison splits the region, so every boundary gets a verdict of its own.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
+from flint import fmpq
 from sympy import Expr, S
 
 from exactmarkov.algebra.atoms import GAMMAS
+from exactmarkov.algebra.certified.balls import Valuation, Value, substituted
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.implicit import RootSum
+from exactmarkov.algebra.signs import POSITIVE
+from exactmarkov.algebra.unspecified import Converges, is_unspecified
 from exactmarkov.errors import NoClosedFormError, UndecidedError
+from exactmarkov.series import unspecified
 from exactmarkov.series.asymptotics import eventual_sign, leading, limit, unknown_growth
 from exactmarkov.series.growth import Growth
 from exactmarkov.series.root_sums import over_roots
 from exactmarkov.series.terms import (
+    NO_PARAMETERS,
     along,
     alternating,
     at,
@@ -35,6 +42,7 @@ from exactmarkov.series.terms import (
 GEOMETRIC, RATIO, RAABE = "geometric series", "ratio test", "Raabe's test"
 GAUSS, BERTRAND = "Gauss's test", "Bertrand's test"
 COMPARISON, FINITE = "comparison test", "finite sum"
+NO_TEST = "by assumption"  # of a series of unspecified terms
 NOT_VANISHING = "its terms do not tend to 0"
 
 _FAR = sp.Integer(100)  # from here on, (k/(k - 3))^a may be taken apart
@@ -55,18 +63,38 @@ class Test(NamedTuple):
     span: Expr = S.One
 
 
-def test(term: Expr, region: Region) -> Test:
-    """Test Σ term.
+def test(term: Expr, region: Region, first: Expr | None = None) -> Test:
+    """Test Σ term. For unspecified terms that is a condition, which is written from `first` on.
 
     Examples
     --------
     >>> test(1/(K * sp.log(K)), Region())[:2]
     (False, "Bertrand's test")
     """
-    term = region.reduce(term)
+    term = unspecified.without_idle_terms(region.reduce(term), region)
+    if is_unspecified(term):
+        return _by_assumption(term, first, region)
     if term == 0:
         return Test(True, FINITE)
     return region.remember(("test", term), lambda: _by_parts(term, region))
+
+
+class Convergent(Converges):
+    """The statement that a series converges, which the tests decide at a point."""
+
+    def enclosure(self, point: Valuation) -> Value:
+        """Return 1 or 0."""
+        term = unbound(substituted(self.args[0], point))[0]
+        return fmpq(int(test(term, NO_PARAMETERS).converges))
+
+
+def _by_assumption(term: Expr, first: Expr | None, region: Region) -> Test:
+    """Ask the region, which is split if it does not know."""
+    constant, positive = unspecified.separated(term, region)
+    series = partial(unspecified.series_of, positive, first, region)
+    statement = Convergent(region.remember(("series", positive, first), series))
+    is_zero = region.known_sign(constant) is None and region.vanishes(constant)
+    return Test(is_zero or region.holds(statement, POSITIVE), NO_TEST)
 
 
 def _by_parts(term: Expr, region: Region) -> Test:
@@ -87,7 +115,9 @@ def _by_parts(term: Expr, region: Region) -> Test:
 
 def direction(term: Expr, region: Region) -> int:
     """Return the sign of the infinity that a divergent series tends to."""
-    parts = _comparable(region.reduce(term), region)
+    if is_unspecified(term := unspecified.without_idle_terms(region.reduce(term), region)):
+        return region.sign(unspecified.separated(term, region).constant)
+    parts = _comparable(term, region)
     return next(_sign(part, region) for part in parts if not _by_ratio(part, region).converges)
 
 

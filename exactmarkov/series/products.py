@@ -60,11 +60,13 @@ def product_below(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
         inner = product_below(base, first, last, region)
         closed *= tidy(inner, along(region, first, last + 1)) ** exponent
     scale, telescoped = _telescoped(rest, first)
+    if is_unspecified(left := sp.Mul(*(factor**power for factor, power in rest.items()))):
+        body = tidy(constant * scale * left, indexed)
+        index = names.index(names.unused("imlr", [body]).name)  # k is kept for the sums over it
+        return closed * telescoped * sp.Product(at(body, index), (index, first, K - 1))
     if any(rest.values()):
         body = tidy(term, indexed)
         index = fresh_index(body, K)
-        if is_unspecified(body):  # k is kept for the sums over it
-            index = names.index(names.unused("imlr", [body]).name)
         return sp.Product(body.xreplace({K: index}), (index, first, K - 1))
     return closed * telescoped * cancel(constant * scale) ** (K - first)
 

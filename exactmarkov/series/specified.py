@@ -10,16 +10,17 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.substitution import compared, has_infinite_value
-from exactmarkov.algebra.unspecified import STATEMENTS, Converges, LeastSign
+from exactmarkov.algebra.unspecified import STATEMENTS, Converges, LeastSign, Term
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.series import accumulate
 from exactmarkov.series.asymptotics import limit
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.signs import failure
-from exactmarkov.series.terms import unbound
+from exactmarkov.series.terms import along, unbound
 from exactmarkov.series.zeros import zeros_apart
 
 _GENERAL = (sp.Sum, sp.Product, *STATEMENTS)
@@ -53,6 +54,11 @@ def holds(condition: Boolean, region: Region) -> bool:
         return all(parts) if isinstance(condition, sp.And) else any(parts)
     if not condition.is_Relational:
         return holds(sp.to_nnf(condition), region)
+    if isinstance(condition, sp.Ge) and isinstance(condition.lhs, LeastSign):
+        first, last = condition.lhs.ends
+        if (term := general_term(condition.lhs.at(K), first, last, region)).has(Term):
+            is_negative = along(region, first, last).known_sign(term) == -1
+            return not is_negative and region.holds(LeastSign.of(term, first, last), NONNEGATIVE)
     left, right = (value_of(side, region) for side in condition.args)
     return region.decide(compared(left, right, condition.rel_op))
 

@@ -15,13 +15,14 @@ from exactmarkov.algebra.signs import NONNEGATIVE, ZERO
 from exactmarkov.algebra.spelling.gathering import gathered
 from exactmarkov.algebra.spelling.piecewise import agrees
 from exactmarkov.algebra.spelling.textbook import tidy
-from exactmarkov.algebra.unspecified import is_unspecified
+from exactmarkov.algebra.unspecified import is_unspecified, offset
 from exactmarkov.series import convergence
 from exactmarkov.series.hypergeometric import hypergeometric_sum
 from exactmarkov.series.numeric import InfiniteSum
 from exactmarkov.series.reciprocals import sum_of_fractions
 from exactmarkov.series.root_sums import over_roots
 from exactmarkov.series.terms import along, at, fresh_index, kernels, moving, ratio, unbound
+from exactmarkov.series.unspecified import polynomial_part, without_idle_terms
 
 _FEW = 4  # for display: a symbolic range that is never longer than this is split by its length
 _COUNTED = 200  # terms, for display; a longer Sum stays as it is
@@ -42,9 +43,21 @@ def summed(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
         return S.Zero
     if count.is_Integer and count <= _WRITTEN_OUT:
         return _one_by_one(term, first, count, region)
-    if is_unspecified(term):
-        return gathered(_unevaluated(term, first, last, region))
+    if is_unspecified(term := without_idle_terms(term, region)):
+        return _general(term, first, last, region)
     return _by_kernels(term, first, last, region)
+
+
+def _general(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
+    """Write a sum of unspecified terms. A series Σ polynomial·a_k is made of the moments of a."""
+    parts = [term]
+    if not moving(term):
+        shift = offset(term, K)
+        term, first, last = at(term, K - shift), first + shift, last + shift
+        polynomial, rest = polynomial_part(term)
+        by_powers = [c * K**n * rest for n, c in enumerate(polynomial) if c != 0]
+        parts = by_powers if last is S.Infinity else [term]
+    return sp.Add(*(gathered(_unevaluated(part, first, last, region)) for part in parts))
 
 
 def _by_kernels(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:

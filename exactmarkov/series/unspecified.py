@@ -9,21 +9,31 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import factored
+from exactmarkov.algebra.field import cancel, coefficients_in, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.gathering import earlier, gathered
 from exactmarkov.algebra.spelling.textbook import tidy
-from exactmarkov.algebra.unspecified import Converges, LeastSign, Term, free_terms, is_unspecified
+from exactmarkov.algebra.unspecified import (
+    LeastSign,
+    Term,
+    free_terms,
+    is_unspecified,
+    offset,
+)
 from exactmarkov.errors import UndecidedError
 from exactmarkov.series.asymptotics import eventual_sign
-from exactmarkov.series.numeric import InfiniteSum
-from exactmarkov.series.terms import along, at, described, fresh_index
+from exactmarkov.series.terms import along, at, described, fresh_index, moving
 
-#: What stands in the place of the name of a test.
-NO_TEST = "by assumption"
 _FARTHEST_START = 50  # for display: a series that starts later is not written from the beginning
+
+
+def without_idle_terms(term: Expr, region: Region) -> Expr:
+    """Return a formula without its unspecified terms if they cancel, and else as it is."""
+    if is_unspecified(term) and not is_unspecified(plain := cancel(term, along(region))):
+        return plain
+    return term
 
 
 def with_same_signs(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
@@ -73,7 +83,7 @@ def separated(term: Expr, region: Region) -> Separated:
     """Take the constants and the sign out of a term."""
     indexed = along(region)
     constant, factors = factored(term)
-    moving = S.One
+    positive = S.One
     for factor, power in factors.items():
         if not factor.has(K):
             constant *= factor**power
@@ -85,27 +95,33 @@ def separated(term: Expr, region: Region) -> Separated:
                     "ask for its positive and its negative part one at a time"
                 )
             sign = eventual_sign(factor, region)
-        constant, moving = constant * sign ** abs(power), moving * (sign * factor) ** power
-    return Separated(constant, tidy(moving, indexed))
+        constant *= sign ** abs(power)
+        positive *= (sign * factor) ** power
+    return Separated(constant, tidy(positive, indexed))
 
 
-def converges(term: Expr, first: Expr, region: Region) -> bool:
-    """Say whether the series of a term converges, which splits the region if it does not know."""
-    constant, positive = separated(term, region)
-    statement = region.remember(
-        ("series", positive, first), lambda: _statement(positive, first, region)
-    )
-    return region.holds(statement, POSITIVE) or (
-        region.known_sign(constant) is None and region.vanishes(constant)
-    )
+def polynomial_part(term: Expr) -> tuple[list[Expr], Expr]:
+    """Write a term as a polynomial in K, by its coefficients, times the rest."""
+    factors = (f**n for f, n in factored(term)[1].items() if n > 0 and f.has(K))
+    polynomial = sp.Mul(*(factor for factor in factors if coefficients_in(factor, K)))
+    return coefficients_in(polynomial, K) or [], cancel(term / polynomial)
 
 
-def _statement(term: Expr, first: Expr, region: Region) -> Converges:
-    """Write the series without a constant factor, from the first index that the model uses."""
-    if not first.is_Integer:
+def series_of(term: Expr, first: Expr | None, region: Region) -> sp.Sum:
+    """Return the plainest series that converges just if that of a positive term does.
+
+    It has no constant factor, and starts at the first index that the model uses.
+    """
+    if first is None or not first.is_Integer:
         first = _numbered_start(term, first, region)
+    if not moving(term):
+        shift = offset(term, K)
+        term, first = at(term, K - shift), first + shift
+    polynomial, rest = polynomial_part(term)
+    if region.known_sign(polynomial[-1]) is not None:  # only its leading power matters
+        term = separated(K ** (len(polynomial) - 1) * rest, region).positive
     index = fresh_index(term, first)
-    written = gathered(InfiniteSum(term.xreplace({K: index}), (index, first, S.Infinity)))
+    written = gathered(sp.Sum(term.xreplace({K: index}), (index, first, S.Infinity)))
     series = next(f for f in sp.Mul.make_args(written) if isinstance(f, sp.Sum))
     start = series.limits[-1][1]
     if start.is_Integer and start <= _FARTHEST_START:
@@ -114,15 +130,17 @@ def _statement(term: Expr, first: Expr, region: Region) -> Converges:
             if region.known_sign(found[0]) != 1:
                 break
             series = found[1]
-    return Converges(series)
+    return series
 
 
-def _numbered_start(term: Expr, first: Expr, region: Region) -> Expr:
+def _numbered_start(term: Expr, first: Expr | None, region: Region) -> Expr:
     """Return a number from which a series may start as well as from a symbol, if there is one."""
     statements = (fact for fact, _ in region.facts if isinstance(fact, LeastSign))
     lows = [statement.ends[0] for statement in statements]
     lows += [node.limits[-1][1] for node in term.atoms(sp.Sum, sp.Product) if node.has(K)]
     start = sp.Max(0, *(low for low in lows if not low.has(K))) + 1
+    if first is None:
+        return start
     if not start.is_Integer or along(region, start).known_sign(term) != 1:
         return first
     is_used = set(free_terms(at(term, start))) <= set(_first_terms(int(start) + 1, region))

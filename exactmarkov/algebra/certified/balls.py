@@ -20,6 +20,7 @@ from exactmarkov.algebra.atoms import outermost
 from exactmarkov.algebra.field import coefficients_in
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.signs import SIGNS, Signs
+from exactmarkov.algebra.unspecified import INDEX, LeastSign
 from exactmarkov.errors import UndecidedError
 
 #: An `fmpq` or an `acb`; FLINT's stubs do not know that the two mix.
@@ -363,8 +364,28 @@ def _of_indexed_root(root: Expr) -> Evaluator:
     return named
 
 
+def _of_least_sign(statement: LeastSign) -> Evaluator:
+    """A rational function has its least sign at an end of a range, or beside a zero or a pole."""
+
+    def least(point: Valuation) -> Value:
+        there = substituted(statement, point)
+        term, (first, last) = there.at(INDEX), there.ends
+        places = {first, first + 1}
+        for side in sp.fraction(sp.together(term)) if term.has(INDEX) else ():
+            if coefficients_in(side, INDEX) is None:
+                raise UndecidedError("only a rational function has its signs proved at a point")
+            for root in roots(coefficients(side, INDEX, {})):
+                middle = sp.floor(float(root.real.mid()))
+                places |= {middle + step for step in range(-1, 3)}
+        inside = (fmpq(int(k)) for k in places if first <= k <= last)
+        return fmpq(min((sign(formula(term)({INDEX: k})) for k in inside), default=1))
+
+    return least
+
+
 _FORMS: list[tuple[Any, Callable[[Any], Evaluator]]] = [
     (sp.Pow, _of_power),
+    (LeastSign, _of_least_sign),
     (sp.Piecewise, _of_cases),
     (sp.And | sp.Or, _of_connective),
     (sp.hyper, _of_hypergeometric),

@@ -12,7 +12,7 @@ from exactmarkov.algebra.atoms import outermost
 from exactmarkov.algebra.printers.letters import Letters
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE, SIGNS, goes_left
 from exactmarkov.algebra.signs import relation as written_fact
-from exactmarkov.algebra.unspecified import STATEMENTS, Converges, LeastSign, Term
+from exactmarkov.algebra.unspecified import INDEX, STATEMENTS, Converges, LeastSign, Term
 
 _TIME = sp.Symbol("t")
 _LONG_SUM, _LONG_FACTOR = 200, 20  # for speed: from so many terms on, SymPy's sorting is skipped
@@ -249,7 +249,7 @@ class Arrangement:
         """Write "p_k < 1 for k ≥ 0", or that this is not so."""
         if not signs <= NONNEGATIVE:
             return self._sign("not ") + self._bracketed(self._for_all(statement, ANY - signs))
-        (index,), (first, last) = statement.args[0].variables, statement.ends
+        index, (first, last) = INDEX, statement.ends
         if first == last or not statement.at(index).has(index):
             return self._print(written_fact((statement.at(first), signs)))
         low, high, at_most = self._print(first), self._print(last), self._sign("<=")

@@ -10,7 +10,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import outermost
-from exactmarkov.algebra.field import factored
+from exactmarkov.algebra.field import coefficients_in, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.bounds import SignsOf
 from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE, POSITIVE, ZERO, Cube, Fact, Signs
@@ -34,7 +34,15 @@ def instances(expr: Expr, facts: Iterable[Fact], signs: SignsOf) -> Iterator[Fac
             yield general, allowed
         for index in sp.ordered(set(_matching(general, terms))):
             if NEGATIVE not in (signs(index - first), last is S.Infinity or signs(last - index)):
+                yield from _strictly(statement.at(index)) if 0 in allowed else ()
                 yield statement.at(index), allowed
+
+
+def _strictly(expr: Expr) -> Iterator[Fact]:
+    """Yield what follows strictly from 1 - p - q ≥ 0, that 1 - p > 0 and 1 - q > 0."""
+    for part in sp.Add.make_args(expr):
+        if isinstance(-part, Term):
+            yield expr - part, POSITIVE
 
 
 def _matching(general: Expr, terms: set[Term]) -> Iterator[Expr]:
@@ -104,8 +112,9 @@ def by_comparison(series: Converges, facts: Iterable[Fact], signs: SignsOf) -> S
 
 def _bounds(fact: Expr, allowed: Signs, series: Expr) -> bool:
     """Say whether a fact bounds a series from above, as Σa < 1 does."""
-    slope = (fact.at(K) if isinstance(fact, LeastSign) else fact).coeff(series)
-    return bool(slope.is_Rational and slope != 0 and allowed == {-sp.sign(slope)})
+    claim = fact.at(K) if isinstance(fact, LeastSign) else fact
+    slopes = (claim.coeff(node) for node in claim.atoms(sp.Sum) if node.args == series.args)
+    return any(x.is_Rational and x != 0 and sp.sign(x) not in allowed for x in slopes)
 
 
 class _Profile(NamedTuple):
@@ -144,9 +153,24 @@ def _excludes(one: _Profile, other: _Profile, signs: SignsOf) -> bool:
 
 
 def _is_bounded(ratio: Expr, signs: SignsOf) -> bool:
-    """Say whether a ratio is plainly at most a constant in size."""
-    moving = sp.Mul(*(f**n for f, n in factored(ratio)[1].items() if f.has(_FAR)))
-    return signs(1 - moving) <= NONNEGATIVE and signs(1 + moving) <= NONNEGATIVE
+    """Say whether a ratio is plainly at most a constant in size.
+
+    It is taken apart as a power of the index, times a geometric term, times the rest.
+    """
+    degree, rate, rest = 0, S.One, S.One
+    for factor, power in factored(ratio)[1].items():
+        base, exponent = factor.as_base_exp()
+        if not factor.has(_FAR):
+            continue
+        if (parts := coefficients_in(factor, _FAR)) and signs(parts[-1]) in (POSITIVE, NEGATIVE):
+            degree += (len(parts) - 1) * power
+        elif not (base.has(_FAR) or (exponent / _FAR).has(_FAR)) and signs(base) == POSITIVE:
+            rate *= base ** (power * exponent / _FAR)
+        else:
+            rest *= factor**power
+    if not signs(1 - rate) <= (POSITIVE if degree > 0 else NONNEGATIVE):
+        return False
+    return signs(1 - rest) <= NONNEGATIVE and signs(1 + rest) <= NONNEGATIVE
 
 
 @lru_cache(maxsize=1_000)
@@ -182,6 +206,8 @@ def _in_order(term: Expr) -> Expr:
 
 def _running(factor: Expr, index: sp.Symbol, last: Expr) -> Expr:
     """Return the product of one factor as far as `last`, up to a constant."""
+    if not factor.has(index):
+        return factor**_FAR
     shift = offset(factor, index)
     factor, steps = factor.xreplace({index: K - shift}), int(last - _FAR + shift)
     whole = sp.Product(factor, (K, 0, _FAR))

@@ -5,6 +5,7 @@ if it makes the formula shorter, and it never brings in a term that the formula 
 """
 
 from collections.abc import Iterator
+from itertools import product
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -40,7 +41,7 @@ def gathered(expr: Expr) -> Expr:
         return gathered(expr.base) ** expr.exp
     if expr.is_Mul:
         parts = (f if _product_in(f) else gathered(f) for f in expr.args)
-        return _with_constants(_slid(sp.Mul(*parts)))
+        return _with_constants(_slid(_cancelled(sp.Mul(*parts))))
     return _slid(expr)
 
 
@@ -70,6 +71,21 @@ def _sum(node: sp.Sum) -> Expr:
     return constant * node.func(_at(term, index, own - shift), (own, first + shift, last + shift))
 
 
+def _cancelled(expr: Expr) -> Expr:
+    """Write out the quotient of two products that differ by a few last factors."""
+    above, below = (sp.Mul.make_args(side) for side in sp.fraction(expr))
+    for top, bottom in product(filter(_product_in, above), filter(_product_in, below)):
+        if top.is_Pow or bottom.is_Pow or top.function != bottom.function:
+            continue
+        (index, first, high), (_, start, low) = top.limits[0], bottom.limits[0]
+        if first == start and (extra := high - low).is_Integer and abs(extra) in _EMPTY_OR_SHORT:
+            ends, sign = ((low + 1, high), 1) if extra > 0 else ((high + 1, low), -1)
+            return (
+                expr / top * bottom * written_out(sp.Product(top.function, (index, *ends))) ** sign
+            )
+    return expr
+
+
 def _slid(expr: Expr) -> Expr:
     """Move the factors of each product up by one, where the next one stands beside it.
 
@@ -90,9 +106,9 @@ def _slid(expr: Expr) -> Expr:
     return expr
 
 
-def _divides(power: Expr, product: Expr) -> bool:
+def _divides(power: Expr, multiple: Expr) -> bool:
     base, exponent = power.as_base_exp()
-    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(product))
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(multiple))
     present = (n for f, n in powers if f == base)
     return not base.is_number and any((n / exponent - 1).is_nonnegative for n in present)
 
@@ -116,7 +132,11 @@ def _longer(node: Expr, beside: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 def _is_known(value: Expr, beside: Expr) -> bool:
     """Say whether a value is made of terms that stand beside it, and so are used by the model."""
-    return not has_no_value(value) and set(free_terms(value)) <= set(free_terms(beside))
+
+    def parts(expr: Expr) -> set[Expr]:
+        return {*free_terms(expr), *(node.as_dummy() for node in expr.atoms(sp.Sum))}
+
+    return not has_no_value(value) and parts(value) <= parts(beside)
 
 
 def _with_constants(expr: Expr) -> Expr:
@@ -160,13 +180,17 @@ def _wider(node: sp.Sum, beside: Expr) -> Iterator[tuple[Expr, Expr]]:
     for place, ends in ((first - 1, (first - 1, last)), (last + 1, (first, last + 1))):
         if place is S.Infinity:
             continue
-        value = written_out(_at(term, index, place), _EMPTY_OR_SHORT)
-        lengths = (b - a + 1 for x in value.atoms(sp.Sum, sp.Product) for _, a, b in x.limits)
-        if _is_known(value, beside) and value != 0 and not any(n.is_number for n in lengths):
+        placed = _at(term, index, place)
+        ranges = (x.limits[-1] for x in placed.atoms(sp.Sum, sp.Product))
+        if any((high - low + 1).is_negative for _, low, high in ranges):
+            continue
+        value = written_out(placed, _EMPTY_OR_SHORT)
+        if _is_known(sp.Tuple(value, *free_terms(placed)), beside) and value != 0:
             yield value, node.func(term, (index, *ends))
 
 
 def _less(total: Expr, term: Expr) -> Expr:
     """Subtract, and cancel if that is shorter."""
-    difference = total - gathered(term)
+    term, own = gathered(term), {node.as_dummy(): node for node in sp.ordered(total.atoms(sp.Sum))}
+    difference = total - term.xreplace({x: own.get(x.as_dummy(), x) for x in term.atoms(sp.Sum)})
     return min(difference, cancel(difference), key=size)

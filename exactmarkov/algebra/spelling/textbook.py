@@ -61,7 +61,9 @@ def tidy(expr: Expr, region: Region, like: Expr = S.One) -> Expr:
         best = _best(_inside_functions(expr, region), region, like)
     except TooLargeError:  # as for exponentials of far different rates; it is right as it stands
         return expr
-    return min(gathered(best), gathered(expr), key=size) if expr.has(Term) else best
+    if not expr.has(Term):
+        return best
+    return min(gathered(best), gathered(_with_factorials(expr, region)), key=size)
 
 
 def _best(expr: Expr, region: Region, like: Expr) -> Expr:
@@ -89,6 +91,10 @@ def _shortest(expr: Expr, region: Region, like: Expr) -> Expr:
         cleared += len(_roots_of_symbols(written) - _roots_of_symbols(expr))
     if size(expr) + 2 >= size(written) + 6 * cleared:
         return written
+    return _with_factorials(expr, region)
+
+
+def _with_factorials(expr: Expr, region: Region) -> Expr:
     whole = (g for g in expr.atoms(sp.gamma) if region.is_integer(g.args[0]))
     return expr.xreplace({g: sp.factorial(g.args[0] - 1) for g in whole})
 

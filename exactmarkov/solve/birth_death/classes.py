@@ -147,6 +147,9 @@ class LineClasses(Classes[BirthDeath, Block, Seq]):
     def holding_terms(self, region: Region) -> Indexed:
         return self._terms(Line.holding_times, region)
 
+    def jump_law(self, region: Region) -> Indexed:
+        return self._terms(Line.jump_law, region)
+
     def _terms(self, terms: Callable[[Line], Seq], region: Region) -> Indexed:
         """Return a sequence on the main class."""
         cases = region.cases(lambda r: terms(self.line(self.main(None, r), r)).known_positive())
@@ -157,7 +160,7 @@ class LineClasses(Classes[BirthDeath, Block, Seq]):
     def _tested(self, statement: str, criterion: Criterion, region: Region) -> WorkedSeries:
         series = Series(criterion, partial(self._terms, _TERMS[criterion], region), region)
         if criterion is Criterion.HOLDING_TIMES:
-            return WorkedSeries(statement, series, partial(self._terms, Line.jump_law, region))
+            return WorkedSeries(statement, series, partial(self.jump_law, region))
         return WorkedSeries(statement, series)
 
     def grounds(self, place: Expr | None, verdict: Nature, region: Region) -> list[Ground]:

@@ -21,7 +21,7 @@ from exactmarkov.results.listed import Listed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import Criterion, Series
 from exactmarkov.series.cases import SeqInCases
-from exactmarkov.solve.classes.reasons import INDEX, MeanRate, RateWithoutLaw
+from exactmarkov.solve.classes.reasons import INDEX, HoldingTimes, MeanRate, RateWithoutLaw
 from exactmarkov.solve.classes.structure import is_one_class, why_no_steady_state
 from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, ClassOrRun
 from exactmarkov.solve.engine import ask, solve
@@ -185,6 +185,8 @@ def _transitions(view: AnyClasses, region: Region) -> Expr:
     verdict = view.nature(end := view.end(region), region)
     if verdict.irregular or verdict.zero_rate:
         return S.Infinity if verdict.irregular else S.Zero
+    if verdict.zero_rate is None:  # it is left open, and so is this case of the answer
+        return S.NaN
     if verdict.recurrence != POSITIVE_RECURRENT:
         return view.far_rate(region)
     if verdict.embedded_recurrence != POSITIVE_RECURRENT:  # which is to say that Σ w_j·ν_j = ∞
@@ -224,7 +226,7 @@ def why_rate(model: Description, rate: Expr, is_irreducible: bool) -> list[Reaso
 
 
 @BY_CLASSES.answers(HoldingTimeSeries)
-def _holding_time_series(view: AnyClasses, question: HoldingTimeSeries) -> Series:
+def _holding_time_series(view: AnyClasses, question: HoldingTimeSeries) -> Solution[Series]:
     """Return Σ π_j/ν_j, where the embedded chain is positive recurrent on the main class."""
 
     def has_law(region: Region) -> bool:
@@ -243,4 +245,5 @@ def _holding_time_series(view: AnyClasses, question: HoldingTimeSeries) -> Serie
             "Σ π_j/ν_j needs a stationary law π, and the embedded chain is not positive "
             "recurrent; see classify()"
         )
-    return Series(Criterion.HOLDING_TIMES, partial(view.holding_terms, region), question.region)
+    series = Series(Criterion.HOLDING_TIMES, partial(view.holding_terms, region), question.region)
+    return Solution(series, lambda: [HoldingTimes(series, view.jump_law(region))])

@@ -30,6 +30,13 @@ class Verdicts(Reason):
     cases: Sequence[tuple[ClassificationCase, Label | str | None]]
 
 
+class HoldingTimes(Reason):
+    """Σ π_j/ν_j, with the law π of the embedded chain if that is a formula on a line."""
+
+    series: Series
+    jumps: Indexed | None
+
+
 class ListedClasses(Reason):
     """Some of `count` finite classes, each with a transition out of it if there is one."""
 

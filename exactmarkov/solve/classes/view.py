@@ -28,6 +28,7 @@ from exactmarkov.results.classification import (
 )
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Entries
+from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.classes.reasons import SeveralLaws
 from exactmarkov.solve.solver import Solver
@@ -146,6 +147,10 @@ class Classes(ABC, Generic[M, P, V]):
         part = self.main(None, region)
         law = self.entries(region, [Case(region, self.law(part, region))], is_law=True)
         return law.scaled(1 / self.mean_outflow(part, region), region)
+
+    def jump_law(self, region: Region) -> Indexed | None:
+        """Return the stationary law of the embedded chain, if a derivation can show it."""
+        return None
 
     def why_classified(self, place: Place | None) -> Reason | None:
         """Derive the verdict on a place, if its grounds do not say all that a teacher would."""

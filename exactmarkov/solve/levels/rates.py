@@ -9,13 +9,14 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
+from exactmarkov.algebra.unspecified import sequences_among
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.levels import Layout
 from exactmarkov.model.states import Place
 from exactmarkov.results.entries import Combine
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
-from exactmarkov.series.convergence import COMPARISON, Test
+from exactmarkov.series.convergence import COMPARISON, NO_TEST, Test
 from exactmarkov.solve.classes.view import AnyClasses
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.derived import Embedded
@@ -36,7 +37,8 @@ class _HoldingTerms(Generated):
     view: AnyClasses = field(kw_only=True)
 
     def tests(self) -> list[Case[Test]]:
-        return self.region.cases(lambda r: Test(self.view.has_finite_mass(r, False), COMPARISON))
+        name = NO_TEST if sequences_among(self.region.symbols) else COMPARISON
+        return self.region.cases(lambda r: Test(self.view.has_finite_mass(r, False), name))
 
     def sums(self, functions: list[object], combine: Combine, region: Region | None = None) -> Expr:
         def compute(part: Region) -> Expr:

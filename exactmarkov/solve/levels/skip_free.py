@@ -11,6 +11,7 @@ from sympy import Expr, S
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.algebra.unspecified import Term
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.model.countable import total
 from exactmarkov.model.levels import Levels, peeled
@@ -57,7 +58,8 @@ class SkipFree(ByDrift):
         high = self._change(top) / Z**top
         parts = (p * (Z**k - self._change(k) / high) for k, p in enumerate(self._low()))
         function = sp.Add(*parts)
-        if any(series.has(Z) for series in function.atoms(sp.Sum)):  # its 0/0 at z = 1 is hidden
+        # The 0/0 at z = 1 is hidden in a sum, unless that is made of the moments of a sequence.
+        if any(series.has(Z) and not series.has(Term) for series in function.atoms(sp.Sum)):
             raise self.missing("the generating function of the batches")
         return Form((function,))
 

@@ -24,6 +24,12 @@ class Unknowns(Reason):
     avoid: Sequence[Place]
 
 
+class Lifetimes(Reason):
+    """The values stand for the mean of the sum of all holding times."""
+
+    values: StateMap
+
+
 class FirstSteps(Reason):
     """A first-step problem with its solution. Each subclass is one way from one to the other."""
 

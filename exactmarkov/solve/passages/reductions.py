@@ -1,6 +1,6 @@
 """Hitting, rewards, returns and absorption in any model, as first-step problems."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -64,7 +64,15 @@ def _hitting(model: Description, question: _Hit) -> Solution[ByStart]:
         return _given_a_hit(model, question)
     is_time, start = isinstance(question, MeanHittingTime), question.start
     asked = FirstStepSolution(question.region, problem, start, "m" if is_time else "h")
-    solution = solve(model, asked)
+    meaning = partial(why.Unknowns, is_time=is_time, target=question.target, avoid=question.avoid)
+    return _derived(model, asked, meaning)
+
+
+def _derived(
+    model: Description, asked: FirstStepSolution, meaning: Callable[[StateMap], Reason]
+) -> Solution[ByStart]:
+    """Solve a first-step problem. Its reasons begin with the `meaning` of the unknowns."""
+    solution, start = solve(model, asked), asked.start
 
     def reasons() -> Iterator[Reason]:
         try:
@@ -74,7 +82,7 @@ def _hitting(model: Description, question: _Hit) -> Solution[ByStart]:
                 "there is no worked derivation of this answer: its equations need the value from "
                 "every state, and there is no method for that"
             ) from None
-        yield why.Unknowns(each.value, is_time, question.target, question.avoid)
+        yield meaning(each.value)
         yield from list(solution.reasons()) or each.reasons()
         if start is not None:
             yield why.FromStart(each.value, start, solution.value)
@@ -101,10 +109,16 @@ def _given_a_hit(model: Description, question: _Hit) -> Solution[ByStart]:
     return Solution(result, reasons)
 
 
-@GENERAL.answers(TotalReward, MeanExplosionTime)
-def _total(model: Description, question: TotalReward | MeanExplosionTime) -> Solution[ByStart]:
-    problem, letter = question.equations(model), "v" if isinstance(question, TotalReward) else "m"
-    return solve(model, FirstStepSolution(question.region, problem, question.start, letter))
+@GENERAL.answers(TotalReward)
+def _total(model: Description, question: TotalReward) -> Solution[ByStart]:
+    problem = question.equations(model)
+    return solve(model, FirstStepSolution(question.region, problem, question.start, "v"))
+
+
+@GENERAL.answers(MeanExplosionTime)
+def _lifetime(model: Description, question: MeanExplosionTime) -> Solution[ByStart]:
+    asked = FirstStepSolution(question.region, question.equations(model), question.start, "m")
+    return _derived(model, asked, why.Lifetimes)
 
 
 @GENERAL.answers(DiscountedReward)

@@ -294,7 +294,11 @@ class MeanAbsorptionTime(
 
 
 class MeanExplosionTime(
-    Question[ByStart], name="mean_explosion_time", what="the time of explosion", of=Family.PROCESS
+    Question[ByStart],
+    name="mean_explosion_time",
+    title="The mean time to explosion",
+    what="the time of explosion",
+    of=Family.PROCESS,
 ):
     """The mean time by which infinitely many transitions have happened."""
 

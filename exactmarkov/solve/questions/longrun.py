@@ -86,6 +86,7 @@ class TransitionRate(
 class HoldingTimeSeries(
     Question[Series],
     name="holding_time_series",
+    title="The mean time between transitions",
     what="the series of holding times",
     of=Family.PROCESS,
 ):

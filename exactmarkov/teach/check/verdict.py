@@ -9,6 +9,8 @@ from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra import names
+from exactmarkov.algebra.field import cancel
+from exactmarkov.algebra.unspecified import is_sequence, specimen
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.document.shown import Shown, Style
 
@@ -25,8 +27,15 @@ class FailedEquation(NamedTuple):
 def at_point(point: Mapping[Symbol, Expr]) -> list[object]:
     """Return the words and formulas of " at λ = 1, μ = 2"; nothing, if there are no symbols."""
     ordered = sorted(point, key=names.order)
-    parts = [x for s in ordered for x in (", ", sp.Eq(s, point[s], evaluate=False))]
+    values = (_term(s, point[s]) if is_sequence(s) else point[s] for s in ordered)
+    equations = (sp.Eq(*sides, evaluate=False) for sides in zip(ordered, values, strict=True))
+    parts = [x for equation in equations for x in (", ", equation)]
     return [" at ", *parts[1:]] if parts else []
+
+
+def _term(sequence: Symbol, number: Expr) -> Expr:
+    """Return the formula that a number at a point stands for."""
+    return cancel(specimen(number, Symbol(names.parts(sequence.name)[1])))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

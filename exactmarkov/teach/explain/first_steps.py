@@ -82,6 +82,9 @@ def _elimination(reason: Elimination, page: Page) -> None:
         for is_zero, verdict in words.items():
             if own := [i for i in hopeless if (free[i] == 0) == is_zero]:
                 page.say("From ", *page.listed(own), f" {verdict}, so", show=_values(unknown, own))
+    elif hopeless and not boundary and reason.values.name == "m":
+        rows = _values(unknown, hopeless)
+        page.say("From ", *page.listed(hopeless), " the time goes on for ever, so", show=rows)
     elif hopeless:
         verdict = "cannot be reached first" if S.Zero in boundary.values() else "cannot be reached"
         verdict = "can be missed" if free[hopeless[0]] is S.Infinity else verdict

@@ -31,6 +31,18 @@ def _unknowns(reason: why.Unknowns, page: Page) -> None:
 
 
 @write.register
+def _lifetimes(reason: why.Lifetimes, page: Page) -> None:
+    name, i = named(page, reason.values.name), page.symbol("ijk")
+    page.say(
+        "The process explodes at the sum of all its holding times. Let ",
+        name.at(i),
+        " be the mean of that sum from state ",
+        formula(i),
+        "; it is infinite if the process may fail to explode.",
+    )
+
+
+@write.register
 def _from_start(reason: why.FromStart, page: Page) -> None:
     unknown, (place, *others) = unknowns_of(page, reason.values), reason.start
     if others:

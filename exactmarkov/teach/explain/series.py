@@ -13,7 +13,7 @@ from exactmarkov.document.equations import Equation, Math, equal, formula, plus,
 from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.series import Series, indexed
 from exactmarkov.series import convergence
-from exactmarkov.series.convergence import Test, is_of_order
+from exactmarkov.series.convergence import NO_TEST, Test, is_of_order
 from exactmarkov.teach.explain.page import Page
 
 _MOST_TESTS = 4  # for display: the most cases whose tests are written out
@@ -46,13 +46,26 @@ def on_its_range(page: Page, name: Math, values: Indexed) -> list[Equation]:
     return rows + page.cases(name.at(j), general, *span(j, start, last))
 
 
-def work(page: Page, series: Series, *lead: object) -> None:
-    """Display a series whose terms are a formula in the state, and say which test settles it."""
+def display(page: Page, series: Series, *lead: object) -> None:
+    """Display a series whose terms are a formula in the state."""
     index, terms = page.index(), cast(Indexed, series.entries)
     special, general, start = apart(terms, index)
     tail = sp.Sum(general, (index, start, terms.formula.last))
     name = indexed(series.criterion.value, formula(index)).worth(series.value)
     page.say(*lead, show=[equal(name, plus([*filter(None, special.values()), tail]))])
+
+
+def work(page: Page, series: Series, *lead: object) -> None:
+    """Display such a series, and say which test settles it."""
+    display(page, series, *lead)
+    if series.test != NO_TEST:
+        _settle(page, series)
+    elif series.converges in (S.true, S.false):
+        page.say("By assumption it", *_verdict(series))
+
+
+def _settle(page: Page, series: Series) -> None:
+    index, terms = page.index(), cast(Indexed, series.entries)
     term, tests = terms.get(index), terms.tests()
     ratios = {test.limit for _, test in tests if test.name == convergence.GEOMETRIC}
     if term.has(sp.Mod):

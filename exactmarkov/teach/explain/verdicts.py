@@ -4,17 +4,19 @@ from collections.abc import Iterator
 
 import sympy as sp
 from sympy import S
+from sympy.core.relational import Relational
 
 from exactmarkov.algebra.printing import label, latex_label
+from exactmarkov.algebra.unspecified import Converges
 from exactmarkov.document.blocks import Label
 from exactmarkov.document.equations import Math, equal, formula, letter, over, times
 from exactmarkov.document.sentence import parts
 from exactmarkov.model.states import Place
 from exactmarkov.results.classification import ClassificationCase, Ground, WorkedSeries
-from exactmarkov.results.series import WEIGHTS, Criterion, indexed
+from exactmarkov.results.series import WEIGHTS, Criterion, Series, indexed
 from exactmarkov.solve.classes import reasons
 from exactmarkov.teach.explain.page import Page, write
-from exactmarkov.teach.explain.series import on_its_range, work
+from exactmarkov.teach.explain.series import display, on_its_range, work
 
 _NAMED = 8  # for display: the most states of a class or a path that are written out
 _GROUPED = 12  # likewise for the cyclic classes together
@@ -27,6 +29,10 @@ _LEADS = {
     Criterion.REUTER: (
         "By Reuter's criterion the process explodes exactly if this series converges:"
     ),
+}
+_GENERAL_LEADS = {
+    Criterion.FLOWS: "The embedded chain has a stationary law π exactly if this series converges:",
+    Criterion.HOLDING_TIMES: "The mean time between transitions is then",
 }
 _PERIOD = (
     "The period is the greatest common divisor of the lengths of the paths from a state "
@@ -71,8 +77,61 @@ def _tested(reason: WorkedSeries, page: Page) -> None:
 
 
 @write.register
+def _holding_times(reason: reasons.HoldingTimes, page: Page) -> None:
+    j, series = page.index(), reason.series
+    share, rate = (letter(name).at(j, value=S.One) for name in "πν")
+    page.given = series.condition
+    if series.condition is not S.true:
+        page.say("The embedded chain is positive recurrent if ", formula(series.condition), ".")
+    page.say(
+        *("In the long run a share ", share, " of the transitions is made from state ", formula(j)),
+        *(", which is held at a rate ", rate, ", so for a mean time of ", over(1, rate), "."),
+    )
+    lead = _LEADS[series.criterion]
+    if reason.jumps is None:
+        page.say(lead, show=[series])
+    else:
+        rows = on_its_range(page, letter("π"), reason.jumps)
+        page.say("The cut equations of the embedded chain give", show=rows)
+        work(page, series, lead)
+    page.given = S.true
+    if series.converges is not S.false:
+        when = "As it is finite" if series.converges is S.true else "If it is finite"
+        ending = " over that sum, and transitions happen at the rate one over the sum."
+        page.say(when, ", the steady state is ", over(share, rate), ending)
+    if series.converges is not S.true:
+        when = "As it is infinite" if series.converges is S.false else "If it is infinite"
+        page.say(when, ", there is no steady state, and the rate of transitions tends to 0.")
+
+
+def _is_general(case: ClassificationCase) -> bool:
+    """Say whether a case rests on the convergence of series in unspecified weights alone."""
+    relations = case.condition.atoms(Relational)
+    is_worked = all(isinstance(ground, WorkedSeries) for ground in case.grounds)
+    return is_worked and bool(relations) and all(x.has(Converges) for x in relations)
+
+
+def _criteria(cases: list[ClassificationCase], page: Page) -> None:
+    """Write each series once, and then the theorem: which verdict follows from which of them."""
+    shown: dict[Criterion, Series] = {}
+    for series in (series for case in cases for series in case.evidence):
+        shown.setdefault(series.criterion, series)
+    for criterion in (each for each in Criterion if each in shown):
+        display(page, shown[criterion], _GENERAL_LEADS.get(criterion, _LEADS[criterion]))
+    for case in cases:
+        words: list[object] = []
+        for series in case.evidence:
+            name = indexed(series.criterion.value, formula(page.index()))
+            words += [" and ", name, " converges" if series.converges else " diverges"]
+        page.say("If ", *words[1:], f", the {page.kind}", *_conclusions(case))
+
+
+@write.register
 def _verdicts(reason: reasons.Verdicts, page: Page) -> None:
     _legend(page, {series.criterion for case, _ in reason.cases for series in case.evidence})
+    if all(subject is None and _is_general(case) for case, subject in reason.cases):
+        _criteria([case for case, _ in reason.cases], page)
+        return
     for case, subject in reason.cases:
         page.given = case.condition
         if case.condition is not S.true:
