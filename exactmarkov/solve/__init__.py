@@ -9,6 +9,7 @@ from exactmarkov.solve import (
     general,
     half_lines,
     in_time,  # noqa: F401  (this, and the passages, add methods to the solvers below)
+    lattice,
     levels,
     moments,
     move_rewards,  # noqa: F401
@@ -31,6 +32,7 @@ engine.SOLVERS.extend(
         walks.SIMPLE_WALK,
         relabelled.AS_BIRTH_DEATH,
         window.WINDOW,
+        lattice.ON_LATTICE,
         product_form.PRODUCT_FORM,
         product_form.ON_A_POLYTOPE,
         classes.BY_CLASSES,
