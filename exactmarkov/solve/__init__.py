@@ -2,6 +2,7 @@
 
 from exactmarkov.solve import (
     birth_death,
+    bursts,
     classes,
     each_start,  # noqa: F401
     engine,
@@ -39,6 +40,7 @@ engine.SOLVERS.extend(
         levels.LEVELS,
         half_lines.HALF_LINES,
         product_form.WITH_LEVELS,
+        bursts.BURSTS,
         moments.MOMENTS,
         general.GENERAL,
         relabelled.AS_RULES,

@@ -123,8 +123,10 @@ def as_condition(cubes: Sequence[Cube], base: Region) -> Boolean:
 
 
 def _whole(fact: Fact, base: Region) -> Fact:
-    """Between integers, write j > 0 as j ≥ 1, and N ≥ i + 1 as N > i."""
+    """Between integers, write j > 0 as j ≥ 1, and N ≥ i + 1 as N > i; name a remainder."""
     expr, signs = fact
+    if (remainder := _one_remainder(fact, base)) is not None:
+        return remainder, ZERO
     if signs in (ZERO, NONZERO) or not base.is_integer(expr):
         return fact
     side = max(signs) or -1
@@ -132,6 +134,17 @@ def _whole(fact: Fact, base: Region) -> Fact:
     if len(expr.free_symbols) > 1 and (weak + side).as_coeff_Add()[0] == 0:
         return weak + side, signs - ZERO
     return weak, signs
+
+
+def _one_remainder(fact: Fact, base: Region) -> sp.Expr | None:
+    """Return mod(n, d) − r, if a fact about mod(n, d) leaves just the remainder r."""
+    expr, signs = fact
+    offset, rest = expr.as_coeff_Add()
+    if not (isinstance(rest, sp.Mod) and rest.args[1].is_Integer and base.is_integer(rest.args[0])):
+        return None
+    ends = {0, 1, rest.args[1] - 2, rest.args[1] - 1}  # a bound leaves one only at an end
+    left = [r for r in ends if sp.sign(r + offset) in signs]
+    return rest - left[0] if len(left) == 1 and signs != ZERO and rest.args[1] > 1 else None
 
 
 def cubes_where(base: Region, cases: Sequence[Case[bool]]) -> list[Cube]:

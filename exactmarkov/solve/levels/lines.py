@@ -4,19 +4,22 @@ Jumps of ±d give these: each remainder is a birth-death model on the levels.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.levels import Levels, at_level
 from exactmarkov.model.states import Place
-from exactmarkov.results.form import Form, in_level
+from exactmarkov.results.form import Form
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.terms import at
 from exactmarkov.solve.birth_death.classes import LineClasses
@@ -65,21 +68,38 @@ def powers_on_lines(model: Countable, question: FirstStepSolution, region: Regio
     problem, layout = question.problem, model.levels.layout
     stops = {model.node(place, region): value for place, value in problem.boundary.items()}
 
-    def on_line(phase: int) -> list[Witness]:
-        boundary = {sp.sympify(level): x for (level, i), x in stops.items() if i == phase}
-        reward = StateFunction({}, layout.along(problem.reward.rest, phase), (K,))
-        own = problem._replace(boundary=boundary, reward=reward)
-        asked = replace(question, region=region, problem=own, start=None)
-        return powers_of((lines(model) or [])[phase], asked)
-
     def value(power: int, place: Place, part: Region) -> Expr:
         level, phase = model.node(place, part)
-        x, level = on_line(phase)[power], sp.sympify(level)
-        if level.as_numer_denom()[1] == 1:
-            return x(level, part)
-        return part.resolve(at_level(in_level(part, x), level))
+        ends = {sp.sympify(k): x for (k, i), x in stops.items() if i == phase}
+        whole, symbols = _as_whole_numbers([sp.sympify(level), *ends])
+        inside = part.declare(symbols, NONNEGATIVE, integer=True)
+        inside = inside.meet_all((k, NONNEGATIVE) for k in whole.values()) or inside
+        reward = StateFunction({}, layout.along(problem.reward.rest, phase), (K,))
+        own = problem._replace(boundary={whole[k]: x for k, x in ends.items()}, reward=reward)
+        asked = replace(question, region=inside, problem=own, start=None)
+        x = partial(powers_of((lines(model) or [])[phase], asked)[power], whole[sp.sympify(level)])
+        found = answer(inside, x) if symbols else x(part)
+        for symbol, fraction in symbols.items():
+            found = at_level(found.xreplace({symbol: K}), fraction)
+        return part.resolve(found)
 
     return each_power(question, value)
+
+
+def _as_whole_numbers(levels: list[Expr]) -> tuple[dict[Expr, Expr], dict[Symbol, Expr]]:
+    """Write levels such as (n - 1)/2 in new symbols, which a region can know to be whole.
+
+    Return each level in those symbols, and what each symbol stands for.
+    """
+    whole: dict[Expr, Expr] = {}
+    symbols: dict[Symbol, Expr] = {}
+    for level in levels:
+        gaps = (t + level - known for t, known in symbols.items() if (level - known).is_Integer)
+        whole[level] = next(gaps, level)
+        if whole[level].as_numer_denom()[1] != 1:
+            whole[level] = sp.Dummy("j")
+            symbols[whole[level]] = level
+    return whole, symbols
 
 
 class SeparateLines(Method):

@@ -1,22 +1,27 @@
 """Limits and returns of a countable model."""
 
+from functools import partial
+
 import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import NoClosedFormError, UndefinedError
+from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import StartLaw
-from exactmarkov.model.levels import NoLevelsError
+from exactmarkov.model.levels import NoLevelsError, at_level
 from exactmarkov.model.states import Coordinates
 from exactmarkov.results.classification import POSITIVE_RECURRENT, TRANSIENT
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Z
-from exactmarkov.results.form import ROOT, Form
+from exactmarkov.results.form import ROOT, Form, in_level
 from exactmarkov.solve.classes.longrun import where_defined
 from exactmarkov.solve.classes.view import Members
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.classes import LevelClasses
+from exactmarkov.solve.levels.lines import lines
 from exactmarkov.solve.levels.solver import LEVELS
 from exactmarkov.solve.obstacles import oscillation
 from exactmarkov.solve.questions.hitting import HittingProbability, ReturnProbability
@@ -119,7 +124,22 @@ def _mixed(laws: list[tuple[Expr, Form]], region: Region) -> Form:
     )
 
 
+def _return_on_a_line(
+    model: Countable, found: list[BirthDeath], place: Coordinates, region: Region
+) -> Expr:
+    level, phase = model.node(place, region)
+
+    def chance(k: Expr, part: Region) -> Expr:
+        return ask(found[phase], ReturnProbability(part, k))
+
+    if isinstance(level, int):
+        return chance(sp.Integer(level), region)
+    return at_level(in_level(region, chance), level)
+
+
 @LEVELS.answers(ReturnProbability)
 def _return_probability(model: Countable, question: ReturnProbability) -> Expr | None:
+    if found := lines(model):
+        return answer(question.region, partial(_return_on_a_line, model, found, question.state))
     transient = ask(model, Classify(question.region, question.state)).where(recurrence=TRANSIENT)
     return S.One if transient is S.false else None

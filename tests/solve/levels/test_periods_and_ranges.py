@@ -222,3 +222,32 @@ def test_a_period_that_stops_the_climb_leaves_a_finite_class():
     model = rules({"k -> k + 1 if mod(k, 3) = 0": 2, "k -> k - 1": 1})
     time = model.mean_return_time("j")
     assert [time.subs(j=k) for k in range(3)] == [R(3, 2), R(3, 2), sp.oo]
+
+
+@pytest.mark.parametrize("size", [1, 2, 5])
+def test_bursts_of_a_size_that_is_a_symbol(size):
+    law = rules({"k -> k + b": 3, "k -> k + 1": 1, "k -> k - 1": "2k"}).stationary()
+    near = Truncation(range(HEIGHT), lambda k: [(k + size, 3), (k + 1, 1), (k - 1, 2 * k)])
+    expected = near.stationary()
+    assert number(law[3], b=size) == pytest.approx(expected[3])
+    functions = {"k^3": lambda k: k**3, "max(k, 2)": lambda k: max(k, 2), "3^-k": lambda k: 3.0**-k}
+    for written, function in functions.items():
+        mean = sum(function(k) * p for k, p in expected.items())
+        assert number(law.expect(written), b=size) == pytest.approx(mean)
+
+
+def test_bursts_of_any_law_have_their_moments():
+    law = rules({"k -> k + m for m >= 1": "1/m!", "k -> k - 1": "2k"}).stationary()
+    near = Truncation(
+        range(60),
+        lambda k: [(k - 1, 2 * k), *((k + m, 1 / math.factorial(m)) for m in range(1, 40))],
+    )
+    assert number(law.moment(2)) == pytest.approx(
+        sum(k**2 * p for k, p in near.stationary().items())
+    )
+
+
+def test_a_return_depends_on_the_remainder():
+    model = rules({"k -> k + 2": "2 + 2*mod(k, 2)", "k -> k - 2": 1})
+    chance = model.return_probability("j")
+    assert [chance.subs(j=k) for k in range(4)] == [R(1, 2), R(1, 4), R(2, 3), R(2, 5)]
