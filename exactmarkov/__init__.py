@@ -35,6 +35,7 @@ from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.numeric import numeric
 from exactmarkov.results.series import Series
+from exactmarkov.results.spectrum import Spectrum
 from exactmarkov.solve.simulation import SamplePath
 from exactmarkov.teach.check.verdict import Verdict
 from exactmarkov.teach.explain.derivation import Derivation
@@ -64,6 +65,7 @@ __all__ = [
     "SamplePath",
     "SemiMarkovProcess",
     "Series",
+    "Spectrum",
     "StartMap",
     "StateMap",
     "TooLargeError",

@@ -1,6 +1,6 @@
 """Questions about the structure of a model."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 from exactmarkov.api.markov import Markov
@@ -104,10 +104,11 @@ class Structure(Markov):
         """
         return self._answer(IsReversible)
 
-    def eigenvalues(self) -> dict[Scalar, int]:
+    def eigenvalues(self) -> Mapping[Scalar, int]:
         """Map each eigenvalue of P or Q to its multiplicity.
 
-        Where two formulas agree at particular parameters, their multiplicities add up.
+        Where two formulas agree at particular parameters, their multiplicities add up. If the
+        size is a symbol, the result is a `Spectrum`, with one formula in j for many eigenvalues.
 
         Examples
         --------

@@ -17,6 +17,7 @@ from exactmarkov.solve import (
     product_form,
     relabelled,
     sets,
+    spectra,
     walks,
     window,
 )
@@ -31,6 +32,7 @@ engine.SOLVERS.extend(
         finite.FINITE,
         birth_death.BIRTH_DEATH,
         walks.SIMPLE_WALK,
+        spectra.SPECTRA,
         relabelled.AS_BIRTH_DEATH,
         window.WINDOW,
         lattice.ON_LATTICE,

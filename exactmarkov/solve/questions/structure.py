@@ -1,6 +1,6 @@
 """Questions about the graph and the matrix of a model."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import TypeAlias
 
 from sympy import Expr, ImmutableMatrix, Set
@@ -64,7 +64,7 @@ class Classify(
     state: Place | None = argument(Kind.STATE, default=None)
 
 
-class Eigenvalues(Question[dict[Expr, int]], name="eigenvalues", what="the eigenvalues"):
+class Eigenvalues(Question[Mapping[Expr, int]], name="eigenvalues", what="the eigenvalues"):
     """The eigenvalues of P or Q, with their multiplicities."""
 
 

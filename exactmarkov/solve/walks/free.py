@@ -14,7 +14,6 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
@@ -111,7 +110,7 @@ class Walk:
     def _geometric_mean(self, region: Region) -> Expr:
         if self.is_symmetric(region):
             return self.up
-        return tidy(sp.sqrt(cancel(self.up * self.down)), region)
+        return tidy(sp.sqrt(tidy(self.up * self.down, region)), region)
 
     def mode(self, angle: Expr, region: Region) -> Expr:
         """Return the eigenvalue of P or Q that belongs to (q/p)^(x/2)·sin(angle·x)."""

@@ -40,7 +40,9 @@ def ends(model: OnLine) -> tuple[Expr, Expr]:
     return (model.lowest, model.capacity) if isinstance(model, BirthDeath) else model.rules.box[0]
 
 
-def _steps(model: OnLine, first: Expr, last: Expr, region: Region) -> dict[Expr, Expr] | None:
+def constant_steps(
+    model: OnLine, first: Expr, last: Expr, region: Region
+) -> dict[Expr, Expr] | None:
     """Return the weights by the step, if all the states from `first` to `last` have the same."""
     x = sp.Dummy("x")
     bounds = [(x - first, NONNEGATIVE)] if not first.is_infinite else []
@@ -67,14 +69,14 @@ def _steps(model: OnLine, first: Expr, last: Expr, region: Region) -> dict[Expr,
 
 def walk_on(model: OnLine, first: Expr, last: Expr, region: Region) -> Walk | None:
     """Return the walk whose steps are the moves of every state from `first` to `last`."""
-    if not (steps := _steps(model, first, last, region)):
+    if not (steps := constant_steps(model, first, last, region)):
         return None
     up, down = (tidy(steps.get(S(step), S.Zero), region) for step in (1, -1))
     return Walk(up, down, model.discrete)
 
 
 def _absorbs(model: OnLine, end: Expr, region: Region) -> bool:
-    return not end.is_infinite and _steps(model, end, end, region) == {}
+    return not end.is_infinite and constant_steps(model, end, end, region) == {}
 
 
 def stopped_at(model: OnLine, stops: Sequence[Expr], state: Expr, region: Region) -> Stopped | None:
@@ -102,7 +104,9 @@ def whole_stretch(model: OnLine) -> Stretch | None:
     (low, high), region = ends(model), model.domain
     if (walk := walk_on(model, low + 1, high - 1, region)) is None:
         return None
-    at_ends = [_steps(model, end, end, region) for end in (low, high) if not end.is_infinite]
+    at_ends = [
+        constant_steps(model, end, end, region) for end in (low, high) if not end.is_infinite
+    ]
     if not at_ends:
         return Free(walk)
     if len(at_ends) == 2:

@@ -16,6 +16,7 @@ from exactmarkov.results.criticality import Criticality
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.series import Series
+from exactmarkov.results.spectrum import Spectrum
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.hitting import FundamentalMatrix
 from exactmarkov.solve.questions.longrun import StationaryDistributions
@@ -32,7 +33,7 @@ from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.parts import IN_TIME, by_part, take
 from exactmarkov.teach.check.scope import Mismatch, Scope, is_logical
 from exactmarkov.teach.check.sets import as_list, set_claims
-from exactmarkov.teach.check.spectra import spectrum_claim
+from exactmarkov.teach.check.spectra import family_claim, spectrum_claim
 from exactmarkov.teach.check.states import coordinates, named_state
 from exactmarkov.teach.check.tables import AnswerTable, read_table
 
@@ -78,6 +79,8 @@ def claims(answer: object, right: object, scope: Scope, asked: Asked) -> Iterato
         yield Claim(scope.cases(1 if is_one else answer), sp.sympify(right), scope.region)
     elif isinstance(right, str):
         match_word(answer, right)
+    elif isinstance(right, Spectrum):
+        yield family_claim(answer, right, scope)
     elif isinstance(right, Mapping):
         yield spectrum_claim(answer, right, scope)
     elif isinstance(right, list) and _is_nested(right, scope, asked):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
@@ -9,13 +10,19 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra import names
-from exactmarkov.errors import InvalidModelError
+from exactmarkov.algebra.atoms import has_no_value
+from exactmarkov.algebra.certified.balls import ImpreciseError, ball, precision
+from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.regions.points import generic_point
+from exactmarkov.errors import InvalidModelError, UndecidedError
+from exactmarkov.results.spectrum import Spectrum
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.scope import Mismatch, Scope
 
 _WRONG_NUMBER = "The number of eigenvalues is wrong."
+_BITS = 80
 
 
 def _complex(value: object, scope: Scope) -> Expr:
@@ -57,6 +64,44 @@ def spectrum_claim(answer: object, right: Mapping[Expr, int], scope: Scope) -> C
     extra = _polynomial(Counter(given) - Counter(true), x)
     missing = _polynomial(Counter(true) - Counter(given), x)
     return Claim(extra, missing, scope.region.declare([x]), "The polynomial with these roots")
+
+
+def family_claim(answer: object, right: Spectrum, scope: Scope) -> Claim:
+    """Compare formulas in the index. Another numbering may be right, so it is not called wrong."""
+    index = right.index
+    region = scope.region.between(index, right.first, right.last) or scope.region
+    inner = scope.within(region)
+    entries = list(answer) if isinstance(answer, Mapping) else notation.items(answer) or [answer]
+    given = [_complex(value, inner) for value in entries]
+    is_counted = not isinstance(answer, Mapping) or [
+        inner.formula(count) for count in answer.values()
+    ] == list(right.values())
+    for ours, theirs in ((given, right), (right, given)):
+        if not all(any(region.is_always_zero(a - b) for b in theirs) for a in ours):
+            is_counted = False
+    if is_counted:
+        return Claim(S.Zero, S.Zero, region)
+    if _misses_one(given, right):
+        raise Mismatch("Some eigenvalue is not among these.")
+    raise UndecidedError(
+        f"these formulas number the eigenvalues in another way, if they are right; let {text(index)} "
+        f"run from {text(right.first)} to {text(right.last)}"
+    )
+
+
+def _misses_one(given: list[Expr], right: Spectrum) -> bool:
+    """Say whether, at one point of the parameters, an eigenvalue is proved to be left out."""
+    if (point := generic_point(right._region)) is None:
+        return False
+    true = [sp.sympify(value) for value in right.subs(point)]
+    indices = range(-int(size := right.last.xreplace(point)) - 1, size + 2)
+    values = {x.xreplace(point | {right.index: S(j)}) for x in given for j in indices}
+    if sp.Tuple(*values).free_symbols:
+        return False
+    with precision(_BITS), suppress(ZeroDivisionError, ImpreciseError):
+        found = [ball(value) for value in values if not has_no_value(value)]
+        return any(not any(map(ball(value).overlaps, found)) for value in true)
+    return False
 
 
 def _polynomial(left: Counter[Expr], x: Symbol) -> Expr:
