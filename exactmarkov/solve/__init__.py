@@ -41,6 +41,7 @@ engine.SOLVERS.extend(
         classes.BY_CLASSES,
         levels.LEVELS,
         half_lines.HALF_LINES,
+        lattice.ALONG_LINES,
         product_form.WITH_LEVELS,
         bursts.BURSTS,
         moments.MOMENTS,

@@ -66,18 +66,18 @@ class Tosses(NamedTuple):
         is_tail = low == 0 or high == 2 * region.reduce(self.count)
         if is_tail and low != high and not in_cases:
             return half(low, region, upwards=True), half(high, region)  # a tail needs no cases
-        return (low + _parity(low, region)) / 2, (high - _parity(high, region)) / 2
+        return (low + remainder(low, 2, region)) / 2, (high - remainder(high, 2, region)) / 2
 
 
-def _parity(number: Expr, region: Region) -> int:
-    """Return the remainder modulo 2, for which signs and even multiples do not matter."""
+def remainder(number: Expr, period: int, region: Region) -> int:
+    """Return a remainder, in cases that do not depend on how the number is written."""
     parts = sp.expand(number).as_coefficients_dict().items()
-    return region.remainder(sp.Add(*(term * (factor % 2) for term, factor in parts)), 2)
+    return region.remainder(sp.Add(*(term * (factor % period) for term, factor in parts)), period)
 
 
 def half(number: Expr, region: Region, upwards: bool = False) -> Expr:
     """Return ⌊number/2⌋ or ⌈number/2⌉, without the brackets if the parity is known."""
-    first, *others = region.cases(partial(_parity, number))
+    first, *others = region.cases(partial(remainder, number, 2))
     if others:
         return (sp.ceiling if upwards else sp.floor)(number / 2)
     return (number + (first.value if upwards else -first.value)) / 2
@@ -167,7 +167,7 @@ class Walk:
         """Return the part of a span that can be reached."""
         low, high = self._reach(time, region)
         if span.first == span.last and self.is_periodic(region) and low != high:
-            if _parity(span.first - time, region):
+            if remainder(span.first - time, 2, region):
                 return None
             for gap in (span.first - low, high - span.first):
                 if not region.at_most(S.Zero, gap):

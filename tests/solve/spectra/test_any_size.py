@@ -32,7 +32,9 @@ MODELS = {
     "biased lazy ring": lambda: ring(MarkovChain, {1: "a", -1: "b"}),
     "ring by guards": lambda: line(MarkovProcess, {"x -> x + 1": "a", "M -> 0": "a"}),
     "queue": lambda: MarkovProcess.birth_death("a", "b", capacity="M"),
-    "walls": lambda: MarkovChain.from_rules({"x -> x + 1": "a", "x -> x - 1": "a"}, where="-1 <= x <= M"),
+    "walls": lambda: MarkovChain.from_rules(
+        {"x -> x + 1": "a", "x -> x - 1": "a"}, where="-1 <= x <= M"
+    ),
     "ruin": lambda: path(MarkovChain, "a", "b", 0, 0),
     "pushed": lambda: path(MarkovChain, "a", "b", "a + b", "a + b"),
     "pushed and absorbed": lambda: path(MarkovChain, "1/2", "1/2", 1, 0),
@@ -66,8 +68,18 @@ def has_roots(spectrum, roots):
 @pytest.mark.parametrize("name", MODELS)
 def test_each_size_has_the_eigenvalues_and_the_gap_of_its_matrix(name):
     model = MODELS[name]()
-    spectrum, gap, is_chain = model.eigenvalues(), model.spectral_gap(), isinstance(model, MarkovChain)
-    for point in [(1, "1/7", "1/5"), (2, "9/20", "1/2"), (3, "9/20", "1/2"), (4, "1/7", "1/5"), (5, "2/5", "1/2")]:
+    spectrum, gap, is_chain = (
+        model.eigenvalues(),
+        model.spectral_gap(),
+        isinstance(model, MarkovChain),
+    )
+    for point in [
+        (1, "1/7", "1/5"),
+        (2, "9/20", "1/2"),
+        (3, "9/20", "1/2"),
+        (4, "1/7", "1/5"),
+        (5, "2/5", "1/2"),
+    ]:
         values, roots = numbers(model, *point)
         assert has_roots(spectrum.subs(values), roots), point
         sizes = sorted(abs(roots) if is_chain else roots.real)[:-1]
