@@ -238,6 +238,15 @@ def continued(expr: Expr, values: Values, region: Region) -> Expr:
 
     It is the limit from both sides, along two lines through the point; counts stay as they are.
     """
+    lowered = {  # by 2ν·I_ν(x)/x = I_(ν−1)(x) − I_(ν+1)(x), for an order that no limit can follow
+        x: x.argument
+        * (x.func(x.order - 1, x.argument) - x.func(x.order + 1, x.argument))
+        / (2 * x.order)
+        for x in expr.atoms(sp.besseli)
+        if substitute(x.order, values).free_symbols
+    }
+    if lowered and not has_no_value(value := substitute(expr.xreplace(lowered), values)):
+        return answer(region, partial(worked_out, value))
     below = {power.base for power in expr.atoms(sp.Pow) if power.exp.is_negative}
     zeros = [base for base in below if region.is_always_zero(substitute(base, values))]
     counts = sp.Tuple(*(node.limits for node in expr.atoms(sp.Sum, sp.Product))).free_symbols

@@ -57,7 +57,7 @@ class Spectrum(Result, Conditional, Mapping[Scalar, Any]):
 
         Examples
         --------
-        >>> MarkovProcess.birth_death("j*(N - k)", "k", capacity="N").eigenvalues().index
+        >>> MarkovProcess.birth_death("j*(N - k)", "k", "N", state="k").eigenvalues().index
         k
         """
         return names.unused("jkmlr", self._declared.symbols)

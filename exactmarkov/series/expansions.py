@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import count, islice, takewhile
 
 import sympy as sp
@@ -24,6 +24,7 @@ from exactmarkov.algebra.regions.constraints import BRANCHING
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.implicit import ImplicitRoot, sizes_of_roots
 from exactmarkov.algebra.signs import POSITIVE, SIGNS, ZERO
+from exactmarkov.algebra.spelling.degenerate import bessel_at_zero
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import UndecidedError, UndefinedError
 from exactmarkov.series import accumulate, asymptotics
@@ -166,7 +167,9 @@ def _powers(expr: Expr, region: Region) -> Iterator[tuple[int, Expr]]:
     if any(signs == ZERO and not fact.is_rational_function() for fact, signs in region.facts):
         # Each further coefficient would be a case of its own, so the answer leaves this one out.
         raise UndefinedError("there is no expansion under an equation that is not polynomial")
-    return laurent(at(expr, 1 / STEP), STEP, S.Zero, region.vanishes)
+    plain = partial(bessel_at_zero, region=region)
+    terms = laurent(at(expr, 1 / STEP), STEP, S.Zero, lambda value: region.vanishes(plain(value)))
+    return ((power, plain(coefficient)) for power, coefficient in terms)
 
 
 def _limit_of_branch(branch: Expr, region: Region) -> Expr:

@@ -79,6 +79,15 @@ def bounds(atom: Expr, signs: SignsOf) -> Span | None:
         return Span(S.Zero, attained=True) if signs(atom.args[0]) <= NONNEGATIVE else None
     if isinstance(atom, sp.sin | sp.cos):  # the upper end is open, so it lies just above 1
         return Span(S.NegativeOne, 1 + S.Half**_BITS, attained=True)
+    return _of_function(atom, signs)
+
+
+def _of_function(atom: Expr, signs: SignsOf) -> Span | None:
+    """Bound a function that is a sum or an integral of terms with one sign."""
+    if isinstance(atom, sp.besseli) and atom.order == 0:
+        return Span(S.One, attained=True)
+    if isinstance(atom, sp.besseli) and signs(atom.argument) == NONNEGATIVE:
+        return Span(S.Zero, attained=True) if signs(atom.order) <= NONNEGATIVE else None
     if (parts := _positive_if(atom)) and all(signs(part) == POSITIVE for part in parts):
         return Span(S.Zero, attained=isinstance(atom, sp.Sum) and _may_be_empty(atom, signs))
     return None

@@ -15,21 +15,23 @@ def zero_powers_apart(expr: Expr) -> Expr:
     return expr.xreplace({p: sp.Piecewise((1, sp.Eq(p.exp, 0)), (0, True)) for p in zeros})
 
 
-def _bessel_at_zero(expr: Expr, region: Region) -> Expr:
-    """I_k(0) is 1 for k = 0 and 0 for other integers, so a sum of them has one term at most."""
+def bessel_at_zero(expr: Expr, region: Region) -> Expr:
+    """I_k(0) is 1 for k = 0 and 0 for other integers, so a sum of them has few terms."""
     zeros = [x for x in expr.atoms(sp.besseli) if x.argument == 0]
     changes = {x: sp.KroneckerDelta(x.order, 0) for x in zeros if region.is_integer(x.order)}
     for total in expr.atoms(sp.Sum) if zeros else ():
         index, first, last, term = outermost(total)
-        if sp.besseli(index, 0) in sp.Mul.make_args(term):
-            has_zero = region.at_most(first, S.Zero) and region.at_most(S.Zero, last)
-            changes[total] = term.xreplace({index: S.Zero}) if has_zero else S.Zero
+        own = [x for x in zeros if term.has(x) and (x.order - index).is_Integer]
+        if own and term.xreplace(dict.fromkeys(own, S.Zero)) == 0:
+            ends = {index - x.order for x in own}
+            inside = (k for k in ends if region.at_most(first, k) and region.at_most(k, last))
+            changes[total] = sp.Add(*(term.xreplace({index: k}) for k in inside))
     return expr.xreplace(changes)
 
 
 def worked_out(expr: Expr, region: Region) -> Expr:
     """Return a formula's branch without such remnants, or NaN. It may split the region."""
-    expr = region.resolve(zero_powers_apart(_bessel_at_zero(region.resolve(expr), region)))
+    expr = region.resolve(zero_powers_apart(bessel_at_zero(region.resolve(expr), region)))
     changes = {root: fixed_point(root.args[0], region) for root in expr.atoms(FixedPoint)}
     for power in sp.ordered(p for p in expr.atoms(sp.Pow) if (2 * p.exp).is_odd):
         if power.free_symbols and power.free_symbols <= set(region.symbols):

@@ -127,7 +127,7 @@ def _reasons(
         values = rows if general == asked else _probabilities(model, general, whole)
         eigenvalues = {}
         with suppress(NoClosedFormError):
-            eigenvalues = ask(model, Eigenvalues(model.domain))
+            eigenvalues = dict(ask(model, Eigenvalues(model.domain)))
         small = model.matrix if len(model.states) <= _FITTED else None
         yield Spectral(general, small, eigenvalues, _shaped(asked, values), whole)
     elif matrix is not None and asked.time >= (1 if asked.start else 2):

@@ -28,12 +28,14 @@ from exactmarkov.model.rules import Point
 from exactmarkov.model.states import Coordinates
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.on_demand import OnDemand, Source
+from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import ask
+from exactmarkov.solve.equations import Forward
 from exactmarkov.solve.lattice.steps import Steps, hermite_basis
 from exactmarkov.solve.passages.starts import mean_over
 from exactmarkov.solve.questions.evolution import LawAt, Probability
 from exactmarkov.solve.questions.moments import MeanAt
-from exactmarkov.solve.solver import Solver
+from exactmarkov.solve.solver import Solution, Solver
 from exactmarkov.solve.walks.free import Walk, remainder
 
 
@@ -45,6 +47,14 @@ class Lines(NamedTuple):
     walks: dict[Point, Walk]  # by their strides
 
 
+class Independent(Reason):
+    """A law at a time, or one probability of it, as a product over the lines."""
+
+    asked: Forward
+    lines: Lines
+    answer: Expr | Distribution
+
+
 def _direction(step: Point) -> Point:
     """Return the shortest step on the line of another, with its first entry positive."""
     unit = math.gcd(*step) * (1 if step > (0,) * len(step) else -1)
@@ -52,11 +62,11 @@ def _direction(step: Point) -> Point:
 
 
 def _of_process(model: Countable, steps: Steps) -> Lines:
-    pairs = ((step, tuple(-entry for entry in step)) for step in steps.weights)
-    walks = {
-        max(pair): Walk(*(steps.weights.get(s, S.Zero) for s in sorted(pair)[::-1]), False)
-        for pair in pairs
-    }
+    walks = {}
+    for step in steps.weights:
+        backwards, forwards = sorted([step, tuple(-entry for entry in step)])
+        up, down = (steps.weights.get(s, S.Zero) for s in (forwards, backwards))
+        walks[forwards] = Walk(up, down, False)
     return Lines(model, ImmutableMatrix.zeros(len(model.coordinates), 1), walks)
 
 
@@ -140,11 +150,13 @@ class LinesLaw(Source):
 
 
 @ALONG_LINES.answers(LawAt)
-def _distribution(lines: Lines, question: LawAt) -> Distribution:
+def _distribution(lines: Lines, question: LawAt) -> Solution[Distribution]:
     entries = OnDemand(lines.model, question.region, LinesLaw(lines, question.start, question.at))
-    return Distribution(entries, question.region, lines.model.law_name)
+    law = Distribution(entries, question.region, lines.model.law_name)
+    return Solution(law, lambda: [Independent(question.equations(lines.model), lines, law)])
 
 
 @ALONG_LINES.answers(Probability)
-def _probability(lines: Lines, question: Probability) -> Expr:
-    return LinesLaw(lines, question.start, question.at).at(question.end, question.region)
+def _probability(lines: Lines, question: Probability) -> Solution[Expr]:
+    found = LinesLaw(lines, question.start, question.at).at(question.end, question.region)
+    return Solution(found, lambda: [Independent(question.equations(lines.model), lines, found)])

@@ -42,28 +42,32 @@ def _end(segment: Segment, inwards: Walk, end: Expr, region: Region) -> End | No
 
 def on_a_path(segment: Segment) -> Modes | None:
     """Return the modes of such a walk."""
-    model, length, trivial = segment.model, segment.length, segment.trivial
-    region = model.domain.meet(length, POSITIVE)
-    walk = region and on_a_line(model) and walk_on(model, segment.low + 1, segment.high - 1, region)
-    if region is None or walk is None or walk.up * walk.down == 0:
+    model, low, high = segment.model, segment.low, segment.high
+    if not on_a_line(model) or (region := model.domain.meet(segment.length, POSITIVE)) is None:
         return None
-    ends = [
-        _end(segment, walk, segment.low, region),
-        _end(segment, walk.mirrored(), segment.high, region),
-    ]
-    is_symmetric, absorbing = walk.is_symmetric(region), ends.count(End.ABSORBS)
-    if None in ends or not (is_symmetric or ends[0] == ends[1]):
+    if (walk := walk_on(model, low + 1, high - 1, region)) is None or walk.up * walk.down == 0:
         return None
-    apart, last = [trivial] * (absorbing or int(not is_symmetric)), length - int(absorbing == 2)
-    if ends == [End.PUSHES] * 2 and not is_symmetric:
-        apart, last = [trivial, tidy(trivial - 2 * (walk.up + walk.down), region)], length - 1
-    width = length + S.Half * ends.count(End.HOLDS)
-    angle = sp.pi * sp.factor((K - S.Half * (absorbing % 2)) / width)
-    gap = partial(_gap, walk, ends, angle, length)
-    is_regular = End.HOLDS in ends or bool(apart) and last == length
-    return Modes(
-        walk.mode(angle, region), S(int(bool(apart))), last, tuple(apart), gap, not is_regular
-    )
+    ends = [_end(segment, walk, low, region), _end(segment, walk.mirrored(), high, region)]
+    if None in ends or not (walk.is_symmetric(region) or ends[0] == ends[1]):
+        return None
+    apart = _without_an_angle(walk, ends, region)
+    width = segment.length + S.Half * ends.count(End.HOLDS)
+    angle = sp.pi * sp.factor((K - S.Half * (ends.count(End.ABSORBS) % 2)) / width)
+    first = S.One if apart else S.Zero
+    last = first + segment.length - len(apart)
+    gap = partial(_gap, walk, ends, angle, segment.length)
+    needs_two_states = len(apart) == 2 or ends == [End.PUSHES] * 2
+    return Modes(walk.mode(angle, region), first, last, apart, gap, needs_two_states)
+
+
+def _without_an_angle(walk: Walk, ends: list[End | None], region: Region) -> tuple[Expr, ...]:
+    """Return the eigenvalues of the ends that absorb, or those that a bias moves off 0 and π."""
+    trivial = sp.Integer(walk.discrete)
+    if End.ABSORBS in ends or walk.is_symmetric(region):
+        return (trivial,) * ends.count(End.ABSORBS)
+    if End.HOLDS in ends:
+        return (trivial,)
+    return trivial, tidy(trivial - 2 * (walk.up + walk.down), region)
 
 
 def _gap(walk: Walk, ends: list[End | None], angle: Expr, length: Expr, region: Region) -> Expr:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import permutations
 from typing import NamedTuple
 
+import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra import names
@@ -17,6 +18,7 @@ from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.series.pieces import sequence
+from exactmarkov.series.terms import kernels
 
 #: The variable of a span. Unlike K it may be negative.
 X = names.dummy("x", "a point of a span", integer=True)
@@ -85,7 +87,8 @@ def merged(spans: Iterable[Span], region: Region) -> list[Span]:
 
 def _joined(one: Span, other: Span, region: Region) -> Span | None:
     if one[:2] == other[:2]:
-        return one._replace(term=tidy(one.term + other.term, region.declare([X], ANY)))
+        parts = (x.xreplace({K: X}) for x in kernels(one.at(K) + other.at(K), region))
+        return one._replace(term=sp.Add(*(tidy(x, region.declare([X], ANY)) for x in parts)))
     if one.last + 1 == other.first and is_zero(one.term - other.term, region):
         return one._replace(last=other.last)
     are_opposite = one.last is S.Infinity is other.last and is_zero(one.term + other.term, region)

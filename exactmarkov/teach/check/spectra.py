@@ -14,6 +14,7 @@ from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.certified.balls import ImpreciseError, ball, precision
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.points import generic_point
+from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.results.spectrum import Spectrum
 from exactmarkov.syntax.reader import Reader
@@ -22,7 +23,7 @@ from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.scope import Mismatch, Scope
 
 _WRONG_NUMBER = "The number of eigenvalues is wrong."
-_BITS = 80
+_BITS, _TELLING = 80, 6  # for speed: the precision and the least size of a counterexample
 
 
 def _complex(value: object, scope: Scope) -> Expr:
@@ -73,25 +74,23 @@ def family_claim(answer: object, right: Spectrum, scope: Scope) -> Claim:
     inner = scope.within(region)
     entries = list(answer) if isinstance(answer, Mapping) else notation.items(answer) or [answer]
     given = [_complex(value, inner) for value in entries]
-    is_counted = not isinstance(answer, Mapping) or [
-        inner.formula(count) for count in answer.values()
-    ] == list(right.values())
-    for ours, theirs in ((given, right), (right, given)):
-        if not all(any(region.is_always_zero(a - b) for b in theirs) for a in ours):
-            is_counted = False
-    if is_counted:
+    counts = list(map(inner.formula, answer.values())) if isinstance(answer, Mapping) else None
+    same = [[region.is_always_zero(one - other) for other in right] for one in given]
+    is_matched = all(map(any, same)) and all(map(any, zip(*same, strict=True)))
+    if same and is_matched and counts in (None, list(right.values())):
         return Claim(S.Zero, S.Zero, region)
     if _misses_one(given, right):
         raise Mismatch("Some eigenvalue is not among these.")
     raise UndecidedError(
-        f"these formulas number the eigenvalues in another way, if they are right; let {text(index)} "
-        f"run from {text(right.first)} to {text(right.last)}"
+        "these formulas number the eigenvalues in another way, if they are right; let "
+        f"{text(index)} run from {text(right.first)} to {text(right.last)}"
     )
 
 
 def _misses_one(given: list[Expr], right: Spectrum) -> bool:
     """Say whether, at one point of the parameters, an eigenvalue is proved to be left out."""
-    if (point := generic_point(right._region)) is None:
+    large = right._region.meet(right.last - _TELLING, NONNEGATIVE) or right._region
+    if (point := generic_point(large)) is None:
         return False
     true = [sp.sympify(value) for value in right.subs(point)]
     indices = range(-int(size := right.last.xreplace(point)) - 1, size + 2)

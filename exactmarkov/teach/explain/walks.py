@@ -1,10 +1,14 @@
 """The words for the law of a simple walk at a time: counting, and reflection."""
 
+from typing import Any
+
 import sympy as sp
 from sympy import Expr
 
+from exactmarkov.document.blocks import Label
 from exactmarkov.document.equations import Math, formula
 from exactmarkov.solve.classes.reasons import INDEX
+from exactmarkov.solve.lattice.products import Independent
 from exactmarkov.solve.walks.methods import FreeWalk, Reflected
 from exactmarkov.solve.walks.walls import Folded, Free, Held, OneWall
 from exactmarkov.teach.explain.page import Page, write
@@ -41,7 +45,7 @@ def _reflected(reason: Reflected, page: Page) -> None:
     heights += ["end from ", formula(stretch.wall), ". "]
     direct = _free(page, j - i)
     if isinstance(stretch, Free):
-        page.say("From ", formula(i), " to ", formula(j), " the probability is ", direct, ".")
+        page.say("The displacement must be the end less the start.")
     elif isinstance(stretch, Held):
         odds = stretch.walk.up / stretch.walk.down
         page.say(
@@ -79,6 +83,22 @@ def _reflected(reason: Reflected, page: Page) -> None:
     page.say(
         "So", show=page.cases(page.law.at(end).of(asked.time), reason.answer.xreplace({INDEX: end}))
     )
+
+
+@write.register
+def _independent(reason: Independent, page: Page) -> None:
+    (model, shift, walks), asked = reason.lines, reason.asked
+    words: list[object] = ["The displacement is a sum of independent parts"]
+    for stride, walk in walks.items():
+        words += ["; a walk in steps of ", Label(model.state(stride)), ", of weight "]
+        words += [formula(walk.up), " forwards and ", formula(walk.down), " backwards"]
+    if any(shift):
+        words += ["; and ", Label(model.state(tuple(shift))), " at every step"]
+    page.say(*words, ".")
+    rows: list[Any] = [reason.answer]
+    if isinstance(reason.answer, Expr):
+        rows = page.cases(page.law.at(page.model.state(asked.end)).of(asked.time), reason.answer)
+    page.say("The end state fixes how far each walk goes, so their laws multiply:", show=rows)
 
 
 def _multiple(factor: Expr, of: Math) -> list[object]:

@@ -112,7 +112,7 @@ def test_a_model_that_only_resembles_these_is_refused(build):
 
 
 def test_it_prints_its_range_and_keeps_clear_of_the_parameters():
-    spectrum = MarkovProcess.birth_death("j*(M - k)", "k", capacity="M").eigenvalues()
+    spectrum = MarkovProcess.birth_death("j*(M - k)", "k", capacity="M", state="k").eigenvalues()
     assert text(spectrum).endswith("for 0 ≤ k ≤ M") and r"0 \leq k \leq M" in latex(spectrum)
     assert list(spectrum.values()) == [1]
     assert sp.expand(next(iter(spectrum)).subs(k=2, j=3)) == -8

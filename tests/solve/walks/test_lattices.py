@@ -1,5 +1,7 @@
 """Walks on Zᵈ, against a search of their short paths and the theorem of Chung and Fuchs."""
 
+from collections import Counter
+from itertools import product
 from math import gcd
 
 import numpy as np
@@ -88,3 +90,32 @@ def test_a_bound_that_a_step_would_break_makes_no_free_walk():
     rules = {"(x, y) -> (x + 1, y)": 1, "(x, y) -> (x - 1, y)": 2, "(x, y) -> (x, y + 1)": 1}
     quadrant = MarkovProcess.from_rules(rules | {"(x, y) -> (x, y - 1)": 3})
     assert quadrant.classify().recurrence == "positive recurrent"
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        AXES,
+        [(2, 1), (-1, 0)],
+        [(1, 1), (1, -1), (-1, 1), (-1, -1)],
+        [(1, 0), (0, 1), (1, 1), (2, 0)],
+    ],
+)
+def test_the_law_after_n_steps_counts_the_paths(steps):
+    general = evenly(steps).probability((1, 0), ("a", "b"), "n").expr
+    for n in (0, 1, 4):
+        ends = Counter(tuple(np.sum([(1, 0), *path], axis=0)) for path in product(steps, repeat=n))
+        for a, b in product(range(-1, 6), range(-1, 3)):
+            found = general.subs({"a": a, "b": b, "n": n})
+            assert found == sp.Rational(ends[a, b], len(steps) ** n)
+
+
+def test_a_process_on_two_lines_solves_its_forward_equation():
+    rates = {(1, 1): 2, (-1, -1): 3, (0, 2): 1}
+    walk = lattice(MarkovProcess, rates)
+    law = walk.distribution("t", (0, 0))
+    inflow = sum(rate * law[1 - a, 5 - b].expr for (a, b), rate in rates.items())
+    residual = law[1, 5].expr.diff("t") + 6 * law[1, 5].expr - inflow
+    assert abs(residual.subs("t", 1).evalf()) < 1e-14 and law[1, 5].subs(t=1) > 0
+    assert law[1, 4] == 0
+    assert "independent parts" in str(walk.explain.probability((0, 0), (1, 5), "t"))

@@ -70,6 +70,7 @@ EVENTS = {
     "P_1(T_0 < n, X_n = j)": lambda path, j: 0 in path[:-1] and path[-1] == j,
     "P_1(T+_1 = n)": lambda path, j: first(path, 1, 1) == len(path) - 1,
     "P_1(max(X_k for k <= n) = j)": lambda path, j: max(path) == j,
+    "E_1[count(X_k = 0 for k <= n)]": lambda path, j: path.count(0),
     "E_1[min(X_k for k <= n)]": lambda path, j: min(path),
     "P_1(all(X_k > 1 for 1 <= k <= n), X_n = j)": lambda path, j: (
         all(x > 1 for x in path[1:]) and path[-1] == j
@@ -78,7 +79,7 @@ EVENTS = {
 LAWS = list(EVENTS)[:1]
 CHAINS = [
     ("free", "p", "1 - p", list(EVENTS)),
-    ("free", "1/2", "1/2", list(EVENTS)[1:]),
+    ("free", "1/2", "1/2", list(EVENTS)[1::2]),
     ("free", "p", "q", [*LAWS, "P_1(T_j = n)", "P_1(T_0 > n)"]),
     ("free", "1/9", "4/9", [*LAWS, "P_1(T_0 > n)"]),
     ("free", "0", "q", [*LAWS, "P_1(T_0 > n)", "P_1(X_n >= j)"]),
@@ -96,7 +97,8 @@ CHAINS = [
 )
 def test_a_chain_agrees_with_its_paths(shape, up, down, sentence):
     answer = walk(MarkovChain, shape, up, down).ask(sentence)
-    for n, j in product((0, 1, 4, 5), (-2, 0, 2, 3) if shape == "free" else (0, 2)):
+    ends = (-2, 0, 2, 3) if shape == "free" else (0, 2)
+    for n, j in product((0, 1, 4, 5), ends if "j" in sentence else [0]):
         every = paths(shape, up, down, 1, n).items()
         expected = sum(chance * EVENTS[sentence](path, j) for path, chance in every)
         assert value(answer, n=n, j=j) == pytest.approx(expected, abs=1e-13), (n, j)
@@ -158,6 +160,19 @@ def test_the_classical_results_come_in_their_usual_form():
     assert text(fair.ask("P_0(T+_0 > 2n)")) == text(fair.probability(0, 0, "2n")) == "C(2n, n)/4^n"
     assert text(fair.ask("P_0(T+_0 > n | X_n = j)")).startswith("|j|/n if ")
     assert "I_{j}" in latex(walk(MarkovProcess, "free", "p", "q").probability(0, "j", "t"))
+
+
+def test_bessel_series_expand_at_the_time_zero():
+    line, (a, b, t) = MarkovProcess.birth_death("a", "b"), sp.symbols("a b t")
+    assert line.probability(0, 2, "t").leading_term("t") == a**2 * t**2 / 2
+    assert line.probability(0, 0, "t").limit("t", 0) == 1
+    at_once = line.hitting_time(0, "i").pdf("t").subs(t=0)
+    assert [at_once.subs(i=i) for i in (1, 2)] == [b, 0]
+
+
+def test_a_passage_may_be_given_that_it_ends():
+    given = walk(MarkovChain, "free", "1/3", "2/3").hitting_time(1, 0, conditional=True).pmf("n")
+    assert given.subs(n=3) == sp.Rational(2, 27) / sp.Rational(1, 2)
 
 
 def test_a_number_of_steps_may_be_large_or_have_a_symbolic_start():

@@ -14,11 +14,11 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, Signs, flipped
+from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE, POSITIVE, Signs, flipped
 from exactmarkov.model.description import Description
 from exactmarkov.model.events import Event, union
 from exactmarkov.model.paths.times import Deadline, Hit
-from exactmarkov.model.paths.variables import Holds, time_of, variables_in
+from exactmarkov.model.paths.variables import FOREVER, Holds, clock, holds, time_of, variables_in
 
 
 class Race(NamedTuple):
@@ -51,10 +51,12 @@ class Avoiding(NamedTuple):
 
 
 def apart(term: Expr) -> tuple[dict[Holds, Race], Expr]:
-    """Return the races of a term, and the product of its other factors."""
+    """Return the races of a term, and the product of the factors that they do not imply."""
     factors = sp.Mul.make_args(term)
     races = {factor: race for factor in factors if (race := Race.of(factor))}
-    return races, sp.Mul(*(factor for factor in factors if factor not in races))
+    in_time = (clock(Hit(race.states)) for race in races.values() if 1 not in race.signs)
+    implied = [holds(time - FOREVER, NEGATIVE) for time in in_time]
+    return races, sp.Mul(*(factor for factor in factors if factor not in [*races, *implied]))
 
 
 def already_run(term: Expr, elapsed: Expr) -> dict[Expr, Expr]:

@@ -11,9 +11,9 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.field import cancel
-from exactmarkov.algebra.names import K
-from exactmarkov.algebra.regions.region import Split
-from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE
+from exactmarkov.algebra.regions.region import Region, Split
+from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.events import Among
@@ -26,13 +26,10 @@ from exactmarkov.model.paths.times import (
     Arrival,
     Deadline,
     Departure,
-    Running,
     Steps,
     Then,
     Time,
 )
-from exactmarkov.model.paths.truth import compared, is_empty, is_whole
-from exactmarkov.model.paths.unfolding import EMPTY_RANGE
 from exactmarkov.model.paths.variables import (
     Peak,
     Total,
@@ -46,20 +43,17 @@ from exactmarkov.model.paths.variables import (
     variables_in,
 )
 from exactmarkov.model.states import Place
-from exactmarkov.series import accumulate
 from exactmarkov.series.integrals import accumulated
-from exactmarkov.series.pieces import split
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.moments.terms import NotClosedError
-from exactmarkov.solve.paths.infinities import refuse_no_value
 from exactmarkov.solve.paths.pieces import races
+from exactmarkov.solve.paths.pieces.maxima import by_levels
 from exactmarkov.solve.paths.pieces.passages import Passages
 from exactmarkov.solve.paths.pieces.values import out_of_reach
 from exactmarkov.solve.paths.stages import Stage, is_counted, restarted
-from exactmarkov.solve.questions.evolution import Extreme, LawAt, Probability, Taboo
+from exactmarkov.solve.questions.evolution import LawAt, Probability, Taboo
 from exactmarkov.solve.questions.hitting import HittingLaw
 from exactmarkov.solve.questions.moments import MeanAt
-from exactmarkov.solve.questions.paths import PathMean
 from exactmarkov.solve.sets import Drawn, mean_under
 
 _STEPPED = 20_000  # for giving up: the terms at places that are carried by steps
@@ -113,62 +107,14 @@ class Pieces(Passages):
         return self.sum((w, self._mean_at(whole, place, length)) for place, w in start.items())
 
     def _from(self, term: Expr, place: Place) -> Expr:
-        if (by_levels := self._by_levels(term, place)) is not None:
-            return by_levels
+        if (of_maximum := by_levels(self, term, place)) is not None:
+            return of_maximum
         if not isinstance(place, Drawn):
             return self.value(term, place, 1)
         if deadlines_in(term) and _is_inert(term):
             return self._in_time(term, place, 1, self.stages[1].length)
         function = self.function(lambda general, x: general.value(term, x, 1))
         return mean_under(place.law, function, self.region)
-
-    def _by_levels(self, term: Expr, place: Place) -> Expr | None:
-        """Sum over the levels that a whole maximum M reaches: Mʳ = Σ (jʳ − (j − 1)ʳ)·1{M ≥ j}.
-
-        If it may be negative, the levels j ≤ 0 that it does not reach count against that.
-        """
-        powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
-        peaks = [
-            (x, r, x.quantity)
-            for x, r in powers
-            if isinstance(x, Variable) and isinstance(x.quantity, Peak)
-        ]
-        if not peaks:
-            return None
-        peak, order, own = peaks[0]
-        if not (order.is_Integer and order > 0 and is_whole(self.model, peak, self.region)):
-            return None
-        empty = is_empty(self.model, own).yes * sp.Mul(
-            *filter(is_indicator, sp.Mul.make_args(term))
-        )
-        if not self.region.vanishes(self.asked(PathMean(self.region, empty, {place: S.One}))):
-            refuse_no_value(EMPTY_RANGE)
-        if term == peak**order and (extreme := self._extreme(own, order, place)) is not None:
-            with suppress(NoClosedFormError):
-                return self.asked(extreme)
-        level, parts = sp.Dummy("j"), []
-        region = self.region.declare([level], NONNEGATIVE, integer=True)
-        sides = [(level + 1, NONNEGATIVE, 1), (-level, NEGATIVE, -1)]
-        for j, signs, side in sides if -1 in self.automaton.signs(own.body) else sides[:1]:
-            reached = compared(self.model, peak, signs, j).yes * term / peak**order
-            chance = ask(self.model, PathMean(region, reached, {place: S.One}))
-            terms = ((j**order - (j - 1) ** order) * chance).xreplace({level: K})
-            sequence = split(terms, S.Zero, S.Infinity, self.region)
-            parts.append((S(side), accumulate.total(sequence, self.region)))
-        return self.sum(parts)
-
-    def _extreme(self, peak: Peak, order: Expr, place: Place) -> Extreme | None:
-        """Put a power of the maximum of ± the state, up to a fixed time, as a question."""
-        side, state = peak.body.as_coeff_Mul()
-        x, *others = self.model.variables
-        if others or abs(side) != 1 or state != variable(Value(x, Running())):
-            return None
-        if isinstance(place, Drawn) or peak.first is not NOW or not isinstance(peak.last, Deadline):
-            return None
-        function = StateFunction({}, (side * x) ** order, (x,))
-        return Extreme(
-            self.region, place, function, peak.last.at - int(self.model.discrete), int(side)
-        )
 
     def _rung(self, terms: Combination, stage: int) -> Combination:
         following, alarm = self.automaton.following, self.stages[stage].alarm
@@ -233,7 +179,6 @@ class Pieces(Passages):
             return at_end
         elapsed, left, discrete = sp.Dummy("u"), sp.Dummy("r"), self.model.discrete
         times = self.region.declare([elapsed, left], NONNEGATIVE, discrete)
-        during = type(self)(self.model, times, self.stages, self.root)
 
         def income(general: Self, x: Place) -> Expr:
             def later(after: Expr, y: Place) -> Expr:
@@ -245,12 +190,18 @@ class Pieces(Passages):
                 raise out_of_reach()
             return general.income(term, x, later)
 
+        def earning(part: Region) -> Expr:
+            during = self.on(part)
+            return during._mean_at(during.function(income), place, elapsed)
+
         try:
-            rate = during._mean_at(during.function(income), place, elapsed)
+            rate = earning(times)
         except Split as split:
-            if split.expr.has(elapsed, left):
+            if not split.expr.has(elapsed, left):
+                raise
+            if not discrete or split.expr.has(left):
                 raise out_of_reach() from None
-            raise
+            rate = answer(times, earning)  # it has cases in the number of steps, such as its parity
         rate = rate.xreplace({left: length - elapsed - int(discrete)})
         earned = accumulated(rate, elapsed, length, discrete, self.region)
         return self.sum([(S.One, at_end), (S.One, earned)])
@@ -333,8 +284,8 @@ class Pieces(Passages):
         is_adding = any(isinstance(own, Total) and own.first is NOW for own in quantities(rest))
         if not found or is_adding or not _is_inert(rest):
             raise out_of_reach()
-        if term in found:
-            return self._race(found[term], place, stage)
+        if len(found) == 1 and rest == 1:
+            return self._race(next(iter(found.values())), place, stage)
         length, parts = self.stages[stage].length, []
         for sign, tests, sets in races.by_taboo(found):
             if rest == 1 and not sets:

@@ -68,6 +68,10 @@ class Values(ABC):
     def untimed(self, term: Expr, place: Place) -> Expr:
         """Return the value at a place of a term that has no fixed time."""
 
+    def on(self, region: Region) -> Self:
+        """Return the values on a region with more symbols, such as a general state."""
+        return type(self)(self.model, region, self.stages, self.root)
+
     def mean(self, terms: Combination, place: Place, stage: int) -> Expr:
         """Return the value of some terms, as the path arrives at a place when a stage begins."""
         return self.sum((x, self.value(term, place, stage)) for term, x in terms.items())
@@ -119,7 +123,7 @@ class Values(ABC):
         point = as_point(place)
 
         def compute(part: Region) -> Expr | UndefinedError:
-            general = type(self)(self.model, part, self.stages, self.root)
+            general = self.on(part)
             try:
                 return outcome(part, lambda: value(general, place))
             except Split as split:
