@@ -7,6 +7,8 @@ from contextlib import suppress
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra import names
+from exactmarkov.algebra.atoms import outermost
 from exactmarkov.algebra.building import PolynomialBuilder
 from exactmarkov.algebra.certified.enclosure import interval
 from exactmarkov.algebra.field import Field, factored, is_zero
@@ -25,6 +27,9 @@ from exactmarkov.errors import UndecidedError
 
 #: A way to tell the signs of an atom's arguments.
 SignsOf = Callable[[Expr], Signs]
+
+#: Any positive number, as an atom that needs no region to say so.
+_FURTHER = Term(names.dummy("d", "a distance from the first index"), S.Zero)
 
 # All these are for giving up: past them, a sign stays open.
 _TAYLOR_TERMS = 9
@@ -88,9 +93,20 @@ def _of_function(atom: Expr, signs: SignsOf) -> Span | None:
         return Span(S.One, attained=True)
     if isinstance(atom, sp.besseli) and signs(atom.argument) == NONNEGATIVE:
         return Span(S.Zero, attained=True) if signs(atom.order) <= NONNEGATIVE else None
-    if (parts := _positive_if(atom)) and all(signs(part) == POSITIVE for part in parts):
+    is_positive = (parts := _positive_if(atom)) and all(signs(x) == POSITIVE for x in parts)
+    if is_positive or _is_positive_from_its_start(atom, signs):
         return Span(S.Zero, attained=isinstance(atom, sp.Sum) and _may_be_empty(atom, signs))
     return None
+
+
+def _is_positive_from_its_start(atom: Expr, signs: SignsOf) -> bool:
+    """Say whether a sum or product of unspecified terms, as Σ_{m≥1} m·a_m, has positive ones."""
+    if not isinstance(atom, sp.Sum | sp.Product) or not atom.has(Term):
+        return False
+    index, first, last, term = outermost(atom)
+    opening, later = (signs(term.xreplace({index: first + x})) for x in (S.Zero, _FURTHER))
+    may_vanish = isinstance(atom, sp.Sum) and last is S.Infinity
+    return later == POSITIVE and opening <= (NONNEGATIVE if may_vanish else POSITIVE)
 
 
 def _may_be_empty(total: sp.Sum, signs: SignsOf) -> bool:

@@ -24,6 +24,7 @@ from exactmarkov.algebra.regions.chart import CHOICES, generic_values
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import Cube
 from exactmarkov.algebra.substitution import substitute, written_out
+from exactmarkov.algebra.unspecified import sequences_among
 from exactmarkov.errors import InvalidModelError, MarkovError, UndecidedError
 
 ExactPoint = dict[Symbol, Expr]
@@ -33,6 +34,7 @@ _SMALL = [Rational(x) for x in ("1", "2", "3", "1/2", "1/3", "1/4", "2/3", "3/4"
 _ODD = [Rational(p, q) for q in (7, 11, 13) for p in (1, 2, 3, 5, 6, 17, 29)]
 _ORDERLY, _SMALL_POINTS, _POINTS = 3, 7, 12  # for display: so many in order, small, and in all
 _TRIES = 400  # giving up: the values to try in the search for one point
+_TRIES_WITH_SEQUENCES = 30  # likewise, where each try tests a series
 _BITS = 64  # for speed: the precision of a first look at a sign
 
 
@@ -103,7 +105,8 @@ def _small_point(region: Region, number: int) -> ExactPoint | None:
     """Search depth first, testing each fact as soon as its symbols have values."""
     free = sorted(set(region.symbols) - set(region.solved), key=names.order)
     facts = [(region.reduce(expr), signs) for expr, signs in region.facts]
-    shuffler, tries = random.Random(number), iter(range(_TRIES))
+    most = _TRIES_WITH_SEQUENCES if sequences_among(free) else _TRIES
+    shuffler, tries = random.Random(number), iter(range(most))
 
     def candidates(symbol: Symbol, ready: Cube, point: ExactPoint) -> Iterator[Expr]:
         whole = symbol in region.integers
