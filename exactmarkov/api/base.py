@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 from sympy import S, Symbol
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import describe
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.unspecified import at_once
 from exactmarkov.document.shown import Shown
+from exactmarkov.errors import InvalidModelError
 from exactmarkov.model import domain
 from exactmarkov.model.description import Description
 from exactmarkov.model.domain import Premises, Values
@@ -20,7 +23,7 @@ from exactmarkov.model.functions import refuse_as_constants
 from exactmarkov.model.parametric import Family, Parametric
 from exactmarkov.results.conditional import Renamable
 from exactmarkov.results.formula import Formula
-from exactmarkov.results.public import plain, published
+from exactmarkov.results.public import Reasoned, plain, published
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.question import Question
 from exactmarkov.solve.widest import widest
@@ -46,7 +49,28 @@ class Model(Shown, Renamable, Generic[D]):
         question = kind.read(own._model, *map(plain, arguments))
         if (model := widest(own._model, question)) is not own._model:
             question = kind.read(model, *map(plain, arguments))
-        return cast(R, published(ask(model, question), question.region, own._stated))
+        answer = published(ask(model, question), question.region, own._stated)
+        if isinstance(answer, Reasoned):
+            answer = replace(answer, _again=partial(self._answer_anew, kind, arguments))
+        return cast(R, answer)
+
+    def _answer_anew(
+        self,
+        kind: type[Question[R]],
+        arguments: tuple[object, ...],
+        values: Mapping[Any, object] | None,
+        /,
+        **named: object,
+    ) -> R:
+        """Answer a question of the model with some values, which must not be in its arguments."""
+        changed = self.subs(values, **named)
+        gone = {*self._region.symbols} - {*changed._region.symbols}
+        asked = kind.read(changed._model, *map(plain, arguments)).region.symbols
+        if both := sorted(map(text, gone.intersection(asked))):
+            raise InvalidModelError(
+                f"{both[0]} is in the question too; give the model its value, and ask again"
+            )
+        return changed._answer(kind, *arguments)
 
     def _under(self, given: Iterable[object]) -> Self:
         """Assume the conditions of the formulas among some values."""

@@ -18,6 +18,7 @@ from exactmarkov.document.shown import Shown, Style
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.plots import plot_regions
+from exactmarkov.results.public import Reasoned
 from exactmarkov.results.reasons import Reason
 from exactmarkov.results.series import WEIGHTS, Series, indexed
 
@@ -102,7 +103,7 @@ class ClassificationCase(Shown):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Classification(Shown):
+class Classification(Reasoned):
     """Whether a model is recurrent, irregular or of zero rate, for every value of its parameters.
 
     `recurrence`, `embedded_recurrence`, `irregular` and `zero_rate` are plain values, and raise

@@ -20,7 +20,7 @@ from exactmarkov.errors import InvalidModelError, NoClosedFormError, UndefinedEr
 from exactmarkov.model.description import read_time, read_variable
 from exactmarkov.results import quantiles
 from exactmarkov.results.formula import Scalar
-from exactmarkov.results.public import Result
+from exactmarkov.results.public import Reasoned, Result
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.transforms.inversion import FREQUENCY, original_at
 
@@ -114,7 +114,7 @@ class RationalTime(TimeLaw):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class HittingTime(Result):
+class HittingTime(Result, Reasoned):
     """The law of the first time in a target. It is defective if the target can be missed.
 
     Examples

@@ -14,7 +14,7 @@ from exactmarkov.document.equations import Math
 from exactmarkov.document.shown import Style
 from exactmarkov.results.entries import Entries, converging
 from exactmarkov.results.formula import Scalar
-from exactmarkov.results.public import Result
+from exactmarkov.results.public import Reasoned, Result
 from exactmarkov.series.convergence import NO_TEST
 
 
@@ -58,7 +58,7 @@ def indexed(forms: tuple[str, str], index: Math = _J) -> Math:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Series(Result):
+class Series(Result, Reasoned):
     """A series with its terms, where it converges, its value and the test that settled it.
 
     Examples

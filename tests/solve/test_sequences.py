@@ -194,6 +194,19 @@ def test_a_numbered_name_is_a_term_only_beside_its_sequence():
     assert line.holding_rate(1) == sp.Rational(13, 2)
 
 
+def test_verdicts_series_and_times_take_formulas_too():
+    slow = {"b_k": "3^-k", "d_k": "2*3^-k"}
+    assert model("line").classify().subs(slow).zero_rate
+    assert model("line").holding_time_series().subs(slow).value == sp.oo
+    assert model("line").hitting_time(2, 0).subs(b_k=1, d_k=3).mean() == 5
+    with pytest.raises(InvalidModelError, match="in the question too"):
+        model("room").hitting_time("R", 0).subs(R=3)
+
+
+def test_no_case_has_a_negative_mean():
+    assert not general("timer", "mean").expr.has(-sp.oo)
+
+
 def test_the_rate_of_transitions_far_out_is_left_open():
     verdicts = model("line").classify()
     assert [case.zero_rate for case in verdicts.cases] == [False, False, True, None, None, False]

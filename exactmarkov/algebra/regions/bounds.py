@@ -29,7 +29,7 @@ from exactmarkov.errors import UndecidedError
 SignsOf = Callable[[Expr], Signs]
 
 #: Any positive number, as an atom that needs no region to say so.
-_FURTHER = Term(names.dummy("d", "a distance from the first index"), S.Zero)
+FURTHER = Term(names.dummy("d", "a distance from the first index"), S.Zero)
 
 # All these are for giving up: past them, a sign stays open.
 _TAYLOR_TERMS = 9
@@ -104,7 +104,7 @@ def _is_positive_from_its_start(atom: Expr, signs: SignsOf) -> bool:
     if not isinstance(atom, sp.Sum | sp.Product) or not atom.has(Term):
         return False
     index, first, last, term = outermost(atom)
-    opening, later = (signs(term.xreplace({index: first + x})) for x in (S.Zero, _FURTHER))
+    opening, later = (signs(term.xreplace({index: first + x})) for x in (S.Zero, FURTHER))
     may_vanish = isinstance(atom, sp.Sum) and last is S.Infinity
     return later == POSITIVE and opening <= (NONNEGATIVE if may_vanish else POSITIVE)
 

@@ -12,7 +12,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import outermost
 from exactmarkov.algebra.field import coefficients_in, factored
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.regions.bounds import SignsOf
+from exactmarkov.algebra.regions.bounds import FURTHER, SignsOf
 from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE, POSITIVE, ZERO, Cube, Fact, Signs
 from exactmarkov.algebra.unspecified import Converges, LeastSign, Term, free_terms, offset
 
@@ -128,16 +128,24 @@ class _Profile(NamedTuple):
 def _dominates(large: _Profile, small: _Profile, signs: SignsOf) -> bool:
     """Say whether the second series must converge with the first, by the comparison test."""
     majorants = (large.term, large.minorant, *large.tails)
-    return any(_is_bounded(small.term / term, signs) for term in majorants)
+    if any(_is_bounded(small.term / term, signs) for term in majorants):
+        return True
+    product, ratio = _product_part(small.term)  # it is bounded if Σ|ratio - 1| converges
+    steps = (ratio - 1, ratio.xreplace({_FAR: _FAR - 1}) - 1) if ratio != 1 else ()
+    is_bounded = any(_is_bounded(step / large.minorant, signs) for step in steps)
+    return is_bounded and _is_bounded(small.term / product / large.minorant, signs)
+
+
+def _product_part(term: Expr) -> tuple[Expr, Expr]:
+    """Return the running products in a term, and the ratio of their next value to this one."""
+    product = sp.Mul(*(f for f in sp.Mul.make_args(term) if f.as_base_exp()[0].func is sp.Product))
+    return product, _in_order(product.xreplace({_FAR: _FAR + 1})) / product
 
 
 def _telescopes(term: Expr, signs: SignsOf) -> bool:
     """Say whether a term is at most a multiple of P_k - P_{k+1}, for a product P that falls."""
-    product = sp.Mul(*(f for f in sp.Mul.make_args(term) if f.has(sp.Product) and not f.is_Add))
-    share = 1 - _in_order(product.xreplace({_FAR: _FAR + 1})) / product
-    if product == 1 or product.has(sp.Sum) or signs(share) != POSITIVE:
-        return False
-    return _is_bounded(term / product / share, signs)
+    product, ratio = _product_part(term)
+    return signs(1 - ratio) == POSITIVE and _is_bounded(term / product / (1 - ratio), signs)
 
 
 def _excludes(one: _Profile, other: _Profile, signs: SignsOf) -> bool:
@@ -167,7 +175,7 @@ def _is_bounded(ratio: Expr, signs: SignsOf) -> bool:
         elif not (base.has(_FAR) or (exponent / _FAR).has(_FAR)) and signs(base) == POSITIVE:
             rate *= base ** (power * exponent / _FAR)
         else:
-            rest *= factor**power
+            rest *= factor.xreplace({_FAR: FURTHER}) ** power
     if not signs(1 - rate) <= (POSITIVE if degree > 0 else NONNEGATIVE):
         return False
     return signs(1 - rest) <= NONNEGATIVE and signs(1 + rest) <= NONNEGATIVE
