@@ -1,5 +1,6 @@
 """The search for finitely many functions that the generator maps to combinations of one another."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import sympy as sp
@@ -41,6 +42,9 @@ def closure(terms: Terms, asked: Combination) -> Closed:
 
 
 def _term_by_term(terms: Terms, asked: Combination, highest: int) -> Closed:
+    def exponentials(some: Iterable[Expr]) -> set[Expr]:
+        return set(map(terms.exponential, some)) - {S.One}
+
     found, rising = list(asked), None
     for term in found:
         for other in terms.image(term):
@@ -51,6 +55,9 @@ def _term_by_term(terms: Terms, asked: Combination, highest: int) -> Closed:
         if rising and max(map(terms.degree, found)) > highest:
             lower, higher = (text(terms.action.in_coordinates(x)) for x in rising)
             raise NotClosedError.since(f"the mean of {lower} needs that of {higher}, and so on")
+        if len(new := exponentials(found) - exponentials(asked)) > len(exponentials(asked)):
+            other = text(terms.action.in_coordinates(next(sp.ordered(new))))
+            raise NotClosedError.since(f"they need the mean of {other}, and of other powers")
         if len(found) > _MOST_TERMS:
             raise NotClosedError.since(f"they need more than {_MOST_TERMS} other means")
 

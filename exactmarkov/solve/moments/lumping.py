@@ -14,9 +14,9 @@ from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import StartLaw
-from exactmarkov.model.events import general_place
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.jumps import jumps
+from exactmarkov.model.rules import Rules
 from exactmarkov.model.states import Coordinates, Place, as_point
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.on_demand import OnDemand, Tabulated
@@ -24,15 +24,26 @@ from exactmarkov.solve.in_time import InTheEnd
 from exactmarkov.solve.moments.means import from_moments
 from exactmarkov.solve.moments.reasons import WholeLaw
 from exactmarkov.solve.moments.solver import MOMENTS
+from exactmarkov.solve.moments.terms import has_constant_steps, phases
 from exactmarkov.solve.passages.starts import mean_over
 from exactmarkov.solve.questions.evolution import LawAt, Probability
 from exactmarkov.solve.solver import Solution
 
 
-def _may_lump(model: BirthDeath | Countable) -> bool:
-    """Constant steps keep the states at each distance apart."""
-    rules = model.rules
+def _jumps_far(rules: Rules) -> bool:
+    """Say whether some rule is no constant step. Those keep the states at each distance apart."""
     return any(sp.Tuple(*rules.shift(move)).has(*rules.variables(move)) for move in rules.moves)
+
+
+def _may_lump_anywhere(rules: Rules) -> bool:
+    """Say whether a general state is worth trying: only the rules' cases tell states apart."""
+    few = [rules.coordinates[axis] for axis in phases(rules)]
+    for move in rules.moves:
+        folded = sp.piecewise_fold(move.weight)
+        weights = [weight for weight, _ in folded.args] if folded.is_Piecewise else [folded]
+        if sp.Tuple(*weights).has(*(x for x in rules.variables(move) if x not in few)):
+            return False
+    return _jumps_far(rules) and not has_constant_steps(rules)
 
 
 def _is_at(end: Place, point: Coordinates) -> Expr:
@@ -50,13 +61,17 @@ def _in_a_step(model: BirthDeath | Countable, end: Place, start: Place, region: 
 
 @MOMENTS.answers(Probability)
 def _probability(model: BirthDeath | Countable, question: Probability) -> Solution[Expr] | None:
-    if not _may_lump(model):
+    if not _jumps_far(model.rules):
         return None
-    is_there = partial(_is_at, question.end)
     if model.discrete and question.at == 1:
         in_a_step = partial(_in_a_step, model, question.end)
         return Solution(answer(question.region, partial(mean_over, question.start, in_a_step)))
-    found = from_moments(model, is_there, question.start, question.region, question.at)
+    is_general = not sp.Tuple(*as_point(question.end)).free_symbols <= model.rules.sizes
+    if is_general and not _may_lump_anywhere(model.rules):
+        return None
+    found = from_moments(
+        model, partial(_is_at, question.end), question.start, question.region, question.at
+    )
     last = InTheEnd(question.equations(model), found.value)
     return Solution(found.value, lambda: [*found.reasons(), last])
 
@@ -77,10 +92,11 @@ class _Lumped(Tabulated):
 @MOMENTS.answers(LawAt)
 def _law(model: BirthDeath | Countable, question: LawAt) -> Solution[Distribution] | None:
     """Find the probability of a general state."""
-    if not (isinstance(model, Countable) and _may_lump(model)):
+    if not (isinstance(model, Countable) and _may_lump_anywhere(model.rules)):
         return None
     region, start, time = question.region, question.start, question.at
-    end, states = general_place(model, region)
+    letters = ["j"] if len(model.variables) == 1 else [x.name for x in model.variables]
+    end, states = model.locate(model.state(tuple(map(sp.Dummy, letters))), region)
     found = from_moments(model, partial(_is_at, end), start, states, time)
     source = _Lumped(StateFunction({}, found.value, as_point(end)), model, start, time)
     law = Distribution(OnDemand(model, region, source), region, model.law_name)

@@ -10,7 +10,7 @@ from exactmarkov.algebra.field import Field, coefficients_in, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.conditions import describe
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import NONNEGATIVE, ZERO
+from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, ZERO
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.linear.spectrum import Pencil
 from exactmarkov.model.birth_death import BirthDeath
@@ -22,7 +22,7 @@ from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.moments import recurrences
 from exactmarkov.solve.moments.closure import closure
 from exactmarkov.solve.moments.growth import why_finite
-from exactmarkov.solve.moments.invariants import clock, conserved
+from exactmarkov.solve.moments.invariants import Invariant, clock, conserved
 from exactmarkov.solve.moments.reasons import MomentEquations
 from exactmarkov.solve.moments.solver import MOMENTS
 from exactmarkov.solve.moments.terms import Terms, formula_of
@@ -44,25 +44,31 @@ class Moments:
     ) -> None:
         self.model, self.region = model, region
         self.start = as_point(model.reduced(place, region))
-        self.action, self.fixed = self._on_reachable_states()
-        terms = Terms(self.action, region)
-        self.closed = closure(terms, terms.of(function(self.action.point)))
+        action = Action(model, region.declare([_STEPS], NONNEGATIVE, integer=True))
+        counting = clock(action)
+        self.last = counting.steps_left(self.start) if counting else S.Infinity  # of the steps
+        self.fixed: list[tuple[Expr, Expr]] = []
+        for invariant in [*conserved(model.rules), *filter(None, [counting])]:
+            action = self._fixing(action, invariant)
+        self.action, terms = action, Terms(action, region)
+        asked = terms.of(function(action.point))
+        if self.last is not S.Infinity and not region.vanishes(self.last):
+            running = action.states.meet(self.last - _STEPS, POSITIVE) or action.states
+            terms = Terms(action.within(running), region)
+        self.closed = closure(terms, asked)
         self.bound = why_finite(terms, self.closed.terms)
         self.rows = [_in_index(row) for row in self.closed.rows]
         self.weights = _in_index(self.closed.weights)
 
-    def _on_reachable_states(self) -> tuple[Action, list[tuple[Expr, Expr]]]:
-        """Let each invariant fix one coordinate, and return those invariants with their values."""
-        action = Action(self.model, self.region.declare([_STEPS], NONNEGATIVE, integer=True))
-        states, fixed = action.states, []
-        for invariant in [*conserved(self.model.rules), *filter(None, [clock(action)])]:
-            total = invariant.at(action.point)
-            value = invariant.at(self.start) + invariant.pace * _STEPS
-            part = states.meet(total - value, ZERO)
-            if part and part.solved.keys() - states.solved.keys() <= set(action.point):
-                states = part
-                fixed.append((action.in_coordinates(total), value.xreplace({_STEPS: K})))
-        return action.within(states), fixed
+    def _fixing(self, action: Action, invariant: Invariant) -> Action:
+        """Keep the states that an invariant allows, if that fixes a coordinate."""
+        total = invariant.at(action.point)
+        value = invariant.at(self.start) + invariant.pace * _STEPS
+        part = action.states.meet(total - value, ZERO)
+        if not part or not part.solved.keys() - action.states.solved.keys() <= set(action.point):
+            return action
+        self.fixed.append((action.in_coordinates(total), value.xreplace({_STEPS: K})))
+        return action.within(part)
 
     @property
     def is_timed(self) -> bool:
@@ -90,8 +96,10 @@ class Moments:
     def at(self, time: Expr, part: Region) -> Expr:
         """Return the mean at a time, on a part of the region."""
         time, discrete = part.reduce(time), self.model.discrete
+        if not part.at_most(time, last := part.reduce(self.last)):
+            time = last  # from then on the chain stays
         if self.is_timed:
-            found = recurrences.solution(self.rows, self._first_values(part), time, part)
+            found = recurrences.solution(self.rows, self._first_values(part), time, last, part)
             means = dict(enumerate(found))
         else:
             transforms = self._transforms(part).items()
@@ -100,6 +108,8 @@ class Moments:
 
     def in_the_end(self, part: Region) -> Expr:
         """Return the limit of the mean, if all else in it fades exponentially, and else NaN."""
+        if self.last is not S.Infinity:
+            return self.at(self.last, part)
         if not (self.is_timed or any(x.has(K) for x in self.weights.values())):
             transform = sp.Add(*(self.weights[i] * x for i, x in self._transforms(part).items()))
             if (value := final_value(transform, self.model.discrete, part)) is not None:

@@ -21,6 +21,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ZERO
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.generator import Action, merged
+from exactmarkov.model.rules import Rules
 
 #: The coefficient of each term. None of them is 0, or holds the state.
 Combination = dict[Expr, Expr]
@@ -64,6 +65,26 @@ def has_value(expr: Expr, region: Region) -> bool:
     return not any(region.vanishes(x) for x in below if x.free_symbols <= set(region.symbols))
 
 
+def phases(rules: Rules) -> dict[int, range]:
+    """Return the values of each phase, by its position among the coordinates."""
+    found: dict[int, range] = {}
+    for axis, (low, high) in enumerate(rules.box):
+        count = (high - low + 1) * prod(map(len, found.values()))
+        if low.is_Integer and high.is_Integer and count <= _MOST_PHASES:
+            found[axis] = range(low, high + 1)
+    return found
+
+
+def has_constant_steps(rules: Rules) -> bool:
+    """Say whether some rule adds a constant to a coordinate that is no phase."""
+    return any(
+        step != 0 and not step.has(*rules.variables(move))
+        for move in rules.moves
+        for axis, step in enumerate(rules.shift(move))
+        if axis not in phases(rules)
+    )
+
+
 class Terms:
     """The terms on the states of an action. Its methods may split the `region` of the parameters.
 
@@ -72,18 +93,13 @@ class Terms:
 
     def __init__(self, action: Action, region: Region) -> None:
         self.action, self.region, self.point = action, region, action.point
-        self.phases = self._phases()
+        self.phases = {
+            self.point[axis]: values
+            for axis, values in phases(action.model.rules).items()
+            if self.point[axis] not in action.states.solved
+        }
         self.image = cache(self._image)
         self._sets: dict[Expr, Region] = {}  # by their indicators
-
-    def _phases(self) -> dict[Symbol, range]:
-        phases: dict[Symbol, range] = {}
-        for x, (low, high) in zip(self.point, self.action.model.rules.box, strict=True):
-            if low.is_Integer and high.is_Integer and x not in self.action.states.solved:
-                values = range(low, high + 1)
-                if len(values) * prod(map(len, phases.values())) <= _MOST_PHASES:
-                    phases[x] = values
-        return phases
 
     def _image(self, term: Expr) -> Combination:
         """Return L applied to a term."""
@@ -97,6 +113,10 @@ class Terms:
         """Return the degree of a term in the coordinates that are no phases."""
         powers = term.as_powers_dict()
         return sum(int(powers[x]) for x in self.point if x not in self.phases)
+
+    def exponential(self, term: Expr) -> Expr:
+        """Return the factors of a term that have the state in their exponents."""
+        return sp.Mul(*(x for x in sp.Mul.make_args(term) if x.as_base_exp()[1].has(*self.point)))
 
     def of(self, function: Expr) -> Combination:
         """Take a formula in the point apart."""
@@ -153,20 +173,13 @@ class Terms:
         condition = describe(members, within=whole)
         if not condition.free_symbols <= {*self.point, *self.region.symbols}:
             raise NotClosedError.since("the cases of the rules move with the time")
-        if len(self._sets) >= (_MOST_MOVED if self._has_constant_steps() else _MOST_SETS):
+        if len(self._sets) >= (
+            _MOST_MOVED if has_constant_steps(self.action.model.rules) else _MOST_SETS
+        ):
             raise NotClosedError.since("they need the probability of one state after another")
         indicator = sp.Piecewise((1, condition), (0, True))
         self._sets[indicator] = members
         return indicator
-
-    def _has_constant_steps(self) -> bool:
-        rules = self.action.model.rules
-        return any(
-            step != 0 and not step.has(*rules.variables(move))
-            for move in rules.moves
-            for x, step in zip(self.point, rules.shift(move), strict=True)
-            if x not in self.phases
-        )
 
     def _expanded(self, function: Expr, indicator: Expr) -> Combination:
         """Multiply out a formula without cases, and put an indicator into each term."""

@@ -111,6 +111,23 @@ def test_an_urn_that_gains_alike_at_each_step(same, other):
             assert float(value(answer, a=red, n=steps)) == pytest.approx(float(expected))
 
 
+def test_an_urn_that_is_emptied():
+    urn = MarkovChain.from_rules(
+        {"(r, w) -> (r - 1, w)": "r/(r + w)", "(r, w) -> (r, w - 1)": "w/(r + w)"}
+    )
+    first, second = urn.ask("E_{(a, b)}[r_n]"), urn.ask("Var_{(a, b)}(r_n)")
+
+    def moves(state):
+        r, w = state
+        return [((r - 1, w), F(r, r + w)), ((r, w - 1), F(w, r + w))] if r + w else []
+
+    for start in [(0, 0), (1, 0), (0, 1), (1, 1), (2, 1), (2, 3)]:
+        for steps in range(7):
+            law, values = after(steps, start, moves), {"a": start[0], "b": start[1], "n": steps}
+            assert value(first, **values) == mean(law, lambda x: x[0])
+            assert value(second, **values) == variance(law, lambda x: x[0])
+
+
 def test_many_given_steps_from_a_general_start():
     rules, moves = SIZED["two urns swap"]
     answer = MarkovChain.from_rules(rules, where="k <= M").ask("E_i[X_30]")
