@@ -1,6 +1,8 @@
 """The steps by which a law at a time is derived, and that law where few states bear on it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import sympy as sp
@@ -12,19 +14,24 @@ from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NONNEGATIVE
-from exactmarkov.algebra.spelling.piecewise import piecewise, simplified
+from exactmarkov.algebra.spelling.piecewise import answer, piecewise, simplified
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.description import Description, StartLaw
 from exactmarkov.model.explore import ceiling, explore
+from exactmarkov.model.functions import StateFunction
+from exactmarkov.model.states import Place
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.listed import Listed
+from exactmarkov.results.on_demand import Source
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.classes.reasons import Example
 from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.equations import Forward
 from exactmarkov.solve.general import GENERAL
 from exactmarkov.solve.obstacles import no_method
+from exactmarkov.solve.passages.starts import mean_over
 from exactmarkov.solve.questions.evolution import LawAt, Probability
+from exactmarkov.solve.questions.moments import MeanAt
 from exactmarkov.solve.solver import Solution
 from exactmarkov.solve.window import WINDOW, bearing, window, windows
 
@@ -92,6 +99,23 @@ class InParticular(Reason):
 
     asked: Forward
     answer: Expr
+
+
+@dataclass(frozen=True)
+class LawInTime(Source):
+    """The law of the state at a time. A mean under it is left to the moment equations."""
+
+    model: Description
+    start: StartLaw
+    time: Expr
+
+    def total(self, function: StateFunction, region: Region) -> Expr:
+        """Return the mean of a function."""
+
+        def mean(place: Place, part: Region) -> Expr:
+            return ask(self.model, MeanAt(part, function.rest, self.time, place))
+
+        return answer(region, partial(mean_over, self.start, mean))
 
 
 def general_time(model: Description, time: Expr, region: Region) -> tuple[Expr, Region]:

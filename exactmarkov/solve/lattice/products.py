@@ -21,20 +21,17 @@ from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.model.countable import Countable
-from exactmarkov.model.description import StartLaw
-from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.model.rules import Point
 from exactmarkov.model.states import Coordinates
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.on_demand import OnDemand, Source
+from exactmarkov.results.on_demand import OnDemand
 from exactmarkov.results.reasons import Reason
-from exactmarkov.solve.engine import ask
 from exactmarkov.solve.equations import Forward
+from exactmarkov.solve.in_time import LawInTime
 from exactmarkov.solve.lattice.steps import Steps, hermite_basis
 from exactmarkov.solve.passages.starts import mean_over
 from exactmarkov.solve.questions.evolution import LawAt, Probability
-from exactmarkov.solve.questions.moments import MeanAt
 from exactmarkov.solve.solver import Solution, Solver
 from exactmarkov.solve.walks.free import Walk, remainder
 
@@ -116,12 +113,10 @@ ALONG_LINES = Solver("independent simple walks", _lines)
 
 
 @dataclass(frozen=True)
-class LinesLaw(Source):
-    """The law of the state at a time."""
+class LinesLaw(LawInTime):
+    """The law of a sum of independent walks."""
 
     lines: Lines
-    start: StartLaw
-    time: Expr
 
     def at(self, place: Coordinates, region: Region) -> Expr:
         """Multiply the chances of the displacements that the walks must have."""
@@ -140,23 +135,19 @@ class LinesLaw(Source):
         pairs = zip(walks.values(), counts, strict=True)
         return sp.Mul(*(walk.chance(count, self.time, region) for walk, count in pairs))
 
-    def total(self, function: StateFunction, region: Region) -> Expr:
-        """Leave a mean to the equations of the moments."""
-
-        def mean(place: Coordinates, part: Region) -> Expr:
-            return ask(self.lines.model, MeanAt(part, function.rest, self.time, place))
-
-        return answer(region, partial(mean_over, self.start, mean))
-
 
 @ALONG_LINES.answers(LawAt)
 def _distribution(lines: Lines, question: LawAt) -> Solution[Distribution]:
-    entries = OnDemand(lines.model, question.region, LinesLaw(lines, question.start, question.at))
+    entries = OnDemand(
+        lines.model, question.region, LinesLaw(lines.model, question.start, question.at, lines)
+    )
     law = Distribution(entries, question.region, lines.model.law_name)
     return Solution(law, lambda: [Independent(question.equations(lines.model), lines, law)])
 
 
 @ALONG_LINES.answers(Probability)
 def _probability(lines: Lines, question: Probability) -> Solution[Expr]:
-    found = LinesLaw(lines, question.start, question.at).at(question.end, question.region)
+    found = LinesLaw(lines.model, question.start, question.at, lines).at(
+        question.end, question.region
+    )
     return Solution(found, lambda: [Independent(question.equations(lines.model), lines, found)])

@@ -13,14 +13,13 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
-from exactmarkov.model.description import StartLaw
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.jumps import jumps
 from exactmarkov.model.rules import Rules
 from exactmarkov.model.states import Coordinates, Place, as_point
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.on_demand import OnDemand, Tabulated
-from exactmarkov.solve.in_time import InTheEnd
+from exactmarkov.solve.in_time import InTheEnd, LawInTime
 from exactmarkov.solve.moments.means import from_moments
 from exactmarkov.solve.moments.reasons import WholeLaw
 from exactmarkov.solve.moments.solver import MOMENTS
@@ -77,16 +76,14 @@ def _probability(model: BirthDeath | Countable, question: Probability) -> Soluti
 
 
 @dataclass(frozen=True)
-class _Lumped(Tabulated):
-    """A law with one formula in the state. A mean under it has equations of its own."""
+class _Lumped(LawInTime):
+    """A law with one formula in the state."""
 
-    model: Countable
-    start: StartLaw
-    time: Expr
+    formula: Tabulated
 
-    def total(self, function: StateFunction, region: Region) -> Expr:
-        """Return the mean of a function."""
-        return from_moments(self.model, function.at, self.start, region, self.time).value
+    def at(self, place: Place, region: Region) -> Expr:
+        """Put the place into the formula."""
+        return self.formula.at(place, region)
 
 
 @MOMENTS.answers(LawAt)
@@ -98,6 +95,6 @@ def _law(model: BirthDeath | Countable, question: LawAt) -> Solution[Distributio
     letters = ["j"] if len(model.variables) == 1 else [x.name for x in model.variables]
     end, states = model.locate(model.state(tuple(map(sp.Dummy, letters))), region)
     found = from_moments(model, partial(_is_at, end), start, states, time)
-    source = _Lumped(StateFunction({}, found.value, as_point(end)), model, start, time)
+    source = _Lumped(model, start, time, Tabulated(StateFunction({}, found.value, as_point(end))))
     law = Distribution(OnDemand(model, region, source), region, model.law_name)
     return Solution(law, lambda: [*found.reasons(), WholeLaw(law)])
