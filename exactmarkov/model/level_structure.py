@@ -1,7 +1,6 @@
 """Finding the levels and phases of some rules, or what stands in the way."""
 
 import itertools
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -180,9 +179,9 @@ def find_levels(rules: Rules, region: Region) -> Levels:
     factor, which they would not have as phases.
     """
     levels = _with_periods(rules, region, 1)
-    if (divisor := _divisor(levels)) > 1:
+    if levels.divisor > 1:
         with suppress(NoLevelsError):
-            folded = _with_periods(rules, region, levels.layout.stride * divisor)
+            folded = _with_periods(rules, region, levels.layout.stride * levels.divisor)
             varies = any(step.weight.has(K) for steps in levels.tails for step in steps)
             if not varies or _count_parts(folded) > _count_parts(levels):
                 return folded
@@ -196,24 +195,6 @@ def _with_periods(rules: Rules, region: Region, stride: int) -> Levels:
             return _on_layout(rules, _layout(rules, stride), region)
         except PeriodError as found:
             stride *= found.period
-
-
-def _divisor(levels: Levels) -> int:
-    """Return the least d such that, in each class of phases, the cycles' rises have a gcd in d."""
-    shifts = [(i, s) for i in levels.phases for s in levels.tails[i] if not s.reset]
-    ends = {i: {s.phase for source, s in shifts if source == i} for i in levels.phases}
-    divisor = 1
-    for part in components(ends):
-        order, heights, common = [part[0]], {part[0]: 0}, 0
-        for phase in order:
-            for step in (s for source, s in shifts if source == phase and s.phase in part):
-                if step.phase not in heights:
-                    heights[step.phase] = heights[phase] + step.amount
-                    order.append(step.phase)
-                gap = heights[phase] + step.amount - heights[step.phase]
-                common = math.gcd(common, 1 if step.fan else gap)
-        divisor = math.lcm(divisor, common or 1)
-    return divisor
 
 
 def _count_parts(levels: Levels) -> int:

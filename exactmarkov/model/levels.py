@@ -9,6 +9,7 @@ over all the levels above, and falls over all those below.
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,6 +22,7 @@ from exactmarkov.algebra.names import K, dummy
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import NoClosedFormError
+from exactmarkov.linear.system import components
 from exactmarkov.model.rules import Rules
 from exactmarkov.model.states import Coordinates, as_point, plain_point
 from exactmarkov.series.terms import at
@@ -188,6 +190,24 @@ class Levels:
         """Yield each step of a low state, and of each phase at the first high level."""
         for node in self.nodes(self.top + 1):
             yield from ((node, step) for step in self.row(node))
+
+    @cached_property
+    def divisor(self) -> int:
+        """The gcd of the rises of the cycles in a class of phases; of several classes, the lcm."""
+        shifts = [(i, s) for i in self.phases for s in self.tails[i] if not s.reset]
+        ends = {i: {s.phase for source, s in shifts if source == i} for i in self.phases}
+        divisor = 1
+        for part in components(ends):
+            order, heights, common = [part[0]], {part[0]: 0}, 0
+            for phase in order:
+                for step in (s for source, s in shifts if source == phase and s.phase in part):
+                    if step.phase not in heights:
+                        heights[step.phase] = heights[phase] + step.amount
+                        order.append(step.phase)
+                    gap = heights[phase] + step.amount - heights[step.phase]
+                    common = math.gcd(common, 1 if step.fan else gap)
+            divisor = math.lcm(divisor, common or 1)
+        return divisor
 
     @cached_property
     def span(self) -> int:

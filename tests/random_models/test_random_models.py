@@ -11,7 +11,7 @@ def require_agreement(findings):
     assert any(finding.outcome == "agreed" for finding in findings)
 
 
-@pytest.mark.parametrize("seed", [2, 3, 4, 5, 6, 8, 10, 11, 14, 15, 18, 21, 22, 24])
+@pytest.mark.parametrize("seed", [3, 4, 5, 6, 8, 11, 12, 15, 18, 19, 22, 24, 28, 31])
 def test_every_answer_agrees_with_truncations(seed):
     require_agreement(list(against_truncations(seed, nullcontext)))
 

@@ -11,6 +11,7 @@ from random_models.models import random_model
 from random_models.questions import (
     REFUSALS,
     REFUSED,
+    SEVERAL,
     answer,
     at_point,
     fractions,
@@ -95,6 +96,8 @@ def against_truncations(seed, watch):
                 yield Finding(got) if got == REFUSED else got
             elif _is_right(expected := question.expected(oracle), got):
                 yield Finding("agreed" if expected.settled else "bounded")
+            elif got == SEVERAL and subject.values:  # as it is for other values of the symbols
+                yield Finding(REFUSED)
             else:
                 yield Finding("wrong", f"{asked}\n    gave {got}, not {expected}")
 

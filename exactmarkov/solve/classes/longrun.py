@@ -8,7 +8,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.regions.conditions import cubes_where, narrowed
+from exactmarkov.algebra.regions.conditions import cubes_where, narrowed, where
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.errors import MarkovError, NotUniqueError, UndefinedError
@@ -49,20 +49,24 @@ def where_defined(
 
     If that is nowhere, the computation's own error is raised, if it has one.
     """
-    errors: list[MarkovError] = []
+    errors: dict[Region, MarkovError] = {}
 
     def attempt(region: Region) -> object:
         try:
             return compute(region)
         except (UndefinedError, NotUniqueError) as error:
-            errors.append(error)
+            errors[region] = error
             return None
 
     cases = domain.cases(attempt)
     if not (good := [case for case in cases if case.value is not None]):
-        if errors:
-            raise errors[0]
-        return None
+        if not errors:
+            return None
+        first = next(iter(errors.values()))
+        alike = [Case(part, type(errors.get(part)) is type(first)) for part, _ in cases]
+        if (condition := where(domain, alike)) is S.true:
+            raise first
+        raise first.after(f"where {text(condition)}, ")
     if len(good) < len(cases):
         cubes = cubes_where(domain, [Case(part, value is not None) for part, value in cases])
         domain = domain.either(cubes) or domain

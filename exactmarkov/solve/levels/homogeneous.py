@@ -354,6 +354,8 @@ class Homogeneous(ByDrift):
         ends = [set(law) for law in self._phase_laws if high.issuperset(law)]
         if set().union(*ends) != high:
             raise self.missing("the invariant measure, where phases are left for good far out,")
+        if self.levels.divisor > 1:  # each remainder is an end by itself
+            raise self.missing("the invariant measure, where the jumps have a common divisor,")
         if len(ends) > 1:
             raise NotUniqueError(
                 f"the model is transient, and goes off to infinity in {len(ends)} directions. Each "
