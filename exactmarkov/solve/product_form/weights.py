@@ -20,6 +20,7 @@ from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.regions.few import few_values
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, ZERO
 from exactmarkov.algebra.spelling.piecewise import simplified
@@ -37,6 +38,7 @@ from exactmarkov.solve.product_form.marginals import closed_network, shift_of
 
 Shift = tuple[int, ...]
 _MOST_ORDERED = 4  # for giving up: the coordinates whose every order is tried, to solve equations
+_FEW = 4  # for giving up: the largest integer whose values are taken one by one
 _LONGEST_WAY = 4  # for giving up: the moves that together add 1 to one variable
 
 
@@ -212,15 +214,21 @@ def _has_detailed_balance(found: Balanced) -> bool:
         forth, here, back, there = (region.resolve(region.reduce(part)) for part in parts)
         if region.vanishes(forth) or region.vanishes(back):
             return region.vanishes(forth) and region.vanishes(back)
-        return here != 0 and region.is_always_zero(
-            cancel(back * there / (forth * here) - 1, region)
-        )
+        return here != 0 and _is_one(back * there / (forth * here), region)
 
     for shift in (shift for shift in found.moves if shift > tuple(map(neg, shift))):
         states = found.possible(shift).region(found.model.domain)
         if states and not all(value for _, value in states.cases(partial(holds, shift))):
             return False
     return True
+
+
+def _is_one(ratio: Expr, region: Region) -> bool:
+    """Prove that a ratio is 1; where an integer has only a few values, at each of them."""
+    if region.is_always_zero(cancel(ratio - 1, region)):
+        return True
+    values = few_values(region, _FEW)
+    return ratio.has(*values) and _is_one(substitute(ratio, values), region)
 
 
 def _leads_to_the_corner(found: Balanced) -> bool:

@@ -181,7 +181,7 @@ class Walk:
         """Return a part of a mean that needs no sum, and the spans that are left.
 
         Of a function with two tails, the upper formula is averaged over all the integers by the
-        generating function. A symmetric walk has half its mass on each side, with 0 shared.
+        generating function.
         """
         whole, left = S.Zero, []
         has_lower_tail = any(span.first is S.NegativeInfinity for span in spans)
@@ -195,21 +195,34 @@ class Walk:
                 left.append(span)
         if not self.is_symmetric(region):
             return whole, merged(left, region)
-        is_special = region.integers & region.solved.keys()  # and best left to the general case
-        spans, left = [s.mirrored() if s.first.is_infinite else s for s in left], []
-        for span in merged(spans, region):
-            first, last, term = span
-            if (
-                last is S.Infinity
-                and _is_short(S.One, abs(first))
-                and not (term.has(X) or is_special)
-            ):
-                whole += term / 2
-                near = Span(1 - first, first - 1, -term / 2)
-                left.append(near if first > 0 else Span(first, -first, term / 2))
-            else:
-                left.append(span)
-        return whole, left
+        tails = merged(
+            (span.mirrored() if span.first.is_infinite else span for span in left), region
+        )
+        parts = [self._by_symmetry(span, time, region) for span in tails]
+        return whole + sp.Add(*(x for x, _ in parts)), [span for _, own in parts for span in own]
+
+    def _by_symmetry(self, span: Span, time: Expr, region: Region) -> tuple[Expr, list[Span]]:
+        """Do the same for a polynomial on the upper tail of a symmetric walk, with the law f.
+
+        Half of the mass lies on each side, with 0 shared. In a process, the degree is lowered by
+        k·f(k) = pt·(f(k − 1) − f(k + 1)) and summation by parts.
+        """
+        first, last, term = span
+        is_near = _is_short(S.One, abs(first)) and not region.integers & region.solved.keys()
+        if not (last is S.Infinity and is_near and term.is_polynomial(X)):
+            return S.Zero, [span]
+        constant = span.at(S.Zero)
+        near = Span(1 - first, first - 1, -constant / 2)
+        left = [near if first > 0 else Span(first, -first, constant / 2)] if constant != 0 else []
+        if not term.has(X):
+            return constant / 2, left
+        if self.discrete:
+            return constant / 2, [*left, span._replace(term=term - constant)]
+        rest = span._replace(term=self.up * time * sp.expand((term - constant) / X))
+        lower = span._replace(term=sp.expand(rest.at(X + 1) - rest.at(X - 1)))
+        whole, others = self._by_symmetry(lower, time, region)
+        ends = [Span(first - 1, first - 1, rest.at(first)), Span(first, first, rest.at(first - 1))]
+        return whole + constant / 2, [*left, *ends, *others]
 
     def _of_formula(self, term: Expr, time: Expr, region: Region) -> Expr | None:
         """Return the mean of polynomials times powers, since E[Sᵐ·z^S] = (z·d/dz)ᵐ E[z^S]."""

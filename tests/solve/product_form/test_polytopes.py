@@ -38,6 +38,14 @@ MODELS = {
     "a shared trunk": (TRUNK, "i + j <= N", lambda n, i, j: i + j <= n),
     "wide calls": (TRUNK, "i + 2j <= N", lambda n, i, j: i + 2 * j <= n),
     "a shared processor with a limit": (SHARING, "i + j <= N", lambda n, i, j: i + j <= n),
+    "two servers for one class": (
+        TRUNK
+        | {(1, 0): ("3/(i + j + 1)", lambda i, j: 3 / (i + j + 1))}
+        | {(0, 1): ("1/(i + j + 1)", lambda i, j: 1 / (i + j + 1))}
+        | {(0, -1): ("min(j, 2)", lambda i, j: min(j, 2))},
+        "i + j <= N and i <= 2",
+        lambda n, i, j: i + j <= n and i <= 2,
+    ),
     "dimers in a vessel": (DIMERS, "i + 2j = N", lambda n, i, j: i + 2 * j == n),
     "a round trip": (ROUND, "i + j + m = N", lambda n, *x: sum(x) == n),
 }

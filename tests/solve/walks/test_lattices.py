@@ -86,6 +86,15 @@ def test_a_recurrent_walk_meets_just_the_states_of_its_class():
         evenly([(2, 0), (-2, 0), (0, 1), (0, -1)], start=(0, 0)).classify((1, 0))
 
 
+def test_steps_may_be_written_as_a_range():
+    rules = {
+        "(x, y) -> (x + m, y) for -2 <= m <= 2": "1/10",
+        "(x, y) -> (x, y + m) for abs(m) = 1": "1/4",
+    }
+    walk = MarkovChain.from_rules(rules, where="-oo < x < oo and -oo < y < oo")
+    assert (walk.classify().recurrence, walk.period()) == ("null recurrent", 1)
+
+
 def test_a_bound_that_a_step_would_break_makes_no_free_walk():
     rules = {"(x, y) -> (x + 1, y)": 1, "(x, y) -> (x - 1, y)": 2, "(x, y) -> (x, y + 1)": 1}
     quadrant = MarkovProcess.from_rules(rules | {"(x, y) -> (x, y - 1)": 3})

@@ -133,12 +133,13 @@ def law_at(shape, up, down, start, time, stop=None):
 )
 def test_a_process_agrees_with_uniformisation(shape, up, down):
     process = walk(MarkovProcess, shape, up, down)
-    general, mean = process.probability("i", "j", "t"), process.distribution("t", 1).mean()
+    order = 3 if up == down else 1
+    general, mean = process.probability("i", "j", "t"), process.distribution("t", 1).moment(order)
     for time in (0, Fraction(3, 2)):
         law = law_at(shape, up, down, 1, float(time))
         for j in (0, 1, 2):
             assert value(general, i=1, j=j, t=time) == pytest.approx(law.get(j, 0), abs=1e-12)
-        assert value(mean, t=time) == pytest.approx(sum(x * p for x, p in law.items()))
+        assert value(mean, t=time) == pytest.approx(sum(x**order * p for x, p in law.items()))
 
 
 @pytest.mark.parametrize(("up", "down"), [("p", "q"), ("q", "p"), ("p", "p")])
