@@ -24,6 +24,7 @@ from exactmarkov.model.levels import REACH, Levels, Step
 from exactmarkov.model.rules import Rules
 from exactmarkov.model.states import Coordinates, Lattice
 from exactmarkov.model.steps_of_one import Numbered, StepsOfOne
+from exactmarkov.model.transposed import transposed
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import at
@@ -52,6 +53,11 @@ class Countable(Description, Lattice):
         model = BirthDeath(up=steps.up, down=steps.down, **ends, **self.common_fields())
         return model, Numbered(layout=steps.layout, coordinates=self.coordinates, **ends)
 
+    @cached_property
+    def transposed(self) -> Rules:
+        """The rules that lead from each state to those that lead to it."""
+        return transposed(self.rules, self.domain)
+
     def node(self, place: Coordinates, region: Region) -> tuple[Any, int]:
         """Return the level, which may hold symbols, and the phase of a state."""
         node = self.levels.layout.node(place, region)
@@ -66,8 +72,11 @@ class Countable(Description, Lattice):
     def _weights(self, place: Coordinates, region: Region) -> dict[Coordinates, Expr]:
         if self.is_concrete(place) and not self.rules.sizes:
             return {end: w for end, w in self.rules.weights(place).items() if end != place}
+        return self._listed(self.rules, place, region)
+
+    def _listed(self, rules: Rules, place: Coordinates, region: Region) -> dict[Coordinates, Expr]:
         found: dict[Coordinates, Expr] = {}
-        for jump in jumps(self.rules, place, region):
+        for jump in jumps(rules, place, region):
             for end, weight, *_ in jump.one_by_one():
                 if not self.same(end, place, region):
                     found[end] = found.get(end, S.Zero) + weight
@@ -75,6 +84,8 @@ class Countable(Description, Lattice):
 
     def arrivals(self, place: Coordinates, region: Region) -> dict[Coordinates, Expr]:
         """Return the weights into a state from the others."""
+        if self.rules.sizes:
+            return self._listed(self.transposed, place, region)
         found: dict[Coordinates, Expr] = {}
         for source in (self.reduced(point, region) for point in self._sources(place, region)):
             is_state = region.decide(self.where_at(source))

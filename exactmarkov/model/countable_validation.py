@@ -11,9 +11,9 @@ from sympy import Expr, S
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label, text
-from exactmarkov.algebra.regions.conditions import assuming, narrowed
+from exactmarkov.algebra.regions.conditions import narrowed
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import ANY, NONNEGATIVE, POSITIVE
+from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.algebra.unspecified import Term
 from exactmarkov.errors import InvalidModelError, MarkovError, NoClosedFormError, UndecidedError
 from exactmarkov.model.countable import Countable, total
@@ -22,6 +22,7 @@ from exactmarkov.model.jumps import Jump, jumps
 from exactmarkov.model.levels import REACH, NoLevelsError
 from exactmarkov.model.rules import Move, Rules, bounds
 from exactmarkov.model.states import Coordinates
+from exactmarkov.model.transposed import general_state
 from exactmarkov.model.validation import AlikeRows, noun, unlisted_domain
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence, split
@@ -142,19 +143,13 @@ def _general_factors(move: Move, rules: Rules) -> Iterator[tuple[Expr, Expr, Exp
         yield term, first, last
 
 
-def _general_state(model: Countable) -> Region | None:
-    """Return the domain, with the coordinates ranging over the states."""
-    anywhere = model.domain.declare(model.coordinates, ANY, integer=True)
-    return assuming(anywhere, model.rules.where)
-
-
 def _for_every_size(model: Countable) -> Region:
     """Narrow the domain by the weights and rows that depend neither on a size nor on the state.
 
     So p < 1 is asked of a ring of any size, though on a ring of one the token never moves.
     """
     rules, domain = model.rules, model.domain
-    if not rules.sizes or (states := _general_state(model)) is None:
+    if not rules.sizes or (states := general_state(model.rules, model.domain)) is None:
         return domain
 
     def shares(region: Region) -> list[Expr]:
@@ -174,13 +169,13 @@ def _without_state(share: Expr, model: Countable) -> Expr | None:
     """Return the factors that hold neither a size nor the state, if the others are positive."""
     varying = (*model.coordinates, *model.rules.sizes)
     fixed, rest = cancel(share).as_independent(*varying, as_Add=False)
-    states = _general_state(model)
+    states = general_state(model.rules, model.domain)
     return fixed if fixed.free_symbols and states and states.known_sign(rest) == 1 else None
 
 
 def _prove_valid(model: Countable) -> None:
     """Show that no weight is negative at any state, and that a chain's never pass 1."""
-    if (states := _general_state(model)) is None:
+    if (states := general_state(model.rules, model.domain)) is None:
         return
 
     def test(region: Region) -> None:

@@ -113,6 +113,7 @@ class Form(NamedTuple):
                 "the probabilities have no general formula; ask for one state, a moment or pgf(z)"
             )
         limits.require(level, 60, "the state whose probability comes from a generating function")
+        function = _up_to(function, int(level), region)
         return _derivative(function, S.Zero, int(level), region) / sp.factorial(level)
 
     def transformed(self, factor: Expr, phase: int, region: Region) -> Expr | None:
@@ -131,6 +132,19 @@ class Form(NamedTuple):
                         return total + region.sign(weight * at(powers, 0)) * slope
                     total += weight * at(powers, 0) * y**order * slope
         return total.xreplace({ROOT: self.root})
+
+
+def _up_to(function: Expr, order: int, region: Region) -> Expr:
+    """Drop the powers Z^b that lie beyond a coefficient; for the others, b is split into numbers."""
+
+    def cut_off(power: Expr) -> Expr:
+        low = (n for n in range(order + 3) if region.at_most(power.exp, sp.Integer(n)))
+        return next((Z**n for n in low), S.Zero)
+
+    powers = (p for p in function.atoms(sp.Pow) if p.base == Z and not p.exp.is_number)
+    return function.xreplace(
+        {p: cut_off(p) for p in sp.ordered(powers) if region.is_integer(p.exp)}
+    )
 
 
 def _is_rational(function: Expr) -> bool:

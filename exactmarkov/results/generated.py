@@ -21,6 +21,7 @@ from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.roots.disc import DiscRoot
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import joined, outcome
+from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.domain import Values, rebound
@@ -50,6 +51,7 @@ class Generated(Entries):
     layout: Layout
     cases: list[Case[Form]]
     summable: bool = True
+    last: Expr = S.Infinity  # the highest level
 
     @classmethod
     def on_naturals(cls, region: Region, function: Expr) -> Generated:
@@ -79,15 +81,21 @@ class Generated(Entries):
         """The points of the rules."""
         return Lattice(rules=self.rules, coordinates=self.rules.coordinates)
 
-    count = S.Infinity
+    @cached_property
+    def count(self) -> Expr:
+        """The number of states; while it is a symbol, that of all levels in all phases."""
+        if self.last.is_Integer:
+            return sp.Integer(len(list(self.states())))
+        return (self.last + 1) * len(self.layout.templates)
 
     def states(self) -> Iterator[Hashable]:
-        """Yield the states level by level, without end."""
-        points = (
-            self.layout.point(level, phase)
-            for level in count()
-            for phase in range(len(self.layout.templates))
-        )
+        """Yield the states in order, or infinitely many level by level."""
+        if self.rules.is_listable:
+            return map(self.rules.label, self.rules.points())
+        if self.rules.sizes and self.last is not S.Infinity:
+            self.size()  # refuses
+        phases = range(len(self.layout.templates))
+        points = (self.layout.point(level, phase) for level in count() for phase in phases)
         return map(self.rules.label, filter(self.rules.inside, points))
 
     def at(self, place: Coordinates, region: Region) -> Expr:
@@ -102,13 +110,15 @@ class Generated(Entries):
     @cached_property
     def _phases(self) -> list[Indexed]:
         region = self.region.declare([_LEVEL], NONNEGATIVE, integer=True)
+        if self.last is not S.Infinity:
+            region = region.meet(self.last - _LEVEL, NONNEGATIVE) or region
 
         def term(phase: int) -> Expr:
             return self._answer(region, lambda form, part: form.value(_LEVEL, phase, part))
 
         terms = map(term, range(len(self.layout.templates)))
         return [
-            Indexed(SeqInCases.of(term.xreplace({_LEVEL: K}), S.Zero, S.Infinity, self.region))
+            Indexed(SeqInCases.of(term.xreplace({_LEVEL: K}), S.Zero, self.last, self.region))
             for term in terms
         ]
 
@@ -127,6 +137,8 @@ class Generated(Entries):
     def _total(self, function: Expr, phase: int, form: Form, region: Region) -> Expr:
         """Sum the function's last formula by the generating function, and mend the first levels."""
         along = self.layout.along(function, phase)
+        if form.functions is None:
+            return self._phases[phase].sums([along], sp.Add, region)
         factors = sequence(along, S.Zero, S.Infinity, region)
         first, _, (tail, *periodic) = factors.pieces[-1]
         if self.summable and first.is_Integer and not periodic:
@@ -146,20 +158,27 @@ class Generated(Entries):
 
     def rebound(self, values: Values, region: Region) -> Generated:
         """Substitute in the form of each case that remains."""
-        self.space.substituted_states(values)
         cases = []
         for part, form in self.cases:
             new = set(region.symbols) - set(part.symbols)
             if inner := region if len(self.cases) == 1 else rebound(part, values, new):
                 cases += inner.cases(partial(form.substituted, values))
-        return replace(self, region=region, cases=cases)
+        templates = (substitute(sp.Tuple(*each), values).args for each in self.layout.templates)
+        return replace(
+            self,
+            region=region,
+            rules=self.space.substituted_states(values).rules,
+            layout=replace(self.layout, templates=tuple(templates)),
+            cases=cases,
+            last=substitute(self.last, values),
+        )
 
     def tests(self) -> list[Case[Test]]:
         """Test the series of the values, phase by phase."""
 
         def compute(region: Region) -> Test:
             found = [
-                accumulate.test(sequence(p.formula.expr, S.Zero, S.Infinity, region), region)
+                accumulate.test(sequence(p.formula.expr, S.Zero, self.last, region), region)
                 for p in self._phases
             ]
             return next((test for test in found if not test.converges), found[0])
@@ -199,7 +218,8 @@ class Generated(Entries):
         return [
             row
             for n, phase in enumerate(phases)
-            for row in phase.rows(name, style, show, partial(self.layout.point, phase=n))
+            for part in (phase.by_ranges() if self.rules.sizes else [phase])
+            for row in part.rows(name, style, show, partial(self.layout.point, phase=n))
         ]
 
     def as_sum(self, style: Style) -> str:

@@ -18,6 +18,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.field import coefficients_in
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.degenerate import zero_powers_apart
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
@@ -194,8 +195,8 @@ class Indexed(Entries):
 
         apart, branches, start = self.branches()
         j, last = self._index, self.formula.last
-        if start == last and start.is_Integer:
-            apart, branches = apart | {int(start): self.at(start, self.region)}, []
+        if start == last:
+            apart, branches = apart | {start: self.at(start, self.region)}, []
         rows = [f"{name}({label(k)}) = {show(value)}" for k, value in apart.items()]
         at_most, gap = style.pick(" ≤ ", r" \leq "), style.pick("   ", r" \quad ")
         level, low, high = self._along(start)
@@ -217,6 +218,22 @@ class Indexed(Entries):
                 )
             rows.append(f"{name}({label(level)}) = {show(value.xreplace({K: level}))}{gap}{tail}")
         return rows
+
+    def by_ranges(self) -> list[Indexed]:
+        """Cut the states where the formula changes, if the cuts have one order for all parameters."""
+        whole, region = self.formula, self.region
+        _, general = min(whole.cases, key=lambda c: (len(c.region.solved), -len(c.value.pieces)))
+        pieces = general.pieces
+        starts = [whole.first, *(piece.first for piece in pieces[1:])]
+        ranges = list(zip(starts, [*(start - 1 for start in starts[1:]), whole.last], strict=True))
+        finite = (last - first + 1 for first, last in ranges if last is not S.Infinity)
+        if len(ranges) < 2 or not all(region.always(count, NONNEGATIVE) for count in finite):
+            return [self]
+        formulas = []
+        for first, last in ranges:
+            inside = region if last is S.Infinity else region.meet(last - first, NONNEGATIVE)
+            formulas += [SeqInCases.of(whole.expr, first, last, inside)] if inside else []
+        return [replace(self, formula=formula, levels=self.space) for formula in formulas]
 
     def as_sum(self, style: Style) -> str:
         """Write the series of the values."""

@@ -43,7 +43,7 @@ def split(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
     if last - first == -1:
         return Seq(())
     expr = region.resolve(region.reduce(expr))
-    periods = {atom: period for atom in sp.preorder_traversal(expr) if (period := _period(atom))}
+    periods = {atom: period for atom in sp.preorder_traversal(expr) if (period := period_of(atom))}
     if periods:
         return _interleaved(expr, periods, first, last, region)
     switch = next(_switches(expr), None)
@@ -94,7 +94,7 @@ def counts(expr: Expr) -> set[Symbol]:
     return found
 
 
-def _period(atom: sp.Basic) -> int | None:
+def period_of(atom: sp.Basic) -> int | None:
     """Return the period of Mod(k, 2) or (-1)^k, or of the fractional part in floor(k/2)."""
     if isinstance(atom, sp.Mod) and atom.args[1].is_Integer:
         inner, modulus = atom.args[0], int(atom.args[1])

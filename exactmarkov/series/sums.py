@@ -17,6 +17,7 @@ from exactmarkov.algebra.spelling.piecewise import agrees
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.unspecified import is_unspecified, offset
 from exactmarkov.series import convergence
+from exactmarkov.series.harmonics import antidifference
 from exactmarkov.series.hypergeometric import hypergeometric_sum
 from exactmarkov.series.numeric import InfiniteSum
 from exactmarkov.series.reciprocals import sum_of_fractions
@@ -155,6 +156,9 @@ def _of_kernel(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
         return leftover(term)
     if roots := over_roots(term, region):
         return roots.total(lambda one, inside: summed(one, first, last, inside), region)
+    if last is not S.Infinity and any(node.has(K) for node in term.atoms(sp.harmonic)):
+        total = _by_parts(term, first, last, region)
+        return leftover(term) if total is None or total.has(sp.Sum) else total
     factorials = any(node.has(K) for node in term.atoms(*GAMMAS))
     is_hypergeometric = factorials and ratio(term, region).is_rational_function(K)
     method = hypergeometric_sum if is_hypergeometric else sum_of_fractions
@@ -163,6 +167,15 @@ def _of_kernel(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
         return leftover(term)
     below = [f for f, n in factored(total)[1].items() if n < 0 and f.is_rational_function()]
     return leftover(term) if any(map(region.vanishes, below)) else total
+
+
+def _by_parts(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
+    part = antidifference(term, lambda f: summed_up_to(f, first, last, region), region)
+    if part is None or has_no_value(ends := at(part, last + 1) - at(part, first)):
+        return None
+    rest = cancel(term - at(part, K + 1) + part, along(region, first, last))
+    total = ends + summed(rest, first, last, region)
+    return None if has_no_value(total) else total
 
 
 def _unevaluated(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:

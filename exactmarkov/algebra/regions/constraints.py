@@ -266,16 +266,34 @@ class Constraints:
             if signs == ZERO and self.reduce(original) == original:
                 told = expr, signs
         region = self._with(facts=(*self.facts, told))._solving(expr, signs)._absorbing(expr, signs)
-        return region and region._checked(expr, signs)
+        region = region and region._checked(expr, signs)
+        return region._pinched() if region and signs == ZERO and self.is_integer(expr) else region
+
+    def _pinched(self) -> Self | None:
+        """Solve for an integer whose two bounds an equation has made one, as N = 1 does 0 ≤ i < N."""
+        weak = (self.weakened(self.reduce(expr), signs) for expr, signs in self.facts)
+        rooms = [
+            sp.expand(expr * sum(signs))
+            for expr, signs in weak
+            if signs in (NONNEGATIVE, NONPOSITIVE) and expr.free_symbols and self.is_integer(expr)
+        ]
+        if (room := next((room for room in rooms if -room in rooms), None)) is None:
+            return self
+        region = self._solving(room, ZERO)
+        if region.solved == self.solved:
+            return self
+        narrower = region._with(facts=(*self.facts, (room, ZERO)))._absorbing(room, ZERO)
+        return narrower and narrower._pinched()
 
     def _sharpened(self, expr: Expr, signs: Signs) -> Fact:
         """Make an inequality between integers weak, and an equation if it leaves no room."""
         if signs in (POSITIVE, NEGATIVE):
             expr, signs = self.weakened(expr, signs)
             signs &= self.plain_signs(expr)
-        if signs in (NONNEGATIVE, NONPOSITIVE) and self._is_loose_in(expr.free_symbols):
-            strict = [*_connected(self.facts, expr.free_symbols), (expr, signs - ZERO)]
-            return expr, signs if self._may_hold(strict) else ZERO
+        related = _connected(self.facts, expr.free_symbols)
+        fixed = {s for f, _ in related for s in f.free_symbols if s in self.solved}
+        if signs in (NONNEGATIVE, NONPOSITIVE) and self._is_loose_in(expr.free_symbols | fixed):
+            return expr, signs if self._may_hold([*related, (expr, signs - ZERO)]) else ZERO
         return expr, signs
 
     def _is_loose_in(self, symbols: set[Symbol]) -> bool:

@@ -7,10 +7,10 @@ import sympy as sp
 from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.atoms import has_no_value
+from exactmarkov.algebra.atoms import BINDING, has_no_value, is_rational_function
 from exactmarkov.algebra.certified.cancelling import with_proved_digits
 from exactmarkov.algebra.certified.nested import outside_in
-from exactmarkov.algebra.field import is_zero
+from exactmarkov.algebra.field import cancel, is_zero
 from exactmarkov.algebra.regions.conditions import as_condition, cover, implies, path
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.signs import NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, ZERO
@@ -150,7 +150,8 @@ def agrees(formula: Expr, value: Expr, region: Region) -> bool:
             return False
     except (ZeroDivisionError, TooLargeError, InvalidModelError):
         return False
-    return all(_is_defined(part, region) for part in sp.preorder_traversal(formula))
+    divisors = [p.base for p in region.reduce(value).atoms(sp.Pow) if p.exp.is_negative]
+    return all(_is_defined(part, divisors, region) for part in sp.preorder_traversal(formula))
 
 
 def _never_vanishes(expr: Expr, region: Region) -> bool:
@@ -162,13 +163,23 @@ def _never_vanishes(expr: Expr, region: Region) -> bool:
     return any(all(half.always(expr, NONZERO) for half in pair if half) for pair in halves)
 
 
-def _is_defined(part: sp.Basic, region: Region) -> bool:
+def _is_a_unit(product: Expr, region: Region) -> bool:
+    """Say whether a product is one of powers whose bases are plainly not 0."""
+    bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(product))
+    return all(0 not in region.plain_signs(base) for base in bases)
+
+
+def _is_defined(part: sp.Basic, divisors: list[Expr], region: Region) -> bool:
+    """Say whether one operation has a value, given some divisors that are not 0."""
     if not part.free_symbols <= set(region.symbols):
         return True
     if part.is_Pow and not part.exp.is_nonnegative:
         base = region.reduce(part.base)
         if base.has(sp.Sum, sp.hyper):
             return not is_zero(base, region)
+        others = (d for d in divisors if not is_rational_function(d) and not d.has(*BINDING))
+        if any(_is_a_unit(cancel(base / d, region), region) for d in others if d.is_Add):
+            return True
         return _never_vanishes(base, region) or region.always(part.exp, NONNEGATIVE)
     if isinstance(part, sp.Sum | sp.Product):
         _, first, last = part.limits[-1]

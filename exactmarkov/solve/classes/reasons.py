@@ -145,6 +145,7 @@ class Example(NamedTuple):
 
     relation: Relation
     condition: Boolean = S.true
+    case: Boolean = S.true  # of the parameters, which has been said beforehand
 
 
 class BalanceExamples(Reason):

@@ -50,7 +50,7 @@ def is_one_class(view: AnyClasses) -> bool:
     return all(value for _, value in view.model.domain.cases(view.is_irreducible))
 
 
-def _chosen(
+def chosen(
     view: AnyClasses, what: str, keep: Callable[[ClassOrRun, Region], bool]
 ) -> list[ClassOrRun]:
     """Return the parts that pass a test, if they are the same all over the domain."""
@@ -66,7 +66,7 @@ def _chosen(
 @BY_CLASSES.answers(CommunicatingClasses, RecurrentClasses)
 def _classes(view: AnyClasses, question: CommunicatingClasses | RecurrentClasses) -> list[Class]:
     every = isinstance(question, CommunicatingClasses)
-    parts = _chosen(view, "the list of classes", lambda p, r: every or view.is_recurrent(p, r))
+    parts = chosen(view, "the list of classes", lambda p, r: every or view.is_recurrent(p, r))
     found = (view.states([one]) for part in parts for one in view.singled_out(part))
     return [frozenset(states) if isinstance(states, list) else states for states in found]
 
@@ -74,13 +74,13 @@ def _classes(view: AnyClasses, question: CommunicatingClasses | RecurrentClasses
 @BY_CLASSES.answers(TransientStates)
 def _transient_states(view: AnyClasses, question: TransientStates) -> SomeStates:
     what = "the set of transient states"
-    return view.states(_chosen(view, what, lambda part, r: not view.is_recurrent(part, r)))
+    return view.states(chosen(view, what, lambda part, r: not view.is_recurrent(part, r)))
 
 
 @BY_CLASSES.answers(AbsorbingStates)
 def _absorbing_states(view: AnyClasses, question: AbsorbingStates) -> SomeStates:
     what = "the set of absorbing states"
-    return view.states(_chosen(view, what, lambda part, r: part.closed and view.is_single(part, r)))
+    return view.states(chosen(view, what, lambda part, r: part.closed and view.is_single(part, r)))
 
 
 @BY_CLASSES.answers(IsIrreducible)

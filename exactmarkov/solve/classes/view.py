@@ -31,6 +31,7 @@ from exactmarkov.results.entries import Entries
 from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.classes.reasons import SeveralLaws
+from exactmarkov.solve.obstacles import no_method
 from exactmarkov.solve.solver import Solver
 
 _MOST_STATES, _MOST_CLASSES = 6, 4  # for display: those that a message names
@@ -141,6 +142,14 @@ class Classes(ABC, Generic[M, P, V]):
     @abstractmethod
     def why_period(self, place: Place | None, period: int) -> Reason:
         """Derive the period of a chain."""
+
+    def member(self, part: P, region: Region) -> Place:
+        """Return a state of a closed class. Only a mixture of laws needs it."""
+        raise no_method("the long run")
+
+    def mixed(self, shares: list[tuple[P, Expr]], region: Region) -> V:
+        """Return the sum of the laws of some classes, each times its share."""
+        raise no_method("the long run")
 
     def holding_terms(self, region: Region) -> Entries:
         """Return π_j/ν_j on the main class; if that is finite, this is p_j/Σ p_k·ν_k."""

@@ -33,7 +33,7 @@ from exactmarkov.solve.levels.examples import examples, general_states, method_o
 from exactmarkov.solve.levels.method import Method
 from exactmarkov.solve.levels.methods import choose, from_class, shape
 from exactmarkov.solve.levels.one_way import no_invariant_measure
-from exactmarkov.solve.levels.rates import holding_rates, holding_terms
+from exactmarkov.solve.levels.rates import holding_terms, mean_outflow
 from exactmarkov.solve.levels.shape import Shape
 from exactmarkov.solve.questions.longrun import InvariantMeasure, Stationary
 from exactmarkov.solve.relations import balance
@@ -243,8 +243,7 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
         return Generated(region, model.rules, model.levels.layout, forms, is_law)
 
     def mean_outflow(self, part: Members, region: Region) -> Expr:
-        law = self.entries(region, [Case(region, self.law(part, region))], is_law=True)
-        return law.sums([holding_rates(self.model, region)], lambda rate: rate)
+        return mean_outflow(self, part, region)
 
     def holding_terms(self, region: Region) -> Entries:
         is_infinite = self.main(None, region).infinite

@@ -17,7 +17,7 @@ from exactmarkov.results.entries import Combine
 from exactmarkov.results.form import Form
 from exactmarkov.results.generated import Generated
 from exactmarkov.series.convergence import COMPARISON, NO_TEST, Test
-from exactmarkov.solve.classes.view import AnyClasses
+from exactmarkov.solve.classes.view import AnyClasses, ClassOrRun
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.derived import Embedded
 from exactmarkov.solve.questions.longrun import StationaryDistributions
@@ -70,3 +70,9 @@ def by_phase(layout: Layout, region: Region, value: Witness) -> tuple[Expr, ...]
     every = region.declare([level], NONNEGATIVE, integer=True)
     points = (layout.point(level, phase) for phase in range(len(layout.templates)))
     return tuple(value(point, every).xreplace({level: K}) for point in points)
+
+
+def mean_outflow(view: AnyClasses, part: ClassOrRun, region: Region) -> Expr:
+    """Return Σ p_j·ν_j over a positive recurrent class of a model with rules."""
+    law = view.entries(region, [Case(region, view.law(part, region))], is_law=True)
+    return law.sums([holding_rates(view.model, region)], lambda rate: rate)

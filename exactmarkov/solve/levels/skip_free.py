@@ -44,13 +44,15 @@ class SkipFree(ByDrift):
         """Return the measure on the low levels: the flow up through each cut is the flow down."""
         values = [S.One]
         for level in range(1, self.levels.top):
-            rising = (
-                p * self.outflow(s for s in peeled(self.row((k, 0)), level) if s.amount >= level)
-                for k, p in enumerate(values)
-            )
-            down = self.outflow(step for step in self.row((level, 0)) if step.amount < level)
+            rising = (p * self._crossing(k, level, upwards=True) for k, p in enumerate(values))
+            down = self._crossing(level, level, upwards=False)
             values.append(sp.Add(*rising) / down)
         return values
+
+    def _crossing(self, source: int, cut: int, upwards: bool) -> Expr:
+        """Return the weight from a level to those from a cut on, or else to those below it."""
+        steps, at_most = peeled(self.row((source, 0)), cut), self.region.at_most
+        return self.outflow(s for s in steps if at_most(S(cut), S(s.amount)) == upwards)
 
     def measure(self) -> Form:
         """Return the generating function of the measure that is 1 at level 0."""

@@ -36,6 +36,7 @@ from exactmarkov.solve.levels.lines import SeparateLines
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown
 from exactmarkov.solve.levels.skip_free import LongBatches, SkipFree
 from exactmarkov.solve.relations import Relation
+from exactmarkov.solve.sized.examples import Recurrences
 from exactmarkov.teach.explain.page import Page, write
 from exactmarkov.teach.explain.series import apart, on_its_range, work
 
@@ -66,6 +67,10 @@ ROUTES: dict[type, str] = {
         "The jumps have one size and never leave a class, so each class is a birth–death model "
         "in steps of that size."
     ),
+    Recurrences: (
+        "Between the states at which the rules change, the equations are linear recurrences. "
+        "Those states' own equations fix the constants of their general solutions."
+    ),
     LinearRates: (
         "The rates are linear in the state, so the equations are a first-order differential "
         "equation for the generating function."
@@ -92,12 +97,12 @@ def example_rows(
 ) -> list[Equation]:
     """Write some defining equations, each with the range on which it holds."""
     rows = []
-    for relation, condition in examples:
+    for relation, condition, case in examples:
         place, factor, constant, terms = _lettered(page, (*relation[:3], tuple(relation.terms)))
         when = _lettered(page, condition)
         note = None if when is S.true else remark("for", when)
         lettered = Relation(place, factor, constant, terms)
-        rows.append(page.equation(lettered, unknown, condition=when, note=note))
+        rows.append(page.equation(lettered, unknown, condition=when & case, note=note))
     return rows
 
 
@@ -251,6 +256,12 @@ def _balance_examples(reason: reasons.BalanceExamples, page: Page) -> None:
 @write.register
 def _high_levels(reason: reasons.HighLevels, page: Page) -> None:
     page.say(ROUTES[reason.method])
+
+
+@write.register
+def _recurrences(reason: Recurrences, page: Page) -> None:
+    differenced = " Subtracting each from the next removes its sum." if reason.has_ranges else ""
+    page.say(ROUTES[Recurrences], differenced)
 
 
 @write.register

@@ -21,6 +21,7 @@ from exactmarkov.solve.levels.one_way import Climbing, CountingDown
 from exactmarkov.solve.levels.skip_free import LongBatches
 from exactmarkov.solve.passages.reasons import Differences, Elimination, SampleSteps
 from exactmarkov.solve.relations import first_step
+from exactmarkov.solve.sized.examples import Recurrences
 from exactmarkov.teach.explain.balance import (
     CONSTANT,
     ROOTS,
@@ -45,6 +46,7 @@ _ROUTES: dict[type | None, str] = {
         "Subtracting each equation from the next, once both are scaled, removes the sum over the "
         "states below. That leaves a recurrence of the first order for the differences."
     ),
+    Recurrences: ROUTES[Recurrences],
     SeparateLines: ROUTES[SeparateLines],
 }
 _ROUTES[LongBatches] = _ROUTES[Homogeneous]
@@ -189,7 +191,7 @@ def _recursion(
 ) -> list[Equation]:
     """Write each general equation that has a step both ways as one between two differences."""
     rows = []
-    for (place, _, reward, terms), condition in equations:
+    for (place, _, reward, terms), condition, _ in equations:
         weights = {other - place: weight.xreplace({INDEX: j}) for weight, other in terms}
         if place == INDEX and {-1, 1} <= weights.keys() and finite is not S.false:
             lower, upper = (minus(unknown(b), unknown(a)) for a, b in pairwise([j - 1, j, j + 1]))
