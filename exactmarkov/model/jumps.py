@@ -163,17 +163,32 @@ def unwound(expr: Basic, region: Region) -> Basic:
     def is_wound(node: Basic) -> bool:
         return isinstance(node, sp.Mod) and not node.args[1].is_number
 
-    def in_turns(node: sp.Mod) -> Expr:
+    def plain(node: sp.Mod) -> Expr:
         x, modulus = cast(tuple[Expr, Expr], node.args)
-        turns = range(_MOST_TURNS + 1)
-        least = next((-n for n in turns if region.always(x + n * modulus, NONNEGATIVE)), None)
-        most = next((n for n in turns if region.always((n + 1) * modulus - x, POSITIVE)), None)
-        if least is None or most is None:
+        if (found := (_in_turns if x.has(K) else _turned)(x, modulus, region)) is None:
             raise NoClosedFormError(
                 f"there is no method for {text(node)}, which may go round more than "
                 f"{_MOST_TURNS} times; give {text(modulus)} a value"
             )
-        branches = ((x - n * modulus, x < (n + 1) * modulus) for n in range(least, most))
-        return sp.Piecewise(*branches, (x - most * modulus, True))
+        return found
 
-    return expr.replace(is_wound, in_turns) if expr.has(sp.Mod) else expr
+    return expr.replace(is_wound, plain) if expr.has(sp.Mod) else expr
+
+
+def _turned(x: Expr, modulus: Expr, region: Region) -> Expr | None:
+    """Return a remainder, splitting the region by the number of turns."""
+    for n in sorted(range(-_MOST_TURNS, _MOST_TURNS + 1), key=abs):
+        if region.at_most(n * modulus, x) and not region.at_most((n + 1) * modulus, x):
+            return x - n * modulus
+    return None
+
+
+def _in_turns(x: Expr, modulus: Expr, region: Region) -> Expr | None:
+    """Return a remainder that varies with K, with a branch for each number of turns."""
+    turns = range(_MOST_TURNS + 1)
+    least = next((-n for n in turns if region.always(x + n * modulus, NONNEGATIVE)), None)
+    most = next((n for n in turns if region.always((n + 1) * modulus - x, POSITIVE)), None)
+    if least is None or most is None:
+        return None
+    branches = ((x - n * modulus, x < (n + 1) * modulus) for n in range(least, most))
+    return sp.Piecewise(*branches, (x - most * modulus, True))

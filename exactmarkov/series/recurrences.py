@@ -11,11 +11,13 @@ from typing import Any, NamedTuple, TypeVar
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import has_no_value, is_rational_function
 from exactmarkov.algebra.field import cancel, factored, is_zero
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONZERO
+from exactmarkov.algebra.size import size
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.series.operators import (
     Operator,
@@ -34,6 +36,8 @@ from exactmarkov.series.terms import along, at, described
 F = TypeVar("F", bound=Hashable)
 #: A formula in K for each unknown constant, and under None the part that has none.
 Combination = dict[Hashable, Expr]
+
+_MOST_SUMS, _LONGEST = 4, 120  # for giving up: those left standing, and the size of a coefficient
 
 
 class Recurrence(NamedTuple):
@@ -130,6 +134,8 @@ class _Solver(NamedTuple):
         for f, operator in pivot.operators.items():
             operators[f] = plus(operators.get(f, {}), after(factor, shift, operator), self.region)
         side = total(row.side, _applied({shift: factor}, pivot.side))
+        if any(size(entry) > _LONGEST for each in operators.values() for entry in each.values()):
+            raise UnsolvedError("its recurrences have coefficients that grow too long")
         return Recurrence({f: operator for f, operator in operators.items() if operator}, side)
 
     def single(self, operator: Operator, side: Combination, last: Expr) -> Combination:
@@ -147,8 +153,18 @@ class _Solver(NamedTuple):
             rest, ratio = left
             inner = self.single(adjoint({1: S.One, 0: -ratio}), side, last)
             return self.single(adjoint(rest), inner, last)
-        terms = " + ".join(f"({described(operator[s])})·x(k + {s})" for s in sorted(operator))
-        raise UnsolvedError(f"its recurrence {terms} = 0 has no solution in products and sums")
+        if not any(entry.has(K) for entry in operator.values()):
+            poly = sp.Add(
+                *(
+                    entry * names.unused("zxy", operator.values()) ** s
+                    for s, entry in operator.items()
+                )
+            )
+            raise UnsolvedError(
+                f"the characteristic equation of its recurrence, {described(poly)} = 0, has roots "
+                "that are neither rational in the parameters nor square roots of numbers"
+            )
+        raise UnsolvedError(f"its recurrence of order {n} has no solution in products and sums")
 
     def first_order(self, ratio: Expr, side: Combination, last: Expr) -> Combination:
         """Solve f(K + 1) = ratio·f(K) + side, by variation of the constant."""
@@ -161,6 +177,8 @@ class _Solver(NamedTuple):
             for constant, term in zip(side, aligned(list(side.values())), strict=True)
             if not is_zero(term, self.indexed)
         }
+        if len(sp.Tuple(*terms.values()).atoms(sp.Sum, sp.Product)) > _MOST_SUMS:
+            raise UnsolvedError("its recurrence leads to many sums that have no closed form")
         return {**terms, sp.Dummy("c"): product}
 
     def require_nonzero(self, factors: list[Expr], last: Expr) -> None:

@@ -1,4 +1,4 @@
-"""The long run: `PYTHONPATH=tests python -m random_models truncations 0 1000`, or `ways`.
+"""The long run: `PYTHONPATH=tests python -m random_models truncations 0 1000`, or `ways` or `sizes`.
 
 It prints each fault and each call that takes too long, and then the counts.
 """
@@ -9,12 +9,13 @@ import sys
 from collections import Counter
 from contextlib import contextmanager
 
+from random_models.sizes import against_numbers
 from random_models.trials import FAULTS, across_ways, against_truncations
 from tqdm import tqdm
 
 from exactmarkov.solve import gate
 
-TRIALS = {"truncations": against_truncations, "ways": across_ways}
+TRIALS = {"truncations": against_truncations, "ways": across_ways, "sizes": against_numbers}
 
 
 class OutOfTime(BaseException):

@@ -30,10 +30,18 @@ def may_hold(
     powers = (p.exp for fact, _ in facts for p in fact.atoms(sp.Pow) if p.exp.is_Integer)
     if any(abs(power) > _LARGEST_DEGREE for power in powers):
         return True
-    if not _Problem((), bounds).satisfiable(facts):
+    symbols = {symbol for fact, _ in facts for symbol in fact.free_symbols}
+    whole = symbols.intersection(integers)
+    is_counting = whole == symbols and all(_is_linear(fact) for fact, _ in facts)
+    if not is_counting and not _Problem((), bounds).satisfiable(facts):
         return False
-    whole = {symbol for fact, _ in facts for symbol in fact.free_symbols if symbol in integers}
     return not whole or _Problem(whole, bounds).satisfiable(facts)
+
+
+def _is_linear(expr: Expr) -> bool:
+    """Say whether the reals can add nothing to what z3 finds over the integers."""
+    terms = (term.as_coeff_Mul()[1] for term in sp.Add.make_args(expr))
+    return all(x.is_Atom or (isinstance(x, sp.Mod) and x.args[1].is_Integer) for x in terms)
 
 
 class _Session(threading.local):

@@ -20,6 +20,7 @@ from exactmarkov.algebra.unspecified import Converges, Term
 from exactmarkov.errors import InvalidModelError, TooLargeError, UndefinedError
 
 _MOST_REFINING = 3  # for speed: with more equations among real parameters, no case is refined
+_FEW = 4  # for speed: cases
 _SHORT = range(10)  # for speed: the lengths of the sums that are written out for a comparison
 
 
@@ -51,10 +52,17 @@ def joined(
         raise UndefinedError("no values of the parameters meet all the conditions")
     if all(isinstance(value, UndefinedError) for _, value in cases):
         raise cases[0].value
-    values = [
-        Case(part, S.NaN if isinstance(v, UndefinedError) else tidy(v, part, like))
-        for part, v in cases
-    ]
+    written: dict[int, Expr] = {}
+    for n, (part, value) in sorted(enumerate(cases), key=lambda x: len(x[1].region.solved)):
+        if isinstance(value, UndefinedError):
+            written[n] = S.NaN
+            continue
+        # For speed, a small size that a general formula serves gets no spelling of its own.
+        is_small = len(cases) > _FEW and (part.solved.keys() - region.solved.keys()) & part.integers
+        general = (x for x in dict.fromkeys(written.values()) if is_small and not x.is_number)
+        same = next((x for x in general if agrees(x, value, part)), None)
+        written[n] = tidy(value, part, like) if same is None else same
+    values = [Case(part, written[n]) for n, (part, _) in enumerate(cases)]
     return with_proved_digits(outside_in(piecewise(region, values)))
 
 

@@ -269,7 +269,9 @@ def _closed_classes(model: Description, question: ClosedClasses) -> dict[Hashabl
                     "of its states"
                 )
             found[cast(sp.Set, view.states([part]))] = []
-        elif isinstance(states := view.states([part]), sp.Range):  # entered at an end
+        elif isinstance(states := view.states([part]), sp.Set):  # on a line, entered at an end
+            if not isinstance(model, BirthDeath):
+                raise no_method("absorption")
             found[states] = [part.first] if part.infinite else [part.first, part.last]
         else:
             label = states[0] if len(states) == 1 else frozenset(states)

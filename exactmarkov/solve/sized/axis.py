@@ -6,7 +6,8 @@ d, a level is d values of the long coordinate, and the remainder is part of the 
 
 import itertools
 import math
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import sympy as sp
@@ -29,7 +30,7 @@ LEVEL = names.dummy("k", "the level in a zone", integer=True)
 #: The values of the other coordinates, and last the remainder of the long one.
 Phase = tuple[int, ...]
 
-_MOST_PHASES = 60  # for giving up
+_MOST_PHASES, _MOST_WORK = 60, 700  # for giving up
 
 
 class OutOfReachError(NoClosedFormError):
@@ -49,6 +50,7 @@ class Axis:
     model: Countable
     position: int
     stride: int
+    _work: Counter[None] = field(default_factory=Counter, compare=False)
 
     @classmethod
     def of(cls, model: Countable) -> "Axis":
@@ -66,6 +68,12 @@ class Axis:
         if stride * sp.prod(high - low + 1 for low, high in others) > _MOST_PHASES:
             raise OutOfReachError(f"it has more than {_MOST_PHASES} phases")
         return cls(model, long[0], stride)
+
+    def spend(self, effort: int) -> None:
+        """Count the work on one question, in which writing the equations of a zone is 1."""
+        self._work[None] += effort
+        if self._work[None] > _MOST_WORK:
+            raise OutOfReachError("its breakpoints and small sizes make too many cases")
 
     @cached_property
     def phases(self) -> list[Phase]:

@@ -7,7 +7,7 @@ the cuts, and zones too short to have an inside, split the region: so small size
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TypeVar
 
 import sympy as sp
@@ -16,7 +16,7 @@ from sympy import Expr, S
 from exactmarkov.algebra.field import coefficients_in
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region, Split
-from exactmarkov.algebra.signs import ZERO, flipped
+from exactmarkov.algebra.signs import NEGATIVE, ZERO, flipped
 from exactmarkov.model.states import Coordinates
 from exactmarkov.solve.sized.axis import LEVEL, Axis, OutOfReachError
 from exactmarkov.solve.sized.conveyors import Conveyor, Row, Step, row
@@ -150,13 +150,28 @@ class Cutting:
     @cached_property
     def beginnings(self) -> list[Zone]:
         """The zones in which a start may lie. A start with symbols of its own forces no split."""
-        axis, region, found = self.axis, self.region, []
-        if self.starts is None:
-            found = [Zone(phase, *ends) for phase in axis.phases for ends in self._ranges]
-        for start in self.starts or ():
-            cases = region.cases(partial(self.node, start))
-            found += [node.zone for _, node in cases]
+        zones = [Zone(phase, *ends) for phase in self.axis.phases for ends in self._ranges]
+        found = [
+            z
+            for z in zones
+            if self.starts is None or any(self._may_hold(z, x) for x in self.starts)
+        ]
         return [zone for zone in dict.fromkeys(found) if self.on(zone, self._is_state(zone))]
+
+    def _may_hold(self, zone: Zone, point: Coordinates) -> bool:
+        span, entries = self.axis.span(*zone), list(self.region.reduce(sp.Tuple(*point)))
+        value = entries.pop(self.axis.position)
+        gaps = (x - y for x, y in zip(entries, zone.phase, strict=False))
+        rooms = (x for x in (value - span.first, span.last - value) if not x.has(sp.oo, -sp.oo))
+        if point in self.points:
+            return zone == self.node(point, self.region).zone
+        signs = self.region.plain_signs
+        is_other_remainder = value.is_Integer and value % self.axis.stride != zone.phase[-1]
+        return (
+            not is_other_remainder
+            and all(0 in signs(gap) for gap in gaps)
+            and all(signs(x) != NEGATIVE for x in rooms)
+        )
 
     def _is_state(self, zone: Zone) -> Callable[[Expr, Region], bool]:
         where = self.axis.model.where_at
@@ -178,6 +193,7 @@ class Cutting:
         """The equations of the zones that may be reached."""
         rows, zones = Rows({}, {}, {}), list(self.beginnings)
         for zone in zones:
+            self.axis.spend(1)
             if not zone.is_point and (zone.last - zone.first).is_Integer:
                 self.require_length(zone, _SHORT + 1)
             rows.diagonal[zone], steps = self._row(zone)

@@ -9,10 +9,8 @@ credits of an energy game, in which the rim of a zone plays against us.
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 
-import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.linear.system import components, reachable
@@ -20,8 +18,8 @@ from exactmarkov.solve.sized.rows import Edge, Rows, Zone, at_level
 
 #: A zone, and whether the rank rises (1) or falls (−1) with the level.
 Position = tuple[Zone, int]
-#: The moves of a state, each with its change of the rank apart from the constants.
-Choices = list[tuple[Position, Fraction]]
+#: The moves of a state, each with twice its change of the rank, apart from the constants.
+Choices = list[tuple[Position, int]]
 
 
 @dataclass(frozen=True)
@@ -63,8 +61,10 @@ class Graph:
         sure = set(goals)
         possible = self.may_lead_to(sure)
         while sure != possible:
+            rows = self.rows.equations()
+            stuck = {zone for (zone, _), edges in rows if sure.isdisjoint(e.zone for e in edges)}
             found = (self._ranked(possible - sure, sure, centre) for centre in self._centres)
-            if not (more := next(filter(None, found), None)):
+            if not (more := possible - sure - stuck or next(filter(None, found), None)):
                 break
             sure |= more
         return sure
@@ -85,18 +85,22 @@ class Graph:
             if not any(edge.zone in sure for edge in edges):
                 for side in (side for side in (1, -1) if (zone, side) in states):
                     states[zone, side].append(_choices(level, side, edges, centre))
-        # Each move costs a little, so that a cycle must lower the level to lower the rank.
-        toll = Fraction(1, 2 * len(states) + 1)
-        changes = [abs(x) for each in states.values() for moves in each for _, x in moves]
-        ceiling = len(states) * (max(changes, default=0) + toll)
-        credit: dict[Position, Fraction | float] = dict.fromkeys(states, Fraction(0))
+        # Each move costs a toll of 1 and a level counts for more than any cycle's tolls, so that
+        # a cycle lowers the rank just if it lowers the level.
+        unit = len(states) + 1
+        steepest = (
+            max((abs(x) for moves in each for _, x in moves), default=0) for each in states.values()
+        )
+        ceiling = unit * sum(steepest) + len(states)
+        credit: dict[Position, float] = dict.fromkeys(states, 0)
         is_settled = False
         while not is_settled:
             is_settled = True
             for position, each in states.items():
                 needs = (
                     min(
-                        (x + toll + credit.get(end, math.inf) for end, x in moves), default=math.inf
+                        (unit * x + 1 + credit.get(end, math.inf) for end, x in moves),
+                        default=math.inf,
                     )
                     for moves in each
                 )
@@ -116,7 +120,7 @@ def _choices(level: Expr, side: int, edges: list[Edge], centre: Expr) -> Choices
         ends = (edge.zone.first, edge.zone.last) if edge.level is None else [edge.level]
         for end in (end for end in ends if not end.is_infinite):
             for other in (1, -1):
-                change = sp.expand(other * (end - centre) - side * (level - centre))
-                if change.is_Rational:
-                    found.append(((edge.zone, other), Fraction(change.p, change.q)))
+                change = 2 * other * (end - centre) - 2 * side * (level - centre)
+                if change.is_Integer:
+                    found.append(((edge.zone, other), int(change)))
     return found

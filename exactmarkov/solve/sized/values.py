@@ -33,6 +33,8 @@ from exactmarkov.solve.sized.axis import LEVEL, OutOfReachError
 from exactmarkov.solve.sized.cutting import Cutting
 from exactmarkov.solve.sized.rows import Edge, Rows, Zone, at_level, image, inverse
 
+_EFFORT = 4  # of a recurrence, for each order, beside that of writing it
+
 
 class Track(NamedTuple):
     """A long zone, run through in one direction: its level is a formula ±K + c."""
@@ -125,6 +127,7 @@ class _System:
         width = max(shifts) - min(shifts)
         for track in tracks:
             self.cutting.require_length(track.zone, width)
+        self.cutting.axis.spend(_EFFORT * len(tracks) * max(width, 1))
         firsts, lasts = zip(*(track.ends for track in tracks), strict=True)
         first = min(firsts, key=lambda end: end - firsts[0])
         last = max(lasts, key=lambda end: 0 if end.is_infinite else end - lasts[0])
