@@ -135,7 +135,7 @@ class Form(NamedTuple):
 
 
 def _up_to(function: Expr, order: int, region: Region) -> Expr:
-    """Drop the powers Z^b that lie beyond a coefficient; for the others, b is split into numbers."""
+    """Drop the powers Z^b that lie beyond a coefficient; for the others, split b into numbers."""
 
     def cut_off(power: Expr) -> Expr:
         low = (n for n in range(order + 3) if region.at_most(power.exp, sp.Integer(n)))

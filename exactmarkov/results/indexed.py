@@ -220,7 +220,7 @@ class Indexed(Entries):
         return rows
 
     def by_ranges(self) -> list[Indexed]:
-        """Cut the states where the formula changes, if the cuts have one order for all parameters."""
+        """Cut the states where the formula changes, if the cuts always have the same order."""
         whole, region = self.formula, self.region
         _, general = min(whole.cases, key=lambda c: (len(c.region.solved), -len(c.value.pieces)))
         pieces = general.pieces

@@ -1,4 +1,4 @@
-"""The long run: `PYTHONPATH=tests python -m random_models truncations 0 1000`, or `ways` or `sizes`.
+"""The long run: `PYTHONPATH=tests python -m random_models truncations 0 1000`.
 
 It prints each fault and each call that takes too long, and then the counts.
 """

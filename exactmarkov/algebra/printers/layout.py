@@ -1,7 +1,7 @@
 """The order of terms and factors, which text and LaTeX share: 1 − ρ, never −ρ + 1."""
 
 from collections.abc import Callable, Sequence
-from itertools import product
+from itertools import permutations, product
 from typing import ClassVar
 
 import sympy as sp
@@ -45,6 +45,32 @@ def _clause_order(clause: Boolean) -> tuple[object, ...]:
     """Order the parts of a condition: equations first, then brackets, and N ∈ ℤ last."""
     compound, equation = isinstance(clause, sp.And | sp.Or), isinstance(clause, sp.Eq)
     return _is_wholeness(clause), compound, not equation, sp.default_sort_key(clause)
+
+
+def _chained(parts: Sequence[Boolean]) -> list[list[Boolean]]:
+    """Group the parts of a conjunction, so that c > 1 and c ≤ 2 become the chain 1 < c ≤ 2."""
+    rising = {
+        part: part.reversed if isinstance(part, sp.Gt | sp.Ge) else part
+        for part in parts
+        if isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge) and not part.has(*STATEMENTS)
+    }
+    chains = [[part] for part in parts]
+
+    def links(low: list[Boolean], high: list[Boolean]) -> bool:
+        if low[-1] not in rising or high[0] not in rising:
+            return False
+        middle = rising[low[-1]].rhs
+        return bool(middle == rising[high[0]].lhs and not middle.is_number)
+
+    while pair := next((pair for pair in permutations(chains, 2) if links(*pair)), None):
+        low, high = pair
+        chains.remove(high)
+        low.extend(high)
+    return [[rising[part] for part in chain] if len(chain) > 1 else chain for chain in chains]
+
+
+def _is_chain(condition: Boolean) -> bool:
+    return isinstance(condition, sp.And) and len(_chained(condition.args)) == 1
 
 
 def lead_in(conditions: Sequence[Boolean], position: int) -> str:
@@ -262,7 +288,16 @@ class Arrangement:
     def _print_And(self, condition: Boolean) -> str:
         word = self._sign(" and " if isinstance(condition, sp.And) else " or ")
         parts = sorted(condition.args, key=_clause_order)
-        return word.join(self._operand(part, isinstance(part, sp.And | sp.Or)) for part in parts)
+        clauses = _chained(parts) if isinstance(condition, sp.And) else [[x] for x in parts]
+        return word.join(map(self._clause, clauses))
+
+    def _clause(self, links: list[Boolean]) -> str:
+        """Write one part of a condition, or rising inequalities as a chain."""
+        first, *others = links
+        if not others:
+            return self._operand(first, isinstance(first, sp.And | sp.Or) and not _is_chain(first))
+        rest = (f"{self._sign(link.rel_op)} {self._print(link.rhs)}" for link in links)
+        return " ".join([self._print(first.lhs), *rest])
 
     _print_Or = _print_And
 

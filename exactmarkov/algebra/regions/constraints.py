@@ -270,7 +270,7 @@ class Constraints:
         return region._pinched() if region and signs == ZERO and self.is_integer(expr) else region
 
     def _pinched(self) -> Self | None:
-        """Solve for an integer whose two bounds an equation has made one, as N = 1 does 0 ≤ i < N."""
+        """Solve for an integer whose bounds an equation has made one, as N = 1 does 0 ≤ i < N."""
         weak = (self.weakened(self.reduce(expr), signs) for expr, signs in self.facts)
         rooms = [
             sp.expand(expr * sum(signs))

@@ -65,7 +65,7 @@ class Steps:
     def of(cls, model: Countable) -> Steps | None:
         """Return the steps, if every state has the same ones."""
         rules, weights = model.rules, dict[Point, Expr]()
-        for move in (one for move in rules.moves for one in _one_by_one(move)):
+        for move in (one for rule in rules.moves for one in _one_by_one(rule)):
             shift = rules.shift(move)
             is_plain = move.guard is S.true and move.spread is None
             if not (is_plain and all(x.is_Integer for x in shift)):

@@ -96,11 +96,8 @@ class ZoneClasses(Classes[Countable, Part, Table]):
         def outline(parts: list[Part], region: Region) -> object:
             """Return the states of each class of several, and then all the others."""
             found = [{s for span in part.ranges for s in span.reduced(region)} for part in parts]
-            several = [
-                x
-                for part, x in zip(parts, found, strict=True)
-                if part.is_class and len(x) > 1 or part.is_class and not all(s.is_point for s in x)
-            ]
+            classes = (x for part, x in zip(parts, found, strict=True) if part.is_class)
+            several = [x for x in classes if len(x) > 1 or not all(s.is_point for s in x)]
             singles = (span for x in found if x not in several for span in x)
             return [set(spans.merged(x)) for x in (*several, singles)]
 

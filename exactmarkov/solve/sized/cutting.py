@@ -41,7 +41,7 @@ _MOST_CUTS = 60  # for giving up
 _MOST_RETRIES = 3  # for giving up: the times that rims are made points
 
 
-class Recut(Exception):  # noqa: N818
+class Recut(Exception):
     """New zones must begin at some levels. If that does not help, `why` is the obstacle."""
 
     def __init__(self, levels: Iterable[Expr], why: str, is_retry: bool = False) -> None:

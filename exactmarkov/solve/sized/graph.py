@@ -71,7 +71,7 @@ class Graph:
 
     @cached_property
     def _centres(self) -> list[Expr]:
-        """The levels about which ranks are measured; a reflection keeps the distance from its own."""
+        """The levels from which ranks are measured; a reflection keeps the distance to its own."""
         mirrors = (edge for edges in self.rows.general.values() for edge in edges if edge.slope < 0)
         halves = (at_level(edge.level, S.Zero).as_coeff_Add()[1] / 2 for edge in mirrors)
         return list(dict.fromkeys([S.Zero, *halves]))

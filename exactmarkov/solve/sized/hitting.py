@@ -41,8 +41,6 @@ from exactmarkov.solve.sized.tails import Entrance, Tail, censored, tails
 from exactmarkov.solve.sized.values import Values, solution
 from exactmarkov.solve.solver import Solution, Witness
 
-_UNPROVED = "it could not be proved, for every size, which states lead to which"
-
 
 @dataclass(frozen=True)
 class _Paths:

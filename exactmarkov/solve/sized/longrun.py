@@ -102,7 +102,7 @@ def _edges(rows: Rows, node: Node) -> list[Edge]:
 
 
 def _vanishes(gap: Expr, zone: Zone, region: Region) -> bool:
-    """Say whether a formula is 0 all over a zone; unless it is so identically, an end must refute it."""
+    """Say whether a formula is 0 all over a zone. If not identically, an end must refute it."""
     if zone.inside(region).is_always_zero(gap):
         return True
     end = zone.last if zone.first.is_infinite else zone.first

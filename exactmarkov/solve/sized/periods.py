@@ -78,7 +78,7 @@ def _edges(rows: Rows, node: Node, region: Region) -> Iterator[Edge]:
 
 
 def _colours_are_linear(rows: Rows) -> bool:
-    """Say whether each long zone has a step of one within it, which fixes its colours but for one."""
+    """Say whether each long zone has a step of one, so that one colour fixes its others."""
     return all(zone.is_real for zone in rows.zones) and all(
         any(edge.zone == zone and abs(edge.level - LEVEL) == 1 for edge in edges)
         for zone, edges in rows.general.items()

@@ -16,7 +16,7 @@ _LISTED = 1_000  # for display: a longer range of states is a set
 
 
 class Span(NamedTuple):
-    """The states whose long coordinate runs from `first` to `last`, between the other coordinates."""
+    """The states whose long coordinate runs from `first` to `last`, with the others fixed."""
 
     before: tuple[int, ...]
     after: tuple[int, ...]
@@ -108,9 +108,9 @@ def _interleaving(spans: list[Span]) -> tuple[Sequence[Span], Span] | None:
         alike = {s.first: s for s in spans if s[:2] == lowest[:2] and s.step == lowest.step}
         parts = [alike[x] for n in range(lowest.step) if (x := lowest.first + n) in alike]
         gaps = [0 if part.last == lowest.last else part.last - lowest.last for part in parts]
-        if len(parts) == lowest.step and all(sp.S(gap).is_Integer for gap in gaps):
-            if max(gaps) - min(gaps) < lowest.step:
-                return parts, lowest._replace(last=lowest.last + max(gaps), step=1, remainder=0)
+        is_complete = len(parts) == lowest.step and all(sp.S(gap).is_Integer for gap in gaps)
+        if is_complete and max(gaps) - min(gaps) < lowest.step:
+            return parts, lowest._replace(last=lowest.last + max(gaps), step=1, remainder=0)
     return None
 
 

@@ -141,7 +141,7 @@ class Tail:
         return self._solved(FirstStep(boundary, discount=discount))
 
     def earned(self, rewards: dict[Zone, Expr], problem: FirstStep) -> dict[Zone, Expr]:
-        """Return the total of a reward until an exit, with the problem's discount and `otherwise`."""
+        """Return the total reward until an exit, with the problem's discount and `otherwise`."""
         if problem.otherwise == 0 and all(rewards[zone] == 0 for zone in self.zones):
             return dict.fromkeys(self.zones, S.Zero)
         terms = [self._in_model(rewards[zone], len(self.exits)) for zone in self.zones]
