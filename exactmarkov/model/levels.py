@@ -10,8 +10,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -70,6 +70,11 @@ class Layout:
         """Return the state at a node."""
         point = self.point(level, phase)
         return point if len(point) > 1 else point[0]
+
+    def substituted(self, values: Mapping[Symbol, Expr]) -> Layout:
+        """Return the layout with values in the place of sizes."""
+        templates = (substitute(sp.Tuple(*each), values).args for each in self.templates)
+        return replace(self, templates=tuple(templates))
 
     def node(self, point: Coordinates, region: Region) -> tuple[Any, int] | None:
         """Return the level and phase of a point, or None if it has none."""

@@ -142,9 +142,10 @@ def _up_to(function: Expr, order: int, region: Region) -> Expr:
         return next((Z**n for n in low), S.Zero)
 
     powers = (p for p in function.atoms(sp.Pow) if p.base == Z and not p.exp.is_number)
-    return function.xreplace(
-        {p: cut_off(p) for p in sp.ordered(powers) if region.is_integer(p.exp)}
+    whole = (
+        p for p in powers if p.exp.free_symbols <= region.integers and region.is_integer(p.exp)
     )
+    return function.xreplace({p: cut_off(p) for p in sp.ordered(whole)})
 
 
 def _is_rational(function: Expr) -> bool:

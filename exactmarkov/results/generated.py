@@ -163,12 +163,11 @@ class Generated(Entries):
             new = set(region.symbols) - set(part.symbols)
             if inner := region if len(self.cases) == 1 else rebound(part, values, new):
                 cases += inner.cases(partial(form.substituted, values))
-        templates = (substitute(sp.Tuple(*each), values).args for each in self.layout.templates)
         return replace(
             self,
             region=region,
             rules=self.space.substituted_states(values).rules,
-            layout=replace(self.layout, templates=tuple(templates)),
+            layout=self.layout.substituted(values),
             cases=cases,
             last=substitute(self.last, values),
         )

@@ -97,6 +97,8 @@ def _product(entries: Product, point: Valuation) -> Sample:
 @sample.register
 def _generated(entries: Generated, point: Valuation) -> Sample:
     form, term_at = _case(entries.cases, point), _by_index(point)
+    sizes = {s: sp.Integer(int(x)) for s, x in point.items() if s in entries.region.integers}
+    layout = entries.layout.substituted(sizes)
 
     @cache
     def coefficients(function: Expr) -> list[Value]:
@@ -108,11 +110,9 @@ def _generated(entries: Generated, point: Valuation) -> Sample:
             return [x / _ON_CIRCLE / _RADIUS**j + _ALIASED for j, x in enumerate(sums)]
 
     def value(state: tuple[int, ...]) -> Value:
-        if (node := entries.layout.node(state, entries.region)) is None:
+        if (node := layout.node(state, entries.region)) is None:
             return fmpq(0)
         level, phase = node
-        if not isinstance(level, int):  # it is counted from a symbol
-            level = int(number_at(level, point))
         if form.functions is not None and level < _ON_CIRCLE:
             return coefficients(form.functions[phase])[level]
         return term_at(form.terms[phase] if form.terms else S.NaN, level)

@@ -18,8 +18,8 @@ from exactmarkov.model.levels import Node, NoLevelsError
 from exactmarkov.model.states import Coordinates
 from exactmarkov.results.classification import Ground, Nature
 from exactmarkov.results.distribution import Distribution
-from exactmarkov.results.entries import Entries
-from exactmarkov.results.form import Form
+from exactmarkov.results.entries import Entries, Z
+from exactmarkov.results.form import ROOT, Form
 from exactmarkov.results.generated import Generated
 from exactmarkov.results.listed import Listed
 from exactmarkov.results.reasons import Reason
@@ -27,7 +27,7 @@ from exactmarkov.results.series import Criterion, Series
 from exactmarkov.series.terms import along
 from exactmarkov.solve.classes import reasons
 from exactmarkov.solve.classes.structure import is_one_class, why_positive
-from exactmarkov.solve.classes.view import Classes, Members, as_set, by_graph, classes_of
+from exactmarkov.solve.classes.view import Classes, Members, as_set, by_graph
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.examples import examples, general_states, method_of
 from exactmarkov.solve.levels.method import Method
@@ -218,6 +218,20 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
             return self._listed(part, Stationary)
         return self._from(part)._method(region).law()
 
+    def member(self, part: Members, region: Region) -> Coordinates:
+        return self.model.levels.layout.point(*part.places[0])
+
+    def mixed(self, shares: list[tuple[Members, Expr]], region: Region) -> Form:
+        return _added([(share, self._in_phases(end, region)) for end, share in shares], region)
+
+    def _in_phases(self, part: Members, region: Region) -> Form:
+        """Return the law of a closed class, in each phase."""
+        if isinstance(law := self.law(part, region), Form):
+            return law
+        pairs = list(zip(part.places, law.values, strict=True))
+        phases = self.model.levels.phases
+        return Form(tuple(sp.Add(*(p * Z**k for (k, j), p in pairs if j == i)) for i in phases))
+
     def measure(self, part: Members, region: Region) -> Form | Listed | None:
         if not part.infinite:
             return self._listed(part, InvariantMeasure)
@@ -297,4 +311,16 @@ class LevelClasses(Classes[Countable, Members, Form | Listed]):
         yield reasons.LawInPhases(law, general_states(model), on_naturals)
 
 
-classes_of.register(Countable, LevelClasses)
+def _added(laws: list[tuple[Expr, Form]], region: Region) -> Form:
+    """Add up some laws with weights, as generating functions if they all have one."""
+    roots = {form.root for _, form in laws} - {ROOT}
+    if len(roots) > 1:
+        raise NoLevelsError("the laws of its closed classes have different characteristic roots")
+    first = laws[0][1]
+    phases = range(len(first.functions or first.terms or ()))
+    if all(form.functions for _, form in laws):
+        sums = (sp.Add(*(x * (form.functions or ())[i] for x, form in laws)) for i in phases)
+        return Form(tuple(sums), None, next(iter(roots), ROOT))
+    return Form(
+        None, tuple(sp.Add(*(x * form.term(i, region) for x, form in laws)) for i in phases)
+    )

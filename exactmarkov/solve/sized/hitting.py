@@ -210,10 +210,21 @@ def _powers(axis: Axis, question: FirstStepSolution, region: Region) -> list[_Pa
     return powers
 
 
+def _is_all_tail(axis: Axis, problem: FirstStep) -> bool:
+    """Say whether a problem is of the kind that its tail would be handed on as."""
+    model = axis.model
+    if model.rules.sizes or not all(map(model.is_concrete, problem.boundary)):
+        return False
+    is_half_line = sum(bool(end.is_infinite) for end in model.rules.box[axis.position]) == 1
+    return is_half_line and all(move.spread is None for move in model.rules.moves)
+
+
 @ZONES.answers(*FIRST_STEP_QUESTIONS)
 def _first_step(axis: Axis, question: FirstStepSolution) -> Solution[ByStart] | None:
     region, problem = question.region, question.problem
     if problem.reward.table or problem.otherwise not in (S.Zero, S.Infinity):
+        return None
+    if _is_all_tail(axis, problem):
         return None
     solving = partial(_powers, axis, question)
     if question.start is not None:

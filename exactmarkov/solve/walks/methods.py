@@ -159,7 +159,7 @@ def _is_narrow(model: OnLine, question: HittingAt) -> bool:
 @SIMPLE_WALK.answers(HittingAt)
 def _hitting_at(model: OnLine, question: HittingAt) -> Expr | None:
     time, region, stops = question.time, question.region, list(map(position, question.target))
-    if _are_few(model, [*question.start, *question.target], time, _FEW_STEPS):
+    if model.discrete and _are_few(model, [*question.start, *question.target], time, _FEW_STEPS):
         return None
     if not stops:
         return S.Zero
