@@ -7,6 +7,7 @@ from exactmarkov.solve import (
     each_start,  # noqa: F401
     engine,
     finite,
+    fitted,
     general,
     half_lines,
     in_time,  # noqa: F401  (this, and the passages, add methods to the solvers below)
@@ -29,6 +30,7 @@ from exactmarkov.solve.paths import means, restated, sentences  # noqa: F401
 engine.SOLVERS.extend(
     [
         sets.BY_SETS,
+        fitted.FITTED_ON_SETS,
         *means.SOLVERS,
         finite.FINITE,
         birth_death.BIRTH_DEATH,
@@ -49,6 +51,8 @@ engine.SOLVERS.extend(
         bursts.BURSTS,
         moments.MOMENTS,
         general.GENERAL,
+        fitted.FITTED_LAW,
+        fitted.FITTED,
         relabelled.AS_RULES,
         queues.BY_LAW,
         queues.SINGLE_SERVER,

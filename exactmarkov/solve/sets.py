@@ -44,10 +44,10 @@ from exactmarkov.solve.question import Question, questions_of
 from exactmarkov.solve.questions.evolution import LawAt
 from exactmarkov.solve.questions.longrun import AverageReward, Limit, TimeAverage
 from exactmarkov.solve.solver import Solution, Solver
+from exactmarkov.solve.window import SEARCH, SEARCH_IN_CASES
 
 R = TypeVar("R")
 Q = TypeVar("Q", bound=Question[object])
-_SEARCH = 400  # for giving up: the states to explore in search of all the entrances
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,8 @@ def _entered(
     except NoClosedFormError as refusal:
         if not start or not all(map(model.is_concrete, start)):
             raise
-        seen = search(lambda x: {} if any(stops(x)) else model.moves(x, region), start, _SEARCH)
+        budget = SEARCH_IN_CASES if model.domain.integers else SEARCH
+        seen = search(lambda x: {} if any(stops(x)) else model.moves(x, region), start, budget)
         if seen.obstacle:
             raise refusal from None
         return [[x for x in seen.before if stops(x)[n]] for n in range(len(events))]

@@ -37,8 +37,8 @@ WINDOW: Solver[Description] = Solver(
     "finitely many states", lambda m: m if isinstance(m, BirthDeath | Countable) else None
 )
 
-_SEARCH = 400  # for giving up: the states to explore in search of a finite set
-_SEARCH_IN_CASES = 20  # the same where a threshold is a symbol, so that each state has cases
+SEARCH = 400  # for giving up: the states to explore in search of a finite set
+SEARCH_IN_CASES = 20  # the same where a threshold is a symbol, so that each state has cases
 
 
 def window(model: Description, places: list[Place], region: Region) -> Finite:
@@ -111,7 +111,7 @@ def _budget(model: Description, start: StartLaw, stops: Collection[Place]) -> in
         tails = model.domain.cases(lambda region: model.rates(region).up.pieces[-1])
         if any(0 not in t.terms and (t.first - max(start)).is_nonpositive for _, t in tails):
             return 0
-    return _SEARCH_IN_CASES if model.domain.integers else _SEARCH
+    return SEARCH_IN_CASES if model.domain.integers else SEARCH
 
 
 def _has_one_graph(found: list[Case[Finite]]) -> bool:

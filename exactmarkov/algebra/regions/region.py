@@ -9,7 +9,7 @@ cases of their own.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 import sympy as sp
@@ -110,7 +110,11 @@ class Region(Constraints):
         """Say whether the sign is proved to be an allowed one everywhere. Never splits."""
         if self.plain_signs(expr) <= allowed:
             return True
-        return all(case.value for case in self.cases(lambda part: part.holds(expr, allowed)))
+        return self.everywhere(lambda part: part.holds(expr, allowed))
+
+    def everywhere(self, test: Callable[[Region], bool]) -> bool:
+        """Say whether a test holds on each part of the region; the first that fails ends it."""
+        return all(case.value for case in self._each_case(test))
 
     def vanishes(self, expr: Expr) -> bool:
         """Say whether an expression is 0; where that varies, the region is split."""
@@ -216,20 +220,24 @@ class Region(Constraints):
 
     def cases(self, compute: Callable[[Region], T]) -> list[Case[T]]:
         """Run a computation on each part of the region that its questions tell apart."""
-        done: list[Case[T]] = []
-        waiting = [self]
+        return list(self._each_case(compute))
+
+    def _each_case(self, compute: Callable[[Region], T]) -> Iterator[Case[T]]:
+        done, waiting = 0, [self]
         while waiting:
             region = waiting.pop()
             try:
-                done.append(Case(region, compute(region)))
+                value = compute(region)
             except Split as split:
                 known = split.expr.free_symbols <= set(region.symbols)
                 parts = [region.meet(split.expr, signs) for signs in split.parts if known]
                 if not known or region in parts:
                     raise UndecidedError(f"cannot tell the sign of {text(split.expr)}") from None
                 waiting += [part for part in reversed(parts) if part]
-                limits.require(len(done) + len(waiting), limits.CASES, "the number of cases")
-        return done
+                limits.require(done + len(waiting), limits.CASES, "the number of cases")
+            else:
+                done += 1
+                yield Case(region, value)
 
 
 def _next_split(sign: int, factors: list[tuple[Expr, Signs, int]], allowed: Signs) -> Split:

@@ -169,7 +169,7 @@ def _stationary(found: Balanced, question: Stationary) -> Solution[Distribution]
 def _why_weight(found: Balanced) -> Iterator[Reason]:
     model, polytope = found.model, found.polytope
     if not found.is_reversible:
-        yield ClosedNetwork(model, found.weight)
+        yield found.fit or ClosedNetwork(model, found.weight)
         return
     point, moves = sp.Tuple(*model.coordinates).xreplace(polytope.solved), []
     for shift in sorted(found.moves, reverse=True)[: len(found.moves) // 2]:

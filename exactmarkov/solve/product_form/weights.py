@@ -7,7 +7,7 @@ balance of each move, at a general state. A closed network has a product form ev
 reversible (Gordon and Newell).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import accumulate as running
@@ -22,14 +22,18 @@ from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.few import few_values
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import NONNEGATIVE, ZERO
+from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
+from exactmarkov.model.descent import descends
 from exactmarkov.model.polytopes import Polytope
 from exactmarkov.model.rules import Rules
+from exactmarkov.model.states import Coordinates, plain_point
+from exactmarkov.model.transposed import general_state
+from exactmarkov.results.reasons import Reason
 from exactmarkov.series import accumulate
 from exactmarkov.series.cases import SeqInCases
 from exactmarkov.series.pieces import sequence
@@ -55,6 +59,7 @@ class Balanced(NamedTuple):
     corner: dict[Symbol, Expr]
     weight: Expr = S.One
     is_reversible: bool = True
+    fit: Reason | None = None  # if the weight was fitted; there are then no `moves`
 
     def shifted(self, expr: sp.Basic, shift: Shift) -> sp.Basic:
         """Return a formula or a condition after a shift."""
@@ -78,21 +83,17 @@ class Balanced(NamedTuple):
 
 def balanced(model: Countable) -> Balanced | None:
     """Return the invariant measure of some rules, or None if they are not of either kind."""
-    orders = (
-        permutations(model.coordinates)
-        if len(model.coordinates) <= _MOST_ORDERED
-        else [model.coordinates]
-    )
+    orders = _orders(model.coordinates)
     if (bare := next(filter(None, (_on_a_polytope(model, x) for x in orders)), None)) is None:
         return None
     if all(tuple(map(neg, shift)) in bare.moves for shift in bare.moves):
         with suppress(InvalidModelError):  # a ratio has no value, as a move has no way back
-            weight = _along_a_path(bare)
+            weight = along_a_path(bare, [_ratio(bare, n) for n in range(len(bare.corner))])
             # The cases may be only those of the last states, where the main formula holds too.
             for each in [weight.args[0][0], weight] if weight.is_Piecewise else [weight]:
                 found = bare._replace(weight=each)
-                is_one = model.domain.is_always_zero(substitute(each, bare.corner) - 1)
-                if is_one and _has_detailed_balance(found) and _leads_to_the_corner(found):
+                is_unit = model.domain.is_always_zero(substitute(each, bare.corner) - 1)
+                if is_unit and _has_detailed_balance(found) and is_connected(found, [model.rules]):
                     return found
     if (nodes := closed_network(model)) is None:
         return None
@@ -104,19 +105,29 @@ def balanced(model: Countable) -> Balanced | None:
     return bare._replace(weight=weight, is_reversible=False)
 
 
+def _orders(symbols: Sequence[Symbol]) -> Iterable[Sequence[Symbol]]:
+    return permutations(symbols) if len(symbols) <= _MOST_ORDERED else [symbols]
+
+
 def _on_a_polytope(model: Countable, order: Sequence[Symbol]) -> Balanced | None:
-    """Read rules on a polytope whose variables all start from a number, at one state."""
+    """Read rules in several coordinates whose moves are all shifts."""
+    if len(order) < 2 or (bare := cornered(model, order)) is None:
+        return None
+    return bare._replace(moves=moves) if (moves := _by_shift(model.rules, bare.polytope)) else None
+
+
+def cornered(model: Countable, order: Sequence[Symbol]) -> Balanced | None:
+    """Read the states as a polytope whose variables all start from a number, at one state."""
     rules = model.rules
     polytope = Polytope.of(rules.where, order)
-    if len(order) < 2 or polytope is None or not polytope.variables:
+    if polytope is None or not polytope.variables:
         return None
     lows = dict(zip(rules.coordinates, (low for low, _ in rules.box), strict=True))
     corner = {x: lows[x] for x in polytope.variables}
     if not all(low.is_Integer and low >= 0 for low in corner.values()):
         return None
     is_state = all(model.domain.always(x.xreplace(corner), NONNEGATIVE) for x in polytope.sides)
-    moves = _by_shift(rules, polytope) if is_state else {}
-    return Balanced(model, polytope, moves, corner) if moves else None
+    return Balanced(model, polytope, {}, corner) if is_state else None
 
 
 def _by_shift(rules: Rules, polytope: Polytope) -> dict[Shift, Expr]:
@@ -156,7 +167,7 @@ def _ratio(found: Balanced, axis: int) -> Expr:
     return ratio
 
 
-def _along_a_path(found: Balanced) -> Expr:
+def along_a_path(found: Balanced, ratios: Sequence[Expr]) -> Expr:
     """Multiply the ratios from the corner, with the later variables still at their lowest."""
     variables, weight = found.polytope.variables, S.One
     for axis, variable in enumerate(variables):
@@ -164,7 +175,7 @@ def _along_a_path(found: Balanced) -> Expr:
         sides = tuple(side.xreplace(later) for side in found.polytope.sides)
         face = Polytope(variables[: axis + 1], sides, {})
         before = face.projected().region(found.model.domain) or found.model.domain
-        ratio = substitute(_ratio(found, axis), later | {variable: K})
+        ratio = substitute(ratios[axis], later | {variable: K})
         first, last = found.corner[variable], face.ends(variable)[1]
         if not ratio.has(*last.free_symbols, *found.model.rules.sizes) and last.free_symbols:
             last = S.Infinity  # an end that is a symbol would only bring cases
@@ -214,7 +225,7 @@ def _has_detailed_balance(found: Balanced) -> bool:
         forth, here, back, there = (region.resolve(region.reduce(part)) for part in parts)
         if region.vanishes(forth) or region.vanishes(back):
             return region.vanishes(forth) and region.vanishes(back)
-        return here != 0 and _is_one(back * there / (forth * here), region)
+        return here != 0 and is_one(back * there / (forth * here), region)
 
     for shift in (shift for shift in found.moves if shift > tuple(map(neg, shift))):
         states = found.possible(shift).region(found.model.domain)
@@ -223,39 +234,23 @@ def _has_detailed_balance(found: Balanced) -> bool:
     return True
 
 
-def _is_one(ratio: Expr, region: Region) -> bool:
+def is_one(ratio: Expr, region: Region) -> bool:
     """Prove that a ratio is 1; where an integer has only a few values, at each of them."""
     if region.is_always_zero(cancel(ratio - 1, region)):
         return True
     values = few_values(region, _FEW)
-    return ratio.has(*values) and _is_one(substitute(ratio, values), region)
+    return ratio.has(*values) and is_one(substitute(ratio, values), region)
 
 
-def _leads_to_the_corner(found: Balanced) -> bool:
-    """Find an order of the variables in which every other state has a move to an earlier one.
+def is_connected(found: Balanced, rules: Sequence[Rules]) -> bool:
+    """Find an order of the variables in which every other state has a move to an earlier one."""
+    model, first = found.model, found.first_state()
 
-    The lexicographic order has no infinite descent. Its next variable is one that some move
-    lowers, whenever it can be lowered, while the variables before it stay at their lowest.
-    """
-    variables = found.polytope.variables
+    def is_corner(place: Coordinates, region: Region) -> bool:
+        return model.same(place, plain_point(first), region)
 
-    def descends(axis: int, done: list[int], region: Region) -> bool:
-        return any(
-            all(region.holds(side, NONNEGATIVE) for side in found.possible(shift).sides)
-            and not region.vanishes(weight)
-            for shift, weight in found.moves.items()
-            if shift[axis] < 0 and not any(shift[n] for n in done)
-        )
-
-    def can_go_on(done: list[int], states: Region | None) -> bool:
-        if states is None or len(done) == len(variables):
-            return True
-        for axis in (n for n in range(len(variables)) if n not in done):
-            height = variables[axis] - found.corner[variables[axis]]
-            above = states.meet(height - 1, NONNEGATIVE)
-            cases = above.cases(partial(descends, axis, done)) if above else []
-            if all(x for _, x in cases) and can_go_on([*done, axis], states.meet(height, ZERO)):
-                return True
-        return False
-
-    return can_go_on([], found.polytope.region(found.model.domain))
+    states = general_state(model.rules, model.domain) or model.domain
+    return any(
+        descends(rules, model.coordinates, states, sp.Tuple(*order), is_corner)
+        for order in _orders(found.polytope.variables)
+    )
