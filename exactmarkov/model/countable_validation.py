@@ -146,11 +146,18 @@ def _general_factors(move: Move, rules: Rules) -> Iterator[tuple[Expr, Expr, Exp
 def _for_every_size(model: Countable) -> Region:
     """Narrow the domain by the weights and rows that depend neither on a size nor on the state.
 
-    So p < 1 is asked of a ring of any size, though on a ring of one the token never moves.
+    So p < 1 is asked of a ring of any size, though on a ring of one the token never moves, and
+    of a range of moves with the factor (1 − p)^m.
     """
     rules, domain = model.rules, model.domain
     if not rules.sizes or (states := general_state(model.rules, model.domain)) is None:
         return domain
+
+    for move in (move for move in rules.moves if move.spread is not None):
+        powers = (factor.as_base_exp() for factor in sp.Mul.make_args(move.weight))
+        for base in (base for base, exponent in powers if exponent.has(move.spread)):
+            if base.free_symbols.isdisjoint({*rules.variables(move), *rules.sizes}):
+                domain = where_signed(domain, base, POSITIVE) or domain
 
     def shares(region: Region) -> list[Expr]:
         found = jumps(rules, model.reduced(model.coordinates, region), region)

@@ -20,7 +20,11 @@ IsGoal = Callable[[Coordinates, Region], bool]
 
 
 def descends(
-    rules: Sequence[Rules], point: Sequence[Symbol], states: Region, rank: sp.Tuple, is_goal: IsGoal
+    rules: Sequence[Rules],
+    point: Sequence[Symbol],
+    states: Region,
+    rank: Sequence[Expr],
+    is_goal: IsGoal,
 ) -> bool:
     """Prove that each state is a goal, or has a move to one or to a lower rank, by some rules.
 
@@ -29,7 +33,7 @@ def descends(
 
     def change(source: Coordinates, target: Coordinates) -> Iterator[Expr]:
         ends = (dict(zip(point, map(sp.sympify, x), strict=True)) for x in (source, target))
-        before, after = (substitute(rank, end) for end in ends)
+        before, after = (substitute(sp.Tuple(*rank), end) for end in ends)
         return (sp.expand(y - x) for x, y in zip(before, after, strict=True))
 
     def rises(one: Rules) -> bool:

@@ -63,6 +63,9 @@ def _unlisted(rules: Rules, discrete: bool, premises: Premises) -> Description:
                 up, down, capacity, discrete, premises, layout.coordinates, lowest, rules.decimals
             )
         premises = premises.counting(counts(up) | counts(down))
+    if any(entry.has(sp.Mod) for move in rules.moves for entry in move.target) and rules.sizes:
+        # For speed: a range that goes round a ring is cut in many more ways than its moves are.
+        rules = replace(rules, moves=tuple(one for m in rules.moves for one in m.one_by_one()))
     domain = _declared(rules, premises)
     model = with_rules(rules, discrete=discrete, domain=domain, premises=premises)
     return countable_validation.validated(model)

@@ -100,7 +100,9 @@ def jumps(rules: Rules, place: Coordinates, region: Region) -> list[Jump]:
 
 
 def _plain(expr: Basic, region: Region) -> Expr:
-    return region.reduce(region.resolve(unwound(region.reduce(expr), region)))
+    if (reduced := region.reduce(expr)).has(sp.Mod):  # a size stays one where it has a value
+        reduced = region.reduce(unwound(expr, region))
+    return region.reduce(region.resolve(reduced))
 
 
 def _ranges(rules: Rules, move: Move, place: Coordinates, region: Region) -> Iterator[Jump]:

@@ -37,6 +37,7 @@ Bounds = tuple[Expr, Expr]
 Compiled = Callable[[Point], Any]
 
 _CORNER, _MOST_TRIED = 3, 300  # speed: values of each coordinate, and points, that are tried
+_WRITTEN_OUT = 100  # for speed: the most moves of a `for` that are taken one by one
 
 
 class Move(NamedTuple):
@@ -51,6 +52,17 @@ class Move(NamedTuple):
     weight: Expr
     spread: Symbol | None = None
     over: Boolean = S.true
+
+    def one_by_one(self) -> list[Move]:
+        """Write out a `for` over a few numbers."""
+        if self.spread is None or self.over.free_symbols != {self.spread}:
+            return [self]
+        ((low, high),) = bounds(self.over, [self.spread])
+        if not (low.is_Integer and high.is_Integer and high - low < _WRITTEN_OUT):
+            return [self]
+        parts = sp.Tuple(self.over, self.weight, *self.target)
+        each = (substitute(parts, {self.spread: S(n)}) for n in range(low, high + 1))
+        return [Move(self.text, self.guard, tuple(end), w) for holds, w, *end in each if holds]
 
     def refuse_nonsense(self, coordinates: tuple[Symbol, ...]) -> None:
         """Refuse an infinite weight, and a target or a step that is no whole number."""

@@ -6,7 +6,7 @@ So P − Q·f = 0 is a linear relation between the columns of the terms at the p
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import combinations_with_replacement, count, islice
+from itertools import combinations_with_replacement, islice
 from math import prod
 from typing import NamedTuple
 
@@ -20,8 +20,8 @@ from exactmarkov.linear.echelon import NoSolutionError, solved
 Point = tuple[int, ...]
 _VALUE = sp.Dummy("f")
 _PRIME = 2**61 - 1  # modulo which the relation is sought
-_SPARE = 8  # the rows beyond the columns, without which any table has a relation
-_MOST_TERMS = 250  # for giving up
+_HELD_OUT = 5  # the last fifth of a table only tests the relation that the rest suggests
+_MOST_TERMS, _HIGHEST_DEGREE = 250, 8  # for giving up
 
 
 class _Term(NamedTuple):
@@ -62,31 +62,33 @@ def fit(
     def residue(factor: Expr, point: Point) -> nmod:
         return nmod(at(factor, point).p, _PRIME) / at(factor, point).q
 
-    def columns(terms: Sequence[_Term]) -> nmod_mat:
-        rows = [[residue(t.factor, x) * t.monomial(x) for t in terms] for x in table]
+    def columns(terms: Sequence[_Term], points: Sequence[Point]) -> nmod_mat:
+        rows = [[residue(t.factor, x) * t.monomial(x) for t in terms] for x in points]
         return nmod_mat(rows, _PRIME)
 
-    most = min(len(table) - _SPARE, _MOST_TERMS)
-    terms = list(islice(_by_degree(len(variables), [S.One, *functions, _VALUE]), max(most, 0)))
-    related = [terms[n] for n in _first_relation(columns(terms))] if terms else []
+    points = list(table)
+    first = points[: -len(points) // _HELD_OUT]
+    terms = _by_degree(len(variables), [S.One, *functions, _VALUE])
+    related = list(islice(terms, min(len(first), _MOST_TERMS)))
+    related = [related[n] for n in _first_relation(columns(related, first))] if first else []
     if _VALUE not in (term.factor for term in related):
         return None
-    points = list(table)
+    independent = [points[n] for n in _pivots(columns(related, points).transpose().rref()[0])]
+    if len(independent) == len(related):
+        return None
     rows = [
         [(exact(x) if t.factor is _VALUE else at(t.factor, x)) * t.monomial(x) for t in related]
-        for x in (points[n] for n in _pivots(columns(related).transpose().rref()[0]))
+        for x in independent
     ]
-    if (coefficients := _null_vector(rows, len(related))) is None:
+    if (vector := _null_vector(rows, len(related))) is None:
         return None
-    parts = (
-        c * t.factor * t.monomial(variables) for c, t in zip(coefficients, related, strict=True)
-    )
+    parts = (c * t.factor * t.monomial(variables) for c, t in zip(vector, related, strict=True))
     rest, with_value = sp.Add(*parts).as_independent(_VALUE, as_Add=True)
     return cancel(-rest / with_value.xreplace({_VALUE: S.One}))
 
 
 def _by_degree(width: int, factors: Sequence[Expr]) -> Iterator[_Term]:
-    for degree in count():
+    for degree in range(_HIGHEST_DEGREE + 1):
         monomials = list(combinations_with_replacement(range(width), degree))
         yield from (_Term(factor, monomial) for factor in factors for monomial in monomials)
 

@@ -8,7 +8,7 @@ from sympy import Expr
 
 from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import POSITIVE
+from exactmarkov.algebra.signs import NONZERO
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import NotUniqueError
@@ -25,7 +25,6 @@ from exactmarkov.solve.product_form.weights import (
     is_connected,
     is_one,
 )
-from exactmarkov.solve.questions.longrun import TransitionRate
 from exactmarkov.solve.solver import Solver
 
 
@@ -52,19 +51,18 @@ def _conjecture(bare: Balanced) -> Expr | None:
         return weight
     point, ratios = sp.Tuple(*model.coordinates).xreplace(polytope.solved), []
     for variable in polytope.variables:
-        ratios.append(
-            samples.formula(partial(_ratios, tuple(int(x.diff(variable)) for x in point)))
-        )
-        if ratios[-1] is None:
+        step = tuple(int(x.diff(variable)) for x in point)
+        if (ratio := samples.formula(partial(_ratios, step))) is None:
             return None
+        ratios.append(ratio)
     return along_a_path(bare, ratios)
 
 
 def _is_balanced(found: Balanced, region: Region) -> bool:
-    """Say whether the weight is positive at a general state, and the flows in and out are equal."""
+    """Say whether the flows into and out of a general state are equal, and its weight is not 0."""
     model, rules = found.model, found.model.rules
     here = plain_point(region.reduce(sp.Tuple(*model.coordinates).xreplace(found.polytope.solved)))
-    if not region.holds(weight := region.resolve(rules.at(found.weight, here)), POSITIVE):
+    if not region.holds(weight := region.resolve(rules.at(found.weight, here)), NONZERO):
         return False
     outflow = sp.Add(*(jump.total(region) for jump in jumps(rules, here, region)))
     inflow = sp.Add(
@@ -77,7 +75,7 @@ def _is_balanced(found: Balanced, region: Region) -> bool:
 
 
 def _fitted(model: Countable) -> Balanced | None:
-    """Under a positive measure all classes are closed, so a move either way joins two states."""
+    """No state with a weight is transient, so a move in either direction joins two states."""
     bare = cornered(model, model.coordinates)
     if bare is None or not bare.polytope.is_bounded or model.rules.origin:
         return None
@@ -86,7 +84,7 @@ def _fitted(model: Countable) -> Balanced | None:
             return None
         states = bare.polytope.region(model.domain) or model.domain
         weight = simplified(weight / substitute(weight, bare.corner), states)
-        found = bare._replace(weight=weight, is_reversible=False, fit=Fit(model, weight, True))
+        found = bare._replace(weight=weight, is_reversible=False, fit=Fit(model, weight, None))
         if states.everywhere(partial(_is_balanced, found)):
             return found if is_connected(found, [model.rules, model.transposed]) else None
     return None
@@ -98,8 +96,4 @@ def _structure(model: Parametric) -> Balanced | None:
     return model.answers.remember("fitted law", partial(_fitted, model))
 
 
-FITTED_LAW = Solver(
-    "a fitted law",
-    _structure,
-    {kind: method for kind, method in ON_A_POLYTOPE.methods.items() if kind is not TransitionRate},
-)
+FITTED_LAW = Solver("a fitted law", _structure, ON_A_POLYTOPE.methods)

@@ -59,7 +59,7 @@ FITTED_ON_SETS = _OnSets(FITTED.name, FITTED.structure)
 
 @dataclass(frozen=True)
 class _Problem:
-    """A first-step problem in the point of an action. The first of the `stops` that holds counts."""
+    """A first-step problem in the point of an action. Of several `stops`, the first counts."""
 
     action: Action
     samples: Samples
@@ -114,13 +114,13 @@ class _Problem:
             for rank in self._ranks(centres)
         )
 
-    def _ranks(self, centres: Sequence[Coordinates]) -> Iterator[sp.Tuple]:
+    def _ranks(self, centres: Sequence[Coordinates]) -> Iterator[Sequence[Expr]]:
         """Yield the coordinates in each order and direction, and the distances to some states."""
         variables = self.samples.polytope.variables
         for signs in product((1, -1), repeat=len(variables)):
-            yield from (sp.Tuple(*x) for x in permutations(map(sp.Mul, signs, variables)))
+            yield from permutations(map(sp.Mul, signs, variables))
         for centre in centres:
-            yield sp.Tuple(sum(abs(x - y) for x, y in zip(self.action.point, centre, strict=True)))
+            yield [sum(abs(x - y) for x, y in zip(self.action.point, centre, strict=True))]
 
 
 def _never_rises(action: Action, region: Region) -> bool:
@@ -212,7 +212,7 @@ def _first_step(
         return part.resolve(action.at(x, place))
 
     def reasons() -> list[Fit]:
-        return [Fit(model, action.in_coordinates(powers[0]), False)]
+        return [Fit(model, action.in_coordinates(powers[0]), question.letter)]
 
     witnesses: list[Witness] = [partial(witness, x) for x in powers]
     if question.start is not None:

@@ -40,7 +40,7 @@ class Fit(Reason):
 
     model: Countable
     formula: Expr  # in the coordinates
-    is_measure: bool
+    letter: str | None  # of the unknowns of a first-step problem; None for an invariant measure
 
 
 def is_fittable(model: Parametric) -> TypeGuard[Countable]:
@@ -150,7 +150,8 @@ class Samples:
         def exact(key: Point) -> Expr:
             return with_parameters(key[width:])[key]
 
-        large = {x: f for x, f in table.items() if all(size > _SMALL for size in x[width:])}
+        in_order = sorted(table, key=max)
+        large = {x: table[x] for x in in_order if all(size > _SMALL for size in x[width:])}
         found = fit(self.variables, large, exact)
         if found is None and harmonic:
             found = fit(self.variables, large, exact, self._harmonic_numbers())

@@ -16,29 +16,14 @@ from flint import fmpz_mat
 from sympy import Expr, S
 from sympy.solvers.simplex import linprog
 
-from exactmarkov.algebra.substitution import substitute
 from exactmarkov.model.countable import Countable
-from exactmarkov.model.rules import Move, Point, Rules, bounds, linear
-
-_WRITTEN_OUT = 100  # for speed
+from exactmarkov.model.rules import Point, Rules, linear
 
 
 def hermite_basis(vectors: Sequence[Point]) -> list[Point]:
     """Return the echelon basis of the integer combinations of some vectors."""
     rows = fmpz_mat(list(map(list, vectors))).hnf().tolist() if vectors else []
     return [tuple(map(int, row)) for row in rows if any(row)]
-
-
-def _one_by_one(move: Move) -> list[Move]:
-    """Write out a `for` over a few numbers."""
-    if move.spread is None or move.over.free_symbols != {move.spread}:
-        return [move]
-    ((low, high),) = bounds(move.over, [move.spread])
-    if not (low.is_Integer and high.is_Integer and high - low < _WRITTEN_OUT):
-        return [move]
-    parts = sp.Tuple(move.over, move.weight, *move.target)
-    each = (substitute(parts, {move.spread: S(n)}) for n in range(low, high + 1))
-    return [Move(move.text, move.guard, tuple(end), w) for holds, w, *end in each if holds]
 
 
 def _stays_within(rules: Rules, steps: Sequence[Point]) -> bool:
@@ -65,7 +50,7 @@ class Steps:
     def of(cls, model: Countable) -> Steps | None:
         """Return the steps, if every state has the same ones."""
         rules, weights = model.rules, dict[Point, Expr]()
-        for move in (one for rule in rules.moves for one in _one_by_one(rule)):
+        for move in (one for rule in rules.moves for one in rule.one_by_one()):
             shift = rules.shift(move)
             is_plain = move.guard is S.true and move.spread is None
             if not (is_plain and all(x.is_Integer for x in shift)):

@@ -15,6 +15,7 @@ from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.names import K, dummy
+from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import narrowed
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
@@ -23,6 +24,7 @@ from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.errors import NoClosedFormError, UndecidedError, UndefinedError
 from exactmarkov.model.countable import Countable
+from exactmarkov.model.events import formula_of
 from exactmarkov.model.levels import NoLevelsError
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.model.polytopes import Polytope
@@ -162,7 +164,7 @@ def _stationary(found: Balanced, question: Stationary) -> Solution[Distribution]
         )
     entries = _entries(found, region, simplified(_mass(found), region))
     law = Distribution(entries, model.domain, model.law_name)
-    general = tuple(sp.Symbol(x.name) for x in model.coordinates)
+    general = model.rules.label(tuple(sp.Symbol(x.name) for x in model.coordinates))
     return Solution(law, lambda: [*_why_weight(found), reasons.LawInPhases(law, [general])])
 
 
@@ -243,11 +245,11 @@ def _period(found: Balanced, question: Period) -> Solution[int]:
 def _long_run(found: Balanced, question: Limit | TimeAverage) -> Distribution:
     model = found.model
     law = ask(model, Stationary(model.domain))
-    if isinstance(question, TimeAverage) or ask(model, Period(model.domain)) == 1:
+    if isinstance(question, TimeAverage) or (period := ask(model, Period(model.domain))) == 1:
         return law
-    if len(question.start) == 1:
-        raise oscillation("the chain", 2)
-    raise NoClosedFormError("the chain has period 2; ask for time_average(start)")
+    if len(question.start) == 1 and isinstance(period, int):
+        raise oscillation("the chain", period)
+    raise NoClosedFormError(f"the chain has period {text(period)}; ask for time_average(start)")
 
 
 @ON_A_POLYTOPE.answers(AverageReward)
@@ -264,6 +266,8 @@ def _transition_rate(found: Balanced, question: TransitionRate) -> Solution[Expr
     except UndefinedError as error:  # the rate may exist all the same
         raise NoClosedFormError(f"the transition rate needs a steady state, but {error}") from None
     region, flows = law.entries.region, []
+    if found.fit is not None:
+        return Solution(steady_mean(model, formula_of(model, model.outflow, region)))
     for shift, weight in found.moves.items():
         if not found.is_reversible or shift > tuple(map(neg, shift)):
             flow = found.possible(shift).total(weight * found.weight, region)

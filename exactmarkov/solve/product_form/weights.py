@@ -243,14 +243,18 @@ def is_one(ratio: Expr, region: Region) -> bool:
 
 
 def is_connected(found: Balanced, rules: Sequence[Rules]) -> bool:
-    """Find an order of the variables in which every other state has a move to an earlier one."""
-    model, first = found.model, found.first_state()
-
-    def is_corner(place: Coordinates, region: Region) -> bool:
-        return model.same(place, plain_point(first), region)
-
+    """Prove that all the states lead to the corner, or all to the one opposite."""
+    model, variables = found.model, found.polytope.variables
     states = general_state(model.rules, model.domain) or model.domain
+    corners = {1: found.first_state(), -1: tuple(high for _, high in model.rules.box)}
+
+    def is_corner(side: int, place: Coordinates, region: Region) -> bool:
+        return model.same(place, plain_point(corners[side]), region)
+
     return any(
-        descends(rules, model.coordinates, states, sp.Tuple(*order), is_corner)
-        for order in _orders(found.polytope.variables)
+        descends(
+            rules, model.coordinates, states, [side * x for x in order], partial(is_corner, side)
+        )
+        for side in ((1, -1) if found.polytope.is_bounded else (1,))
+        for order in _orders(variables)
     )

@@ -9,7 +9,6 @@ from exactmarkov.document.equations import Equation, Math, equal, formula, plus,
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.solve.classes.reasons import GeneralCase
-from exactmarkov.solve.fitted.samples import Fit
 from exactmarkov.solve.moments.growth import Plainly
 from exactmarkov.solve.moments.reasons import Martingale, MomentEquations, WholeLaw
 from exactmarkov.teach.explain.page import Page, write
@@ -118,26 +117,6 @@ def _moment_equations(reason: MomentEquations, page: Page) -> None:
 @write.register
 def _whole_law(reason: WholeLaw, page: Page) -> None:
     page.say("With their values at the start, these equations give", show=[reason.law])
-
-
-@write.register
-def _fit(reason: Fit, page: Page) -> None:
-    what, equations = ("measure", "balance") if reason.is_measure else ("solution", "first-step")
-    cases = " for the first few sizes" if reason.model.rules.sizes else " on the first few states"
-    state = page.unused("wx" if reason.is_measure else "xf").of(*reason.model.coordinates)
-    page.say(
-        f"Solved exactly{cases}, the {equations} equations suggest the {what}",
-        show=page.cases(state, reason.formula),
-    )
-    unique = "all the states communicate" if reason.is_measure else "every path comes to an end"
-    scale = ", up to a factor" if reason.is_measure else ""
-    page.say(
-        f"Put into the equation of a general state, it satisfies it identically. As {unique}, "
-        f"and meets only finitely many states, there is no other{scale}."
-        if not reason.is_measure
-        else f"Put into the equation of a general state, it satisfies it identically. As {unique}, "
-        f"there is no other{scale}."
-    )
 
 
 @write.register

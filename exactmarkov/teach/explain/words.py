@@ -4,6 +4,7 @@ from exactmarkov.teach.explain import (  # noqa: F401
     balance,
     elimination,
     first_steps,
+    fits,
     in_time,
     moments,
     passage,
