@@ -49,6 +49,10 @@ def checked_power(base: Expr, exponent: Expr) -> Expr:
     return base**exponent
 
 
+def _is_half_odd(x: Expr) -> bool:
+    return bool(x.is_Rational and x.q == 2)
+
+
 def checked_call(function: Callable[..., Expr], *arguments: Expr) -> Expr:
     """Apply a function, unless the result would be past the limits."""
     if function in _GROWING:
@@ -65,6 +69,8 @@ def checked_call(function: Callable[..., Expr], *arguments: Expr) -> Expr:
         return S.NaN
     if function is sp.Mod and arguments[1] == 0:
         return S.NaN
+    if function is sp.harmonic and len(arguments) == 1 and _is_half_odd(arguments[0]):
+        return sp.expand_func(function(*arguments))  # so that the ln 2 of two of them cancels
     return function(*arguments)
 
 

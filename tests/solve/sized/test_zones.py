@@ -1,0 +1,136 @@
+"""Solving with symbols and then substituting, against dense algebra on the numbered model."""
+
+from fractions import Fraction as F
+
+import pytest
+from oracles.numbered import Numbered, at, grid
+
+from exactmarkov import (
+    MarkovChain,
+    MarkovProcess,
+    NoClosedFormError,
+    NotUniqueError,
+    ParameterDependentError,
+)
+
+P = [F(2, 7), F(1, 2)]
+SIZES = [1, 2, 3, 4, 7]
+#: The rules, the bounds, the values to try, and the numbered model.
+MODELS = {
+    "a ring": (
+        {"k -> mod(k + 1, N)": "p", "k -> mod(k - 1, N)": "1 - p"},
+        "k < N",
+        {"N": SIZES, "p": P},
+        lambda N, p: Numbered(range(N), lambda k: [((k + 1) % N, p), ((k - 1) % N, 1 - p)]),
+    ),
+    "umbrellas": (
+        {"0 -> N": 1, "k -> N - k if k > 0": "1 - p", "k -> N - k + 1 if k > 0": "p"},
+        "k <= N",
+        {"N": SIZES, "p": P},
+        lambda N, p: Numbered(
+            range(N + 1), lambda k: [(N - k, 1 - p), (N - k + 1, p)] if k else [(N, 1)]
+        ),
+    ),
+    "runs": (
+        {"k -> k + 1": "p", "k -> 0": "1 - p"},
+        "k <= N",
+        {"N": SIZES, "p": P},
+        lambda N, p: Numbered(range(N + 1), lambda k: [(k + 1, p), (0, 1 - p)]),
+    ),
+    "falls and a refill": (
+        {"k -> m for 0 <= m < k": "1/k", "0 -> N": 1},
+        "k <= N",
+        {"N": SIZES},
+        lambda N: Numbered(range(N + 1), lambda k: [(m, F(1, k)) for m in range(k)] or [(N, 1)]),
+    ),
+    "a threshold": (
+        {"k -> k + 1": "1/2", "k -> 0 if k >= c": "1/3"},
+        "k <= N and c <= N",
+        {"N": SIZES, "c": [1, 2, 4]},
+        lambda N, c: Numbered(range(N + 1), lambda k: [(k + 1, F(1, 2)), (0, F(k >= c, 3))]),
+    ),
+    "two up and one down": (
+        {"k -> min(k + 2, N)": "1/7", "k -> k - 1": "6/7"},
+        "k <= N",
+        {"N": SIZES},
+        lambda N: Numbered(range(N + 1), lambda k: [(min(k + 2, N), F(1, 7)), (k - 1, F(6, 7))]),
+    ),
+}
+
+
+def built(name, kind=MarkovChain):
+    """Return a model, and its numbered twins with their values."""
+    rules, where, values, numbered = MODELS[name]
+    points = (x for x in grid(*values.items()) if x.get("c", 0) <= x["N"])
+    return kind.from_rules(rules, where=where), [(x, numbered(**x)) for x in points]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_law_is_right_from_the_smallest_size_up(name):
+    model, twins = built(name)
+    law = model.stationary()
+    general, mean = law["j"], law.mean()
+    for values, twin in twins:
+        expected = twin.law()
+        assert {j: at(general, values | {"j": j}) for j in twin.states} == expected
+        assert at(mean, values) == sum(j * p for j, p in expected.items())
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_hitting_time_is_right_from_the_smallest_size_up(name):
+    model, twins = built(name, MarkovProcess)
+    general = model.mean_hitting_time(0, start="i")
+    for values, twin in twins:
+        assert {i: at(general, values | {"i": i}) for i in twin.states} == twin.time_to([0])
+
+
+def test_a_variance_and_a_law_by_start():
+    model, twins = built("runs")
+    variance, means = model.hitting_time("N", 0).variance(), model.mean_hitting_time("N")
+    for values, twin in twins:
+        first = twin.time_to([values["N"]])
+        second = twin.first_step({values["N"]: 0}, lambda k, first=first: 2 * first[k] - 1)
+        assert at(variance, values) == second[0] - first[0] ** 2
+        assert dict(means.subs(values).items()) == first
+
+
+def test_a_threshold_on_infinitely_many_levels():
+    rules = {
+        "(k, 0) -> (k + 1, 0) if k < N - 1": "λ",
+        "(k, 0) -> (k + 1, 1) if k = N - 1": "λ",
+        "(k, 1) -> (k + 1, 1)": "λ",
+        "(k, 1) -> (k - 1, 1) if k > 1": "μ",
+        "(1, 1) -> (0, 0)": "μ",
+    }
+    law = MarkovProcess.from_rules(rules, where="g <= 1", start=(0, 0)).stationary()
+    for size in (1, 2, 5):  # Heyman's N-policy adds (N − 1)/2 to the mean of M/M/1
+        assert at(law.expect("k"), {"N": size, "lamda": 1, "mu": 3}) == F(size, 2)
+
+
+def test_the_period_of_a_ring_depends_on_its_size():
+    model, _ = built("a ring")
+    with pytest.raises(
+        ParameterDependentError, match=r"1 if mod\(N, 2\) = 1; 2 if mod\(N, 2\) = 0"
+    ):
+        model.period()
+
+
+def test_steps_of_two_make_two_classes():
+    model = MarkovProcess.from_rules({"k -> k + 2": 1, "k -> k - 2": 2}, where="k <= N")
+    assert model.is_irreducible() is False
+    with pytest.raises(NotUniqueError):
+        model.stationary()
+    odd = Numbered(range(1, 8, 2), lambda k: [(k + 2, 1), (k - 2, 2)]).law()
+    assert at(model.limit(1)[3], {"N": 7}) == odd[3]
+
+
+def test_harmonic_numbers_of_halves_become_fractions():
+    rules = {"k -> max(k - 2, 0) if k > 0": "1/2", "k -> k - 2": "(1 - k/N)/2"}
+    time = MarkovProcess.from_rules(rules, where="k <= N").mean_hitting_time(1, start="i")
+    assert time.subs(N=5, i=3) == 1 / (F(1, 2) + F(1, 5))
+
+
+def test_a_refusal_says_what_was_found_and_what_to_try():
+    model = MarkovChain.from_rules({"k -> floor(k/2)": "1/2", "k -> k + 1": "1/2"}, where="k <= N")
+    with pytest.raises(NoClosedFormError, match=r"a fraction of itself.*subs or truncated"):
+        model.stationary()
