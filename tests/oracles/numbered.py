@@ -1,4 +1,4 @@
-"""A model whose sizes are numbers, from a Python function for its moves, solved by dense algebra."""
+"""A model with numbers for its sizes, given by a Python function and solved by dense algebra."""
 
 from itertools import product
 

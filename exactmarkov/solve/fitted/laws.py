@@ -11,12 +11,11 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONZERO
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
-from exactmarkov.errors import NotUniqueError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.jumps import jumps
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.model.states import plain_point
-from exactmarkov.solve.fitted.samples import Fit, Sample, Samples, is_fittable
+from exactmarkov.solve.fitted.samples import MISHAPS, Fit, Sample, Samples, is_fittable
 from exactmarkov.solve.product_form import ON_A_POLYTOPE
 from exactmarkov.solve.product_form.weights import (
     Balanced,
@@ -79,7 +78,7 @@ def _fitted(model: Countable) -> Balanced | None:
     bare = cornered(model, model.coordinates)
     if bare is None or not bare.polytope.is_bounded or model.rules.origin:
         return None
-    with suppress(NotUniqueError):
+    with suppress(*MISHAPS):
         if (weight := _conjecture(bare)) is None:
             return None
         states = bare.polytope.region(model.domain) or model.domain

@@ -32,7 +32,7 @@ from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.on_demand import OnDemand, Tabulated
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.equations import FirstStep
-from exactmarkov.solve.fitted.samples import Fit, Sample, Samples, is_fittable
+from exactmarkov.solve.fitted.samples import MISHAPS, Fit, Sample, Samples, is_fittable
 from exactmarkov.solve.moments.terms import has_value
 from exactmarkov.solve.passages.starts import from_start
 from exactmarkov.solve.questions.hitting import (
@@ -205,7 +205,11 @@ def _first_step(
     model: Countable, question: FirstStepSolution, until_absorbed: bool = False
 ) -> Solution[ByStart] | None:
     region, action = question.region, Action(model, question.region)
-    if (powers := _powers(action, question, until_absorbed)) is None:
+    try:
+        powers = _powers(action, question, until_absorbed)
+    except MISHAPS:
+        return None
+    if powers is None:
         return None
 
     def witness(x: Expr, place: Place, part: Region) -> Expr:

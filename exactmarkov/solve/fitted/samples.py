@@ -16,6 +16,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import relation
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.algebra.unspecified import sequences_among
+from exactmarkov.errors import InvalidModelError, NotUniqueError, TooLargeError, UndefinedError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.parametric import Parametric
@@ -33,6 +34,8 @@ _MOST_SYMBOLS = 4  # for giving up: the coordinates and the sizes together
 _STATES = 70  # that are solved for each of those symbols, and a little more
 _MOST_EXCEPTIONS = 12  # for giving up: the states of small sizes that are cases of their own
 _CEILINGS = (60, 16, 10, 7)  # on the total of 1, 2, … coordinates that have no bound
+#: What a sample or a wrong fit may raise. It says nothing of the model, so the solver declines.
+MISHAPS = (InvalidModelError, NotUniqueError, TooLargeError, UndefinedError, ZeroDivisionError)
 
 
 class Fit(Reason):

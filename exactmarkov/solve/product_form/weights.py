@@ -25,7 +25,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import substitute
-from exactmarkov.errors import InvalidModelError
+from exactmarkov.errors import InvalidModelError, UndefinedError
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.descent import descends
@@ -87,7 +87,7 @@ def balanced(model: Countable) -> Balanced | None:
     if (bare := next(filter(None, (_on_a_polytope(model, x) for x in orders)), None)) is None:
         return None
     if all(tuple(map(neg, shift)) in bare.moves for shift in bare.moves):
-        with suppress(InvalidModelError):  # a ratio has no value, as a move has no way back
+        with suppress(InvalidModelError, UndefinedError):  # a move has no way back
             weight = along_a_path(bare, [_ratio(bare, n) for n in range(len(bare.corner))])
             # The cases may be only those of the last states, where the main formula holds too.
             for each in [weight.args[0][0], weight] if weight.is_Piecewise else [weight]:

@@ -30,7 +30,7 @@ LEVEL = names.dummy("k", "the level in a zone", integer=True)
 #: The values of the other coordinates, and last the remainder of the long one.
 Phase = tuple[int, ...]
 
-_MOST_PHASES, _MOST_WORK = 60, 700  # for giving up
+_MOST_PHASES, _MOST_WORK = 60, 400  # for giving up
 
 
 class OutOfReachError(NoClosedFormError):
@@ -73,7 +73,9 @@ class Axis:
         """Count the work on one question, in which writing the equations of a zone is 1."""
         self._work[None] += effort
         if self._work[None] > _MOST_WORK:
-            raise OutOfReachError("its breakpoints and small sizes make too many cases")
+            raise OutOfReachError(
+                "its breakpoints make too many cases, or formulas too long to use"
+            )
 
     @cached_property
     def phases(self) -> list[Phase]:

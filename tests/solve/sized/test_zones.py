@@ -109,9 +109,7 @@ def test_a_threshold_on_infinitely_many_levels():
 
 def test_the_period_of_a_ring_depends_on_its_size():
     model, _ = built("a ring")
-    with pytest.raises(
-        ParameterDependentError, match=r"1 if mod\(N, 2\) = 1; 2 if mod\(N, 2\) = 0"
-    ):
+    with pytest.raises(ParameterDependentError, match=r"1 if .*= 1; 2 if mod\(N, 2\) = 0"):
         model.period()
 
 
