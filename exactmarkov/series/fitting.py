@@ -68,7 +68,8 @@ def fit(
 
     points = list(table)
     first = points[: -len(points) // _HELD_OUT]
-    terms = _by_degree(len(variables), [S.One, *functions, _VALUE])
+    counts = [len(set(column)) for column in zip(*first, strict=True)]
+    terms = _by_degree(counts, [S.One, *functions, _VALUE])
     related = list(islice(terms, min(len(first), _MOST_TERMS)))
     related = [related[n] for n in _first_relation(columns(related, first))] if first else []
     if _VALUE not in (term.factor for term in related):
@@ -87,9 +88,11 @@ def fit(
     return cancel(-rest / with_value.xreplace({_VALUE: S.One}))
 
 
-def _by_degree(width: int, factors: Sequence[Expr]) -> Iterator[_Term]:
+def _by_degree(counts: Sequence[int], factors: Sequence[Expr]) -> Iterator[_Term]:
+    """Yield the terms in which each variable has a lower degree than it has values."""
     for degree in range(_HIGHEST_DEGREE + 1):
-        monomials = list(combinations_with_replacement(range(width), degree))
+        choices = combinations_with_replacement(range(len(counts)), degree)
+        monomials = [x for x in choices if all(x.count(n) < most for n, most in enumerate(counts))]
         yield from (_Term(factor, monomial) for factor in factors for monomial in monomials)
 
 

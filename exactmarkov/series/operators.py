@@ -10,7 +10,6 @@ from exactmarkov.algebra.field import Field, cancel, coefficients_in, factored
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.quadratic import Quadratic, simple_root
-from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.series.terms import along, at
 
 #: The coefficient of each power of E. None of them is 0.
@@ -117,6 +116,6 @@ def _roots(poly: Expr, region: Region) -> Iterator[Expr]:
     for parts in sorted(factors, key=len):
         if len(parts) == 2 and parts[0] != 0:
             yield cancel(-parts[0] / parts[1])
-        elif len(parts) == 3 and region.always(Quadratic(*parts).discriminant, POSITIVE):
+        elif len(parts) == 3 and Quadratic(*parts).discriminant.is_positive:
             # The root of the greater size, in which nothing cancels.
             yield simple_root(parts, -region.sign(parts[1]) or 1, region)

@@ -20,10 +20,18 @@ def aligned(exprs: Sequence[Expr]) -> list[Expr]:
     >>> aligned([sp.Sum(1/m, (m, 1, n + 1)) - sp.Sum(1/m, (m, 1, n))])
     [1/(n + 1)]
     """
-    whole = sp.Tuple(*exprs)
+    whole = sp.Tuple(*exprs).replace(_is_of_reciprocals, _as_reciprocal)
     while changes := _moved(whole):
         whole = whole.xreplace(changes)
     return list(whole)
+
+
+def _is_of_reciprocals(node: sp.Basic) -> bool:
+    return isinstance(node, sp.Product) and sp.numer(node.function) == 1
+
+
+def _as_reciprocal(product: sp.Product) -> Expr:
+    return 1 / sp.Product(1 / product.function, *product.limits)
 
 
 def _moved(whole: sp.Tuple) -> dict[Expr, Expr]:

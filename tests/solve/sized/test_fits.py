@@ -102,6 +102,13 @@ def test_a_fit_with_harmonic_numbers_and_a_constant():
     assert "identically" in str(falls.explain.mean_hitting_time(0))
 
 
+def test_a_fit_beside_a_phase_that_plays_no_part():
+    rules = {"(k, g) -> (k + 1, g)": 1, "(k, g) -> (k - 1, g)": 1, "(k, g) -> (k, 1 - g)": "c"}
+    ladder = MarkovProcess.from_rules(rules, where="k <= N and g <= 1")
+    time = ladder.mean_hitting_time([("N", 0), ("N", 1)], (0, 0))
+    assert [time.subs(N=n) for n in (1, 2, 9)] == [1, 1 + 2, 45]  # from k to k + 1 it is k + 1
+
+
 def test_a_pattern_that_ends_beyond_the_samples_is_not_returned():
     late = {rule: f"({weight})*max(1, a - 40)" for rule, weight in URN.items()}
     with pytest.raises(NoClosedFormError):

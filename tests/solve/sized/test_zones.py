@@ -107,6 +107,22 @@ def test_a_threshold_on_infinitely_many_levels():
         assert at(law.expect("k"), {"N": size, "lamda": 1, "mu": 3}) == F(size, 2)
 
 
+def test_a_phase_that_the_lowest_level_never_enters():
+    rules = {"(k, 1) -> (k + 1, 1)": "λ", "(k, 1) -> (k - 1, 1)": "μ"}
+    rules |= {"(k, 1) -> (k, 0) if k > 0": "α", "(k, 0) -> (k, 1)": "β"}
+    law = MarkovProcess.from_rules(rules, where="k <= N and g <= 1", start=(0, 1)).stationary()
+    idle = at(law[0, 1], {"N": 2, "lamda": 1, "mu": 2, "alpha": 1, "beta": 3})
+    assert idle == 1 / (1 + (1 + F(1, 3)) * (F(1, 2) + F(1, 4)))  # by detailed balance
+
+
+def test_runs_with_unspecified_chances():
+    runs = MarkovChain.from_rules({"k -> k + 1": "p_k", "k -> 0": "1 - p_k"}, where="k <= N")
+    time = runs.mean_hitting_time("N", 0).subs({"p_k": "1/(k + 2)"})
+    for size in (1, 2, 5):
+        twin = Numbered(range(size + 1), lambda k: [(k + 1, F(1, k + 2)), (0, F(k + 1, k + 2))])
+        assert at(time, {"N": size}) == twin.time_to([size])[0]
+
+
 def test_the_period_of_a_ring_depends_on_its_size():
     model, _ = built("a ring")
     with pytest.raises(ParameterDependentError, match=r"1 if .*= 1; 2 if mod\(N, 2\) = 0"):
