@@ -22,6 +22,7 @@ from exactmarkov.series.hypergeometric import hypergeometric_sum
 from exactmarkov.series.numeric import InfiniteSum
 from exactmarkov.series.reciprocals import sum_of_fractions
 from exactmarkov.series.root_sums import over_roots
+from exactmarkov.series.shifts import aligned
 from exactmarkov.series.terms import along, at, fresh_index, kernels, moving, ratio, unbound
 from exactmarkov.series.unspecified import polynomial_part, without_idle_terms
 
@@ -45,8 +46,20 @@ def summed(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     if count.is_Integer and count <= _WRITTEN_OUT:
         return _one_by_one(term, first, count, region)
     if is_unspecified(term := without_idle_terms(term, region)):
-        return _general(term, first, last, region)
+        closed = None if last is S.Infinity else _telescoped(term, first, last, region)
+        return _general(term, first, last, region) if closed is None else closed
     return _by_kernels(term, first, last, region)
+
+
+def _telescoped(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
+    """Sum a multiple of the differences of a product, such as (1 − p_k)·p_0⋯p_{k−1}."""
+    (term,) = aligned([term])
+    for product in (node for node in moving(term) if isinstance(node, sp.Product)):
+        _, step = aligned([product, at(product, K + 1) - product])
+        if not (scale := cancel(term / step, along(region))).has(K):
+            after, before = (evaluated(product, end, region) for end in (last + 1, first))
+            return scale * (after - before)
+    return None
 
 
 def _general(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
