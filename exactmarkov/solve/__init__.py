@@ -49,6 +49,7 @@ engine.SOLVERS.extend(
         product_form.WITH_LEVELS,
         sized.ZONES,
         bursts.BURSTS,
+        sized.FEW_STEPS,
         moments.MOMENTS,
         general.GENERAL,
         fitted.FITTED_LAW,

@@ -1,11 +1,12 @@
 """Sums of one term over nearly the same range, written over one range so that they combine."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import permutations, product
 
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, Signs
 
@@ -96,6 +97,18 @@ def _is_regular(term: Expr, region: Region, index: Expr = S.Zero) -> bool:
     if isinstance(term, sp.factorial):
         return signs(term.args[0]) <= NONNEGATIVE
     return bool(term.is_Add or term.is_Mul or isinstance(term, sp.exp | sp.besseli | sp.binomial))
+
+
+def overlapping_sums(expr: Expr, region: Region) -> Iterator[Expr]:
+    """Yield an expression with a sum cut after the end of a shorter one, which may then cancel."""
+    sums = [node for family in kindred_sums(expr) for node in family if not node.has(K, S.Infinity)]
+    for short, long in permutations(sums, 2):
+        (first, middle), (start, last) = _ends(short), _ends(long)
+        if first == start and _parts(short) == _parts(long) and not (last - middle).is_number:
+            gaps = (middle - first + 1, last - middle)
+            if all(region.plain_signs(gap) <= NONNEGATIVE for gap in gaps):
+                rest = sp.Sum(long.function, (long.variables[0], middle + 1, last))
+                yield expr.xreplace({long: short + rest})
 
 
 def lengthened_harmonics(expr: Expr) -> Iterator[Expr]:

@@ -29,7 +29,12 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.size import size
 from exactmarkov.algebra.spelling.gathering import gathered
 from exactmarkov.algebra.spelling.products import ProductWriter
-from exactmarkov.algebra.spelling.ranges import common_ranges, kindred_sums, lengthened_harmonics
+from exactmarkov.algebra.spelling.ranges import (
+    common_ranges,
+    kindred_sums,
+    lengthened_harmonics,
+    overlapping_sums,
+)
 from exactmarkov.algebra.spelling.surds import cancelling_sums, high_powers, without_cancellation
 from exactmarkov.algebra.unspecified import Term
 from exactmarkov.errors import TooLargeError
@@ -69,13 +74,13 @@ def tidy(expr: Expr, region: Region, like: Expr = S.One) -> Expr:
 def _best(expr: Expr, region: Region, like: Expr) -> Expr:
     """Return the shortest spelling, also over the ways to align the ranges of sums."""
     like = sp.Tuple(expr, like)
-    best = _shortest(expr, region, like)
-    for family in kindred_sums(expr) if expr.has(sp.Sum) else ():
+    best, has_sums = _shortest(expr, region, like), expr.has(sp.Sum)
+    for family in kindred_sums(expr) if has_sums else ():
         options = [expr.xreplace(changes) for changes in common_ranges(family, region)]
         spelled = [(_shortest(option, region, like), option) for option in options]
         best, expr = min([*spelled, (best, expr)], key=lambda pair: size(pair[0]))
-    longer = (_shortest(option, region, like) for option in lengthened_harmonics(expr))
-    return min([best, *longer], key=size)
+    others = [*lengthened_harmonics(expr), *(overlapping_sums(expr, region) if has_sums else ())]
+    return min([best, *(_shortest(option, region, like) for option in others)], key=size)
 
 
 def _shortest(expr: Expr, region: Region, like: Expr) -> Expr:

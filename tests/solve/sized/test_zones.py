@@ -3,6 +3,7 @@
 from fractions import Fraction as F
 
 import pytest
+import sympy as sp
 from oracles.numbered import Numbered, at, grid
 
 from exactmarkov import (
@@ -94,6 +95,16 @@ def test_a_variance_and_a_law_by_start():
         assert dict(means.subs(values).items()) == first
 
 
+@pytest.mark.parametrize("name", ["a ring", "umbrellas"])
+def test_a_few_steps_through_states_that_are_symbols(name):
+    model, twins = built(name)
+    back, mean = model.probability(0, 0, 4), model.distribution(3, 0).mean()
+    for values, twin in twins:
+        step = twin.generator + sp.eye(len(twin.states))
+        assert at(back, values) == (step**4)[0, 0]
+        assert at(mean, values) == (step**3)[0, :].dot(twin.states)
+
+
 def test_a_threshold_on_infinitely_many_levels():
     rules = {
         "(k, 0) -> (k + 1, 0) if k < N - 1": "λ",
@@ -121,6 +132,11 @@ def test_runs_with_unspecified_chances():
     for size in (1, 2, 5):
         twin = Numbered(range(size + 1), lambda k: [(k + 1, F(1, k + 2)), (0, F(k + 1, k + 2))])
         assert at(time, {"N": size}) == twin.time_to([size])[0]
+
+
+def test_a_ring_with_unspecified_rates_prints_one_sum():
+    ring = MarkovProcess.from_rules({"k -> mod(k + 1, N)": "ν_k"}, where="k < N")
+    assert str(ring.mean_hitting_time(0, "i")) == "Σ_{k=i..N − 1} 1/ν_k if i ≥ 1; 0 otherwise"
 
 
 def test_the_period_of_a_ring_depends_on_its_size():
