@@ -7,6 +7,7 @@ import tempfile
 from contextlib import suppress
 from functools import partial
 from itertools import permutations
+from operator import methodcaller
 from pathlib import Path
 
 import models
@@ -15,7 +16,15 @@ from solvers import all_values, model_of, satisfies_equations
 from stopwatch import measure
 from sympy import Rational
 
-from exactmarkov import MarkovChain, MarkovProcess, TooLargeError, numeric, patterns, queue
+from exactmarkov import (
+    MarkovChain,
+    MarkovProcess,
+    NoClosedFormError,
+    TooLargeError,
+    numeric,
+    patterns,
+    queue,
+)
 
 _EXAMPLE = Path(__file__).parents[2] / "examples" / "mm1.toml"
 _MEGABYTES = 1000
@@ -94,10 +103,20 @@ def _asking(build, sentence):
     return prepare, lambda _: True
 
 
+def _of_rules(rules, where, question, kind=MarkovChain):
+    """Return the preparation of a question with its model; the parser is built beforehand."""
+
+    def prepare():
+        MarkovChain([[1]]).ask("P_0(X_1 = 0)")
+        return lambda: repr(question(kind.from_rules(rules, where=where)))
+
+    return prepare, bool
+
+
 def _refused(call):
     def prepare():
         def run():
-            with suppress(TooLargeError):
+            with suppress(TooLargeError, NoClosedFormError):
                 return call()
 
         return run
@@ -119,6 +138,34 @@ def _fair_ruin():
 
 _WORD = "HTHHTTHTHTHHHTTHTHTH"
 _UP = Rational(3, 7)
+_RING = {"k -> mod(k + 1, N)": "p", "k -> mod(k - 1, N)": "1 - p"}
+_UMBRELLAS = {"0 -> N": 1, "k -> N - k if k > 0": "1 - p", "k -> N - k + 1 if k > 0": "p"}
+_STOCK = {"k -> k - 1": "λ", "k -> S if k <= s": "μ"}
+_AGES = {"k -> k + 1": "p_k", "k -> 0": "1 - p_k"}
+_WALK = {"k -> k + 1": "p", "k -> k - 1": "1 - p"}
+_URN = {"k -> k + 1": "1 - k/N", "k -> k - 1": "k/N"}
+_LAMPS = {"k -> N - k + m for 0 <= m <= k": "binomial(k, m)*p^m*(1 - p)^(k - m)"}
+_DIE = {"k -> mod(k + m, N) for 1 <= m <= 6": "1/6"}
+_GAMBLERS = {
+    f"(a, b) -> (a + {x}, b + {y}) if a > 0 and b > 0 and a + b < N": "1/6"
+    for x, y in [(1, -1), (-1, 1), (1, 0), (-1, 0), (0, 1), (0, -1)]
+}
+_HALVING = {"k -> floor(k/2)": "1/2", "k -> k + 1": "1/2"}
+_LAW = methodcaller("stationary")
+_ANY_SIZE = {
+    "umbrellas, the law": (_UMBRELLAS, "k <= N", _LAW),
+    "a biased ring, hitting": (_RING, "k < N", methodcaller("mean_hitting_time", 0)),
+    "a biased ring, eigenvalues": (_RING, "k < N", methodcaller("eigenvalues")),
+    "an (s, S) stock, the law": (_STOCK, "k <= S and s < S", _LAW, MarkovProcess),
+    "ages with general p_k, the law": (_AGES, "k >= 0", _LAW),
+    "a walk after n steps": (_WALK, "-oo < k < oo", methodcaller("probability", 0, "j", "n")),
+    "Ehrenfest's urn, a variance at n": (_URN, "k <= N", methodcaller("ask", "Var_i(X_n)")),
+}
+_FITTED = {
+    "lamps that are replaced, the law": (_LAMPS, "k <= N", _LAW),
+    "a die on a ring, the law": (_DIE, "k < N", _LAW),
+    "three gamblers, the duration": (_GAMBLERS, "a + b <= N", methodcaller("mean_absorption_time")),
+}
 #: The preparation, the check and the seconds allowed.
 TARGETS = {
     "grid, M/M/1/K": (*_grid(_finite_queue, K=10, λ=_span(0.5, 1.5), μ=1), 0.1),
@@ -179,6 +226,12 @@ TARGETS = {
     "ask, refusing the cover time of 40 states": (
         *_refused(lambda: model_of(models.full(40)).ask("E_0[cover]")),
         2,
+    ),
+    **{f"general, {name}": (*_of_rules(*each), 1) for name, each in _ANY_SIZE.items()},
+    **{f"general, fitted: {name}": (*_of_rules(*each), 5) for name, each in _FITTED.items()},
+    "general, refusing a jump to k/2": (
+        *_refused(lambda: MarkovChain.from_rules(_HALVING, where="k <= N").stationary()),
+        5,
     ),
     "diagram of a complete graph of 15": (
         *_plain(lambda: model_of(models.full(15)).diagram().tikz()),

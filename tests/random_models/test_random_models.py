@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 
 import pytest
+from random_models.sizes import against_numbers
 from random_models.trials import FAULTS, across_ways, against_truncations
 
 
@@ -19,3 +20,8 @@ def test_every_answer_agrees_with_truncations(seed):
 @pytest.mark.parametrize("seed", [6, 9, 12, 27])
 def test_every_way_to_build_a_model_gives_the_same_answers(seed):
     require_agreement(list(across_ways(seed, nullcontext)))
+
+
+@pytest.mark.parametrize("seed", [1, 3, 4])
+def test_a_symbolic_size_agrees_with_each_number(seed):
+    require_agreement(list(against_numbers(seed, nullcontext)))
