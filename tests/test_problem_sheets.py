@@ -5,7 +5,7 @@ import pytest
 import sympy as sp
 from flint import fmpq
 
-from exactmarkov import MarkovChain, MarkovProcess, NoClosedFormError, text
+from exactmarkov import MarkovChain, MarkovProcess, text
 from exactmarkov.algebra.certified.enclosure import to_float
 from exactmarkov.algebra.names import K
 
@@ -33,8 +33,8 @@ def test_busy_period() -> None:
     assert value(busy.moment(3), lamda=1, mu=2) == 36
     assert value(busy.laplace(0), lamda=3, mu=2) == R(2, 3)
     assert text(busy.pdf(0)) == "μ"
-    with pytest.raises(NoClosedFormError):
-        busy.cdf("t")
+    density = lambda t: mpmath.exp(-3 * t) * mpmath.besseli(1, 8**0.5 * t) * 2**0.5 / t  # noqa: E731
+    assert float(busy.cdf("t").subs(λ=1, μ=2, t=1)) == pytest.approx(mpmath.quad(density, [0, 1]))
 
 
 @pytest.mark.parametrize("up", [1, 2, 3])

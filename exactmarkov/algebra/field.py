@@ -149,6 +149,10 @@ class Field:
     def _convert(self, expr: Expr) -> Element:
         if expr.is_Add or expr.is_Mul:
             first, *rest = map(self, expr.args)
+            if expr.is_Add and self._has_powers_of_surds:
+                return reduce(
+                    lambda a, b: self.normal(a + self.normal(b)), rest, self.normal(first)
+                )
             return sum(rest, first) if expr.is_Add else reduce(_product, rest, first)
         if expr.is_Pow and expr.exp.is_Integer:
             base, exponent = self(expr.base), int(expr.exp)
@@ -194,6 +198,16 @@ class Field:
                 relations.append((self._slots[family], 2 * step.q, self(S.One)))
         return sorted(relations, key=lambda r: -sp.count_ops(self.generators[r[0]]))
 
+    @cached_property
+    def _has_powers_of_surds(self) -> bool:
+        """Whether a generator is one such as (1 + √5)^N.
+
+        Denominators in those are then given a rational leading coefficient, so that two which
+        differ by a constant factor are seen to be one.
+        """
+        bases = (family.base for family in self._steps if not family.exponent.is_number)
+        return any(base.is_Add and base.is_number for base in bases)
+
     @property
     def has_roots(self) -> bool:
         """Whether some generator is a root, such as √2."""
@@ -204,8 +218,9 @@ class Field:
         for slot, degree, value in self._relations:
             root = self.generator(slot)
             top, bottom = (_lowered(p, slot, degree, value, root) for p in (element.p, element.q))
-            if degree == 2 and bottom.p.degrees()[slot] and self._is_surd(bottom):
-                conjugate = bottom.at(slot, -root)
+            lead = _leading(bottom, slot) if self._has_powers_of_surds else bottom
+            if degree == 2 and lead.p.degrees()[slot] and self._is_surd(lead):
+                conjugate = lead.at(slot, -root)
                 top, bottom = (
                     _lowered(x.p, slot, 2, value, root) / RationalFunction.of(x.q)
                     for x in (top * conjugate, bottom * conjugate)
@@ -301,6 +316,13 @@ def _terms_of_power(poly: fmpz_mpoly, exponent: int) -> int:
     """Bound the length of a power by its degrees, and by the multinomial theorem."""
     dense = math.prod(int(degree) * exponent + 1 for degree in poly.degrees())
     return min(dense, math.comb(len(poly) + exponent - 1, exponent)) if len(poly) > 1 else 1
+
+
+def _leading(element: RationalFunction, slot: int) -> RationalFunction:
+    """Return the leading coefficient of a numerator in all the variables but one."""
+    terms = [(m[:slot] + m[slot + 1 :], m[slot], c) for m, c in element.p.terms()]
+    highest, root = max(others for others, _, _ in terms), element.p.context().gen(slot)
+    return RationalFunction.of(sum(c * root**n for others, n, c in terms if others == highest))
 
 
 def _lowered(poly: fmpz_mpoly, slot: int, degree: int, value: Element, root: Element) -> Element:

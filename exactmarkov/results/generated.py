@@ -137,6 +137,10 @@ class Generated(Entries):
     def _total(self, function: Expr, phase: int, form: Form, region: Region) -> Expr:
         """Sum the function's last formula by the generating function, and mend the first levels."""
         along = self.layout.along(function, phase)
+        if form.terms is not None and self.last is not S.Infinity:
+            # For speed: as the solver left them, the terms of a law have one denominator.
+            terms = SeqInCases.of(form.terms[phase], S.Zero, region.reduce(self.last), region)
+            return Indexed(terms).sums([along], sp.Add, region)
         if form.functions is None:
             return self._phases[phase].sums([along], sp.Add, region)
         factors = sequence(along, S.Zero, S.Infinity, region)

@@ -45,4 +45,4 @@ def at(answer, values):
     own = {symbol.name for symbol in answer.free_symbols}
     if found := {name: value for name, value in values.items() if name in own}:
         answer = answer.subs(found)
-    return sp.expand(sp.sympify(answer).doit())
+    return sp.expand(sp.radsimp(sp.sympify(answer).doit()))

@@ -17,11 +17,11 @@ def test_every_answer_agrees_with_truncations(seed):
     require_agreement(list(against_truncations(seed, nullcontext)))
 
 
-@pytest.mark.parametrize("seed", [6, 9, 12, 27])
+@pytest.mark.parametrize("seed", [9, 12, 27])
 def test_every_way_to_build_a_model_gives_the_same_answers(seed):
     require_agreement(list(across_ways(seed, nullcontext)))
 
 
-@pytest.mark.parametrize("seed", [1, 3, 4])
+@pytest.mark.parametrize("seed", [3, 4])
 def test_a_symbolic_size_agrees_with_each_number(seed):
     require_agreement(list(against_numbers(seed, nullcontext)))

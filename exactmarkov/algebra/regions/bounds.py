@@ -14,6 +14,7 @@ from exactmarkov.algebra.certified.enclosure import interval
 from exactmarkov.algebra.field import Field, factored, is_zero
 from exactmarkov.algebra.regions.chart import Chart, Span
 from exactmarkov.algebra.signs import (
+    ANY,
     NEGATIVE,
     NONNEGATIVE,
     NONPOSITIVE,
@@ -35,6 +36,7 @@ FURTHER = Term(names.dummy("d", "a distance from the first index"), S.Zero)
 _TAYLOR_TERMS = 9
 _BITS = 100  # of the bounds on a constant
 _SHARP_UP_TO, _ROUGH_UP_TO = 12, 300  # powers of an exponential, to which its bound is raised
+_MOST_TERMS = 20_000  # that the bounds on all the atoms may make of one term
 _MOST_LOGARITHMS, _DEEPEST_ROOT, _WIDEST_SHIFT = 50, 12, 6
 
 
@@ -45,12 +47,16 @@ def signs_by_bounds(expr: Expr, chart: Chart, signs: SignsOf, given: Cube = ()) 
     """
     field = Field([expr, *(fact for fact, _ in given)])
     element, variables = field(expr), list(field.generators)
+    terms = 1
     for slot, atom in enumerate(field.generators):
         if not atom.is_Symbol:
             variables[slot] = sp.Dummy()
             degree = element.p.degrees()[slot] + element.q.degrees()[slot]
             if known := _short_bounds(atom, degree, signs):
                 chart = chart.declare(variables[slot], known)
+                terms *= 1 if known == Span(S.Zero) else degree + 1
+    if terms > _MOST_TERMS:
+        return ANY
     build = PolynomialBuilder(variables)
     for fact, allowed in given:
         chart = chart.absorb(build(field(fact).p) / build(field(fact).q), allowed) or chart

@@ -50,11 +50,13 @@ MODELS = {
         {"N": SIZES, "c": [1, 2, 4]},
         lambda N, c: Numbered(range(N + 1), lambda k: [(k + 1, F(1, 2)), (0, F(k >= c, 3))]),
     ),
-    "two up and one down": (
-        {"k -> min(k + 2, N)": "1/7", "k -> k - 1": "6/7"},
+    "roots that are surds": (
+        {"k -> k - 2": "1/5", "k -> k - 1": "2/5", "k -> k + 1": "2/5"},
         "k <= N",
-        {"N": SIZES},
-        lambda N: Numbered(range(N + 1), lambda k: [(min(k + 2, N), F(1, 7)), (k - 1, F(6, 7))]),
+        {"N": [1, 2, 3, 5]},
+        lambda N: Numbered(
+            range(N + 1), lambda k: [(k - 2, F(1, 5)), (k - 1, F(2, 5)), (k + 1, F(2, 5))]
+        ),
     ),
 }
 
