@@ -33,8 +33,11 @@ def test_busy_period() -> None:
     assert value(busy.moment(3), lamda=1, mu=2) == 36
     assert value(busy.laplace(0), lamda=3, mu=2) == R(2, 3)
     assert text(busy.pdf(0)) == "μ"
-    density = lambda t: mpmath.exp(-3 * t) * mpmath.besseli(1, 8**0.5 * t) * 2**0.5 / t  # noqa: E731
-    assert float(busy.cdf("t").subs(λ=1, μ=2, t=1)) == pytest.approx(mpmath.quad(density, [0, 1]))
+    root = mpmath.sqrt(2)
+    ended = mpmath.quad(
+        lambda t: root * mpmath.besseli(1, 2 * root * t) / t / mpmath.e ** (3 * t), [0, 1]
+    )
+    assert close(busy.cdf("t").subs(λ=1, μ=2, t=1), sp.Float(ended))
 
 
 @pytest.mark.parametrize("up", [1, 2, 3])

@@ -16,6 +16,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
 from exactmarkov.algebra.certified.enclosure import sign_of_number, to_decimal
+from exactmarkov.algebra.certified.nested import with_proved_sums
 from exactmarkov.algebra.numbers import exact_number
 from exactmarkov.algebra.printers.layout import Arrangement
 from exactmarkov.algebra.printing import mentioned, text
@@ -442,7 +443,7 @@ def scalar(expr: Expr, region: Region, stated: Boolean = S.true) -> Scalar:
     """
     if sequences_among(region.symbols) and not (plain := numbered(expr)).has(Term):
         expr, region = plain, region.declare(plain.free_symbols - expr.free_symbols)
-    return Formula(expr, region, stated) if _has_symbols(expr) else expr
+    return Formula(expr, region, stated) if _has_symbols(expr) else with_proved_sums(expr)
 
 
 def _has_symbols(expr: Expr) -> bool:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr, S
 
+from exactmarkov import limits
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
@@ -25,6 +26,7 @@ from exactmarkov.series.sums import summed
 from exactmarkov.series.terms import at, exponential_parts, fresh_index, geometric_part, kernels
 from exactmarkov.solve.walks.spans import Span, X, merged
 
+_MOST_STEPS = 100_000  # for giving up: SymPy is slow to find a larger binomial coefficient
 _WRITTEN_OUT = 6  # for display: a sum of more terms stays a Sum
 
 
@@ -242,6 +244,8 @@ class Walk:
         is_whole = span[:2] == self._reach(steps, region)
         if is_whole and (mean := self._of_formula(span.term, steps, region)) is not None:
             return mean
+        if steps.is_Integer:
+            limits.require(steps, _MOST_STEPS, "the number of steps of an exact binomial law")
         if (tosses := self._tosses(steps, region)) is None:
             return series(span.term * self._trinomial(steps, region), *span[:2], region)
         term = span.at(tosses.origin + tosses.stride * X) * tosses.chance(X)
@@ -264,7 +268,8 @@ class Walk:
         ways = sp.binomial(steps, k) * sp.binomial(steps - k, k + X)
         each = self.up ** (k + X) * self.down**k * stay ** (steps - 2 * k - X)
         if self.is_symmetric(region):
-            each = self.up ** (2 * k + X) * stay ** (steps - 2 * k - X)
+            moves = 2 * k + X
+            each = stay**steps if stay == self.up else self.up**moves * stay ** (steps - moves)
         return sp.Sum(ways * each, (k, 0, sp.floor((steps - X) / 2)))
 
     def _in_time(self, span: Span, time: Expr, region: Region) -> Expr:

@@ -42,6 +42,7 @@ from exactmarkov.solve.walks.walls import Free, Held, Stopped, Stretch, TwoWalls
 SIMPLE_WALK = Solver("a simple walk", on_a_line)
 
 _FEW_STEPS = 30  # for speed: more are not followed one by one
+_LISTED_STEPS = 1_000  # for speed: after more, a law is a formula
 _NARROW = 12  # for display
 
 
@@ -97,7 +98,7 @@ class WalkLaw(Source):
         return answer(region, partial(mean_over, self.start, value))
 
 
-def _are_few(model: OnLine, places: list[Place], time: Expr, most: float) -> bool:
+def _are_few(model: OnLine, places: list[Place], time: Expr, most: int) -> bool:
     """Say whether a question is about numbered states and few steps, and so is best listed."""
     steps = steps_in(model, time)
     return steps is not None and steps <= most and all(map(model.is_concrete, places))
@@ -114,7 +115,7 @@ def _law(model: OnLine, question: LawAt | Probability) -> WalkLaw | None:
 
 @SIMPLE_WALK.answers(LawAt)
 def _distribution(model: OnLine, question: LawAt) -> Solution[Distribution] | None:
-    if _are_few(model, [*question.start], question.at, S.Infinity):
+    if _are_few(model, [*question.start], question.at, _LISTED_STEPS):
         return None
     if (law := _law(model, question)) is None:
         return None

@@ -2,13 +2,14 @@
 
 from fractions import Fraction
 from itertools import product
+from math import comb
 
 import mpmath
 import pytest
 import sympy as sp
 
 from exactmarkov import Formula, MarkovChain, MarkovProcess, latex, text
-from exactmarkov.errors import NoClosedFormError
+from exactmarkov.errors import NoClosedFormError, TooLargeError
 
 LINE = "-oo < x < oo"
 TOP = 4
@@ -193,3 +194,23 @@ def test_the_derivation_ends_in_the_answer(shape):
 def test_a_function_that_may_have_no_mean_is_refused():
     with pytest.raises(NoClosedFormError):
         walk(MarkovProcess, "free", "p", "q").ask("E_0[2^(X(t)^2)]")
+
+
+def test_a_long_finite_sum_has_the_digits_of_its_terms():
+    """Each of these sums begins with a tiny term, or cancels."""
+    chain, tosses = walk(MarkovChain, "free", "2/5", "3/5"), 600
+    tail = sum(comb(tosses, k) * 2**k * 3 ** (tosses - k) for k in range(241)) / 5**tosses
+    below = chain.ask("P_0(X_n <= -120)").subs(n=tosses)
+    assert float(below) == pytest.approx(tail, rel=1e-12)
+    assert float(chain.ask("P_0(X_n > -120)").subs(n=tosses)) == pytest.approx(1 - tail, rel=1e-12)
+    straight = chain.hitting_time({-200, 200}, start=0).pmf(200)
+    assert float(straight) / (0.4**200 + 0.6**200) == pytest.approx(1, rel=1e-12)
+    near = walk(MarkovProcess, "free", 1, 1).ask("P_0(-300 <= X(100) <= 0)")
+    assert float(near) == pytest.approx(0.5 + float(mpmath.besseli(0, 200) / mpmath.e**200) / 2)
+
+
+def test_very_many_steps_give_a_formula_or_a_refusal():
+    fair = walk(MarkovChain, "free", "1/2", "1/2")
+    assert fair.distribution(6000, start=0)[0] == sp.Rational(comb(6000, 3000), 2**6000)
+    with pytest.raises(TooLargeError):
+        fair.probability(0, 0, 10**9)
