@@ -229,6 +229,11 @@ def _estimated(expr: Expr, region: Region) -> Expr:
     for node in sp.ordered(expr.atoms(sp.LambertW)):
         if node.has(K) and asymptotics.limit(u := node.args[0], region) == 0:
             changes[node] = u - u**2 + _bounded() * u**3
+    for node in sp.ordered(expr.atoms(sp.sin, sp.cos)):
+        u = node.args[0]
+        if u.has(K) and u.is_rational_function(K) and asymptotics.limit(u, region) == 0:
+            start = u - u**3 / 6 if isinstance(node, sp.sin) else 1 - u**2 / 2
+            changes[node] = start + _bounded() * u**4
     return _with_totals(expr.xreplace(changes), region)
 
 

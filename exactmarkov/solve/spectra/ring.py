@@ -26,7 +26,7 @@ def _modulo(size: Expr, step: Expr, region: Region) -> Expr:
         return step % size if step.is_Integer else step
     symbol = min(size.free_symbols, key=sp.default_sort_key)
     turns = step.diff(symbol) / size.diff(symbol)
-    return sp.expand(step - turns * size) if turns.is_Integer else step
+    return sp.expand(step - sp.floor(turns) * size) if turns.is_Rational else step
 
 
 def on_a_ring(segment: Segment) -> Modes | None:
@@ -86,6 +86,9 @@ def _of_chain(walk: Walk, size: Expr, region: Region) -> Expr:
     # Without a bias the eigenvalues are real, and the first and the last are the extreme ones.
     first = moving * (1 - sp.cos(near)) if bias == 0 else gap(near)
     if region.always(stay * moving - 2 * product, NONNEGATIVE):
+        may_be_negative = bias == 0 and not region.always(stay - moving, NONNEGATIVE)
+        if may_be_negative and region.at_most(size, S(2)):  # its one angle is π
+            return 1 - sp.Abs(stay - moving)
         return first
     if region.remainder(size, 2):
         last = 1 + stay - moving * sp.cos(sp.pi / size) if bias == 0 else gap(sp.pi - sp.pi / size)

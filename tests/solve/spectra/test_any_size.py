@@ -30,6 +30,7 @@ MODELS = {
     "ring": lambda: ring(MarkovChain, {1: "a", -1: "1 - a"}),
     "lazy ring": lambda: ring(MarkovChain, {1: "a", -1: "a"}, start=0),
     "biased lazy ring": lambda: ring(MarkovChain, {1: "a", -1: "b"}),
+    "ring in thirds": lambda: ring(MarkovChain, {1: "1/3", -1: "1/3"}),
     "ring by guards": lambda: line(MarkovProcess, {"x -> x + 1": "a", "M -> 0": "a"}),
     "queue": lambda: MarkovProcess.birth_death("a", "b", capacity="M"),
     "walls": lambda: MarkovChain.from_rules(
@@ -127,3 +128,17 @@ def test_check_calls_a_formula_wrong_only_if_it_misses_an_eigenvalue():
     assert not check.eigenvalues("1 - 2j/M")
     with pytest.raises(UndecidedError, match="another way"):
         check.eigenvalues("cos(2*pi*(j - 1)/M)")
+
+
+def test_a_step_to_the_opposite_state():
+    rules = {"x -> mod(x + 1, 2M)": "a", "x -> mod(x + M, 2M)": "b"}
+    model = MarkovProcess.from_rules(rules, where="x < 2M")
+    for size in (1, 2, 3):
+        values, roots = numbers(model, size, 1, 3)
+        assert has_roots(model.eigenvalues().subs(values), roots)
+
+
+def test_the_gap_of_a_long_path():
+    assert MarkovProcess.birth_death(1, 4, capacity="M").spectral_gap().limit("M", sp.oo) == 1
+    gap = MarkovProcess.birth_death(1, 1, capacity="M").spectral_gap()
+    assert (gap * gap.free_symbols.pop() ** 2).limit("M", sp.oo) == sp.pi**2
