@@ -58,7 +58,11 @@ class LatticeClasses(Classes[Countable, Members, Expr]):
         if not isinstance(model, Countable) or len(model.coordinates) < 2 or model.rules.sizes:
             return None
         steps = model.answers.remember("constant steps", lambda: Steps.of(model))
-        return None if steps is None else cls(model, steps)
+        if steps is None:
+            return None
+        # Bounds that no step meets only say which classes there are, and only a start tells that.
+        has_bounds = model.rules.where is not S.true and not model.rules.origin
+        return None if has_bounds and steps.are_all_cyclic else cls(model, steps)
 
     def _class(self, place: Coordinates) -> Members:
         return Members([place], self.steps.are_all_cyclic, bool(self.steps.cyclic))

@@ -89,9 +89,11 @@ def _reflected(reason: Reflected, page: Page) -> None:
 def _independent(reason: Independent, page: Page) -> None:
     (model, shift, walks), asked = reason.lines, reason.asked
     words: list[object] = ["The displacement is a sum of independent parts"]
-    for stride, walk in walks.items():
-        words += ["; a walk in steps of ", Label(model.state(stride)), ", of weight "]
-        words += [formula(walk.up), " forwards and ", formula(walk.down), " backwards"]
+    for n, (stride, walk) in enumerate(walks.items()):
+        words += ["; " if n else ": ", "a walk in steps of ", Label(model.state(stride))]
+        words += [", of weight ", formula(walk.up)]
+        if walk.down != 0:
+            words += [" forwards and ", formula(walk.down), " backwards"]
     if any(shift):
         words += ["; and ", Label(model.state(tuple(shift))), " at every step"]
     page.say(*words, ".")

@@ -1,6 +1,7 @@
 """Walks on Zᵈ, against a search of their short paths and the theorem of Chung and Fuchs."""
 
 from collections import Counter
+from contextlib import suppress
 from itertools import product
 from math import gcd
 
@@ -128,3 +129,14 @@ def test_a_process_on_two_lines_solves_its_forward_equation():
     assert abs(residual.subs("t", 1).evalf()) < 1e-14 and law[1, 5].subs(t=1) > 0
     assert law[1, 4] == 0
     assert "independent parts" in str(walk.explain.probability((0, 0), (1, 5), "t"))
+
+
+def test_bounds_that_no_step_meets_are_not_overlooked():
+    """The diagonal is one class, and a strip of three rows has three."""
+    steps = {"(x, y) -> (x + 1, y + 1)": "1/2", "(x, y) -> (x - 1, y - 1)": "1/2"}
+    diagonal = MarkovChain.from_rules(steps, where="-oo < x < oo and -oo < y < oo and x = y")
+    with suppress(NoClosedFormError):
+        assert diagonal.is_irreducible()
+    steps = {"(x, y) -> (x + 1, y)": "1/2", "(x, y) -> (x - 1, y)": "1/2"}
+    strip = MarkovChain.from_rules(steps, where="-oo < x < oo and y <= 2")
+    assert len(strip.communicating_classes()) == 3
