@@ -87,8 +87,10 @@ def alternating(term: Expr, region: Region) -> list[Expr]:
 
 def by_parity(term: Expr, first: Expr, region: Region) -> list[Expr]:
     """Return a term at first + 2K and at first + 2K + 1, without its negative bases."""
-    changes = {p: (-p.base) ** p.exp * (-1) ** p.exp for p in alternating(term, region)}
-    strands = [at(term.xreplace(changes), first + 2 * K + n) for n in (0, 1)]
+    minus = sp.Dummy()  # SymPy would make (-2)^K of 2^K·(-1)^K again
+    changes = {p: (-p.base) ** p.exp * minus**p.exp for p in alternating(term, region)}
+    halves = (at(term.xreplace(changes), first + 2 * K + n) for n in (0, 1))
+    strands = [half.xreplace({minus: S.NegativeOne}) for half in halves]
     if any(alternating(strand, region) for strand in strands):
         raise UndecidedError(
             f"cannot tell the sign of {described(term)} where its base is negative; "

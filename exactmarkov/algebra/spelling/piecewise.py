@@ -195,8 +195,15 @@ def _is_defined(part: sp.Basic, divisors: list[Expr], region: Region) -> bool:
             return region.known_sign(Converges(part)) == 1
         count = region.reduce(last - first + 1)
         return bool(not count.is_Rational or (count.is_Integer and count >= 0))
-    if isinstance(part, sp.factorial | sp.gamma) and region.is_integer(part.args[0]):
-        return region.always(part.args[0], NONNEGATIVE if part.func is sp.factorial else POSITIVE)
+    if isinstance(part, sp.factorial | sp.gamma):
+        return _is_no_pole(region.reduce(part.args[0]) + int(part.func is sp.factorial), region)
     if isinstance(part, sp.log):
         return region.always(part.args[0], POSITIVE)
     return True
+
+
+def _is_no_pole(argument: Expr, region: Region) -> bool:
+    """Say whether Γ has a value: its argument is never whole, or always positive."""
+    fraction, rest = argument.as_independent(*region.symbols, as_Add=True)
+    is_never_whole = fraction.is_integer is False and region.is_integer(rest)
+    return is_never_whole or region.always(argument, POSITIVE)

@@ -1,5 +1,6 @@
 """The mean of a function of the state at a time, and in the long run."""
 
+from dataclasses import replace
 from functools import partial
 
 import sympy as sp
@@ -17,6 +18,7 @@ from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.description import StartLaw
 from exactmarkov.model.generator import Action, AtPoint
+from exactmarkov.model.rules import Move
 from exactmarkov.model.states import Place, as_point
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.moments import recurrences
@@ -25,7 +27,7 @@ from exactmarkov.solve.moments.growth import why_finite
 from exactmarkov.solve.moments.invariants import Invariant, clock, conserved
 from exactmarkov.solve.moments.reasons import MomentEquations
 from exactmarkov.solve.moments.solver import MOMENTS
-from exactmarkov.solve.moments.terms import Terms, formula_of
+from exactmarkov.solve.moments.terms import Terms, formula_of, has_value
 from exactmarkov.solve.passages.starts import case_at, mean_over
 from exactmarkov.solve.questions.moments import LateMean, MeanAt
 from exactmarkov.solve.solver import Solution
@@ -44,7 +46,8 @@ class Moments:
     ) -> None:
         self.model, self.region = model, region
         self.start = as_point(model.reduced(place, region))
-        action = Action(model, region.declare([_STEPS], NONNEGATIVE, integer=True))
+        timed = region.declare([_STEPS], NONNEGATIVE, integer=True)
+        action = Action(_with_idle_moves(model, region), timed)
         counting = clock(action)
         self.last = counting.steps_left(self.start) if counting else S.Infinity  # of the steps
         self.fixed: list[tuple[Expr, Expr]] = []
@@ -123,6 +126,27 @@ class Moments:
         bound = written(self.bound) if isinstance(self.bound, Expr) else self.bound
         case = describe(self.region, within=whole)
         return MomentEquations(time, self.region, case, self.fixed, functions, self.rows, bound)
+
+
+def _with_idle_moves(model: BirthDeath | Countable, region: Region) -> BirthDeath | Countable:
+    """Let a `for` at a constant weight include the state itself, as a complete graph's may.
+
+    That move adds nothing to Lf, and to leave it out makes a case of each side of the state.
+    """
+    rules = model.rules
+
+    def widened(move: Move) -> Move:
+        if move.target != (move.spread,) or move.weight.has(*rules.variables(move)):
+            return move
+        ends = move.spread, rules.coordinates[0]
+        over = move.over.xreplace(dict.fromkeys([sp.Ne(*ends), sp.Ne(*ends[::-1])], S.true))
+        is_wider = over != move.over and has_value(move.weight, region)
+        return move._replace(over=over) if is_wider else move
+
+    moves = tuple(map(widened, rules.moves))
+    if moves == rules.moves or not isinstance(model, Countable):
+        return model
+    return model.derived(rules=replace(rules, moves=moves))
 
 
 def _original(transform: Expr, time: Expr, discrete: bool, region: Region) -> Expr:

@@ -21,7 +21,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ZERO
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.generator import Action, merged
-from exactmarkov.model.rules import Rules
+from exactmarkov.model.rules import Move, Rules
 
 #: The coefficient of each term. None of them is 0, or holds the state.
 Combination = dict[Expr, Expr]
@@ -75,12 +75,21 @@ def phases(rules: Rules) -> dict[int, range]:
     return found
 
 
+def usual_shift(rules: Rules, move: Move) -> list[Expr]:
+    """Return the shift of a move, as a number if it is one but at an end, as in min(k + 1, N)."""
+    shift = []
+    for x, end in zip(rules.coordinates, move.target, strict=True):
+        options = end.args if isinstance(end, sp.Mod | sp.Min | sp.Max) else ()
+        shift.append(next((y - x for y in options if (y - x).is_Integer), sp.expand(end - x)))
+    return shift
+
+
 def has_constant_steps(rules: Rules) -> bool:
     """Say whether some rule adds a constant to a coordinate that is no phase."""
     return any(
         step != 0 and not step.has(*rules.variables(move))
         for move in rules.moves
-        for axis, step in enumerate(rules.shift(move))
+        for axis, step in enumerate(usual_shift(rules, move))
         if axis not in phases(rules)
     )
 

@@ -169,16 +169,17 @@ def _escaped(model: Description, formula: Expr, region: Region) -> Expr | None:
     values = [symbol.quantity for symbol in variables_in(formula)]
     if isinstance(model, Finite) or not all(isinstance(x, Value) and x.time is NOW for x in values):
         return None
+    own = values[0] if isinstance(formula, Variable) else None
+    among = own.what if isinstance(own, Value) and isinstance(own.what, Among) else None
+    if among is None and not isinstance(model, BirthDeath):
+        return None
     if not region.decide(sp.sympify(ask(model, IsIrreducible(model.domain)))):
         return None
     verdict = ask(model, Classify(model.domain))
     if region.decide(verdict.where(recurrence=POSITIVE_RECURRENT) | verdict.where(irregular=True)):
         return None
-    own = values[0] if isinstance(formula, Variable) else None
-    if isinstance(own, Value) and isinstance(own.what, Among):
-        return sp.Integer(not own.what.inside)
-    if not isinstance(model, BirthDeath):
-        return None
+    if among is not None:
+        return sp.Integer(not among.inside)
     function = formula_of(model, lambda x, part: Automaton(model, part).present(formula, x), region)
     try:
         return limit_at_infinity(function.rest, region)
@@ -304,6 +305,20 @@ def _limit(expr: Expr, time: Symbol, region: Region) -> Expr:
     return Approach(region, time, S.Infinity, [1]).limit(expr) if expr.has(time) else expr
 
 
+def _if_periodic(model: Description, limit: Tending, region: Region) -> MarkovError | None:
+    """Blame the period for a refusal, if the law has no limit but a time average."""
+    start = next((mean.start for mean in limit.means.values() if mean.start), None)
+    if start is None or not model.discrete:
+        return None
+    with suppress(MarkovError):
+        ask(model, TimeAverage(region, start))
+        try:
+            ask(model, Limit(region, start))
+        except UndefinedError as error:
+            return NoClosedFormError(f"there is no method for this limit, since {error}")
+    return None
+
+
 def limit_of(
     model: Description,
     limit: Tending,
@@ -336,7 +351,9 @@ def limit_of(
         try:
             found = by_routes(part)
             name, value = found or (why.Route.EXACT, _limit(exact(part).value, limit.time, part))
-        except (NoClosedFormError, UndecidedError, UndefinedError) as error:
+        except NoClosedFormError as error:
+            return _if_periodic(model, limit, part) or error
+        except (UndecidedError, UndefinedError) as error:
             return error
         taken.add(name)
         return value

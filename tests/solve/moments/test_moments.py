@@ -10,7 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles.truncations import Truncation
 
-from exactmarkov import MarkovChain, MarkovProcess, NoClosedFormError, UndecidedError
+from exactmarkov import (
+    MarkovChain,
+    MarkovProcess,
+    NoClosedFormError,
+    UndecidedError,
+    UndefinedError,
+)
 
 
 def after(steps, start, moves):
@@ -303,3 +309,44 @@ def test_a_martingale_that_may_come_to_rest_halfway_gives_no_answer():
     stuck = MarkovChain.from_rules({"k -> j for 0 <= j <= 2*M if k != M": weight}, where="k <= 2*M")
     with pytest.raises(NoClosedFormError):
         stuck.hitting_probability("2*M", start="i")
+
+
+def test_an_urn_whose_first_factor_may_vanish_has_a_mean_at_step_zero():
+    rules = {"(r, w) -> (r + a, w + b)": "r/(r + w)", "(r, w) -> (r + b, w + a)": "w/(r + w)"}
+    answer = MarkovChain.from_rules(rules, where="r >= 1 and w >= 1").ask("E_{(2, 1)}[r_n]")
+    found = [answer.subs(a=2, b=5, n=steps) for steps in (0, 1)]
+    assert found == [2, 2 + F(2, 3) * 2 + F(1, 3) * 5]
+
+
+def test_sets_and_hitting_times_of_a_model_that_lumps():
+    anywhere = MarkovChain.from_rules({"k -> j for 1 <= j <= M": "1/(2M)"}, where="1 <= k <= M")
+    low, time = anywhere.ask("P_1(X_n <= c)"), anywhere.hitting_time("M", start=1)
+    for size, steps in [(2, 0), (2, 1), (3, 3)]:
+        stays, miss = F(1, 2**steps), 1 - F(1, 2 * size)
+        assert low.subs(M=size, n=steps, c=2) == stays + (1 - stays) * F(2, size)
+        assert time.cdf("n").subs(M=size, n=steps) == 1 - miss**steps
+        assert time.pmf("n").subs(M=size, n=steps + 1) == miss**steps * (1 - miss)
+    star = MarkovProcess.from_rules({"0 -> j for 1 <= j <= M": 1, "k -> 0": 3}, where="k <= M")
+    back = star.hitting_time(0, start={0: "1/3", 1: "2/3"})
+    assert (back.pdf(1), back.cdf(1)) == (2 * sp.exp(-3), 1 - 2 * sp.exp(-3) / 3)
+
+
+def test_a_ring_is_not_searched_for_lumps():
+    ring = MarkovChain.from_rules({"k -> mod(k + 1, M)": "1/3"}, where="k < M")
+    with pytest.raises(NoClosedFormError, match="distribution at a general time"):
+        ring.probability(0, 1, "n")
+
+
+def test_a_limit_that_oscillates_says_so():
+    with pytest.raises(NoClosedFormError, match="period 2"):
+        MarkovChain.birth_death("1 - k/M", "k/M", capacity="M").ask("lim P_0(X_n = 0)")
+    with pytest.raises(UndefinedError, match="oscillates"):
+        MarkovChain.from_rules({"x -> -2x": 1}, where="-oo < x < oo").ask("lim E_1[X_n]")
+
+
+def test_the_complete_graph_from_one_vertex_on():
+    rules = {"k -> j for 1 <= j <= M if j != k": "1/(M - 1)"}
+    back = MarkovChain.from_rules(rules, where="1 <= k <= M").probability(1, 1, "n")
+    for size, steps in [(1, 0), (1, 2), (2, 0), (2, 3), (4, 3)]:
+        others = lambda k, m=size: [(j, F(1, m - 1)) for j in range(1, m + 1) if j != k]  # noqa: E731
+        assert back.subs(M=size, n=steps) == after(steps, 1, others).get(1, 0)
