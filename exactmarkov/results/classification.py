@@ -11,7 +11,14 @@ from sympy import S
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.printing import mentioned
-from exactmarkov.algebra.regions.conditions import as_condition, cubes_where, describe, plain, where
+from exactmarkov.algebra.regions.conditions import (
+    as_condition,
+    cubes_where,
+    describe,
+    path,
+    plain,
+    where,
+)
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.document.sentence import Sentence, parts
 from exactmarkov.document.shown import Shown, Style
@@ -248,6 +255,15 @@ class Classification(Reasoned):
             source = style.words(", from the weights up (λ) and down (μ) in the class")
             rows.append(style.words("with ") + indexed(WEIGHTS).written(style) + source)
         return style.lines(rows)
+
+
+def nature_on(verdicts: Classification, region: Region) -> Nature:
+    """Return the verdicts on a part of their domain, without their grounds. It may be split."""
+    return next(
+        nature
+        for part, nature in verdicts._natures
+        if all(region.holds(*fact) for fact in path(verdicts._domain, part))
+    )
 
 
 def with_note(verdicts: Classification, note: Ground) -> Classification:

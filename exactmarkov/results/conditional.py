@@ -188,7 +188,7 @@ def put(expr: Expr, values: Values, region: Region) -> Expr:
     if result.is_Rational:
         return result
     if expr.has(Term) and not has_no_value(result):
-        return answer(region, partial(value_of, result))
+        return answer(region, partial(_specified, result, values))
     if has_no_value(result) and not has_no_value(expr):
         if (result := continued(expr, values, region)) is S.NaN:
             raise UndefinedError(f"this formula has no value for {spelled(values)}")
@@ -197,6 +197,16 @@ def put(expr: Expr, values: Values, region: Region) -> Expr:
     powers = (p for p in result.atoms(sp.Pow) if not p.exp.is_Rational and p.base.has(*new))
     result = result.xreplace({power: tidied(power.base, region) ** power.exp for power in powers})
     return tidied(with_counted_sums(result, region), region)
+
+
+def _specified(expr: Expr, values: Values, region: Region) -> Expr:
+    """A general answer has no case where there is no value, but also where none was found."""
+    if (value := value_of(expr, region)) is S.NaN:
+        raise UndefinedError(
+            f"this result has no case for {spelled(values)}; "
+            "substitute into the model and ask again"
+        )
+    return value
 
 
 def tidied(expr: Expr, region: Region) -> Expr:

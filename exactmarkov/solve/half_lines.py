@@ -16,7 +16,8 @@ from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import assuming
 from exactmarkov.algebra.regions.region import Case, Region
-from exactmarkov.algebra.spelling.piecewise import answer
+from exactmarkov.algebra.spelling.piecewise import in_cases
+from exactmarkov.algebra.unspecified import sequences_among
 from exactmarkov.errors import NotUniqueError, UndecidedError, UndefinedError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.levels import Layout
@@ -30,6 +31,7 @@ from exactmarkov.results.classification import (
     ClassificationCase,
     Ground,
     Nature,
+    nature_on,
 )
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.entries import Entries
@@ -104,7 +106,8 @@ def _first_steps(model: Countable, question: FirstStepSolution) -> Solution[BySt
     if not question.problem.boundary:
         return None
     if isinstance(question, TimeVariance) and len(question.start or ()) == 1:
-        return Solution(answer(question.region, partial(_variance, model, question)))
+        region = question.region
+        return Solution(in_cases(region, region.cases(partial(_variance, model, question))))
     return on_levels(model, _layout(model), question, lambda _, r: _powers(model, question, r))
 
 
@@ -155,11 +158,14 @@ def _classify(model: Countable, question: Classify) -> Solution[Classification] 
             found += side.grounds
         return found
 
-    result = Classification(model.domain, model.domain.cases(lambda r: _joint(sides(r))), grounds)
+    def nature(region: Region) -> Nature:
+        return _joint([nature_on(each, region) for each in verdicts], region)
+
+    result = Classification(model.domain, model.domain.cases(nature), grounds)
     return Solution(result, lambda: [reasons.Verdicts([(case, None) for case in result.cases])])
 
 
-def _joint(sides: list[ClassificationCase]) -> Nature:
+def _joint(sides: list[Nature], region: Region) -> Nature:
     """An excursion may not end, or takes a mean time of ∞, if that is so on either side."""
     worst = [POSITIVE_RECURRENT, NULL_RECURRENT, TRANSIENT].index
     recurrence = max((side.recurrence for side in sides), key=worst)
@@ -169,13 +175,14 @@ def _joint(sides: list[ClassificationCase]) -> Nature:
     slow = {side.zero_rate for side in sides if side.recurrence == recurrence}
     others = {side.embedded_recurrence for side in sides if side.recurrence != recurrence}
     irregular = any(side.irregular for side in sides)
-    if None in slow:
-        return Nature(recurrence, jumps, irregular, None)
-    if (
+    is_mixed = (
         recurrence == NULL_RECURRENT
         and True in slow
         and (False in slow or NULL_RECURRENT in others)
-    ):
+    )
+    if None in slow or (is_mixed and sequences_among(region.symbols)):
+        return Nature(recurrence, jumps, irregular, None)
+    if is_mixed:
         raise UndecidedError("cannot tell the rate of transitions, which is 0 on one side only")
     return Nature(recurrence, jumps, irregular, True in slow)
 

@@ -279,3 +279,32 @@ def test_a_model_file_has_sequences(tmp_path, capsys):
         main(["ask", str(path), "holding_rate", "3", "--set", "r_k=k + 4", "--set", "u_k=1/3"]) == 0
     )
     assert capsys.readouterr().out.strip() == "7"
+
+
+def test_variances_of_hitting_times():
+    """A step of a walk with drift −d and variance v per step takes a time of variance v/d³."""
+    variance = model("walk").ask("Var_1(T_0)").subs({"u_n": "1/4", "v_n": "1/2"})
+    assert variance == (Fraction(3, 4) - Fraction(1, 16)) * 4**3
+    # From the middle of five states, a geometric number of pairs of stays, each of rate 2.
+    ruin = MarkovProcess.birth_death("b_k", "d_k", "R").ask("Var_i(T_{0, R})")
+    assert ruin.subs({"b_k": 1, "d_k": 1, "R": 4, "i": 2}) == 2 * Fraction(1, 2) + 2 * 1**2
+
+
+def test_a_return_time_has_no_empty_product():
+    assert text(model("runs").mean_return_time(0)).startswith("Σ_{k≥0} ∏_{i=0..k − 1} s_i if")
+
+
+def test_sequences_on_all_the_integers():
+    line = MarkovProcess.from_rules({"x -> x + 1": "b_x", "x -> x - 1": "d_x"}, "-oo < x < oo")
+    kinds = {case.recurrence for case in line.classify().cases}
+    assert kinds == {"positive recurrent", "null recurrent", "transient"}
+    variance = line.stationary().variance()
+    assert "−∞" not in text(variance)
+    # The law is in proportion to 2^−|x|.
+    assert variance.subs({"b_x": "1 if x >= 0 else 2", "d_x": "2 if x > 0 else 1"}) == 4
+
+
+def test_a_case_that_was_not_found_is_not_said_to_have_no_value():
+    limit = MarkovChain.birth_death({0: 1, ...: "u_k"}, "1 - u_k").ask("lim P_0(X_{2n} = 0)")
+    with pytest.raises(UndefinedError, match="has no case"):
+        limit.subs({"u_k": "1/3"})

@@ -23,6 +23,7 @@ from exactmarkov.algebra.signs import (
     Signs,
     product,
 )
+from exactmarkov.algebra.substitution import written_out
 from exactmarkov.algebra.unspecified import Term
 from exactmarkov.errors import UndecidedError
 
@@ -101,13 +102,23 @@ def _of_function(atom: Expr, signs: SignsOf) -> Span | None:
         return Span(S.Zero, attained=True) if signs(atom.order) <= NONNEGATIVE else None
     is_positive = (parts := _positive_if(atom)) and all(signs(x) == POSITIVE for x in parts)
     if is_positive or _is_positive_from_its_start(atom, signs):
-        return Span(S.Zero, attained=isinstance(atom, sp.Sum) and _may_be_empty(atom, signs))
+        may_be_empty = isinstance(atom, sp.Sum) and _may_be_empty(atom, signs)
+        return Span(_least_total(atom), attained=may_be_empty)
     return None
 
 
+def _least_total(atom: Expr) -> Expr:
+    """Return a number that a series of positive unspecified terms exceeds: its first, or 0."""
+    if not (isinstance(atom, sp.Sum) and atom.has(Term) and atom.limits[-1][2] is S.Infinity):
+        return S.Zero
+    index, first, _, term = outermost(atom)
+    opening = written_out(term.xreplace({index: first}), range(1))
+    return opening if opening.is_Rational else S.Zero
+
+
 def _is_positive_from_its_start(atom: Expr, signs: SignsOf) -> bool:
-    """Say whether a sum or product of unspecified terms, as Σ_{m≥1} m·a_m, has positive ones."""
-    if not isinstance(atom, sp.Sum | sp.Product) or not atom.has(Term):
+    """Say whether a sum or product, as Σ_{m≥1} m·a_m or Σ_{k≥0} aᵏ/k!, has positive terms."""
+    if not isinstance(atom, sp.Sum | sp.Product):
         return False
     index, first, last, term = outermost(atom)
     opening, later = (signs(term.xreplace({index: first + x})) for x in (S.Zero, FURTHER))

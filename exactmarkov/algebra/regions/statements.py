@@ -136,6 +136,7 @@ def _dominates(large: _Profile, small: _Profile, signs: SignsOf) -> bool:
     return is_bounded and _is_bounded(small.term / product / large.minorant, signs)
 
 
+@lru_cache(maxsize=1_000)
 def _product_part(term: Expr) -> tuple[Expr, Expr]:
     """Return the running products in a term, and the ratio of their next value to this one."""
     product = sp.Mul(*(f for f in sp.Mul.make_args(term) if f.as_base_exp()[0].func is sp.Product))
@@ -165,8 +166,10 @@ def _is_bounded(ratio: Expr, signs: SignsOf) -> bool:
 
     It is taken apart as a power of the index, times a geometric term, times the rest.
     """
+    if (factors := _unless_wild(ratio)) is None:
+        return False
     degree, rate, rest = 0, S.One, S.One
-    for factor, power in factored(ratio)[1].items():
+    for factor, power in factors.items():
         base, exponent = factor.as_base_exp()
         if not factor.has(_FAR):
             continue
@@ -179,6 +182,14 @@ def _is_bounded(ratio: Expr, signs: SignsOf) -> bool:
     if not signs(1 - rate) <= (POSITIVE if degree > 0 else NONNEGATIVE):
         return False
     return signs(1 - rest) <= NONNEGATIVE and signs(1 + rest) <= NONNEGATIVE
+
+
+@lru_cache(maxsize=10_000)
+def _unless_wild(ratio: Expr) -> dict[Expr, int] | None:
+    """Return the factors of a ratio, unless one is a running product that no other can offset."""
+    factors = factored(ratio)[1]
+    running = (f for f in factors if isinstance(f, sp.Product) and f.has(_FAR))
+    return None if any(sum(x.has(f) for x in factors) == 1 for f in running) else factors
 
 
 @lru_cache(maxsize=1_000)
@@ -196,6 +207,7 @@ def _profile(series: Converges) -> _Profile:
     return _Profile(_in_order(term), _in_order(minorant), tails)
 
 
+@lru_cache(maxsize=1_000)
 def _in_order(term: Expr) -> Expr:
     """Write the products in a term through those of single factors up to the index itself.
 

@@ -5,7 +5,8 @@ if it makes the formula shorter, and it never brings in a term that the formula 
 """
 
 from collections.abc import Iterator
-from itertools import product
+from functools import lru_cache
+from itertools import combinations, product
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -20,6 +21,7 @@ from exactmarkov.algebra.unspecified import Term, free_terms, offset
 _EMPTY_OR_SHORT = range(3)
 
 
+@lru_cache(maxsize=10_000)
 def gathered(expr: Expr) -> Expr:
     """Return a formula with its sums and products as long, and as few, as a textbook has them.
 
@@ -73,6 +75,10 @@ def _sum(node: sp.Sum) -> Expr:
 
 def _cancelled(expr: Expr) -> Expr:
     """Write out the quotient of two products that differ by a few last factors."""
+    plain = (f for f in sp.Mul.make_args(expr) if _product_in(f) == f)
+    for one, other in combinations(plain, 2):
+        if one.limits == other.limits and one.function * other.function == 1:
+            return expr / one / other
     above, below = (sp.Mul.make_args(side) for side in sp.fraction(expr))
     for top, bottom in product(filter(_product_in, above), filter(_product_in, below)):
         if top.is_Pow or bottom.is_Pow or top.function != bottom.function:
@@ -95,6 +101,9 @@ def _slid(expr: Expr) -> Expr:
         if (node := _product_in(factor)) is None:
             continue
         (index, first, last), rest, body = node.limits[0], expr / factor, S.One
+        if last == first - 1:
+            expr = rest
+            continue
         for part in sp.Mul.make_args(node.function ** factor.as_base_exp()[1]):
             following, opening = _at(part, index, last + 1), _at(part, index, first)
             if part.has(index) and _divides(following, rest):
@@ -132,11 +141,16 @@ def _longer(node: Expr, beside: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 def _is_known(value: Expr, beside: Expr) -> bool:
     """Say whether a value is made of terms that stand beside it, and so are used by the model."""
+    if has_no_value(value) or not set(free_terms(value)) <= set(free_terms(beside)):
+        return False
+    sums = set(map(_nameless, value.atoms(sp.Sum)))
+    return not sums or sums <= set(map(_nameless, beside.atoms(sp.Sum)))
 
-    def parts(expr: Expr) -> set[Expr]:
-        return {*free_terms(expr), *(node.as_dummy() for node in expr.atoms(sp.Sum))}
 
-    return not has_no_value(value) and parts(value) <= parts(beside)
+@lru_cache(maxsize=10_000)
+def _nameless(node: sp.Sum) -> Expr:
+    """Return a sum in a form that does not depend on the letters of its indices."""
+    return node.as_dummy()
 
 
 def _with_constants(expr: Expr) -> Expr:
@@ -191,6 +205,6 @@ def _wider(node: sp.Sum, beside: Expr) -> Iterator[tuple[Expr, Expr]]:
 
 def _less(total: Expr, term: Expr) -> Expr:
     """Subtract, and cancel if that is shorter."""
-    term, own = gathered(term), {node.as_dummy(): node for node in sp.ordered(total.atoms(sp.Sum))}
-    difference = total - term.xreplace({x: own.get(x.as_dummy(), x) for x in term.atoms(sp.Sum)})
+    term, own = gathered(term), {_nameless(node): node for node in sp.ordered(total.atoms(sp.Sum))}
+    difference = total - term.xreplace({x: own.get(_nameless(x), x) for x in term.atoms(sp.Sum)})
     return min(difference, cancel(difference), key=size)

@@ -13,6 +13,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.substitution import has_infinite_value
+from exactmarkov.algebra.unspecified import sequences_among
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.solve.birth_death.discounting import Sides, nearest, stretches
 from exactmarkov.solve.birth_death.passage import Walk, tabulated
@@ -27,13 +28,17 @@ from exactmarkov.solve.solver import Solution
 
 
 @BIRTH_DEATH.answers(TimeVariance)
-def _variance(model: BirthDeath, question: TimeVariance) -> Solution[Expr]:
+def _variance(model: BirthDeath, question: TimeVariance) -> Solution[Expr] | None:
     """Add up what each step adds to the variance, which nests fewer sums than E[T²] − E[T]²."""
     target, start = list(question.problem.boundary), question.start or {}
     means = Walk.of(model, question.problem, question.region)
+    if sequences_among(model.domain.symbols):
+        general = answer(question.region, partial(mean_over, start, means.at))
+        if general.has(sp.Product) and not general.has(S.Infinity):
+            return None  # on a finite stretch the squares would only multiply the general sums
 
     def added_at(state: Expr, region: Region) -> Expr:
-        """Return Σ q_ij·(m_j − m_i)², less 1 in a chain."""
+        """Return Σ q_ij·(m_j − m_i)². A chain's step adds 1 less to the variance."""
         below, above = nearest(target, state := region.reduce(state), region) or (None, None)
 
         def change(end: Expr) -> Expr:
@@ -44,19 +49,24 @@ def _variance(model: BirthDeath, question: TimeVariance) -> Solution[Expr]:
             return Walk.of(model, time_until([near]), region).at(far, region)
 
         jumps = (weight * change(end) ** 2 for end, weight in model.moves(state, region).items())
-        return sp.Add(*jumps) - int(model.discrete)
+        return sp.Add(*jumps)
 
-    variances = means.earning(partial(tabulated, added_at))
+    squares = means.earning(partial(tabulated, added_at))
+
+    def variance(state: Expr, region: Region) -> Expr:
+        total = squares.at(state, region)
+        is_plain = has_infinite_value(total) or not model.discrete
+        return total if is_plain else total - means.at(state, region)
 
     def total_of_means(state: Expr, region: Region) -> Expr:
         """Return Gm, which is E[T²]/2, or E[T(T + 1)]/2 in a chain."""
         mean = means.at(state, region)
-        return (variances.at(state, region) + mean * (mean + int(model.discrete))) / 2
+        return (variance(state, region) + mean * (mean + int(model.discrete))) / 2
 
     def compute(region: Region) -> Expr:
         if has_infinite_value(mean := mean_over(start, means.at, region)):
             return mean
-        within = mean_over(start, variances.at, region)
+        within = mean_over(start, variance, region)
         between = mean_over(start, lambda k, part: (means.at(k, part) - mean) ** 2, region)
         return extended_sum(within, between)
 

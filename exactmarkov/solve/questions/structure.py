@@ -63,6 +63,11 @@ class Classify(
 
     state: Place | None = argument(Kind.STATE, default=None)
 
+    @property
+    def is_kept(self) -> bool:  # type: ignore[override]
+        """That of the main class is: each case of a limit asks for it again."""
+        return self.state is None
+
 
 class Eigenvalues(Question[Mapping[Expr, int]], name="eigenvalues", what="the eigenvalues"):
     """The eigenvalues of P or Q, with their multiplicities."""
