@@ -38,18 +38,15 @@ from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import at, exponential_parts, fresh_index
 from exactmarkov.solve import one_class
 from exactmarkov.solve.classes import reasons
-from exactmarkov.solve.classes.longrun import steady_mean
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.linear_rates import LinearRates
-from exactmarkov.solve.question import Question
 from exactmarkov.solve.questions.longrun import (
-    AverageReward,
     Limit,
     Stationary,
-    StationaryDistributions,
     TimeAverage,
+    TransitionRate,
 )
-from exactmarkov.solve.questions.structure import Class, Classify, IsIrreducible, SomeStates
+from exactmarkov.solve.questions.structure import Classify
 from exactmarkov.solve.solver import Solution, Solver
 
 _HIGHEST = 12  # for giving up: the state whose probability is worked out from the cuts
@@ -189,6 +186,7 @@ def _is_up(move: Move, k: Symbol, domain: Region) -> bool:
 
 
 BURSTS = Solver("bursts with linear decay", _structure)
+one_class.add_methods(BURSTS)  # bursts lead as high as one likes, and deaths pass every state
 
 
 @BURSTS.answers(Stationary)
@@ -201,30 +199,14 @@ def _stationary(found: Bursts, question: Stationary) -> Solution[Distribution]:
     return Solution(law, lambda: [reasons.HighLevels(LinearRates), reasons.LawInPhases(law, [0])])
 
 
-@BURSTS.answers(StationaryDistributions)
-def _laws(found: Bursts, question: StationaryDistributions) -> list[Distribution]:
-    return one_class.stationary_laws(found.model)
-
-
 @BURSTS.answers(Limit, TimeAverage)
 def _long_run(found: Bursts, question: Limit | TimeAverage) -> Distribution:
     return ask(found.model, Stationary(found.model.domain))
 
 
-@BURSTS.answers(AverageReward)
-def _average_reward(found: Bursts, question: AverageReward) -> Expr:
-    return steady_mean(found.model, question.reward)
-
-
-@BURSTS.answers(IsIrreducible)
-def _is_irreducible(found: Bursts, question: IsIrreducible) -> bool:
-    """Bursts lead as high as one likes, and deaths pass every state."""
-    return True
-
-
-@BURSTS.answers(*one_class.LISTS)
-def _states(found: Bursts, question: Question[object]) -> list[Class] | SomeStates:
-    return one_class.states(found.model, question)
+@BURSTS.answers(TransitionRate)
+def _transition_rate(found: Bursts, question: TransitionRate) -> Solution[Expr]:
+    return one_class.transition_rate(found.model)
 
 
 @BURSTS.answers(Classify)

@@ -4,6 +4,7 @@ These are methods for the solvers that have no view of the classes, and prove th
 """
 
 from functools import partial
+from typing import Any
 
 from sympy import Expr
 
@@ -17,20 +18,29 @@ from exactmarkov.solve.classes.longrun import steady_mean, why_rate
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.rates import holding_rates
 from exactmarkov.solve.question import Question
-from exactmarkov.solve.questions.longrun import Stationary
+from exactmarkov.solve.questions.longrun import AverageReward, Stationary, StationaryDistributions
 from exactmarkov.solve.questions.structure import (
     AbsorbingStates,
     Class,
     Classify,
     CommunicatingClasses,
+    IsIrreducible,
     RecurrentClasses,
     SomeStates,
     TransientStates,
 )
-from exactmarkov.solve.solver import Solution
+from exactmarkov.solve.solver import Solution, Solver
 
 #: The questions that `states` answers.
 LISTS = (CommunicatingClasses, RecurrentClasses, TransientStates, AbsorbingStates)
+
+
+def add_methods(solver: Solver[Any]) -> None:
+    """Give the plain answers to a solver whose structure has a `model` that is always one class."""
+    solver.answers(IsIrreducible)(lambda found, question: True)
+    solver.answers(*LISTS)(lambda found, question: states(found.model, question))
+    solver.answers(StationaryDistributions)(lambda found, question: stationary_laws(found.model))
+    solver.answers(AverageReward)(lambda found, question: steady_mean(found.model, question.reward))
 
 
 def states(model: Countable, question: Question[object]) -> list[Class] | SomeStates:

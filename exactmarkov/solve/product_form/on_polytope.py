@@ -50,11 +50,9 @@ from exactmarkov.solve.obstacles import oscillation
 from exactmarkov.solve.product_form.weights import Balanced, balanced
 from exactmarkov.solve.question import Question
 from exactmarkov.solve.questions.longrun import (
-    AverageReward,
     InvariantMeasure,
     Limit,
     Stationary,
-    StationaryDistributions,
     TimeAverage,
     TransitionRate,
 )
@@ -62,7 +60,6 @@ from exactmarkov.solve.questions.structure import (
     AbsorbingStates,
     Class,
     Classify,
-    IsIrreducible,
     IsReversible,
     Period,
     SomeStates,
@@ -102,6 +99,7 @@ def _without_levels(model: Parametric) -> Balanced | None:
 
 
 ON_A_POLYTOPE = Solver("reversible rules and closed networks", _without_levels)
+one_class.add_methods(ON_A_POLYTOPE)
 #: The same methods, to be tried after those for levels, which know more.
 WITH_LEVELS = replace(ON_A_POLYTOPE, structure=structure)
 
@@ -192,11 +190,6 @@ def _invariant_measure(found: Balanced, question: InvariantMeasure) -> Measure:
     return Measure(_entries(found, question.region), question.region, "w")
 
 
-@ON_A_POLYTOPE.answers(IsIrreducible)
-def _is_irreducible(found: Balanced, question: IsIrreducible) -> bool:
-    return True
-
-
 @ON_A_POLYTOPE.answers(IsReversible)
 def _is_reversible(found: Balanced, question: IsReversible) -> bool | None:
     """Of a closed network, some sizes or parameters may still be reversible."""
@@ -215,11 +208,6 @@ def _states(found: Balanced, question: Question[object]) -> list[Class] | SomeSt
         if not all(value for _, value in moving):  # at the smallest size there is one state
             return None
     return one_class.states(found.model, question)
-
-
-@ON_A_POLYTOPE.answers(StationaryDistributions)
-def _laws(found: Balanced, question: StationaryDistributions) -> list[Distribution]:
-    return one_class.stationary_laws(found.model)
 
 
 @ON_A_POLYTOPE.answers(Period)
@@ -250,11 +238,6 @@ def _long_run(found: Balanced, question: Limit | TimeAverage) -> Distribution:
     if len(question.start) == 1 and isinstance(period, int):
         raise oscillation("the chain", period)
     raise NoClosedFormError(f"the chain has period {text(period)}; ask for time_average(start)")
-
-
-@ON_A_POLYTOPE.answers(AverageReward)
-def _average_reward(found: Balanced, question: AverageReward) -> Expr:
-    return steady_mean(found.model, question.reward)
 
 
 @ON_A_POLYTOPE.answers(TransitionRate)

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import accumulate as running
-from itertools import permutations, product
+from itertools import chain, combinations, permutations, product
 from operator import add, neg
 from typing import NamedTuple
 
@@ -83,9 +83,10 @@ class Balanced(NamedTuple):
 
 def balanced(model: Countable) -> Balanced | None:
     """Return the invariant measure of some rules, or None if they are not of either kind."""
-    orders = _orders(model.coordinates)
-    if (bare := next(filter(None, (_on_a_polytope(model, x) for x in orders)), None)) is None:
+    readings = filter(None, (_on_a_polytope(model, x) for x in _orders(model.coordinates)))
+    if (first := next(readings, None)) is None:
         return None
+    bare = next(filter(_has_straight_paths, chain([first], readings)), first)
     if all(tuple(map(neg, shift)) in bare.moves for shift in bare.moves):
         with suppress(InvalidModelError, UndefinedError):  # a move has no way back
             weight = along_a_path(bare, [_ratio(bare, n) for n in range(len(bare.corner))])
@@ -107,6 +108,15 @@ def balanced(model: Countable) -> Balanced | None:
 
 def _orders(symbols: Sequence[Symbol]) -> Iterable[Sequence[Symbol]]:
     return permutations(symbols) if len(symbols) <= _MOST_ORDERED else [symbols]
+
+
+def _has_straight_paths(found: Balanced) -> bool:
+    """Say whether no variable needs a later one to grow before it can, as i does under i ≤ j."""
+    return not any(
+        side.diff(early).is_negative and side.diff(late).is_positive
+        for side in found.polytope.sides
+        for early, late in combinations(found.polytope.variables, 2)
+    )
 
 
 def _on_a_polytope(model: Countable, order: Sequence[Symbol]) -> Balanced | None:

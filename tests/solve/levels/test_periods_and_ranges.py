@@ -251,3 +251,7 @@ def test_a_return_depends_on_the_remainder():
     model = rules({"k -> k + 2": "2 + 2*mod(k, 2)", "k -> k - 2": 1})
     chance = model.return_probability("j")
     assert [chance.subs(j=k) for k in range(4)] == [R(1, 2), R(1, 4), R(2, 3), R(2, 5)]
+
+
+def test_each_burst_is_followed_by_its_deaths():
+    assert number(rules({"k -> k + b": 3, "k -> k - 1": "2k"}).transition_rate(), b=4) == 3 + 3 * 4

@@ -151,3 +151,17 @@ def test_the_derivation_is_true():
     failures, tests = false_equations(model, model.explain.stationary())
     assert failures == []
     assert tests > 3
+
+
+def test_a_coordinate_that_is_bounded_by_a_later_one():
+    """With w = (1/2)^i·(1/3)^j on i ≤ j, both i and j − i are geometric: in 1/6 and in 1/3."""
+    shifts = {(1, 0): "1", (-1, 0): "2", (0, 1): "1", (0, -1): "3"}
+    rules = {f"(i, j) -> (i + {a}, j + {b})": weight for (a, b), weight in shifts.items()}
+    law = MarkovProcess.from_rules(rules, where="i <= j").stationary()
+    assert law.expect("j") == R(1, 5) + R(1, 2)
+
+
+def test_a_sum_of_positive_terms_needs_no_condition():
+    mean = built(TRUNK, where="i + j <= N").stationary().given("j = 0").expect("i")
+    assert not mean.condition.has(sp.Sum)
+    assert mean.subs(N=1) == R(2, 5)
