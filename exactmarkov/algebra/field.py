@@ -322,7 +322,8 @@ def _leading(element: RationalFunction, slot: int) -> RationalFunction:
     """Return the leading coefficient of a numerator in all the variables but one."""
     terms = [(m[:slot] + m[slot + 1 :], m[slot], c) for m, c in element.p.terms()]
     highest, root = max(others for others, _, _ in terms), element.p.context().gen(slot)
-    return RationalFunction.of(sum(c * root**n for others, n, c in terms if others == highest))
+    leading = (c * root**n for others, n, c in terms if others == highest)
+    return RationalFunction.of(sum(leading, root * 0))
 
 
 def _lowered(poly: fmpz_mpoly, slot: int, degree: int, value: Element, root: Element) -> Element:

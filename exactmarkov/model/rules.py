@@ -345,8 +345,8 @@ def _facts(part: Boolean, variables: list[Symbol]) -> list[Linear]:
         sides = [(v >= low, v <= high) for v, (low, high) in zip(variables, hull, strict=True)]
         return [fact for pair in sides for side in pair for fact in linear(side, variables)]
     if isinstance(part, sp.Eq):
-        sides = sp.Le(*part.args, evaluate=False), sp.Ge(*part.args, evaluate=False)
-        return [fact for side in sides for fact in _term_by_term(side, variables)]
+        halves = sp.Le(*part.args, evaluate=False), sp.Ge(*part.args, evaluate=False)
+        return [fact for side in halves for fact in _term_by_term(side, variables)]
     return _term_by_term(part, variables) if isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge) else []
 
 

@@ -11,6 +11,13 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.series.terms import line
 
 
+def _steps_by_one(base: Expr, exponent: Expr) -> bool:
+    """Say whether a power is H(c ± K)ⁿ."""
+    if not (isinstance(base, sp.harmonic) and exponent.is_Integer and exponent > 0):
+        return False
+    return (line(base.args[0]) or [0])[-1] in (1, -1) and bool(base.has(K))
+
+
 def antidifference(term: Expr, of_fraction: Callable[[Expr], Expr], region: Region) -> Expr | None:
     """Return G such that term − (G(K + 1) − G(K)) has a lower degree in the harmonic numbers.
 
@@ -20,10 +27,7 @@ def antidifference(term: Expr, of_fraction: Callable[[Expr], Expr], region: Regi
     numbers = [node for node in term.atoms(sp.harmonic) if node.has(K)]
     fraction, product = term.as_independent(*numbers, as_Add=False)
     powers = [factor.as_base_exp() for factor in sp.Mul.make_args(product)]
-    if not fraction.is_rational_function(K) or not all(
-        base in numbers and n.is_Integer and n > 0 and (line(base.args[0]) or [0])[-1] in (1, -1)
-        for base, n in powers
-    ):
+    if not fraction.is_rational_function(K) or not all(_steps_by_one(*power) for power in powers):
         return None
     whole = of_fraction(fraction)
     if whole.is_rational_function(K):

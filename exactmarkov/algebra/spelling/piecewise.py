@@ -177,18 +177,22 @@ def _is_a_unit(product: Expr, region: Region) -> bool:
     return all(0 not in region.plain_signs(base) for base in bases)
 
 
+def _may_divide(base: Expr, divisors: list[Expr], region: Region) -> bool:
+    """Say whether a formula is never 0, given some that are not."""
+    if base.has(sp.Sum, sp.hyper):
+        return not is_zero(base, region)
+    others = (d for d in divisors if not is_rational_function(d) and not d.has(*BINDING))
+    is_known = any(_is_a_unit(cancel(base / d, region), region) for d in others if d.is_Add)
+    return is_known or _never_vanishes(base, region)
+
+
 def _is_defined(part: sp.Basic, divisors: list[Expr], region: Region) -> bool:
     """Say whether one operation has a value, given some divisors that are not 0."""
     if not part.free_symbols <= set(region.symbols):
         return True
     if part.is_Pow and not part.exp.is_nonnegative:
-        base = region.reduce(part.base)
-        if base.has(sp.Sum, sp.hyper):
-            return not is_zero(base, region)
-        others = (d for d in divisors if not is_rational_function(d) and not d.has(*BINDING))
-        if any(_is_a_unit(cancel(base / d, region), region) for d in others if d.is_Add):
-            return True
-        return _never_vanishes(base, region) or region.always(part.exp, NONNEGATIVE)
+        is_divisor = _may_divide(region.reduce(part.base), divisors, region)
+        return is_divisor or region.always(part.exp, NONNEGATIVE)
     if isinstance(part, sp.Sum | sp.Product):
         _, first, last = part.limits[-1]
         if last is S.Infinity and isinstance(part, sp.Sum) and part.has(Term):

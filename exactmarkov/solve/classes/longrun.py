@@ -8,7 +8,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.regions.conditions import cubes_where, narrowed, where
+from exactmarkov.algebra.regions.conditions import cubes_where, narrowed
 from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.errors import MarkovError, NotUniqueError, UndefinedError
@@ -25,6 +25,7 @@ from exactmarkov.solve.classes.reasons import INDEX, HoldingTimes, MeanRate, Rat
 from exactmarkov.solve.classes.structure import is_one_class, why_no_steady_state
 from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, ClassOrRun
 from exactmarkov.solve.engine import ask, solve
+from exactmarkov.solve.obstacles import where_it_holds
 from exactmarkov.solve.questions.longrun import (
     AverageReward,
     HoldingTimeSeries,
@@ -62,11 +63,7 @@ def where_defined(
     if not (good := [case for case in cases if case.value is not None]):
         if not errors:
             return None
-        first = next(iter(errors.values()))
-        alike = [Case(part, type(errors.get(part)) is type(first)) for part, _ in cases]
-        if (condition := where(domain, alike)) is S.true:
-            raise first
-        raise first.after(f"where {text(condition)}, ")
+        raise where_it_holds(domain, [Case(part, errors.get(part)) for part, _ in cases])
     if len(good) < len(cases):
         cubes = cubes_where(domain, [Case(part, value is not None) for part, value in cases])
         domain = domain.either(cubes) or domain

@@ -10,7 +10,7 @@ from exactmarkov.algebra.printing import mentioned
 from exactmarkov.algebra.regions.conditions import assuming, plain, where
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.document.blocks import Label
-from exactmarkov.errors import UndefinedError
+from exactmarkov.errors import NotUniqueError, UndefinedError
 from exactmarkov.model.description import Description
 from exactmarkov.results.classification import (
     POSITIVE_RECURRENT,
@@ -21,6 +21,7 @@ from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.classes.reasons import ContinuousTime, NoSteadyState, Verdicts
 from exactmarkov.solve.classes.view import BY_CLASSES, AnyClasses, ClassOrRun
 from exactmarkov.solve.engine import ask, solve
+from exactmarkov.solve.obstacles import where_it_holds
 from exactmarkov.solve.questions.structure import (
     AbsorbingStates,
     Class,
@@ -111,6 +112,17 @@ def _period(view: AnyClasses, question: Period) -> Solution[int]:
 @BY_CLASSES.answers(Classify)
 def _classify(view: AnyClasses, question: Classify) -> Solution[Classification]:
     place, domain = question.state, question.region
+
+    def ambiguity(region: Region) -> NotUniqueError | None:
+        try:
+            view.main(place, region)
+        except NotUniqueError as error:
+            return error
+        return None
+
+    ambiguities = domain.cases(ambiguity)
+    if any(error for _, error in ambiguities):
+        raise where_it_holds(domain, ambiguities)
     natures = domain.cases(lambda region: view.nature(view.main(place, region), region))
     result = Classification(domain, natures, partial(view.grounds, place))
 

@@ -136,6 +136,7 @@ def _never_rises(action: Action, region: Region) -> bool:
 def _samples(action: Action, region: Region, problem: FirstStep) -> Samples | None:
     """Return the models to fit, if each start leads to finitely many states."""
     model, point = action.model, action.point
+    assert isinstance(model, Countable)
     if (polytope := Polytope.of(model.where_at(point), point)) is None:
         return None
     if not polytope.is_bounded:
@@ -146,17 +147,18 @@ def _samples(action: Action, region: Region, problem: FirstStep) -> Samples | No
     return Samples(model, region, point, polytope, frozenset(given.free_symbols - set(point)))
 
 
+def _is_at(action: Action, place: Place) -> Boolean:
+    """Return the condition that the point is at a place, or in a set."""
+    return action.adopted(union(action.model, [place]).condition_on(action.model))
+
+
 def _stops(action: Action, problem: FirstStep) -> list[tuple[Expr, Boolean]]:
-    model = action.model
-    return [
-        (value, action.adopted(union(model, [place]).condition_on(model)))
-        for place, value in problem.boundary.items()
-    ]
+    return [(value, _is_at(action, place)) for place, value in problem.boundary.items()]
 
 
 def _reward(action: Action, problem: FirstStep) -> Expr:
     reward = problem.reward
-    table = ((x, sp.And(*map(sp.Eq, action.point, place))) for place, x in reward.table.items())
+    table = ((x, _is_at(action, place)) for place, x in reward.table.items())
     return sp.Piecewise(*table, (action.adopted(reward.rest), True))
 
 

@@ -17,13 +17,13 @@ from exactmarkov.algebra.signs import relation
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.algebra.unspecified import sequences_among
 from exactmarkov.errors import InvalidModelError, NotUniqueError, TooLargeError, UndefinedError
+from exactmarkov.linear.fitting import fit
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.model.polytopes import Polytope
 from exactmarkov.model.rules import Point
 from exactmarkov.results.reasons import Reason
-from exactmarkov.series.fitting import fit
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.solve.window import process

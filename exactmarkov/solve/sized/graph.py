@@ -64,7 +64,7 @@ class Graph:
             rows = self.rows.equations()
             stuck = {zone for (zone, _), edges in rows if sure.isdisjoint(e.zone for e in edges)}
             found = (self._ranked(possible - sure, sure, centre) for centre in self._centres)
-            if not (more := possible - sure - stuck or next(filter(None, found), None)):
+            if not (more := possible - sure - stuck or next(filter(None, found), set())):
                 break
             sure |= more
         return sure
@@ -77,7 +77,7 @@ class Graph:
         return list(dict.fromkeys([S.Zero, *halves]))
 
     def _ranked(self, open_: set[Zone], sure: set[Zone], centre: Expr) -> set[Zone]:
-        """Return the zones that have a ranking function, by value iteration."""
+        """Return the zones that have a ranking function."""
         states: dict[Position, list[Choices]] = {
             (zone, side): [] for zone in open_ for side in (1, -1) if _is_bounded(zone, side)
         }
@@ -85,28 +85,30 @@ class Graph:
             if not any(edge.zone in sure for edge in edges):
                 for side in (side for side in (1, -1) if (zone, side) in states):
                     states[zone, side].append(_choices(level, side, edges, centre))
-        # Each move costs a toll of 1 and a level counts for more than any cycle's tolls, so that
-        # a cycle lowers the rank just if it lowers the level.
-        unit = len(states) + 1
-        steepest = (
-            max((abs(x) for moves in each for _, x in moves), default=0) for each in states.values()
-        )
-        ceiling = unit * sum(steepest) + len(states)
-        credit: dict[Position, float] = dict.fromkeys(states, 0)
-        is_settled = False
-        while not is_settled:
-            is_settled = True
-            for position, each in states.items():
-                needs = (
-                    min(
-                        (unit * x + 1 + credit.get(end, math.inf) for end, x in moves),
-                        default=math.inf,
-                    )
-                    for moves in each
-                )
-                if (need := max(needs, default=0)) > credit[position]:
-                    credit[position], is_settled = math.inf if need > ceiling else need, False
-        return {zone for (zone, _), need in credit.items() if need < math.inf}
+        return {zone for (zone, _), need in _credits(states).items() if need < math.inf}
+
+
+def _credits(states: dict[Position, list[Choices]]) -> dict[Position, float]:
+    """Return the least constants of the ranks, by value iteration; ∞ where there is none.
+
+    Each move costs a toll of 1 and a level counts for more than any cycle's tolls, so that a cycle
+    lowers the rank just if it lowers the level.
+    """
+    unit = len(states) + 1
+    changes = ([abs(x) for moves in each for _, x in moves] for each in states.values())
+    ceiling = unit * sum(max(own, default=0) for own in changes) + len(states)
+    credit: dict[Position, float] = dict.fromkeys(states, 0)
+
+    def need(moves: Choices) -> float:
+        return min((unit * x + 1 + credit.get(end, math.inf) for end, x in moves), default=math.inf)
+
+    is_settled = False
+    while not is_settled:
+        is_settled = True
+        for position, each in states.items():
+            if (most := max(map(need, each), default=0)) > credit[position]:
+                credit[position], is_settled = math.inf if most > ceiling else most, False
+    return credit
 
 
 def _is_bounded(zone: Zone, side: int) -> bool:

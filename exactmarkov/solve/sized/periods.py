@@ -23,11 +23,7 @@ _MOST_COLOURINGS = 1_000
 def period(cutting: Cutting, zones: Collection[Zone]) -> int:
     """Return the period of a class, or 0 if it is one state without a loop."""
     rows, region = cutting.rows.on(zones), cutting.region
-    for zone in (zone for zone in zones if zone.is_real):
-        if cutting.sign(zone, 1 - rows.diagonal[zone]):
-            return 1
-    mirrors = ((zone, edge) for zone, edges in rows.general.items() for edge in edges)
-    if any(_has_fixed_point(zone, edge, region) for zone, edge in mirrors):
+    if _has_a_loop(cutting, rows):
         return 1
     if not any(edge.zone in zones for _, edge in rows.edges()):
         return 0
@@ -37,6 +33,14 @@ def period(cutting: Cutting, zones: Collection[Zone]) -> int:
     if found and _colours_are_linear(rows):
         return max(d for d in sp.divisors(found) if d == 1 or _has_colouring(rows, d, region))
     raise OutOfReachError("its period may be a symbol, since no short cycles settle it")
+
+
+def _has_a_loop(cutting: Cutting, rows: Rows) -> bool:
+    """Say whether the rules leave some probability over, or reflect a state in itself."""
+    if any(cutting.sign(zone, 1 - total) for zone, total in rows.diagonal.items() if zone.is_real):
+        return True
+    mirrors = ((zone, edge) for zone, edges in rows.general.items() for edge in edges)
+    return any(_has_fixed_point(zone, edge, cutting.region) for zone, edge in mirrors)
 
 
 def _has_fixed_point(zone: Zone, edge: Edge, region: Region) -> bool:

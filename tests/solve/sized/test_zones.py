@@ -156,6 +156,16 @@ def test_steps_of_two_make_two_classes():
     assert at(model.limit(1)[3], {"N": 7}) == odd[3]
 
 
+def test_an_error_names_the_classes_of_the_general_size():
+    rules = {
+        "k -> k + 1 if k > 0": "1/4",
+        "k -> k + 2 if k > 0": "1/4",
+        "k -> k - 1 if k < N": "1/2",
+    }
+    with pytest.raises(NotUniqueError, match=r"2 closed classes, \{0\}, \{N\}"):
+        MarkovChain.from_rules(rules, where="k <= N").classify()
+
+
 def test_harmonic_numbers_of_halves_become_fractions():
     rules = {"k -> max(k - 2, 0) if k > 0": "1/2", "k -> k - 2": "(1 - k/N)/2"}
     time = MarkovProcess.from_rules(rules, where="k <= N").mean_hitting_time(1, start="i")

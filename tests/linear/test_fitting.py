@@ -6,7 +6,7 @@ import pytest
 import sympy as sp
 from sympy.abc import k, n
 
-from exactmarkov.series.fitting import fit
+from exactmarkov.linear.fitting import fit
 
 POINTS = [(i, size) for size in range(3, 16) for i in range(size + 1)]
 
