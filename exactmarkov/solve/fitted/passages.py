@@ -7,7 +7,7 @@ or to an absorbing state.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 
 import sympy as sp
 from sympy import Expr, S
@@ -72,7 +72,9 @@ class _Problem:
 
     def _on_sample(self, sample: Sample) -> dict[int, Expr]:
         """Return the solution at the states that are no stops."""
-        given = sp.Piecewise(*self.stops, (S.NaN, True))
+        given = sp.Piecewise(
+            *((x, when) for x, when in self.stops if x is not S.NaN), (S.NaN, True)
+        )
         given, reward, discount = substitute(
             sp.Tuple(given, self.reward, self.discount), sample.values
         )
@@ -153,7 +155,10 @@ def _is_at(action: Action, place: Place) -> Boolean:
 
 
 def _stops(action: Action, problem: FirstStep) -> list[tuple[Expr, Boolean]]:
-    return [(value, _is_at(action, place)) for place, value in problem.boundary.items()]
+    """Return the boundary. It has no value where a target and a set to avoid overlap."""
+    stops = {place: (value, _is_at(action, place)) for place, value in problem.boundary.items()}
+    pairs = ((stops[a], stops[b]) for a, b in combinations(stops, 2) if is_set(a) or is_set(b))
+    return [*((S.NaN, one & other) for (x, one), (y, other) in pairs if x != y), *stops.values()]
 
 
 def _reward(action: Action, problem: FirstStep) -> Expr:

@@ -85,13 +85,15 @@ def usual_shift(rules: Rules, move: Move) -> list[Expr]:
 
 
 def has_constant_steps(rules: Rules) -> bool:
-    """Say whether some rule adds a constant to a coordinate that is no phase."""
-    return any(
-        step != 0 and not step.has(*rules.variables(move))
-        for move in rules.moves
-        for axis, step in enumerate(usual_shift(rules, move))
-        if axis not in phases(rules)
-    )
+    """Say whether a rule, or two reflections, add a constant to a coordinate that is no phase."""
+    for axis, x in enumerate(rules.coordinates):
+        steps = {usual_shift(rules, move)[axis] for move in rules.moves}
+        varying = {symbol for move in rules.moves for symbol in rules.variables(move)}
+        shifts = [step for step in steps if step != 0 and not step.has(*varying)]
+        mirrors = [step for step in steps if not (step + 2 * x).has(*varying)]
+        if axis not in phases(rules) and (shifts or len(mirrors) > 1):
+            return True
+    return False
 
 
 class Terms:

@@ -8,7 +8,13 @@ import pytest
 import sympy as sp
 from oracles.numbered import Numbered, at
 
-from exactmarkov import MarkovChain, MarkovProcess, NoClosedFormError, NotUniqueError
+from exactmarkov import (
+    MarkovChain,
+    MarkovProcess,
+    NoClosedFormError,
+    NotUniqueError,
+    UndefinedError,
+)
 from exactmarkov.solve.fitted import samples
 
 P = F(2, 7)
@@ -91,6 +97,16 @@ def test_an_urn_without_a_size_and_a_target_with_many_entrances():
     chances, times = twin.first_step({s: int(s[0] == 0) for s in ends}), twin.time_to(ends)
     for i, j in twin.states:
         assert (at(chance, {"i": i, "j": j}), time[i, j]) == (chances[i, j], times[i, j])
+
+
+def test_a_target_that_overlaps_what_is_to_be_avoided():
+    chance = MarkovChain.from_rules(URN).hitting_probability("a = 0", ("i", "j"), avoid="b = 0")
+    assert chance.subs(i=2, j=3) == F(3, 5)  # the last ball of all would be of the second colour
+    with pytest.raises(UndefinedError):
+        chance.subs(i=0, j=0)
+    both = URN | {"(1, 1) -> (0, 0)": 1}
+    with pytest.raises(NoClosedFormError):
+        MarkovProcess.from_rules(both).hitting_probability("a = 0", ("i", "j"), avoid="b = 0")
 
 
 def test_a_fit_with_harmonic_numbers_and_a_constant():
