@@ -17,6 +17,7 @@ Operator = dict[int, Expr]
 
 _ROOT = sp.Dummy("z")
 _MOST_FACTORS = 6  # for giving up: of a coefficient whose divisors are all tried
+_MOST_WORK = 400  # for giving up: the pairs of divisors, each times the cube of the order
 
 
 def order(operator: Operator) -> int:
@@ -76,7 +77,8 @@ def _likely_ratios(operator: Operator, region: Region) -> Iterator[Expr]:
     yield S.One
     scale = _common_scale(list(operator.values()))
     plain = {shift: cancel(entry / scale, along(region)) for shift, entry in operator.items()}
-    for a, b in itertools.product(_divisors(plain[0]), _divisors(at(plain[n], K - n + 1))):
+    pairs = itertools.product(_divisors(plain[0]), _divisors(at(plain[n], K - n + 1)))
+    for a, b in itertools.islice(pairs, max(_MOST_WORK // n**3, 1)):
         terms = {
             shift: entry * sp.Mul(*(at(a if m < shift else b, K + m) for m in range(n)))
             for shift, entry in plain.items()

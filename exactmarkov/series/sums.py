@@ -147,13 +147,15 @@ def evaluated(term: Expr, index: Expr, region: Region) -> Expr:
 
 
 def with_counted_sums(term: Expr, region: Region) -> Expr:
-    """Work out the finite sums whose ends have become numbers, as they do when a size is given."""
+    """Work out the sums and products whose ends have become numbers, as when a size is given."""
     changes = {}
-    for node in term.atoms(sp.Sum):
+    for node in term.atoms(sp.Sum, sp.Product):
         body, first, last = unbound(node)
         free = node.free_symbols <= term.free_symbols - {K}
         if free and first.is_Integer and last.is_Integer and 0 <= last - first + 1 <= _COUNTED:
-            changes[node] = summed(body, first, last, region)
+            factors = (evaluated(body, k, region) for k in sp.Range(first, last + 1))
+            is_sum = isinstance(node, sp.Sum)
+            changes[node] = summed(body, first, last, region) if is_sum else sp.Mul(*factors)
     return term.xreplace(changes)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import product
+from itertools import islice, product
 from typing import TypeGuard
 
 import sympy as sp
@@ -176,7 +176,8 @@ class Samples:
             value = plain.xreplace(dict(zip(self.variables, map(sp.Integer, key), strict=True)))
             return has_no_value(value) or value != table[key]
 
-        if len(missed := list(filter(misses, table))) > _MOST_EXCEPTIONS:
+        most = _MOST_EXCEPTIONS if len(self.sizes) < 2 else 0  # one small size has many others
+        if len(missed := list(islice(filter(misses, table), most + 1))) > most:
             return None
         cases = ((exact(key), sp.And(*map(sp.Eq, self.variables, key))) for key in missed)
         return sp.Piecewise(*cases, (formula, True))

@@ -15,12 +15,14 @@ from functools import partial
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov.algebra.field import Field, cancel
+from exactmarkov.algebra.field import Field, cancel, factored
 from exactmarkov.algebra.fraction import RationalFunction
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, NONPOSITIVE, Signs
+from exactmarkov.algebra.size import size
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.algebra.substitution import has_infinite_value
+from exactmarkov.errors import NoClosedFormError
 from exactmarkov.linear.echelon import LinearForm, NoSolutionError, solved
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
@@ -39,6 +41,7 @@ from exactmarkov.solve.questions.hitting import ByStart, FirstStepSolution
 from exactmarkov.solve.solver import Solution
 
 _HIGHEST = 3  # for giving up: the degree of the polynomial
+_LONGEST = 15  # for giving up: the size of a factor of a spread, whose zeros are sought
 
 
 class _Problem:
@@ -60,7 +63,12 @@ class _Problem:
         return next((x for at, x in self.problem.boundary.items() if same(point, at, part)), None)
 
     def _is_still(self, spreads: Sequence[Expr], part: Region) -> bool:
-        return all(part.vanishes(part.resolve(spread)) for spread in spreads)
+        def vanishes(spread: Expr) -> bool:
+            if any(size(f) > _LONGEST and not part.known_sign(f) for f in factored(spread)[1]):
+                raise NoClosedFormError("cannot tell at which states the model stands still")
+            return part.vanishes(spread)
+
+        return all(vanishes(part.resolve(spread)) for spread in spreads)
 
     def _residuals(self, h: Expr, image: Expr, spreads: Sequence[Expr], part: Region) -> list[Expr]:
         """Return what must be 0 in one case of the state, given h and Lh."""

@@ -172,6 +172,13 @@ def test_harmonic_numbers_of_halves_become_fractions():
     assert time.subs(N=5, i=3) == 1 / (F(1, 2) + F(1, 5))
 
 
+def test_products_are_worked_out_once_the_size_is_a_number():
+    rules = {"k -> k + 1": "1/(k + 1)", "k -> m for 0 <= m < k": "1/N"}
+    first = MarkovProcess.from_rules(rules, where="k <= N").stationary()[1]
+    twin = Numbered(range(4), lambda k: [(k + 1, F(1, k + 1)), *((m, F(1, 3)) for m in range(k))])
+    assert first.subs(N=3) == twin.law()[1]
+
+
 def test_a_refusal_says_what_was_found_and_what_to_try():
     model = MarkovChain.from_rules({"k -> floor(k/2)": "1/2", "k -> k + 1": "1/2"}, where="k <= N")
     with pytest.raises(NoClosedFormError, match=r"a fraction of itself.*subs or truncated"):
