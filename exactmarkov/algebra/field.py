@@ -200,13 +200,14 @@ class Field:
 
     @cached_property
     def _has_powers_of_surds(self) -> bool:
-        """Whether a generator is one such as (1 + √5)^N.
+        """Whether a generator is one such as (1 + √5)^N, and all roots are those of integers.
 
         Denominators in those are then given a rational leading coefficient, so that two which
         differ by a constant factor are seen to be one.
         """
         bases = (family.base for family in self._steps if not family.exponent.is_number)
-        return any(base.is_Add and base.is_number for base in bases)
+        are_plain = all(family.base.is_Integer for family in self._steps if family.is_root)
+        return are_plain and any(base.is_Add and base.is_number for base in bases)
 
     @property
     def has_roots(self) -> bool:

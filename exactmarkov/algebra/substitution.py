@@ -49,8 +49,13 @@ def checked_power(base: Expr, exponent: Expr) -> Expr:
     return base**exponent
 
 
-def _is_half_odd(x: Expr) -> bool:
-    return bool(x.is_Rational and x.q == 2)
+def _harmonic(x: Expr) -> Expr:
+    """Write H(x) of a fraction through its part between 0 and 1, so that two of them may cancel."""
+    if not x.is_Rational or x.is_Integer:
+        return sp.harmonic(x)
+    whole, part = x // 1, x % 1
+    steps = (sp.sign(whole) / (part + n + 1) for n in range(min(whole, 0), max(whole, 0)))
+    return sp.Add(sp.harmonic(part), *steps)
 
 
 def checked_call(function: Callable[..., Expr], *arguments: Expr) -> Expr:
@@ -69,8 +74,8 @@ def checked_call(function: Callable[..., Expr], *arguments: Expr) -> Expr:
         return S.NaN
     if function is sp.Mod and arguments[1] == 0:
         return S.NaN
-    if function is sp.harmonic and len(arguments) == 1 and _is_half_odd(arguments[0]):
-        return sp.expand_func(function(*arguments))  # so that the ln 2 of two of them cancels
+    if function is sp.harmonic and len(arguments) == 1:
+        return _harmonic(*arguments)
     return function(*arguments)
 
 

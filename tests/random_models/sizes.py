@@ -59,6 +59,8 @@ def random_rules(draw):
             ends = f"({source}, {draw.choice('01g')}) -> ({target}, {draw.choice('01')})"
             move = " for ".join([ends, *spread])
         rules[move + (f" if {guard}" if guard else "")] = f"({share})/{count + phases}"
+    if not any("k" in rule.split("->")[0] for rule in rules):
+        return random_rules(draw)  # no rule names the state
     if phases:
         rules["(k, g) -> (k, 1 - g)"] = f"1/{count + 1}"
     start = ((0, 0) if phases else 0) if draw.random() < 0.2 else None
@@ -131,7 +133,7 @@ def against_numbers(seed, watch):
         return
     names = {symbol.name for symbol in model.parameters}
     state = (lambda k: (k, 0)) if "g" in where else (lambda k: k)
-    general = {"N": next(s for s in model.parameters if s.name == "N"), "i": START, "j": END}
+    general = {"N": sp.Symbol("N"), "i": START, "j": END}
     numbered = []
     for values, states in _points(draw, names):
         at = {s: values[s.name] for s in model.parameters}
