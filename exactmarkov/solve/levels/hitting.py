@@ -227,7 +227,7 @@ def _powers(
 
 
 @LEVELS.answers(*FIRST_STEP_QUESTIONS)
-def _first_step(model: Countable, question: FirstStepSolution) -> Solution[ByStart]:
+def _first_step(model: Countable, question: FirstStepSolution) -> Solution[ByStart] | None:
     boundary, reward, _, otherwise = question.problem
     if reward.table or otherwise not in (S.Zero, S.Infinity):
         raise no_method("such first-step equations")
@@ -237,7 +237,7 @@ def _first_step(model: Countable, question: FirstStepSolution) -> Solution[BySta
     if is_climb(model, question):
         return by_climbing(model, question)
     if not all(map(model.is_concrete, boundary)):
-        raise NoLevelsError("a target with symbols needs a birth-death model; give it a value")
+        return None  # a target that is a symbol needs zones
 
     return on_levels(model, model.levels.layout, question, partial(_powers, model, question))
 

@@ -7,6 +7,7 @@ d, a level is d values of the long coordinate, and the remainder is part of the 
 import itertools
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.size import size
 from exactmarkov.errors import NoClosedFormError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.levels import Layout
@@ -30,7 +32,9 @@ LEVEL = names.dummy("k", "the level in a zone", integer=True)
 #: The values of the other coordinates, and last the remainder of the long one.
 Phase = tuple[int, ...]
 
-_MOST_PHASES, _MOST_WORK = 60, 400  # for giving up
+_MOST_PHASES, _MOST_WORK = 60, 1_000  # for giving up
+_SIZE_OF_ONE = 20  # of a formula that brings as much work as a zone
+_OF_SUMS = 4  # the factor by which sums and products add to that
 
 
 class OutOfReachError(NoClosedFormError):
@@ -69,9 +73,14 @@ class Axis:
             raise OutOfReachError(f"it has more than {_MOST_PHASES} phases")
         return cls(model, long[0], stride)
 
-    def spend(self, effort: int) -> None:
-        """Count the work on one question, in which writing the equations of a zone is 1."""
-        self._work[None] += effort
+    def spend(self, effort: int, formulas: Iterable[Expr] = ()) -> None:
+        """Count the work on one question, in which writing the equations of a zone is 1.
+
+        Remainders and further sizes make each step slower, and so do sums in a formula.
+        """
+        sizes = (size(x) * (_OF_SUMS if x.has(sp.Sum, sp.Product) else 1) for x in formulas)
+        hardness = min(self.stride, 2) * max(len(self.model.rules.sizes), 1)
+        self._work[None] += effort * hardness + sum(sizes) // _SIZE_OF_ONE
         if self._work[None] > _MOST_WORK:
             raise OutOfReachError(
                 "its breakpoints make too many cases, or formulas too long to use"

@@ -264,6 +264,7 @@ class Cutting:
 
     def require_paths(self, rows: Rows, zones: Iterable[Zone], goals: Iterable[Zone]) -> None:
         """Prove that every state of some zones leads to one of some others."""
+        self.axis.spend((len(rows.zones) // _SHORT) ** 2)
         sure = Graph(rows).surely_lead_to(goals)
         if not all(zone in sure for zone in zones if not isinstance(zone.phase, Conveyor)):
             raise self.retry(rows, "which states lead to which could not be proved for every size")

@@ -2,11 +2,12 @@
 
 The graph of the zones shows where a path *may* go. That every state of a zone *surely* leads to
 some goal is proved by a ranking function: the level, up or down, plus a constant for each zone,
-such that each state has a move to a goal or to a state of lower rank. The constants are the least
+such that each state has a move to a goal or to a state of lower rank. The constants are the
 credits of an energy game, in which the rim of a zone plays against us.
 """
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -89,15 +90,14 @@ class Graph:
 
 
 def _credits(states: dict[Position, list[Choices]]) -> dict[Position, float]:
-    """Return the least constants of the ranks, by value iteration; ∞ where there is none.
+    """Return the constants of the ranks, by value iteration; ∞ for one that keeps rising.
 
     Each move costs a toll of 1 and a level counts for more than any cycle's tolls, so that a cycle
     lowers the rank just if it lowers the level.
     """
     unit = len(states) + 1
-    changes = ([abs(x) for moves in each for _, x in moves] for each in states.values())
-    ceiling = unit * sum(max(own, default=0) for own in changes) + len(states)
     credit: dict[Position, float] = dict.fromkeys(states, 0)
+    raises = Counter[Position]()
 
     def need(moves: Choices) -> float:
         return min((unit * x + 1 + credit.get(end, math.inf) for end, x in moves), default=math.inf)
@@ -107,7 +107,8 @@ def _credits(states: dict[Position, list[Choices]]) -> dict[Position, float]:
         is_settled = True
         for position, each in states.items():
             if (most := max(map(need, each), default=0)) > credit[position]:
-                credit[position], is_settled = math.inf if most > ceiling else most, False
+                raises[position] += 1
+                credit[position], is_settled = math.inf if raises[position] > unit else most, False
     return credit
 
 

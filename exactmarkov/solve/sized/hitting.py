@@ -12,6 +12,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.regions.conditions import describe
 from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.roots.implicit import ImplicitRoot
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import NoClosedFormError, UndecidedError, UndefinedError
 from exactmarkov.model.states import Place
@@ -30,7 +31,7 @@ from exactmarkov.solve.passages.starts import (
     mean_over,
 )
 from exactmarkov.solve.questions.hitting import FIRST_STEP_QUESTIONS, ByStart, FirstStepSolution
-from exactmarkov.solve.sized.axis import Axis
+from exactmarkov.solve.sized.axis import Axis, OutOfReachError
 from exactmarkov.solve.sized.cutting import Cutting
 from exactmarkov.solve.sized.examples import Recurrences, examples, general_states, most_general
 from exactmarkov.solve.sized.graph import Graph
@@ -40,6 +41,8 @@ from exactmarkov.solve.sized.tables import Table, entries
 from exactmarkov.solve.sized.tails import Entrance, Tail, censored, tails
 from exactmarkov.solve.sized.values import Values, solution
 from exactmarkov.solve.solver import Solution, Witness
+
+_OF_A_TAIL = 16  # the work for each formula of a tail
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,10 @@ class _Paths:
         for tail in self.tails:
             earned = tail.earned(self.rewards, self.problem._replace(discount=discount))
             chances = {end: tail.chances(end, discount) for end in tail.exits}
+            formulas = sp.Tuple(*(x for each in (earned, *chances.values()) for x in each.values()))
+            if formulas.has(ImplicitRoot):
+                raise OutOfReachError("far out it has a characteristic root of degree 3 or more")
+            self.cutting.axis.spend(_OF_A_TAIL * len(formulas), formulas)
             for zone in tail.zones:
                 found[zone] = earned[zone], [Edge(*end, x[zone]) for end, x in chances.items()]
         return found

@@ -16,7 +16,6 @@ from exactmarkov.algebra.field import Field
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
-from exactmarkov.algebra.size import size
 from exactmarkov.linear.echelon import NoSolutionError, solved
 from exactmarkov.series.operators import Operator, plus
 from exactmarkov.series.recurrences import (
@@ -35,7 +34,6 @@ from exactmarkov.solve.sized.cutting import Cutting
 from exactmarkov.solve.sized.rows import Edge, Rows, Zone, at_level, image, inverse
 
 _EFFORT = 4  # of a recurrence, for each order, beside that of writing it
-_IN_EQUATIONS, _IN_VALUES = 40, 12  # the size of the formulas that take as much work as that
 
 
 class Track(NamedTuple):
@@ -92,11 +90,9 @@ def solution(
         ties = [tie for zone in rows.general for tie in system.solve_along(zone)]
         equations = [system.equation(*node, edges) for node, edges in rows.particular.items()]
         equations += ties
-        cutting.axis.spend(
-            sum(size(x) for each in equations for x in each.values()) // _IN_EQUATIONS
-        )
+        cutting.axis.spend(0, (entry for equation in equations for entry in equation.values()))
         values = system.values(equations)
-        cutting.axis.spend(sum(map(size, values.formulas.values())) // _IN_VALUES)
+        cutting.axis.spend(0, values.formulas.values())
         return values
     except SingularError as error:
         raise cutting.retry(rows, error.args[0]) from None

@@ -87,6 +87,15 @@ def test_a_hitting_time_is_right_from_the_smallest_size_up(name):
         assert {i: at(general, values | {"i": i}) for i in twin.states} == twin.time_to([0])
 
 
+def test_a_start_and_a_target_that_are_symbols_too():
+    model, twins = built("a ring")
+    general = model.mean_hitting_time("j", start="i")
+    for values, twin in twins:
+        for j in twin.states[::3]:
+            found = {i: at(general, values | {"i": i, "j": j}) for i in twin.states}
+            assert found == twin.time_to([j])
+
+
 def test_a_variance_and_a_law_by_start():
     model, twins = built("runs")
     variance, means = model.hitting_time("N", 0).variance(), model.mean_hitting_time("N")
