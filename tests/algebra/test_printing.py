@@ -71,3 +71,12 @@ def test_a_truncated_series_rises_to_its_order_term():
     series = sp.series(x / (1 + x), x, 0, 4)
     assert text(series) == "λ − λ² + λ³ + O(λ⁴)"
     assert latex(series).startswith(r"\lambda - \lambda^{2} + \lambda^{3} + O")
+
+
+def test_two_bounds_on_one_quantity_are_a_chain():
+    c, j, n = sp.symbols("c j n")
+    assert text((c > 1) & (c <= 2)) == "1 < c ≤ 2"
+    assert latex((c > 1) & (c <= 2)) == r"1 < c \leq 2"
+    assert text((j + n >= 0) & (j <= n)) == "−n ≤ j ≤ n"
+    assert text(((j >= 1) & (j < n)) | sp.Eq(j, 0)) == "j = 0 or 1 ≤ j < n"
+    assert text((c < 1) & (j > 1)) in ("c < 1 and j > 1", "j > 1 and c < 1")

@@ -54,6 +54,9 @@ def _chained(parts: Sequence[Boolean]) -> list[list[Boolean]]:
         for part in parts
         if isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge) and not part.has(*STATEMENTS)
     }
+    for (part, low), (_, high) in permutations(list(rising.items()), 2):
+        if low.args == (0, high.lhs + high.rhs):  # 0 ≤ j + n and j ≤ n are −n ≤ j ≤ n
+            rising[part] = low.func(-high.rhs, high.lhs, evaluate=False)
     chains = [[part] for part in parts]
 
     def links(low: list[Boolean], high: list[Boolean]) -> bool:

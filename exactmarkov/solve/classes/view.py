@@ -151,6 +151,10 @@ class Classes(ABC, Generic[M, P, V]):
         """Return the sum of the laws of some classes, each times its share."""
         raise no_method("the long run")
 
+    def entrances(self, complete: bool, region: Region) -> dict[Hashable, list[Place]] | None:
+        """Answer `ClosedClasses`, if the list of `states` is not enough for that."""
+        return None
+
     def holding_terms(self, region: Region) -> Entries:
         """Return π_j/ν_j on the main class; if that is finite, this is p_j/Σ p_k·ν_k."""
         part = self.main(None, region)

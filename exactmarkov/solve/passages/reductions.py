@@ -259,6 +259,8 @@ def _view(model: Description) -> AnyClasses:
 @GENERAL.answers(ClosedClasses)
 def _closed_classes(model: Description, question: ClosedClasses) -> dict[Hashable, list[Place]]:
     view, region = _view(model), question.region
+    if (own := view.entrances(question.complete, region)) is not None:
+        return own
     parts, found = closed(model, region), dict[Hashable, list[Place]]()
     for part in parts:
         if part.infinite and not isinstance(model, BirthDeath):

@@ -3,6 +3,7 @@
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property, partial
+from typing import cast
 
 import sympy as sp
 from sympy import Expr, S
@@ -16,13 +17,14 @@ from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.countable import Countable
 from exactmarkov.model.level_ranges import is_fan
 from exactmarkov.model.levels import NoLevelsError
-from exactmarkov.model.states import Coordinates, as_point
+from exactmarkov.model.states import Coordinates, Place, as_point
 from exactmarkov.results.classification import POSITIVE_RECURRENT, TRANSIENT, Ground, Nature
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Entries
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve import relations
 from exactmarkov.solve.classes import reasons
+from exactmarkov.solve.classes.structure import chosen
 from exactmarkov.solve.classes.view import AnyClasses, Classes, by_graph, classes_of
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.levels.classes import LevelClasses
@@ -105,6 +107,20 @@ class ZoneClasses(Classes[Countable, Part, Table]):
             Case(region, general if outline(general, region) == outline(parts, region) else parts)
             for region, parts in cases
         ]
+
+    def entrances(self, complete: bool, region: Region) -> dict[Hashable, list[Place]]:
+        """One state of a long class gives the chance of entering it, but not the time."""
+        found: dict[Hashable, list[Place]] = {}
+        for part in chosen(self, "the list of closed classes", lambda part, _: part.closed):
+            (one,) = self.singled_out(cast(Part, part))
+            if isinstance(states := self.states([one]), list):
+                label = states[0] if len(states) == 1 else frozenset(states)
+                found[label] = self.model.places(states, region)[0]
+            elif complete or one.infinite:
+                raise OutOfReachError(f"the closed class {self.name(one)} has too many entrances")
+            else:
+                found[states] = [self.member(one, region)]
+        return found
 
     def is_single(self, part: Part, region: Region) -> bool:
         return part.is_single

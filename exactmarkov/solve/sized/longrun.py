@@ -1,26 +1,20 @@
-"""Limits, absorption and reversibility of a model on zones."""
-
-from collections.abc import Hashable
-from typing import cast
+"""Limits and reversibility of a model on zones."""
 
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.model.states import Place
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.classes.limits import mixture
-from exactmarkov.solve.classes.structure import chosen, truth_of
+from exactmarkov.solve.classes.structure import truth_of
 from exactmarkov.solve.classes.view import classes_of
-from exactmarkov.solve.questions.hitting import ClosedClasses
 from exactmarkov.solve.questions.longrun import Limit, TimeAverage
 from exactmarkov.solve.questions.structure import IsReversible
 from exactmarkov.solve.sized import balance
 from exactmarkov.solve.sized.axis import LEVEL, Axis, OutOfReachError
 from exactmarkov.solve.sized.batches import BatchClasses
 from exactmarkov.solve.sized.classes import ZoneClasses
-from exactmarkov.solve.sized.communication import Part
 from exactmarkov.solve.sized.cutting import Cutting
 from exactmarkov.solve.sized.rows import Edge, Node, Rows, Zone, at_level
 from exactmarkov.solve.sized.solver import ZONES
@@ -30,24 +24,6 @@ from exactmarkov.solve.sized.solver import ZONES
 def _long_run(axis: Axis, question: Limit | TimeAverage) -> Distribution | None:
     view = classes_of(axis.model)
     return mixture(view, question) if isinstance(view, ZoneClasses | BatchClasses) else None
-
-
-@ZONES.answers(ClosedClasses)
-def _closed_classes(axis: Axis, question: ClosedClasses) -> dict[Hashable, list[Place]] | None:
-    """One state of a long class gives the chance of entering it, but not the time."""
-    if not isinstance(view := classes_of(axis.model), ZoneClasses):
-        return None
-    found: dict[Hashable, list[Place]] = {}
-    for part in chosen(view, "the list of closed classes", lambda part, _: part.closed):
-        (one,) = view.singled_out(cast(Part, part))
-        if isinstance(states := view.states([one]), list):
-            label = states[0] if len(states) == 1 else frozenset(states)
-            found[label] = axis.model.places(states, question.region)[0]
-        elif question.complete or one.infinite:
-            raise OutOfReachError(f"the closed class {view.name(one)} has too many entrances")
-        else:
-            found[states] = [view.member(one, question.region)]
-    return found
 
 
 @ZONES.answers(IsReversible)
