@@ -69,7 +69,7 @@ class Field:
         self._keys = sorted(keyed, key=lambda key: _generator_order(keyed[key]))
         self._slots = {key: slot for slot, key in enumerate(self._keys)}
         self.generators: list[Expr] = [keyed[key] for key in self._keys]
-        self.context = fmpz_mpoly_ctx.get(("x", max(len(keyed), 1)), "lex")
+        self.context = _context(max(len(keyed), 1))
         self._elements: dict[Expr, Element] = {}
 
     def _scan(self, expr: Expr) -> None:
@@ -294,12 +294,18 @@ def irreducibles(poly: fmpz_mpoly) -> Factorisation:
         return content.p, [(ring.from_dict({m: c.p for m, c in f.terms()}), n) for f, n in factors]
 
 
+@lru_cache(maxsize=100)
+def _context(variables: int) -> fmpz_mpoly_ctx:
+    return fmpz_mpoly_ctx.get(("x", variables), "lex")
+
+
 def _is_shiftable(expr: Expr) -> bool:
     """Say whether an expression is an H(x + n) that differs by a rational function from H(x)."""
     harmonic = isinstance(expr, sp.harmonic) and not expr.is_number
     return harmonic and all(order.is_Integer for order in expr.args[1:])
 
 
+@lru_cache(maxsize=5_000)
 def _generator_order(generator: Expr) -> tuple[int, object]:
     if generator.is_Symbol:
         return 0, names.order(generator)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Container, Iterable, Sequence
+from functools import lru_cache
 from itertools import chain, count
 
 from sympy import Basic, Dummy, Symbol
@@ -37,6 +38,7 @@ STATE = dummy("k", "state")
 _NAME = re.compile(r"(\D.*?)(?:_(.+)|(\d+))?", re.DOTALL)
 
 
+@lru_cache(maxsize=2_000)
 def parts(name: str) -> tuple[str, str]:
     """Split a name into its stem, in SymPy's spelling, and its subscript.
 

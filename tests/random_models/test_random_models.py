@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 
 import pytest
+from marks import slow
 from random_models.sizes import against_numbers
 from random_models.trials import FAULTS, across_ways, against_truncations
 
@@ -12,16 +13,16 @@ def require_agreement(findings):
     assert any(finding.outcome == "agreed" for finding in findings)
 
 
-@pytest.mark.parametrize("seed", [3, 4, 5, 6, 8, 11, 12, 15, 18, 19, 22, 24, 28, 31])
+@pytest.mark.parametrize("seed", [4, 6, 8, 12, 15, 18, 24, 31, *slow(3, 5, 11, 19, 22, 28)])
 def test_every_answer_agrees_with_truncations(seed):
     require_agreement(list(against_truncations(seed, nullcontext)))
 
 
-@pytest.mark.parametrize("seed", [9, 12, 27])
+@pytest.mark.parametrize("seed", [27, *slow(9, 12)])
 def test_every_way_to_build_a_model_gives_the_same_answers(seed):
     require_agreement(list(across_ways(seed, nullcontext)))
 
 
-@pytest.mark.parametrize("seed", [3, 4])
+@pytest.mark.parametrize("seed", [4, *slow(3)])
 def test_a_symbolic_size_agrees_with_each_number(seed):
     require_agreement(list(against_numbers(seed, nullcontext)))

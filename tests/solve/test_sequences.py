@@ -281,6 +281,7 @@ def test_a_model_file_has_sequences(tmp_path, capsys):
     assert capsys.readouterr().out.strip() == "7"
 
 
+@pytest.mark.slow
 def test_variances_of_hitting_times():
     """A step of a walk with drift −d and variance v per step takes a time of variance v/d³."""
     variance = model("walk").ask("Var_1(T_0)").subs({"u_n": "1/4", "v_n": "1/2"})
@@ -294,6 +295,7 @@ def test_a_return_time_has_no_empty_product():
     assert text(model("runs").mean_return_time(0)).startswith("Σ_{k≥0} ∏_{i=0..k − 1} s_i if")
 
 
+@pytest.mark.slow
 def test_sequences_on_all_the_integers():
     line = MarkovProcess.from_rules({"x -> x + 1": "b_x", "x -> x - 1": "d_x"}, "-oo < x < oo")
     kinds = {case.recurrence for case in line.classify().cases}

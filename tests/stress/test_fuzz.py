@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+from marks import slow
 from stress import calls
 from stress.capped import outcomes
 
@@ -15,12 +17,14 @@ def test_odd_values_in_every_argument():
     assert kinds(lines) >= {"ok", "InvalidModelError", "TooLargeError"}
 
 
-def test_text_from_the_grammar():
-    assert kinds(calls.with_random_text(seed=2, count=100)) >= {"ok", "InvalidModelError"}
+@pytest.mark.parametrize("count", [40, *slow(100)])
+def test_text_from_the_grammar(count):
+    assert kinds(calls.with_random_text(seed=2, count=count)) >= {"ok", "InvalidModelError"}
 
 
-def test_sentences_from_the_grammar():
-    found = kinds(calls.with_random_sentences(seed=0, count=200))
+@pytest.mark.parametrize("count", [90, *slow(200)])
+def test_sentences_from_the_grammar(count):
+    found = kinds(calls.with_random_sentences(seed=0, count=count))
     assert found >= {"ok", "InvalidModelError", "NoClosedFormError", "UndefinedError"}
 
 

@@ -18,6 +18,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.field import Element, Field
 from exactmarkov.algebra.fraction import RationalFunction, coefficients, composed
+from exactmarkov.algebra.memo import Memo
 from exactmarkov.algebra.signs import (
     ANY,
     NEGATIVE,
@@ -78,6 +79,7 @@ class Chart:
 
     images: dict[Symbol, Expr] = field(default_factory=dict)
     ranges: dict[Symbol, Signs] = field(default_factory=dict)
+    _memo: Memo = field(default_factory=Memo, repr=False, compare=False)
 
     def declare(self, symbol: Symbol, bounds: Span) -> Chart:
         """Add a new symbol that lies within bounds."""
@@ -87,6 +89,9 @@ class Chart:
 
     def signs(self, expr: Expr) -> Signs:
         """Return the signs that a rational function of the symbols may have."""
+        return self._memo.remember(expr, lambda: self._of_expression(expr))
+
+    def _of_expression(self, expr: Expr) -> Signs:
         ring, element = self._image(expr)
         if not ring.generators:
             return frozenset({sign_of_number(ring.expr(element))})
@@ -119,7 +124,7 @@ class Chart:
             return ZERO
         values = poly.coeffs()
         sign = 1 if values[0] > 0 else -1
-        if any(value * sign < 0 for value in values):
+        if min(values) < 0 < max(values):
             return ANY
         ranges = [self.ranges.get(variable, ANY) for variable in ring.generators]
         weak = [slot for slot, signs in enumerate(ranges) if signs != POSITIVE]

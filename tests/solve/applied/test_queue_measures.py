@@ -6,6 +6,7 @@ import pytest
 import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from marks import slow
 from oracles.birth_death import value
 
 from exactmarkov import queue
@@ -47,7 +48,7 @@ def measure(sizes, name):
 
 @pytest.mark.parametrize(
     "sizes",
-    [(3,), (c,), (sp.oo,), (1, K), (c, c), (c, K), (1, N, N), (N, N, N), (2, 3, 5)],
+    [(3,), (c,), (sp.oo,), (1, K), (c, c), (1, N, N), (N, N, N), (2, 3, 5), *slow((c, K))],
     ids=str,
 )
 @settings(max_examples=4)

@@ -4,6 +4,7 @@ import math
 
 import pytest
 import sympy as sp
+from marks import slow
 from oracles.derivations import false_equations
 from oracles.truncations import Truncation
 from sympy import Rational as R
@@ -224,7 +225,7 @@ def test_a_period_that_stops_the_climb_leaves_a_finite_class():
     assert [time.subs(j=k) for k in range(3)] == [R(3, 2), R(3, 2), sp.oo]
 
 
-@pytest.mark.parametrize("size", [1, 2, 5])
+@pytest.mark.parametrize("size", [2, *slow(1, 5)])
 def test_bursts_of_a_size_that_is_a_symbol(size):
     law = rules({"k -> k + b": 3, "k -> k + 1": 1, "k -> k - 1": "2k"}).stationary()
     near = Truncation(range(HEIGHT), lambda k: [(k + size, 3), (k + 1, 1), (k - 1, 2 * k)])
@@ -253,5 +254,6 @@ def test_a_return_depends_on_the_remainder():
     assert [chance.subs(j=k) for k in range(4)] == [R(1, 2), R(1, 4), R(2, 3), R(2, 5)]
 
 
+@pytest.mark.slow
 def test_each_burst_is_followed_by_its_deaths():
     assert number(rules({"k -> k + b": 3, "k -> k - 1": "2k"}).transition_rate(), b=4) == 3 + 3 * 4

@@ -6,6 +6,7 @@ import pytest
 import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from marks import slow
 from oracles.truncations import Truncation
 
 from exactmarkov import MarkovProcess, UndefinedError
@@ -63,7 +64,6 @@ def compare(seed):
         assert model.mean_hitting_time((1, 0), (3, 0)) is sp.oo
 
 
-@settings(max_examples=25)
-@given(st.integers(0, 10**6))
-def test_random_rules_agree_with_large_truncations(seed):
-    compare(seed)
+@pytest.mark.parametrize("count", [8, *slow(25)])
+def test_random_rules_agree_with_large_truncations(count):
+    settings(max_examples=count)(given(st.integers(0, 10**6))(compare))()

@@ -318,6 +318,7 @@ def test_an_urn_whose_first_factor_may_vanish_has_a_mean_at_step_zero():
     assert found == [2, 2 + F(2, 3) * 2 + F(1, 3) * 5]
 
 
+@pytest.mark.slow
 def test_sets_and_hitting_times_of_a_model_that_lumps():
     anywhere = MarkovChain.from_rules({"k -> j for 1 <= j <= M": "1/(2M)"}, where="1 <= k <= M")
     low, time = anywhere.ask("P_1(X_n <= c)"), anywhere.hitting_time("M", start=1)

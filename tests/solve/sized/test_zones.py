@@ -87,6 +87,7 @@ def test_a_hitting_time_is_right_from_the_smallest_size_up(name):
         assert {i: at(general, values | {"i": i}) for i in twin.states} == twin.time_to([0])
 
 
+@pytest.mark.slow
 def test_a_start_and_a_target_that_are_symbols_too():
     model, twins = built("a ring")
     general = model.mean_hitting_time("j", start="i")

@@ -1,6 +1,7 @@
 """Simple walks at a symbolic time, against all their paths and against matrix exponentials."""
 
 from fractions import Fraction
+from functools import cache
 from itertools import product
 from math import comb
 
@@ -32,6 +33,7 @@ def walk(kind, shape, up, down):
     return kind.from_rules({rule: w for rule, w in rules.items() if w != "0"}, where=where)
 
 
+@cache
 def steps(shape, up, down, x):
     weights = (Fraction(str(sp.sympify(w).subs(VALUES))) for w in (up, down))
     return {x + s: w * m for s, w, m in zip((1, -1), weights, SHAPES[shape][2](x), strict=True)}
@@ -42,7 +44,7 @@ def paths(shape, up, down, start, count):
     for _ in range(count):
         before, found = found, {}
         for path, chance in before.items():
-            moves = steps(shape, up, down, path[-1])
+            moves = dict(steps(shape, up, down, path[-1]))
             moves[path[-1]] = 1 - sum(moves.values())
             found |= {(*path, y): chance * w for y, w in moves.items() if w}
     return found

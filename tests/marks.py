@@ -1,0 +1,8 @@
+"""Marks for single cases of a parametrised test."""
+
+import pytest
+
+
+def slow(*cases):
+    """Return cases, of one argument each, that only `pytest -m slow` runs."""
+    return [pytest.param(case, marks=pytest.mark.slow) for case in cases]
