@@ -1,6 +1,7 @@
 """Settings for all tests: the names that docstring examples use, and seeded property tests."""
 
 import os
+from collections import Counter
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -18,6 +19,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Leave every third case of a sweep in the usual run."""
+    seen = Counter()
+    for item in items:
+        if item.get_closest_marker("sweep"):
+            if seen[item.function] % 3:
+                item.add_marker("slow")
+            seen[item.function] += 1
 
 
 @pytest.fixture(autouse=True)

@@ -83,6 +83,7 @@ def test_extinction_time_of_a_critical_family() -> None:
     assert close(value(general, lamda=2, mu=1, t=1), (sp.E - 1) / (2 * sp.E - 1))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("model", "target"),
     [

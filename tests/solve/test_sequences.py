@@ -82,6 +82,7 @@ def number(compute):
     return float(sp.N(value.subs(R=4) if isinstance(value, Formula) else value))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("name", "question", "values"),
     [(name, q, values) for name in MODELS for q in ASKED[name] for values in VALUES[name]],

@@ -46,6 +46,7 @@ def measure(sizes, name):
     return getattr(queue("M/M/" + "/".join(map(str, sizes)), arrival=a, service=b), name)()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "sizes",
     [(3,), (c,), (sp.oo,), (1, K), (c, c), (1, N, N), (N, N, N), (2, 3, 5), *slow((c, K))],

@@ -100,6 +100,7 @@ ASKED = {
 }
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("name", "question"), [(n, q) for n in ASKED for q in ASKED[n]])
 @settings(max_examples=5)
 @given(data=st.data())

@@ -39,6 +39,7 @@ def answers(name, start):
     return entry, law.mean(), law.variance(), law.pgf(z)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("name", "start"),
     [

@@ -61,6 +61,7 @@ def test_ten_dense_states(discrete):
     assert pickle.loads(pickle.dumps(formula)) == formula
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("discrete", [True, False])
 @pytest.mark.parametrize(
     ("generator", "points"),

@@ -117,6 +117,7 @@ def test_an_urn_that_gains_alike_at_each_step(same, other):
             assert float(value(answer, a=red, n=steps)) == pytest.approx(float(expected))
 
 
+@pytest.mark.slow
 def test_an_urn_that_is_emptied():
     urn = MarkovChain.from_rules(
         {"(r, w) -> (r - 1, w)": "r/(r + w)", "(r, w) -> (r, w - 1)": "w/(r + w)"}

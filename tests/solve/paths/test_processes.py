@@ -41,6 +41,7 @@ def tilted(generator, state, slope, time):
     return total(mp.expm(own * time))
 
 
+@pytest.mark.sweep
 def test_states_at_three_times(pair):
     model, q = pair
     half, one, two = (mp.expm(q * t) for t in (0.5, 1, 2))

@@ -65,6 +65,7 @@ SEEDS = [1, 4, 7, 11, 13, 14, 15, 16, 22, 24, 26, 27, 28, 32, 33, 34, 36, 39, *r
 SEEDS += [*range(49, 53), 54, 55, *range(57, 63), *range(64, 69)]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("seed", SEEDS)
 def test_an_unlisted_model_agrees_with_a_finite_one(seed):
     text, got, expected = answers(seed)

@@ -72,6 +72,7 @@ def number(value):
     return float(sp.N(value.doit()))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", MODELS)
 def test_a_symbolic_size_is_right_from_the_smallest_up(name):
     shifts, where, inside = MODELS[name]

@@ -68,6 +68,7 @@ def built(name, kind=MarkovChain):
     return kind.from_rules(rules, where=where), [(x, numbered(**x)) for x in points]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", MODELS)
 def test_a_law_is_right_from_the_smallest_size_up(name):
     model, twins = built(name)
@@ -79,6 +80,7 @@ def test_a_law_is_right_from_the_smallest_size_up(name):
         assert at(mean, values) == sum(j * p for j, p in expected.items())
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", MODELS)
 def test_a_hitting_time_is_right_from_the_smallest_size_up(name):
     model, twins = built(name, MarkovProcess)

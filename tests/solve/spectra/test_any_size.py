@@ -66,6 +66,7 @@ def has_roots(spectrum, roots):
     return len(mine) == len(roots) and np.allclose(np.poly(mine), np.poly(roots))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", MODELS)
 def test_each_size_has_the_eigenvalues_and_the_gap_of_its_matrix(name):
     model = MODELS[name]()

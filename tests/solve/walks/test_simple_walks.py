@@ -95,6 +95,7 @@ CHAINS = [
 ]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("shape", "up", "down", "sentence"), [(*row[:3], x) for row in CHAINS for x in row[3]]
 )
@@ -121,6 +122,7 @@ def law_at(shape, up, down, start, time, stop=None):
     return law
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("shape", "up", "down"),
     [
