@@ -1,5 +1,6 @@
 """Settings for all tests: the names that docstring examples use, and seeded property tests."""
 
+import gc
 import os
 from collections import Counter
 
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, settings
 import exactmarkov
 from exactmarkov.solve import gate
 
+gc.set_threshold(50_000)  # a long run has many live expressions, and little garbage in cycles
 os.environ["MPLBACKEND"] = "Agg"
 settings.register_profile(
     "seeded",

@@ -13,7 +13,7 @@ def require_agreement(findings):
     assert any(finding.outcome == "agreed" for finding in findings)
 
 
-@pytest.mark.parametrize("seed", [4, 6, 8, 12, 15, 18, 24, 31, *slow(3, 5, 11, 19, 22, 28)])
+@pytest.mark.parametrize("seed", [4, 6, 12, 15, 18, 24, *slow(3, 5, 8, 11, 19, 22, 28, 31)])
 def test_every_answer_agrees_with_truncations(seed):
     require_agreement(list(against_truncations(seed, nullcontext)))
 

@@ -17,7 +17,7 @@ def test_odd_values_in_every_argument():
     assert kinds(lines) >= {"ok", "InvalidModelError", "TooLargeError"}
 
 
-@pytest.mark.parametrize("count", [40, *slow(100)])
+@pytest.mark.parametrize("count", [15, *slow(100)])
 def test_text_from_the_grammar(count):
     assert kinds(calls.with_random_text(seed=2, count=count)) >= {"ok", "InvalidModelError"}
 

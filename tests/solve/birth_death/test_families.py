@@ -12,6 +12,7 @@ from functools import cache
 from math import prod
 
 import mpmath
+import pytest
 import sympy as sp
 from mpmath import log, mpf, sqrt
 
@@ -159,6 +160,7 @@ def compare(draw, laws):
                     assert abs(found - number) <= 1e-25 * number, (draw, values)
 
 
+@pytest.mark.slow
 def test_cases_substitution_and_numerics_agree():
     undecided = []
     for seed in range(DRAWS):

@@ -79,6 +79,7 @@ SIZED = {
 }
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", SIZED)
 def test_a_symbolic_size_from_the_smallest_and_from_step_zero(name):
     rules, moves = SIZED[name]
@@ -97,6 +98,7 @@ def test_a_given_number_of_steps_with_a_range_of_moves():
     assert value(answer, M=3, i=1) == variance(after(2, 1, lambda k: moves(3, k)))
 
 
+@pytest.mark.slow
 @settings(max_examples=5)
 @given(st.integers(0, 3), st.integers(0, 3))
 def test_an_urn_that_gains_alike_at_each_step(same, other):

@@ -60,6 +60,7 @@ URN = {
 }
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", LAWS)
 def test_a_fitted_law_is_right_from_the_smallest_size_up(name):
     rules, where, numbered = LAWS[name]

@@ -140,6 +140,7 @@ def test_a_phase_that_the_lowest_level_never_enters():
     assert idle == 1 / (1 + (1 + F(1, 3)) * (F(1, 2) + F(1, 4)))  # by detailed balance
 
 
+@pytest.mark.slow
 def test_runs_with_unspecified_chances():
     runs = MarkovChain.from_rules({"k -> k + 1": "p_k", "k -> 0": "1 - p_k"}, where="k <= N")
     time = runs.mean_hitting_time("N", 0).subs({"p_k": "1/(k + 2)"})
