@@ -7,14 +7,14 @@ from itertools import pairwise
 from typing import Any
 
 import sympy as sp
-from flint import fmpq, fmpq_mpoly_ctx, fmpz_mpoly, fmpz_mpoly_ctx
+from flint import fmpq, fmpq_mpoly_ctx, fmpz_mpoly
 from sympy import Expr, Rational, S
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import GAMMAS, Facts, Power, gamma_family, split_gamma, split_power
 from exactmarkov.algebra.building import PolynomialBuilder
-from exactmarkov.algebra.fraction import RationalFunction, coefficients
+from exactmarkov.algebra.fraction import RationalFunction, coefficients, polynomial_ring
 from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.unspecified import first_terms_apart
 
@@ -69,7 +69,7 @@ class Field:
         self._keys = sorted(keyed, key=lambda key: _generator_order(keyed[key]))
         self._slots = {key: slot for slot, key in enumerate(self._keys)}
         self.generators: list[Expr] = [keyed[key] for key in self._keys]
-        self.context = _context(max(len(keyed), 1))
+        self.context = polynomial_ring(max(len(keyed), 1))
         self._elements: dict[Expr, Element] = {}
 
     def _scan(self, expr: Expr) -> None:
@@ -292,11 +292,6 @@ def irreducibles(poly: fmpz_mpoly) -> Factorisation:
         over_rationals = fmpq_mpoly_ctx.get(ring.names(), "lex").from_dict(poly.to_dict())
         content, factors = over_rationals.factor()
         return content.p, [(ring.from_dict({m: c.p for m, c in f.terms()}), n) for f, n in factors]
-
-
-@lru_cache(maxsize=100)
-def _context(variables: int) -> fmpz_mpoly_ctx:
-    return fmpz_mpoly_ctx.get(("x", variables), "lex")
 
 
 def _is_shiftable(expr: Expr) -> bool:

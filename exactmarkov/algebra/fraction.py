@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from operator import sub
 from typing import TypeAlias
 
@@ -129,6 +130,12 @@ def coefficients(poly: fmpz_mpoly, variable: int) -> list[fmpz_mpoly]:
     return parts
 
 
+@lru_cache(maxsize=100)
+def polynomial_ring(variables: int) -> fmpz_mpoly_ctx:
+    """Return the ring of integer polynomials in a number of variables."""
+    return fmpz_mpoly_ctx.get(("x", variables), "lex")
+
+
 def composed(poly: fmpz_mpoly, values: list[RationalFunction]) -> RationalFunction:
     """Return a polynomial at some quotients, one for each variable, from any one ring.
 
@@ -141,7 +148,7 @@ def composed(poly: fmpz_mpoly, values: list[RationalFunction]) -> RationalFuncti
     sets = [[n for n, x in enumerate(values) if x.q == q] for q in denominators]
     used = {m: [sum(m[n] for n in slots) for slots in sets] for m in poly.monoms()}
     degrees = [int(max((own[n] for own in used.values()), default=0)) for n in range(len(sets))]
-    balanced = fmpz_mpoly_ctx.get(("x", len(values) + len(sets)), "lex").from_dict(
+    balanced = polynomial_ring(len(values) + len(sets)).from_dict(
         {(*m, *map(sub, degrees, used[m])): c for m, c in zip(used, poly.coeffs(), strict=True)}
     )
     ring = values[0].p.context()
