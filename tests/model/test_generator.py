@@ -14,7 +14,6 @@ SIZED = {
 }
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("name", SIZED)
 @pytest.mark.parametrize("power", [0, 1, 2])
 def test_it_agrees_with_the_matrix_of_each_size(name, power):
