@@ -200,6 +200,12 @@ def read_queue(notation: str, arrival: object, service: object, assume: object) 
     stream = arrivals or services
     stages = stream.stages.free_symbols if stream else set()
     refuse_sequences(given, state_names((), sizes.symbols | stages))
+    declared = [
+        *sizes,
+        *stages,
+        *(part for x in given if isinstance(x, Duration) for part in x.parts),
+    ]
+    _refuse_state([inflow, outflow], declared)
     premises = read_premises(reader, assume, Premises().counting(stages))
     is_insensitive = arrivals is None and sizes.nobody_waits
     is_single = None in (arrivals, services) and sizes == (1, S.Infinity, S.Infinity)
@@ -209,6 +215,18 @@ def read_queue(notation: str, arrival: object, service: object, assume: object) 
             "M/G/c/c. MarkovProcess.from_rules takes exponential stages as a second coordinate"
         )
     return Station.validated(inflow, outflow, sizes, stream, premises)
+
+
+def _refuse_state(rates: list[Expr], declared: list[Expr]) -> None:
+    """Refuse a rate in k, the number present, unless a size or a law has made k a constant."""
+    if any(symbol.name == "k" for symbol in sp.Tuple(*declared).free_symbols):
+        return
+    for rate in rates:
+        if any(symbol.name == "k" for symbol in rate.free_symbols):
+            raise NoClosedFormError(
+                f"the rate {text(rate)} depends on k, the number present, and queue has no method "
+                "for that; MarkovProcess.birth_death takes such rates. Rename a constant k"
+            )
 
 
 def _sizes(fields: list[str]) -> list[str]:

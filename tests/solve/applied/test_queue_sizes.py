@@ -5,9 +5,10 @@ from operator import mul
 
 import pytest
 import sympy as sp
+from sympy import stats
 
 from exactmarkov import queue
-from exactmarkov.errors import InvalidModelError
+from exactmarkov.errors import InvalidModelError, NoClosedFormError
 
 
 def found_by_arrivals(servers, room, population):
@@ -19,6 +20,19 @@ def found_by_arrivals(servers, room, population):
 def test_an_infinite_rate_is_refused():
     with pytest.raises(InvalidModelError, match="service rate must be finite"):
         queue("M/M/1", "λ", sp.oo)
+
+
+@pytest.mark.parametrize("notation", ["M/M/1", "M/M/2/5", "M/D/1"])
+@pytest.mark.parametrize("rates", [("λ/(k + 1)", "μ"), (1, "k*μ"), (1 / (sp.Symbol("k") + 1), 2)])
+def test_a_rate_in_the_number_present_is_not_taken_for_a_constant(notation, rates):
+    with pytest.raises(NoClosedFormError, match="depends on k, the number present"):
+        queue(notation, *rates)
+
+
+def test_k_is_a_constant_where_a_size_or_a_law_has_it():
+    shape = stats.Gamma("S", sp.Symbol("k", positive=True), 1)
+    loads = [queue("M/M/k", "k", 2), queue("M/Ek/1", "k", "2k"), queue("M/G/1", "1/(2k)", shape)]
+    assert [model.utilization() for model in loads] == [sp.S.Half] * 3
 
 
 @pytest.mark.parametrize("servers", [1, 2])
