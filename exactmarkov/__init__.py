@@ -13,7 +13,7 @@ from exactmarkov.algebra.printing import latex, text
 from exactmarkov.api.branching import BranchingProcess
 from exactmarkov.api.models import MarkovChain, MarkovProcess, patterns
 from exactmarkov.api.network import Network, closed_network, jackson
-from exactmarkov.api.queue import Queue, queue
+from exactmarkov.api.queue import Queue, moments, queue
 from exactmarkov.api.semi_markov import SemiMarkovProcess
 from exactmarkov.errors import (
     InvalidModelError,
@@ -34,6 +34,7 @@ from exactmarkov.results.formula import Formula
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.numeric import numeric
+from exactmarkov.results.quasi_stationary import QuasiStationary
 from exactmarkov.results.series import Series
 from exactmarkov.results.spectrum import Spectrum
 from exactmarkov.solve.simulation import SamplePath
@@ -61,6 +62,7 @@ __all__ = [
     "NoClosedFormError",
     "NotUniqueError",
     "ParameterDependentError",
+    "QuasiStationary",
     "Queue",
     "SamplePath",
     "SemiMarkovProcess",
@@ -75,6 +77,7 @@ __all__ = [
     "closed_network",
     "jackson",
     "latex",
+    "moments",
     "numeric",
     "patterns",
     "queue",

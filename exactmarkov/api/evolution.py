@@ -9,20 +9,26 @@ from exactmarkov.results.by_start import StartMap
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.formula import Scalar
 from exactmarkov.results.hitting_time import HittingTime
+from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.quasi_stationary import QuasiStationary
 from exactmarkov.solve import simulation
 from exactmarkov.solve.questions.evolution import (
     AccumulatedReward,
     DistanceToStationary,
     LawAt,
+    MixingTime,
     PathProbability,
     Probability,
     TransitionMatrix,
 )
 from exactmarkov.solve.questions.longrun import (
+    AsymptoticVariance,
     AverageReward,
     DeviationMatrix,
     InvariantMeasure,
     Limit,
+    QuasiStationaryLaw,
+    RelativeGain,
     Stationary,
     StationaryDistributions,
     TimeAverage,
@@ -161,6 +167,30 @@ class Evolution(Markov):
         """
         return self._answer(DistanceToStationary, at, start)
 
+    def mixing_time(self, epsilon: object = "1/4") -> Scalar:
+        """Return the least step or time at which every start is within epsilon of the steady state.
+
+        The distance is that in total variation. The answer is `oo` if there is no such time.
+
+        Examples
+        --------
+        >>> MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4}).mixing_time(0.01)
+        5
+        """
+        return self._answer(MixingTime, epsilon)
+
+    def quasi_stationary(self) -> QuasiStationary:
+        """Return the long-run law given that no closed class is entered, with its `decay_rate`.
+
+        The model must be finite, and its transient states must communicate.
+
+        Examples
+        --------
+        >>> MarkovProcess({(1, 0): 1, (1, 2): 1, (2, 1): 2}).quasi_stationary().decay_rate
+        2 - sqrt(2)
+        """
+        return self._answer(QuasiStationaryLaw)
+
     def deviation_matrix(self) -> sp.ImmutableMatrix:
         """Return (I − P + Π)⁻¹ − Π, or (Π − Q)⁻¹ − Π.
 
@@ -183,6 +213,28 @@ class Evolution(Markov):
         20
         """
         return self._answer(AverageReward, reward, start)
+
+    def relative_gain(self, reward: object) -> StateMap:
+        """Return how much more each start earns, in all, than a start in the steady state.
+
+        That is the w with w + g = r + Pw, or g = r + Qw, and π·w = 0, for the average reward g.
+
+        Examples
+        --------
+        >>> MarkovChain({("up", "down"): "a", ("down", "up"): "b"}).relative_gain({"up": 1})
+        w = (up: a/(a + b)², down: −b/(a + b)²)
+        """
+        return self._answer(RelativeGain, reward)
+
+    def asymptotic_variance(self, reward: object) -> Scalar:
+        """Return the limit of Var(the reward up to n or t)/n or t, for a reward by state.
+
+        Examples
+        --------
+        >>> MarkovProcess({("off", "on"): "λ", ("on", "off"): "μ"}).asymptotic_variance({"on": 1})
+        2λμ/(λ + μ)³
+        """
+        return self._answer(AsymptoticVariance, reward)
 
     def accumulated_reward(self, reward: object, at: object, start: object) -> Scalar:
         """Return the mean reward of the steps 0, …, n − 1, or of the time from 0 to t.

@@ -12,6 +12,7 @@ from exactmarkov.api.hitting import Hitting
 from exactmarkov.api.structure import Structure
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description
+from exactmarkov.model.metropolis import metropolis
 from exactmarkov.model.parametric import Family
 from exactmarkov.model.patterns import watching
 from exactmarkov.model.walks import random_walk
@@ -54,6 +55,21 @@ class MarkovChain(Structure, Evolution, Hitting, Drawing):
         """
         return cls._of(random_walk(graph, assume))
 
+    @classmethod
+    def metropolis(cls, weights: object, proposal: MarkovChain, *, assume: object = None) -> Self:
+        """Build the Metropolis–Hastings chain, whose steady state is in proportion to the weights.
+
+        `weights` are positive, and written as a reward by state is. `proposal` is the chain that
+        proposes each move.
+
+        Examples
+        --------
+        >>> path = MarkovChain.random_walk([(0, 1), (1, 2)])
+        >>> MarkovChain.metropolis("3 - k", path).matrix.tolist()
+        [[2/3, 1/3, 0], [1/2, 0, 1/2], [0, 1, 0]]
+        """
+        return cls._of(metropolis(weights, chain_description(proposal, "the proposal"), assume))
+
 
 class MarkovProcess(Structure, Evolution, Hitting, Drawing):
     """A Markov process in continuous time.
@@ -80,7 +96,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
         >>> MarkovProcess.from_embedded(MarkovChain([[0.5, 0.5], [1, 0]]), [4, 1]).matrix.tolist()
         [[-2, 2], [1, -1]]
         """
-        return cls._of(general.with_holding_rates(embedded_description(chain), rates, assume))
+        return cls._of(general.with_holding_rates(chain_description(chain), rates, assume))
 
     def embedded(self) -> MarkovChain:
         """Return the chain of the process's jumps.
@@ -195,8 +211,8 @@ def patterns(letters: object, words: object, *, assume: object = None) -> Markov
     return MarkovChain._of(watching(letters, words, assume))
 
 
-def embedded_description(chain: object) -> Description:
-    """Return the description of a chain that is given as a process's jumps."""
+def chain_description(chain: object, role: str = "the embedded chain") -> Description:
+    """Return the description of a chain from which another model is built."""
     if not isinstance(chain, MarkovChain):
-        raise InvalidModelError("the embedded chain must be a MarkovChain, such as MarkovChain(P)")
+        raise InvalidModelError(f"{role} must be a MarkovChain, such as MarkovChain(P)")
     return chain._model

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from sympy import S
 
+from exactmarkov.algebra import names
 from exactmarkov.api.base import Model
 from exactmarkov.api.models import MarkovProcess
 from exactmarkov.document.shown import Style
 from exactmarkov.model.domain import unusual
-from exactmarkov.model.queue import Station, read_queue
+from exactmarkov.model.durations import Duration, by_moments
+from exactmarkov.model.kendall import read_queue
+from exactmarkov.model.queue import Station
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.formula import Scalar
+from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.solve.questions import queues
 from exactmarkov.solve.questions.longrun import Stationary
 
@@ -146,6 +150,46 @@ class Queue(Model[Station]):
         """
         return self._answer(queues.MeanBusyPeriod)
 
+    def abandonment_probability(self) -> Scalar:
+        """Return the share of all arrivals, the blocked included, who give up while they wait.
+
+        Examples
+        --------
+        >>> queue("M/M/1/2+M", arrival=1, service=1, patience=1).abandonment_probability()
+        1/5
+        """
+        return self._answer(queues.GivingUp)
+
+    def waiting_time(self) -> HittingTime:
+        """Return the law of an admitted customer's wait, until served or gone; it has an atom at 0.
+
+        Examples
+        --------
+        >>> queue("M/M/1").waiting_time().survival("t")
+        λ·e^(−(μ − λ)t)/μ, if λ < μ
+        """
+        return self._answer(queues.Wait)
+
+    def sojourn_time(self) -> HittingTime:
+        """Return the law of an admitted customer's time in the system, until served or gone.
+
+        Examples
+        --------
+        >>> queue("M/M/1").sojourn_time().quantile("9/10")
+        log(10)/(μ − λ), if λ < μ
+        """
+        return self._answer(queues.Sojourn)
+
+    def busy_period(self) -> HittingTime:
+        """Return the law of the time from an arrival at the empty system until it is empty again.
+
+        Examples
+        --------
+        >>> queue("M/D/1").busy_period().variance()
+        λ/(μ − λ)³, if λ < μ
+        """
+        return self._answer(queues.BusyPeriod)
+
     def written(self, style: Style) -> str:
         """Write the notation, the rates and the domain."""
         model = self._model
@@ -156,25 +200,41 @@ class Queue(Model[Station]):
             letters[0 if stream.of_arrivals else 1] = letter
         while len(sizes) > 1 and sizes[-1] is S.Infinity:
             sizes.pop()
+        arrival, service, patience = model.rates
+        present = names.unused("kjn", model.domain.symbols)
+        rates = [
+            style.words("arrival rate ") + style.formula(arrival.xreplace({names.K: present})),
+            style.words("service rate ") + style.formula(service),
+        ]
+        if patience != 0:
+            rates.append(style.words("patience rate ") + style.formula(patience))
         return (
             "/".join([*letters, *map(style.formula, sizes)])
-            + style.words(" queue with arrival rate ")
-            + style.formula(model.arrival)
-            + style.words(" and service rate ")
-            + style.formula(model.service)
+            + style.words("+M queue with " if patience != 0 else " queue with ")
+            + style.words(", ").join(rates[:-1])
+            + style.words(" and ")
+            + rates[-1]
             + style.provided(unusual(model.domain))
         )
 
 
 def queue(
-    notation: str, arrival: object = "λ", service: object = "μ", *, assume: object = None
+    notation: str,
+    arrival: object = "λ",
+    service: object = "μ",
+    *,
+    patience: object = None,
+    assume: object = None,
 ) -> Queue:
     """Build the queue A/S/c/K/N: c servers, room for K in all, and N potential customers.
 
     A and S are the laws of the times between arrivals and of service: M (exponential), D (fixed)
     or Ek (k exponential stages), whose argument is a rate, one over the mean; or G, whose argument
-    is a `sympy.stats` variable. Beyond M/M there are methods for M/G/1 and G/M/1, and for M/G
-    queues in which nobody waits.
+    is a `sympy.stats` variable or `moments`. Beyond M/M there are methods for M/G/1 and G/M/1, and
+    for M/G queues in which nobody waits.
+
+    With +M at the end, each one who waits gives up at the rate `patience`, by default θ. The
+    `arrival` rate may be a formula in the number k present, or a dict by that number.
 
     Each of c, K and N is a number, a symbol or ∞; K and N may be left out. With a finite
     population, `arrival` is the rate of each customer who is not in the system. Stability is
@@ -189,4 +249,20 @@ def queue(
     >>> queue("M/D/1", arrival=1, service=2).mean_waiting_time()
     1/4
     """
-    return Queue._of(read_queue(notation, arrival, service, assume))
+    return Queue._of(read_queue(notation, arrival, service, patience, assume))
+
+
+def moments(
+    mean: object, variance: object = None, *, second: object = None, third: object = None
+) -> Duration:
+    """Describe a time by its moments alone, for use in the place of a `sympy.stats` variable.
+
+    Give the `variance` or the `second` moment, and perhaps the `third`, about 0. A question that
+    needs more than was given raises `NoClosedFormError`.
+
+    Examples
+    --------
+    >>> queue("M/G/1", arrival=1, service=moments("1/2", variance="1/8")).mean_waiting_time()
+    3/8
+    """
+    return by_moments(mean, variance, second, third)

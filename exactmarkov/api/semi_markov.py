@@ -7,7 +7,7 @@ from typing import Any
 
 from exactmarkov.algebra.spelling.piecewise import simplified
 from exactmarkov.api.base import Model
-from exactmarkov.api.models import MarkovChain, embedded_description
+from exactmarkov.api.models import MarkovChain, chain_description
 from exactmarkov.document.shown import Style, some
 from exactmarkov.model.domain import unusual
 from exactmarkov.model.semi_markov import MarkovRenewal, read_semi_markov
@@ -35,7 +35,7 @@ class SemiMarkovProcess(Model[MarkovRenewal]):
     """
 
     def __init__(self, chain: MarkovChain, holding: object, *, assume: object = None) -> None:
-        model = read_semi_markov(embedded_description(chain), holding, assume)
+        model = read_semi_markov(chain_description(chain), holding, assume)
         object.__setattr__(self, "_model", model)
 
     @property

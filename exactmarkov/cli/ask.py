@@ -18,8 +18,10 @@ from exactmarkov.document.equations import Math
 from exactmarkov.document.formats import FORMATS
 from exactmarkov.document.shown import LATEX, TEXT, Shown
 from exactmarkov.errors import MarkovError
+from exactmarkov.io.contents import label
 from exactmarkov.results.conditional import Conditional
 from exactmarkov.results.formula import Formula
+from exactmarkov.teach.check.parts import ResultPart
 
 SUMMARY = "answer one question: a probability or a mean along the path, or a question by its name"
 EXAMPLES = (
@@ -27,6 +29,7 @@ EXAMPLES = (
     'exactmarkov ask examples/weather.toml "E[count(X_k = rainy for k < n)]" start=stationary',
     "exactmarkov ask examples/weather.toml mean_hitting_time rainy sunny",
     'exactmarkov ask examples/mm1.toml hitting_probability "k >= 3" 1 avoid=0',
+    'exactmarkov ask examples/two_tellers.toml waiting_time --part "survival t"',
 )
 
 
@@ -44,13 +47,18 @@ def add_options(parser: ArgumentParser) -> None:
         default=[],
         help="the start of a sentence, or the arguments of a named question, as for explain",
     )
+    parser.add_argument("--part", help='give one part of the result: mean, "cdf t", ...')
     add_format_option(parser)
 
 
-def _answer(call: Call) -> object:
+def _answer(call: Call, part: str | None) -> object:
     """Return the answer as the library's user gets it, with its condition."""
     member = getattr(call.model, call.kind.name)
-    return member(**call.arguments) if inspect.ismethod(member) else member
+    result = member(**call.arguments) if inspect.ismethod(member) else member
+    if not part:
+        return result
+    name, *arguments = part.split(maxsplit=1)
+    return ResultPart(name, tuple(map(label, arguments))).of(result)
 
 
 def _rows(answer: object) -> list[object]:
@@ -72,7 +80,7 @@ def run(options: Namespace) -> str:
     """Answer the question, and again in the file's new names if that reads differently."""
     subject = chosen(options)
     call = read_call([options.question, *options.arguments], calls(subject.model))
-    answer = _answer(call)
+    answer = _answer(call, options.part)
     if (name := chosen_format(options)) == "json":
         fields = {"question": call.kind.name, "result": record(answer)}
         if isinstance(answer, Formula):

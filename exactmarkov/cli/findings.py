@@ -11,6 +11,7 @@ from exactmarkov.cli.subject import moving
 from exactmarkov.errors import MarkovError, NotUniqueError
 from exactmarkov.io.contents import AnyModel
 from exactmarkov.model.parametric import Parametric
+from exactmarkov.model.queue import Station
 from exactmarkov.results.classification import TRANSIENT, Classification
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.solve.arguments import Kind
@@ -35,6 +36,7 @@ _MEASURES: dict[type[Question[Expr]], str] = {
     queues.MeanWaitingTime: "mean wait",
     queues.AllBusy: "probability of waiting",
     queues.NoRoom: "probability of being turned away",
+    queues.GivingUp: "probability of giving up",
     queues.MeanBusyPeriod: "mean busy period",
     queues.NodeThroughput: "throughput of node",
     queues.NodeUtilization: "utilization of node",
@@ -113,6 +115,8 @@ def _measures(model: Parametric) -> Iterator[Quantity]:
         return Quantity(key, " ".join([_MEASURES[kind], *map(label, place)]), value)
 
     kinds = [kind for kind in _MEASURES if model.family in kind.family]
+    if isinstance(model, Station) and model.rates.patience == 0:
+        kinds.remove(queues.GivingUp)
     by_place = [kind for kind in kinds if any(x.kind is Kind.STATE for x in kind.arguments)]
     yield from (measured(kind) for kind in kinds if kind not in by_place)
     if by_place and isinstance(places := model.space.labels, tuple):

@@ -12,7 +12,7 @@ from exactmarkov.algebra.numbers import printed_float, read_decimal
 from exactmarkov.api.branching import BranchingProcess
 from exactmarkov.api.models import MarkovChain, MarkovProcess
 from exactmarkov.api.network import closed_network, jackson
-from exactmarkov.api.queue import queue
+from exactmarkov.api.queue import moments, queue
 from exactmarkov.api.semi_markov import SemiMarkovProcess
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.io import kinds, spelling
@@ -76,7 +76,7 @@ def _edges(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
     if not isinstance(data["edges"], dict):
         raise InvalidModelError('edges must be a table; under [edges], write "a -> b" = 0.2')
     for key, value in data["edges"].items():
-        if key in (*_HOLDING, "in_terms_of"):
+        if key in (*_FROM_CHAIN, "in_terms_of"):
             raise InvalidModelError(f"{key} stands under [edges]; move it above that line")
         ends = _ends(key)
         if isinstance(value, dict) == (len(ends) > 1) or len(ends) > 2:
@@ -116,16 +116,32 @@ def _rules(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
 
 
 def _queue(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
-    table = _checked(data["queue"], "[queue]", {"notation", "arrival", "service"})
+    table = _checked(data["queue"], "[queue]", {"notation", "arrival", "service", "patience"})
     notation = table.pop("notation", "")
     return queue(notation, **{key: _time(x) for key, x in table.items()}, assume=data["assume"])
 
 
+_MOMENTS = {"mean", "variance", "second", "third"}
+
+
+def _is_moments(value: Any) -> bool:
+    return isinstance(value, dict) and "mean" in map(str.lower, value)
+
+
+def _is_by_number(table: dict[str, Any]) -> bool:
+    return any(key is ... or isinstance(key, int) for key in _by_state(table))
+
+
 def _time(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
+    """Read a rate, rates by the number present, a named law, or some moments."""
+    if not isinstance(value, dict) or _is_by_number(value):
+        return _by_state(value)
+    if _is_moments(value):
+        return moments(**_checked(value, "a table of moments", _MOMENTS))
     if len(value) != 1:
-        raise InvalidModelError('write a law of time as { Uniform = [0, "b"] }')
+        raise InvalidModelError(
+            'write a law of time as { Uniform = [0, "b"] } or as { mean = 2, variance = "v" }'
+        )
     ((family, arguments),) = value.items()
     return named_duration(family, listed(arguments))
 
@@ -154,24 +170,39 @@ def _network(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
 
 
 def _branching(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
-    table = _checked(data["branching"], "[branching]", {"offspring"})
+    table = _checked(data["branching"], "[branching]", {"offspring", "ancestors"})
     if "offspring" not in table:
         raise InvalidModelError('[branching] needs offspring, such as { 0 = "1/4", 2 = "3/4" }')
-    return BranchingProcess(_by_state(table["offspring"]), assume=data["assume"])
+    given = table["offspring"]
+    offspring = _time(given) if _is_moments(given) else _by_state(given)
+    return BranchingProcess(offspring, table.get("ancestors", 1), assume=data["assume"])
 
 
-#: The keys that make a model the embedded chain of a process.
-_HOLDING = {"holding_rates", "holding_times"}
+def _holding_times(value: Any) -> Any:
+    times = _by_pair(value)
+    if not isinstance(times, dict):
+        return times
+    return {key: _time(time) for key, time in times.items()}
+
+
+#: The keys with which a chain is only a part of the model, and how the model is made from it.
+_FROM_CHAIN: dict[str, Callable[[MarkovChain, Any], AnyModel]] = {
+    "holding_rates": lambda chain, rates: MarkovProcess.from_embedded(chain, _by_state(rates)),
+    "holding_times": lambda chain, times: SemiMarkovProcess(chain, _holding_times(times)),
+    "metropolis": lambda chain, weights: MarkovChain.metropolis(_by_state(weights), chain),
+}
 #: The kinds that keys imply.
-_IMPLIED = {"branching": "chain"} | dict.fromkeys([*_HOLDING, "queue", "network"], "process")
+_IMPLIED = dict.fromkeys(["branching", "metropolis"], "chain") | dict.fromkeys(
+    ["holding_rates", "holding_times", "queue", "network"], "process"
+)
 
 
 #: For each way to give a model: its reader, and the other keys that go with it.
 _WAYS: dict[str, tuple[Callable[[ModelClass, dict[str, Any]], AnyModel], set[str]]] = {
-    "matrix": (_matrix, {"states", "columns", *_HOLDING}),
-    "edges": (_edges, {"states", *_HOLDING}),
-    "birth_death": (_birth_death, _HOLDING),
-    "rules": (_rules, {"where", "start", *_HOLDING}),
+    "matrix": (_matrix, {"states", "columns", *_FROM_CHAIN}),
+    "edges": (_edges, {"states", *_FROM_CHAIN}),
+    "birth_death": (_birth_death, {*_FROM_CHAIN}),
+    "rules": (_rules, {"where", "start", *_FROM_CHAIN}),
     "queue": (_queue, set()),
     "network": (_network, set()),
     "branching": (_branching, set()),
@@ -237,16 +268,12 @@ def from_toml(text: str, hints: Hints) -> ModelFile:
         raise InvalidModelError(*EDGES_HAVE_NO_COLUMNS)
     data["columns"] |= hints.columns
     kind = _kind(data, hints)
-    if data.keys() >= _HOLDING:
-        raise InvalidModelError("give holding_rates or holding_times, not both")
-    if data.keys() & _HOLDING:
+    if len(uses := [key for key in _FROM_CHAIN if key in data]) > 1:
+        raise InvalidModelError(f"give {uses[0]} or {uses[1]}, not both")
+    if uses:
         chain = reader(MarkovChain, data)
         assert isinstance(chain, MarkovChain)
-        model: AnyModel = (
-            MarkovProcess.from_embedded(chain, _by_state(data["holding_rates"]))
-            if "holding_rates" in data
-            else SemiMarkovProcess(chain, _by_pair(data["holding_times"]))
-        )
+        model = _FROM_CHAIN[uses[0]](chain, data[uses[0]])
     else:
         model = reader(kind, data)
     if not isinstance(data.get("in_terms_of", {}), dict):

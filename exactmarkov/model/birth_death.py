@@ -147,13 +147,13 @@ def read_birth_death(
     refuse_sequences(raw, state_names(coordinates, sizes), sequences)
     premises = read_premises(reader, assume, Premises(integers=frozenset(sizes)))
     reader.refuse_hidden_products(names.STATE_NAMES if symbol is None else ())
-    ups, downs = (_in_k(table, symbol, first, last) for first, table in enumerate(read))
+    ups, downs = (weights_in_k(table, symbol, first, last) for first, table in enumerate(read))
     return validated(
         ups, downs, last, discrete, premises, coordinates, decimals=validation.has_decimals(raw)
     )
 
 
-def _in_k(table: dict[Expr, Expr], state: Symbol | None, first: int, capacity: Expr) -> Expr:
+def weights_in_k(table: dict[Expr, Expr], state: Symbol | None, first: int, capacity: Expr) -> Expr:
     """Write the weights up (from state 0) or down (from state 1) as one expression in K."""
     if ... not in table:
         count = int(capacity) if capacity.is_Integer else len(table) + 1

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import sympy as sp
 from sympy import Expr, S, Symbol
@@ -21,7 +22,7 @@ from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description, require
 from exactmarkov.model.domain import Premises, Values, read_premises
-from exactmarkov.model.durations import is_random
+from exactmarkov.model.durations import Duration
 from exactmarkov.model.functions import (
     refuse_as_constants,
     state_names,
@@ -29,6 +30,7 @@ from exactmarkov.model.functions import (
     with_overrides,
 )
 from exactmarkov.model.parametric import Family, Parametric
+from exactmarkov.model.random_variables import is_random, read_count
 from exactmarkov.model.traffic import node
 from exactmarkov.model.validation import AlikeRows, unlisted_domain
 from exactmarkov.series import accumulate
@@ -44,8 +46,9 @@ class GaltonWatson(Parametric):
     """Each individual has children by one law, independently. Its masses add up to 1."""
 
     family = Family.BRANCHING
-    given: dict[int, Expr] | Expr  # a table, or a mass function in K
-    masses: dict[int, Expr] | SeqInCases  # the positive entries, or the terms for 0, 1, 2, …
+    given: dict[int, Expr] | Expr | Duration  # a table, a mass function in K, or only moments
+    masses: dict[int, Expr] | SeqInCases | None  # the positive entries, or the terms from 0 on
+    ancestors: Expr = S.One
 
     @property
     def space(self) -> Description:
@@ -56,32 +59,79 @@ class GaltonWatson(Parametric):
         """Return the process with values in the place of parameters."""
         if isinstance(self.given, dict):
             table = {k: substitute(mass, values) for k, mass in self.given.items()}
-            return _listed(table, premises, self.coordinates)
-        mass = zero_powers_apart(substitute(self.given, values))
-        return _formula(mass, premises, self.coordinates)
+            model = _listed(table, premises, self.coordinates)
+        elif isinstance(self.given, Duration):
+            model = _by_moments(self.given.substituted(values), premises)
+        else:
+            mass = zero_powers_apart(substitute(self.given, values))
+            model = _formula(mass, premises, self.coordinates)
+        return _descending(model, substitute(self.ancestors, values))
 
 
-def read_offspring(given: object, assume: object) -> GaltonWatson:
-    """Read a dict (with `...` for all other numbers), a list or a mass function."""
-    if is_random(given):
-        raise InvalidModelError(
-            "give the offspring as a dict or as a mass function in k, such as 'exp(-λ)*λ^k/k!'"
-        )
+def read_branching(offspring: object, ancestors: object, assume: object) -> GaltonWatson:
+    """Read the arguments of `BranchingProcess`."""
+    if isinstance(offspring, Duration):
+        reader = Reader([], [*offspring.parts, ancestors, assume])
+    else:
+        raw = _as_table(offspring)
+        reader = Reader([], [*raw.values(), ancestors, assume])
+    first = reader.formula(ancestors)
+    counted = Premises().counting(first.free_symbols)
+    if isinstance(offspring, Duration):
+        moments = offspring.changed(reader.adopt)
+        return _descending(_by_moments(moments, read_premises(reader, assume, counted)), first)
+    return _descending(_read_offspring(raw, reader, assume, counted), first)
+
+
+def _as_table(given: Any) -> dict[Any, Any]:
+    """Return a dict, with `...` for all other numbers, for any way to give the law."""
+    given = read_count(given) if is_random(given) else given
     given = dict(enumerate(given)) if isinstance(given, list | tuple) else given
-    raw = dict(given) if isinstance(given, Mapping) else {...: given}
-    reader = Reader([], [*raw.values(), assume])
+    return dict(given) if isinstance(given, Mapping) else {...: given}
+
+
+def _descending(model: GaltonWatson, ancestors: Expr) -> GaltonWatson:
+    """Return the same process from some number of ancestors."""
+    refuse_as_constants(ancestors.free_symbols, model.coordinates)
+    region = model.domain.declare(ancestors.free_symbols, integer=True)
+    complaint = f"the number of ancestors must be a positive whole number, not {text(ancestors)}"
+    if not region.is_integer(ancestors):
+        raise InvalidModelError(complaint)
+    region = require(region, ancestors, POSITIVE, complaint)
+    return model if ancestors == 1 else replace(model, ancestors=ancestors, domain=region)
+
+
+def _by_moments(moments: Duration, premises: Premises) -> GaltonWatson:
+    """Whole numbers with a mean f above one of them have a variance of at least f(1 - f)."""
+    what = "the number of children"
+    region = moments.valid(premises.region(moments.parts), what)
+    mean, *higher = moments.given
+    if mean.is_Rational and higher:
+        least = (mean % 1) * (1 - mean % 1)
+        complaint = f"{what} is impossible: with this mean, the variance is at least {text(least)}"
+        region = require(region, higher[0] - mean**2 - least, NONNEGATIVE, complaint)
+    return GaltonWatson(given=moments, masses=None, domain=region, premises=premises)
+
+
+def _read_offspring(
+    raw: dict[Any, Any], reader: Reader, assume: object, counted: Premises
+) -> GaltonWatson:
     table: dict[Expr, Expr] = {}
     for key, value in raw.items():
         if key is not ... and not ((key := reader.formula(key)).is_Integer and key >= 0):
             raise InvalidModelError(f"{text(key)} is not a number of children: 0, 1, 2, …")
         table[key] = reader.formula(value)
-    premises = read_premises(reader, assume)
+    premises = read_premises(reader, assume, counted)
     reader.refuse_hidden_products(names.STATE_NAMES if ... in table else ())
     if ... not in table:
         return _listed({int(key): table[key] for key in sorted(table)}, premises, ())
     rest = table.pop(...)
+    if rest.has(K):  # from a variable of sympy.stats, whose parameters are all constants
+        return _formula(rest, premises, ())
     count = next((s for s in rest.free_symbols if s.name == "k"), None) or state_symbol(
-        [rest], premises.assumption.free_symbols, "write k for the number of children"
+        [rest],
+        premises.assumption.free_symbols | counted.integers,
+        "write k for the number of children",
     )
     letters = () if count is None else (count,)
     refuse_as_constants(premises.assumption.free_symbols, letters)

@@ -15,7 +15,7 @@ from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.printing import label, text
 from exactmarkov.algebra.regions.conditions import narrowed
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import NONNEGATIVE, Signs
+from exactmarkov.algebra.signs import ANY, NONNEGATIVE, Signs
 from exactmarkov.algebra.substitution import has_infinite_value
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.domain import Premises, Values
@@ -186,6 +186,15 @@ def read_variable(given: object, region: Region, letters: str, role: str) -> Exp
         if symbol.name in list(letters):
             raise _taken(symbol, role)
     return value
+
+
+def read_disc_variable(given: object, region: Region) -> tuple[Expr, Region]:
+    """Read the argument of a generating function; one with a new symbol lies in [0, 1]."""
+    value = read_variable(given, region, "zs", "the generating function's variable")
+    if new := value.free_symbols - set(region.symbols):
+        region = region.declare(new, ANY)
+        region = region.meet_all([(value, NONNEGATIVE), (1 - value, NONNEGATIVE)]) or region
+    return value, region
 
 
 def _taken(symbol: Symbol, role: str) -> InvalidModelError:

@@ -1,80 +1,155 @@
-"""The law of a length of time, as far as renewal arguments need it.
-
-A `sympy.stats` variable is read by its distribution's parameters or density. SymPy's own
-integration is slow and drops conditions, so it is not used.
-"""
+"""The law of a length of time, by its moments and its transform: what renewal arguments need."""
 
 from __future__ import annotations
 
-import sys
+import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr, S
+from sympy.functions.combinatorial.numbers import stirling
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.certified.enclosure import sign_of_number
-from exactmarkov.algebra.field import coefficients_in, is_zero
+from exactmarkov.algebra.field import is_zero
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, Fact
+from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE, Signs
 from exactmarkov.algebra.substitution import checked_power, substitute
+from exactmarkov.document.shown import Shown, Style
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.description import require
-from exactmarkov.model.domain import Values
+from exactmarkov.model.domain import Premises, Values
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.transforms.inversion import FREQUENCY
 
 _S = FREQUENCY
+_ORDINALS = {2: "second", 3: "third", 4: "fourth"}
 
 
-class Duration(NamedTuple):
-    """A time X ≥ 0: E[X], E[X²] and E[e^(-sX)] if that is known, given some facts."""
+class Requirement(NamedTuple):
+    """The signs that an expression in a law's parameters must have, and what is wrong if not."""
 
-    mean: Expr
-    square: Expr
+    expr: Expr
+    signs: Signs
+    fault: str = ""
+
+
+class Summand(NamedTuple):
+    """A time `scale`·X. E[X^r] is `moment(r, *arguments)`, which is None if that is not known."""
+
+    moment: Callable[..., Expr | None]
+    arguments: tuple[Expr, ...]
+    scale: Expr = S.One
+
+
+def moment_of_sum(a: Sequence[Expr], b: Sequence[Expr], order: int) -> Expr:
+    """Return E[(A + B)^order] from the moments 0, 1, … of two independent times."""
+    pairs = ((r, a[r], b[order - r]) for r in range(order + 1))
+    return sp.Add(*(math.comb(order, r) * x * y for r, x, y in pairs if 0 not in (x, y)))
+
+
+@dataclass(frozen=True, repr=False)
+class Duration(Shown):
+    """A time X ≥ 0 that is a sum of independent ones, with E[e^(-sX)] if that is known."""
+
+    summands: tuple[Summand, ...]
     transform: Expr | None
-    facts: tuple[Fact, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        moment: Callable[..., Expr | None],
+        arguments: Sequence[Expr],
+        transform: Expr | None,
+        requirements: Sequence[Requirement],
+    ) -> Duration:
+        """Return a time with one summand."""
+        return cls((Summand(moment, tuple(arguments)),), transform, tuple(requirements))
+
+    def moments(self, order: int, what: str) -> list[Expr]:
+        """Return E[X^r] for r = 0, …, order."""
+        totals = [S.One, *(S.Zero for _ in range(order))]
+        for moment, arguments, scale in self.summands:
+            own = [S.One]
+            for r in range(1, order + 1):
+                if (value := moment(r, *arguments)) is None:
+                    raise NoClosedFormError(
+                        f"this needs the {_ORDINALS[r]} moment of {what}, which was not given"
+                    )
+                own.append(scale**r * value)
+            totals = [moment_of_sum(totals, own, r) for r in range(order + 1)]
+        return totals
+
+    @cached_property
+    def mean(self) -> Expr:
+        """E[X], which is always known."""
+        return self.moments(1, "")[1]
 
     @property
     def parts(self) -> list[Expr]:
         """Expressions that hold all the parameters."""
-        return [self.mean, self.square, *(expr for expr, _ in self.facts)]
+        return [x for _, arguments, scale in self.summands for x in (*arguments, scale)]
 
     @property
     def condition(self) -> Boolean:
-        """The facts, as one condition."""
-        return sp.And(*(e > 0 if signs == POSITIVE else e >= 0 for e, signs in self.facts))
+        """The requirements, as one condition."""
+        return sp.And(
+            *(e > 0 if signs == POSITIVE else e >= 0 for e, signs, _ in self.requirements)
+        )
 
     def changed(self, change: Callable[[Expr], Expr]) -> Duration:
         """Apply a change of symbols."""
-        transform = None if self.transform is None else change(self.transform)
-        facts = tuple((change(expr), signs) for expr, signs in self.facts)
-        return Duration(change(self.mean), change(self.square), transform, facts)
+        return Duration(
+            tuple(Summand(f, tuple(map(change, xs)), change(c)) for f, xs, c in self.summands),
+            None if self.transform is None else change(self.transform),
+            tuple(each._replace(expr=change(each.expr)) for each in self.requirements),
+        )
 
     def substituted(self, values: Values) -> Duration:
         """Put values in the place of parameters."""
         return self.changed(lambda expr: substitute(expr, values))
 
+    def times(self, factor: Expr) -> Duration:
+        """Return a positive multiple."""
+        return Duration(
+            tuple(each._replace(scale=factor * each.scale) for each in self.summands),
+            self.transform and self.transform.xreplace({_S: factor * _S}),
+            (*self.requirements, *positive(factor)),
+        )
+
+    def plus(self, other: Duration) -> Duration:
+        """Return the sum with an independent time."""
+        transform = self.transform and other.transform and self.transform * other.transform
+        return Duration(
+            self.summands + other.summands, transform, self.requirements + other.requirements
+        )
+
     def valid(self, region: Region, what: str) -> Region:
         """Narrow a region to where the law is one of a time, with a finite mean."""
-        for expr, signs in self.facts:
+        for expr, signs, fault in self.requirements:
             wanted = "positive" if signs == POSITIVE else "at least 0"
             cause = (
                 "its parameters are out of range"
                 if expr.is_number
                 else f"{text(expr)} should be {wanted}"
             )
-            complaint = f"{what} is no time with a finite mean: {cause}"
-            region = require(region, expr, signs, complaint)
+            verdict = f"impossible: {fault}" if fault else f"no time with a finite mean: {cause}"
+            region = require(region, expr, signs, f"{what} is {verdict}")
+        for moment, arguments, _ in self.summands:
+            if moment is _given and len(arguments) == 3:
+                _require_constant_if_sure(*arguments, region, what)
         return region
 
     def at(self, s: Expr, what: str) -> Expr:
         """Return E[e^(-sX)]."""
         if self.transform is None:
             raise NoClosedFormError(
-                f"this needs the Laplace transform of {what}, which has no closed form here; "
+                f"this needs the Laplace transform of {what}, which is not known here; "
                 "Gamma, Uniform and finite variables, and their sums, have one"
             )
         return self.transform.xreplace({_S: s})
@@ -83,62 +158,147 @@ class Duration(NamedTuple):
         """Say whether the time is plainly exponential."""
         return self.transform is not None and is_zero(self.transform * (1 + _S * self.mean) - 1)
 
+    @property
+    def given(self) -> tuple[Expr, ...]:
+        """The moments, if they are all that is known."""
+        return next((x.arguments for x in self.summands if x.moment is _given), ())
 
-def _positive(*exprs: Expr) -> tuple[Fact, ...]:
-    return tuple((expr, POSITIVE) for expr in exprs)
+    def written(self, style: Style) -> str:
+        """Write the moments that were given, or else the mean."""
+        powers = (sp.Symbol("X") ** r for r in range(1, len(self.given) + 2))
+        pairs = zip(powers, self.given or [self.mean], strict=False)
+        return ", ".join(f"E[{style.formula(x)}] = {style.formula(value)}" for x, value in pairs)
+
+
+def positive(*exprs: Expr) -> list[Requirement]:
+    """Require that some expressions are positive."""
+    return [Requirement(expr, POSITIVE) for expr in exprs]
+
+
+def nonnegative(*exprs: Expr) -> list[Requirement]:
+    """Require that some expressions are at least 0."""
+    return [Requirement(expr, NONNEGATIVE) for expr in exprs]
+
+
+def _given(order: int, *known: Expr) -> Expr | None:
+    return known[order - 1] if order <= len(known) else None
+
+
+def by_moments(mean: object, variance: object, second: object, third: object) -> Duration:
+    """Read the arguments of `moments`. The requirements are Stieltjes's, from Cauchy–Schwarz."""
+    if variance is not None and second is not None:
+        raise InvalidModelError("give the variance or the second moment, not both")
+    spread = second if variance is None else variance
+    if third is not None and spread is None:
+        raise InvalidModelError("a third moment needs the variance, or the second moment, too")
+    given = [mean, *(x for x in (spread, third) if x is not None)]
+    known = list(map(Reader([], given).formula, given))
+    if known[0].is_infinite:
+        raise InvalidModelError("the mean of a time must be finite")
+    if variance is not None:
+        known[1] += known[0] ** 2
+    requirements = [Requirement(known[0], POSITIVE, "the mean is not positive")]
+    if len(known) > 1:
+        fault = "the variance is negative: the second moment is less than the square of the mean"
+        requirements.append(Requirement(known[1] - known[0] ** 2, NONNEGATIVE, fault))
+    if len(known) > 2 and known[2] is not S.Infinity:
+        fault = "the third moment is less than the square of the second over the mean"
+        requirements.append(Requirement(known[0] * known[2] - known[1] ** 2, NONNEGATIVE, fault))
+    time = Duration.of(_given, known, None, requirements)
+    time.valid(Premises(signed=frozenset(sp.Tuple(*known).free_symbols)).region(known), repr(time))
+    return time
+
+
+def _require_constant_if_sure(
+    mean: Expr, second: Expr, third: Expr, region: Region, what: str
+) -> None:
+    if region.is_always_zero(second - mean**2) and not region.is_always_zero(third - mean**3):
+        raise InvalidModelError(
+            f"{what} is impossible: with no variance, the third moment is the cube of the mean"
+        )
+
+
+def _spline(order: int, *knots: Expr) -> Expr:
+    """Return a moment of the constant, uniform or triangular law with these corners."""
+    products = [sp.Mul(*xs) for xs in combinations_with_replacement(knots, order)]
+    return sp.Add(*products) / len(products)
 
 
 def constant(value: Expr) -> Duration:
     """Return a time without chance."""
-    return Duration(value, value**2, sp.exp(-_S * value), ((value, NONNEGATIVE),))
-
-
-def gamma(shape: Expr, rate: Expr) -> Duration:
-    """Return a gamma time; for a whole `shape`, so many exponential stages of this rate."""
-    moments = shape / rate, shape * (shape + 1) / rate**2
-    return Duration(*moments, checked_power(rate / (rate + _S), shape), _positive(shape, rate))
+    return Duration.of(_spline, [value], sp.exp(-_S * value), nonnegative(value))
 
 
 def _uniform(a: Expr, b: Expr) -> Duration:
     transform = (sp.exp(-_S * a) - sp.exp(-_S * b)) / (_S * (b - a))
-    facts = ((a, NONNEGATIVE), *_positive(b - a))
-    return Duration((a + b) / 2, (a**2 + a * b + b**2) / 3, transform, facts)
-
-
-def _by_moments(moment: Callable[[int], Expr], *positive: Expr) -> Duration:
-    return Duration(moment(1), moment(2), None, _positive(*positive))
-
-
-def _pareto(least: Expr, index: Expr) -> Duration:
-    square = sp.Piecewise((index * least**2 / (index - 2), index > 2), (S.Infinity, True))
-    return Duration(index * least / (index - 1), square, None, _positive(least, index - 1))
-
-
-def _geometric(p: Expr) -> Duration:
-    facts = (*_positive(p), (1 - p, NONNEGATIVE))
-    return Duration(1 / p, (2 - p) / p**2, p / (sp.exp(_S) - 1 + p), facts)
+    return Duration.of(_spline, [a, b], transform, nonnegative(a) + positive(b - a))
 
 
 def _triangular(a: Expr, b: Expr, mode: Expr) -> Duration:
-    square = (a**2 + b**2 + mode**2 + a * b + a * mode + b * mode) / 6
-    facts = (*((gap, NONNEGATIVE) for gap in (a, mode - a, b - mode)), *_positive(b - a))
-    return Duration((a + b + mode) / 3, square, None, facts)
+    requirements = nonnegative(a, mode - a, b - mode) + positive(b - a)
+    return Duration.of(_spline, [a, b, mode], None, requirements)
 
 
-_FAMILIES: dict[str, Callable[..., Duration]] = {
+def _gamma_moment(order: int, shape: Expr, rate: Expr) -> Expr:
+    return sp.rf(shape, order) / rate**order
+
+
+def gamma(shape: Expr, rate: Expr) -> Duration:
+    """Return a gamma time; for a whole `shape`, so many exponential stages of this rate."""
+    transform = checked_power(rate / (rate + _S), shape)
+    return Duration.of(_gamma_moment, [shape, rate], transform, positive(shape, rate))
+
+
+def _pareto_moment(order: int, least: Expr, index: Expr) -> Expr:
+    finite = index * least**order / (index - order)
+    return finite if order == 1 else sp.Piecewise((finite, index > order), (S.Infinity, True))
+
+
+def _geometric_moment(order: int, p: Expr) -> Expr:
+    falling = ((r, sp.factorial(r) * (1 - p) ** (r - 1) / p**r) for r in range(1, order + 1))
+    return sp.Add(*(stirling(order, r) * mean for r, mean in falling))
+
+
+def _geometric(p: Expr) -> Duration:
+    transform = p / (sp.exp(_S) - 1 + p)
+    return Duration.of(_geometric_moment, [p], transform, positive(p) + nonnegative(1 - p))
+
+
+def _poisson_moment(order: int, mean: Expr) -> Expr:
+    return sp.Add(*(stirling(order, r) * mean**r for r in range(1, order + 1)))
+
+
+def _poisson(mean: Expr) -> Duration:
+    return Duration.of(_poisson_moment, [mean], sp.exp(mean * (sp.exp(-_S) - 1)), positive(mean))
+
+
+def _beta_moment(order: int, a: Expr, b: Expr) -> Expr:
+    return sp.rf(a, order) / sp.rf(a + b, order)
+
+
+def _lognormal_moment(order: int, centre: Expr, deviation: Expr) -> Expr:
+    return sp.exp(order * centre + order**2 * deviation**2 / 2)
+
+
+def _weibull_moment(order: int, scale: Expr, shape: Expr) -> Expr:
+    return scale**order * sp.gamma(1 + order / shape)
+
+
+#: Laws by their names in `sympy.stats`, and with its parameters.
+FAMILIES: dict[str, Callable[..., Duration]] = {
     "Exponential": lambda rate: gamma(S.One, rate),
     "Gamma": lambda shape, scale: gamma(shape, 1 / scale),
     "Erlang": gamma,
     "ChiSquared": lambda k: gamma(k / 2, S.Half),
     "Uniform": _uniform,
     "Triangular": _triangular,
-    "Pareto": _pareto,
+    "Pareto": lambda x, a: Duration.of(_pareto_moment, [x, a], None, positive(x, a - 1)),
     "Geometric": _geometric,
-    "Poisson": lambda m: Duration(m, m + m**2, sp.exp(m * (sp.exp(-_S) - 1)), _positive(m)),
-    "Beta": lambda a, b: _by_moments(lambda r: sp.rf(a, r) / sp.rf(a + b, r), a, b),
-    "LogNormal": lambda m, d: _by_moments(lambda r: sp.exp(r * m + r**2 * d**2 / 2), d),
-    "Weibull": lambda a, b: _by_moments(lambda r: a**r * sp.gamma(1 + r / b), a, b),
-    "Rayleigh": lambda d: Duration(d * sp.sqrt(sp.pi / 2), 2 * d**2, None, _positive(d)),
+    "Poisson": _poisson,
+    "Beta": lambda a, b: Duration.of(_beta_moment, [a, b], None, positive(a, b)),
+    "LogNormal": lambda m, d: Duration.of(_lognormal_moment, [m, d], None, positive(d)),
+    "Weibull": lambda a, b: Duration.of(_weibull_moment, [a, b], None, positive(a, b)),
+    "Rayleigh": lambda d: Duration.of(_weibull_moment, [sp.sqrt(2) * d, S(2)], None, positive(d)),
 }
 
 
@@ -150,148 +310,9 @@ def named_duration(family: str, arguments: Sequence[object]) -> Duration:
     >>> named_duration("uniform", [0, "b"]).mean
     b/2
     """
-    law = next((law for name, law in _FAMILIES.items() if name.lower() == family.lower()), None)
+    law = next((law for name, law in FAMILIES.items() if name.lower() == family.lower()), None)
     if law is None:
-        raise InvalidModelError(f"{family!r} is not one of the laws {', '.join(_FAMILIES)}")
+        raise InvalidModelError(f"{family!r} is not one of the laws {', '.join(FAMILIES)}")
     if len(arguments) != (wanted := law.__code__.co_argcount):
         raise InvalidModelError(f"{family} takes {wanted} parameter(s), not {len(arguments)}")
     return law(*map(Reader().formula, arguments))
-
-
-def is_random(value: object) -> bool:
-    """Say whether a value holds a `sympy.stats` variable, without importing that package."""
-    module = sys.modules.get("sympy.stats.rv")
-    return module is not None and isinstance(value, sp.Basic) and value.has(module.RandomSymbol)
-
-
-def read_duration(value: Any) -> Duration:
-    """Read a `sympy.stats` variable, or a constant plus multiples of independent ones.
-
-    Examples
-    --------
-    >>> from sympy import stats
-    >>> read_duration(1 + 2 * stats.Uniform("U", 0, 3))[:2]
-    (4, 19)
-    """
-    variables = {x: sp.Dummy() for x in sp.ordered(value.atoms(sp.stats.rv.RandomSymbol))}
-    rest = _exact(value.xreplace(variables))
-    total = constant(S.Zero)
-    for variable, name in variables.items():
-        parts = coefficients_in(rest, name)
-        if parts is None or len(parts) != 2 or parts[1].has(*variables.values()):
-            raise _no_method(value)
-        rest, factor = parts
-        one = _of_variable(variable)
-        transform = one.transform and one.transform.xreplace({_S: factor * _S})
-        facts = (*one.facts, *_positive(factor))
-        total = _sum(total, Duration(factor * one.mean, factor**2 * one.square, transform, facts))
-    return _sum(total, constant(rest))
-
-
-def _exact(expr: Expr) -> Expr:
-    return Reader().adopt(expr)
-
-
-def _sum(a: Duration, b: Duration) -> Duration:
-    transform = None if a.transform is None or b.transform is None else a.transform * b.transform
-    square = a.square + 2 * a.mean * b.mean + b.square
-    return Duration(a.mean + b.mean, square, transform, a.facts + b.facts)
-
-
-def _no_method(value: object) -> NoClosedFormError:
-    return NoClosedFormError(
-        f"there is no method for the law of {value}; a time may be one of {', '.join(_FAMILIES)}, "
-        "a finite variable, a ContinuousRV made of powers and exponentials, or a sum of these"
-    )
-
-
-def _of_variable(variable: Any) -> Duration:
-    law = getattr(variable.pspace, "distribution", None)
-    name = type(law).__name__.removesuffix("Distribution")
-    if law is None or any(map(is_random, law.args)):
-        raise _no_method(variable)
-    if name in _FAMILIES:
-        return _FAMILIES[name](*map(_exact, law.args))
-    if variable.pspace.is_Finite and not getattr(law, "is_symbolic", False):
-        return _mixture(variable, {_exact(sp.S(x)): _exact(sp.S(p)) for x, p in law.dict.items()})
-    if variable.pspace.is_Continuous and isinstance(law.set, sp.Interval):
-        if law.set.start.is_extended_negative:
-            raise InvalidModelError(f"{variable} may be negative, so it is no length of time")
-        x = sp.Dummy("x", positive=True)
-        density = law.args[0](x) if isinstance(law.args[0], sp.Lambda) else law.pdf(x)
-        return _of_density(variable, _exact(density), x, *map(_exact, law.set.args[:2]))
-    raise _no_method(variable)
-
-
-def _whole(variable: Any, total: Expr) -> None:
-    if not is_zero(total - 1):
-        raise InvalidModelError(f"the law of {variable} has the total {text(total)}, not 1")
-
-
-def _mixture(variable: Any, masses: dict[Expr, Expr]) -> Duration:
-    _whole(variable, sp.Add(*masses.values()))
-    mean, square, transform = (
-        sp.Add(*(p * constant(x)[n] for x, p in masses.items())) for n in range(3)
-    )
-    facts = tuple((expr, NONNEGATIVE) for pair in masses.items() for expr in pair)
-    return Duration(mean, square, transform, facts)
-
-
-def _of_density(variable: Any, density: Expr, x: Expr, low: Expr, high: Expr) -> Duration:
-    """Integrate a density Σ c·x^n·e^(-ax) term by term."""
-    if density.is_Piecewise and len(density.args) == 2 and density.args[1] == (0, True):
-        density = density.args[0].expr  # SymPy's own guard for the interval
-    terms, facts = [], [(low, NONNEGATIVE)]
-    for term in sp.Add.make_args(sp.expand(density)):
-        factor, shape = term.as_independent(x, as_Add=False)
-        power, decay = shape.as_independent(sp.exp, as_Add=False)
-        n, a = S.Zero if power == 1 else power.as_base_exp()[1], -sp.cancel(decay.diff(x) / decay)
-        if not (n.is_Integer and n >= 0) or a.has(x) or not is_zero(shape - x**n * sp.exp(-a * x)):
-            raise _no_method(variable)
-        terms.append((factor, int(n), a))
-        facts += _positive(a) if a != 0 or high is S.Infinity else ()
-    facts += _positive(high - low) if high is not S.Infinity else ()
-    facts += _never_negative(variable, terms, x, low, high)
-
-    def integral(extra: int, s: Expr) -> Expr:
-        def primitive(n: int, a: Expr, t: Expr) -> Expr:
-            if t is S.Infinity:
-                return S.Zero
-            if a == 0:
-                return t ** (n + 1) / (n + 1)
-            series = sp.Add(*(sp.ff(n, r) * t ** (n - r) / a ** (r + 1) for r in range(n + 1)))
-            return -sp.exp(-a * t) * series
-
-        return sp.Add(
-            *(
-                c * (primitive(n + extra, a + s, high) - primitive(n + extra, a + s, low))
-                for c, n, a in terms
-            )
-        )
-
-    if not any(
-        expr.is_number and sign_of_number(expr) <= 0 for expr, signs in facts if signs == POSITIVE
-    ):
-        _whole(variable, integral(0, S.Zero))
-    return Duration(integral(1, S.Zero), integral(2, S.Zero), integral(0, _S), tuple(facts))
-
-
-def _never_negative(
-    variable: Any, terms: list[tuple[Expr, int, Expr]], x: Expr, low: Expr, high: Expr
-) -> list[Fact]:
-    """Return facts that keep a density from being negative: none, or the signs of its weights."""
-    density = sp.Add(*(c * x**n * sp.exp(-a * x) for c, n, a in terms))
-    ends = [x - low, *([] if high is S.Infinity else [high - x])]
-    inside = Region().declare(sp.Tuple(density, *ends).free_symbols)
-    region = inside.meet_all((end, POSITIVE) for end in ends)
-    if region is not None and region.always(density, NONNEGATIVE):
-        return []
-    weights: dict[tuple[int, Expr], Expr] = {}
-    for c, n, a in terms:
-        weights[n, a] = weights.get((n, a), S.Zero) + c
-    if any(inside.known_sign(weight) == -1 for weight in weights.values()):
-        raise InvalidModelError(
-            f"cannot show that the density of {variable} is never negative; "
-            "write it as a sum of independent variables, or as a mixture with positive weights"
-        )
-    return [(weight, NONNEGATIVE) for weight in weights.values()]

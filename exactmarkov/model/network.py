@@ -11,7 +11,6 @@ from sympy import Expr, S
 
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import label, mentioned, text
-from exactmarkov.algebra.regions.conditions import narrowed
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.algebra.spelling.piecewise import simplified
@@ -24,9 +23,8 @@ from exactmarkov.model.domain import Premises, Values, read_premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import refuse_as_constants
 from exactmarkov.model.parametric import Family, Parametric
-from exactmarkov.model.traffic import OUTSIDE, Routes, node, successors, visits
-from exactmarkov.series import accumulate
-from exactmarkov.series.pieces import counts, sequence
+from exactmarkov.model.traffic import OUTSIDE, Routes, node, successors, visits, where_stable
+from exactmarkov.series.pieces import counts
 from exactmarkov.syntax.reader import Reader, collected, is_collection
 from exactmarkov.syntax.subscripts import refuse_sequences
 
@@ -190,13 +188,8 @@ def _recurrent_node(nodes: tuple[Hashable, ...], routes: Routes) -> int:
 
 
 def _stable(name: Hashable, inflow: Expr, service: Expr, region: Region) -> Region:
-    """Narrow a region to where Σ γ^k/(μ(1)⋯μ(k)) converges; steady arrivals cannot explode."""
-
-    def converges(part: Region) -> bool:
-        loads = sequence(service, S.One, S.Infinity, part).map(lambda rate: inflow / rate)
-        return accumulate.test(accumulate.running_product(loads, part), part).converges
-
-    if (stable := region if inflow == 0 else narrowed(region, converges)) is None:
+    """Narrow a region to where a node has a steady state."""
+    if (stable := region if inflow == 0 else where_stable(inflow, service, region)) is None:
         raise InvalidModelError(
             f"node {label(name)} is unstable: customers reach it at rate {text(inflow)}, "
             f"which service at {text(service)} cannot keep up with, so the network has no "

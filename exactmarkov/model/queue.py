@@ -1,41 +1,26 @@
-"""A queue in Kendall's notation A/S/c/K/N: arrivals, service, servers, room and population."""
+"""The description of a queue: its rates, servers, room and population, and any other law."""
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import mentioned, text
+from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import POSITIVE
+from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
-from exactmarkov.errors import InvalidModelError, NoClosedFormError
+from exactmarkov.errors import InvalidModelError
 from exactmarkov.model import birth_death
 from exactmarkov.model.description import Description, require
-from exactmarkov.model.domain import Premises, Values, read_premises
-from exactmarkov.model.durations import Duration, constant, gamma, is_random, read_duration
-from exactmarkov.model.functions import state_names
+from exactmarkov.model.domain import Premises, Values
+from exactmarkov.model.durations import Duration
 from exactmarkov.model.parametric import Family, Parametric
-from exactmarkov.syntax.reader import Reader
-from exactmarkov.syntax.subscripts import refuse_sequences
-
-_LAW = re.compile(r"(M|D|GI?)|E_?(\d+|(?<=_)\w+|[^\W\d_]_?\d*)", re.IGNORECASE)
-_INFINITE = re.compile(r"∞|oo|\\?inf(ty|inity|inite)?", re.IGNORECASE)
-_NAME = r"[^\W\d_]\w*"
-_COUNT = re.compile(rf"\d+(\^\d+|e\d+)?|{_NAME}")
-_TERM = rf"(\d+|(\d+ *\*? *)?{_NAME})"
-_SUM = re.compile(rf"{_TERM}( *[-+−] *{_TERM})*")
-_PATIENCE = re.compile(r"\+ *(M|D|GI?|PH|[EH]_?[\dkr]+)\b|\+ *g\b")
-_DISCIPLINE = re.compile(
-    r"\b([A-Z]{2,}|(?i:[fl]cfs\w*|[fl]i[fl]o|siro|ps|gd|rr|sjf|srpt|random|prio\w*|policy))\b"
-)
+from exactmarkov.model.traffic import where_stable
+from exactmarkov.series.pieces import counts
 
 
 class Sizes(NamedTuple):
@@ -108,13 +93,48 @@ class Stream(NamedTuple):
         return require(region, self.time.mean, POSITIVE, complaint)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Station(Parametric):
-    """A stable queue. Its rates are one over the mean times."""
+class Rates(NamedTuple):
+    """One over the mean times. Only that of arrivals may depend on K, the number present."""
 
-    family = Family.QUEUE
     arrival: Expr
     service: Expr
+    patience: Expr  # 0 if nobody gives up
+
+    def valid(self, capacity: Expr, region: Region) -> Region:
+        """Narrow a region to where they have their signs, in the empty and in the full system."""
+        for name, rate in self._asdict().items():
+            if has_infinite_value(rate):
+                raise InvalidModelError(f"the {name} rate must be finite")
+        where = " in the empty system" if self.arrival.has(K) else ""
+        first = substitute(self.arrival, {K: S.Zero})
+        complaint = f"the arrival rate {text(first)}{where} is not positive"
+        region = require(region, first, POSITIVE, complaint)
+        if where and capacity is not S.Infinity:
+            last = substitute(self.arrival, {K: capacity})
+            complaint = f"the arrival rate {text(last)} in the full system is negative or no number"
+            region = require(region, last, NONNEGATIVE, complaint)
+        complaint = f"the service rate {text(self.service)} is not positive"
+        region = require(region, self.service, POSITIVE, complaint)
+        if region.is_always_zero(self.patience):
+            return region
+        complaint = f"the patience rate {text(self.patience)} is negative"
+        return require(region, self.patience, POSITIVE, complaint)
+
+    def up(self, sizes: Sizes) -> Expr:
+        """Return the rate of arrivals when K are present, admitted or not."""
+        return sizes.sources * self.arrival
+
+    def down(self, sizes: Sizes) -> Expr:
+        """Return the rate of departures when K are present, served or not."""
+        return sizes.busy * self.service + (K - sizes.busy) * self.patience
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Station(Parametric):
+    """A stable queue."""
+
+    family = Family.QUEUE
+    rates: Rates
     sizes: Sizes
     stream: Stream | None
     process: Description  # the number present, if all times were exponential
@@ -122,7 +142,12 @@ class Station(Parametric):
 
     @classmethod
     def validated(
-        cls, arrival: Expr, service: Expr, sizes: Sizes, stream: Stream | None, premises: Premises
+        cls,
+        rates: Rates,
+        sizes: Sizes,
+        stream: Stream | None,
+        premises: Premises,
+        coordinates: tuple[Symbol, ...],
     ) -> Station:
         """Find the domain on which the queue has a steady state."""
         for name, size in sizes._asdict().items():
@@ -130,34 +155,25 @@ class Station(Parametric):
                 raise InvalidModelError(
                     f"the {name} must be a positive whole number, a symbol or ∞, not {text(size)}"
                 )
-        premises = premises.counting(sizes.symbols)
-        granted = premises.region(
-            [arrival, service, *sizes, *(stream.time.parts if stream else ())]
-        )
+        premises = premises.counting(sizes.symbols | counts(rates.arrival))
+        granted = premises.region([*rates, *sizes, *(stream.time.parts if stream else ())])
         if stream is not None:
             if stream.letter != "G":  # a fault is then named as the rate that was given
-                _with_positive_rates(arrival, service, granted)
+                rates.valid(sizes.capacity, granted)
             granted = stream.valid(granted)
-        region = sizes.ordered(_with_positive_rates(arrival, service, granted))
-        if sizes.capacity is S.Infinity and sizes.servers is not S.Infinity:
-            most = sizes.servers * service
-            complaint = (
-                f"the queue is unstable: arrivals at rate {text(arrival)} are not slower "
-                f"than service at {text(most)}, so it has no steady state; "
-                "MarkovProcess.birth_death takes such rates"
-            )
-            region = require(region, most - arrival, POSITIVE, complaint)
-        up, down = sizes.sources * arrival, sizes.busy * service
-        process = birth_death.validated(up, down, sizes.capacity, False, Premises.inherited(region))
+        region = sizes.ordered(rates.valid(sizes.capacity, granted))
+        if region.is_always_zero(rates.patience):
+            rates = rates._replace(patience=S.Zero)
+        process = _stable_process(rates, sizes, region, coordinates)
         return cls(
-            arrival=arrival,
-            service=service,
+            rates=rates,
             sizes=sizes,
             stream=stream,
             process=process,
             granted=granted,
             domain=process.domain,
             premises=premises,
+            coordinates=coordinates,
         )
 
     @property
@@ -167,108 +183,34 @@ class Station(Parametric):
 
     def substituted(self, values: Values, premises: Premises) -> Station:
         """Return the queue with values in the place of parameters."""
-        arrival, service, *sizes = (
-            substitute(part, values) for part in (self.arrival, self.service, *self.sizes)
-        )
+        rates = Rates(*(substitute(rate, values) for rate in self.rates))
+        sizes = Sizes(*(substitute(size, values) for size in self.sizes))
         stream = self.stream and self.stream._replace(
             time=self.stream.time.substituted(values), stages=substitute(self.stream.stages, values)
         )
-        return Station.validated(arrival, service, Sizes(*sizes), stream, premises)
+        return Station.validated(rates, sizes, stream, premises, self.coordinates)
 
 
-def _with_positive_rates(arrival: Expr, service: Expr, region: Region) -> Region:
-    for name, rate in (("arrival", arrival), ("service", service)):
-        if has_infinite_value(rate):
-            raise InvalidModelError(f"the {name} rate must be finite")
-        region = require(region, rate, POSITIVE, f"the {name} rate {text(rate)} is not positive")
-    return region
-
-
-def read_queue(notation: str, arrival: object, service: object, assume: object) -> Station:
-    """Read the arguments of `queue`."""
-    parts = [part.strip() for part in notation.split("/")] if isinstance(notation, str) else []
-    if not 3 <= len(parts) <= 5:
-        raise InvalidModelError(
-            f"{mentioned(notation)} is not Kendall's notation, such as 'M/M/1' or 'M/M/c/K'"
+def _stable_process(
+    rates: Rates, sizes: Sizes, region: Region, coordinates: tuple[Symbol, ...]
+) -> Description:
+    """Return the process of the number present, where it has a steady state."""
+    up, down, capacity = rates.up(sizes), rates.down(sizes), sizes.capacity
+    way_on = "so it has no steady state; MarkovProcess.birth_death takes such rates"
+    if capacity is S.Infinity and not up.has(K) and rates.patience == 0 and not sizes.nobody_waits:
+        most = sizes.servers * rates.service
+        complaint = (
+            f"the queue is unstable: arrivals at rate {text(up)} are not slower "
+            f"than service at {text(most)}, {way_on}"
         )
-    given = [read_duration(value) if is_random(value) else value for value in (arrival, service)]
-    formulas = [x for each in given for x in (each.parts if isinstance(each, Duration) else [each])]
-    reader = Reader([], [*formulas, assume])
-    arrivals, inflow = _times(parts[0], given[0], "arrival", reader)
-    services, outflow = _times(parts[1], given[1], "service", reader)
-    sizes = Sizes(*map(reader.formula, _sizes(parts[2:])))
-    stream = arrivals or services
-    stages = stream.stages.free_symbols if stream else set()
-    refuse_sequences(given, state_names((), sizes.symbols | stages))
-    declared = [
-        *sizes,
-        *stages,
-        *(part for x in given if isinstance(x, Duration) for part in x.parts),
-    ]
-    _refuse_state([inflow, outflow], declared)
-    premises = read_premises(reader, assume, Premises().counting(stages))
-    is_insensitive = arrivals is None and sizes.nobody_waits
-    is_single = None in (arrivals, services) and sizes == (1, S.Infinity, S.Infinity)
-    if stream and not (is_insensitive or is_single):
-        raise NoClosedFormError(
-            f"there is no method for {notation}; beyond M/M there are M/G/1, G/M/1, M/G/∞ and "
-            "M/G/c/c. MarkovProcess.from_rules takes exponential stages as a second coordinate"
-        )
-    return Station.validated(inflow, outflow, sizes, stream, premises)
-
-
-def _refuse_state(rates: list[Expr], declared: list[Expr]) -> None:
-    """Refuse a rate in k, the number present, unless a size or a law has made k a constant."""
-    if any(symbol.name == "k" for symbol in sp.Tuple(*declared).free_symbols):
-        return
-    for rate in rates:
-        if any(symbol.name == "k" for symbol in rate.free_symbols):
-            raise NoClosedFormError(
-                f"the rate {text(rate)} depends on k, the number present, and queue has no method "
-                "for that; MarkovProcess.birth_death takes such rates. Rename a constant k"
-            )
-
-
-def _sizes(fields: list[str]) -> list[str]:
-    """Return the servers, room and population, if each is a count; the last two may be sums."""
-    sizes = ["oo" if _INFINITE.fullmatch(field) else field for field in [*fields, "∞", "∞"][:3]]
-    for name, size in zip(Sizes._fields, sizes, strict=True):
-        if _PATIENCE.search(size):
-            cause = "+ and a law mean customers who give up, for which there is no method"
-        elif _DISCIPLINE.search(size):
-            cause = "leave out the order of service, which is first come, first served"
-        elif _COUNT.fullmatch(size) or (name != "servers" and _SUM.fullmatch(size)):
-            continue
-        else:
-            cause = "write a positive whole number, a symbol or ∞"
-        raise InvalidModelError(f"{mentioned(size)} is not a count of the {name}; {cause}")
-    return sizes
-
-
-def _times(word: str, value: object, name: str, reader: Reader) -> tuple[Stream | None, Expr]:
-    """Read one letter and its argument: the law, unless it is exponential, and the rate."""
-    match = _LAW.fullmatch(unicodedata.normalize("NFKC", word))
-    if match is None:
-        raise InvalidModelError(
-            f"{mentioned(word)} is not one of the letters of Kendall's notation here: "
-            "M, D, G, or E with the number of stages, as in E2 or Ek"
-        )
-    letter = match[0][0].upper()
-    stream = partial(Stream, letter, of_arrivals=name == "arrival")
-    if isinstance(value, Duration):
-        time = value.changed(reader.adopt)
-        if letter != "G" and not (letter == "M" and time.is_exponential()):
-            raise InvalidModelError(
-                f"for {word}, {name} is a rate, one over the mean; for a random variable, write G"
-            )
-        return None if time.is_exponential() else stream(time), sp.together(1 / time.mean)
-    if letter == "G":
-        raise InvalidModelError(
-            f"for {word}, {name} is a time as a sympy.stats variable, such as "
-            "stats.Uniform('T', 0, 2); for a fixed time, write D"
-        )
-    rate = reader.formula(value)
-    if letter == "D":
-        return stream(constant(1 / rate)), rate
-    stages = S.One if letter == "M" else reader.formula(match[2])
-    return None if stages == 1 else stream(gamma(stages, stages * rate), stages=stages), rate
+        region = require(region, most - up, POSITIVE, complaint)
+    try:
+        premises = Premises.inherited(region)
+        process = birth_death.validated(up, down, capacity, False, premises, coordinates)
+    except InvalidModelError as error:
+        raise error.after("no arrival rate may be negative; ") from None
+    if capacity is not S.Infinity or not up.has(K):
+        return process
+    if (stable := where_stable(up, down, process.domain)) is None:
+        raise InvalidModelError(f"the queue is unstable: service cannot keep up, {way_on}")
+    return process.derived(domain=stable, premises=Premises.inherited(stable))

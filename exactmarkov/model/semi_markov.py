@@ -17,10 +17,11 @@ from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description, require
 from exactmarkov.model.domain import Premises, Values, read_premises
-from exactmarkov.model.durations import Duration, constant, is_random, read_duration
+from exactmarkov.model.durations import Duration, constant
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import as_table, state_names
 from exactmarkov.model.parametric import Family, Parametric
+from exactmarkov.model.random_variables import is_random, read_duration
 from exactmarkov.syntax.reader import Reader
 
 #: Times by (from, to), as positions in a finite chain, with None for any destination.

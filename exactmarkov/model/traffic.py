@@ -1,15 +1,20 @@
 """The traffic equations of a network of queues, and each node as a queue by itself."""
 
+import operator
 from collections.abc import Iterable
 
 from sympy import Expr, S
 
+from exactmarkov.algebra.regions.conditions import narrowed
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.linear.solve import left_kernel
 from exactmarkov.linear.system import reachable
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Generator
+from exactmarkov.series import accumulate
+from exactmarkov.series.pieces import sequence
+from exactmarkov.series.zeros import zeros_apart
 
 #: Where customers come from and leave to.
 OUTSIDE = -1
@@ -64,3 +69,20 @@ def node(
         domain=domain,
         premises=premises,
     )
+
+
+def where_stable(up: Expr, down: Expr, region: Region) -> Region | None:
+    """Return where Σ up(0)⋯up(k - 1)/(down(1)⋯down(k)) converges, if it does anywhere.
+
+    That is a steady state if `up` is constant or `down` at most linear, as neither can explode.
+    """
+
+    def converges(part: Region) -> bool:
+        arrivals = zeros_apart(sequence(up, S.Zero, S.Infinity, part), part)
+        if any(0 in piece.terms and part.at_most(*piece[:2]) for piece in arrivals.pieces):
+            return True
+        departures = sequence(down, S.One, S.Infinity, part).shifted(1)
+        loads = arrivals.combine(departures, operator.truediv, part)
+        return accumulate.test(accumulate.running_product(loads, part), part).converges
+
+    return narrowed(region, converges)

@@ -1,21 +1,23 @@
-"""A formula in the state that is written, and summed, with a letter for a number in (0, 1)."""
+"""Laws that are worked out, and written, with a letter for a number in (0, 1)."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
-from sympy import Expr, S
+from sympy import Expr, S, Sum
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import POSITIVE
+from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
+from exactmarkov.algebra.spelling.piecewise import piecewise, simplified
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style
 from exactmarkov.model.domain import Values
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.states import Interval
 from exactmarkov.results.entries import Combine, Entries
+from exactmarkov.results.hitting_time import TimeLaw
 from exactmarkov.results.indexed import Indexed
 from exactmarkov.series.cases import SeqInCases
 
@@ -76,3 +78,40 @@ class Abbreviated(Entries):
         letter = names.unused(["sigma", "xi", "eta", "r"], self.region.symbols)
         rows = self.inner.rows(name, style, lambda v: show(v.xreplace({ROOT: letter})))
         return [*rows, style.words("with ") + f"{style.formula(letter)} = {show(self.root)}"]
+
+
+def spelled_out(value: Expr, root: Expr, region: Region) -> Expr:
+    """Put the number in the place of the letter. One with a Σ reads best as it stands."""
+    whole = value.xreplace({ROOT: root})
+    if not root.has(Sum):
+        return simplified(whole, region)
+    return piecewise(region, region.cases(lambda part: part.reduce(part.resolve(whole))))
+
+
+@dataclass(frozen=True)
+class AbbreviatedTime(TimeLaw):
+    """The law `inner`, in which `ROOT` stands for `root`."""
+
+    inner: TimeLaw
+    root: Expr
+
+    def transform(self, value: Expr) -> Expr:
+        """Return the transform."""
+        region = self.region.declare(value.free_symbols, NONNEGATIVE)
+        return spelled_out(self.inner.transform(value), self.root, region)
+
+    def moment(self, order: int) -> Expr:
+        """Return a moment."""
+        return spelled_out(self.inner.moment(order), self.root, self.region)
+
+    def variance(self) -> Expr:
+        """Return the variance."""
+        return spelled_out(self.inner.variance(), self.root, self.region)
+
+    def at(self, time: Expr, region: Region, cumulative: bool) -> Expr:
+        """Return the density at a time, or the probability up to it."""
+        return spelled_out(self.inner.at(time, with_root(region), cumulative), self.root, region)
+
+    def beyond(self, time: Expr, region: Region) -> Expr:
+        """Return the probability beyond a time."""
+        return spelled_out(self.inner.beyond(time, with_root(region)), self.root, region)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 
 import sympy as sp
@@ -11,10 +11,11 @@ from sympy import Expr, S
 from exactmarkov.algebra.names import STATE, K
 from exactmarkov.algebra.regions.conditions import narrowed
 from exactmarkov.algebra.regions.region import Region
-from exactmarkov.algebra.signs import ANY, NONNEGATIVE, NONPOSITIVE
+from exactmarkov.algebra.signs import ANY, NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
+from exactmarkov.document.shown import Style
 from exactmarkov.errors import UndefinedError
-from exactmarkov.model.description import read_variable
+from exactmarkov.model.description import read_disc_variable, read_variable
 from exactmarkov.results import quantiles
 from exactmarkov.results.derived_laws import marginal, quantile, weighted
 from exactmarkov.results.entries import Combine, Z, added
@@ -22,6 +23,7 @@ from exactmarkov.results.formula import Scalar
 from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.listed import Listed
 from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.normalised import normalised_rows
 from exactmarkov.transforms.dominance import magnitude
 
 
@@ -54,6 +56,10 @@ class Distribution(_Summable):
     >>> law[0], law.mean()
     (e^(−λ/μ), λ/μ)
     """
+
+    def _rows(self, style: Style, show: Callable[[Expr], str]) -> list[str]:
+        rows = normalised_rows(self.entries, self.name, style) if self._digits is None else None
+        return rows or super()._rows(style, show)
 
     def finite_items(self) -> Iterable[tuple[Hashable, Expr]]:
         """Return the (state, probability) pairs, if there are finitely many."""
@@ -158,13 +164,10 @@ class Distribution(_Summable):
         >>> MarkovProcess.birth_death(1, 2).stationary().pgf("z")
         1/(2 − z)
         """
-        value = read_variable(z, self._region, "zs", "the generating function's variable")
-        new = value.free_symbols - set(self._region.symbols)
-        region = self._region.declare(new, ANY)
+        value, region = read_disc_variable(z, self._region)
         if isinstance(self.entries, Listed):
+            region = self._region.declare(value.free_symbols, ANY)
             return self._value(self.entries.sums([value**K], sp.Add, region), region)
-        if new:
-            region = region.meet_all([(value, NONNEGATIVE), (value - 1, NONPOSITIVE)]) or region
         entries = self.entries
         known = entries.generating if isinstance(entries, Indexed) and not entries.levels else None
         if known is not None and _within_unit_disc(value, region):

@@ -54,14 +54,14 @@ class Generated(Entries):
     last: Expr = S.Infinity  # the highest level
 
     @classmethod
-    def on_naturals(cls, region: Region, function: Expr) -> Generated:
-        """Return the law on 0, 1, 2, … with a generating function."""
+    def on_naturals(cls, region: Region, functions: list[Case[Expr]]) -> Generated:
+        """Return the law on 0, 1, 2, … with a generating function in each case."""
         k = sp.Dummy("k")
         return cls(
             region,
             Rules((k,), (), k >= 0),
             Layout((k,), ((K,),)),
-            [Case(region, Form((function,)))],
+            [Case(part, Form((function,))) for part, function in functions],
         )
 
     def _on_cases(self, region: Region, compute: Callable[[Form, Region], T]) -> list[Case[T]]:

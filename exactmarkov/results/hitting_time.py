@@ -13,13 +13,13 @@ from exactmarkov.algebra.field import Field, factored
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import ANY, NONNEGATIVE
-from exactmarkov.algebra.spelling.piecewise import answer
+from exactmarkov.algebra.spelling.piecewise import answer, simplified
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.document.shown import Style
 from exactmarkov.errors import InvalidModelError, NoClosedFormError, UndefinedError
 from exactmarkov.model.description import read_time, read_variable
 from exactmarkov.results import quantiles
-from exactmarkov.results.formula import Scalar
+from exactmarkov.results.formula import Formula, Scalar
 from exactmarkov.results.public import Reasoned, Result
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.transforms.inversion import FREQUENCY, original_at
@@ -48,6 +48,11 @@ class TimeLaw(ABC):
     @abstractmethod
     def at(self, time: Expr, region: Region, cumulative: bool) -> Expr:
         """Return the mass or the density at a time, or the probability up to it."""
+
+    def beyond(self, time: Expr, region: Region) -> Expr:
+        """Return P(T > time)."""
+        tail = 1 - (cdf := self.at(time, region, cumulative=True))
+        return tail if S.One in sp.Add.make_args(cdf) else simplified(tail, region)
 
     def variance(self) -> Expr:
         """Return the variance of T."""
@@ -104,6 +109,8 @@ class RationalTime(TimeLaw):
 
     def at(self, time: Expr, region: Region, cumulative: bool) -> Expr:
         """Invert the transform."""
+        if cumulative and not self.discrete and self.at_once not in (0, S.NaN):
+            return sp.piecewise_fold(1 - self.beyond(time, region))  # a wait, as 1 - ρ·e^(-at)
         if cumulative:
             function = self.function / (FREQUENCY - int(self.discrete))
         elif self.discrete:
@@ -112,10 +119,15 @@ class RationalTime(TimeLaw):
             function = self.function - self.at_once
         return original_at(function, time, self.discrete, region)
 
+    def beyond(self, time: Expr, region: Region) -> Expr:
+        """Invert the transform of the tail."""
+        step = int(self.discrete)
+        return original_at((1 - self.function) / (FREQUENCY - step), time, self.discrete, region)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class HittingTime(Result, Reasoned):
-    """The law of the first time in a target. It is defective if the target can be missed.
+    """The law of the first time in a target, or of a wait. It is defective if that may never end.
 
     Examples
     --------
@@ -193,9 +205,24 @@ class HittingTime(Result, Reasoned):
         >>> MarkovChain({(0, 1): "1/2"}).hitting_time(1, 0).cdf(3)
         7/8
         """
+        return self._at(self._last_time(x), cumulative=True)
+
+    def survival(self, x: object) -> Scalar:
+        """Return P(T > x).
+
+        Examples
+        --------
+        >>> MarkovProcess({(0, 1): "λ"}).hitting_time(1, 0).survival("t")
+        e^(−λt)
+        """
+        time, region = read_time(self._last_time(x), self.discrete, self._law.region, self._domain)
+        return self._scalar(self._law.beyond(time, region), region)
+
+    def _last_time(self, x: object) -> object:
+        """Round a number down, if T counts steps."""
         if self.discrete and (value := Reader(self._law.region.symbols, [x]).formula(x)).is_number:
-            x = sp.floor(value)
-        return self._at(x, cumulative=True)
+            return sp.floor(value)
+        return x
 
     def quantile(self, level: object) -> Scalar:
         """Return the least x with P(T ≤ x) ≥ level; `oo` if there is none.
@@ -292,4 +319,7 @@ class HittingTime(Result, Reasoned):
             value = self._law.transform(x)
         except NoClosedFormError:
             of, value = sp.Symbol("T"), self._law.moment(1)
-        return f"E[{style.formula(of)}] = {style.formula(value)}"
+        shown = Formula(
+            value, self._law.region.declare([x]), S.true if self._stated is None else self._stated
+        )
+        return f"E[{style.formula(of)}] = {shown._written(style)}"

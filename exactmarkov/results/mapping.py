@@ -223,11 +223,13 @@ class StateMap(Result, Conditional, Mapping[Any, Scalar]):
 
     def written(self, style: Style) -> str:
         """Write the values, and their condition."""
-        name = style.formula(Symbol(names.symbol(self.name).name))
         constants = Constants(self._region.symbols)
-        rows = self.entries.rows(name, style, lambda x: style.formula(constants(self._rounded(x))))
+        rows = self._rows(style, lambda x: style.formula(constants(self._rounded(x))))
         rows += constants.rows(style)
         condition = constants.within(self.condition)
         if len(rows) == 1 or condition is S.true:
             return style.lines([*rows[:-1], rows[-1] + style.provided(condition)])
         return style.lines([*rows, style.words("provided that ") + style.formula(condition)])
+
+    def _rows(self, style: Style, show: Callable[[Expr], str]) -> list[str]:
+        return self.entries.rows(style.formula(Symbol(names.symbol(self.name).name)), style, show)

@@ -14,11 +14,14 @@ import sympy as sp
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra import names
+from exactmarkov.algebra.field import cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
+from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.document.shown import Style
 from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.model.domain import Values
@@ -27,6 +30,7 @@ from exactmarkov.model.rules import Rules
 from exactmarkov.model.states import Coordinates, Lattice
 from exactmarkov.results.entries import Combine, Entries
 from exactmarkov.results.indexed import Indexed
+from exactmarkov.series.terms import along, at
 
 #: A product of functions of one coordinate each, as expressions in K.
 _Term = tuple[Expr, ...]
@@ -59,6 +63,11 @@ def _times(left: list[_Term], right: list[_Term]) -> list[_Term]:
     """Multiply two sums out, and collect equal terms."""
     counts = Counter(tuple(map(operator.mul, x, y)) for x, y in itertools.product(left, right))
     return [(count * first, *others) for (first, *others), count in counts.items()]
+
+
+def _side_by_side(factors: list[Expr], style: Style, show: Callable[[Expr], str]) -> str:
+    written = (f"({show(factor)})" if factor.is_Add else show(factor) for factor in factors)
+    return style.pick(" · ", r" \cdot ").join(written)
 
 
 @dataclass(frozen=True)
@@ -198,6 +207,27 @@ class Product(Entries):
         marginals = tuple(marginal.rebound(values, region) for marginal in self.marginals)
         return replace(self, marginals=marginals, region=region)
 
+    def _by_loads(self, style: Style, show: Callable[[Expr], str]) -> tuple[str, list[str]] | None:
+        """Write geometric laws as ∏(1 - ρ_i)·ρ_i^n_i, and then say what each ρ_i is."""
+        terms = [marginal.formula.expr for marginal in self.marginals]
+        loads = [cancel(at(term, K + 1) / term, along(self.region)) for term in terms]
+        if not self.of_laws or any(x.has(K) for x in loads) or all(x.is_Symbol for x in loads):
+            return None
+        taken = {names.parts(x.name)[0] for x in (*self.region.symbols, *self.coordinates)}
+        stem = next(x for x in ("rho", "r", "u", "a", "sigma") if x not in taken)
+        stems, indices = zip(*(names.parts(x.name) for x in self.coordinates), strict=True)
+        if len(set(stems)) == 1 and all(indices):
+            load, count = Symbol(f"{stem}_i"), Symbol(f"{stems[0]}_i")
+            body = style.pick("∏_i ", r"\prod_i ") + style.formula((1 - load) * load**count)
+            letters = [Symbol(f"{stem}_{index}") for index in indices]
+        else:
+            letters = [Symbol(f"{stem}_{n}") for n in range(1, len(loads) + 1)]
+            factors = [(1 - x) * x**n for x, n in zip(letters, self.coordinates, strict=True)]
+            body = _side_by_side(factors, style, style.formula)
+        values = (show(tidy(load, self.region)) for load in loads)
+        meanings = (f"{style.formula(x)} = {v}" for x, v in zip(letters, values, strict=True))
+        return body, [style.words("with ") + style.pick(", ", r",\; ").join(meanings)]
+
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write one formula, or else the product and then each marginal."""
         state = ", ".join(map(style.formula, self.coordinates))
@@ -206,11 +236,9 @@ class Product(Entries):
         spans = {(m.formula.first, m.formula.last) for m in self.marginals}
         if spans == {(0, S.Infinity)} and not any(m.formula.expr.is_Piecewise for m, _ in pairs):
             factors = [m.formula.expr.xreplace({K: x}) for m, x in pairs]
-            body = style.pick(" · ", dot).join(
-                f"({show(factor)})" if factor.is_Add else show(factor) for factor in factors
-            )
+            body, notes = self._by_loads(style, show) or (_side_by_side(factors, style, show), [])
             span = style.words("for ") + state + style.pick(" ≥ 0", r" \geq 0")
-            return [f"{name}({state}) = {body}{gap}{span}"]
+            return [f"{name}({state}) = {body}{gap}{span}", *notes]
         letters = [style.pick(f"{name}_{n}", f"{name}_{{{n}}}") for n in range(1, len(pairs) + 1)]
         named = list(zip(letters, pairs, strict=True))
         body = dot.join(f"{letter}({style.formula(x)})" for letter, (_, x) in named)

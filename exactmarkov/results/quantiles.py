@@ -115,13 +115,18 @@ def _within(piece: Piece, level: Expr, region: Region) -> Expr:
         return first if region.holds(term - level, NONNEGATIVE) else S.Infinity
     if (ratio := cancel(at(step, K + 1) / step)).has(K) or not region.holds(ratio, POSITIVE):
         raise _no_formula()
-    if not region.holds(lack := level - at(term, first - 1), POSITIVE):
+    lack = level - at(term, first - 1)
+    if not (region.always(lack, POSITIVE) or region.holds(level - at(term, first), POSITIVE)):
         return first
     if region.vanishes(ratio - 1):
         return first - 1 + rounded(lack / step)[0]
     if not region.holds(power := 1 + lack * (ratio - 1) / at(step, first), POSITIVE):
         return S.Infinity
-    shift = min(range(-1, 3), key=lambda n: size(tidy(power / ratio**n, region)))
+
+    def length(n: int) -> int:
+        return size(tidy(power / ratio**n, region)) + int(first - 1 + n != 0)
+
+    shift = min(range(-1, 3), key=length)
     count = sp.log(tidy(power / ratio**shift, region)) / sp.log(tidy(ratio, region))
     return first - 1 + shift + rounded(count)[0]
 

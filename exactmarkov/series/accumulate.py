@@ -91,6 +91,11 @@ def total(seq: Seq, region: Region) -> Expr:
                 "the series has no value: its positive and negative terms both diverge"
             )
         return S.Infinity * signs.pop()
+    return convergent_total(seq, region)
+
+
+def convergent_total(seq: Seq, region: Region) -> Expr:
+    """Return the sum of a series that is known to converge absolutely."""
     return sp.Add(*(_piece_total(piece, region) for piece in seq.pieces))
 
 

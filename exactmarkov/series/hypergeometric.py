@@ -83,9 +83,13 @@ def _series(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:
         return None
     if (total := _between_natural_ends(term, shape, first, last, region)) is not None:
         return total
-    if last is not S.Infinity or not first.is_number:
+    if last is not S.Infinity:
         return None
     above, below = ([tidy(x + first, region) for x in xs] for xs in (shape.above, shape.below))
+    if not first.is_number and sp.Tuple(*above, *below).free_symbols >= first.free_symbols:
+        is_shifted = any(b.free_symbols - region.integers for b in below)
+        if not is_shifted or first.atoms(sp.Dummy):
+            return None  # a tail such as that of Poisson's law reads better as a sum
     if not all(b.is_number or region.known_sign(b) == 1 for b in below):
         return None  # the function has poles where a lower parameter is 0, -1, …
     return at(term, first) * sp.hyper([S.One, *above], below, tidy(shape.z, region))

@@ -54,10 +54,10 @@ def split(expr: Expr, first: Expr, last: Expr, region: Region) -> Seq:
     for start, end, (sign,) in signs_of(_gap(switch), first, last, region, ties).pieces:
         branch = expr.xreplace({switch: _branch(switch, int(sign))})
         pieces += split(branch, start, end, region).pieces
-    return _without_lone_pieces(Seq.joined(pieces))
+    return _without_lone_pieces(Seq.joined(pieces), region)
 
 
-def _without_lone_pieces(seq: Seq) -> Seq:
+def _without_lone_pieces(seq: Seq, region: Region) -> Seq:
     """Give a single index to a neighbouring piece whose formula has the same value there."""
     pieces = list(seq.pieces)
     for n, (first, last, terms) in enumerate(pieces):
@@ -65,14 +65,17 @@ def _without_lone_pieces(seq: Seq) -> Seq:
             continue
         for neighbour in [*pieces[n + 1 : n + 2], *pieces[max(n - 1, 0) : n]]:
             term = neighbour.term(first)
-            if at(term, first) == at(terms[0], first) and _is_finite_at(term, first):
+            if at(term, first) == at(terms[0], first) and _is_finite_at(term, first, region):
                 pieces[n] = Piece(first, last, neighbour.terms)
                 break
     return Seq.joined(pieces)
 
 
-def _is_finite_at(term: Expr, index: Expr) -> bool:
-    """Look at each power too, since SymPy makes 0 of 1/(1 + 1/0)."""
+def _is_finite_at(term: Expr, index: Expr, region: Region) -> bool:
+    """Look at each power too, since SymPy makes 0 of 1/(1 + 1/0), and of 0·x^(-1)."""
+    divisors = (p.base for p in term.atoms(sp.Pow) if p.exp.has(K) and at(p.exp, index).is_negative)
+    if any(0 in region.plain_signs(at(base, index)) for base in divisors):
+        return False
     values = (at(part, index) for part in (term, *term.atoms(sp.Pow)))
     return all(value.is_finite is not False and value is not S.NaN for value in values)
 

@@ -4,12 +4,14 @@ An infinite sum must have been proved to converge before it comes here.
 """
 
 import sympy as sp
+from flint import fmpq, fmpq_poly
 from sympy import Expr, S
 
 from exactmarkov import limits
-from exactmarkov.algebra.atoms import GAMMAS, has_no_value
-from exactmarkov.algebra.field import cancel, factored
+from exactmarkov.algebra.atoms import GAMMAS, has_no_value, is_rational_function
+from exactmarkov.algebra.field import cancel, coefficients_in, factored
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.numbers import rational
 from exactmarkov.algebra.regions.region import Region, Split
 from exactmarkov.algebra.signs import NONNEGATIVE, ZERO
 from exactmarkov.algebra.spelling.gathering import gathered
@@ -86,8 +88,7 @@ def _by_kernels(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
         if not count.is_Integer and region.loose and region.always(_FEW - count, NONNEGATIVE):
             count = next(n for n in sp.Range(_FEW + 1) if n == _FEW or region.at_most(count, n))
         if count.is_Integer:
-            limits.require(count, limits.DEGREE, "the number of terms in a sum without a formula")
-            return _one_by_one(term, first, count, region)
+            return _counted(term, first, count, sp.Add(*totals), region)
     return unless_empty(sp.Add(*totals), S.Zero, first, last, region)
 
 
@@ -113,13 +114,22 @@ def _with_free_end(term: Expr, first: Expr, last: Expr, region: Region, onwards:
     """Return one formula in K for all the sums: a Sum, where others would need cases."""
     end = sp.Dummy("k", dummy_index=len(region.symbols))
     region = region.between(end, first, last + 1) or region
-    first, last = (end, last) if onwards else (first, end - 1)
-    try:
-        total = summed(term, first, last, region)
-    except Split as split:
-        if not split.expr.has(end):
-            raise
-        total = None
+
+    def attempt(low: Expr, high: Expr) -> Expr | None:
+        try:
+            return summed(term, low, high, region)
+        except Split as split:
+            if not split.expr.has(end):
+                raise
+            return None
+
+    start, (first, last) = first, (end, last) if onwards else (first, end - 1)
+    total = attempt(first, last)
+    if total is None and onwards and last is not S.Infinity and term.has(*GAMMAS):
+        # A formula such as k·C(N, k) is not seen to be 0 at N + 1, but needs no case at its start.
+        before = attempt(start, end - 1)
+        if before is not None and not before.has(sp.Sum):
+            total = summed(term, start, last, region) - before
     # One Sum of positive terms shows its order of growth, which parts that cancel would hide.
     if total is None or (last is S.Infinity and total.has(sp.Sum)):
         total = _unevaluated(term, first, last, region)
@@ -161,6 +171,34 @@ def with_counted_sums(term: Expr, region: Region) -> Expr:
 
 def _one_by_one(term: Expr, first: Expr, count: Expr, region: Region) -> Expr:
     return sp.Add(*(evaluated(term, first + n, region) for n in range(count)))
+
+
+def _counted(term: Expr, first: Expr, count: Expr, with_sums: Expr, region: Region) -> Expr:
+    """Add up a number of terms that have no formula. Many with symbols are left `with_sums`."""
+    limits.require(count, limits.DEGREE, "the number of terms in a sum without a formula")
+    if (total := _by_horner(term, first, count, region)) is not None:
+        return total
+    is_long = count > _COUNTED and any(x.free_symbols for x in with_sums.atoms(sp.Sum))
+    return with_sums if is_long else _one_by_one(term, first, count, region)
+
+
+def _by_horner(term: Expr, first: Expr, count: Expr, region: Region) -> Expr | None:
+    """Add many terms in FLINT, if the ratio of each to the one before is a fraction."""
+    step = ratio(term, region)
+    if not first.is_Integer or step.free_symbols != {K} or not is_rational_function(step):
+        return None
+    top, bottom = (fmpq_poly(_fractions(side)) for side in step.as_numer_denom())
+    total = fmpq(1)
+    for k in range(first + count - 2, first - 1, -1):
+        if not (top(k) and bottom(k)):
+            return None
+        total = 1 + total * top(k) / bottom(k)
+    lead = evaluated(term, first, region)
+    return None if lead == 0 else lead * rational(total)
+
+
+def _fractions(poly: Expr) -> list[fmpq]:
+    return [fmpq(part.p, part.q) for part in coefficients_in(poly, K) or []]
 
 
 def _of_kernel(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:

@@ -15,6 +15,7 @@ from exactmarkov.solve import (
     levels,
     moments,
     move_rewards,  # noqa: F401
+    poisson,  # noqa: F401
     product_form,
     relabelled,
     sets,
@@ -23,7 +24,16 @@ from exactmarkov.solve import (
     walks,
     window,
 )
-from exactmarkov.solve.applied import branching, networks, queues, semi_markov
+from exactmarkov.solve.applied import (
+    branching,
+    busy_periods,  # noqa: F401
+    networks,
+    offspring,
+    progeny,  # noqa: F401
+    queues,
+    semi_markov,
+    waits,  # noqa: F401
+)
 from exactmarkov.solve.passages import reductions, time_law  # noqa: F401
 from exactmarkov.solve.paths import means, restated, sentences  # noqa: F401
 
@@ -59,7 +69,9 @@ engine.SOLVERS.extend(
         queues.SINGLE_SERVER,
         queues.ANY_QUEUE,
         networks.NETWORK,
-        branching.BRANCHING,
+        offspring.BRANCHING,
+        branching.ONE_LINE,
+        branching.SEVERAL_LINES,
         semi_markov.SEMI_MARKOV,
     ]
 )

@@ -10,7 +10,7 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.model.description import Description, read_time, require
+from exactmarkov.model.description import Description, read_disc_variable, read_time, require
 from exactmarkov.model.events import read_end, read_start, read_state, read_states
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.model.paths.reading.questions import read_sentence
@@ -24,6 +24,8 @@ class Kind(IntEnum):
 
     TIME = auto()  # a number of steps, or a time
     GENERATION = auto()  # a number of steps in any model
+    VARIABLE = auto()  # that of a generating function
+    TOLERANCE = auto()  # a distance between laws
     STATES = auto()  # a state, a set or list of states, or a condition on the state
     START = auto()  # a state, or a law
     STATE = auto()
@@ -56,7 +58,18 @@ class Argument(NamedTuple):
             return bool(given), region
         if self.kind is Kind.GENERATION:
             return read_time(given, True, region)
+        if self.kind is Kind.VARIABLE:
+            return read_disc_variable(given, region)
+        if self.kind is Kind.TOLERANCE:
+            return _tolerance(given, region)
         return _AMONG_STATES[self.kind](model.space, given, region)
+
+
+def _tolerance(given: object, region: Region) -> tuple[Expr, Region]:
+    value = Reader(region.symbols, [given]).formula(given)
+    complaint = f"epsilon must lie between 0 and 1, and cannot be {text(value)}"
+    region = require(region.declare(value.free_symbols), value, POSITIVE, complaint)
+    return value, require(region, 1 - value, POSITIVE, complaint)
 
 
 def _states(model: Description, given: object, region: Region) -> tuple[list[Place], Region]:

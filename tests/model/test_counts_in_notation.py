@@ -9,7 +9,7 @@ from exactmarkov import InvalidModelError, queue
 @pytest.mark.parametrize(
     ("notations", "cause"),
     [
-        ("M/M/2+G; M/M/c + M; M/M/1/K+M; M/M/2/5+D; M/M/c+E2; M/M/n+GI", "give up"),
+        ("M/M/2+G; M/M/c + D; M/M/1+M/K+M; M/M/2/5+D; M/M/c+E2; M/M/n+GI", "give up"),
         ("M/M/1/FCFS; M/M/1/∞/lifo; M/M/1-PS; M/M/1 LCFS; M/M/1/K/SIRO", "order of service"),
         ("M/M/1/prio; M/M/1/N-policy", "order of service"),
         ("M/M/2+3; M/M/2(5); M/M/1 queue; M/M/1K; M/M/1/K(N); M/M/1/50%; M/M/1//N", "not a count"),

@@ -8,7 +8,7 @@ from sympy import stats
 from sympy.abc import x
 
 from exactmarkov import NoClosedFormError
-from exactmarkov.model.durations import read_duration
+from exactmarkov.model.random_variables import read_duration
 
 
 @pytest.mark.parametrize(
@@ -31,20 +31,21 @@ from exactmarkov.model.durations import read_duration
 def test_moments_and_transforms_agree_with_quadrature(variable, points):
     time, t = read_duration(2 * variable + 1), sp.Symbol("t", positive=True)
     density = sp.lambdify(t, stats.density(variable)(t), "mpmath")
-    claims = [(time.mean, lambda y: y), (time.square, lambda y: y**2)]
+    claims = [(x, lambda y, r=r: y**r) for r, x in enumerate(time.moments(3, ""))]
     if time.transform is not None:
         claims.append((time.at(R(1, 3), ""), lambda y: mpmath.exp(-y / 3)))
     for value, f in claims:
         expected = mpmath.quad(lambda u, f=f: f(2 * u + 1) * density(u), list(map(float, points)))
         assert not value.has(sp.Float)
-        assert abs(value.evalf() - expected) < 1e-9
+        assert abs(value.evalf() - expected) < 1e-9 * max(1, expected)
 
 
 @pytest.mark.parametrize("variable", [stats.Poisson("X", 2), stats.Geometric("X", R(1, 2))])
 def test_discrete_times_agree_with_partial_sums(variable):
     time, first = read_duration(variable), int(variable.pspace.set.inf)
     masses = {k: float(stats.density(variable)(k)) for k in range(first, 70)}
-    for value, f in [(time.square, lambda k: k * k), (time.at(sp.log(2), ""), lambda k: 0.5**k)]:
+    cube = time.moments(3, "")[3]
+    for value, f in [(cube, lambda k: k**3), (time.at(sp.log(2), ""), lambda k: 0.5**k)]:
         assert abs(value.evalf() - sum(f(k) * mass for k, mass in masses.items())) < 1e-12
 
 

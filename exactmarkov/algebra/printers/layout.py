@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import permutations, product
-from typing import ClassVar
+from typing import ClassVar, Protocol, runtime_checkable
 
 import sympy as sp
 from sympy import Expr, S
@@ -16,6 +16,13 @@ from exactmarkov.algebra.unspecified import INDEX, STATEMENTS, Converges, LeastS
 
 _TIME = sp.Symbol("t")
 _LONG_SUM, _LONG_FACTOR = 200, 20  # for speed: from so many terms on, SymPy's sorting is skipped
+
+
+@runtime_checkable
+class _Respelled(Protocol):
+    """A node that is worked with in one form, and printed in another."""
+
+    def as_printed(self) -> Expr: ...
 
 
 def is_sum(expr: Expr) -> bool:
@@ -103,6 +110,28 @@ def is_minus(term: Expr) -> bool:
     return bool(term.as_coeff_Mul()[0].is_negative)
 
 
+def _is_all_minus(factor: Expr) -> bool:
+    """Say whether a factor is a whole power of a sum such as −a − b."""
+    base, power = factor.args if factor.is_Pow else (factor, S.One)
+    return bool(base.is_Add and power.is_Integer and all(map(is_minus, base.args)))
+
+
+def _signs_out(term: Expr) -> Expr:
+    """Write x/(−a − b) as −x/(a + b), and (y − x)/(−a − b) as (x − y)/(a + b)."""
+    if term.is_Add or not any(map(_is_all_minus, sp.Mul.make_args(term))):
+        return term
+    constant, factors = term.as_coeff_mul()
+    turned = [factor for factor in factors if _is_all_minus(factor)]
+    sign = (-1) ** sum(abs(int(factor.as_base_exp()[1])) for factor in turned)
+    differences = [
+        f for f in factors if f.is_Add and f not in turned and any(map(is_minus, f.args))
+    ]
+    if constant * sign < 0 and differences:
+        turned, sign = [*turned, differences[0]], -sign
+    powers = ((*f.as_base_exp(), f) for f in factors)
+    return sp.Mul(constant * sign, *((-base) ** n if f in turned else f for base, n, f in powers))
+
+
 def _terms(expr: Expr) -> list[Expr]:
     """Order a sum: rising powers after a leading constant, and a positive term first."""
     if expr.getO() is not None:  # a truncated series rises to its O(·)
@@ -111,6 +140,7 @@ def _terms(expr: Expr) -> list[Expr]:
             expr.args, key=lambda x: (x.is_Order, _degree(x.as_independent(*variables)[1]))
         )
     terms = expr.as_ordered_terms() if len(expr.args) < _LONG_SUM else list(expr.args)
+    terms = list(map(_signs_out, terms))
     constant = expr.as_coeff_Add()[0]
     if constant > 0 and (not _is_linear(expr) or any(map(is_minus, terms))):
         rest = [term for term in terms if term != constant]
@@ -217,6 +247,9 @@ class Arrangement:
 
     def doprint(self, expr: object) -> str:
         """Write a whole formula."""
+        if isinstance(expr, Expr):
+            sums = (node for node in expr.atoms(sp.RootSum) if isinstance(node, _Respelled))
+            expr = expr.xreplace({node: node.as_printed() for node in sums})
         self.letters = Letters(expr)
         return self._print(expr)
 
@@ -233,6 +266,9 @@ class Arrangement:
         return words[0].removeprefix("+") + " ".join(words[1:])
 
     def _print_Mul(self, expr: Expr) -> str:
+        expr = _signs_out(expr)
+        if not (expr.is_Mul or expr.is_Pow):
+            return self._print(expr)
         minus = self._sign("-") if expr.as_coeff_mul()[0] < 0 else ""
         return minus + self._quotient(*_fraction(expr))
 

@@ -27,6 +27,30 @@ class Root(NamedTuple):
     imaginary: Expr = S.Zero
 
 
+class Family(NamedTuple):
+    """The roots shift + stretch·ζ, or if they are real shift + stretch·(ζ + 1/ζ).
+
+    ζ ranges over the primitive roots of unity of some orders.
+    """
+
+    orders: tuple[int, ...]
+    is_real: bool
+    shift: Expr = S.Zero
+    stretch: Expr = S.One
+
+
+def family_of(coefficients: list[Expr], region: Region) -> Family | None:
+    """Return the family that the roots of a polynomial form, if they do."""
+    if (degree := len(coefficients) - 1) > _HIGHEST_DEGREE:
+        return None
+    centre, mine = _centred(coefficients)
+    for poly, family in _standard(degree):
+        middle, theirs = _centred([sp.Integer(int(c)) for c in poly.coeffs()])
+        if (stretch := _stretch(mine, theirs, region)) is not None:
+            return family._replace(shift=tidy(centre - stretch * middle, region), stretch=stretch)
+    return None
+
+
 def known_roots(coefficients: list[Expr], region: Region) -> list[Root] | None:
     """Return the roots as a + b·cos θ, or a + b·(cos θ + i·sin θ), if they are of that form.
 
@@ -35,15 +59,13 @@ def known_roots(coefficients: list[Expr], region: Region) -> list[Root] | None:
     >>> [root.real for root in known_roots(list(map(sp.Integer, [-1, -4, 4, 8])), Region())]
     [cos(2*pi/7), -cos(3*pi/7), -cos(pi/7)]
     """
-    if (degree := len(coefficients) - 1) > _HIGHEST_DEGREE:
+    if (family := family_of(coefficients, region)) is None:
         return None
-    centre, mine = _centred(coefficients)
-    for poly, roots in _standard(degree):
-        middle, theirs = _centred([sp.Integer(int(c)) for c in poly.coeffs()])
-        if (stretch := _stretch(mine, theirs, region)) is not None:
-            shift = tidy(centre - stretch * middle, region)
-            return [Root(shift + stretch * x, stretch * y) for x, y in roots]
-    return None
+    orders, is_real, shift, stretch = family
+    angles = [angle for order in orders for angle in _angles(order)]
+    if is_real:
+        return [Root(shift + stretch * 2 * sp.cos(angle)) for angle in angles if angle < sp.pi]
+    return [Root(shift + stretch * sp.cos(angle), stretch * sp.sin(angle)) for angle in angles]
 
 
 def _centred(coefficients: list[Expr]) -> tuple[Expr, list[Expr]]:
@@ -53,25 +75,21 @@ def _centred(coefficients: list[Expr]) -> tuple[Expr, list[Expr]]:
     return centre, [cancel(part) for part in reversed(moved)]
 
 
-def _standard(degree: int) -> Iterator[tuple[fmpz_poly, Iterator[Root]]]:
-    """Yield the minimal polynomials of a degree of roots of unity and of cosines, with roots."""
+def _standard(degree: int) -> Iterator[tuple[fmpz_poly, Family]]:
+    """Yield the minimal polynomials of a degree of roots of unity and of cosines."""
     for order in range(5, 10 * degree):
         count = sp.totient(order)
         if count == degree:
-            yield fmpz_poly.cyclotomic(order), (Root(sp.cos(a), sp.sin(a)) for a in _angles(order))
+            yield fmpz_poly.cyclotomic(order), Family((order,), False)
         if count == 2 * degree:
-            yield fmpz_poly.cos_minpoly(order), _cosines(order)
+            yield fmpz_poly.cos_minpoly(order), Family((order,), True)
         if count == degree and order % 2:  # a stretch that is a square root joins ±cos θ
             both = fmpz_poly.cos_minpoly(order) * fmpz_poly.cos_minpoly(2 * order)
-            yield both, _cosines(order, 2 * order)
+            yield both, Family((order, 2 * order), True)
 
 
 def _angles(order: int) -> list[Expr]:
     return [2 * sp.pi * k / order for k in range(1, order) if math.gcd(k, order) == 1]
-
-
-def _cosines(*orders: int) -> Iterator[Root]:
-    return (Root(2 * sp.cos(a)) for order in orders for a in _angles(order) if a < sp.pi)
 
 
 def _stretch(mine: list[Expr], theirs: list[Expr], region: Region) -> Expr | None:

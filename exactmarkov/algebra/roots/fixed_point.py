@@ -1,7 +1,8 @@
 """The root in (0, 1) of G(z) = z, for a generating function with G(0) > 0 and G'(1) > 1.
 
 G is convex, so there is exactly one. It is the chance that a branching process dies out, and the
-chance that an arrival at a G/M/1 queue has to wait.
+chance that an arrival at a G/M/1 queue has to wait. There is also exactly one if G(1) < 1, as for
+the transforms of a busy period and of a total progeny.
 """
 
 from __future__ import annotations
@@ -81,7 +82,8 @@ def fixed_point(function: sp.Lambda, region: Region) -> Expr:
             return root
     elif not (slope := cancel(pgf.diff(_Z) / pgf)).has(_Z):
         slope = tidy(slope, region)
-        return -sp.LambertW(-slope * sp.exp(-slope), evaluate=False) / slope
+        first = tidy(pgf.xreplace({_Z: S.Zero}), region)
+        return -sp.LambertW(-slope * first, evaluate=False) / slope
     inside = region.declare([_Z]).meet(1 - _Z, POSITIVE) or region
     return FixedPoint(sp.Lambda(_Z, tidy(pgf, inside)))
 

@@ -1,10 +1,10 @@
 """Roots that are given by their equation, and sums over them. They substitute and evaluate."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 
 import sympy as sp
-from flint import acb, arb
+from flint import acb, arb, fmpq
 from sympy import Expr, S, Symbol
 from sympy.printing.printer import Printer
 
@@ -12,22 +12,28 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.certified import balls
 from exactmarkov.algebra.certified.enclosure import ProvedDigits
-from exactmarkov.algebra.field import Field
+from exactmarkov.algebra.field import Field, coefficients_in
 from exactmarkov.algebra.roots.polynomials import Polynomials
 
 #: The variable of a polynomial.
 X = names.dummy("x", "variable of a polynomial")
 Show = Callable[[sp.Basic], str]
+_coefficients = lru_cache(maxsize=16)(coefficients_in)
 
 
 def roots_of(expr: Expr, x: Symbol, point: balls.Valuation | None = None) -> Sequence[acb]:
     """Return a ball around each root of a polynomial, with its parameters at a point."""
+    parts = _coefficients(expr, x) or []
+    if all(part.is_Rational for part in parts):  # however long, these keep their roots cached
+        return balls.roots([fmpq(part.p, part.q) for part in parts])
     return balls.roots(balls.coefficients(expr, x, point or {}))
 
 
-def sizes_of_roots(expr: Expr, x: Symbol, modulus: bool) -> list[arb]:
+def sizes_of_roots(
+    expr: Expr, x: Symbol, modulus: bool, point: balls.Valuation | None = None
+) -> list[arb]:
     """Return the modulus, or else the real part, of each of the `roots_of` a polynomial."""
-    return [abs(root) if modulus else root.real for root in roots_of(expr, x)]
+    return [abs(root) if modulus else root.real for root in roots_of(expr, x, point)]
 
 
 def contenders(sizes: Sequence[arb]) -> list[int]:
@@ -58,6 +64,12 @@ class RootSum(ProvedDigits, sp.RootSum):  # type: ignore[misc]
 
     def __getnewargs__(self) -> tuple[sp.Basic, ...]:
         return tuple(self.args)
+
+    def as_printed(self) -> Expr:
+        """Return the form in which a textbook has it."""
+        from exactmarkov.algebra.roots.cosines import in_cosines  # which needs the printers
+
+        return in_cosines(self)
 
     def doit(self, **hints: object) -> Expr:
         """Stay as it is."""
@@ -101,8 +113,8 @@ class Implicit(sp.Function):  # type: ignore[misc]
         return self.notation(printer._print)[1] + (f"^{{{exp}}}" if exp else "")
 
 
-class ImplicitRoot(ProvedDigits, Implicit):
-    """A real number that is given by an equation. A subclass says which root, by `enclosure`."""
+class ImplicitNumber(ProvedDigits, Implicit):
+    """A real number whose digits come from its `enclosure`."""
 
     is_commutative = True
 
@@ -113,6 +125,10 @@ class ImplicitRoot(ProvedDigits, Implicit):
 
     def _eval_is_real(self) -> bool:
         return True
+
+
+class ImplicitRoot(ImplicitNumber):
+    """A real number that is given by an equation. A subclass says which root, by `enclosure`."""
 
     def zero(self, x: Expr) -> Expr:
         """Return the expression in x of which this is a simple zero."""
@@ -133,7 +149,7 @@ class ImplicitRoot(ProvedDigits, Implicit):
 
 
 class LargestRoot(ImplicitRoot):
-    """The largest modulus or real part among the roots of a polynomial with rational coefficients.
+    """The largest modulus or real part among the roots of a polynomial.
 
     Its arguments are the polynomial as a Lambda, and 1 for the modulus or 0 for the real part.
     `CRootOf` can name such a root only by isolating all of them, which takes minutes at degree 30.
@@ -147,10 +163,36 @@ class LargestRoot(ImplicitRoot):
 
     def enclosure(self, point: balls.Valuation) -> acb:
         """Return a ball around the value."""
-        return acb(reduce(arb.max, sizes_of_roots(self.args[0](X), X, self.args[1])))
+        return acb(reduce(arb.max, sizes_of_roots(self.args[0](X), X, self.args[1], point)))
 
     def notation(self, show: Show) -> tuple[str, str]:
         """Write max{|x| : f = 0}."""
         x, poly = map(show, self.spelled("x"))
         text, latex = (f"|{x}|",) * 2 if self.args[1] else (f"Re {x}", rf"\operatorname{{Re}} {x}")
         return f"max{{{text} : {poly} = 0}}", rf"\max\left\{{{latex} : {poly} = 0\right\}}"
+
+
+class AtRoot(ImplicitNumber):
+    """A function, a Lambda, at a root that has no formula. The root is then written only once.
+
+    Examples
+    --------
+    >>> from sympy.abc import x
+    >>> AtRoot(sp.Lambda(x, x**2 + x), LargestRoot(sp.Lambda(x, x**3 - 2), 0)).evalf(6)
+    2.84732
+    """
+
+    def enclosure(self, point: balls.Valuation) -> acb:
+        """Return a ball around the value."""
+        function, root = self.args
+        there = {**point, function.variables[0]: balls.formula(root)(point)}
+        return acb(balls.formula(function.expr)(there))
+
+    def _eval_derivative(self, symbol: Symbol) -> Expr:
+        return self.args[0](self.args[1]).diff(symbol)
+
+    def notation(self, show: Show) -> tuple[str, str]:
+        """Write the function, and what its variable is."""
+        y = names.unused("yuvw", self.free_symbols)
+        body, equation = show(self.args[0](y)), f"{show(y)} = {show(self.args[1])}"
+        return f"({body} at {equation})", rf"\left({body} \text{{ at }} {equation}\right)"

@@ -37,6 +37,11 @@ def _turned(constant: Expr, factors: Factors, turn: Container[Expr]) -> tuple[Ex
     return sign * constant, {-f if f in turn else f: power for f, power in factors.items()}
 
 
+def _unless_longer(product: Expr, total: Expr) -> Expr:
+    """Prefer a factored exponent. A minus sign in front does not count: it shows the decay."""
+    return product if size(product) - product.could_extract_minus_sign() <= size(total) else total
+
+
 class ProductWriter:
     """Collects irreducible factors, powers and gamma functions, and then writes them."""
 
@@ -106,18 +111,20 @@ class ProductWriter:
         if _turned(constant, factors, turn)[0] < 0:
             turn += [f for f, n in factors.items() if n == 1 and not signs[f]][:1]
         constant, factors = _turned(constant, factors, turn)
-        return min(sp.Mul(constant, *(f**n for f, n in factors.items())), exponent, key=size)
+        return _unless_longer(sp.Mul(constant, *(f**n for f, n in factors.items())), exponent)
 
     def _natural_exponent(self, exponent: Expr) -> Expr:
         """Write an exponent of e; one with exponentials of its own is like -λ(1 - e^(-μt))/μ."""
         if not exponent.is_Add or not exponent.has(sp.exp):
             return self._exponent(exponent)
+        inner = (e for e in exponent.atoms(sp.exp) if not e.exp.has(sp.exp))
+        exponent = exponent.xreplace({e: sp.exp(self._exponent(e.exp)) for e in inner})
         hidden = {e: sp.Dummy() for e in sp.ordered(exponent.atoms(sp.exp))}
         constant, factors = factored(exponent.xreplace(hidden))
         turn = [f for f in factors if f.as_coeff_Add()[0] < 0]
         constant, factors = _turned(constant, factors, turn)
         shown = sp.Mul(constant, *(f**n for f, n in factors.items()))
-        return min(shown.xreplace({d: e for e, d in hidden.items()}), exponent, key=size)
+        return _unless_longer(shown.xreplace({d: e for e, d in hidden.items()}), exponent)
 
     def _bases(self) -> list[tuple[Factors, Expr]]:
         """Gather the bases whose exponents are proportional: λ^j·μ^-j is (λ/μ)^j.

@@ -44,6 +44,7 @@ _FACTOR_UP_TO = 120  # terms; nobody reads a longer polynomial
 _RESPELL_UP_TO = 30  # terms
 _REMEMBER_UP_TO = 10_000  # terms
 _ALL_ORDERS_UP_TO = 4  # variables, by which a polynomial is collected in every order
+_WITH_ARGUMENTS = (sp.log, sp.besseli, sp.polylog, sp.LambertW, sp.atanh, sp.cosh, sp.sinh)
 
 
 def tidy(expr: Expr, region: Region, like: Expr = S.One) -> Expr:
@@ -125,20 +126,34 @@ def _with_whole_powers(expr: Expr, region: Region) -> Expr | None:
     return Writer(field, wider, general).spelled(field(general)).xreplace(exponents)
 
 
+def _whole_roots(product: Expr, region: Region) -> Expr:
+    """Return the root of the even powers in a product whose bases are never negative."""
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(product))
+    even = ((base, n) for base, n in powers if n.is_Integer and n.is_even)
+    return sp.Mul(*(base ** (n // 2) for base, n in even if -1 not in region.plain_signs(base)))
+
+
+def _inside_power(power: Expr, region: Region) -> Expr:
+    base, exponent = power.args
+    if isinstance(base, sp.exp):
+        return sp.exp(base.exp * exponent)  # every exponent here is real
+    if exponent.is_Rational and exponent.q == 2 and (root := _whole_roots(base, region)) != 1:
+        return root**exponent.p * _inside_functions((base / root**2) ** exponent, region)
+    return power if base.is_Atom or base.is_rational_function() else tidy(base, region) ** exponent
+
+
 def _inside_functions(expr: Expr, region: Region) -> Expr:
     if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
         parts = [_inside_functions(argument, region) for argument in expr.args]
         return expr if tuple(parts) == expr.args else expr.func(*parts)
-    if expr.is_Pow and isinstance(expr.base, sp.exp):
-        return sp.exp(expr.base.exp * expr.exp)  # every exponent here is real
-    if expr.is_Pow and not expr.base.is_Atom and not expr.base.is_rational_function():
-        return tidy(expr.base, region) ** expr.exp
+    if expr.is_Pow:
+        return _inside_power(expr, region)
     if isinstance(expr, sp.log) and region.known_sign(expr) == -1:
         return -sp.log(tidy(1 / expr.args[0], region))
     if isinstance(expr, sp.besseli) and region.is_integer(expr.order):  # it is even in the order
         is_negative = all(x.could_extract_minus_sign() for x in sp.Add.make_args(expr.order))
         expr = sp.besseli(-expr.order, expr.argument) if is_negative else expr
-    if isinstance(expr, sp.log | sp.besseli | sp.polylog | sp.LambertW | sp.atanh):
+    if isinstance(expr, _WITH_ARGUMENTS):
         return expr.func(*(tidy(argument, region) for argument in expr.args))
     return expr
 
@@ -348,12 +363,17 @@ class Writer:
                 product.constant *= (sign or 1) ** abs(power)
                 product.times(expanded, power, settled=sign != 0)
         for written, power in sums:
-            sign = self.region.known_sign(written) or 0
+            sign = self._leaning(written)
             product.constant *= (sign or 1) ** abs(power)
             one_first = S.One in written.args and not written.has(sp.Sum)
             product.times(written * (sign or 1), power, sign != 0 or one_first)
             self._spelled[written], self._spelled[-written] = written, -written
         return product.written()
+
+    def _leaning(self, factor: Expr) -> int:
+        """Return the sign of a factor wherever it is not 0, as for e^(at) - 1; 0 if unknown."""
+        signs = self.region.plain_signs(factor) - {0}
+        return min(signs) if len(signs) == 1 else 0
 
     def _expand(self, factor: fmpz_mpoly) -> tuple[int, Expr]:
         """Return the sign of a factor (0 if it is not known), and the factor made positive."""

@@ -1,40 +1,30 @@
 """The Galton-Watson process, from the generating function G and the mean m of the offspring."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
 
 import sympy as sp
 from sympy import Expr, S
 
-from exactmarkov import limits
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.fixed_point import fixed_point
-from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer
-from exactmarkov.algebra.substitution import has_infinite_value, substitute
-from exactmarkov.errors import NoClosedFormError
+from exactmarkov.algebra.substitution import checked_power, has_infinite_value, substitute
 from exactmarkov.model.branching import GaltonWatson
-from exactmarkov.results.criticality import Criticality
-from exactmarkov.results.distribution import Distribution
+from exactmarkov.model.parametric import Parametric
 from exactmarkov.results.entries import Z
-from exactmarkov.results.indexed import Indexed
-from exactmarkov.results.listed import Listed
 from exactmarkov.results.reasons import Reason
-from exactmarkov.solve.engine import ask
+from exactmarkov.solve.applied.generations import iterated
+from exactmarkov.solve.applied.offspring import law_of, mean_of, pgf_of, pgf_on, variance_of
+from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.questions.renewal import (
+    Descent,
     Extinction,
     GenerationMean,
     GenerationVariance,
     MeanTotalProgeny,
-    Offspring,
-    Regime,
 )
-from exactmarkov.solve.solver import Solution, Solver, described_as
-
-_MOST_SYMBOLIC_GENERATIONS = 6  # giving up: each one multiplies the degree of the formula
-_MOST_BITS = limits.NUMBER_BITS // 20  # giving up: the next generation must still be a number
+from exactmarkov.solve.solver import Solution, Solver
 
 
 class MeanChildren(Reason):
@@ -79,97 +69,75 @@ class IndependentFamilies(Reason):
     variance: Expr
 
 
-BRANCHING = Solver("a branching process", described_as(GaltonWatson))
+class IndependentLines(Reason):
+    """The answer for one ancestor is raised to their number, or else multiplied by it."""
+
+    ancestors: Expr
+    is_product: bool
+    value: Expr
 
 
-def _law(model: GaltonWatson) -> Distribution:
-    return ask(model, Offspring(model.domain))
+def _from_one(model: Parametric) -> GaltonWatson | None:
+    return model if isinstance(model, GaltonWatson) and model.ancestors == 1 else None
 
 
-@lru_cache(maxsize=8)
-def _mean(model: GaltonWatson) -> Expr:
-    return _law(model).mean()
+def _from_several(model: Parametric) -> GaltonWatson | None:
+    return model if isinstance(model, GaltonWatson) and model.ancestors != 1 else None
 
 
-@lru_cache(maxsize=8)
-def _pgf(model: GaltonWatson) -> Expr:
-    """Return G in Z, for 0 < Z < 1."""
-    inside = model.domain.declare([Z]).meet(1 - Z, POSITIVE)
-    return _law(model).entries.sums([Z**K], sp.Add, inside)
+ONE_LINE = Solver("a branching process", _from_one)
+SEVERAL_LINES = Solver("a branching process with several ancestors", _from_several)
 
 
-def _pgf_on(model: GaltonWatson, region: Region) -> Expr:
-    pgf = _pgf(model)
-    if any(when.has(Z) for cases in pgf.atoms(sp.Piecewise) for _, when in cases.args):
-        raise NoClosedFormError(
-            f"the offspring's generating function, {text(pgf)}, has no one formula on (0, 1); "
-            "give the parameters values with subs"
-        )
-    return region.resolve(pgf)
-
-
-@BRANCHING.answers(Offspring)
-def _offspring(model: GaltonWatson, question: Offspring) -> Distribution:
-    masses, region = model.masses, model.domain
-    entries = (
-        Listed(tuple(masses), tuple(masses.values()), region, model.coordinates, model.space)
-        if isinstance(masses, dict)
-        else Indexed(masses, model.coordinates)
+def _for_all(
+    model: GaltonWatson, question: Descent, combine: Callable[[Expr], Expr]
+) -> Solution[Expr]:
+    """Answer for several ancestors, whose lines are independent, from the answer for one."""
+    one = solve(model.derived(ancestors=S.One), question)
+    value = answer(question.region, lambda part: combine(part.resolve(one.value)))
+    is_product = isinstance(question, Extinction)
+    return Solution(
+        value, lambda: [*one.reasons(), IndependentLines(model.ancestors, is_product, value)]
     )
-    return Distribution(entries.scaled(sp.S.One, region), region, model.space.law_name)
 
 
-@BRANCHING.answers(Regime)
-def _criticality(model: GaltonWatson, question: Regime) -> Criticality:
-    return Criticality(model.domain, _mean(model))
+@SEVERAL_LINES.answers(Extinction)
+def _all_die_out(model: GaltonWatson, question: Extinction) -> Solution[Expr]:
+    return _for_all(model, question, lambda chance: checked_power(chance, model.ancestors))
 
 
-@BRANCHING.answers(Extinction)
+@SEVERAL_LINES.answers(GenerationMean, GenerationVariance, MeanTotalProgeny)
+def _added_up(model: GaltonWatson, question: Descent) -> Solution[Expr]:
+    return _for_all(model, question, lambda value: model.ancestors * value)
+
+
+@ONE_LINE.answers(Extinction)
 def _extinction(model: GaltonWatson, question: Extinction) -> Solution[Expr]:
     if (by := question.by) is not None:
-        chance = answer(model.domain, lambda part: _iterated(model, by, part))
-        return Solution(chance, lambda: [Iterated(_pgf(model), by, chance)])
-    childless = _law(model)[0]
+        chance = answer(question.region, lambda part: iterated(model, S.Zero, by, part))
+        return Solution(chance, lambda: [Iterated(pgf_of(model), by, chance)])
 
     def least_root(part: Region) -> Expr:
-        if part.vanishes(childless):
+        mean = part.resolve(mean_of(model))
+        if model.masses is None and part.at_most(mean, S.One):
+            return S(int(not (part.vanishes(mean - 1) and part.vanishes(variance_of(model)))))
+        if part.vanishes(law_of(model)[0]):
             return S.Zero
-        if part.at_most(part.resolve(_mean(model)), S.One):
+        if part.at_most(mean, S.One):
             return S.One
-        return fixed_point(sp.Lambda(Z, _pgf_on(model, part)), part)
+        return fixed_point(sp.Lambda(Z, pgf_on(model, part)), part)
+
+    def reasons() -> Iterator[Reason]:
+        yield MeanChildren(mean := mean_of(model))
+        yield LeastRoot(mean, law_of(model)[0], pgf_of(model), root)
 
     root = answer(model.domain, least_root)
-    return Solution(
-        root,
-        lambda: [MeanChildren(m := _mean(model)), LeastRoot(m, childless, _pgf(model), root)],
-    )
+    return Solution(root, reasons)
 
 
-def _iterated(model: GaltonWatson, generation: Expr, region: Region) -> Expr:
-    """Return G(G(…G(0)…)), the probability that a generation is empty."""
-    if not generation.is_Integer:
-        raise NoClosedFormError(
-            "there is no method for extinction by a symbolic generation; give a number"
-        )
-    value = region.resolve(_law(model)[0])
-    if generation == 0 or region.vanishes(value):
-        return S.Zero
-    if region.vanishes(value - 1):
-        return S.One
-    for done in range(1, generation):
-        if not value.is_Rational:
-            what = "the number of generations in a formula"
-            limits.require(done + 1, _MOST_SYMBOLIC_GENERATIONS, what)
-        limits.require(done, limits.DEGREE, "the number of generations")
-        value = substitute(_pgf_on(model, region), {Z: value})
-        if value.is_Rational:
-            limits.require(value.q.bit_length(), _MOST_BITS, "the number of bits in the answer")
-    return value
-
-
-@BRANCHING.answers(GenerationMean)
+@ONE_LINE.answers(GenerationMean)
 def _generation_mean(model: GaltonWatson, question: GenerationMean) -> Solution[Expr]:
-    mean, n = _mean(model), question.generation
+    mean, n = mean_of(model), question.generation
 
     def compute(part: Region) -> Expr:
         m = part.resolve(mean)
@@ -181,10 +149,10 @@ def _generation_mean(model: GaltonWatson, question: GenerationMean) -> Solution[
     return Solution(size, lambda: [MeanChildren(mean), MeanMultiplied(mean, n, size)])
 
 
-@BRANCHING.answers(GenerationVariance)
+@ONE_LINE.answers(GenerationVariance)
 def _generation_variance(model: GaltonWatson, question: GenerationVariance) -> Solution[Expr]:
-    mean, n = _mean(model), question.generation
-    spread = _law(model).variance()
+    mean, n = mean_of(model), question.generation
+    spread = variance_of(model)
 
     def compute(part: Region) -> Expr:
         m, v = part.resolve(mean), part.resolve(spread)
@@ -205,10 +173,10 @@ def _generation_variance(model: GaltonWatson, question: GenerationVariance) -> S
     return Solution(variance, reasons)
 
 
-@BRANCHING.answers(MeanTotalProgeny)
+@ONE_LINE.answers(MeanTotalProgeny)
 def _mean_total_progeny(model: GaltonWatson, question: MeanTotalProgeny) -> Expr:
     def compute(part: Region) -> Expr:
-        m = part.resolve(_mean(model))
+        m = part.resolve(mean_of(model))
         return S.Infinity if part.at_most(S.One, m) else 1 / (1 - m)
 
     return answer(model.domain, compute)

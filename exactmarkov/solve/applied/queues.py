@@ -14,10 +14,10 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.names import K
-from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.regions.region import Case, Region
 from exactmarkov.algebra.roots.fixed_point import fixed_point
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
-from exactmarkov.algebra.substitution import has_infinite_value
+from exactmarkov.algebra.substitution import has_infinite_value, substitute
 from exactmarkov.errors import UndefinedError
 from exactmarkov.model.description import Description
 from exactmarkov.model.parametric import Parametric
@@ -31,6 +31,7 @@ from exactmarkov.solve.engine import ask, solve
 from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.solve.questions.queues import (
     AllBusy,
+    GivingUp,
     MeanBusyPeriod,
     MeanNumber,
     MeanQueueLength,
@@ -79,6 +80,19 @@ class FoundBusy(Reason):
     """An admitted customer finds every server busy with this probability."""
 
     probability: Expr
+
+
+class Patient(Reason):
+    """Nobody gives up."""
+
+
+class Abandoning(Reason):
+    """θ·Lq give up per unit time, of those who are offered at a mean rate."""
+
+    patience: Expr
+    waiting: Expr
+    offered: Expr
+    share: Expr
 
 
 class Load(Reason):
@@ -140,7 +154,7 @@ class Single(NamedTuple):
     @property
     def rho(self) -> Expr:
         """λ/μ."""
-        return self.tidied(self.queue.arrival / self.queue.service)
+        return self.tidied(self.queue.rates.arrival / self.queue.rates.service)
 
     @property
     def sigma(self) -> Expr:
@@ -148,10 +162,22 @@ class Single(NamedTuple):
         return ask(self.queue, AllBusy(self.queue.domain))
 
     @property
+    def poisson_rate(self) -> Expr:
+        """The rate of the times that are exponential."""
+        return self.queue.rates.service if self.stream.of_arrivals else self.queue.rates.arrival
+
+    def transform(self, s: Expr) -> Expr:
+        """Return the Laplace transform of the other times."""
+        return self.stream.time.at(s, self.stream.name)
+
+    def moments(self, order: int) -> list[Expr]:
+        """Return their moments up to an order."""
+        return self.stream.time.moments(order, self.stream.name)
+
+    @property
     def batch(self) -> Expr:
         """The generating function of the arrivals in one service, or of the reverse in G/M/1."""
-        rate = self.queue.service if self.stream.of_arrivals else self.queue.arrival
-        return self.stream.time.at(rate * (1 - Z), self.stream.name)
+        return self.transform(self.poisson_rate * (1 - Z))
 
 
 def _single(model: Parametric) -> Single | None:
@@ -186,14 +212,15 @@ def _process(queue: Station, question: NumberPresent) -> Description:
 @ANY_QUEUE.answers(SeenByArrivals)
 def _seen_by_arrivals(queue: Station, question: SeenByArrivals) -> Distribution:
     """Poisson arrivals see time averages; others see each number as often as they come there."""
-    law, sources = ask(queue, Stationary(queue.domain)), queue.sizes.sources
+    law, rate = ask(queue, Stationary(queue.domain)), queue.rates.up(queue.sizes)
     if queue.stream and queue.stream.of_arrivals:
         sigma = ask(queue, AllBusy(queue.domain))
         entries: Entries = Abbreviated.of((1 - ROOT) * ROOT**K, sigma, queue.domain)
-    elif sources == 1:
+    elif not rate.has(K):
         return law
     else:
-        entries = law.entries.scaled(sources / law.expect(sources), law.entries.region)
+        shape = rate.as_independent(K, as_Add=False)[1]
+        entries = law.entries.scaled(shape / law.expect(shape), law.entries.region)
     return replace(law, entries=entries, name="a")
 
 
@@ -206,11 +233,31 @@ def _blocking_probability(queue: Station, question: NoRoom) -> Expr:
 
 @ANY_QUEUE.answers(Throughput, Utilization)
 def _served(queue: Station, question: Throughput | Utilization) -> Expr:
-    """As many are served as are admitted, and each keeps a server busy for 1/μ."""
-    rate = _admitted(queue)
+    """Each busy server completes services at the rate μ. If none give up, all are served."""
+    rate = _admitted(queue) if queue.rates.patience == 0 else queue.sizes.busy * queue.rates.service
     if isinstance(question, Utilization):
-        rate = rate / queue.sizes.servers / queue.service
+        rate = rate / queue.sizes.servers / queue.rates.service
+    return _mean_rate(queue, rate)
+
+
+def _mean_rate(queue: Station, rate: Expr) -> Expr:
     return _law(queue).expect(rate) if rate.has(K) else simplified(rate, queue.domain)
+
+
+@ANY_QUEUE.answers(GivingUp)
+def _giving_up(queue: Station, question: GivingUp) -> Solution[Expr]:
+    """Each one who waits gives up at the rate θ, so θ·Lq do per unit time."""
+    patience, offered = queue.rates.patience, queue.rates.up(queue.sizes)
+    if patience == 0:
+        return Solution(S.Zero, lambda: [Patient()])
+    share = _law(queue).entries.sums([patience * (K - queue.sizes.busy), offered], operator.truediv)
+
+    def reasons() -> Iterator[Reason]:
+        waiting = solve(queue, MeanQueueLength(queue.domain))
+        yield from waiting.reasons()
+        yield Abandoning(patience, waiting.value, _mean_rate(queue, offered), share)
+
+    return Solution(share, reasons)
 
 
 def _law(queue: Station) -> Distribution:
@@ -224,7 +271,9 @@ def _if_stable(queue: Station, entries: Entries) -> Distribution:
 
 def _admitted(queue: Station) -> Expr:
     """Return a function of the number present whose mean is the rate of admissions."""
-    return queue.arrival if queue.sizes.capacity is S.Infinity else queue.sizes.busy * queue.service
+    if queue.sizes.capacity is S.Infinity and not queue.rates.arrival.has(K):
+        return queue.rates.arrival
+    return queue.rates.down(queue.sizes)
 
 
 def _per_customer(queue: Station, rate: Expr) -> Expr:
@@ -253,25 +302,31 @@ def _mean_by_law(queue: Station, question: QueueMeasure) -> Solution[Expr]:
         yield from _law_reasons(queue)
         yield MeanOfLaw(waiting, number := _law(queue).expect(counted))
         if is_time:
-            yield LittlesLaw(waiting, number, ask(queue, Throughput(queue.domain)), mean, True)
+            yield LittlesLaw(waiting, number, _mean_rate(queue, _admitted(queue)), mean, True)
 
     return Solution(mean, reasons)
 
 
 @BY_LAW.answers(AllBusy)
 def _all_busy(queue: Station, question: AllBusy) -> Solution[Expr]:
-    """Each customer who waits is called to a server by one departure that leaves a queue."""
+    """Each customer who waits is matched by one departure that shortens the queue."""
     share, servers = S.Zero, queue.sizes.servers
     if not queue.sizes.nobody_waits:
-        calls = sp.Piecewise((servers * queue.service, K > servers), (0, True))
+        calls = sp.Piecewise((queue.rates.down(queue.sizes), K > servers), (0, True))
         share = _per_customer(queue, calls)
     return Solution(share, lambda: [*_law_reasons(queue), FoundBusy(share)])
+
+
+def share_finding(queue: Station, number: Expr) -> Expr:
+    """Return the share of the admitted who find a number, wherever that leaves room for them."""
+    rate = substitute(queue.rates.up(queue.sizes), {K: number}) * _law(queue)[number]
+    return _law(queue).entries.sums([_admitted(queue)], lambda admitted: rate / admitted)
 
 
 @BY_LAW.answers(MeanBusyPeriod)
 def _busy_period(queue: Station, question: MeanBusyPeriod) -> Expr:
     """Busy and idle periods alternate, so their means are as their shares of time."""
-    rate = queue.arrival * queue.sizes.sources.xreplace({K: S.Zero})
+    rate = substitute(queue.rates.up(queue.sizes), {K: S.Zero})
     return _law(queue).entries.sums([{0: 1}], lambda idle: (1 / idle - 1) / rate)
 
 
@@ -289,7 +344,7 @@ def _single_law(single: Single, question: Stationary) -> Solution[Distribution]:
     queue, rho, batch = single.queue, single.rho, single.batch
     if not single.stream.of_arrivals:
         pgf = (1 - rho) * (1 - Z) * batch / (batch - Z)  # Pollaczek and Khinchine
-        law = _if_stable(queue, Generated.on_naturals(queue.domain, pgf))
+        law = _if_stable(queue, Generated.on_naturals(queue.domain, [Case(queue.domain, pgf)]))
         return Solution(law, lambda: [Load(rho), AtDepartures(rho, batch, law)])
     sigma = single.sigma
     term = sp.Piecewise((1 - rho, sp.Eq(K, 0)), (rho * (1 - ROOT) * ROOT ** (K - 1), S.true))
@@ -300,16 +355,16 @@ def _single_law(single: Single, question: Stationary) -> Solution[Distribution]:
 def _time(single: Single, waiting: bool, factor: Expr = S.One) -> Expr:
     """Return a positive multiple of Wq, or of W. In G/M/1 it is tidied before σ gets its value."""
     queue = single.queue
-    service = S.Zero if waiting else 1 / queue.service
+    service = S.Zero if waiting else 1 / queue.rates.service
     if single.stream.of_arrivals:
-        time = ROOT / (queue.service * (1 - ROOT)) + service
+        time = ROOT / (queue.rates.service * (1 - ROOT)) + service
         tidied = simplified(factor * time, with_root(queue.domain))
         return single.tidied(tidied.xreplace({ROOT: single.sigma}))
 
     def compute(part: Region) -> Expr:
-        if has_infinite_value(square := part.resolve(single.stream.time.square)):
+        if has_infinite_value(square := part.resolve(single.moments(2)[2])):
             return S.Infinity
-        return factor * (queue.arrival * square / (2 * (1 - single.rho)) + service)
+        return factor * (queue.rates.arrival * square / (2 * (1 - single.rho)) + service)
 
     return answer(queue.domain, compute)
 
@@ -318,18 +373,18 @@ def _time(single: Single, waiting: bool, factor: Expr = S.One) -> Expr:
 def _mean_from_wait(single: Single, question: QueueMeasure) -> Solution[Expr]:
     waiting, is_time = isinstance(question, _WAITING), isinstance(question, _TIMES)
     queue = single.queue
-    mean = _time(single, waiting, S.One if is_time else queue.arrival)
+    mean = _time(single, waiting, S.One if is_time else queue.rates.arrival)
 
     def reasons() -> Iterator[Reason]:
-        rate, wait = single.tidied(queue.arrival), _time(single, True)
+        rate, wait = single.tidied(queue.rates.arrival), _time(single, True)
         if single.stream.of_arrivals:
             yield AtArrivals(single.batch, single.sigma)
-            yield ServicesAhead(single.sigma, queue.service, wait)
+            yield ServicesAhead(single.sigma, queue.rates.service, wait)
         else:
             yield Load(single.rho)
-            yield ResidualService(single.rho, rate, single.tidied(single.stream.time.square), wait)
+            yield ResidualService(single.rho, rate, single.tidied(single.moments(2)[2]), wait)
         if not waiting:
-            yield ServiceAdded(wait, single.tidied(1 / queue.service), _time(single, False))
+            yield ServiceAdded(wait, single.tidied(1 / queue.rates.service), _time(single, False))
         if not is_time:
             yield LittlesLaw(waiting, mean, rate, _time(single, waiting), False)
 
@@ -341,4 +396,4 @@ def _single_busy_period(single: Single, question: MeanBusyPeriod) -> Expr:
     """A period has 1/(1 - w) services on average, if the share w of the customers wait."""
     if single.stream.of_arrivals:
         return _time(single, False)  # W is 1/(μ(1 - σ)) too
-    return single.tidied(1 / (single.queue.service - single.queue.arrival))
+    return single.tidied(1 / (single.queue.rates.service - single.queue.rates.arrival))

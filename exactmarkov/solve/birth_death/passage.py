@@ -253,8 +253,7 @@ class Walk:
             return far
         earned = (t * near + s * far) / across
         is_general = earned.has(Term) and not (block.infinite and right)
-        has_tails = block.infinite and block.exits_down and not is_general
-        if (left and right) or not earned.has(sp.Sum) or has_tails:
+        if (left and right) or not earned.has(sp.Sum):
             return earned
         crossings = self._edge_by_edge(block, state, paid)
         if not block.infinite or is_general:

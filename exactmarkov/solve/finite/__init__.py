@@ -11,6 +11,8 @@ from exactmarkov.solve.finite import (  # noqa: F401  (they register their metho
     hitting,
     longrun,
     matrices,
+    mixing,
+    quasi_stationary,
     spectrum,
     structure,
 )

@@ -100,12 +100,14 @@ def _spectral_gap(model: Finite, question: SpectralGap) -> Expr:
     polys = [poly for poly in _factors(model) if poly != FREQUENCY - trivial]
     if not polys:
         return S.One if model.discrete else S.Infinity
+    return least_gap(polys, model.discrete, model.domain)
+
+
+def least_gap(polys: list[Expr], discrete: bool, domain: Region) -> Expr:
+    """Return 1 - max |x|, or -max Re x, over the roots of some irreducible polynomials."""
     if len(polys) > 1 and all(poly.free_symbols == {FREQUENCY} for poly in polys):
-        polys = _slowest(polys, model.discrete)
-    return _least_gap(polys, model.discrete, model.domain)
+        polys = _slowest(polys, discrete)
 
-
-def _least_gap(polys: list[Expr], discrete: bool, domain: Region) -> Expr:
     def gap(region: Region) -> Expr:
         sizes = [size for poly in polys for size in _sizes(poly, discrete, region)]
         return int(discrete) - region.largest(sizes)
@@ -120,7 +122,7 @@ def _least_gap(polys: list[Expr], discrete: bool, domain: Region) -> Expr:
         powers = (power for test in joined.atoms(Relational) for power in test.atoms(sp.Pow))
         if all(p.exp.is_Integer or -1 not in domain.plain_signs(p.base) for p in powers):
             return joined
-    return sp.Min(*(_least_gap([poly], discrete, domain) for poly in polys), evaluate=False)
+    return sp.Min(*(least_gap([poly], discrete, domain) for poly in polys), evaluate=False)
 
 
 def _slowest(polys: list[Expr], discrete: bool) -> list[Expr]:

@@ -122,6 +122,12 @@ class DistanceToStationary(
     start: StartLaw = argument(Kind.START)
 
 
+class MixingTime(Question[Expr], name="mixing_time", title="The mixing time"):
+    """The least time at which that distance is at most epsilon from every start."""
+
+    epsilon: Expr = argument(Kind.TOLERANCE, default="1/4")
+
+
 class AccumulatedReward(Question[Expr], name="accumulated_reward", what="an accumulated reward"):
     """The mean reward of the steps before n, or of the time before t."""
 

@@ -6,6 +6,8 @@ from exactmarkov.model.description import StartLaw
 from exactmarkov.model.functions import StateFunction
 from exactmarkov.model.parametric import Family, Parametric
 from exactmarkov.results.distribution import Distribution, Measure
+from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.quasi_stationary import QuasiStationary
 from exactmarkov.results.series import Series
 from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.equations import Balance
@@ -97,3 +99,23 @@ class DeviationMatrix(
     Question[ImmutableMatrix], name="deviation_matrix", what="the deviation matrix"
 ):
     """(I − P + Π)⁻¹ − Π, or (Π − Q)⁻¹ − Π."""
+
+
+class RelativeGain(Question[StateMap], name="relative_gain", title="The relative gain"):
+    """The w with w + g = r + Pw, or g = r + Qw, and π·w = 0."""
+
+    reward: StateFunction = argument(Kind.REWARD)
+
+
+class AsymptoticVariance(
+    Question[Expr], name="asymptotic_variance", title="The asymptotic variance"
+):
+    """The limit of the variance of the reward up to a time, over that time."""
+
+    reward: StateFunction = argument(Kind.REWARD)
+
+
+class QuasiStationaryLaw(
+    Question[QuasiStationary], name="quasi_stationary", title="The quasi-stationary distribution"
+):
+    """The normalised left Perron vector on the transient states."""

@@ -7,6 +7,7 @@ from exactmarkov.model.parametric import Family, Parametric
 from exactmarkov.model.queue import Station
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Z
+from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.equations import FixedPoint, GivenTotal
 from exactmarkov.solve.question import Question, argument
@@ -59,7 +60,9 @@ class AllBusy(QueueMeasure, name="waiting_probability", title="The probability o
     def equations(self, model: Parametric) -> FixedPoint | None:
         """In G/M/1 it is σ = E[e^(−μ(1 − σ)A)]; in other queues it follows from their laws."""
         if isinstance(model, Station) and model.stream and model.stream.of_arrivals:
-            return FixedPoint(model.stream.time.at(model.service * (1 - Z), model.stream.name))
+            return FixedPoint(
+                model.stream.time.at(model.rates.service * (1 - Z), model.stream.name)
+            )
         return None
 
 
@@ -71,6 +74,26 @@ class NoRoom(
 
 class MeanBusyPeriod(QueueMeasure, name="mean_busy_period", what="the mean busy period"):
     """The mean time from an arrival at the empty system until it is empty again."""
+
+
+class GivingUp(QueueMeasure, name="abandonment_probability", title="The probability of giving up"):
+    """The share of all arrivals, admitted or not, who leave while they wait."""
+
+
+class QueueTime(Question[HittingTime], of=Family.QUEUE):
+    """The law of a time in a queue that serves in the order of arrival."""
+
+
+class Wait(QueueTime, name="waiting_time", title="The law of the wait"):
+    """From the arrival of an admitted customer until service begins, or the customer gives up."""
+
+
+class Sojourn(QueueTime, name="sojourn_time", title="The law of the time in the system"):
+    """From the arrival of an admitted customer until the departure, served or not."""
+
+
+class BusyPeriod(QueueTime, name="busy_period", title="The law of the busy period"):
+    """From an arrival at the empty system until it is empty again."""
 
 
 class Marginal(Question[Distribution], name="marginal", what="a node's law", of=Family.NETWORK):

@@ -7,6 +7,7 @@ from sympy import Add, Expr, S, Sum
 from exactmarkov.algebra.names import K
 from exactmarkov.model.branching import GaltonWatson
 from exactmarkov.model.description import StartLaw
+from exactmarkov.model.durations import Duration
 from exactmarkov.model.parametric import Family, Parametric
 from exactmarkov.model.states import Place
 from exactmarkov.results.criticality import Criticality
@@ -30,7 +31,7 @@ class Regime(Question[Criticality], name="classify", what="the criticality", of=
 
 
 class Descent(Question[Expr], of=Family.BRANCHING):
-    """A number that says how the line of one ancestor fares; Z_n is the size of generation n."""
+    """A number that says how the population fares; Z_n is the size of generation n."""
 
 
 class GenerationMean(Descent, name="mean", title="The mean size of a generation"):
@@ -50,16 +51,42 @@ class Extinction(Descent, name="extinction_probability", title="The probability 
 
     by: Expr | None = argument(Kind.GENERATION, default=None)
 
-    def equations(self, model: Parametric) -> FixedPoint:
-        """A line dies out if that of each child does."""
+    def equations(self, model: Parametric) -> FixedPoint | None:
+        """One ancestor's line dies out if that of each child does."""
         assert isinstance(model, GaltonWatson)
+        if model.ancestors != 1 or isinstance(model.given, Duration):
+            return None
         if isinstance(model.given, dict):
             return FixedPoint(Add(*(p * Z**k for k, p in model.given.items())), self.by)
         return FixedPoint(Sum(model.given * Z**K, (K, 0, S.Infinity)), self.by)
 
 
 class MeanTotalProgeny(Descent, name="mean_total_progeny", what="the mean number who ever live"):
-    """Σ E[Z_n], with the ancestor."""
+    """Σ E[Z_n], with the ancestors."""
+
+
+class GenerationPgf(Descent, name="pgf", title="The generating function of a generation"):
+    """E[z^Z_n]."""
+
+    z: Expr = argument(Kind.VARIABLE)
+    generation: Expr = argument(Kind.GENERATION, default=1)
+
+
+class GenerationLaw(
+    Question[Distribution],
+    name="distribution",
+    title="The law of a generation",
+    of=Family.BRANCHING,
+):
+    """The law of Z_n."""
+
+    generation: Expr = argument(Kind.GENERATION, default=1)
+
+
+class TotalProgeny(
+    Question[Distribution], name="total_progeny", title="The total progeny", of=Family.BRANCHING
+):
+    """The law of Σ Z_n, where extinction is certain."""
 
 
 class SharesOfTime(

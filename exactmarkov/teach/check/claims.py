@@ -132,7 +132,7 @@ def _by_part(
     for part, value in by_part(answer, right, scope):
         for claim in claims(value, *take(right, part, scope), asked):
             given = claim.given
-            if part.name in IN_TIME and given.is_Piecewise:
+            if part.name in IN_TIME and part.name != "survival" and given.is_Piecewise:
                 given = sp.Piecewise(*given.args, (0, True))  # what "for n ≥ 1" leaves unsaid
             yield Claim(given, claim.right, claim.region, f"The {part.name}")
 

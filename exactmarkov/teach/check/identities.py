@@ -14,6 +14,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.field import cancel, is_zero
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.algebra.roots.implicit import RootSum
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.ranges import common_ranges, kindred_sums
 from exactmarkov.algebra.spelling.textbook import tidy
@@ -158,6 +159,8 @@ def _rewritings(gap: Expr, region: Region) -> Iterator[Expr]:
         return _bases_shared(_arguments_alike(expr, region), region)
 
     yield (gap := alike(gap))
+    if gap.has(sp.cos) and (roots := gap.atoms(RootSum)):  # as they are printed
+        yield alike(gap.xreplace({total: total.as_printed().doit() for total in roots}))
     if gap.has(sp.Sum):
         for family in kindred_sums(gap):
             yield from (gap.xreplace(changes) for changes in common_ranges(family, region))

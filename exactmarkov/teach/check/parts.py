@@ -16,6 +16,7 @@ from exactmarkov.results.criticality import Criticality
 from exactmarkov.results.distribution import Distribution, Measure
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
+from exactmarkov.results.quasi_stationary import QuasiStationary
 from exactmarkov.results.series import Series
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.teach.check.scope import Scope, is_logical
@@ -38,19 +39,30 @@ _PARTS: dict[type, tuple[list[str], list[str]]] = {
             "quantile",
         ],
     ),
+    QuasiStationary: (["decay_rate"], []),
     Measure: (["normalized", "total"], []),
     Series: (["condition", "converges", "test", "value"], ["term"]),
     HittingTime: (
         ["mean", "probability", "variance"],
-        ["cdf", "laplace", "moment", "pdf", "pgf", "pmf", "quantile"],
+        ["cdf", "laplace", "moment", "pdf", "pgf", "pmf", "quantile", "survival"],
     ),
     Classification: (list(Nature._fields), []),
     Criticality: (["criticality", "mean"], []),
 }
 #: The parts that are functions of a time.
-IN_TIME = ("pmf", "pdf", "cdf")
+IN_TIME = ("pmf", "pdf", "cdf", "survival")
 #: The usual letters for the variable of a part.
-_VARIABLES = {"pmf": "n", "pdf": "t", "cdf": "nt", "pgf": "z", "laplace": "s", "term": "jkin"}
+_VARIABLES = {
+    "pmf": "n",
+    "pdf": "t",
+    "cdf": "nt",
+    "survival": "nt",
+    "pgf": "z",
+    "laplace": "s",
+    "term": "jkin",
+}
+#: "P(W > t) =" and "P(W ≤ t) =", in front of an answer.
+_OF_EVENT = re.compile(r"\s*P\s*[({]\s*\w+\s*(>|≤|<=)\s*[tn]\s*[)}]\s*=")
 
 
 class ResultPart(NamedTuple):
@@ -64,6 +76,12 @@ class ResultPart(NamedTuple):
         """Read a name, as "mean", or a name with arguments, as ("pmf", "n")."""
         name, *arguments = given if isinstance(given, tuple) and given else (given,)
         return cls(str(name), tuple(arguments))
+
+    def of(self, result: object) -> object:
+        """Return this part of a result."""
+        _require_part(result, self)
+        member = getattr(result, "__getitem__" if self.name == ENTRY else self.name)
+        return member(*self.arguments) if callable(member) else member
 
 
 def _require_part(result: object, part: ResultPart) -> None:
@@ -97,8 +115,7 @@ def take(result: object, part: ResultPart, scope: Scope) -> tuple[object, Scope]
         return result[state], scope.within(states.region_of(state))
     if isinstance(result, Classification) and name in ("irregular", "zero_rate"):
         return result.where(**{name: True}), scope
-    member = getattr(result, name)
-    value = member(*arguments) if callable(member) else member
+    value = part.of(result)
     if isinstance(result, Distribution) and name in ("probability", "expect"):
         function = result.entries.indicator(*arguments) if name == "probability" else arguments[0]
         return value, scope.within(result.entries.read([function], scope.region)[1])
@@ -155,6 +172,8 @@ def _of_time(answer: object, scope: Scope) -> Mapping[str, object]:
         return {"pgf": answer.pgf("z")} if answer.discrete else {"laplace": answer.laplace("s")}
     if isinstance(answer, str) and re.match(r"\s*F\w*\s*\(", answer):
         return {"cdf": answer}
+    if isinstance(answer, str) and (said := _OF_EVENT.match(answer)):
+        return {"survival" if said[1] == ">" else "cdf": answer[said.end() :]}
     free = {symbol.name for symbol in scope.strangers(answer)}
     parts = (
         {"n": "pmf", "k": "pmf", "z": "pgf"}

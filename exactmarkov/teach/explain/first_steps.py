@@ -12,14 +12,13 @@ from exactmarkov.model.states import Place
 from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.solve.classes.reasons import INDEX, Example, GeneralCase
-from exactmarkov.solve.equations import FirstStep
 from exactmarkov.solve.finite.classes import ends
 from exactmarkov.solve.levels.falls import Falling
 from exactmarkov.solve.levels.homogeneous import Homogeneous
 from exactmarkov.solve.levels.lines import SeparateLines
 from exactmarkov.solve.levels.one_way import Climbing, CountingDown
 from exactmarkov.solve.levels.skip_free import LongBatches
-from exactmarkov.solve.passages.reasons import Differences, Elimination, SampleSteps
+from exactmarkov.solve.passages.reasons import Differences, Elimination, FirstSteps, SampleSteps
 from exactmarkov.solve.relations import first_step
 from exactmarkov.solve.sized.examples import Recurrences
 from exactmarkov.teach.explain.balance import (
@@ -138,9 +137,11 @@ def _conditioned(page: Page, equations: Sequence[Example], unknown: _Unknown, le
     page.say(f"Condition on the first {step}{lead if rows else '.'}", show=rows)
 
 
-def _minimality(problem: FirstStep) -> str:
+def _minimality(reason: FirstSteps) -> str:
     """Say which solution is meant. The least mean stops the clock at an explosion, a miss."""
-    if problem.otherwise == 0:
+    if reason.values.name == "v":  # a total of gains and losses
+        return "The true values are the limit of those under a ceiling that recedes:"
+    if reason.problem.otherwise == 0:
         return "The true values are the smallest non-negative solution:"
     return (
         "A mean is infinite where the target can be missed, and elsewhere the true values are the "
@@ -156,7 +157,7 @@ def _sample_steps(reason: SampleSteps, page: Page) -> None:
     if reason.method in _ROUTES:
         page.say(_ROUTES[reason.method])
     rows = value_rows(page, named(page, reason.values.name), reason.values, reason.states)
-    page.say(_minimality(reason.problem), show=rows)
+    page.say(_minimality(reason), show=rows)
 
 
 @write.register
@@ -178,7 +179,7 @@ def _differences(reason: Differences, page: Page) -> None:
         summing = "Summing the differences leaves the first of them unknown"
     page.given = S.true
     if not reason.is_determined:
-        words = [summing and f"{summing}. ", _minimality(reason.problem)]
+        words = [summing and f"{summing}. ", _minimality(reason)]
     elif summing:
         words = [f"{summing}, and the boundary fixes that:"]
     else:

@@ -87,6 +87,22 @@ def _found_busy(reason: queues.FoundBusy, page: Page) -> None:
 
 
 @write.register
+def _patient(reason: queues.Patient, page: Page) -> None:
+    page.say("Nobody gives up in this queue, so the probability is 0.")
+
+
+@write.register
+def _abandoning(reason: queues.Abandoning, page: Page) -> None:
+    offered = page.unused("Λγa").worth(reason.offered)
+    page.say(
+        "Customers come, admitted or not, at the rate", show=page.cases(offered, offered.value)
+    )
+    how = over(times(reason.patience, _number(page, True, reason.waiting)), offered)
+    share = Math("P(gives up)", r"P(\text{gives up})", reason.share)
+    _conclude(page, "Each one who waits gives up at the same rate, so", share, how)
+
+
+@write.register
 def _load(reason: queues.Load, page: Page) -> None:
     rows = [equal(_rho(page, reason.rho), reason.rho)]
     page.say("The server is busy for the share of time", show=rows)

@@ -8,7 +8,7 @@ from sympy import Expr, S
 from exactmarkov.algebra.names import K
 from exactmarkov.document.equations import Math, equal, letter, over, plus, remark, times
 from exactmarkov.results.entries import Z
-from exactmarkov.solve.applied import branching, semi_markov
+from exactmarkov.solve.applied import branching, generations, progeny, semi_markov
 from exactmarkov.teach.explain.page import Page, write
 
 
@@ -96,6 +96,58 @@ def _independent_families(reason: branching.IndependentFamilies, page: Page) -> 
         )
         closing = "Generation 0 has no variance, and the recurrence sums to"
     page.say(closing, show=page.cases(_moment("Var", reason.generation), reason.variance))
+
+
+@write.register
+def _independent_lines(reason: branching.IndependentLines, page: Page) -> None:
+    rule = "all die out with the product of their chances" if reason.is_product else "this adds up"
+    name = Math("in all", r"\text{in all}")
+    page.say(
+        "That is for one ancestor. The lines of the ",
+        reason.ancestors,
+        f" ancestors are independent, so {rule}:",
+        show=page.cases(name, reason.value),
+    )
+
+
+@write.register
+def _composed(reason: generations.Composed, page: Page) -> None:
+    _children(page, reason.pgf)
+    point = page.symbol("zsw") if reason.point == Z else reason.point
+    words: list[object] = [
+        "Given one generation, the next is a sum of independent families. So each generation "
+        "applies G once more"
+    ]
+    if reason.ancestors != 1:
+        words += [", and the lines of the ", reason.ancestors, " ancestors multiply"]
+    value = reason.value.xreplace({Z: point})
+    page.say(*words, ":", show=page.cases(letter("G").at(reason.generation).of(point), value))
+
+
+@write.register
+def _coefficients(reason: generations.Coefficients, page: Page) -> None:
+    page.say("The probabilities are its coefficients:", show=[reason.law])
+
+
+@write.register
+def _dwass(reason: progeny.Dwass, page: Page) -> None:
+    _children(page, reason.pgf)
+    j, z = page.symbol("jnl"), page.symbol("zsw")
+    page.say(
+        "Take the individuals one by one. The number still to be taken falls by at most 1 at each, "
+        "and is 0 when all have been. By the hitting time theorem, that happens at step ",
+        j,
+        " with ",
+        over(reason.ancestors, j),
+        " times the chance that ",
+        j,
+        " individuals have ",
+        j - reason.ancestors,
+        " children, which is a coefficient of ",
+        letter("G").of(z).raised(j),
+        ":",
+        show=[reason.law],
+    )
 
 
 @write.register

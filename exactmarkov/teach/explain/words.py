@@ -6,6 +6,7 @@ from exactmarkov.teach.explain import (  # noqa: F401
     first_steps,
     fits,
     in_time,
+    long_run,
     moments,
     passage,
     paths,
@@ -14,6 +15,7 @@ from exactmarkov.teach.explain import (  # noqa: F401
     renewal,
     reversible,
     verdicts,
+    waits,
     walks,
 )
 from exactmarkov.teach.explain.page import write

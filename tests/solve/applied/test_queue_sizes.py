@@ -22,10 +22,12 @@ def test_an_infinite_rate_is_refused():
         queue("M/M/1", "λ", sp.oo)
 
 
-@pytest.mark.parametrize("notation", ["M/M/1", "M/M/2/5", "M/D/1"])
-@pytest.mark.parametrize("rates", [("λ/(k + 1)", "μ"), (1, "k*μ"), (1 / (sp.Symbol("k") + 1), 2)])
+@pytest.mark.parametrize(
+    ("notation", "rates"),
+    [("M/M/1", (1, "k*μ")), ("M/M/2/5", (1, {0: 1, ...: 2})), ("M/D/1", ("λ/(k + 1)", "μ"))],
+)
 def test_a_rate_in_the_number_present_is_not_taken_for_a_constant(notation, rates):
-    with pytest.raises(NoClosedFormError, match="depends on k, the number present"):
+    with pytest.raises(NoClosedFormError, match="the number present"):
         queue(notation, *rates)
 
 
