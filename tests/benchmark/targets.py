@@ -17,10 +17,12 @@ from stopwatch import measure
 from sympy import Rational
 
 from exactmarkov import (
+    BranchingProcess,
     MarkovChain,
     MarkovProcess,
     NoClosedFormError,
     TooLargeError,
+    moments,
     numeric,
     patterns,
     queue,
@@ -113,6 +115,16 @@ def _of_rules(rules, where, question, kind=MarkovChain):
     return prepare, bool
 
 
+def _printed(call):
+    """Time a question from the building of its model until it is printed, but not the parser."""
+
+    def prepare():
+        MarkovProcess({(0, 1): "x + 1"})
+        return lambda: repr(call())
+
+    return prepare, bool
+
+
 def _refused(call):
     def prepare():
         def run():
@@ -165,6 +177,21 @@ _FITTED = {
     "lamps that are replaced, the law": (_LAMPS, "k <= N", _LAW),
     "a die on a ring, the law": (_DIE, "k < N", _LAW),
     "three gamblers, the duration": (_GAMBLERS, "a + b <= N", methodcaller("mean_absorption_time")),
+}
+_SECOND_COURSE = {
+    "the wait in M/M/2": lambda: queue("M/M/2").waiting_time().survival("t"),
+    "the wait in M/M/c": lambda: queue("M/M/c").waiting_time().survival("t"),
+    "giving up in M/M/2+M": lambda: queue("M/M/2+M", 2, 1, patience=2).abandonment_probability(),
+    "M/G/1 by two moments": lambda: queue("M/G/1", 1, moments("b", "v")).busy_period().variance(),
+    "Borel's law": lambda: BranchingProcess("exp(-λ)*λ^k/k!").total_progeny(),
+    "generation n": lambda: BranchingProcess("(1/2)^(k + 1)").distribution("n"),
+    "a relative gain in M/M/1": lambda: MarkovProcess.birth_death("λ", "μ").relative_gain("k"),
+    "an epidemic among 5": lambda: MarkovProcess.birth_death(
+        "k*(5 - k)", "k", 5
+    ).quasi_stationary(),
+    "mixing in an urn of 20": lambda: MarkovChain.birth_death(
+        "1/2 - k/40", "k/40", 20
+    ).mixing_time(),
 }
 #: The preparation, the check and the seconds allowed.
 TARGETS = {
@@ -232,6 +259,15 @@ TARGETS = {
     "general, refusing a jump to k/2": (
         *_refused(lambda: MarkovChain.from_rules(_HALVING, where="k <= N").stationary()),
         5,
+    ),
+    **{f"second course, {name}": (*_printed(call), 0.2) for name, call in _SECOND_COURSE.items()},
+    "second course, the wait in M/M/2000": (
+        *_printed(lambda: queue("M/M/2000", 1990, 1).waiting_time().survival("t")),
+        2,
+    ),
+    "second course, the same with symbolic rates": (
+        *_printed(lambda: queue("M/M/2000").waiting_time().survival("t")),
+        2,
     ),
     "diagram of a complete graph of 15": (
         *_plain(lambda: model_of(models.full(15)).diagram().tikz()),

@@ -138,7 +138,7 @@ def test_the_mixing_time_is_where_the_worst_distance_crosses(seed):
 
 def test_ties_periods_and_stiff_chains():
     assert MarkovChain({(0, 1): "1/3", (1, 0): "1/3"}).mixing_time(R(1, 54)) == 3
-    cycle = MarkovChain({pair: 1 for pair in TRIANGLE})
+    cycle = MarkovChain(dict.fromkeys(TRIANGLE, 1))
     assert (cycle.mixing_time(), cycle.mixing_time("2/3")) == (sp.oo, 0)
     assert MarkovChain([[1, 0], [0, 1]]).mixing_time() == sp.oo
     tiny = R(1, 10**30)
