@@ -50,7 +50,10 @@ def summed(term: Expr, first: Expr, last: Expr, region: Region) -> Expr:
     if is_unspecified(term := without_idle_terms(term, region)):
         closed = None if last is S.Infinity else _telescoped(term, first, last, region)
         return _general(term, first, last, region) if closed is None else closed
-    return _by_kernels(term, first, last, region)
+    # For speed, a normalising constant is kept out of the terms, which are respelled on the way.
+    factors = sp.Mul.make_args(term)
+    constant = sp.Mul(*(f for f in factors if f.has(sp.Sum, sp.hyper) and not f.has(K)))
+    return constant * _by_kernels(term / constant, first, last, region)
 
 
 def _telescoped(term: Expr, first: Expr, last: Expr, region: Region) -> Expr | None:

@@ -11,6 +11,7 @@ import sympy as sp
 from flint import fmpz
 from sympy import Expr, Symbol
 
+from exactmarkov.algebra.atoms import is_rational_function
 from exactmarkov.algebra.regions.chart import Span
 from exactmarkov.algebra.signs import ANY, Fact
 
@@ -31,11 +32,22 @@ def may_hold(
     if any(abs(power) > _LARGEST_DEGREE for power in powers):
         return True
     symbols = {symbol for fact, _ in facts for symbol in fact.free_symbols}
+    if _hold_at_ones(facts, symbols):
+        return True
     whole = symbols.intersection(integers)
     is_counting = whole == symbols and all(_is_linear(fact) for fact, _ in facts)
     if not is_counting and not _Problem((), bounds).satisfiable(facts):
         return False
     return not whole or _Problem(whole, bounds).satisfiable(facts)
+
+
+def _hold_at_ones(facts: list[Fact], symbols: set[Symbol]) -> bool:
+    """Try the point where each symbol is 1. For speed: that often spares the import of z3."""
+    if not all(is_rational_function(fact) for fact, _ in facts):
+        return False
+    ones = dict.fromkeys(symbols, sp.S.One)
+    values = ((fact.xreplace(ones), signs) for fact, signs in facts)
+    return all(value.is_Rational and sp.sign(value) in signs for value, signs in values)
 
 
 def _is_linear(expr: Expr) -> bool:

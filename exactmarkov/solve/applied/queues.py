@@ -278,7 +278,9 @@ def _admitted(queue: Station) -> Expr:
 
 def _per_customer(queue: Station, rate: Expr) -> Expr:
     """Divide a mean per unit time by the rate of admissions."""
-    return _law(queue).entries.sums([rate, _admitted(queue)], operator.truediv)
+    if not (admitted := _admitted(queue)).has(K):
+        return _law(queue).entries.sums([rate / admitted], sp.Add)
+    return _law(queue).entries.sums([rate, admitted], operator.truediv)
 
 
 def _law_reasons(queue: Station) -> Iterator[Reason]:
@@ -319,6 +321,8 @@ def _all_busy(queue: Station, question: AllBusy) -> Solution[Expr]:
 
 def share_finding(queue: Station, number: Expr) -> Expr:
     """Return the share of the admitted who find a number, wherever that leaves room for them."""
+    if not _admitted(queue).has(K):  # Poisson arrivals see time averages
+        return _law(queue)[number]
     rate = substitute(queue.rates.up(queue.sizes), {K: number}) * _law(queue)[number]
     return _law(queue).entries.sums([_admitted(queue)], lambda admitted: rate / admitted)
 

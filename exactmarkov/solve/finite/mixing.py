@@ -27,6 +27,7 @@ from exactmarkov.algebra.spelling.degenerate import zero_powers_apart
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.errors import NoClosedFormError, NotUniqueError, UndecidedError
 from exactmarkov.model.finite import Finite
+from exactmarkov.progress import tracked
 from exactmarkov.results import quantiles
 from exactmarkov.results.reasons import Reason
 from exactmarkov.solve.engine import ask
@@ -92,7 +93,7 @@ def _fewest(step: _Motion, is_near: Callable[[_Motion, int], bool]) -> int:
     if len(squares) == 1:
         return 1
     far, count = squares[-2], 2 ** (len(squares) - 2)
-    for order in reversed(range(len(squares) - 2)):
+    for order in tracked(range(len(squares) - 3, -1, -1), "halving the time"):
         if not is_near(later := far.then(squares[order]), count + 2**order):
             far, count = later, count + 2**order
     return count + 1
