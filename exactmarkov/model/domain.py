@@ -47,12 +47,14 @@ class Premises(NamedTuple):
     assumption: Boolean = sp.true
     integers: frozenset[Symbol] = frozenset()
     signed: frozenset[Symbol] = frozenset()  # those that need not be positive
+    reals: frozenset[Symbol] = frozenset()  # those that a comparison with the state leaves real
 
     @classmethod
     def inherited(cls, domain: Region) -> "Premises":
         """Return the premises of a model that is derived from another."""
         said = (part for part in sp.And.make_args(describe(domain)) if not part.has(LeastSign))
-        return cls(sp.And(*said), domain.integers, _signed(domain))
+        reals = frozenset(domain.symbols) - domain.integers
+        return cls(sp.And(*said), domain.integers, _signed(domain), reals)
 
     def region(self, exprs: Iterable[sp.Basic]) -> Region:
         """Declare the symbols of some expressions, and apply the assumption."""
@@ -79,7 +81,7 @@ class Premises(NamedTuple):
 
     def counting(self, symbols: Iterable[Symbol]) -> "Premises":
         """Take some more symbols for whole numbers."""
-        return self._replace(integers=self.integers.union(symbols))
+        return self._replace(integers=self.integers | (set(symbols) - self.reals))
 
     def numbered(self) -> "Premises":
         """Speak of the terms λ_0, λ_1, … as constants, and not of whole sequences."""
@@ -92,6 +94,7 @@ class Premises(NamedTuple):
             self.assumption & other.assumption,
             self.integers | other.integers,
             self.signed | other.signed,
+            self.reals | other.reals,
         )
 
     def after(self, values: Values) -> "Premises":
@@ -115,7 +118,11 @@ class Premises(NamedTuple):
             if possible is None:
                 raise InvalidModelError(f"{spelled(values)} is against the assumption {text(part)}")
             kept.append(possible)
-        return Premises(sp.And(*kept), frozenset(integers), self.signed - values.keys())
+        reals = self.reals.union(*(values[x].free_symbols for x in self.reals & values.keys()))
+        signed = self.signed - values.keys()
+        return Premises(
+            sp.And(*kept), frozenset(integers), signed, reals - values.keys() - integers
+        )
 
     def _restated(self, condition: Boolean, values: Values) -> Boolean:
         new = _substituted(condition, values)

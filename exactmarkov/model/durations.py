@@ -180,7 +180,13 @@ def nonnegative(*exprs: Expr) -> list[Requirement]:
     return [Requirement(expr, NONNEGATIVE) for expr in exprs]
 
 
+def _is_constant(known: Sequence[Expr]) -> bool:
+    return len(known) > 1 and known[1] is not S.Infinity and is_zero(known[1] - known[0] ** 2)
+
+
 def _given(order: int, *known: Expr) -> Expr | None:
+    if _is_constant(known):
+        return known[0] ** order
     return known[order - 1] if order <= len(known) else None
 
 
@@ -204,7 +210,8 @@ def by_moments(mean: object, variance: object, second: object, third: object) ->
     if len(known) > 2 and known[2] is not S.Infinity:
         fault = "the third moment is less than the square of the second over the mean"
         requirements.append(Requirement(known[0] * known[2] - known[1] ** 2, NONNEGATIVE, fault))
-    time = Duration.of(_given, known, None, requirements)
+    transform = constant(known[0]).transform if _is_constant(known) else None
+    time = Duration.of(_given, known, transform, requirements)
     time.valid(Premises(signed=frozenset(sp.Tuple(*known).free_symbols)).region(known), repr(time))
     return time
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -17,6 +18,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import Writer, tidy
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.algebra.unspecified import numbered
+from exactmarkov.errors import UndecidedError
 from exactmarkov.linear.collector import uncollected
 from exactmarkov.linear.system import Rows
 from exactmarkov.model import validation
@@ -159,7 +161,7 @@ class Finite(Description, Labels):
     def substituted(self, values: Values, premises: Premises) -> Finite:
         """Return the model with values in the place of parameters."""
         distinct = {w for row in self.weights for w in row.values()}
-        new = {w: substitute(w, values) for w in distinct}
+        new = {w: _decided(substitute(w, values), premises) for w in distinct}
         weights = [{j: new[w] for j, w in row.items()} for row in self.weights]
         model = Finite.validated(self.states, weights, self.discrete, premises, self.coordinates)
         return model if self.initial is None else replace(model, initial=self.initial)
@@ -178,3 +180,14 @@ class Finite(Description, Labels):
         ]
         coordinates = self.coordinates or function.letters
         return Finite.validated(self.states, weights, discrete, premises, coordinates)
+
+
+def _decided(weight: Expr, premises: Premises) -> Expr:
+    """Work out a minimum in a weight, if the premises leave it one value."""
+    if weight.is_number or not weight.has(sp.Min):
+        return weight
+    region = premises.region([weight])
+    with suppress(UndecidedError):
+        (_, first), *others = region.cases(lambda part: part.resolve(weight))
+        return weight if others else tidy(first, region)
+    return weight

@@ -17,6 +17,7 @@ from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.errors import InvalidModelError, NoClosedFormError, ParameterDependentError
+from exactmarkov.linear.system import reachable
 from exactmarkov.model import birth_death
 from exactmarkov.model.birth_death import BirthDeath
 from exactmarkov.model.countable import Countable
@@ -62,15 +63,30 @@ def _listed(function: StateFunction, proposal: Finite, premises: Premises) -> Fi
         {j: accepted(i, j) for j in row if i in proposal.weights[j]}
         for i, row in enumerate(proposal.weights)
     ]
-    for i, row in enumerate(rows):
-        stay = 1 - sp.Add(*row.values())
-        if stay.has(sp.Min) and not region.always(stay, POSITIVE):
+    coordinates, premises = proposal.coordinates or function.letters, Premises.inherited(region)
+    if not any(chance.has(sp.Min) for row in rows for chance in row.values()):
+        return Finite.validated(proposal.states, rows, True, premises, coordinates)
+    _require_one_period(rows, proposal, region)
+    # As rates they need no self-loop to be positive, and as chances they never add up to over 1.
+    return replace(
+        Finite.validated(proposal.states, rows, False, premises, coordinates), discrete=True
+    )
+
+
+def _require_one_period(rows: list[dict[int, Expr]], proposal: Finite, region: Region) -> None:
+    """A state that rejects moves only for some parameters must be on an odd cycle for all."""
+    stays = [tidy(1 - sp.Add(*row.values()), region) for row in rows]
+    sure = {i for i, stay in enumerate(stays) if region.always(stay, POSITIVE)}
+    ends = [[*row, i] if i in sure else list(row) for i, row in enumerate(rows)]
+    with_parity = {
+        2 * i + odd: [2 * j + 1 - odd for j in row] for i, row in enumerate(ends) for odd in (0, 1)
+    }
+    for i, stay in enumerate(stays):
+        if i not in sure and stay != 0 and 2 * i + 1 not in reachable(with_parity, [2 * i]):
             raise ParameterDependentError(
-                f"whether a move from {label(proposal.states[i])} is ever rejected depends on the "
-                "parameters; put the weights in order with assume=, as in assume='a < b'"
+                f"whether a move from {label(proposal.states[i])} is ever rejected, and so the "
+                "period, depends on the parameters; put the weights in order, as in assume='a < b'"
             )
-    coordinates = proposal.coordinates or function.letters
-    return Finite.validated(proposal.states, rows, True, Premises.inherited(region), coordinates)
 
 
 def _least(a: Expr, b: Expr, region: Region) -> Expr:
@@ -85,8 +101,8 @@ def _where_positive(function: StateFunction, proposal: Description, premises: Pr
     """Narrow the premises to where the weights are positive on states that cannot be listed."""
     try:
         domain = proposal.scaled({...: function.rest}, False, premises).domain
-    except InvalidModelError as error:
-        raise error.after("each weight must be positive; in a process with them, ") from None
+    except InvalidModelError:
+        raise InvalidModelError("the weights are not positive at every state") from None
     place, states = general_place(proposal, domain)
     if not states.always(function.at(place), POSITIVE):
         raise InvalidModelError(

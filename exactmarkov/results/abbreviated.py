@@ -11,6 +11,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.algebra.spelling.piecewise import piecewise, simplified
+from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.document.shown import Style
 from exactmarkov.model.domain import Values
@@ -85,7 +86,13 @@ def spelled_out(value: Expr, root: Expr, region: Region) -> Expr:
     whole = value.xreplace({ROOT: root})
     if not root.has(Sum):
         return simplified(whole, region)
-    return piecewise(region, region.cases(lambda part: part.reduce(part.resolve(whole))))
+
+    def there(part: Region) -> Expr:
+        return (
+            part.resolve(whole) if part.solved == region.solved else tidy(part.resolve(whole), part)
+        )
+
+    return piecewise(region, region.cases(there))
 
 
 @dataclass(frozen=True)

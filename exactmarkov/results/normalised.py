@@ -34,7 +34,7 @@ def normalised_rows(entries: Entries, name: str, style: Style) -> list[str] | No
         return None
     if not (pieces := _multiples(entries)) or not all(_is_finite(x, region) for x in pieces):
         return None
-    pieces, region, load = _with_load(pieces, region)
+    pieces, region, load = _with_load(pieces, region, name)
     j, rows = names.unused("jkil", region.symbols), []
     for first, last, (term,) in pieces:
         state, note = first, ""
@@ -105,12 +105,14 @@ def _of_list(entries: Listed) -> list[Piece] | None:
     return [Piece(S(j), S(j), (ratio,)) for j, ratio in enumerate(ratios)]
 
 
-def _with_load(pieces: list[Piece], region: Region) -> tuple[list[Piece], Region, sp.Eq | None]:
+def _with_load(
+    pieces: list[Piece], region: Region, name: str
+) -> tuple[list[Piece], Region, sp.Eq | None]:
     """Write the multiples in a = λ/μ, if two rates bear on them only by their quotient."""
     rates = sp.Tuple(*(piece.terms[0] for piece in pieces)).free_symbols - {K, *region.integers}
     if len(rates) != 2 or region.solved or any(region.known_sign(x) != 1 for x in rates):
         return pieces, region, None
-    load, options = names.unused("aru", region.symbols), []
+    load, options = names.unused("aru", [*region.symbols, Symbol(name)]), []
     for top, bottom in permutations(sorted(rates, key=names.order)):
         plain = along(region.declare([load]))
         terms = [tidy(p.terms[0].xreplace({top: load * bottom}), plain) for p in pieces]

@@ -13,6 +13,7 @@ from sympy import Expr, S
 from exactmarkov.algebra import names
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.piecewise import answer, simplified
+from exactmarkov.document.equations import span
 from exactmarkov.document.shown import Style
 from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.model.domain import Values
@@ -155,6 +156,13 @@ class OnDemand(Entries):
         source = _Substituted(self.source, self.region, values)
         return OnDemand(self.points.substituted_states(values), region, source)
 
+    def _span(self, j: sp.Symbol, style: Style) -> str:
+        """Write the range of a law that starts above 0."""
+        if not isinstance(self.points, Interval) or self.points.lowest == 0:
+            return ""
+        note = span(j, self.points.lowest, self.points.capacity)[1]
+        return style.pick("   ", r" \quad ") + note.written(style)
+
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write the general value, or if that has no formula, the first few."""
         point: list[sp.Symbol] = []
@@ -171,7 +179,7 @@ class OnDemand(Entries):
             )
 
         try:
-            rows = [row(tuple(point) if len(point) > 1 else point[0])]
+            rows = [row(tuple(point) if len(point) > 1 else point[0]) + self._span(point[0], style)]
         except (NoClosedFormError, UndecidedError):
             rows = [*map(row, itertools.islice(self.states(), _FIRST)), style.pick("…", r"\dots")]
         try:

@@ -207,6 +207,19 @@ class Product(Entries):
         marginals = tuple(marginal.rebound(values, region) for marginal in self.marginals)
         return replace(self, marginals=marginals, region=region)
 
+    @property
+    def _shared_letter(self) -> str | None:
+        """The n of coordinates that are called n₀, n₁, …."""
+        stems, indices = zip(*(names.parts(x.name) for x in self.coordinates), strict=True)
+        return stems[0] if len(set(stems)) == 1 and all(indices) else None
+
+    @property
+    def _subscripts(self) -> list[str]:
+        """The subscripts of such coordinates, or else 1, 2, …."""
+        if self._shared_letter:
+            return [names.parts(x.name)[1] for x in self.coordinates]
+        return [str(n + 1) for n in range(len(self.coordinates))]
+
     def _by_loads(self, style: Style, show: Callable[[Expr], str]) -> tuple[str, list[str]] | None:
         """Write geometric laws as ∏(1 - ρ_i)·ρ_i^n_i, and then say what each ρ_i is."""
         terms = [marginal.formula.expr for marginal in self.marginals]
@@ -215,13 +228,11 @@ class Product(Entries):
             return None
         taken = {names.parts(x.name)[0] for x in (*self.region.symbols, *self.coordinates)}
         stem = next(x for x in ("rho", "r", "u", "a", "sigma") if x not in taken)
-        stems, indices = zip(*(names.parts(x.name) for x in self.coordinates), strict=True)
-        if len(set(stems)) == 1 and all(indices):
-            load, count = Symbol(f"{stem}_i"), Symbol(f"{stems[0]}_i")
+        letters = [Symbol(f"{stem}_{index}") for index in self._subscripts]
+        if self._shared_letter:
+            load, count = Symbol(f"{stem}_i"), Symbol(f"{self._shared_letter}_i")
             body = style.pick("∏_i ", r"\prod_i ") + style.formula((1 - load) * load**count)
-            letters = [Symbol(f"{stem}_{index}") for index in indices]
         else:
-            letters = [Symbol(f"{stem}_{n}") for n in range(1, len(loads) + 1)]
             factors = [(1 - x) * x**n for x, n in zip(letters, self.coordinates, strict=True)]
             body = _side_by_side(factors, style, style.formula)
         values = (show(tidy(load, self.region)) for load in loads)
@@ -239,7 +250,7 @@ class Product(Entries):
             body, notes = self._by_loads(style, show) or (_side_by_side(factors, style, show), [])
             span = style.words("for ") + state + style.pick(" ≥ 0", r" \geq 0")
             return [f"{name}({state}) = {body}{gap}{span}", *notes]
-        letters = [style.pick(f"{name}_{n}", f"{name}_{{{n}}}") for n in range(1, len(pairs) + 1)]
+        letters = [style.pick(f"{name}_{n}", f"{name}_{{{n}}}") for n in self._subscripts]
         named = list(zip(letters, pairs, strict=True))
         body = dot.join(f"{letter}({style.formula(x)})" for letter, (_, x) in named)
         rows = (row for letter, (m, _) in named for row in m.rows(letter, style, show))

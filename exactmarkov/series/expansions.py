@@ -103,7 +103,7 @@ def laurent(
     function: Expr, x: Symbol, point: Expr, vanishes: _ZeroTest
 ) -> Iterator[tuple[int, Expr]]:
     """Yield the powers of x - point with their coefficients, by dividing two Taylor series."""
-    sides = sp.together(function).as_numer_denom()
+    sides = sp.together(_off_poles(function, x, point)).as_numer_denom()
     above, below = (_taylor(side, x, point, vanishes) for side in sides)
     zeros, lead = _first_nonzero(enumerate(below), vanishes)
     divisor: list[Expr] = []  # the coefficients after the leading one
@@ -113,6 +113,17 @@ def laurent(
         found.append(cancel((top - known) / lead))
         yield power, found[-1]
         divisor.append(next(below))
+
+
+def _off_poles(function: Expr, x: Symbol, point: Expr) -> Expr:
+    """Take the first term out of each series F(1; b; z) whose b is 0 at the point."""
+    changes = {}
+    for series in function.atoms(sp.hyper):
+        if tuple(series.ap) == (1,) and len(series.bq) == 1 and series.bq[0].has(x):
+            (b,), z = series.bq, series.argument
+            if cancel(b).xreplace({x: point}) == 0:
+                changes[series] = 1 + cancel(z / b) * sp.hyper([1], [b + 1], z)
+    return function.xreplace(changes)
 
 
 def _taylor(function: Expr, x: Symbol, point: Expr, vanishes: _ZeroTest) -> Iterator[Expr]:
@@ -142,15 +153,22 @@ def _taylor(function: Expr, x: Symbol, point: Expr, vanishes: _ZeroTest) -> Iter
 
 def _smooth_value(function: Expr, x: Symbol, point: Expr, vanishes: _ZeroTest) -> Expr:
     """Return the value of a function at a point where it is plainly smooth."""
-    value = function.xreplace({x: point})
-    bases = (p.base for p in function.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0))
+    is_rough = any(node.has(x) for node in function.atoms(sp.Derivative, *JUMPING))
+    value = S.NaN if is_rough else function.xreplace({x: point})
+    bases = [p.base for p in function.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0)]
+    lower = (b for series in function.atoms(sp.hyper) for b in series.bq if b.has(x))
     if (
         has_no_value(value)
-        or any(node.has(x) for node in function.atoms(sp.Derivative, *JUMPING))
         or any(base.has(x) and vanishes(base.xreplace({x: point})) for base in sp.ordered(bases))
+        or any(_may_be_a_pole(b.xreplace({x: point}), vanishes) for b in sp.ordered(lower))
     ):
         raise UndecidedError("a formula has no power series at this point")
     return value.xreplace({f: S.One for f in value.atoms(sp.hyper) if f.argument == 0})
+
+
+def _may_be_a_pole(lower: Expr, vanishes: _ZeroTest) -> bool:
+    """A hypergeometric series divides by b, b + 1, … for each lower parameter b."""
+    return bool(lower.is_Integer and lower <= 0) or vanishes(lower)
 
 
 def _first_nonzero(terms: Iterator[tuple[int, Expr]], vanishes: _ZeroTest) -> tuple[int, Expr]:

@@ -60,6 +60,10 @@ def hypergeometric_sum(
     kernel = tidy(term / poly, indexed)
     total, remainder = telescoped(poly, kernel, shape.sides(), first, last, region)
     rest = _by_newton(remainder, kernel, first, last, region)
+    if rest is not None and rest.has(sp.hyper) and poly != 1 and indexed.known_sign(poly):
+        whole = _series(term, first, last, region)  # the polynomial may belong in the factorials
+        if whole is not None and not whole.has(sp.hyper):
+            return whole
     return total + (leftover(remainder * kernel) if rest is None else rest)
 
 

@@ -167,12 +167,12 @@ def test_metropolis_accepts_by_hastings_ratio(seed):
 
 def test_metropolis_on_states_that_cannot_be_listed():
     law = MarkovChain.metropolis("λ^k/k!", MarkovChain.birth_death("1/2", "1/2")).stationary()
-    assert law[2].subs(λ=3) == 9 / (2 * sp.exp(3))
+    assert law[2].subs(λ="1/2") == 1 / (8 * sp.exp(R(1, 2)))
     walk = MarkovChain.from_rules({"k -> k + 1": "1/3", "k -> k - 1": "1/2"}, "-oo < k < oo")
     assert MarkovChain.metropolis("2^(-abs(k))", walk).stationary()[-2] == R(1, 12)
 
 
-def test_weights_must_be_positive_and_in_a_known_order():
+def test_weights_must_be_positive_and_give_one_period():
     proposal, line = MarkovChain.random_walk(TRIANGLE), MarkovChain.birth_death("1/2", "1/2")
     for weights in ({0: 1, 1: 2}, [1, 2, -1]):
         with pytest.raises(InvalidModelError, match=r"weight of state 2 is .* not positive"):
@@ -180,10 +180,17 @@ def test_weights_must_be_positive_and_in_a_known_order():
     for weights in ("k", "3 - k"):
         with pytest.raises(InvalidModelError, match="positive"):
             MarkovChain.metropolis(weights, line)
-    with pytest.raises(ParameterDependentError, match="assume"):
-        MarkovChain.metropolis(["a", "b", "c"], proposal)
-    ordered = MarkovChain.metropolis(["a", "b", "c"], proposal, assume="a < b < c")
-    assert ordered.stationary()[0].subs(a=1, b=2, c=3) == R(1, 6)
+    with pytest.raises(ParameterDependentError, match="period, depends on the parameters"):
+        MarkovChain.metropolis(["a", "b"], MarkovChain([[0, 1], [1, 0]]))
+
+
+def test_weights_in_any_order():
+    chain = MarkovChain.metropolis(["a", "b", "c"], MarkovChain.random_walk(TRIANGLE))
+    for a, b, c in [(1, 2, 3), (3, 2, 1), (2, 2, 2)]:
+        assert chain.stationary()[0].subs(a=a, b=b, c=c) == R(a, 6)
+        stays = 1 - (min(1, R(b, a)) + min(1, R(c, a))) / sp.S(2)
+        assert chain.probability(0, 0, 1).subs(a=a, b=b, c=c) == stays
+    assert chain.assuming("a < b < c").matrix[0, :].tolist() == [[0, R(1, 2), R(1, 2)]]
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ Evaluator: TypeAlias = Callable[[Valuation], Value]
 _LOCK = RLock()  # FLINT has one working precision for all threads
 _EXACT_SHARE = 4  # for speed: a fraction is exact up to so many times the precision in length
 _CENTRED_ABOVE = 15  # for speed: the degree past which roots are sought around their mean
+_SUMMED_UP_TO = 10**5  # for speed: on ₁F₁(1; 251; 240), FLINT's own choice takes seconds and fails
 
 _CIRCULAR = (sp.sin, sp.cos, sp.tan, sp.cot, sp.sinh, sp.cosh, sp.tanh, sp.coth)
 _INVERSES = (sp.asin, sp.acos, sp.atan, sp.asinh, sp.acosh, sp.atanh)
@@ -290,9 +291,18 @@ def _of_connective(condition: Basic) -> Evaluator:
 def _of_hypergeometric(series: Expr) -> Evaluator:
     tops, bottoms = (list(map(formula, side)) for side in (series.ap, series.bq))
     argument = formula(series.argument)
-    return lambda point: acb(argument(point)).hypgeom(
-        [acb(top(point)) for top in tops], [acb(bottom(point)) for bottom in bottoms]
-    )
+
+    def summed(point: Valuation) -> Value:
+        z, terms = acb(argument(point)), -1  # FLINT then chooses its method
+        if len(tops) == len(bottoms) == 1 and z.imag.is_zero() and 0 < z.real < _SUMMED_UP_TO:
+            terms = 3 * int(z.real.upper().ceil().unique_fmpz() or 0) + ctx.prec
+        above: list[Value] = [acb(top(point)) for top in tops]
+        below: list[Value] = [acb(bottom(point)) for bottom in bottoms]
+        value = z.hypgeom(above, below, n=terms)
+        is_sharp = terms < 0 or 2 * value.rel_accuracy_bits() > ctx.prec
+        return value if is_sharp else z.hypgeom(above, below)
+
+    return summed
 
 
 class _Accumulation:

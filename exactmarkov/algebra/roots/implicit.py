@@ -126,6 +126,15 @@ class ImplicitNumber(ProvedDigits, Implicit):
     def _eval_is_real(self) -> bool:
         return True
 
+    def spelled(self, letters: str) -> tuple[Symbol, Expr]:
+        """Return the variable and the body of the Lambda, in the first letter that is free."""
+        x = names.unused(letters, self.free_symbols)
+        return x, self.args[0](x)
+
+    def _sympystr(self, printer: Printer) -> str:
+        arguments = printer.stringify([sp.Lambda(*self.spelled("xyz")), *self.args[1:]], ", ")
+        return f"{type(self).__name__}({arguments})"
+
 
 class ImplicitRoot(ImplicitNumber):
     """A real number that is given by an equation. A subclass says which root, by `enclosure`."""
@@ -137,15 +146,6 @@ class ImplicitRoot(ImplicitNumber):
     def _eval_derivative(self, symbol: Symbol) -> Expr:
         zero = self.zero(x := sp.Dummy())
         return (-zero.diff(symbol) / zero.diff(x)).xreplace({x: self})
-
-    def spelled(self, letters: str) -> tuple[Symbol, Expr]:
-        """Return the variable and the body of the Lambda, in the first letter that is free."""
-        x = names.unused(letters, self.free_symbols)
-        return x, self.args[0](x)
-
-    def _sympystr(self, printer: Printer) -> str:
-        arguments = printer.stringify([sp.Lambda(*self.spelled("xyz")), *self.args[1:]], ", ")
-        return f"{type(self).__name__}({arguments})"
 
 
 class LargestRoot(ImplicitRoot):
@@ -196,3 +196,29 @@ class AtRoot(ImplicitNumber):
         y = names.unused("yuvw", self.free_symbols)
         body, equation = show(self.args[0](y)), f"{show(y)} = {show(self.args[1])}"
         return f"({body} at {equation})", rf"\left({body} \text{{ at }} {equation}\right)"
+
+
+class Iterate(ImplicitNumber):
+    """G(G(…G(z)…)), where that is too long to write out. Its arguments are G, the count and z.
+
+    Examples
+    --------
+    >>> from sympy.abc import z
+    >>> Iterate(sp.Lambda(z, (1 + z**2) / 2), 3, 0).evalf(7)  # 89/128
+    0.6953125
+    """
+
+    def enclosure(self, point: balls.Valuation) -> acb:
+        """Apply the function to a ball."""
+        function, count, start = self.args
+        step, value = balls.formula(function.expr), balls.formula(start)(point)
+        for _ in range(count):
+            value = step({**point, function.variables[0]: value})
+        return acb(value)
+
+    def notation(self, show: Show) -> tuple[str, str]:
+        """Write the function, and how often it is applied."""
+        x, body, count, start = map(show, (*self.spelled("xyw"), *self.args[1:]))
+        plain = f"(G({x}) = {body} applied {count} times to {start})"
+        words = rf"\text{{ applied }} {count} \text{{ times to }} {start}"
+        return plain, rf"\left(G({x}) = {body} {words}\right)"

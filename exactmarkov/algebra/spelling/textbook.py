@@ -142,12 +142,22 @@ def _inside_power(power: Expr, region: Region) -> Expr:
     return power if base.is_Atom or base.is_rational_function() else tidy(base, region) ** exponent
 
 
+def _as_exponential(series: Expr, region: Region) -> Expr:
+    """Write F(; ; z) as e^z, and F(1; 2; z) as (e^z - 1)/z, as they come out of a substitution."""
+    shape, z = (tuple(series.ap), tuple(series.bq)), series.argument
+    if shape == ((), ()):
+        return sp.exp(z)
+    return (sp.exp(z) - 1) / z if shape == ((1,), (2,)) and region.known_sign(z) else series
+
+
 def _inside_functions(expr: Expr, region: Region) -> Expr:
     if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
         parts = [_inside_functions(argument, region) for argument in expr.args]
         return expr if tuple(parts) == expr.args else expr.func(*parts)
     if expr.is_Pow:
         return _inside_power(expr, region)
+    if isinstance(expr, sp.hyper):
+        return _as_exponential(expr, region)
     if isinstance(expr, sp.log) and region.known_sign(expr) == -1:
         return -sp.log(tidy(1 / expr.args[0], region))
     if isinstance(expr, sp.besseli) and region.is_integer(expr.order):  # it is even in the order

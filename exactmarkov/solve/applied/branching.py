@@ -42,6 +42,12 @@ class LeastRoot(Reason):
     root: Expr
 
 
+class NotSupercritical(Reason):
+    """With a mean of at most 1 the line dies out, unless each has exactly one child."""
+
+    probability: Expr
+
+
 class Iterated(Reason):
     """The probability of extinction by a generation is G(G(…G(0)…)); G is in `Z`."""
 
@@ -129,7 +135,10 @@ def _extinction(model: GaltonWatson, question: Extinction) -> Solution[Expr]:
 
     def reasons() -> Iterator[Reason]:
         yield MeanChildren(mean := mean_of(model))
-        yield LeastRoot(mean, law_of(model)[0], pgf_of(model), root)
+        if model.masses is None:
+            yield NotSupercritical(root)
+        else:
+            yield LeastRoot(mean, law_of(model)[0], pgf_of(model), root)
 
     root = answer(model.domain, least_root)
     return Solution(root, reasons)

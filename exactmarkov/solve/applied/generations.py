@@ -6,16 +6,19 @@ import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov import limits
-from exactmarkov.algebra.atoms import is_rational_function
+from exactmarkov.algebra import names
 from exactmarkov.algebra.field import Field, cancel, coefficients_in
 from exactmarkov.algebra.names import K
+from exactmarkov.algebra.numbers import bits
 from exactmarkov.algebra.regions.region import Case, Region
+from exactmarkov.algebra.roots.implicit import Iterate
 from exactmarkov.algebra.signs import POSITIVE
-from exactmarkov.algebra.spelling.piecewise import answer, piecewise, simplified
-from exactmarkov.algebra.spelling.textbook import tidy
+from exactmarkov.algebra.spelling.piecewise import answer, piecewise
+from exactmarkov.algebra.spelling.textbook import Writer, tidy
 from exactmarkov.algebra.substitution import checked_power, substitute
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.branching import GaltonWatson
+from exactmarkov.progress import tracked
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.entries import Entries, Z
 from exactmarkov.results.form import in_level
@@ -30,8 +33,11 @@ from exactmarkov.solve.applied.offspring import BRANCHING, law_of, mean_of, pgf_
 from exactmarkov.solve.questions.renewal import GenerationLaw, GenerationPgf
 from exactmarkov.solve.solver import Solution
 
-_MOST_SYMBOLIC_GENERATIONS = 6  # giving up: each one multiplies the degree of the formula
-_MOST_BITS = limits.NUMBER_BITS // 20  # giving up: the next generation must still be a number
+_VARIABLE = names.dummy("x", "the variable of an iterate")
+_MOST_WITH_SYMBOLS = 300  # giving up: the largest size in a listed law with parameters
+# For display: a longer iterate is left as such, and has only digits.
+_WRITTEN_OUT = 6  # generations in a formula
+_MOST_BITS = limits.NUMBER_BITS // 20  # of a fraction
 
 
 class Composed(Reason):
@@ -69,31 +75,14 @@ def iterated(model: GaltonWatson, point: Expr, generation: Expr, region: Region)
             "the iterates of this generating function have no formula, as they do for geometric "
             "offspring; give the generation as a number"
         )
-    value = childless if point == 0 else _applied(pgf, point)
+    limits.require(generation, limits.DEGREE, "the number of generations")
+    value = childless if point == 0 else substitute(pgf, {Z: point})
     for done in range(1, generation):
-        limits.require(done, limits.DEGREE, "the number of generations")
-        if value.free_symbols - {Z} or not is_rational_function(value):
-            what = "the number of generations in a formula"
-            limits.require(done + 1, _MOST_SYMBOLIC_GENERATIONS, what)
-        value = _applied(pgf, value)
-        if value.is_Rational:
-            limits.require(value.q.bit_length(), _MOST_BITS, "the number of bits in the answer")
+        is_long = bits(value) > _MOST_BITS if value.is_Rational else done >= _WRITTEN_OUT
+        if is_long:
+            return Iterate(sp.Lambda(_VARIABLE, pgf.xreplace({Z: _VARIABLE})), generation, point)
+        value = substitute(pgf, {Z: value})
     return value
-
-
-def _applied(pgf: Expr, value: Expr) -> Expr:
-    """Return G(value). Polynomials in one variable are composed in FLINT, as they grow long."""
-    if (
-        value.free_symbols != {Z}
-        or pgf.free_symbols != {Z}
-        or not is_rational_function(pgf * value)
-    ):
-        return substitute(pgf, {Z: value})
-    field = Field([Z])
-    outer, inner = field(pgf), field(value)
-    degrees = [max(f.p.degrees()[0], f.q.degrees()[0]) for f in (outer, inner)]
-    limits.require(degrees[0] * degrees[1], limits.DEGREE, "the size of this generation")
-    return field.expr(outer.at(0, inner))
 
 
 def _closed(model: GaltonWatson, point: Expr, generation: Expr, region: Region) -> Expr | None:
@@ -137,19 +126,31 @@ def _generation_pgf(model: GaltonWatson, question: GenerationPgf) -> Solution[Ex
     return Solution(value, lambda: [_composed(model, z, generation, value)])
 
 
+def _listed(
+    model: GaltonWatson, masses: dict[int, Expr], generation: int, region: Region
+) -> Listed:
+    """Compose the polynomials in FLINT."""
+    most = limits.DEGREE if not region.symbols else _MOST_WITH_SYMBOLS
+    what = "the largest size of this generation, whose mean, variance and pgf can still be asked,"
+    limits.require(generation, limits.DEGREE, "the number of generations")
+    limits.require(max(masses) ** generation * model.ancestors, most, what)
+    pgf = region.reduce(sp.Add(*(mass * Z**k for k, mass in masses.items())))
+    field = Field([pgf, Z], region)
+    value, slot, write = field(Z), field.slot(Z), Writer(field, region)
+    for _ in range(generation):
+        value = field(pgf).at(slot, value)
+    parts = tracked((value ** int(model.ancestors)).coefficients(slot), "writing the answer")
+    table = {k: write(mass) for k, mass in enumerate(parts) if mass}
+    return Listed(tuple(table), tuple(table.values()), region, model.coordinates, model.space)
+
+
 def _entries(model: GaltonWatson, generation: Expr, region: Region) -> Entries:
     """List a polynomial, or else find the general coefficient if there is one."""
     if generation == 1 and model.ancestors == 1:
         return law_of(model).entries
+    if isinstance(model.masses, dict) and generation.is_Integer and model.ancestors.is_Integer:
+        return _listed(model, model.masses, int(generation), region)
     cases = region.cases(lambda part: iterated(model, Z, generation, part))
-    (_, one), *others = cases
-    if not others and model.ancestors.is_Integer and (parts := coefficients_in(one, Z)):
-        limits.require(
-            (len(parts) - 1) * model.ancestors, limits.DEGREE, "the size of this generation"
-        )
-        masses = enumerate(coefficients_in(one**model.ancestors, Z) or [])
-        table = {k: simplified(mass, region) for k, mass in masses if mass != 0}
-        return Listed(tuple(table), tuple(table.values()), region, model.coordinates, model.space)
     functions = [Case(part, checked_power(one, model.ancestors)) for part, one in cases]
     if not all(TwoTerms.of(one, Z, part) or _is_fractional(one) for part, one in cases):
         return Generated.on_naturals(region, functions)

@@ -118,8 +118,8 @@ class Progeny(Source):
 
 def _no_sum() -> NoClosedFormError:
     return NoClosedFormError(
-        "there is no method for this mean of the total progeny; ask for a probability, a moment, "
-        "or pgf(z) between 0 and 1"
+        "the total progeny has probabilities, moments, and pgf(z) from 0 to 1, "
+        "but there is no method for other sums"
     )
 
 

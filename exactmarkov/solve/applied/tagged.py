@@ -27,19 +27,25 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.signs import POSITIVE
 from exactmarkov.algebra.spelling.piecewise import answer
 from exactmarkov.algebra.substitution import has_infinite_value, substitute
+from exactmarkov.errors import NoClosedFormError, UndecidedError
 from exactmarkov.model.queue import Station
 from exactmarkov.results.hitting_time import RationalTime, TimeLaw
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence, split
 from exactmarkov.series.sequence import Seq
 from exactmarkov.series.zeros import zeros_apart
-from exactmarkov.solve.obstacles import no_method
 from exactmarkov.transforms.inversion import FREQUENCY
 
 _ELAPSED = names.dummy("y", "H(t)")
 _STAYING = names.dummy("u", "the chance that patience lasts until t")
 _PASSED = names.dummy("i", "the outer index of J")
 _HIGHEST_MOMENT = 12  # giving up: each order nests one more sum
+
+
+def _no_formula() -> NoClosedFormError:
+    return NoClosedFormError(
+        "this time has no formula in t; ask for laplace(s), or for its moments"
+    )
 
 
 @dataclass(frozen=True)
@@ -63,14 +69,14 @@ class Tagged(TimeLaw):
     def _patience(self) -> Expr:
         return self.queue.rates.patience
 
-    def _most_ahead(self, region: Region) -> Expr:
+    def most_ahead(self, region: Region) -> Expr:
         """Return the largest m that there is room for."""
         capacity = self.queue.sizes.capacity
         return capacity if capacity is S.Infinity else region.reduce(capacity - self.level - 1)
 
     def _product(self, factor: Expr, region: Region, passed: Expr = S.Zero) -> Seq:
         """Return Λ_{passed+m}/Λ_passed·factor(0)⋯factor(m - 1), for as long as that is not 0."""
-        most = self._most_ahead(region)
+        most = self.most_ahead(region)
         last = most if most is S.Infinity else region.reduce(most - passed - 1)
         up = substitute(self.queue.rates.up(self.queue.sizes), {K: self.level + passed + 1 + K})
         rates = zeros_apart(sequence(up, S.Zero, last, region), region)
@@ -99,7 +105,7 @@ class Tagged(TimeLaw):
                 return S.Zero
             return weights.at(_PASSED, part) / accumulate.total(weights, part)
 
-        places = self.region.between(_PASSED, S.Zero, self._most_ahead(self.region))
+        places = self.region.between(_PASSED, S.Zero, self.most_ahead(self.region))
         return answer(places or self.region, compute).xreplace({_PASSED: K})
 
     def _tail(self, a: Expr, region: Region) -> Expr:
@@ -125,7 +131,7 @@ class Tagged(TimeLaw):
         """Return the mean of a quantity from its value if nobody waited, and the rest over b·cμ."""
 
         def compute(part: Region) -> Expr:
-            if part.at_most(self._most_ahead(part), S.NegativeOne) or part.vanishes(self.share):
+            if part.at_most(self.most_ahead(part), S.NegativeOne) or part.vanishes(self.share):
                 return at_once
             return at_once + self.share * self.speed * excess(part)
 
@@ -146,7 +152,7 @@ class Tagged(TimeLaw):
     @cached_property
     def _rational(self) -> RationalTime | None:
         """The same law, if its transform is one rational function."""
-        if self._most_ahead(self.region).free_symbols:
+        if self.most_ahead(self.region).free_symbols:
             return None
         function = self._transform(FREQUENCY, self.region.declare([FREQUENCY]))
         if not is_rational_function(function):
@@ -226,7 +232,10 @@ class Tagged(TimeLaw):
         staying = sp.exp(-self._patience * time)
         elapsed = time if self._patience == 0 else (1 - staying) / self._patience
         inner = region.declare([_ELAPSED, _STAYING]).meet(1 - _STAYING, POSITIVE) or region
-        value = region.resolve(answer(inner, compute))
+        try:
+            value = region.resolve(answer(inner, compute))
+        except UndecidedError:  # its message would speak of the letters
+            raise _no_formula() from None
         return value.xreplace({_ELAPSED: elapsed, _STAYING: staying})
 
     def _integral(self, a: Expr, time: Expr, region: Region) -> Expr:
@@ -253,7 +262,7 @@ class Tagged(TimeLaw):
         if region.vanishes(a := self.speed + self._patience - self.queue.rates.service):
             entered = self._phi(time, region, integrals=1)
         elif has_infinite_value(ever := self._whole(a, region)):
-            raise no_method("the density of this time in the system")
+            raise _no_formula()
         else:
             entered = ever - self._integral(a, time, region)
         return self._served_at_once(time) * (entered - self._whole(self.speed, region))

@@ -40,6 +40,7 @@ class OthersAhead(Reason):
     """One who waits finds K others waiting with the chance `found`, and moves up as they leave."""
 
     found: Expr
+    most: Expr
     speed: Expr
     patience: Expr
     with_service: bool
@@ -172,8 +173,9 @@ def _tagged(queue: Station, question: Wait | Sojourn) -> Solution[HittingTime]:
     def reasons() -> Iterator[Reason]:
         yield from (busy := solve(queue, AllBusy(region))).reasons()
         if busy.value != 0:
-            found = replace(tagged, level=sizes.servers).found()
-            yield OthersAhead(found, tagged.speed, queue.rates.patience, with_service)
+            line = replace(tagged, level=sizes.servers)
+            found, most = line.found(), line.most_ahead(region)
+            yield OthersAhead(found, most, line.speed, queue.rates.patience, with_service)
         yield _concluded(question, law)
 
     return Solution(HittingTime(law), reasons)
@@ -210,7 +212,7 @@ def _geometric(single: Single, question: Wait | Sojourn) -> Solution[HittingTime
     def reasons() -> Iterator[Reason]:
         yield from busy.reasons()
         found = (1 - busy.value) * busy.value**K
-        yield OthersAhead(found, service, S.Zero, with_service)
+        yield OthersAhead(found, S.Infinity, service, S.Zero, with_service)
         yield _concluded(question, law)
 
     return Solution(HittingTime(law), reasons)

@@ -20,6 +20,7 @@ from exactmarkov.results.spectrum import Spectrum
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.hitting import FundamentalMatrix
 from exactmarkov.solve.questions.longrun import StationaryDistributions
+from exactmarkov.solve.questions.queues import QueueTime
 from exactmarkov.solve.questions.structure import (
     Period,
     RecurrentClasses,
@@ -30,7 +31,7 @@ from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.asked import Asked
 from exactmarkov.teach.check.classifications import classification_claims, match_word
 from exactmarkov.teach.check.comparison import Claim
-from exactmarkov.teach.check.parts import IN_TIME, by_part, take
+from exactmarkov.teach.check.parts import IN_TIME, ResultPart, by_part, take
 from exactmarkov.teach.check.scope import Mismatch, Scope, is_logical
 from exactmarkov.teach.check.sets import as_list, set_claims
 from exactmarkov.teach.check.spectra import family_claim, spectrum_claim
@@ -129,12 +130,24 @@ def _by_start(answer: object, right: StartMap) -> list[tuple[Hashable, object]]:
 def _by_part(
     answer: object, right: Series | HittingTime, scope: Scope, asked: Asked
 ) -> Iterator[Claim]:
-    for part, value in by_part(answer, right, scope):
+    """Books give a queue's time as any of three functions of t, so a bare one may be each."""
+
+    def about(part: ResultPart, value: object) -> Iterator[Claim]:
         for claim in claims(value, *take(right, part, scope), asked):
             given = claim.given
             if part.name in IN_TIME and part.name != "survival" and given.is_Piecewise:
                 given = sp.Piecewise(*given.args, (0, True))  # what "for n ≥ 1" leaves unsaid
             yield Claim(given, claim.right, claim.region, f"The {part.name}")
+
+    for part, value in by_part(answer, right, scope):
+        is_bare = part.name == "pdf" and not isinstance(answer, Mapping) and "=" not in str(answer)
+        readings = (
+            ["pdf", "cdf", "survival"] if is_bare and isinstance(asked.question, QueueTime) else []
+        )
+        fitting = (
+            x for x in readings if all(c.mostly for c in about(part._replace(name=x), value))
+        )
+        yield from about(part._replace(name=next(fitting, part.name)), value)
 
 
 def _by_pair(answer: Mapping[object, object], states: list[Hashable]) -> dict[object, object]:

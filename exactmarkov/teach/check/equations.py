@@ -23,6 +23,7 @@ from exactmarkov.model.states import Place
 from exactmarkov.results.distribution import Distribution
 from exactmarkov.series import accumulate
 from exactmarkov.series.pieces import sequence
+from exactmarkov.series.terms import ratio, unbound
 from exactmarkov.solve import relations
 from exactmarkov.solve.equations import Balance, Equations, FirstStep, Forward
 from exactmarkov.solve.relations import Relation
@@ -180,7 +181,9 @@ def _total(table: AnswerTable, point: ExactPoint) -> Expr:
         term = sp.Piecewise((put(table(state), point), put(inside, point)), (0, True))
         terms = sequence(term.xreplace({letters[0]: K}), S.Zero, S.Infinity, empty)
         total += accumulate.total(terms, empty)
-    return total
+    # For speed: the digits of a series such as Σ j^j·x^j/j! are not worth a hint.
+    ratios = (ratio(unbound(node)[0], empty) for node in total.atoms(sp.Sum))
+    return total if all(x.is_rational_function(K) for x in ratios) else S.NaN
 
 
 def _suspects(states: States, point: ExactPoint) -> list[Hashable]:

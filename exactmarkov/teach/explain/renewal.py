@@ -66,6 +66,14 @@ def _least_root(reason: branching.LeastRoot, page: Page) -> None:
 
 
 @write.register
+def _not_supercritical(reason: branching.NotSupercritical, page: Page) -> None:
+    page.say(
+        "With a mean of at most 1 the line dies out, unless everyone has exactly one child:",
+        show=page.cases(page.unused("qxu"), reason.probability),
+    )
+
+
+@write.register
 def _growth(reason: branching.MeanMultiplied, page: Page) -> None:
     m = _mean(page, reason.mean)
     page.say(

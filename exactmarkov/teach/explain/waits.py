@@ -1,9 +1,9 @@
 """The words for the laws of waits, of times in the system and of busy periods."""
 
-from sympy import Expr
+from sympy import Expr, S
 
 from exactmarkov.algebra.names import K
-from exactmarkov.document.equations import Math, equal, formula, minus, over, plus, times
+from exactmarkov.document.equations import Math, equal, formula, minus, over, plus, span, times
 from exactmarkov.solve.applied import busy_periods, waits
 from exactmarkov.teach.explain.page import Page, write
 from exactmarkov.transforms.inversion import FREQUENCY
@@ -32,7 +32,9 @@ def _others_ahead(reason: waits.OthersAhead, page: Page) -> None:
     page.say(
         "Follow one customer who has to wait. The number ",
         m,
-        " of others who are already waiting has the law",
+        " of others who are already waiting has, ",
+        span(m, S.Zero, reason.most)[1],
+        ", the law",
         show=page.cases(page.unused("bqa").at(m), found),
     )
     if reason.patience == 0:

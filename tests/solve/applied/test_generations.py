@@ -143,4 +143,15 @@ def test_borels_law_is_explained_and_checked():
     model = BranchingProcess("exp(-λ)*λ^k/k!")
     assert "hitting time theorem" in " ".join(model.explain.total_progeny().text().split())
     assert model.check.total_progeny("exp(-λ*n)*(λ*n)^(n - 1)/n!")
-    assert not model.check.total_progeny("exp(-λ*n)*(λ*n)^n/n!")
+    assert not model.check.total_progeny("exp(-λ*j)*(λ*j)^j/j!")
+
+
+def test_a_far_generation_has_its_digits():
+    table = poisson = 0.0
+    for _ in range(30):
+        table, poisson = 0.2 + 0.5 * table + 0.3 * table**2, math.exp(2 * (poisson - 1))
+    assert float(BranchingProcess([0.2, 0.5, 0.3]).extinction_probability(30)) == pytest.approx(
+        table
+    )
+    chance = BranchingProcess("exp(-λ)*λ^k/k!").extinction_probability(30)
+    assert float(chance.subs(λ=2)) == pytest.approx(poisson)

@@ -207,3 +207,26 @@ def test_each_question_is_explained_and_checked(model, question, right, wrong):
     assert failures == [] and tests
     assert getattr(model.check, question)(right)
     assert not getattr(model.check, question)(wrong)
+
+
+def test_customers_without_patience_make_a_loss_system():
+    model = queue("M/M/1+M", 3, 1)
+    measures = model.abandonment_probability(), model.mean_number(), model.stationary()[0]
+    assert [measure.limit("θ", sp.oo) for measure in measures] == [R(3, 4), R(3, 4), R(1, 4)]
+
+
+def test_a_long_patience_has_its_digits():
+    expected = Line(lambda k: 4.8, 1, 5, 400, 0.02).facts(False, 1, 1)[0]
+    tail = queue("M/M/5+M", 4.8, 1, patience=0.02).waiting_time().survival(1)
+    assert float(tail) == pytest.approx(expected)
+
+
+def test_no_variance_is_a_fixed_time():
+    wait = queue("M/G/1", 1, moments("1/2", variance=0)).waiting_time()
+    assert wait.variance() == R(1, 16) + R(1, 8) / R(3, 2)
+    assert wait.laplace(1) == sp.exp(R(1, 2)) / 2
+
+
+def test_a_bare_formula_for_a_wait_may_be_its_cdf():
+    check = queue("M/M/1", 1, 2).check.waiting_time
+    assert check("1 - exp(-t)/2") and not check("1 - exp(-2t)/2")
