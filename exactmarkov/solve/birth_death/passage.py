@@ -255,6 +255,9 @@ class Walk:
         is_general = earned.has(Term) and not (block.infinite and right)
         if (left and right) or not earned.has(sp.Sum):
             return earned
+        has_tails = block.infinite and block.exits_down and not is_general
+        if has_tails and (_has_sums(paid) or _has_sums(accumulate.sums_from(paid, region))):
+            return earned
         crossings = self._edge_by_edge(block, state, paid)
         if not block.infinite or is_general:
             return min(earned, crossings, key=lambda way: size(tidy(way, region)))
@@ -293,6 +296,10 @@ class Walk:
         sides = [side for side in self._resistances(block)[:2] if side is not None]
         conductance = sp.Add(*(1 / side.at(state, region) for side in sides))
         return conductance / self._masses(block).at(state, region) if sides else S.Zero
+
+
+def _has_sums(seq: Seq) -> bool:
+    return any(term.has(sp.Sum, sp.hyper) for piece in seq.pieces for term in piece.terms)
 
 
 def tabulated(x: Witness, block: Block, region: Region) -> Seq:

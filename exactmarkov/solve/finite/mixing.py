@@ -123,7 +123,7 @@ class TimeToMix(ImplicitNumber):
         return f"t_mix({epsilon})", rf"t_{{\text{{mix}}}}\left({epsilon}\right)"
 
     def _sympystr(self, printer: Printer) -> str:
-        return f"TimeToMix({printer._print(self.args[2])}) ≈ {self.evalf(6)}"
+        return f"TimeToMix(≈ {self.evalf(6)})"
 
 
 def _distances(model: Finite, starts: Iterable[int], time: Expr, region: Region) -> list[Expr]:
@@ -153,19 +153,18 @@ def _steps(model: Finite, law: sp.ImmutableMatrix, epsilon: Expr) -> Expr:
         exact = _distances(model, range(len(model.states)), S(steps), model.domain)
         return all(sign_of_number(epsilon - distance) >= 0 for distance in exact)
 
-    return S(
-        refined(
-            lambda: _fewest(_Motion(_enclosed(model.matrix), _enclosed(law).entries()), is_near)
-        )
-    )
+    def attempt() -> int:
+        return _fewest(_Motion(_enclosed(model.matrix), _enclosed(law).entries()), is_near)
+
+    return S(refined(attempt))
 
 
 def _time(model: Finite, law: sp.ImmutableMatrix, epsilon: Expr) -> Expr:
     """Return the time, by a formula if the starts that may be the worst there share a plain one."""
     root, region, size = TimeToMix(model.matrix, law, epsilon), model.domain, len(model.states)
-    if size > _CLOSED_UP_TO or (
-        size > 2 and not all(x.is_Rational for x in ask(model, Eigenvalues(region)))
-    ):
+    if size > _CLOSED_UP_TO:
+        return root
+    if size > 2 and not all(x.is_Rational for x in ask(model, Eigenvalues(region))):
         return root
     starts = refined(lambda: contenders(root.after(balls.ball(root).real).distances()))
     t = sp.Dummy("t")
