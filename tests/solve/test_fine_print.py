@@ -8,6 +8,7 @@ import sympy as sp
 from marks import slowly
 from oracles.derivations import false_equations
 from scipy.linalg import expm, null_space
+from scipy.optimize import brentq
 from sympy import Rational as R
 
 from exactmarkov import (
@@ -134,6 +135,21 @@ def test_the_mixing_time_is_where_the_worst_distance_crosses(seed):
         assert worst(time) <= 0.1 < worst(time - 1)
     else:
         assert worst(time) == pytest.approx(0.1)
+
+
+def test_the_derivation_of_a_mixing_time_without_a_formula_gives_its_digits():
+    generator = np.array([[-1, 1, 0, 0], [2, -3, 1, 0], [0, 2, -3, 1], [0, 0, 2, -2]])
+    law = steady(generator)
+    time = brentq(lambda t: abs(expm(generator * t) - law).sum(axis=1).max() / 2 - 1 / 4, 0, 9)
+    derivation = MarkovProcess(generator).explain.mixing_time()
+    assert f"{time:.6g}" in derivation.text()
+    assert f"{time:.6g}" in derivation.latex()
+
+
+def test_the_derivation_of_a_late_mixing_time_gives_distances_as_decimals():
+    steps = MarkovChain({(0, 1): "1/200", (1, 0): "1/200"}).explain.mixing_time().text()
+    assert f"At step 68 it is about {0.99**68 / 2:.6f}" in steps
+    assert f"At step 69 it is about {0.99**69 / 2:.6f}" in steps
 
 
 def test_ties_periods_and_stiff_chains():

@@ -11,6 +11,8 @@ from exactmarkov.teach.explain.first_steps import named
 from exactmarkov.teach.explain.page import Page, write
 from exactmarkov.transforms.inversion import FREQUENCY
 
+_LONGEST_DENOMINATOR = 10**20  # for display: a longer distance is given as a decimal
+
 
 def _gain(page: Page) -> Math:
     return page.unused("gGa")
@@ -122,9 +124,23 @@ def _crossing(reason: mixing.Crossing, page: Page) -> None:
     time = page.symbol("nml" if page.model.discrete else "tus")
     rows = []
     for at, value in reason.distances.items():
+        if value.is_Rational and value.q > _LONGEST_DENOMINATOR:
+            page.say("At step ", at, " it is about ", value.evalf(6), ".")
+            continue
         shown = at if at.is_number else time
         rows += page.cases(distance.of(shown), value.xreplace({at: shown} if at.is_Symbol else {}))
     if rows:
         page.say("From the transition matrix,", show=rows)
     name = Math("t_mix", r"t_{\text{mix}}")
+    if isinstance(reason.time, mixing.TimeToMix):
+        page.say(
+            "No formula was found for the time at which it falls to ",
+            reason.epsilon,
+            ". Bisection on the transition matrix, with proved bounds, shows that ",
+            name,
+            " is about ",
+            reason.time.evalf(6),
+            ".",
+        )
+        return
     page.say("So it is first at most ", reason.epsilon, " at", show=page.cases(name, reason.time))
