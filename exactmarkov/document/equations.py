@@ -182,11 +182,7 @@ class Equation(Shown):
         """Write the relations."""
         sign = style.pick(self.relation, _RELATIONS[self.relation][0])
         chain = f" {sign} ".join(side.written(style) for side in self.sides)
-        return (
-            chain
-            if self.note is None
-            else chain + style.pick("   ", r" \quad ") + self.note.written(style)
-        )
+        return chain if self.note is None else chain + style.gap + self.note.written(style)
 
 
 def equal(*sides: Any, condition: Boolean = S.true, note: Math | None = None) -> Equation:

@@ -29,6 +29,11 @@ class Style(NamedTuple):
         """Choose between two spellings."""
         return latex if self.is_latex else text
 
+    @property
+    def gap(self) -> str:
+        """The space between a formula and the range for which it holds."""
+        return self.pick("   ", r" \quad ")
+
     def lines(self, rows: Sequence[str]) -> str:
         """Stack rows, flush left."""
         if not self.is_latex or len(rows) == 1:

@@ -70,17 +70,16 @@ class GaltonWatson(Parametric):
 
 def read_branching(offspring: object, ancestors: object, assume: object) -> GaltonWatson:
     """Read the arguments of `BranchingProcess`."""
-    if isinstance(offspring, Duration):
-        reader = Reader([], [*offspring.parts, ancestors, assume])
-    else:
-        raw = _as_table(offspring)
-        reader = Reader([], [*raw.values(), ancestors, assume])
+    given = offspring if isinstance(offspring, Duration) else _as_table(offspring)
+    formulas = given.parts if isinstance(given, Duration) else given.values()
+    reader = Reader([], [*formulas, ancestors, assume])
     first = reader.formula(ancestors)
     counted = Premises().counting(first.free_symbols)
-    if isinstance(offspring, Duration):
-        moments = offspring.changed(reader.adopt)
-        return _descending(_by_moments(moments, read_premises(reader, assume, counted)), first)
-    return _descending(_read_offspring(raw, reader, assume, counted), first)
+    if isinstance(given, Duration):
+        model = _by_moments(given.changed(reader.adopt), read_premises(reader, assume, counted))
+    else:
+        model = _read_offspring(given, reader, assume, counted)
+    return _descending(model, first)
 
 
 def _as_table(given: Any) -> dict[Any, Any]:

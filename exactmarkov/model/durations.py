@@ -140,9 +140,8 @@ class Duration(Shown):
             )
             verdict = f"impossible: {fault}" if fault else f"no time with a finite mean: {cause}"
             region = require(region, expr, signs, f"{what} is {verdict}")
-        for moment, arguments, _ in self.summands:
-            if moment is _given and len(arguments) == 3:
-                _require_constant_if_sure(*arguments, region, what)
+        if len(self.given) == 3:
+            _require_constant_if_sure(self.given, region, what)
         return region
 
     def at(self, s: Expr, what: str) -> Expr:
@@ -216,9 +215,8 @@ def by_moments(mean: object, variance: object, second: object, third: object) ->
     return time
 
 
-def _require_constant_if_sure(
-    mean: Expr, second: Expr, third: Expr, region: Region, what: str
-) -> None:
+def _require_constant_if_sure(moments: Sequence[Expr], region: Region, what: str) -> None:
+    mean, second, third = moments
     if region.is_always_zero(second - mean**2) and not region.is_always_zero(third - mean**3):
         raise InvalidModelError(
             f"{what} is impossible: with no variance, the third moment is the cube of the mean"

@@ -198,7 +198,7 @@ class Indexed(Entries):
         if start == last:
             apart, branches = apart | {start: self.at(start, self.region)}, []
         rows = [f"{name}({label(k)}) = {show(value)}" for k, value in apart.items()]
-        at_most, gap = style.pick(" ≤ ", r" \leq "), style.pick("   ", r" \quad ")
+        at_most, gap = style.pick(" ≤ ", r" \leq "), style.gap
         level, low, high = self._along(start)
         if level.coeff(j) < 0:  # p(−j) = 1/j! reads better than p(j) = 1/(−j)!
             level, low, high = j, start, last

@@ -39,7 +39,7 @@ def normalised_rows(entries: Entries, name: str, style: Style) -> list[str] | No
     for first, last, (term,) in pieces:
         state, note = first, ""
         if first != last:
-            state, note = j, style.pick("   ", r" \quad ") + span(j, first, last)[1].written(style)
+            state, note = j, style.gap + span(j, first, last)[1].written(style)
         value = formula(term := at(term, state)).bracketed().written(style)
         multiple = "" if term == 1 else style.pick("·", r" \cdot ") + value
         head = f"{style.formula(Symbol(name))}({style.formula(state)})"

@@ -161,7 +161,7 @@ class OnDemand(Entries):
         if not isinstance(self.points, Interval) or self.points.lowest == 0:
             return ""
         note = span(j, self.points.lowest, self.points.capacity)[1]
-        return style.pick("   ", r" \quad ") + note.written(style)
+        return style.gap + note.written(style)
 
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write the general value, or if that has no formula, the first few."""

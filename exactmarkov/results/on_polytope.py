@@ -106,7 +106,7 @@ class OnPolytope(OnDemand):
         state = ", ".join(map(style.formula, source.variables))
         general, states = self.locate(source.variables)
         where = self.points.where_at(general)  # type: ignore[attr-defined]
-        span = style.pick("   ", r" \quad ") + style.words("for ") + style.formula(where)
+        span = style.gap + style.words("for ") + style.formula(where)
         if not source.divisor.has(sp.Sum, sp.Piecewise, sp.hyper):
             return [f"{name}({state}) = {show(source.at(general, states))}{span}"]
         letter = names.unused("GZS", [*self.region.symbols, *source.variables])

@@ -242,7 +242,7 @@ class Product(Entries):
     def rows(self, name: str, style: Style, show: Callable[[Expr], str]) -> list[str]:
         """Write one formula, or else the product and then each marginal."""
         state = ", ".join(map(style.formula, self.coordinates))
-        dot, gap = style.pick("·", r" \cdot "), style.pick("   ", r" \quad ")
+        dot, gap = style.pick("·", r" \cdot "), style.gap
         pairs = list(zip(self.marginals, self.coordinates, strict=True))
         spans = {(m.formula.first, m.formula.last) for m in self.marginals}
         if spans == {(0, S.Infinity)} and not any(m.formula.expr.is_Piecewise for m, _ in pairs):

@@ -132,6 +132,6 @@ class Spectrum(Result, Conditional, Mapping[Scalar, Any]):
         written += style.pick("}", r"\right\}")
         if self._family.has(K):
             ends = map(style.formula, (self.first, self.index, self.last))
-            written += style.pick("   ", r" \quad ") + style.words("for ")
+            written += style.gap + style.words("for ")
             written += style.pick(" ≤ ", r" \leq ").join(ends)
         return written + style.provided(self._needed)

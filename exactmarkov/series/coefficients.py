@@ -12,6 +12,11 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import tidy
 
 
+def quotient_sides(function: Expr, z: Symbol) -> list[list[Expr]]:
+    """Return the coefficients above and below the line; a side that is no polynomial has none."""
+    return [coefficients_in(side, z) or [] for side in cancel(function).as_numer_denom()]
+
+
 class TwoTerms(NamedTuple):
     """G = z^shift·(1 - b + b·z^step)^(rate/b), or for b = 0, z^shift·e^(rate·(z^step - 1)).
 
@@ -30,7 +35,7 @@ class TwoTerms(NamedTuple):
         slope = cancel(z * function.diff(z) / function, region)
         if not slope.is_rational_function(z) or not region.is_integer(shift := slope.subs(z, 0)):
             return None
-        top, bottom = (coefficients_in(x, z) or [] for x in cancel(slope - shift).as_numer_denom())
+        top, bottom = quotient_sides(slope - shift, z)
         step = max(len(top) - 1, 1)
         if any(x != 0 for x in (*top[:-1], *bottom[1:step], *bottom[step + 1 :])):
             return None

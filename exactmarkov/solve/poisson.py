@@ -77,7 +77,7 @@ class _Poisson(NamedTuple):
 
     def mean(self, *factors: StateFunction) -> Expr:
         """Return the stationary mean of a product."""
-        return _mean(self.model, self.law, factors, self.region)
+        return _mean(self.law, factors, self.region)
 
     @property
     def function(self) -> StateFunction:
@@ -87,9 +87,7 @@ class _Poisson(NamedTuple):
         return formula_of(self.model, self.values.entries.at, self.region)
 
 
-def _mean(
-    model: Description, law: Distribution, factors: tuple[StateFunction, ...], region: Region
-) -> Expr:
+def _mean(law: Distribution, factors: tuple[StateFunction, ...], region: Region) -> Expr:
     places = {place for factor in factors for place in factor.table}
     table = {place: sp.Mul(*(factor.at(place) for factor in factors)) for place in places}
     rest = sp.Mul(*(factor.rest for factor in factors))
@@ -126,7 +124,7 @@ def _solved(model: Description, reward: StateFunction, region: Region) -> _Poiss
     law = ask(model, Stationary(model.domain))
     if law.entries.region is not model.domain:
         region = both(region, law.entries.region)
-    gain = _mean(model, law, (reward,), region)
+    gain = _mean(law, (reward,), region)
     if gain.has(S.Infinity, S.NegativeInfinity, sp.Piecewise):
         region = _where_finite(gain, region, "the reward has no finite mean in the steady state")
         gain = simplified(gain, region)

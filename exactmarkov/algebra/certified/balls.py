@@ -415,7 +415,14 @@ def coefficients(poly: Expr, x: Symbol, point: Valuation) -> list[Value]:
 
 @lru_cache(maxsize=200)
 def _coefficients(poly: Expr, x: Symbol) -> list[Evaluator]:
-    return list(map(formula, coefficients_in(poly, x) or []))
+    """Keep rational coefficients exact, however long, so that their roots are cached."""
+    parts = coefficients_in(poly, x) or []
+    return list(map(_exactly if all(part.is_Rational for part in parts) else formula, parts))
+
+
+def _exactly(number: Expr) -> Evaluator:
+    value = fmpq(number.p, number.q)
+    return lambda _: value
 
 
 def roots(parts: Sequence[Value]) -> Sequence[acb]:

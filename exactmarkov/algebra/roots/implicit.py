@@ -1,10 +1,10 @@
 """Roots that are given by their equation, and sums over them. They substitute and evaluate."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, reduce
+from functools import reduce
 
 import sympy as sp
-from flint import acb, arb, fmpq
+from flint import acb, arb
 from sympy import Expr, S, Symbol
 from sympy.printing.printer import Printer
 
@@ -12,20 +12,16 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.certified import balls
 from exactmarkov.algebra.certified.enclosure import ProvedDigits
-from exactmarkov.algebra.field import Field, coefficients_in
+from exactmarkov.algebra.field import Field
 from exactmarkov.algebra.roots.polynomials import Polynomials
 
 #: The variable of a polynomial.
 X = names.dummy("x", "variable of a polynomial")
 Show = Callable[[sp.Basic], str]
-_coefficients = lru_cache(maxsize=16)(coefficients_in)
 
 
 def roots_of(expr: Expr, x: Symbol, point: balls.Valuation | None = None) -> Sequence[acb]:
     """Return a ball around each root of a polynomial, with its parameters at a point."""
-    parts = _coefficients(expr, x) or []
-    if all(part.is_Rational for part in parts):  # however long, these keep their roots cached
-        return balls.roots([fmpq(part.p, part.q) for part in parts])
     return balls.roots(balls.coefficients(expr, x, point or {}))
 
 

@@ -7,7 +7,7 @@ from sympy import Expr, S
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
-from exactmarkov.algebra.field import Field, cancel, coefficients_in
+from exactmarkov.algebra.field import Field, cancel
 from exactmarkov.algebra.names import K
 from exactmarkov.algebra.numbers import bits
 from exactmarkov.algebra.regions.region import Case, Region
@@ -27,7 +27,7 @@ from exactmarkov.results.indexed import Indexed
 from exactmarkov.results.listed import Listed
 from exactmarkov.results.reasons import Reason
 from exactmarkov.series.cases import SeqInCases
-from exactmarkov.series.coefficients import TwoTerms
+from exactmarkov.series.coefficients import TwoTerms, quotient_sides
 from exactmarkov.series.sums import summed
 from exactmarkov.solve.applied.offspring import BRANCHING, law_of, mean_of, pgf_of, pgf_on
 from exactmarkov.solve.questions.renewal import GenerationLaw, GenerationPgf
@@ -68,7 +68,7 @@ def iterated(model: GaltonWatson, point: Expr, generation: Expr, region: Region)
     if generation == 1 and point == 0:
         return childless
     pgf = pgf_on(model, region)
-    if generation != 1 and (closed := _closed(model, point, generation, region)) is not None:
+    if generation != 1 and (closed := _closed(model, pgf, point, generation, region)) is not None:
         return closed
     if not generation.is_Integer:
         raise NoClosedFormError(
@@ -85,9 +85,10 @@ def iterated(model: GaltonWatson, point: Expr, generation: Expr, region: Region)
     return value
 
 
-def _closed(model: GaltonWatson, point: Expr, generation: Expr, region: Region) -> Expr | None:
+def _closed(
+    model: GaltonWatson, pgf: Expr, point: Expr, generation: Expr, region: Region
+) -> Expr | None:
     """Iterate a power of z, or a G for which 1/(1 - G(z)) is 1/(m(1 - z)) plus a constant."""
-    pgf = pgf_on(model, region)
     if not pgf.is_rational_function(Z):
         return None
     m = region.reduce(region.resolve(mean_of(model)))
@@ -165,18 +166,14 @@ def _entries(model: GaltonWatson, generation: Expr, region: Region) -> Entries:
     return Indexed(formula, model.coordinates, piecewise(region, functions))
 
 
-def _sides(pgf: Expr) -> list[list[Expr]]:
-    return [coefficients_in(side, Z) or [] for side in cancel(pgf).as_numer_denom()]
-
-
 def _is_fractional(pgf: Expr) -> bool:
-    top, bottom = map(len, _sides(pgf))
+    top, bottom = map(len, quotient_sides(pgf, Z))
     return top in (1, 2) and bottom == 2
 
 
 def _of_fraction(pgf: Expr, ancestors: Expr, size: Expr, region: Region) -> Expr:
     """Each line is empty or else geometric; so K lines that live make a negative binomial law."""
-    top, bottom = _sides(pgf)
+    top, bottom = quotient_sides(pgf, Z)
     empty, ratio = (tidy(x / bottom[0], region) for x in (top[0], -bottom[1]))
     if region.vanishes(size):
         return empty**ancestors
