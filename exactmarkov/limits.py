@@ -3,6 +3,7 @@
 from exactmarkov.errors import TooLargeError
 
 TEXT_LENGTH = 100_000  # characters in one formula
+ANSWER_LENGTH = 2_000_000  # characters in an answer to check
 NESTING = 60  # levels of brackets and operators in one formula
 NUMBER_BITS = 2_000_000  # size of one number, in the input or in a power of a matrix
 ROOT_BITS = 4_000  # size of a number whose root is taken; SymPy looks for its factors
@@ -10,6 +11,7 @@ BASE_BITS = 14_000  # size of a number with a symbolic exponent; SymPy sorts tho
 DIGITS = 100_000  # decimal digits that are asked of evalf
 DEGREE = 10_000  # a numeric power of a formula, or the argument of a factorial
 FACTORS = 200  # factors of a typed binomial coefficient whose top is no integer
+SUMMANDS = 10_000  # symbols and numbers in the sums and products of one formula, written out
 TERMS = 1_000_000  # terms of one expanded power or product
 SPAN = 100_000_000  # degree of a polynomial in a root or an exponential, as in e^(ax) + e^x
 TABLE_BITS = 4_000_000_000  # size of all the weights of a birth-death model that is written out

@@ -79,7 +79,7 @@ def _formula(cell: Cell) -> str:
     try:
         formula = translated(cell.text)
     except InvalidModelError as error:
-        raise cell.error(f"cannot read {cell.text}: {error}") from None
+        raise cell.error(str(error)) from None
     if doubt := second_reading(formula):
         raise cell.error(f"cannot read {cell.text}: {doubt}")
     return formula

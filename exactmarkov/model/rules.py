@@ -26,8 +26,9 @@ from exactmarkov.algebra.unspecified import sequences_among
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
 from exactmarkov.model.domain import Premises, Values, incoming, read_premises
 from exactmarkov.model.validation import has_decimals
+from exactmarkov.syntax.builder import Rule
 from exactmarkov.syntax.grammar import quoted
-from exactmarkov.syntax.parser import Rule, parse
+from exactmarkov.syntax.parser import parse
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.syntax.subscripts import refuse_sequences, sequences_in
 

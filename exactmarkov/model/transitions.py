@@ -20,8 +20,9 @@ from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import StateFunction, is_table
 from exactmarkov.model.rules import rule_as_move
 from exactmarkov.model.states import Place
+from exactmarkov.syntax.builder import Rule
 from exactmarkov.syntax.grammar import quoted
-from exactmarkov.syntax.parser import Rule, parse
+from exactmarkov.syntax.parser import parse
 
 _ARROW = re.compile("->|→")
 

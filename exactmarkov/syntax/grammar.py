@@ -1,6 +1,7 @@
 """The one grammar for formulas, conditions, rules and questions, as a mathematician types them.
 
-The tokens that are only declared occur in questions alone; `syntax.sentences` makes them of names.
+The tokens that are only declared are made of names, by `syntax.tokens` and for questions by
+`syntax.sentences`. LaTeX is first translated, by `syntax.latex`.
 """
 
 from __future__ import annotations
@@ -9,18 +10,12 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import sympy as sp
-
 from exactmarkov import limits
 from exactmarkov.errors import InvalidModelError
+from exactmarkov.syntax.functions import FUNCTIONS
 
 if TYPE_CHECKING:
     import lark
-
-_KNOWN = [sp.Min, sp.Max, sp.Abs, sp.floor, sp.ceiling, sp.Mod, sp.factorial, sp.binomial]
-_KNOWN += [sp.harmonic, sp.exp, sp.log, sp.sqrt, sp.sin, sp.cos, sp.tan, sp.sinh, sp.cosh, sp.tanh]
-#: The functions that text may call, by name.
-FUNCTIONS = {f.__name__.lower(): f for f in _KNOWN} | {"ln": sp.log, "ceil": sp.ceiling}
 
 _GRAMMAR = rf"""
 ?start: items | rule | _LIM [subscript] choice -> limit
@@ -28,14 +23,19 @@ rule: choice _ARROW sum [_IF tests] [_FOR tests]
     | choice _ARROW sum _FOR tests _IF tests -> guarded_last
 ?tests: either | either ("," either)+ -> all
 ?items: choice | choice ("," choice)+ -> all
-?choice: either | either _IF either _ELSE choice -> piecewise
+?choice: either | either _OTHERWISE
+    | either _IF either [(_ELSE | ";" _ELSE?) choice] -> piecewise
 ?either: both | both (_OR both)+
 ?both: negation | negation (_AND negation)+ -> all
 ?negation: comparison | _NOT negation -> negation
 ?comparison: sum | sum (RELATION sum)+ | sum (IN | ELEMENT) members -> among
+    | sum ELEMENT "ℤ" -> whole
 ?sum: term | term (SIGN term)+
 ?term: signed | signed ((TIMES | OVER | MOD) signed)+
-?signed: run | SIGN signed
+?signed: run | SIGN signed | series | run series -> run
+series: BIG span [_POWER atom] term
+span: "_" "{{" choice [_DOTS sum] "}}" | "_" "(" choice [_DOTS sum] ")"
+    | "_" "{{" NAME ":" comparison "}}" -> roots
 ?run: power | power power+
 ?power: postfix | postfix _POWER exponent
 ?exponent: power | SIGN exponent -> signed
@@ -48,7 +48,12 @@ rule: choice _ARROW sum [_IF tests] [_FOR tests]
     | VULGAR -> vulgar
     | NAME -> name
     | INFINITY -> infinity
-    | FUNCTION choice ("," choice)* ")" -> call
+    | FUNCTION choice ("," choice)* (")" | "]" | "}}") -> call
+    | SHORT "(" choice ("," choice)* ")" -> short
+    | LOWERED subscript -> lowered
+    | OF_AN_ORDER subscript "(" choice ")" -> of_an_order
+    | HYPER [listing] ";" [listing] ";" choice ")" -> hypergeometric
+    | "(" choice ")" subscript -> rising
     | "(" choice ("," choice)* ")" -> brackets
     | "[" choice "]" -> brackets
     | "{{" choice "}}" -> brackets
@@ -67,27 +72,31 @@ subscript: "_" word | "_" members | "_" "(" choice ("," choice)* ")" -> brackete
     | INFINITY -> infinity | STEM subscript -> subscripted
 members: "{{" member ("," member)* "}}"
 ?member: choice | choice _ARROW sum -> move
-%declare STEM OPERATOR IN _LIM
+%declare STEM SHORT LOWERED OF_AN_ORDER OPERATOR IN _LIM
 
 _ARROW.3: "->" | "→"
 _POWER.3: "^" | "**"
 _IF.2: /if(?![A-Za-z0-9_])/
 _ELSE.2: /else(?![A-Za-z0-9_])/
+_OTHERWISE.2: /otherwise(?![A-Za-z0-9_])/
+_DOTS.2: ".."
+BIG.3: /(Σ|∑|∏|Π|sum|prod)(?=_[{{(])/
+HYPER.3: /[₀-₉]+F[₀-₉]+\s*\(/
 _FOR.2: /for(?![A-Za-z0-9_])/
 _OR.2: /or(?![A-Za-z0-9_])|∨/
 _AND.2: /and(?![A-Za-z0-9_])|&|∧/
 _NOT.2: /not(?![A-Za-z0-9_])|¬/
 MOD.2: /mod(?![A-Za-z0-9_(])/
 INFINITY.2: /(oo|inf|infinity)(?![A-Za-z0-9_])|∞/
-FUNCTION.3: /(?i:{"|".join(FUNCTIONS)})\s*\(/
+FUNCTION.3: /(?i:{"|".join(FUNCTIONS)})\s*[(\[{{]/
 ELEMENT: /[∈∉]/
 RELATION.2: /<=|>=|==|!=(?!=)|[<>=≤≥≠⩽⩾]/
 SIGN: /[-+−–]/
 TIMES: /[*·×⋅∗]/
 OVER: /[\/÷⁄∕]/
-NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−–]?[0-9]+)?/
+NUMBER: /([0-9]+(\.(?!\.)[0-9]*)?|\.[0-9]+)([eE][-+−–]?[0-9]+)?/
 VULGAR.2: /([0-9]+\s*)?[¼-¾⅐-⅞]/
-SUPERSCRIPT: /[⁰¹²³⁴-⁹ⁿⁱʲᵏ⁺⁻]+/
+SUPERSCRIPT: /[⁰¹²³⁴-⁹ⁿⁱʲᵏᵗᴺ⁺⁻]+/
 NAME: /([Α-Ωα-ωµϵϑϕϱ]|[A-Za-z][A-Za-z0-9]*)[0-9₀-₉]*(_[A-Za-z0-9]+)*/
 QUOTED: /'[^']*'|"[^"]*"|“[^”]*”|‘[^’]*’/
 %ignore /\s+/
@@ -109,9 +118,7 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 80 else text[:77] + "...")
 
 
-def _parsed(text: str, revised: Revision | None) -> Tree:
-    if revised is None:
-        return _parser().parse(text)
+def _parsed(text: str, revised: Revision) -> Tree:
     parser, last = _parser().parse_interactive(text), None
     for last in revised(list(_parser().lex(text))):
         parser.feed_token(last)
@@ -119,8 +126,8 @@ def _parsed(text: str, revised: Revision | None) -> Tree:
     return tree
 
 
-def syntax_tree(text: str, revised: Revision | None = None) -> Tree:
-    """Parse text, or its `revised` tokens, or say where it stops making sense."""
+def syntax_tree(text: str, revised: Revision) -> Tree:
+    """Parse the `revised` tokens of a text, or say where it stops making sense."""
     import lark
 
     limits.require(len(text), limits.TEXT_LENGTH, "the length of a formula")
@@ -129,8 +136,9 @@ def syntax_tree(text: str, revised: Revision | None = None) -> Tree:
     except lark.UnexpectedInput as error:
         if isinstance(error, lark.UnexpectedToken) and error.token.type == "$END":
             cause = "it ends too soon" if text.strip() else "it is empty"
+        elif text.startswith(("…", "⋯", "⋮", "⋱", "..."), at := error.pos_in_stream or 0):
+            cause = "… leaves entries out; write them all, or give a sum, birth_death or rules"
         else:
-            at = error.pos_in_stream or 0
             cause = f"{text[at]!r} at position {at + 1} is out of place"
         raise InvalidModelError(f"cannot read {quoted(text)}: {cause}") from None
     level, depth = [tree], 0

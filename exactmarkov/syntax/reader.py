@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -23,6 +22,7 @@ from exactmarkov.errors import InvalidModelError
 from exactmarkov.syntax.grammar import quoted
 from exactmarkov.syntax.parser import parse
 from exactmarkov.syntax.subscripts import refuse_functions, with_terms
+from exactmarkov.syntax.tokens import factors_of
 
 _LISTS = (list, tuple, set, frozenset)
 
@@ -104,8 +104,11 @@ class Reader:
         key: tuple[object, object] = type(value), value  # 1 and True are equal
         return self._read.remember(key, lambda: self._formula(value))
 
+    def _parsed(self, value: object) -> object:
+        return parse(value) if isinstance(value, str) else value
+
     def _formula(self, value: object) -> Expr:
-        result = _parsed(value)
+        result = self._parsed(value)
         if isinstance(result, Expr) and not result.is_Matrix:
             result = self.adopt(result, value if isinstance(value, str) else None)
         elif isinstance(value, str) or (result := exact_number(value)) is None:
@@ -133,7 +136,7 @@ class Reader:
                 "the condition is Python's False; write an equation as text ('p + q = 1') "
                 "or as Eq(p + q, 1), not with =="
             )
-        result = _parsed(value)
+        result = self._parsed(value)
         if isinstance(result, Expr) or not isinstance(result, Boolean):
             raise InvalidModelError(f"{mentioned(value)} is not a condition, such as 'λ < μ'")
         if _is_complex(result):
@@ -152,15 +155,11 @@ class Reader:
         for symbol, text in self._typed.items():
             if names.parts(symbol.name)[0] in greek:
                 continue
-            if factors := _spelled(symbol.name, frozenset(words - {symbol.name})):
+            if factors := factors_of(symbol.name, words - {symbol.name}):
                 raise InvalidModelError(
                     f"{symbol.name!r} in {quoted(text)} may be one name or a product; "
                     f"write {'*'.join(factors)}, or choose another name"
                 )
-
-
-def _parsed(value: object) -> object:
-    return parse(value) if isinstance(value, str) else value
 
 
 def is_collection(value: object) -> bool:
@@ -220,14 +219,3 @@ def _is_complex(expr: Basic) -> bool:
         if inner.xreplace(signed).is_negative:
             return True
     return False
-
-
-def _spelled(name: str, words: frozenset[str]) -> tuple[str, ...] | None:
-    @cache
-    def rest(at: int) -> tuple[str, ...] | None:
-        for end in range(len(name), at, -1):
-            if name[at:end] in words and (tail := rest(end) if end < len(name) else ()) is not None:
-                return name[at:end], *tail
-        return None
-
-    return rest(0) if len(name) <= 40 else None

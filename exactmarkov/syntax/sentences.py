@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from exactmarkov.algebra import names
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.syntax.grammar import Tree, quoted, syntax_tree
+from exactmarkov.syntax.tokens import part, with_absolute_values
 
 if TYPE_CHECKING:
     from lark import Token
@@ -45,14 +46,6 @@ def sentence_tree(text: str, vocabulary: Vocabulary, discrete: bool) -> Tree:
     return syntax_tree(text, lambda tokens: _Reviser(text, vocabulary, discrete).revised(tokens))
 
 
-def _part(token: Token, kind: str, first: int = 0, last: int | None = None) -> Token:
-    """Return a token of another kind, for some of the characters of one."""
-    import lark
-
-    word, at = token[first:last], (token.start_pos or 0) + first
-    return lark.Token(kind, word, at, 1, at + 1, 1, at + len(word) + 1, at + len(word))
-
-
 class _Reviser:
     def __init__(self, text: str, vocabulary: Vocabulary, discrete: bool) -> None:
         self.text, self.vocabulary, self.discrete = text, vocabulary, discrete
@@ -60,7 +53,7 @@ class _Reviser:
 
     def revised(self, tokens: list[Token]) -> Iterator[Token]:
         done: list[Token] = []
-        waiting = tokens[::-1]
+        waiting = with_absolute_values(tokens, is_question=True)[::-1]
         while waiting:
             token = waiting.pop()
             if token.type == "NAME":
@@ -79,22 +72,22 @@ class _Reviser:
         if token == FIRST_TIME and re.match(r"\^?[+⁺]_", self.text[token.end_pos :]):
             while waiting[-1] != "_":
                 waiting.pop()
-            return [_part(token, "STEM").update(value=RETURN_TIME)]
+            return [part(token, "STEM").update(value=RETURN_TIME)]
         if self._is_infinity(token):
-            return [_part(token, "INFINITY")]
+            return [part(token, "INFINITY")]
         if token == "Pr" or token.startswith("Pr_"):
-            token = _part(token, "NAME", 1).update(value="P" + token[2:])
+            token = part(token, "NAME", 1).update(value="P" + token[2:])
         if token == "lim" and not done:
-            return [_part(token, "_LIM")]
+            return [part(token, "_LIM")]
         if token == "in" and following == "LBRACE":
             if len(done) > 1 and done[-1].type == "_NOT":
-                return [_part(done.pop(), "IN")]
-            return [_part(token, "IN")]
+                return [part(done.pop(), "IN")]
+            return [part(token, "IN")]
         if following == "UNDERSCORE":
-            return [_part(token, "OPERATOR" if token in MEANS else "STEM")]
+            return [part(token, "OPERATOR" if token in MEANS else "STEM")]
         is_applied = following in _OPENING or (following == "LBRACE" and token[0] == "P")
         if is_applied and self._is_operator(token):
-            return [_part(token, "OPERATOR")]
+            return [part(token, "OPERATOR")]
         return self._with_raised_plus(self._subscripted(token, is_applied), waiting)
 
     def _with_raised_plus(self, parts: list[Token], waiting: list[Token]) -> list[Token]:
@@ -131,9 +124,9 @@ class _Reviser:
                 f"{(token.start_pos or 0) + 1} may be the parameter or {stem}_{{{token[below:]}}}; "
                 "write the braces, or rename the parameter with subs"
             )
-        bar = _part(token, "UNDERSCORE", len(stem), below).update(value="_")
-        word = _part(token, "NAME", below)
+        bar = part(token, "UNDERSCORE", len(stem), below).update(value="_")
+        word = part(token, "NAME", below)
         word = word.update(value=names.parts(str(token))[1])
         word = word.update("INFINITY") if self._is_infinity(word) else word
         rest = [word.update("NUMBER")] if word.isdigit() else self._subscripted(word, False)
-        return [_part(token, "OPERATOR" if is_mean else "STEM", 0, len(stem)), bar, *rest]
+        return [part(token, "OPERATOR" if is_mean else "STEM", 0, len(stem)), bar, *rest]

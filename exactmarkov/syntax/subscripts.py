@@ -13,13 +13,15 @@ from sympy import Basic, Expr, Symbol
 from exactmarkov.algebra import names, printing
 from exactmarkov.algebra.unspecified import Term, is_sequence, sequence_named
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.syntax.grammar import FUNCTIONS, quoted
+from exactmarkov.syntax.functions import FUNCTIONS
+from exactmarkov.syntax.grammar import quoted
+from exactmarkov.syntax.latex import in_plain_text
 from exactmarkov.syntax.parser import parse
 
 _STEM = r"(?:[A-Za-z]+|[^\W\d_])[0-9₀-₉]*"
 _SUBSCRIPTED = re.compile(rf"{_STEM}((?:_[A-Za-z0-9]+)+)")
 _APPLIED = re.compile(rf"({_STEM}(?:_[A-Za-z0-9]+)*)\s*[(\[{{]\s*(\w+)\s*[)\]}}]")
-_WORDS = {*FUNCTIONS, "if", "else", "for", "and", "or", "not"}
+_WORDS = {*FUNCTIONS, "if", "else", "for", "and", "or", "not", "otherwise"}
 #: The letters that are an index wherever they are the subscript of a known sequence.
 _INDICES = (*names.STATE_NAMES, "m", names.STATE_NAME)
 
@@ -93,7 +95,7 @@ def refuse_sequences(
             value = " ".join(sorted(symbol.name for symbol in value.free_symbols))
         if not isinstance(value, str):
             continue
-        for match in _SUBSCRIPTED.finditer(value):
+        for match in _SUBSCRIPTED.finditer(in_plain_text(value)):
             used = [part for part in match[1].split("_")[1:] if part in indices]
             if used and names.parts(match[0]) not in old:
                 raise _sequence(match[0], used[0])
@@ -109,7 +111,7 @@ def refuse_functions(text: str, variables: Collection[str]) -> None:
     Traceback (most recent call last):
     exactmarkov.errors.InvalidModelError: 'X(t)' may be a product or a function of t; ...
     """
-    for match in _APPLIED.finditer(text):
+    for match in _APPLIED.finditer(in_plain_text(text)):
         name, argument = match.groups()
         varies = any(names.symbol(word).name in variables for word in (name, argument))
         if varies and name.lower() not in _WORDS:

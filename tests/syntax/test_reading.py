@@ -74,7 +74,7 @@ def test_a_float_quotient_is_its_fraction(a, b):
         ("1/2λ", "ambiguous"),
         ("e^-λt", "ambiguous"),
         ("0,5", "point"),
-        ("1 1/2", "operator"),
+        ("1 1/2 + p", "operator"),
         ("k % 2", "mod"),
         ("p+", "ends too soon"),
         ("", "empty"),

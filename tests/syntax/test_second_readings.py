@@ -26,7 +26,7 @@ lam, mu, rho, k, n, p, x1, day = sp.symbols("lamda mu rho k n p x1 day")
         ("2 per hour; 3/day; 10 min; 5ms; 0.3 approx; 1/3 per year; 2 calls an hour", "unit"),
         ("NA; N/A; n/a; n.a.; None; null", "missing"),
         ("Inf; Infinity", "infinity"),
-        ("log k; sin^2(x); sin²(x); exp{-λ}; Sqrt[2]; sqrt2; ln2; ln 2", "round brackets"),
+        ("log 2k; ln 2/3; cos k π; sin^2(x); sin²(x); sqrt2; ln2", "round brackets"),
         ("k % n; k%N; 7 % n; k % (n + 1)", "mod"),
         ("1/3%; √λμ", "ambiguous"),
         ("min(k, 0,5); max(1,5k, 2)", "decimal comma"),

@@ -107,6 +107,11 @@ class TexPrinter(Arrangement, LatexPrinter):  # type: ignore[misc]
         start, count = map(self._print, expr.args)
         return rf"\left({start}\right)_{{{count}}}" + (f"^{{{exp}}}" if exp else "")
 
+    def _print_hyper(self, expr: Expr, exp: str | None = None) -> str:
+        lists = (", ".join(map(self._print, x)) for x in (expr.ap, expr.bq, [expr.argument]))
+        name = f"{{}}_{{{len(expr.ap)}}}F_{{{len(expr.bq)}}}"
+        return name + self._bracketed("; ".join(lists)) + (f"^{{{exp}}}" if exp else "")
+
     def _print_harmonic(self, expr: Expr) -> str:
         count, *order = map(self._print, expr.args)
         return f"H_{{{count}}}" + "".join(f"^{{({s})}}" for s in order)

@@ -131,7 +131,9 @@ class TextPrinter(Arrangement, StrPrinter):  # type: ignore[misc]
 
     def _print_Function(self, expr: Expr) -> str:
         name = type(expr).__name__
-        return f"{_SHORT.get(name, name)}({self.stringify(expr.args, ', ')})"
+        if name in _SHORT and not (name == "harmonic" and self.letters.is_taken("H")):
+            name = _SHORT[name]
+        return f"{name}({self.stringify(expr.args, ', ')})"
 
     _print_Min = _print_Max = _print_Function
 

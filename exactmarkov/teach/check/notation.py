@@ -37,7 +37,7 @@ def split(text: str, separator: str = r"[,;\n]") -> list[str]:
     >>> split("min(k, 2), 3")
     ['min(k, 2)', '3']
     """
-    limits.require(len(text), 20 * limits.TEXT_LENGTH, "the length of an answer")
+    limits.require(len(text), limits.ANSWER_LENGTH, "the length of an answer")
     parts, depth, start = [], 0, 0
     for match in re.finditer(rf"[(\[{{]|[)\]}}]|(?P<cut>{separator})", text):
         if match["cut"] is None:

@@ -30,8 +30,8 @@ from exactmarkov.model.paths.variables import (
     variable,
     variables_in,
 )
+from exactmarkov.syntax.builder import RELATION_SPELLINGS
 from exactmarkov.syntax.grammar import Tree
-from exactmarkov.syntax.parser import RELATION_SPELLINGS
 
 if TYPE_CHECKING:
     from lark import Token

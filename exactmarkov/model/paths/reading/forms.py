@@ -10,8 +10,9 @@ from sympy import Expr
 
 from exactmarkov.algebra import names
 from exactmarkov.model.paths.ranges import along
+from exactmarkov.syntax.builder import RELATION_SPELLINGS
 from exactmarkov.syntax.grammar import Tree, quoted
-from exactmarkov.syntax.parser import RELATION_SPELLINGS
+from exactmarkov.syntax.notations import PRODUCTS
 
 if TYPE_CHECKING:
     from lark import Token
@@ -28,6 +29,12 @@ class FormBuilder(MomentBuilder):
         if (name := head[:-1].strip().lower()) not in ("max", "min"):
             raise self.refuse(f"{name} takes no range")
         return self._random(self._form, name, *form.children)
+
+    def _series(self, sign: Token, span: Tree, top: Tree | None, body: Tree) -> Any:
+        """Read Σ_{k=0}^{n} Y as sum(Y for 0 <= k <= n)."""
+        if sign in PRODUCTS or span.data == "roots" or not self._is_asked:
+            raise self.refuse(f"in a question, {sign} can only be a sum along the path, in a mean")
+        return self._random(self._form, "sum", body, self.range_of(span, top))
 
     def _form(self, name: str, body: Tree, tests: Tree) -> Any:
         """Build a sum, a count, an extreme or a quantifier."""

@@ -20,7 +20,7 @@ from exactmarkov.model.paths.variables import (
 )
 from exactmarkov.model.states import Place
 from exactmarkov.syntax.grammar import Tree, quoted
-from exactmarkov.syntax.parser import Builder
+from exactmarkov.syntax.notations import NotationBuilder
 from exactmarkov.syntax.reader import Reader
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 CONDITIONS = ("comparison", "among", "all", "either", "negation")
 
 
-class FormulaBuilder(Builder):
+class FormulaBuilder(NotationBuilder):
     """Builds formulas in variables, events as `Truth`s, and a state at a time as a `Value`."""
 
     def __init__(self, source: str, model: Description, region: Region) -> None:
@@ -100,7 +100,9 @@ class FormulaBuilder(Builder):
     def _negation(self, part: Tree) -> Truth:
         return ~self.truth(part)
 
-    def _piecewise(self, value: Tree, condition: Tree, otherwise: Tree) -> Expr:
+    def _piecewise(self, value: Tree, condition: Tree, otherwise: Tree | None) -> Expr:
+        if otherwise is None:
+            raise self.refuse("an if needs its else")
         yes, no = self.truth(condition)
         return yes * self.formula(value) + no * self.formula(otherwise)
 

@@ -27,6 +27,7 @@ from exactmarkov.model.paths.variables import (
     variables_in,
 )
 from exactmarkov.syntax.grammar import Tree, quoted
+from exactmarkov.syntax.latex import in_plain_text
 from exactmarkov.syntax.sentences import (
     ALONG,
     FIRST_TIME,
@@ -47,7 +48,7 @@ def read_sentence(model: Description, given: object, region: Region) -> tuple[Pa
     """Read a question, and declare its symbols."""
     if not isinstance(given, str):
         raise InvalidModelError(f"give the question as text, such as {_example(model)!r}")
-    builder = _SentenceBuilder(given, model, region)
+    builder = _SentenceBuilder(in_plain_text(given, letters_apart=False), model, region)
     try:
         return builder.sentence(), builder.region
     except InvalidModelError as error:
