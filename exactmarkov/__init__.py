@@ -4,8 +4,6 @@
 π = (S: 2/3, R: 1/3)
 """
 
-from typing import TYPE_CHECKING
-
 # SymPy loads this with its first sum, which from deep in our imports takes five times as long.
 import sympy.tensor.tensor  # noqa: F401
 
@@ -14,6 +12,7 @@ from exactmarkov.api.branching import BranchingProcess
 from exactmarkov.api.models import MarkovChain, MarkovProcess, patterns
 from exactmarkov.api.network import Network, closed_network, jackson
 from exactmarkov.api.queue import Queue, moments, queue
+from exactmarkov.api.reading import read
 from exactmarkov.api.semi_markov import SemiMarkovProcess
 from exactmarkov.errors import (
     InvalidModelError,
@@ -40,9 +39,6 @@ from exactmarkov.results.spectrum import Spectrum
 from exactmarkov.solve.simulation import SamplePath
 from exactmarkov.teach.check.verdict import Verdict
 from exactmarkov.teach.explain.derivation import Derivation
-
-if TYPE_CHECKING:
-    from exactmarkov.io.files import read
 
 __all__ = [
     "BranchingProcess",
@@ -84,16 +80,3 @@ __all__ = [
     "read",
     "text",
 ]
-
-
-def __getattr__(name: str) -> object:
-    """Load the readers of files on first use, for a quick start."""
-    if name != "read":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from exactmarkov.io.files import read
-
-    return read
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -4,6 +4,10 @@ from exactmarkov.errors import TooLargeError
 
 TEXT_LENGTH = 100_000  # characters in one formula
 ANSWER_LENGTH = 2_000_000  # characters in an answer to check
+FILE_BYTES = 5_000_000  # of a file, or characters of a table that is given as text
+WORKBOOK_BYTES = 20_000_000  # of a workbook, unpacked
+WORKBOOK_CELLS = 2_000_000  # of a workbook, with the empty ones before the last
+OBSERVATIONS = 10_000_000  # states in an observed sequence
 NESTING = 60  # levels of brackets and operators in one formula
 NUMBER_BITS = 2_000_000  # size of one number, in the input or in a power of a matrix
 ROOT_BITS = 4_000  # size of a number whose root is taken; SymPy looks for its factors

@@ -102,6 +102,11 @@ def _digits(value: Decimal) -> int:
     return len("".join(map(str, value.as_tuple().digits)).strip("0"))
 
 
+def is_long(value: Decimal) -> bool:
+    """Say whether a decimal has all the digits that a float keeps."""
+    return _digits(value) >= _FLOAT_DIGITS
+
+
 def _simple_fractions(value: Decimal, bound: int) -> Iterator[Fraction]:
     """Yield the nearest a/b with a·b and b² within a bound; then the same times a power of ten."""
     exact = Fraction(value)

@@ -25,6 +25,7 @@ from exactmarkov.results.conditional import Renamable
 from exactmarkov.results.formula import Formula
 from exactmarkov.results.public import Reasoned, plain, published
 from exactmarkov.solve.engine import ask
+from exactmarkov.solve.misnomers import way_on
 from exactmarkov.solve.question import Question
 from exactmarkov.solve.widest import widest
 from exactmarkov.syntax.reader import Reader
@@ -107,6 +108,12 @@ class Model(Shown, Renamable, Generic[D]):
         public = object.__new__(cls)
         object.__setattr__(public, "_model", model)
         return public
+
+    if not TYPE_CHECKING:  # so that a type checker still finds a wrong name
+
+        def __getattr__(self, name: str) -> object:
+            hint = "" if name.startswith("_") else way_on(name, dir(self))
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}{hint}")
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("a model is immutable; subs and assuming give new ones")

@@ -10,16 +10,27 @@ import sympy as sp
 from exactmarkov.api.base import Model
 from exactmarkov.api.summary import summary
 from exactmarkov.document.shown import Style
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.io.contents import Hints, listed
 from exactmarkov.model.birth_death import read_birth_death
 from exactmarkov.model.description import Description
 from exactmarkov.model.events import is_steady
+from exactmarkov.model.finite import Annotations, Finite
 from exactmarkov.model.from_rules import from_rules
 from exactmarkov.model.rules import read_rules
-from exactmarkov.model.tables import from_table
+from exactmarkov.model.tables import from_table, read_flag
 from exactmarkov.results.public import plain
 from exactmarkov.solve.questions.derived import CanonicalForm, Censored, Lumped, Reversed, Truncated
 from exactmarkov.solve.questions.longrun import Stationary
 from exactmarkov.solve.questions.structure import TheMatrix
+
+
+def _written(text: str, hints: Hints) -> Description:
+    from exactmarkov.io.files import from_text  # on first use, for a quick start
+
+    if not isinstance(model := from_text(text, hints).model, Description):
+        raise InvalidModelError("this text is of another sort of model; open it with read")
+    return model
 
 
 class Markov(Model[Description]):
@@ -33,11 +44,17 @@ class Markov(Model[Description]):
         states: Iterable[Hashable] | None = None,
         *,
         columns: bool = False,
+        normalize: bool = False,
         assume: object = None,
     ) -> None:
-        object.__setattr__(
-            self, "_model", from_table(matrix, states, columns, self._discrete, assume)
-        )
+        columns, normalize = read_flag(columns, "columns"), read_flag(normalize, "normalize")
+        if isinstance(matrix, str):
+            kind = "chain" if self._discrete else "process"
+            hints = Hints(kind, listed(assume), columns, normalize, states=states)
+            model = _written(matrix, hints)
+        else:
+            model = from_table(matrix, states, columns, self._discrete, assume, normalize)
+        object.__setattr__(self, "_model", model)
 
     @classmethod
     def birth_death(
@@ -105,6 +122,48 @@ class Markov(Model[Description]):
         [[4/5, 1/5], [2/5, 3/5]]
         """
         return self._answer(TheMatrix)
+
+    @property
+    def _annotations(self) -> Annotations:
+        return self._model.annotations if isinstance(self._model, Finite) else Annotations()
+
+    @property
+    def initial(self) -> Hashable:
+        """The start of a PRISM model or of `patterns`, from which `ask` starts; else None.
+
+        Examples
+        --------
+        >>> patterns("HT", ["HH"]).initial
+        ''
+        """
+        if len(starts := self._annotations.starts) > 1:
+            raise InvalidModelError(
+                f"the model has several initial states: all {len(starts):,}; "
+                "name a start, or leave it out for the answer from each"
+            )
+        return next(iter(starts), None)
+
+    @property
+    def labels(self) -> dict[str, frozenset[Hashable]]:
+        """The sets of states that a PRISM model names, each of which serves as a target.
+
+        Examples
+        --------
+        >>> MarkovChain([[1]]).labels
+        {}
+        """
+        return dict(self._annotations.sets)
+
+    @property
+    def rewards(self) -> dict[str, dict[Hashable, sp.Expr]]:
+        """The rewards that a PRISM model names. A move's counts at the state that it leaves.
+
+        Examples
+        --------
+        >>> MarkovChain([[1]]).rewards
+        {}
+        """
+        return {name: type(x)(x) for name, x in self._annotations.rewards.items()}
 
     def truncated(self, last: object) -> Self:
         """Keep the states up to `last`, and drop the moves beyond.

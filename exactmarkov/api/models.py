@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any, Self
 
 from exactmarkov.api.base import DERIVED
@@ -13,6 +13,7 @@ from exactmarkov.api.structure import Structure
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description
 from exactmarkov.model.metropolis import metropolis
+from exactmarkov.model.observed import from_sequence
 from exactmarkov.model.parametric import Family
 from exactmarkov.model.patterns import watching
 from exactmarkov.model.walks import random_walk
@@ -31,7 +32,8 @@ class MarkovChain(Structure, Evolution, Hitting, Drawing):
 
     `matrix` is P, with rows as "from" (nested lists, a SymPy matrix, a NumPy or SciPy array or a
     pandas frame), or the edges: `{(a, b): p}`, `{a: {b: p}}` or a networkx graph. With edges, the
-    probability that is left over is a self-loop.
+    probability that is left over is a self-loop. It may also be any text that `read` takes.
+    `normalize` divides each row by its sum, and makes a row of zeros absorbing.
 
     Examples
     --------
@@ -56,6 +58,19 @@ class MarkovChain(Structure, Evolution, Hitting, Drawing):
         return cls._of(random_walk(graph, assume))
 
     @classmethod
+    def from_sequence(cls, states: Iterable[Hashable]) -> Self:
+        """Build the chain of the observed frequencies, with its states in order of first mention.
+
+        A state that is seen only at the end is absorbing.
+
+        Examples
+        --------
+        >>> MarkovChain.from_sequence("aababbaab").matrix.tolist()
+        [[2/5, 3/5], [2/3, 1/3]]
+        """
+        return cls._of(from_sequence(states))
+
+    @classmethod
     def metropolis(cls, weights: object, proposal: MarkovChain, *, assume: object = None) -> Self:
         """Build the Metropolis–Hastings chain, whose steady state is in proportion to the weights.
 
@@ -75,6 +90,7 @@ class MarkovProcess(Structure, Evolution, Hitting, Drawing):
     """A Markov process in continuous time.
 
     `matrix` is the generator Q, or the rates as edges, in any form that `MarkovChain` takes.
+    `normalize` works the diagonal out from the other rates.
 
     Examples
     --------

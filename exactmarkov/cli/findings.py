@@ -7,9 +7,9 @@ from sympy import Expr
 
 from exactmarkov.algebra.printing import label
 from exactmarkov.api.models import MarkovChain, MarkovProcess
+from exactmarkov.api.reading import AnyModel
 from exactmarkov.cli.subject import moving
 from exactmarkov.errors import MarkovError, NotUniqueError
-from exactmarkov.io.contents import AnyModel
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.model.queue import Station
 from exactmarkov.results.classification import TRANSIENT, Classification

@@ -6,9 +6,11 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from exactmarkov.algebra.printing import label as spelled
+from exactmarkov.api.models import MarkovChain, MarkovProcess
+from exactmarkov.api.reading import AnyModel
 from exactmarkov.cli.subject import moving
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.io.contents import AnyModel, label
+from exactmarkov.io.contents import label
 from exactmarkov.solve.arguments import REQUIRED, Kind
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.question import Question, questions_of
@@ -88,6 +90,21 @@ _READERS: dict[Kind, Callable[[_Words, str], object]] = {
 }
 
 
+def _named(model: AnyModel, kind: Kind, word: str) -> object:
+    """Return the reward, the set or the start that a PRISM model has under a name, if any."""
+    if not isinstance(model, MarkovChain | MarkovProcess) or not model.labels:
+        return None
+    if kind is Kind.START:
+        return model.initial if word == "init" else None
+    if kind is Kind.REWARD:
+        return model.rewards.get(word)
+    return (
+        set(model.labels[word])
+        if kind in (Kind.STATES, Kind.END) and word in model.labels
+        else None
+    )
+
+
 def calls(model: AnyModel) -> dict[str, Call]:
     """Return a model's questions by name, without arguments; a queue has its process's too."""
     return {
@@ -118,7 +135,9 @@ def read_call(words: Sequence[str], allowed: Mapping[str, Call]) -> Call:
     given = _by_name(rest, call.kind)
     reader = _Words(call.model._model.space.labels)
     for name, kind, _ in call.kind.arguments:
-        if name in given and kind in _READERS:
+        if name in given and (named := _named(call.model, kind, given[name])) is not None:
+            given[name] = named
+        elif name in given and kind in _READERS:
             given[name] = _READERS[kind](reader, given[name])
     return call._replace(arguments=given)
 

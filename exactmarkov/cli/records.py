@@ -8,10 +8,10 @@ import sympy as sp
 
 from exactmarkov.algebra.certified.enclosure import to_float
 from exactmarkov.algebra.printing import label, latex, text
+from exactmarkov.api.reading import AnyModel
 from exactmarkov.cli.subject import Subject, moving
 from exactmarkov.document.shown import Shown
 from exactmarkov.errors import MarkovError
-from exactmarkov.io.contents import AnyModel
 from exactmarkov.model.parametric import Family
 from exactmarkov.results.classification import Classification, ClassificationCase
 from exactmarkov.results.listed import Listed

@@ -11,9 +11,10 @@ from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.api.models import MarkovChain, MarkovProcess
 from exactmarkov.api.queue import Queue
+from exactmarkov.api.reading import AnyModel, public_model
 from exactmarkov.document.blocks import Paragraph, say
 from exactmarkov.errors import InvalidModelError, UndefinedError
-from exactmarkov.io.contents import AnyModel, ModelFile
+from exactmarkov.io.contents import ModelFile
 from exactmarkov.model.domain import read_values
 from exactmarkov.results.formula import Formula
 from exactmarkov.syntax.reader import Reader
@@ -44,9 +45,10 @@ class Subject(NamedTuple):
 
 def subject(file: ModelFile, settings: Mapping[str, str]) -> Subject:
     """Put values in a file's model, and bring in each new name that still has a parameter."""
-    domain = file.model._model.domain
+    domain = file.model.domain
     values = read_values(domain, None, settings)
-    model = file.model.subs(values) if values else file.model
+    model = public_model(file.model)
+    model = model.subs(values) if values else model
     reader = Reader(domain.symbols)
     names: dict[Symbol, Expr] = {}
     used: dict[Symbol, Expr] = {}

@@ -1,22 +1,16 @@
 """What a file holds, whatever its format, and what the caller says beside it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from exactmarkov.api.branching import BranchingProcess
-from exactmarkov.api.models import MarkovChain, MarkovProcess
-from exactmarkov.api.network import Network
-from exactmarkov.api.queue import Queue
-from exactmarkov.api.semi_markov import SemiMarkovProcess
-
-AnyModel = MarkovChain | MarkovProcess | Queue | Network | BranchingProcess | SemiMarkovProcess
+from exactmarkov.model.parametric import Parametric
 
 
 class ModelFile(NamedTuple):
     """A model, and how its file asks for it to be shown."""
 
-    model: AnyModel
+    model: Parametric
     title: str = ""
     in_terms_of: Mapping[str, Any] | None = None
 
@@ -27,7 +21,11 @@ class Hints(NamedTuple):
     kind: str | None = None
     assume: Sequence[object] = ()
     columns: bool = False
+    normalize: bool = False
     encoding: str | None = None
+    sheet: str | None = None
+    constants: Mapping[Any, object] | None = None
+    states: Iterable[Hashable] | None = None
 
 
 def listed(value: object) -> list[Any]:
@@ -48,6 +46,8 @@ def label(name: Any) -> Any:
     if not isinstance(name, str):
         return name
     name = " ".join(name.split())
+    if name == "“”":  # as the empty word prints
+        return ""
     if re.fullmatch(r"0|[-−]?[1-9][0-9]{0,17}", name):
         return int(name.replace("−", "-"))
     if re.fullmatch(r"\([^()]*,[^()]*\)", name):

@@ -8,20 +8,31 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
+import sympy as sp
+
 from exactmarkov.algebra.numbers import printed_float, read_decimal
-from exactmarkov.api.branching import BranchingProcess
-from exactmarkov.api.models import MarkovChain, MarkovProcess
-from exactmarkov.api.network import closed_network, jackson
-from exactmarkov.api.queue import moments, queue
-from exactmarkov.api.semi_markov import SemiMarkovProcess
-from exactmarkov.errors import InvalidModelError
-from exactmarkov.io import kinds, spelling
-from exactmarkov.io.contents import AnyModel, Hints, ModelFile, label, listed
-from exactmarkov.io.kinds import ModelClass
-from exactmarkov.model.durations import named_duration
-from exactmarkov.model.tables import EDGES_HAVE_NO_COLUMNS
+from exactmarkov.errors import InvalidModelError, Remedy
+from exactmarkov.io import kinds
+from exactmarkov.io.contents import Hints, ModelFile, label, listed
+from exactmarkov.io.tables import spelling
+from exactmarkov.model.birth_death import read_birth_death
+from exactmarkov.model.branching import read_branching
+from exactmarkov.model.description import Description
+from exactmarkov.model.durations import by_moments, named_duration
+from exactmarkov.model.from_rules import from_rules
+from exactmarkov.model.kendall import read_queue
+from exactmarkov.model.metropolis import metropolis
+from exactmarkov.model.network import read_network
+from exactmarkov.model.parametric import Parametric
+from exactmarkov.model.rules import read_rules
+from exactmarkov.model.semi_markov import read_semi_markov
+from exactmarkov.model.tables import EDGES_HAVE_NO_COLUMNS, from_table
+from exactmarkov.solve.general import with_holding_rates
 
 FORMAT = 1
+_KEY = re.compile(
+    r"""^[ \t]*(?!sep=)([\w-]+|"[^"\n]*")[ \t]*=[ \t]*(["']|(?=[\[{]))""", re.MULTILINE
+)
 
 
 def _checked(table: Any, name: str, allowed: set[str]) -> dict[str, Any]:
@@ -67,11 +78,12 @@ def _states(data: dict[str, Any]) -> list[Any] | None:
     return list(map(label, states)) or None
 
 
-def _matrix(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
-    return kind(data["matrix"], _states(data), columns=data["columns"], assume=data["assume"])
+def _matrix(discrete: bool, data: dict[str, Any]) -> Parametric:
+    options = data["columns"], discrete, data["assume"], data["normalize"]
+    return from_table(data["matrix"], _states(data), *options)
 
 
-def _edges(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
+def _edges(discrete: bool, data: dict[str, Any]) -> Parametric:
     edges: dict[tuple[Any, Any], Any] = {}
     if not isinstance(data["edges"], dict):
         raise InvalidModelError('edges must be a table; under [edges], write "a -> b" = 0.2')
@@ -93,35 +105,35 @@ def _edges(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
             edges[label(a), label(b)] = entry
     if "states" not in data and (pair := spelling.lookalikes(edges)):
         raise InvalidModelError(f"{spelling.nearly(*pair)}, or list both in states")
-    return kind(edges, _states(data), assume=data["assume"])
+    return from_table(edges, _states(data), False, discrete, data["assume"], data["normalize"])
 
 
-def _birth_death(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
+def _birth_death(discrete: bool, data: dict[str, Any]) -> Parametric:
     table = _checked(data["birth_death"], "[birth_death]", {"up", "down", "capacity", "state"})
     if missing := {"up", "down"} - table.keys():
         raise InvalidModelError(
             f"[birth_death] needs {min(missing)}; write 0 if there is no such move"
         )
-    return kind.birth_death(
-        **{key: _by_state(value) for key, value in table.items()}, assume=data["assume"]
-    )
+    up, down = _by_state(table["up"]), _by_state(table["down"])
+    capacity = table.get("capacity", sp.oo)
+    return read_birth_death(up, down, capacity, table.get("state"), discrete, data["assume"])
 
 
-def _rules(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
+def _rules(discrete: bool, data: dict[str, Any]) -> Parametric:
     if not isinstance(data["rules"], dict):
         raise InvalidModelError('rules must be a table; under [rules], write "k -> k + 1" = "λ"')
-    return kind.from_rules(
-        data["rules"], data.get("where"), label(data.get("start")), assume=data["assume"]
-    )
+    rules, premises = read_rules(data["rules"], data.get("where"), data["assume"])
+    return from_rules(rules, label(data.get("start")), discrete, premises)
 
 
-def _queue(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
+def _queue(discrete: bool, data: dict[str, Any]) -> Parametric:
     table = _checked(data["queue"], "[queue]", {"notation", "arrival", "service", "patience"})
-    notation = table.pop("notation", "")
-    return queue(notation, **{key: _time(x) for key, x in table.items()}, assume=data["assume"])
+    defaults = {"arrival": "λ", "service": "μ", "patience": None}
+    arrival, service, patience = (_time(table.get(key, x)) for key, x in defaults.items())
+    return read_queue(table.get("notation", ""), arrival, service, patience, data["assume"])
 
 
-_MOMENTS = {"mean", "variance", "second", "third"}
+_MOMENTS = ("mean", "variance", "second", "third")
 
 
 def _is_moments(value: Any) -> bool:
@@ -137,7 +149,7 @@ def _time(value: Any) -> Any:
     if not isinstance(value, dict) or _is_by_number(value):
         return _by_state(value)
     if _is_moments(value):
-        return moments(**_checked(value, "a table of moments", _MOMENTS))
+        return by_moments(*map(_checked(value, "a table of moments", set(_MOMENTS)).get, _MOMENTS))
     if len(value) != 1:
         raise InvalidModelError(
             'write a law of time as { Uniform = [0, "b"] } or as { mean = 2, variance = "v" }'
@@ -159,23 +171,22 @@ def _by_pair(value: Any) -> Any:
     return found
 
 
-def _network(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
+def _network(discrete: bool, data: dict[str, Any]) -> Parametric:
     table = _checked(data["network"], "[network]", {"arrivals", "services", "routing", "customers"})
     if ("arrivals" in table) == ("customers" in table):
         raise InvalidModelError("[network] needs either arrivals, if it is open, or customers")
     nodes = _by_state(table.get("services")), _by_pair(table.get("routing", {}))
-    if "customers" in table:
-        return closed_network(*nodes, table["customers"], assume=data["assume"])
-    return jackson(_by_state(table["arrivals"]), *nodes, assume=data["assume"])
+    arrivals = _by_state(table.get("arrivals", {}))
+    return read_network(arrivals, *nodes, table.get("customers"), data["assume"])
 
 
-def _branching(kind: ModelClass, data: dict[str, Any]) -> AnyModel:
+def _branching(discrete: bool, data: dict[str, Any]) -> Parametric:
     table = _checked(data["branching"], "[branching]", {"offspring", "ancestors"})
     if "offspring" not in table:
         raise InvalidModelError('[branching] needs offspring, such as { 0 = "1/4", 2 = "3/4" }')
     given = table["offspring"]
     offspring = _time(given) if _is_moments(given) else _by_state(given)
-    return BranchingProcess(offspring, table.get("ancestors", 1), assume=data["assume"])
+    return read_branching(offspring, table.get("ancestors", 1), data["assume"])
 
 
 def _holding_times(value: Any) -> Any:
@@ -186,10 +197,10 @@ def _holding_times(value: Any) -> Any:
 
 
 #: The keys with which a chain is only a part of the model, and how the model is made from it.
-_FROM_CHAIN: dict[str, Callable[[MarkovChain, Any], AnyModel]] = {
-    "holding_rates": lambda chain, rates: MarkovProcess.from_embedded(chain, _by_state(rates)),
-    "holding_times": lambda chain, times: SemiMarkovProcess(chain, _holding_times(times)),
-    "metropolis": lambda chain, weights: MarkovChain.metropolis(_by_state(weights), chain),
+_FROM_CHAIN: dict[str, Callable[[Description, Any], Parametric]] = {
+    "holding_rates": lambda chain, rates: with_holding_rates(chain, _by_state(rates), None),
+    "holding_times": lambda chain, times: read_semi_markov(chain, _holding_times(times), None),
+    "metropolis": lambda chain, weights: metropolis(_by_state(weights), chain, None),
 }
 #: The kinds that keys imply.
 _IMPLIED = dict.fromkeys(["branching", "metropolis"], "chain") | dict.fromkeys(
@@ -198,16 +209,26 @@ _IMPLIED = dict.fromkeys(["branching", "metropolis"], "chain") | dict.fromkeys(
 
 
 #: For each way to give a model: its reader, and the other keys that go with it.
-_WAYS: dict[str, tuple[Callable[[ModelClass, dict[str, Any]], AnyModel], set[str]]] = {
-    "matrix": (_matrix, {"states", "columns", *_FROM_CHAIN}),
-    "edges": (_edges, {"states", *_FROM_CHAIN}),
+_WAYS: dict[str, tuple[Callable[[bool, dict[str, Any]], Parametric], set[str]]] = {
+    "matrix": (_matrix, {"states", "columns", "normalize", *_FROM_CHAIN}),
+    "edges": (_edges, {"states", "normalize", *_FROM_CHAIN}),
     "birth_death": (_birth_death, {*_FROM_CHAIN}),
     "rules": (_rules, {"where", "start", *_FROM_CHAIN}),
     "queue": (_queue, set()),
     "network": (_network, set()),
     "branching": (_branching, set()),
 }
+_FLAGS = ("columns", "normalize")
 _ALWAYS = {"format", "title", "kind", "assume", "in_terms_of"}
+
+
+def is_toml(text: str, suffix: str) -> bool:
+    """Say whether a file is TOML. In another text, P = [[1, 0], [0, 1]] names a matrix."""
+    if suffix in (".toml", ".tex", ".csv", ".tsv"):
+        return suffix == ".toml"
+    own = {*_ALWAYS, *_WAYS, "states"}
+    has_key = any(key[2] or key[1].lower() in own for key in _KEY.finditer(text))
+    return has_key or any(re.search(rf"(?im)^\s*\[{way}[\].]", text) for way in _WAYS)
 
 
 def _number(digits: str) -> float | Decimal:
@@ -215,16 +236,16 @@ def _number(digits: str) -> float | Decimal:
     return printed_float(written) or written
 
 
-def _kind(data: dict[str, Any], hints: Hints) -> ModelClass:
+def _is_chain(data: dict[str, Any], hints: Hints) -> bool:
     implied = next((kind for key, kind in _IMPLIED.items() if key in data), None)
-    if kind := kinds.stated(hints.kind, data.get("kind"), implied):
-        return kind
+    if (stated := kinds.is_chain(hints.kind, data.get("kind"), implied)) is not None:
+        return stated
     if "matrix" not in data:
         raise InvalidModelError(
             'the kind is missing; write kind = "chain" for probabilities, '
             'or kind = "process" for rates'
         )
-    return kinds.of_matrix([listed(row) for row in listed(data["matrix"])], data["columns"])
+    return kinds.has_chain_sums([listed(row) for row in listed(data["matrix"])], data["columns"])
 
 
 def _refuse_stray(value: Any, key: str) -> None:
@@ -235,10 +256,25 @@ def _refuse_stray(value: Any, key: str) -> None:
     elif isinstance(value, list):
         for inner in value:
             _refuse_stray(inner, key)
-    elif isinstance(value, bool | date | time) and key.lower() not in ("columns", "title"):
+    elif isinstance(value, bool | date | time) and key.lower() not in (*_FLAGS, "title"):
         raise InvalidModelError(
             f"{key} holds {value}, which is neither a number nor text in quotes"
         )
+
+
+def _add_hints(data: dict[str, Any], hints: Hints, keys: set[str]) -> None:
+    """Join what the caller says to what the file does, whose way of giving a model has some keys."""
+    data["assume"] = [*listed(data.get("assume")), *hints.assume]
+    for flag, is_set in zip(_FLAGS, (hints.columns, hints.normalize), strict=True):
+        if not isinstance(data.setdefault(flag, False), bool):
+            raise InvalidModelError(f"{flag} must be true or false, without quotes")
+        data[flag] |= is_set
+    if hints.columns and "columns" not in keys:
+        raise InvalidModelError(*EDGES_HAVE_NO_COLUMNS)
+    if hints.normalize and "normalize" not in keys:
+        raise InvalidModelError(Remedy("normalize", "--normalize"), " is for a matrix or edges")
+    if hints.states is not None:
+        raise InvalidModelError("a model in TOML has its own key for the states")
 
 
 def from_toml(text: str, hints: Hints) -> ModelFile:
@@ -261,21 +297,16 @@ def from_toml(text: str, hints: Hints) -> ModelFile:
     reader, keys = _WAYS[ways[0]]
     if unused := data.keys() - keys - _ALWAYS - set(ways):
         raise InvalidModelError(f"{min(unused)} does not go with {ways[0]}")
-    data["assume"] = [*listed(data.get("assume")), *hints.assume]
-    if not isinstance(data.setdefault("columns", False), bool):
-        raise InvalidModelError("columns must be true or false, without quotes")
-    if hints.columns and "matrix" not in data:
-        raise InvalidModelError(*EDGES_HAVE_NO_COLUMNS)
-    data["columns"] |= hints.columns
-    kind = _kind(data, hints)
+    _add_hints(data, hints, keys)
+    discrete = _is_chain(data, hints)
     if len(uses := [key for key in _FROM_CHAIN if key in data]) > 1:
         raise InvalidModelError(f"give {uses[0]} or {uses[1]}, not both")
     if uses:
-        chain = reader(MarkovChain, data)
-        assert isinstance(chain, MarkovChain)
+        chain = reader(True, data)
+        assert isinstance(chain, Description)
         model = _FROM_CHAIN[uses[0]](chain, data[uses[0]])
     else:
-        model = reader(kind, data)
+        model = reader(discrete, data)
     if not isinstance(data.get("in_terms_of", {}), dict):
         raise InvalidModelError('write new names as a table: in_terms_of = {rho = "λ/μ"}')
     return ModelFile(model, str(data.get("title", "")), data.get("in_terms_of"))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import Any, NamedTuple, Self
 
 import sympy as sp
 from flint import fmpq
@@ -18,7 +19,7 @@ from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.spelling.textbook import Writer, tidy
 from exactmarkov.algebra.substitution import substitute
 from exactmarkov.algebra.unspecified import numbered
-from exactmarkov.errors import UndecidedError
+from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.linear.collector import uncollected
 from exactmarkov.linear.system import Rows
 from exactmarkov.model import validation
@@ -75,12 +76,28 @@ class Generator:
         }
 
 
+class Annotations(NamedTuple):
+    """What comes with a model beside its moves: where it starts, and sets and rewards by name."""
+
+    starts: tuple[Hashable, ...] = ()
+    sets: Mapping[str, frozenset[Hashable]] = {}
+    rewards: Mapping[str, dict[Hashable, Expr]] = {}
+
+    def substituted(self, values: Values) -> Annotations:
+        """Put values in the place of the parameters of the rewards."""
+        rewards = {
+            name: type(reward)({state: substitute(x, values) for state, x in reward.items()})
+            for name, reward in self.rewards.items()
+        }
+        return self._replace(rewards=rewards)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Finite(Description, Labels):
     """Finitely many labelled states; `weights[i][j]` is positive, and absent for i = j."""
 
     weights: Weights
-    initial: Hashable = None  # the state from which `ask` starts by default, if there is one
+    annotations: Annotations = Annotations()
 
     @classmethod
     def validated(
@@ -114,7 +131,11 @@ class Finite(Description, Labels):
         outflow = generator.outflow() if discrete or written.diagonal else []
         if discrete and (plain := validation.with_plain_sums(weights, outflow, region)):
             return cls.validated(states, plain, discrete, premises, coordinates, written)
-        domain = validation.Listing(states, weights, outflow, discrete, written).domain(region)
+        try:
+            domain = validation.Listing(states, weights, outflow, discrete, written).domain(region)
+        except InvalidModelError as error:
+            error.args += (validation.named_constants([*symbolic, *written.diagonal.values()]),)
+            raise
         return model if domain is region else replace(model, domain=domain)
 
     @cached_property
@@ -164,7 +185,19 @@ class Finite(Description, Labels):
         new = {w: _decided(substitute(w, values), premises) for w in distinct}
         weights = [{j: new[w] for j, w in row.items()} for row in self.weights]
         model = Finite.validated(self.states, weights, self.discrete, premises, self.coordinates)
-        return model if self.initial is None else replace(model, initial=self.initial)
+        return model.annotated(self.annotations.substituted(values))
+
+    def annotated(self, annotations: Annotations) -> Finite:
+        """Return the model with a start and names. A symbol in a reward is a parameter too."""
+        if annotations == self.annotations:
+            return self
+        earned = {x for reward in annotations.rewards.values() for x in reward.values()}
+        domain = self.domain.declare(sp.Tuple(*earned).free_symbols)
+        return replace(self, annotations=annotations, domain=domain)
+
+    def derived(self, **changes: Any) -> Self:
+        """Return a model that is valid on this one's domain. Rewards hold only for these moves."""
+        return super().derived(**{"annotations": Annotations(self.annotations.starts)} | changes)
 
     def scaled(self, factor: object, discrete: bool, premises: Premises) -> Finite:
         """Return the model with the weights from each state multiplied by a function of it."""

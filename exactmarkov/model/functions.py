@@ -163,6 +163,10 @@ class StateFunction(NamedTuple):
         return substitute(self.rest, dict(zip(self.variables, point, strict=True)))
 
 
+class MeanReward(dict[Hashable, Expr]):
+    """A reward by state that stands for one by moves, and has only its mean in common with that."""
+
+
 def is_table(value: object) -> TypeGuard[Mapping[Hashable, object]]:
     """Say whether a value has one entry for each key, as a dict or a pandas Series has."""
     return hasattr(value, "items") and not isinstance(value, type)
@@ -303,7 +307,7 @@ def at_labels(expr: Basic, symbols: Sequence[Symbol], states: Sequence[Hashable]
         return [expr] * len(states)
     function, values = in_sympy(expr, symbols), []
     for state in states:
-        point = state if isinstance(state, tuple) and len(symbols) > 1 else (state,)
+        point = state if isinstance(state, tuple) else (state,)
         if len(point) != len(symbols) or not all(isinstance(x, Number | Expr) for x in point):
             raise InvalidModelError(
                 f"the state {label(state)} is not a number, so a formula in the state has no "

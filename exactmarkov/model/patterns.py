@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
@@ -16,7 +15,7 @@ from exactmarkov.algebra.signs import NONNEGATIVE, POSITIVE
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import require
 from exactmarkov.model.domain import Premises, read_premises
-from exactmarkov.model.finite import Finite
+from exactmarkov.model.finite import Annotations, Finite
 from exactmarkov.model.functions import is_table
 from exactmarkov.syntax.reader import Reader, collected, is_collection
 
@@ -38,7 +37,7 @@ def watching(letters: object, words: object, assume: object) -> Finite:
         if end != state and state not in wanted:
             row = weights[index[state]]
             row[index[end]] = row.get(index[end], 0) + chances[letter]
-    return replace(Finite.validated(states, weights, True, premises), initial="")
+    return Finite.validated(states, weights, True, premises).annotated(Annotations(starts=("",)))
 
 
 def _moves(

@@ -15,7 +15,8 @@ from exactmarkov.linear.collector import uncollected
 from exactmarkov.model.domain import Premises, read_premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import unknown_state
-from exactmarkov.model.validation import Written, has_decimals
+from exactmarkov.model.row_sums import in_proportion, mend_floats, refuse_totals
+from exactmarkov.model.validation import NORMALIZE, Written, has_decimals
 from exactmarkov.syntax.reader import Reader, collected, is_collection, is_hashable
 
 #: The attributes of a graph's edge that may hold its entry.
@@ -40,35 +41,60 @@ class Table(NamedTuple):
 
 @uncollected()
 def from_table(
-    data: Any, states: Iterable[Hashable] | None, columns: bool, discrete: bool, assume: object
+    data: Any,
+    states: Iterable[Hashable] | None,
+    columns: bool,
+    discrete: bool,
+    assume: object,
+    normalize: bool = False,
 ) -> Finite:
     """Read a matrix, a dict of edges or a graph."""
     _check_direction(data, columns)
-    table = _table(data, None if states is None else labels(states), discrete)
+    table = _table(data, None if states is None else labels(states), discrete, normalize)
     if columns:
         flipped: list[dict[int, Any]] = [{} for _ in table.rows]
         for i, row in enumerate(table.rows):
             for j, value in row.items():
                 flipped[j][i] = value
         table = Table(table.states, flipped)
+    return table_model(table, discrete, assume, normalize)
+
+
+def table_model(
+    table: Table,
+    discrete: bool,
+    assume: object,
+    normalize: bool = False,
+    coordinates: tuple[sp.Symbol, ...] = (),
+) -> Finite:
+    """Read the entries. To `normalize` is to divide rows by their sums, or to redo Q's diagonal."""
     weights, premises, decimals = read_entries(table, assume)
+    if normalize and discrete:
+        refuse_totals(table.states, weights)
+        weights, premises = in_proportion(table.states, weights, premises)
+    elif decimals:
+        mend_floats(weights, table.rows, discrete)
     diagonal = {i: row.pop(i) for i, row in enumerate(weights) if i in row}
-    return Finite.validated(
-        table.states, weights, discrete, premises, written=Written(diagonal, decimals)
-    )
+    written = Written({} if normalize else diagonal, decimals and not normalize, is_table=True)
+    return Finite.validated(table.states, weights, discrete, premises, coordinates, written)
+
+
+def read_flag(value: object, name: str) -> bool:
+    """Read an option that is true or false."""
+    if not is_hashable(value) or value not in (True, False, None):
+        raise InvalidModelError(f"{name} is True or False, not {mentioned(value)}")
+    return bool(value)
 
 
 def _check_direction(data: Any, columns: bool) -> None:
     """Refuse data that says for itself which end is "from", if `columns` says otherwise."""
-    if not is_hashable(columns) or columns not in (True, False, None):
-        raise InvalidModelError(f"columns is True or False, not {mentioned(columns)}")
     if _is_frame(data):
         start, end = (data.columns, data.index) if columns else (data.index, data.columns)
         if str(start.name).lower() == "to" or str(end.name).lower() == "from":
             raise InvalidModelError(
                 f"the frame's rows are named {data.index.name!r} and its columns "
                 f"{data.columns.name!r}; ",
-                OTHER_WAY_ROUND[bool(columns)],
+                OTHER_WAY_ROUND[columns],
             )
     elif columns and not hasattr(data, "tocoo"):
         pairs = isinstance(data, Mapping) and not _is_nested(data)
@@ -132,11 +158,11 @@ def _is_nested(data: Mapping[Any, Any]) -> bool:
     return isinstance(next(iter(data.values()), None), Mapping)
 
 
-def _table(data: Any, states: list[Hashable] | None, discrete: bool) -> Table:
+def _table(data: Any, states: list[Hashable] | None, discrete: bool, normalize: bool) -> Table:
     if hasattr(data, "is_directed"):
         return from_graph(data, states, ("weight", "probability" if discrete else "rate"))
     if _is_frame(data):
-        return _from_frame(data, states)
+        return _from_frame(data, states, normalize)
     if hasattr(data, "tocoo") and data.ndim == 2:
         return _from_sparse(data.tocoo(), states)
     if isinstance(data, Mapping):
@@ -149,13 +175,19 @@ def _table(data: Any, states: list[Hashable] | None, discrete: bool) -> Table:
             "give a square matrix as a list of rows, "
             "or the edges as a dict such as {('a', 'b'): 0.2}"
         )
+    width = max(map(len, rows), default=0) if normalize else 0
+    size = max(len(rows), width)  # the last columns may have no rows
     for i, row in enumerate(rows):
-        if len(row) != len(rows):
+        if len(row) != size:
+            is_wide = len(row) > size and len(set(map(len, rows))) == 1
             raise InvalidModelError(
                 f"the matrix has {len(rows)} rows, but row {i + 1} has {len(row)} entries; "
-                "it must be square"
+                "it must be square",
+                *(("; if the last states are absorbing, ", NORMALIZE) if is_wide else ()),
             )
-    return _square(rows, len(rows), len(rows), states)
+        if normalize and discrete and row[i] is ...:
+            raise InvalidModelError("... stands for what is left of 1, so it cannot be normalized")
+    return _square(rows, size, size, states)
 
 
 def is_row(value: Any) -> bool:
@@ -203,7 +235,7 @@ def _is_unlabelled(axis: Any, other: Any) -> bool:
     return set(map(str, places)).isdisjoint(map(str, other))
 
 
-def _frame_labels(frame: Any) -> tuple[list[Hashable], list[Hashable]]:
+def _frame_labels(frame: Any, normalize: bool) -> tuple[list[Hashable], list[Hashable]]:
     """Return the state of each row and of each column."""
     index, columns = labels(frame.index), labels(frame.columns)
     if set(columns) == set(index):
@@ -216,27 +248,37 @@ def _frame_labels(frame: Any) -> tuple[list[Hashable], list[Hashable]]:
     if _is_unlabelled(frame.columns, frame.index):
         return index, index
     shared = set(map(str, columns)) & set(spelled)
+    is_partial = len(shared) == min(len(index), len(columns)) and len(spelled) == len(index)
+    if is_partial and normalize:
+        return index, [spelled.get(str(name), name) for name in columns]
     odd = next((state for state in [*index, *columns] if str(state) not in shared), index[0])
     raise InvalidModelError(
         f"the frame has {mentioned(odd)} as a row or a column, but not as both; "
-        "give its index and its columns the same labels"
+        "give its index and its columns the same labels",
+        *((", or to take what is missing for 0, ", NORMALIZE) if is_partial else ()),
     )
 
 
-def _from_frame(frame: Any, states: list[Hashable] | None) -> Table:
-    """Read a frame. `states` puts its labels in another order, or else renames them in place."""
-    index, columns = _frame_labels(frame)
-    order = states if states is not None and set(states) == set(index) else index
+def ordered_or_renamed(own: list[Hashable], states: list[Hashable] | None) -> list[Hashable]:
+    """Return a table's `own` labels in the order of `states`, which may also rename them in place."""
+    if states is None or set(states) == set(own):
+        return states or own
+    place = {state: i for i, state in enumerate(own)}
+    for i, state in enumerate(states if own != list(range(len(own))) else ()):
+        if place.get(state, i) != i:
+            raise InvalidModelError(
+                f"{mentioned(state)} is another row of the table than its place in states "
+                "says; give all of the table's labels, or only new names"
+            )
+    return own
+
+
+def _from_frame(frame: Any, states: list[Hashable] | None, normalize: bool) -> Table:
+    index, columns = _frame_labels(frame, normalize)
+    order = ordered_or_renamed(columns if len(columns) > len(index) else index, states)
     place = {state: i for i, state in enumerate(index)}
-    if states is not None and order is index and index != list(range(len(index))):
-        for i, state in enumerate(states):
-            if place.get(state, i) != i:
-                raise InvalidModelError(
-                    f"{mentioned(state)} is another row of the frame than its place in states "
-                    "says; give all of the frame's labels, or only new names"
-                )
     cells = {name: frame.iloc[:, j].to_numpy() for j, name in enumerate(columns)}
-    rows = [[cells[b][place[a]] for b in order] for a in order]
+    rows = [[cells[b][place[a]] if a in place and b in cells else 0 for b in order] for a in order]
     return _square(rows, len(rows), len(rows), states or order)
 
 

@@ -17,7 +17,7 @@ from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description
 from exactmarkov.model.events import Among, Event, Where, declared, formula_of, place_at
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.functions import StateFunction, is_table
+from exactmarkov.model.functions import MeanReward, StateFunction, is_table
 from exactmarkov.model.rules import rule_as_move
 from exactmarkov.model.states import Place
 from exactmarkov.syntax.builder import Rule
@@ -95,6 +95,9 @@ def read_reward(model: Description, given: object, region: Region) -> tuple[Stat
     That leaves each mean as it is, unless gains and losses cancel in it and are both infinite. So
     the result keeps the `gross` reward, in which they add up.
     """
+    if isinstance(given, MeanReward):
+        mean, region = model.function(given, region)
+        return mean._replace(gross=mean._replace), region
     if not is_table(given) or not (keys := [key for key in given if _is_move(model, key)]):
         return model.function(given, region)
     by_state, region = model.function({k: x for k, x in given.items() if k not in keys}, region)

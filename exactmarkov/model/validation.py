@@ -40,6 +40,8 @@ _AS_PROCESS = Remedy("use MarkovProcess", "make the kind process")
 _AS_CHAIN = Remedy("use MarkovChain", "make the kind chain")
 _NO_VALUES = (S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, S.ImaginaryUnit)
 _PERCENTAGES = "if these are percentages, write them as '20%' or 0.2"
+NORMALIZE = Remedy("pass normalize=True", "add --normalize")
+_NEARLY = sp.Rational(1, 50)  # a row of decimals that misses 1 by no more looks rounded
 
 
 class Written(NamedTuple):
@@ -48,6 +50,7 @@ class Written(NamedTuple):
     diagonal: dict[int, Expr]
     decimals: bool = False  # whether any entry was a decimal, and so may have been rounded
     loops: dict[int, Expr] = {}  # noqa: RUF012  (moves of rules that stay put; the rest adds to them)
+    is_table: bool = False  # whether it is a matrix or edges, which can be normalized
 
 
 NOTHING_WRITTEN = Written({})
@@ -57,6 +60,8 @@ def has_decimals(values: Collection[object]) -> bool:
     """Say whether any raw entry is a float, or text with a decimal point or a per cent sign."""
     kinds = {kind for kind in set(map(type, values)) if not issubclass(kind, AnyRational)}
     if any(issubclass(kind, Real | Decimal | sp.Float) for kind in kinds):
+        return True
+    if any(issubclass(kind, str) for kind in kinds - {str}):  # a float in full
         return True
     return str in kinds and any("." in v or "%" in v for v in values if isinstance(v, str))
 
@@ -133,12 +138,23 @@ class Listing(NamedTuple):
             if not region.is_always_zero(entry + self.outflow[i] - int(self.discrete)):
                 state = self.states[i]
                 total = tidy(entry + sp.Add(*self.weights[i].values()), region)
-                sums = f"sums to {text(total)}, not {int(self.discrete)}; "
-                cause = self._mix_up(region) or self._slip(i, total, region)
+                sums = f"sums to {self._as_written(total)}, not {int(self.discrete)}; "
+                cause = self._mix_up(region) or (*self._slip(i, total, region), *self._otherwise)
                 raise RowSumError(
                     f"the row of state {mentioned(state)} {sums}", *cause, at=(state,)
                 )
         return self._where_stochastic(region) if self.discrete else region
+
+    def _as_written(self, total: Expr) -> str:
+        """Write a sum of decimals as a decimal."""
+        is_short = self.written.decimals and total.is_Rational and 10**20 % total.q == 0
+        return f"{Decimal(total.p) / total.q:f}" if is_short and abs(total) < 10**7 else text(total)
+
+    @property
+    def _otherwise(self) -> Words:
+        """The way on for a table whose sums are not to be kept."""
+        aim = "divide each row by its sum" if self.discrete else "work the diagonal out anew"
+        return (f" (To {aim}, ", NORMALIZE, ".)") if self.written.is_table else ()
 
     def _where_positive(self, region: Region) -> Region:
         doubtful = {
@@ -157,14 +173,16 @@ class Listing(NamedTuple):
 
     def _where_stochastic(self, region: Region) -> Region:
         """Narrow a region to where what is left over in each row is a self-loop."""
-        diagonal, decimals, loops = self.written
+        diagonal, decimals, loops, _ = self.written
         firsts: dict[Expr, int] = {}
         for i, total in enumerate(self.outflow):
             if not (total.is_Rational and total.p <= total.q):
                 firsts.setdefault(total, i)
             elif decimals and i not in diagonal and i not in loops:
                 entries = self.weights[i].values()
-                refuse_rounded(self.states[i], total, entries, "write the self-loop too")
+                refuse_rounded(
+                    self.states[i], total, entries, "write the self-loop too", *self._otherwise
+                )
         for total, i in firsts.items():
             if not is_zero(total - 1, region):
                 if (part := where_signed(region, 1 - total, POSITIVE)) is None:
@@ -198,7 +216,9 @@ class Listing(NamedTuple):
                 "more than 1; is a transition counted twice? If these are rates, ",
                 _AS_PROCESS,
             )
-        return InvalidModelError(f"{_leaving(state, tidy(total, region))}, ", *words, at=(state,))
+        return InvalidModelError(
+            f"{_leaving(state, tidy(total, region))}, ", *words, *self._otherwise, at=(state,)
+        )
 
     def _mix_up(self, region: Region) -> Words:
         """Say if the whole matrix is transposed, or is that of the other kind of time."""
@@ -234,15 +254,25 @@ class Listing(NamedTuple):
             cause = _PERCENTAGES
         elif rounding := _rounding([*entries, self.written.diagonal[i]]):
             cause = rounding
+        elif self.written.decimals and total.is_Rational and abs(total - 1) <= _NEARLY:
+            cause = "are the entries rounded, or is one mistyped?"
         elif total.is_number and total < 1:
             cause = "is a transition or self-loop missing?"
         elif total.is_number:
-            cause = "is a transition counted twice, or are these unnormalised weights?"
+            cause = "is a transition counted twice, or are these counts or weights?"
         elif region.meet(total - 1, ZERO):
             equation = f'"{text(total)} = 1"'
             assume = Remedy(f"say assume={equation}", f"add --assume {equation}")
             return "if that is meant to be 1, ", assume, f"; or {cause}"
         return (cause,)
+
+
+def named_constants(entries: Iterable[Expr]) -> str:
+    """Return a remark on an e or a π in some entries, which may have been meant as a parameter."""
+    found = set().union(*(entry.atoms(sp.NumberSymbol) for entry in entries))
+    if S.Exp1 in found:
+        return " (Here e is Euler's number; for a parameter, choose another letter.)"
+    return " (Here π is 3.14…; for a parameter, choose another letter.)" if S.Pi in found else ""
 
 
 def noun(discrete: bool) -> str:
@@ -254,12 +284,14 @@ def _leaving(state: Hashable, total: Expr) -> str:
     return f"the probabilities of leaving state {mentioned(state)} sum to {text(total)}"
 
 
-def refuse_rounded(state: Hashable, total: Expr, entries: Collection[Expr], otherwise: str) -> None:
+def refuse_rounded(
+    state: Hashable, total: Expr, entries: Collection[Expr], *otherwise: str | Remedy
+) -> None:
     """Refuse probabilities that leave a self-loop, of under 1/10, only as they were rounded."""
     is_near_one = total.is_Rational and 9 * total.q < 10 * total.p < 10 * total.q
     if is_near_one and (cause := _rounding(entries)):
-        advice = f"{cause}. If the numbers are exact, {otherwise}"
-        raise InvalidModelError(f"{_leaving(state, total)}; {advice}", at=(state,))
+        advice = f"{cause}. If the numbers are exact, "
+        raise InvalidModelError(f"{_leaving(state, total)}; {advice}", *otherwise, at=(state,))
 
 
 def _rounding(entries: Collection[Expr]) -> str | None:
@@ -294,7 +326,7 @@ class AlikeRows(NamedTuple):
             )
             term = term if has_no_value(term) else tidy(term, along(whole))
             see = "" if self.level is None else f": see {text(term.xreplace({K: self.level}))}"
-            raise InvalidModelError(f"{complaint} at {place}{see}")
+            raise InvalidModelError(f"{complaint} at {place}{see}{named_constants([term])}")
 
 
 def unlisted_domain(

@@ -8,12 +8,9 @@ from typing import Any
 import sympy as sp
 
 from exactmarkov.algebra.printing import mentioned
-from exactmarkov.algebra.signs import NONNEGATIVE
-from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.model.description import require
-from exactmarkov.model.domain import Premises
 from exactmarkov.model.finite import Finite
+from exactmarkov.model.row_sums import in_proportion
 from exactmarkov.model.tables import (
     WEIGHTS,
     Table,
@@ -36,18 +33,8 @@ def random_walk(graph: Any, assume: object) -> Finite:
     else:
         table = _from_neighbours(graph) if _has_neighbours(graph) else _from_edges(graph)
     weights, premises, _ = read_entries(table, assume)
-    region = premises.region(w for row in weights for w in row.values())
-    for i, row in enumerate(weights):
-        for weight in row.values():
-            region = require(
-                region,
-                weight,
-                NONNEGATIVE,
-                f"an edge at {mentioned(table.states[i])} has a negative weight",
-            )
-        total = sp.Add(*row.values())
-        weights[i] = {j: tidy(w / total, region) for j, w in row.items() if j != i and w != 0}
-    return Finite.validated(table.states, weights, True, Premises.inherited(region))
+    weights, premises = in_proportion(table.states, weights, premises)
+    return Finite.validated(table.states, weights, True, premises)
 
 
 def _has_neighbours(given: object) -> bool:

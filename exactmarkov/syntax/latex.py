@@ -167,7 +167,9 @@ def _prepared(latex: str, letters_apart: bool) -> str:
     is_displayed = r"\begin" in latex or letters_apart  # then a new line is only a space
     latex = re.sub(r"\s+" if is_displayed else r"[^\S\n]+", " ", latex)
     latex = plain(latex if letters_apart else re.sub(r"(?<!\\)\\q?quad(?![A-Za-z])", "\t", latex))
-    latex = _HYPERGEOMETRIC.sub(lambda m: f" {chr(8320 + int(m[1]))}F{chr(8320 + int(m[2]))}", latex)
+    latex = _HYPERGEOMETRIC.sub(
+        lambda m: f" {chr(8320 + int(m[1]))}F{chr(8320 + int(m[2]))}", latex
+    )
     return re.sub(r"(?<=[\d.]) +(?=[\d.])", "", latex) if letters_apart else latex
 
 
@@ -211,7 +213,9 @@ class _Translator:
                     _refuse_mixed_number(pieces)
         if (self.tokens.popleft().replace(" ", "") if self.tokens else "") != closing:
             is_group = not closing.startswith(r"\end")
-            raise InvalidModelError("its braces do not match" if is_group else f"{closing} is missing")
+            raise InvalidModelError(
+                "its braces do not match" if is_group else f"{closing} is missing"
+            )
         written = "".join(pieces)
         return form.format(top, written) if form else written
 

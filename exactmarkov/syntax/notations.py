@@ -86,7 +86,9 @@ class NotationBuilder(Builder):
             case _:
                 raise self.refuse(f"the range of the sum is not plain; {_HOW_TO_SUM}")
         ends = sp.Tuple(found.first, found.last)
-        if ends.has(found.index) or any(x.is_number and x.is_finite and not x.is_Integer for x in ends):
+        if ends.has(found.index) or any(
+            x.is_number and x.is_finite and not x.is_Integer for x in ends
+        ):
             raise self.refuse("the ends of a sum are whole numbers, and do not hold its index")
         return found
 
@@ -104,7 +106,9 @@ class NotationBuilder(Builder):
         if len(parts) == 3 and parts[0].data == "series" and parts[2].data == "infinity":
             series = self.formula(parts[0])
             if isinstance(series, sp.Sum) and series.has(Term) and parts[1] in ("<", "="):
-                return sp.Gt(Converges(series), 0) if parts[1] == "<" else sp.Eq(Converges(series), 0)
+                return (
+                    sp.Gt(Converges(series), 0) if parts[1] == "<" else sp.Eq(Converges(series), 0)
+                )
         return super()._comparison(*parts)
 
     def _short(self, name: Token, *parts: Tree) -> Expr:

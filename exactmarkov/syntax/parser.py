@@ -16,7 +16,7 @@ from exactmarkov.syntax.ranges import as_conditions
 from exactmarkov.syntax.tokens import revised
 
 _PLAIN_NUMBER = re.compile(r"\s*([0-9]{1,900})(?:/([1-9][0-9]{0,900}))?\s*")
-_MIXED_NUMBER = re.compile(r"\s*([-−]?)(\d+) +(\d+ */ *\d+)\s*(%?)\s*")
+MIXED_NUMBER = re.compile(r"\s*([-−]?)(\d+) +(\d+ */ *\d+)\s*(%?)\s*")
 _LOWERED = re.compile(r"[₀-₉]*[ᵢⱼₖₘₙ][ᵢⱼₖₘₙ₊₋₀-₉]*")
 _BRACKETS = str.maketrans({"⌊": " floor(", "⌋": ")", "⌈": " ceil(", "⌉": ")"})
 _INDEX = re.compile(r"(?:Σ|∑|∏|Π|sum|prod)_[{(]\s*(?:\d+\s*(?:≤|<=?)\s*)?([A-Za-z])")
@@ -38,7 +38,7 @@ def parse(text: str, known: frozenset[str] | None = None) -> Any:
     if plain := _PLAIN_NUMBER.fullmatch(text):
         return sp.Rational(int(plain[1]), int(plain[2] or 1))
     limits.require(len(text), limits.TEXT_LENGTH, "the length of a formula")
-    if mixed := _MIXED_NUMBER.fullmatch(text):
+    if mixed := MIXED_NUMBER.fullmatch(text):
         text = "{}({} + {}){}".format(*mixed.groups())
     text = as_conditions(in_plain_text(text, letters_apart=known is None)).translate(_BRACKETS)
     text = _LOWERED.sub(lambda low: f"_{{{unicodedata.normalize('NFKC', low[0])}}}", text)

@@ -19,7 +19,9 @@ _SUMMATION = re.compile(r"_\s*[{(]\s*$")
 
 def _range(match: re.Match[str]) -> str:
     letter, last = match["letter"], match["last"]
-    first, *others = terms = [x.replace(" ", "").replace("−", "-") for x in match["first"].split(",")]
+    first, *others = terms = [
+        x.replace(" ", "").replace("−", "-") for x in match["first"].split(",")
+    ]
     steps = {1}
     if all(re.fullmatch(r"-?\d+", term) for term in terms):
         steps = {int(b) - int(a) for a, b in pairwise(terms)} or steps

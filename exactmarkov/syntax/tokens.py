@@ -100,7 +100,11 @@ def _apart(token: Token, kind: str) -> list[Token]:
     if not below:
         return [part(token, kind)]
     word = part(token, "NUMBER" if below.isdigit() else "NAME", len(stem) + 1)
-    return [part(token, kind, 0, len(stem)), part(token, "UNDERSCORE", len(stem), -len(below)), word]
+    return [
+        part(token, kind, 0, len(stem)),
+        part(token, "UNDERSCORE", len(stem), -len(below)),
+        word,
+    ]
 
 
 def revised(tokens: list[Token], known: Collection[str] | None) -> Iterator[Token]:

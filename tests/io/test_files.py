@@ -4,7 +4,7 @@ import pytest
 from sympy import Rational as R
 
 from exactmarkov import InvalidModelError, MarkovChain, MarkovProcess, TooLargeError, read
-from exactmarkov.io.files import FILE_BYTES
+from exactmarkov.limits import FILE_BYTES
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_what_the_caller_can_add(saved):
     ("text", "message"),
     [
         ("Title\n\n,a,b\na,0.5,0.5\nb,1,0+*", "line 5, cell 3: .*cannot read"),
-        (",a,b\na,0.5,0.5\nb,0.5,0.4", "line 3: .*sums to 9/10"),
+        (",a,b\na,0.5,0.5\nb,0.5,0.4", "line 3: .*sums to 0.9,"),
         (",a,b\na,1.5,-0.5\nb,1,0", "line 2, cell 3: .*negative"),
         (",a,b\na,,2\nb,3,", "If these are rates"),
         (",a,c\na,0,1\nb,1,0", "line 1, cell 3: the column 'c' has no row"),

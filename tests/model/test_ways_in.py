@@ -65,7 +65,7 @@ def test_what_is_no_graph(given):
         (MarkovChain, [[80, 20], [40, 60]], "percentages"),
         (MarkovChain, [["p", "q"], [0, 1]], "p \\+ q = 1"),
         (MarkovChain, [[0, 0], [0, 1]], "put 1 on the diagonal"),
-        (MarkovChain, [[0.5, 0.25], [0, 1]], "state 0 sums to 3/4"),
+        (MarkovChain, [[0.5, 0.25], [0, 1]], "state 0 sums to 0.75,"),
         (MarkovChain, {(0, 1): 0.7, (0, 2): 0.7}, "more than 1"),
         (MarkovProcess, {("a", "b"): -1}, "from 'a' to 'b'.*negative"),
         (MarkovChain, [[float("nan"), 1], [0, 1]], "from 0 to 0"),

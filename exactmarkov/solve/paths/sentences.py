@@ -42,10 +42,10 @@ def _started(
     if (
         start is None
         and isinstance(model, Finite)
-        and model.initial is not None
-        and model.is_state(model.initial)
+        and len(starts := model.annotations.starts) == 1
+        and model.is_state(starts[0])
     ):
-        start = {model.index[model.initial]: S.One}
+        start = {model.index[starts[0]]: S.One}
     if start is not None:
         refuse_time_to_the_start(model, own.targets, start)
     return parts, start

@@ -19,6 +19,7 @@ from exactmarkov.model.parametric import Parametric
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.public import plain
 from exactmarkov.solve.arguments import REQUIRED
+from exactmarkov.solve.misnomers import way_on
 from exactmarkov.solve.question import questions_of
 from exactmarkov.teach.check.asked import Asked
 from exactmarkov.teach.check.judge import judge
@@ -66,7 +67,8 @@ class Checker:
 
     def __getattr__(self, name: str) -> Callable[..., Verdict]:
         if name.startswith("_") or (kind := questions_of(self._model).get(name)) is None:
-            raise AttributeError(f"{name!r} is not a question whose answer can be checked")
+            hint = "" if name.startswith("_") else way_on(name, dir(self))
+            raise AttributeError(f"{name!r} is not a question whose answer can be checked{hint}")
 
         def check(
             answer: object,

@@ -11,6 +11,7 @@ from exactmarkov.errors import InvalidModelError, NoClosedFormError, NotUniqueEr
 from exactmarkov.model.parametric import Parametric
 from exactmarkov.results.public import plain, published
 from exactmarkov.solve.engine import solve
+from exactmarkov.solve.misnomers import way_on
 from exactmarkov.solve.question import Question, questions_of
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.teach.explain.derivation import Derivation
@@ -61,7 +62,8 @@ class Explainer:
 
     def __getattr__(self, name: str) -> Callable[..., Derivation]:
         if name.startswith("_") or (kind := self._questions().get(name)) is None:
-            raise AttributeError(f"{name!r} is not a question that has a worked derivation")
+            hint = "" if name.startswith("_") else way_on(name, dir(self))
+            raise AttributeError(f"{name!r} is not a question that has a worked derivation{hint}")
         return lambda *placed, **named: self._worked(
             kind.read(self._model, *plain(placed), **plain(named))
         )

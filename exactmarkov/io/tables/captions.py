@@ -1,6 +1,11 @@
 """Words beside a table that change what its entries mean: a scale, or which side is "from"."""
 
 import re
+from collections.abc import Iterable
+
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.io.tables.cells import Cell, Edges
+from exactmarkov.syntax.grammar import quoted
 
 PER_CENT = re.compile(
     r"(?<!\d)(?<!\d )(%|(?<![a-z])(per ?cent(ages?)?|pct|prozent|pourcent(age)?s?)\b)",
@@ -45,3 +50,23 @@ def says_columns(words: str) -> bool | None:
     """
     by_columns, by_rows = bool(_COLUMNS_FROM.search(words)), bool(_ROWS_FROM.search(words))
     return None if by_columns == by_rows else by_columns
+
+
+def refuse_scale(beside: Iterable[Cell], entries: Edges) -> None:
+    """Refuse a scale that is named beside a table, unless the entries show it as per cent."""
+    marked = all("%" in cell.text or not cell.text.strip("0.()") for cell in entries.values())
+    for cell in beside:
+        if found := SCALE.search(cell.text) or (not marked and PER_CENT.search(cell.text)):
+            raise InvalidModelError(
+                f"line {cell.line}: {found[0].strip()!r} in {quoted(cell.text)} may or may not "
+                "scale the entries; take it out, and write any scale in each entry, "
+                "as 20% or 20/1000"
+            )
+
+
+def not_the_matrix(name: str) -> str:
+    """Say that a name such as P^2 may stand for something else than the model's matrix."""
+    return (
+        f"{quoted(name)} may be the model's matrix or a function of it; "
+        "give the matrix itself, after P ="
+    )

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection, Hashable, Iterable
 from fractions import Fraction
 
-from exactmarkov.io.cells import Cell
 from exactmarkov.io.contents import label
+from exactmarkov.io.tables.cells import Cell
 
 _CASE_MATTERS = 2  # in labels up to this long, such as the genotypes AA, Aa and aa
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.io.cells import Cell, Matrix, Row, first, matrix_model, title, words_of
-from exactmarkov.io.contents import Hints, ModelFile, label
-from exactmarkov.io.edges import edges_model, find_edges
-from exactmarkov.io.layout import find_matrix
-from exactmarkov.io.numerals import respelled
-from exactmarkov.io.words import is_word, with_whole_captions
+from exactmarkov.io.contents import label
+from exactmarkov.io.tables.cells import Cell, Matrix, Row, first, words_of
+from exactmarkov.io.tables.edges import EdgeList, find_edges
+from exactmarkov.io.tables.layout import find_matrix
+from exactmarkov.io.tables.numerals import respelled
+from exactmarkov.io.tables.words import is_word, with_whole_captions
 
 #: Each may stand inside a cell of a file that uses an earlier one, as the comma does in 0,5;0,5.
 _DELIMITERS = "\t;,| "
@@ -71,7 +71,7 @@ def _beside(matrix: Matrix, rows: Sequence[Row]) -> list[Cell]:
         {at: c for at, c in row.items() if c not in entries and label(c.text) not in states}
         for row in rows
     ]
-    top = min(matrix.lines)
+    top = min(matrix.lines.values())
     return [
         # A lone "From" or "To" above the labels speaks of the columns.
         cell._replace(text=f"columns: {cell.text}") if cell.column and cell.line < top - 1 else cell
@@ -79,27 +79,25 @@ def _beside(matrix: Matrix, rows: Sequence[Row]) -> list[Cell]:
     ]
 
 
-def from_spreadsheet(text: str, hints: Hints) -> ModelFile:
+def from_delimited(text: str, delimiter: str | None = None) -> Matrix | EdgeList:
     r"""Read a matrix or an edge list.
 
     Examples
     --------
-    >>> from_spreadsheet(";wet;dry\ndry;20%;0,8\nwet;1;", Hints()).model.matrix.tolist()
-    [[4/5, 1/5], [0, 1]]
+    >>> [cell.text for cell in from_delimited(";wet;dry\ndry;20%;0,8\nwet;1;").entries.values()]
+    ['20%', '0.8', '1']
     """
     text = _SEPARATOR.sub("", text)
     lines = [line.strip(" ") for line in _COMMENT.sub("", text).split("\n")]
-    delimiter = next((d for d in _DELIMITERS if sum(d in line for line in lines) > 1), ",")
+    delimiter = delimiter or next((d for d in _DELIMITERS if sum(d in x for x in lines) > 1), ",")
     records, comments = _table(text, delimiter)
     if not (rows := with_whole_captions([row for row, _ in records], delimiter)):
-        raise InvalidModelError("the file has no entries")
+        raise InvalidModelError("there are no entries")
     if edges := find_edges(rows, comments, delimiter):
         if not edges.entries:
             raise first(rows[-1]).error("there are no edges under the header")
-        edges = edges._replace(entries=respelled(edges.entries, delimiter))
-        return ModelFile(edges_model(edges, hints), title(edges.above))
+        return edges._replace(entries=respelled(edges.entries, delimiter))
     matrix = find_matrix(rows, _width(records), delimiter)
-    matrix = matrix._replace(
+    return matrix._replace(
         entries=respelled(matrix.entries, delimiter), beside=_beside(matrix, [*rows, *comments])
     )
-    return ModelFile(matrix_model(matrix, hints), title(matrix.above))

@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from decimal import Decimal
 from typing import NamedTuple
 
-from exactmarkov.errors import InvalidModelError, Remedy, TooLargeError
-from exactmarkov.io import headings, kinds, spelling
-from exactmarkov.io.captions import PER_CENT, SCALE
-from exactmarkov.io.cells import Cell, Edges, Row, first, located, refuse_scale, words_of
-from exactmarkov.io.contents import AnyModel, Hints
-from exactmarkov.io.headings import Columns
-from exactmarkov.io.layout import ROWS_ABOVE, refuse_entries, unheaded
-from exactmarkov.io.numerals import is_number, refuse_split_numbers
-from exactmarkov.io.words import ASIDE, SIGNED, is_remark, is_word
-from exactmarkov.model.tables import EDGES_HAVE_NO_COLUMNS
-from exactmarkov.syntax.parser import parse
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.io import kinds
+from exactmarkov.io.tables import headings, spelling
+from exactmarkov.io.tables.captions import PER_CENT, SCALE
+from exactmarkov.io.tables.cells import Cell, Edges, Row, first, words_of
+from exactmarkov.io.tables.headings import Columns
+from exactmarkov.io.tables.layout import ROWS_ABOVE, refuse_entries, unheaded
+from exactmarkov.io.tables.numerals import is_number, refuse_split_numbers
+from exactmarkov.io.tables.words import ASIDE, SIGNED, is_remark, is_word
 
 #: An arrow, another separator twice, or three words of which the last is a number or a formula.
 _LIKE_AN_EDGE = re.compile(
@@ -23,9 +20,6 @@ _LIKE_AN_EDGE = re.compile(
 )
 _NO_STATES = frozenset({"from", "to", "source", "src"})
 _STAND_IN = re.compile(r"(?i:(sub|grand )?total|sum|#?n/a|nan)|NA|\*")
-_DECIMAL = re.compile(r"\(?(\d{0,3}\.?\d{1,20}(?:[eE]-\d\d?)?)\)?\s*(%?)")
-_ROUNDED_PLACES = 2  # tenths are taken to be exact
-_MOST_LOST = 3  # units in the last place; rounding errors mostly cancel
 
 
 class EdgeList(NamedTuple):
@@ -36,6 +30,7 @@ class EdgeList(NamedTuple):
     above: Sequence[Row] = ()
     beside: Sequence[Cell] = ()  # titles, units and remarks
     per_cent: bool = False
+    counts: Cell | None = None  # the heading, if it says that the entries are counts
 
 
 def find_edges(rows: Sequence[Row], comments: Sequence[Row], delimiter: str) -> EdgeList | None:
@@ -104,12 +99,16 @@ def _headed(
         if row.keys() >= set(columns) and _names([row], columns[:2]) & states:
             raise first(row).error("this row may be an edge, but stands above the header")
     kind = headings.role(heading)
+    headed = set(header)
+    if all(0 in row and row[0].text.isdigit() for row in edges):
+        headed.add(0)  # the index that pandas and R write
     return EdgeList(
-        _entries(edges, columns, set(header)),
+        _entries(edges, columns, headed),
         kind if kind in kinds.KINDS else None,
         above,
         [*units, *words_of([*above, *aside])],
         any(PER_CENT.search(cell.text) for cell in units),
+        heading if headings.is_count(heading) else None,
     )
 
 
@@ -221,58 +220,3 @@ def _refuse_false_states(entries: Edges) -> None:
 
 def _length(states: Iterable[Hashable]) -> int:
     return max(len(str(state).split()) for state in states)
-
-
-def _refuse_rounded(entries: Edges) -> None:
-    """Refuse decimals that leave a self-loop no larger than what rounding them could lose."""
-    rows: dict[Hashable, list[Cell]] = {}
-    for (a, _), cell in entries.items():
-        if (a, a) not in entries:
-            rows.setdefault(a, []).append(cell)
-    for state, cells in rows.items():
-        written = [_DECIMAL.fullmatch(cell.text) for cell in cells]
-        values = [Decimal(m[1]).scaleb(-2 if m[2] else 0) for m in written if m]
-        places = sorted((-int(value.as_tuple().exponent) for value in values), reverse=True)
-        # A spreadsheet drops a final zero, so the entries need not all show the same places.
-        if len(values) == len(cells) > 1 and places[1] >= max(places[0] - 1, _ROUNDED_PLACES):
-            lost = (1 - sum(values, Decimal())).scaleb(places[0])
-            if 0 < lost <= min(len(values) / 2, _MOST_LOST):
-                raise cells[-1].error(
-                    f"the probabilities of leaving state {state!r} sum to {sum(values)}; the rest "
-                    "may be a self-loop, or lost in rounding. Write the self-loop too, or make "
-                    "them sum to 1"
-                )
-
-
-def _in_per_cent(cell: Cell) -> Cell:
-    if "%" in cell.text:
-        return cell
-    try:
-        parse(cell.text)  # in brackets, a number with a remark would pass for a formula
-    except InvalidModelError as error:
-        raise cell.error(str(error)) from None
-    return cell._replace(text=f"({cell.text})%")
-
-
-def edges_model(edges: EdgeList, hints: Hints) -> AnyModel:
-    """Build a model, with its states in order of first mention."""
-    if (kind := kinds.stated(hints.kind, edges.kind)) is None:
-        raise InvalidModelError(
-            "the edges may have probabilities or rates; head the columns from, to, and "
-            "probability or rate, or ",
-            Remedy("give the kind as chain or process", "add --kind chain or --kind process"),
-        )
-    if hints.columns:
-        raise InvalidModelError(*EDGES_HAVE_NO_COLUMNS)
-    entries = {
-        edge: _in_per_cent(cell) if edges.per_cent else cell for edge, cell in edges.entries.items()
-    }
-    refuse_scale(edges.beside, entries)
-    try:
-        model = kind({edge: cell.text for edge, cell in entries.items()}, assume=list(hints.assume))
-    except (InvalidModelError, TooLargeError) as error:
-        lines = {a: cell.line for (a, _), cell in reversed(list(entries.items()))}
-        raise located(error, entries, lines) from None
-    if kind is kinds.KINDS["chain"]:
-        _refuse_rounded(entries)
-    return model

@@ -1,9 +1,9 @@
-"""What stands around a LaTeX matrix: prose, its name, a factor, and what must not follow it."""
+"""What stands around a matrix: prose, its name, a factor, and what must not follow it."""
 
 import re
 
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.io.cells import not_the_matrix
+from exactmarkov.io.tables.captions import not_the_matrix
 from exactmarkov.model.tables import OTHER_WAY_ROUND
 from exactmarkov.syntax.grammar import quoted
 from exactmarkov.syntax.latex import plain, translated

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from exactmarkov.io import kinds
-from exactmarkov.io.cells import Cell, Row
+from exactmarkov.io.tables.cells import Cell, Row
 
 _HEADINGS = {
     "from": {"from", "source", "src", "origin", "start", "current"},
@@ -38,6 +38,11 @@ def role(cell: Cell) -> str | None:
     return roles[0] if len(roles) == 1 else None
 
 
+def is_count(heading: Cell) -> bool:
+    """Say whether a heading is that of the number of times that each move was seen."""
+    return bool(re.fullmatch(r"counts?|freq|frequency|n|number", heading.text, re.IGNORECASE))
+
+
 def ends(header: Row) -> tuple[int, int] | None:
     """Return the columns "from" and "to", if a row has one of each and a third."""
     roles = {column: role(cell) for column, cell in header.items()}
@@ -47,7 +52,7 @@ def ends(header: Row) -> tuple[int, int] | None:
 
 
 def entry_column(header: Row, taken: Sequence[int]) -> int:
-    """Return the column that holds the probabilities or the rates."""
+    """Return the column that holds the probabilities, the rates or the counts."""
     roles = {column: role(cell) for column, cell in header.items() if column not in taken}
     named = [column for column in roles if roles[column] in kinds.KINDS]
     columns = named or [column for column in roles if roles[column]] or list(roles)
@@ -59,7 +64,8 @@ def entry_column(header: Row, taken: Sequence[int]) -> int:
         if re.fullmatch(r"reverse|back(ward)?", cell.text, re.IGNORECASE):
             raise cell.error("this column may hold the moves back; give each a row, or rename it")
     heading = header[columns[0]]
-    if _DERIVED.search(heading.text) or (not named and _OTHER_QUANTITY.search(heading.text)):
+    is_other = not named and _OTHER_QUANTITY.search(heading.text) and not is_count(heading)
+    if _DERIVED.search(heading.text) or is_other:
         raise heading.error(
             f"{heading.text!r} may be the entries, or what they must be worked out from; "
             "give the entries themselves, headed probability or rate"

@@ -1,15 +1,19 @@
 """Finding a square matrix, and its labels, among the cells of a table."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 
 from exactmarkov import limits
 from exactmarkov.errors import InvalidModelError
-from exactmarkov.io.cells import Cell, Matrix, Row, first
 from exactmarkov.io.contents import label
-from exactmarkov.io.numerals import DASH, is_number, refuse_split_numbers
-from exactmarkov.io.words import ASIDE, is_name, is_remark, is_sentence, is_word
+from exactmarkov.io.tables.cells import Cell, Matrix, Row, first
+from exactmarkov.io.tables.numerals import DASH, is_number, refuse_split_numbers
+from exactmarkov.io.tables.words import ASIDE, is_name, is_remark, is_sentence, is_word
 
 ROWS_ABOVE = 20  # a header is looked for this far down
+#: A label that may head the size of each row's sample, and not a state.
+_COUNT = re.compile(r"^(n|no\.?|#|all)$|count|number|total|size|obs|issuers", re.IGNORECASE)
+_NUMBERED_BY_R = re.compile(r"[VX]\d+")
 
 
 def _without_units(body: Sequence[Row], labels: int) -> Sequence[Row]:
@@ -127,7 +131,8 @@ def _label_the_rows(names: Row, labels: set[Hashable], entries: set[str]) -> boo
     return plausible and (len(shared) == len(names) > 1 or len(shared) > 2)
 
 
-def _distinct(cells: Iterable[Cell]) -> dict[Hashable, Cell]:
+def distinct(cells: Iterable[Cell]) -> dict[Hashable, Cell]:
+    """Return the state that each of some labels names, which must all differ."""
     found: dict[Hashable, Cell] = {}
     for cell in cells:
         if (earlier := found.setdefault(label(cell.text), cell)) is not cell:
@@ -146,31 +151,41 @@ def _labelled(names: Row, body: Sequence[Row]) -> Matrix:
     for row in rows:
         if min(row) >= min(names):
             raise first(row).error("this row has no label")
-    states = _distinct(map(first, rows))
-    heads = _states_of_columns(names, states)
+    sides = distinct(map(first, rows))
+    heads = _states_of_columns(names, sides)
+    rowless = [names[column] for column, state in heads.items() if state not in sides]
+    columnless = [cell for state, cell in sides.items() if state not in heads.values()]
+    faults = [
+        cell.error(f"the column {cell.text!r} has no row with the same label") for cell in rowless
+    ]
+    faults += [
+        cell.error(f"the row {cell.text!r} has no column with the same label")
+        for cell in columnless
+    ]
+    if (rowless and columnless) or any(_COUNT.search(cell.text) for cell in rowless + columnless):
+        raise faults[0]
     entries = {}
-    for (state, name), row in zip(states.items(), rows, strict=True):
-        if state not in heads.values():
-            raise name.error(f"the row {name.text!r} has no column with the same label")
+    for (state, name), row in zip(sides.items(), rows, strict=True):
         for column, cell in row.items():
             if column in heads:
                 entries[state, heads[column]] = cell
             elif cell is not name and column not in names:
-                raise unheaded(cell)
-    return Matrix(list(states), [cell.line for cell in states.values()], entries)
+                raise faults[0] if faults else unheaded(cell)
+    lines = {state: cell.line for state, cell in sides.items()}
+    states = list(heads.values() if rowless else sides)
+    return Matrix(states, lines, entries, incomplete=next(iter(faults), None))
 
 
-def _states_of_columns(names: Row, states: dict[Hashable, Cell]) -> dict[int, Hashable]:
+def _states_of_columns(names: Row, sides: dict[Hashable, Cell]) -> dict[int, Hashable]:
     """Match each column to the row with its label, in any case; totals and remarks have none."""
-    heads: dict[int, Hashable] = {}
+    spelled: dict[int, Cell] = {}
     for column, cell in names.items():
-        alike = [state for state, other in states.items() if _folded(other) == _folded(cell)]
-        if label(cell.text) in states or len(alike) == 1:
-            heads[column] = label(cell.text) if label(cell.text) in states else alike[0]
-        elif not ASIDE.fullmatch(cell.text):
-            raise cell.error(f"the column {cell.text!r} has no row with the same label")
-    _distinct(names[column]._replace(text=states[state].text) for column, state in heads.items())
-    return heads
+        alike = [other for other in sides.values() if _folded(other) == _folded(cell)]
+        if label(cell.text) not in sides and len(alike) == 1:
+            spelled[column] = cell._replace(text=alike[0].text)
+        elif label(cell.text) in sides or not ASIDE.fullmatch(cell.text):
+            spelled[column] = cell
+    return dict(zip(spelled, distinct(spelled.values()), strict=True))
 
 
 def unheaded(cell: Cell) -> InvalidModelError:
@@ -183,9 +198,10 @@ def unheaded(cell: Cell) -> InvalidModelError:
 
 def _are_labels(cells: Sequence[Cell]) -> bool:
     read = [label(cell.text) for cell in cells]
-    counting = read in (list(range(len(read))), list(range(1, len(read) + 1)))
     signs = "+" in read and all(cell.text in ("+", "0", "-", "−") for cell in cells)
-    return len(cells) > 1 and (counting or signs or all(is_word(cell.text) for cell in cells))
+    return len(cells) > 1 and (
+        _is_counting(cells) or signs or all(is_word(cell.text) for cell in cells)
+    )
 
 
 def _refuse_unmatched_labels(rows: Sequence[Row]) -> None:
@@ -200,12 +216,38 @@ def _refuse_unmatched_labels(rows: Sequence[Row]) -> None:
         )
 
 
+def _is_counting(cells: Sequence[Cell]) -> bool:
+    """Say whether some labels are 0, 1, … or 1, 2, …, as programs number rows and columns."""
+    read = [label(cell.text) for cell in cells]
+    return read in (list(range(len(read))), list(range(1, len(read) + 1)))
+
+
+def _beside_default_labels(rows: Sequence[Row], left: int) -> list[Cell] | None:
+    """Return the labels of one side, if the other has the numbers that pandas or R gave it."""
+    top, body = list(rows[0].values()), rows[1:]
+    side = [row[left] for row in body if left in row]
+    is_full = all(list(row) == list(range(left, left + len(rows))) for row in body)
+    if not is_full or len(top) != len(body) or len(body) < 2 or min(rows[0]) > left + 1:
+        return None
+    if any(DASH.fullmatch(row[column].text) for column, row in enumerate(body, left + 1)):
+        return None  # the first row and column may be rates
+    if all(_NUMBERED_BY_R.fullmatch(cell.text) for cell in top):
+        top = [cell._replace(text=cell.text[1:]) for cell in top]
+    for default, own in (top, side), (side, top):
+        is_alike = [cell.text for cell in own] == [cell.text for cell in default]
+        if _is_counting(default) and (is_alike or all(is_word(cell.text) for cell in own)):
+            return own
+    return None
+
+
 def _one_side(
     rows: Sequence[Row], width: int, delimiter: str
 ) -> tuple[list[Cell] | None, Sequence[Row], int]:
     """Return the labels at the top or the side, if any; the other rows; their first column."""
     left, right = min(map(min, rows)), max(map(max, rows)) + 1
     top, side = list(rows[0].values()), [row[left] for row in rows if left in row]
+    if names := _beside_default_labels(rows, left):
+        return names, rows[1:], left + 1
     if len(top) == right - left == len(rows) - 1 and _are_labels(top):
         _refuse_sentence(top, first(rows[1]), delimiter)
         return top, rows[1:], left
@@ -232,11 +274,13 @@ def _plain(rows: Sequence[Row], width: int, delimiter: str) -> Matrix:
         raise first(rows[0]).error(
             "the empty row and column here may be a gap or a state; remove them, or write zeros"
         )
-    states = list(range(len(rows)) if names is None else _distinct(names))
+    states = list(range(len(rows)) if names is None else distinct(names))
     entries = {
         (state, states[column - left]): cell
         for state, row in zip(states, rows, strict=True)
         for column, cell in row.items()
         if column >= left
     }
-    return Matrix(states, [first(row).line for row in rows], entries)
+    return Matrix(
+        states, {s: first(row).line for s, row in zip(states, rows, strict=True)}, entries
+    )

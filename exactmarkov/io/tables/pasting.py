@@ -19,5 +19,6 @@ def tidied(text: str) -> str:
     >>> tidied("０.５\\N{NO-BREAK SPACE}Cafe\\N{COMBINING ACUTE ACCENT}")
     '0.5 Café'
     """
-    text = unicodedata.normalize("NFC", text).translate(_FULL_WIDTH | _SPACES | _INVISIBLE)
+    text = unicodedata.normalize("NFC", re.sub("\r\n?", "\n", text))
+    text = text.translate(_FULL_WIDTH | _SPACES | _INVISIBLE)
     return _FENCE.sub("", text)

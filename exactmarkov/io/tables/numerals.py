@@ -5,8 +5,16 @@ from collections.abc import Hashable, Sequence
 from fractions import Fraction
 
 from exactmarkov.algebra.names import LETTERS
-from exactmarkov.algebra.numbers import exact_number, printed_float, read_decimal, rounded_fraction
-from exactmarkov.io.cells import Cell, Edges, Row
+from exactmarkov.algebra.numbers import (
+    exact_number,
+    is_long,
+    printed_float,
+    read_decimal,
+    rounded_fraction,
+)
+from exactmarkov.io.tables.cells import Cell, Edges, Row
+from exactmarkov.model.row_sums import FloatInFull
+from exactmarkov.syntax.parser import MIXED_NUMBER
 
 _MONTH = (
     "(jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|oct|okt|nov|dec|dez|ene|abr|févr|avr|juin)"
@@ -28,10 +36,9 @@ _WITH_UNIT = re.compile(r"[-−]?[\d.,]+(( ?/ ?| )[shdy]| ?[shdy](\^[({]?[-−]1
 _REFERENCE = re.compile(r"\b[A-Z]{1,2}\$?\d")
 _PHRASE = re.compile(r"[A-Za-z]{2,}( [A-Za-z]{2,})+")
 DASH = re.compile(r"[-–—−]")
-_FUNCTION = re.compile(r"[A-Za-z]{3}\s*\(")
+_FUNCTION = re.compile(r"[A-Za-z]{3}\s*[(\[]|\bC\(")  # its commas part the arguments
 _NUMERAL = re.compile(r"(?<![\w.,])[\d.,]*\d")
 _SPACED = re.compile(r"(?<![\w.,])[1-9]\d{0,2}([\s'’]\d{3})+(?![\d/])")
-_MIXED = re.compile(r"(-?)(\d+)\s+(\d+\s*/\s*\d+)\s*(%?)")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _LONG = re.compile(r"(-?\d*\.\d{1,60}(?:[eE][-+]?\d{1,3})?) ?(%?)")
@@ -100,9 +107,7 @@ def _entry(cell: Cell, marks: set[str]) -> str:
     if text.isdigit():
         return text
     _refuse_other_content(cell._replace(text=text), cell.text.startswith("="))
-    if mixed := _MIXED.fullmatch(text):
-        return "{}({} + {}){}".format(*mixed.groups())
-    if _FUNCTION.search(text):  # here commas part the arguments
+    if _FUNCTION.search(text) or MIXED_NUMBER.fullmatch(text) or "\\" in text:
         return text
     text = _SPACED.sub(lambda match: re.sub(r"\D", "", match[0]), text)
     return _unfloated(_NUMERAL.sub(lambda match: _numeral(match[0], marks, cell), text))
@@ -150,4 +155,6 @@ def _unfloated(text: str) -> str:
         return text
     written = read_decimal(number[1])
     meant = rounded_fraction(written) or exact_number(printed_float(written))
-    return text if meant is None or meant == Fraction(written) else f"({meant}){number[2]}"
+    if meant is not None and meant != Fraction(written):
+        text = f"({meant}){number[2]}"
+    return FloatInFull(text) if is_long(written) else text

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from exactmarkov.algebra.names import LETTERS
-from exactmarkov.io import headings
-from exactmarkov.io.cells import Row, first, words_of
 from exactmarkov.io.contents import label
-from exactmarkov.io.numerals import DASH, is_number
+from exactmarkov.io.tables import headings
+from exactmarkov.io.tables.cells import Row, first, words_of
+from exactmarkov.io.tables.numerals import DASH, is_number
 
 #: The label of a row or a column that is no state, unless it labels both.
 ASIDE = re.compile(r"((row|column|grand) )?(total|sum|remark|note|comment)s?:?|Σ", re.IGNORECASE)
