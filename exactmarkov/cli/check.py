@@ -49,6 +49,9 @@ def add_options(parser: ArgumentParser) -> None:
         help="the question's arguments, as for explain; after steps, the further lines",
     )
     parser.add_argument("--entry", metavar="STATE", help="the answer is for this one state")
+    parser.add_argument(
+        "--places", type=int, metavar="N", help="accept decimals rounded to N places or more"
+    )
     parser.add_argument("--part", help='the answer is for a part of the result: mean, "pmf n", ...')
     parser.add_argument(
         "--unknown",
@@ -81,7 +84,7 @@ def _verdict(subject: Subject, options: Namespace) -> Verdict:
     if options.question == "steps":
         return _steps(subject, options)
     kind, model, arguments = read_call([options.question, *options.arguments], calls(subject.model))
-    named = {**arguments, "in_terms_of": subject.names}
+    named = {**arguments, "in_terms_of": subject.names, "places": options.places}
     if options.part:
         named["part"] = tuple(options.part.split(maxsplit=1))
     if options.entry is not None:

@@ -20,10 +20,12 @@ from exactmarkov.algebra.substitution import checked_power
 from exactmarkov.algebra.unspecified import is_sequence
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.syntax.grammar import quoted
+from exactmarkov.syntax.latex import in_plain_text
 from exactmarkov.syntax.parser import parse
 from exactmarkov.syntax.subscripts import refuse_functions, with_terms
 from exactmarkov.syntax.tokens import factors_of
 
+_ARGUMENTS = ("t", "0", "1")  # a name before one of these in brackets is seldom a factor
 _LISTS = (list, tuple, set, frozenset)
 
 
@@ -143,13 +145,16 @@ class Reader:
             raise InvalidModelError(f"{mentioned(value)} compares complex numbers")
         return self.adopt(result, value if isinstance(value, str) else None)
 
+    def _refuse_functions(self, text: str) -> None:
+        refuse_functions(text, _ARGUMENTS)
+
     def refuse_hidden_products(self, states: Iterable[str] = ()) -> None:
         """Refuse a typed name, such as pq, that also spells a product of other names.
 
         Refuse λ(t) and λ(0) too, which would be read as products and are not meant so.
         """
         for text in self._texts:
-            refuse_functions(text, ["t", "0", "1"])
+            self._refuse_functions(text)
         greek = {*names.LETTERS, "lambda"}
         words = {symbol.name for symbol in self._symbols.values()} | greek | set(states)
         for symbol, text in self._typed.items():
@@ -160,6 +165,28 @@ class Reader:
                     f"{symbol.name!r} in {quoted(text)} may be one name or a product; "
                     f"write {'*'.join(factors)}, or choose another name"
                 )
+
+
+class AnswerReader(Reader):
+    """Reads text that can bring in no new name, so that pq is a product and H(n) a function."""
+
+    def __init__(self, known: Iterable[Symbol] = (), values: Iterable[object] = ()) -> None:
+        super().__init__(known := list(known), values)
+        self._known = frozenset(name for symbol in known for name in spellings_of(symbol))
+
+    def _parsed(self, value: object) -> object:
+        return parse(value, self._known) if isinstance(value, str) else value
+
+    def _refuse_functions(self, text: str) -> None:
+        refuse_functions(in_plain_text(text, letters_apart=False), _ARGUMENTS, self._known)
+
+
+def spellings_of(symbol: Symbol) -> set[str]:
+    """Return the ways to type a symbol's name, in Latin letters and in Greek."""
+    stem, subscript = names.parts(symbol.name)
+    stems = {stem, stem.replace("amda", "ambda"), names.LETTERS.get(stem, stem)}
+    joints = ("_", "") if subscript.isdigit() else ("_",) if subscript else ("",)
+    return {f"{x}{joint}{subscript}" for x in stems for joint in joints}
 
 
 def is_collection(value: object) -> bool:

@@ -11,6 +11,20 @@ GAP = r"(?<![-+−–*/^·×=<>≤≥\s])\s+(?![-+−–]\s|[*/^·×=<>≤≥\s]
 WIDE_GAP = r"(?<!\s)(?:\t| \s)\s*"
 
 
+def cut(text: str, separator: str) -> list[tuple[str, str]]:
+    """Return each part of a text with the separator before it, outside all brackets."""
+    parts, depth, start, before = [], 0, 0, ""
+    for match in re.finditer(rf"[(\[{{]|[)\]}}]|(?P<cut>{separator})", text):
+        if match["cut"] is None:
+            depth += 1 if match[0] in OPENING else -1
+            if depth > limits.NESTING:
+                limits.require(depth, limits.NESTING, "the nesting of brackets")
+        elif depth == 0:
+            parts.append((before, text[start : match.start()].strip()))
+            start, before = match.end(), match[0]
+    return [*parts, (before, text[start:].strip())]
+
+
 def split(text: str, separator: str = r"[,;\n]") -> list[str]:
     """Split at a pattern, outside all brackets.
 
@@ -19,16 +33,7 @@ def split(text: str, separator: str = r"[,;\n]") -> list[str]:
     >>> split("min(k, 2), 3"), split("1 - p  p", GAP), split("1 -1", GAP)
     (['min(k, 2)', '3'], ['1 - p', 'p'], ['1', '-1'])
     """
-    parts, depth, start = [], 0, 0
-    for match in re.finditer(rf"[(\[{{]|[)\]}}]|(?P<cut>{separator})", text):
-        if match["cut"] is None:
-            depth += 1 if match[0] in OPENING else -1
-            if depth > limits.NESTING:
-                limits.require(depth, limits.NESTING, "the nesting of brackets")
-        elif depth == 0:
-            parts.append(text[start : match.start()])
-            start = match.end()
-    return [part.strip() for part in (*parts, text[start:])]
+    return [part for _, part in cut(text, separator)]
 
 
 def groups(text: str) -> list[tuple[int, int]]:

@@ -102,8 +102,12 @@ def refuse_sequences(
         refuse_functions(value, indices)
 
 
-def refuse_functions(text: str, variables: Collection[str]) -> None:
+def refuse_functions(
+    text: str, variables: Collection[str], only: Collection[str] | None = None
+) -> None:
     """Refuse a name that is applied to one of the variables, or is one and is applied to a word.
+
+    If `only` some names are parameters, the others may be functions.
 
     Examples
     --------
@@ -114,7 +118,7 @@ def refuse_functions(text: str, variables: Collection[str]) -> None:
     for match in _APPLIED.finditer(in_plain_text(text)):
         name, argument = match.groups()
         varies = any(names.symbol(word).name in variables for word in (name, argument))
-        if varies and name.lower() not in _WORDS:
+        if varies and name.lower() not in _WORDS and (only is None or name in only):
             raise InvalidModelError(
                 f"{quoted(match[0])} may be a product or a function of {argument}; write "
                 f"{name}*{argument} for the product, or else the function's formula"

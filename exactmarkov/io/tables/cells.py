@@ -54,6 +54,11 @@ class Matrix(NamedTuple):
         }
         return cls(states, {state: row[0].line for state, row in placed}, entries)
 
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the states are named in the text."""
+        return not isinstance(self.states, range)
+
     def scaled(self, factor: str) -> Matrix:
         """Multiply each entry by a factor, if there is one."""
         if not factor:

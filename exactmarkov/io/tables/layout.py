@@ -274,7 +274,7 @@ def _plain(rows: Sequence[Row], width: int, delimiter: str) -> Matrix:
         raise first(rows[0]).error(
             "the empty row and column here may be a gap or a state; remove them, or write zeros"
         )
-    states = list(range(len(rows)) if names is None else distinct(names))
+    states: Sequence[Hashable] = range(len(rows)) if names is None else list(distinct(names))
     entries = {
         (state, states[column - left]): cell
         for state, row in zip(states, rows, strict=True)

@@ -21,6 +21,7 @@ from exactmarkov.teach.check.claims import CONDITION, claims
 from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.scope import Scope
 from exactmarkov.teach.check.tables import AnswerTable, read_table
+from exactmarkov.teach.check.values import agreeing_places, is_rounding
 
 _ANCHORS = 50  # giving up: states among which one with a non-zero value is looked for
 
@@ -43,16 +44,29 @@ class Attempt:
     scope: Scope
     right: object = None
     obstacle: MarkovError | None = None
+    places: int | None = None  # to which, at least, a decimal may be rounded
 
     @cached_property
     def claims(self) -> list[Claim]:
         """What the answer claims."""
         return list(claims(self.answer, self.right, self.scope, self.asked))
 
-    @property
+    @cached_property
     def failing(self) -> list[Claim]:
-        """The claims that are refuted."""
-        return [claim for claim in self.claims if claim.difference]
+        """The claims that are refuted, and not merely rounded as they may be."""
+        return [claim for claim in self.claims if claim.difference and not self._may_round(claim)]
+
+    def _may_round(self, claim: Claim) -> bool:
+        if self.places is None or (written := self.scope.decimals.get(claim.given)) is None:
+            return False
+        return not claim.is_condition and is_rounding(
+            claim.given, written, claim.right, self.places
+        )
+
+    def agreeing_places(self, claim: Claim) -> int | None:
+        """Return the number of places to which a decimal is the right value."""
+        written = None if claim.is_condition else self.scope.decimals.get(claim.given)
+        return agreeing_places(claim.given, written, claim.right) if written else None
 
     @property
     def formulas(self) -> list[Claim]:
@@ -108,7 +122,7 @@ class Attempt:
     def gives(self, result: object) -> bool:
         """Say whether the answer is another result."""
         found = claims(self.answer, result, self.scope, self.asked)
-        return all_hold(claim for claim in found if claim.subject is not CONDITION)
+        return all_hold(x for x in found if x.subject is not CONDITION and not self._may_round(x))
 
     def answers(self, other: Asked) -> bool:
         """Say whether the answer is right for another question."""
@@ -116,7 +130,8 @@ class Attempt:
 
     def gives_changed(self, change: Callable[[Expr], Expr]) -> bool:
         """Say whether the answer is the right one with each value changed."""
-        return all_hold(replace(claim, right=change(claim.right)) for claim in self.formulas)
+        changed = (replace(claim, right=change(claim.right)) for claim in self.formulas)
+        return all_hold(claim for claim in changed if not self._may_round(claim))
 
     def proportional(self, shape: Callable[[Any], Expr], skip: int = 0) -> bool:
         """Say whether the table is a constant multiple of a shape, from state number `skip` on."""

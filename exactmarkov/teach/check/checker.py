@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import difflib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov import limits
 from exactmarkov.algebra import names
+from exactmarkov.algebra.printing import mentioned
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.errors import InvalidModelError, NotUniqueError, UndecidedError, UndefinedError
@@ -29,16 +33,31 @@ from exactmarkov.teach.check.steps import check_steps, subscripted
 from exactmarkov.teach.check.verdict import Verdict
 
 _WHOLE = object()
+_KEYWORDS = ("in_terms_of", "entry", "part", "places")
+
+
+def _abbreviations(named: dict[str, object], keywords: list[str]) -> dict[str, object]:
+    """Take out the names that are none of some keywords, unless one is nearly so."""
+    found = {key: named.pop(key) for key in list(named) if key not in keywords}
+    for key in found:
+        is_word = len(key) > 2 and names.parts(key)[0] not in names.LETTERS
+        if is_word and (close := difflib.get_close_matches(key, keywords, 1)):
+            raise InvalidModelError(
+                f"{key} may be a new name, or be meant for {close[0]}; use in_terms_of for a name"
+            )
+    return found
 
 
 @dataclass(frozen=True, repr=False)
 class Checker:
     """Checks answers: `check.<question>(answer, ...)` takes the question's arguments after it.
 
-    Each check returns a `Verdict`, and takes three more keywords:
+    Each check returns a `Verdict`, and takes more keywords:
 
     in_terms_of : dict
-        Abbreviations that the answer uses. A Greek one may be a keyword itself, as `rho="λ/μ"`.
+        Abbreviations that the answer uses. Each may be a keyword itself, as `q="1 - p"`.
+    places : int
+        A decimal is right if it is the exact value, rounded to so many places or more.
     entry : state
         The one state that the answer is for.
     part : str, tuple or list
@@ -76,12 +95,15 @@ class Checker:
             in_terms_of: Mapping[Any, object] | None = None,
             entry: object = _WHOLE,
             part: object = None,
+            places: int | None = None,
             **named: object,
         ) -> Verdict:
             definitions = {**self._definitions, **(in_terms_of or {})}
-            for key in list(named):
-                if names.parts(key)[0] in names.LETTERS and key not in kind.signature().parameters:
-                    definitions[key] = named.pop(key)
+            definitions |= _abbreviations(named, [*kind.signature().parameters, *_KEYWORDS])
+            if places is not None and not (
+                isinstance(places, Integral) and 0 <= places <= limits.DIGITS and places is not True
+            ):
+                raise InvalidModelError(f"places is a number of decimals, not {mentioned(places)}")
             parts = [
                 ResultPart.read(x) for x in plain(part if isinstance(part, list) else [part]) if x
             ]
@@ -89,7 +111,8 @@ class Checker:
                 parts.append(ResultPart(ENTRY, (entry,)))
             question = kind.read(self._model, *plain(placed), **plain(named))
             asked = Asked(self._model, question, parts, self._process).descended()
-            return judge(asked, plain(answer), definitions, partial(self._revealed, asked))
+            reveal = partial(self._revealed, asked)
+            return judge(asked, plain(answer), definitions, reveal, places and int(places))
 
         check.__name__ = check.__qualname__ = name
         check.__doc__ = f"Check an answer to `{name}`; the other arguments are the question's."

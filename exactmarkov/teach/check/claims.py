@@ -1,70 +1,64 @@
 """An answer of any shape, set against the right one as a list of claims."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NoReturn, Protocol, runtime_checkable
 
 import sympy as sp
 from sympy import Expr, S
 
 from exactmarkov.algebra.printing import label
 from exactmarkov.errors import InvalidModelError, NoClosedFormError
-from exactmarkov.model.description import Description
 from exactmarkov.results.by_start import StartMap
 from exactmarkov.results.classification import Classification
 from exactmarkov.results.criticality import Criticality
+from exactmarkov.results.distribution import Distribution
 from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.series import Series
 from exactmarkov.results.spectrum import Spectrum
-from exactmarkov.solve.engine import ask
-from exactmarkov.solve.questions.hitting import FundamentalMatrix
 from exactmarkov.solve.questions.longrun import StationaryDistributions
 from exactmarkov.solve.questions.queues import QueueTime
 from exactmarkov.solve.questions.structure import (
     Period,
     RecurrentClasses,
-    TheMatrix,
-    TransientStates,
 )
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.asked import Asked
-from exactmarkov.teach.check.classifications import classification_claims, match_word
+from exactmarkov.teach.check.classifications import (
+    classification_claims,
+    match_word,
+    period_in,
+    yes_or_no,
+)
 from exactmarkov.teach.check.comparison import Claim
+from exactmarkov.teach.check.matrices import as_matrix, matrix_claims, rows_in
 from exactmarkov.teach.check.parts import IN_TIME, ResultPart, by_part, take
 from exactmarkov.teach.check.scope import Mismatch, Scope, is_logical
 from exactmarkov.teach.check.sets import as_list, set_claims
-from exactmarkov.teach.check.spectra import family_claim, spectrum_claim
+from exactmarkov.teach.check.spectra import family_claim, spectrum_claims
 from exactmarkov.teach.check.states import coordinates, named_state
 from exactmarkov.teach.check.tables import AnswerTable, read_table
 
 #: The subject of the claim that an answer makes about where it exists.
 CONDITION = "The condition"
+#: "Σ_j p(j)·z^j =" or "G(z) =", in front of an answer.
+_GENERATING = re.compile(
+    r"(?:Σ_[^=]*?(?P<z>[zxy])\^\(?\w\)?|(?:G\w*\(|E ?\[ ?)(?P<y>[zs])(?:\)|\^\S+\]))\s*="
+)
 _EARLY = 5  # giving up: states that may refute a formula where the library has none
-
-
-@runtime_checkable
-class _WrittenModel(Protocol):
-    """A chain or a process that is given as an answer. One that is infinite refuses `matrix`."""
-
-    states: Sequence[Hashable]
-    matrix: sp.ImmutableMatrix
-
-
-def as_matrix(right: object) -> sp.MatrixBase | None:
-    """Return a result that is a matrix, or the matrix of one that is a listed model."""
-    if isinstance(right, Description) and isinstance(right.labels, tuple):
-        return ask(right, TheMatrix(right.domain))
-    return right if isinstance(right, sp.MatrixBase) else None
 
 
 def claims(answer: object, right: object, scope: Scope, asked: Asked) -> Iterator[Claim]:
     """Yield the claims that an answer makes; raise `Mismatch` if its shape is wrong."""
     scope = scope.narrowed(right)
-    if isinstance(right, StateMap):
+    if isinstance(right, Distribution) and (pgf := _GENERATING.match(str(answer))):
+        part = ResultPart("pgf", (pgf["z"] or pgf["y"],))
+        yield from claims(str(answer)[pgf.end() :], *take(right, part, scope), asked)
+    elif isinstance(right, StateMap):
         yield from _by_state(read_table(answer, right, scope, asked.targets), asked)
     elif isinstance(right, Classification | Criticality):
-        yield from classification_claims(answer, right, scope)
+        yield from classification_claims(answer, right, scope, asked)
     elif isinstance(right, Series | HittingTime):
         yield from _by_part(answer, right, scope, asked)
     elif isinstance(right, StartMap):
@@ -72,18 +66,24 @@ def claims(answer: object, right: object, scope: Scope, asked: Asked) -> Iterato
             for claim in claims(row, right[start], scope, asked):
                 yield replace(claim, subject=f"From {label(start)}: {claim.subject}")
     elif (matrix := as_matrix(right)) is not None:
-        yield from _matrix(answer, matrix, scope, asked)
+        yield from matrix_claims(answer, matrix, scope, asked)
     elif is_logical(right):
-        yield Claim(scope.condition(answer), sp.sympify(right, strict=True), scope.region)
+        said = yes_or_no(answer, scope, asked)
+        yield Claim(said, sp.sympify(right, strict=True), scope.region)
     elif isinstance(right, int | Expr):
-        is_one = isinstance(asked.question, Period) and str(answer).strip() == "aperiodic"
-        yield Claim(scope.cases(1 if is_one else answer), sp.sympify(right), scope.region)
-    elif isinstance(right, str):
+        value = period_in(answer) if isinstance(asked.question, Period) else answer
+        yield Claim(scope.cases(value), sp.sympify(right), scope.region)
+    else:
+        yield from _of_words_or_sets(answer, right, scope, asked)
+
+
+def _of_words_or_sets(answer: object, right: object, scope: Scope, asked: Asked) -> Iterator[Claim]:
+    if isinstance(right, str):
         match_word(answer, right)
     elif isinstance(right, Spectrum):
         yield family_claim(answer, right, scope)
     elif isinstance(right, Mapping):
-        yield spectrum_claim(answer, right, scope)
+        yield from spectrum_claims(answer, right, scope)
     elif isinstance(right, list) and _is_nested(right, scope, asked):
         yield from _matched(answer, right, scope, asked)
     elif isinstance(right, list | frozenset | sp.Set):
@@ -119,8 +119,12 @@ def _by_start(answer: object, right: StartMap) -> list[tuple[Hashable, object]]:
     starts = list(right)
     if isinstance(answer, Mapping):
         rows = {named_state(key, starts): row for key, row in answer.items()}
+    elif isinstance(answer, str) and (parts := re.split(r"(?m)^\s*from (.+?) ?: ", answer))[1:]:
+        rows = {
+            named_state(key, starts): row for key, row in zip(parts[1::2], parts[2::2], strict=True)
+        }
     else:
-        listed = notation.rows(answer) or []
+        listed = rows_in(answer, len(right[starts[0]]))
         rows = dict(zip(starts, listed, strict=True)) if len(listed) == len(starts) else {}
     if set(rows) != set(starts):
         raise Mismatch(f"The answer should have a row for each of the {len(starts)} starts.")
@@ -150,73 +154,6 @@ def _by_part(
         yield from about(part._replace(name=next(fitting, part.name)), value)
 
 
-def _by_pair(answer: Mapping[object, object], states: list[Hashable]) -> dict[object, object]:
-    """Read a dict of edges, or a dict of rows."""
-    cells: dict[object, object] = {}
-    for key, entry in answer.items():
-        row = (
-            {(key, b): v for b, v in entry.items()} if isinstance(entry, Mapping) else {key: entry}
-        )
-        for pair, value in row.items():
-            ends = [named_state(x, states) for x in pair] if isinstance(pair, tuple) else []
-            if len(ends) != 2 or not all(end in states for end in ends):
-                raise InvalidModelError(f"{pair!r} in the answer is not a pair of states")
-            cells[tuple(ends)] = value
-    return cells
-
-
-def _rows(
-    answer: Any, right: sp.MatrixBase, states: list[Hashable], scope: Scope
-) -> list[list[object]]:
-    """Return the rows of an answer; states that it names decide their order."""
-    if hasattr(answer, "columns"):  # a pandas DataFrame
-        answer = answer.to_dict("index")
-    elif isinstance(answer, _WrittenModel):
-        own = list(answer.states)
-        order = [own.index(s) for s in states] if set(own) == set(states) else range(len(own))
-        answer = answer.matrix.extract(list(order), list(order))
-    if not isinstance(answer, Mapping):
-        return notation.rows(answer) or [[answer]]
-    cells = _by_pair(answer, states)
-    rows = [[cells.get((a, b), 0) for b in states] for a in states]
-    if not any((a, a) in cells for a in states) and any(x != 0 for x in right.diagonal()):
-        sums = (Claim(sp.Add(*map(scope.cases, row)), S.One, scope.region) for row in rows)
-        if not all(claim.proved for claim in sums):  # in a model, the diagonal would be implied
-            raise InvalidModelError("give the entries on the diagonal too")
-    return rows
-
-
-def _wrong_shape(
-    answer: object, rows: list[list[object]], right: sp.MatrixBase, scope: Scope
-) -> NoReturn:
-    """Call a matrix wrong for its shape, but only if it was surely read as it was meant."""
-    entries, shape = [x for row in rows for x in row], f"{right.rows} rows of {right.cols} entries"
-    notation.require_plain_layout(answer, entries)
-    for entry in entries:
-        scope.cases(entry)
-    is_ragged = isinstance(answer, str) and len(set(map(len, rows))) > 1
-    if is_ragged or len(entries) == right.rows * right.cols:
-        raise InvalidModelError(f"cannot read the answer as {shape}; write it as 'a, b; c, d'")
-    raise Mismatch(f"The answer should have {shape}.")
-
-
-def _matrix(answer: object, right: sp.MatrixBase, scope: Scope, asked: Asked) -> Iterator[Claim]:
-    is_transient = isinstance(asked.question, FundamentalMatrix)
-    states = list((asked.aside(TransientStates) if is_transient else scope.labels) or ())
-    if len(states) != right.cols:
-        states = list(range(right.cols))
-    rows = _rows(answer, right, states, scope)
-    if right.rows == 1 and all(len(row) == 1 for row in rows):
-        rows = [[row[0] for row in rows]]
-    if len(rows) != right.rows or any(len(row) != right.cols for row in rows):
-        _wrong_shape(answer, rows, right, scope)
-    for i, row in enumerate(rows):
-        for j, value in enumerate(row):
-            subject = f"The entry from {label(states[i])} to {label(states[j])}"
-            subject = subject if right.rows > 1 else f"The entry for {label(states[j])}"
-            yield Claim(scope.cases(value), right[i, j], scope.region, subject)
-
-
 def _laws(answer: object, count: int, scope: Scope) -> list[object]:
     """Return the distributions of an answer; a lone one may stand without a list around it."""
     members = notation.items(answer)
@@ -225,7 +162,7 @@ def _laws(answer: object, count: int, scope: Scope) -> list[object]:
         if isinstance(member, str):
             lines = notation.lines(member)[0]
             is_formula = len(lines) == 1 and lines[0].key is None and bool(scope.strangers(member))
-            return len(lines) > 1 or is_formula or member.strip()[:1] in "[{"
+            return len(lines) > 1 or is_formula or member.strip()[:1] in "[{" or "= (" in member
         return hasattr(member, "items") or notation.items(member) is not None
 
     if members is None or (members and not any(map(is_law, members))):

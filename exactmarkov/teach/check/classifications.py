@@ -4,14 +4,21 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import sympy as sp
 from sympy import S
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.printing import latex, text
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.results.classification import Classification, Nature
 from exactmarkov.results.criticality import Criticality
+from exactmarkov.solve.question import Question
+from exactmarkov.solve.questions.structure import IsIrreducible, IsReversible, Period
+from exactmarkov.syntax.splitting import split
 from exactmarkov.teach.check import notation
+from exactmarkov.teach.check.asked import Asked
 from exactmarkov.teach.check.comparison import Claim
+from exactmarkov.teach.check.respelling import in_plain_words
 from exactmarkov.teach.check.scope import Mismatch, Scope
 
 _CASE = r"\b(?:iff?|when|otherwise)\b"
@@ -24,11 +31,22 @@ _VERDICTS: dict[str, tuple[str, str | bool]] = {
     **{word: ("criticality", word) for word in ("subcritical", "critical", "supercritical")},
     "zero rate": ("zero_rate", True),
     "positive rate": ("zero_rate", False),
+    "positively recurrent": ("recurrence", "positive recurrent"),
 }
+#: The words that other questions decide, and those that are their denials.
+_PROPERTIES: dict[str, type[Question[Any]]] = {
+    "irreducible": IsIrreducible,
+    "reversible": IsReversible,
+}
+_DENIED = {"reducible": "irreducible", "irreversible": "reversible", "periodic": "aperiodic"}
+_ERGODIC = ("irreducible", "aperiodic", "positive recurrent")
+_SUBJECT = re.compile(r"^(?:(?:it|(?:the|this) (?:markov )?\w+) is |it s |it's )?(?:time )?")
+_PERIOD = re.compile(r"(?:periodic,? (?:with|of) )?(?:the )?period (?:is |= ?)?(?=\d+$)")
 
 
 def _words(text: str) -> str:
-    return " ".join(re.sub(r"[-_.]", " ", text).lower().split())
+    words = " ".join(re.sub(r"[-_.]", " ", text).lower().split())
+    return _SUBJECT.sub("", words).replace("not time ", "not ")
 
 
 def _verdicts(right: Classification | Criticality) -> dict[str, tuple[str, str | bool]]:
@@ -37,14 +55,51 @@ def _verdicts(right: Classification | Criticality) -> dict[str, tuple[str, str |
     return {word: pair for word, pair in _VERDICTS.items() if pair[0] in fields}
 
 
-def _wanted(phrase: str, known: Mapping[str, tuple[str, str | bool]]) -> dict[str, Any]:
-    words = [_words(word) for word in notation.split(phrase, r",|\band\b|\bwith\b") if word]
-    if unknown := [word for word in words if word not in known]:
-        raise InvalidModelError(f"{unknown[0]!r} is not one of: {', '.join(known)}")
-    wanted = dict(_VERDICTS[word] for word in words)
-    if not words or len(wanted) < len(set(words)):
-        raise InvalidModelError("give one verdict of each kind, and put ; between the cases")
-    return wanted
+def _signed(word: str) -> tuple[str, bool]:
+    """Return the property that a word speaks of, and whether it is said to hold."""
+    bare = re.sub("^(not|non) (?!explosive)", "", word)
+    return _DENIED.get(bare, bare), (bare == word) != (bare in _DENIED)
+
+
+def _holds(word: str, right: Classification | Criticality, asked: Asked) -> Boolean:
+    """Return the condition under which a word is true of the model."""
+    known, (word, is_affirmed) = _verdicts(right), _signed(word)
+    if word in known:
+        found = right.where(**dict([known[word]]))
+    elif asked.chain and word == "ergodic":
+        found = S.true
+        for part in _ERGODIC:  # a reducible chain need not have one period
+            found = found and found & _holds(part, right, asked)
+    elif asked.chain and (word == "aperiodic" or _PERIOD.match(word)):
+        found = sp.Eq(asked.aside(Period), int(period_in(word)))
+    elif asked.chain and word in _PROPERTIES:
+        found = asked.aside(_PROPERTIES[word])
+    else:
+        others = [*_PROPERTIES, "aperiodic", "period 2", "ergodic"] if asked.chain else []
+        raise InvalidModelError(f"{word!r} is not one of: {', '.join([*known, *others])}")
+    return sp.sympify(found, strict=True) if is_affirmed else sp.Not(found)
+
+
+def period_in(answer: Any) -> Any:
+    """Read "aperiodic" and "period 2" as numbers."""
+    if not isinstance(answer, str):
+        return answer
+    said = _PERIOD.match(words := _words(answer))
+    return 1 if words == "aperiodic" else words[said.end() :] if said else answer
+
+
+def yes_or_no(answer: object, scope: Scope, asked: Asked) -> Boolean:
+    """Read a condition, yes or no, or the question's own word, as in "no, it is not reversible"."""
+    if not isinstance(answer, str):
+        return scope.condition(answer)
+    ((phrase, condition), *others) = list(_clauses(answer)) or [("", True)]
+    *opening, last = map(_words, split(phrase, "[,:]"))
+    word, is_affirmed = _signed(last)
+    if not isinstance(asked.question, _PROPERTIES.get(word, ())) or asked.parts or others:
+        return scope.condition(answer)
+    if opening not in ([], ["yes" if is_affirmed else "no"]):
+        raise InvalidModelError(f"{phrase!r} says both yes and no")
+    return scope.condition(condition) if is_affirmed else sp.Not(scope.condition(condition))
 
 
 def _clauses(answer: object) -> Iterator[tuple[str, object]]:
@@ -53,18 +108,19 @@ def _clauses(answer: object) -> Iterator[tuple[str, object]]:
     if not re.search(cut, words) and len(re.findall(_CASE, words)) > 1:
         cut += rf"|,(?=[^,;]*{_CASE})"  # commas, and nothing stronger, stand between the cases
     for item in [answer] if isinstance(answer, str) else notation.items(answer) or [answer]:
-        for clause in filter(None, notation.split(str(item), cut)):
-            phrase, *conditions = notation.split(clause, r"\b(?:if and only if|iff?|when|for)\b")
+        for clause in filter(None, split(str(item), cut)):
+            phrase, *conditions = split(
+                clause, r"\b(?:if and only if|(?:only |exactly )?(?:iff?|when)|for)\b"
+            )
             yield phrase, " and ".join(conditions) or True
 
 
 def classification_claims(
-    answer: object, right: Classification | Criticality, scope: Scope
+    answer: object, right: Classification | Criticality, scope: Scope, asked: Asked
 ) -> Iterator[Claim]:
     """Read "null recurrent, zero rate", "transient if λ > μ; …" or a dict of the same."""
-    known = _verdicts(right)
     if isinstance(answer, type(right)):
-        answer = {word: answer.where(**_wanted(word, known)) for word in known}
+        answer = {word: _holds(word, answer, asked) for word in _verdicts(right)}
     pairs = list(answer.items() if isinstance(answer, Mapping) else _clauses(answer))
     if not pairs:
         raise InvalidModelError("the answer is empty; give a verdict such as 'null recurrent'")
@@ -75,7 +131,22 @@ def classification_claims(
         phrase, last = re.subn(r"\s+otherwise$", "", str(phrase))
         said = ~earlier if last else scope.condition(value)
         earlier |= said
-        yield Claim(said, right.where(**_wanted(phrase, known)), scope.region, f"“{phrase}”")
+        words = [_words(word) for word in split(phrase, r",|\b(?:and|with|but)\b") if word]
+        kinds = [_VERDICTS[word][0] for word in set(words) - {"recurrent"} if word in _VERDICTS]
+        if not words or (said is not S.true and len(set(kinds)) < len(kinds)):
+            raise InvalidModelError("give one verdict of each kind, and put ; between the cases")
+        for group in [[word] for word in words] if said is S.true else [words]:
+            true = sp.And(*(_holds(word, right, asked) for word in group))
+            yield Claim(said, true, scope.region, f"“{', '.join(group)}”")
+
+
+def without_grounds(answer: str, right: Classification | Criticality) -> str:
+    """Drop the lines in which the library's own print gives the grounds of its verdicts."""
+    if "\n" not in answer:
+        return answer
+    own = (line for write in (text, latex) for line in in_plain_words(write(right)).split("\n"))
+    grounds = {line.strip() for line in own if line.startswith((" ", "\t", "with "))}
+    return "\n".join(line for line in answer.split("\n") if line.strip() not in grounds)
 
 
 def is_verdict(answer: object) -> bool:

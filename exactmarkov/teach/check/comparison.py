@@ -21,10 +21,12 @@ from exactmarkov.algebra.spelling.piecewise import outcome
 from exactmarkov.errors import UndecidedError, UndefinedError
 from exactmarkov.teach.check.identities import (
     proved_zero,
+    real_and_imaginary,
     sign_with_sums,
     summed,
     with_bases_alike,
     with_own_indices,
+    with_squares_out,
 )
 
 _FEW = 12  # giving up: an integer with no more values than this is taken one value at a time
@@ -155,12 +157,23 @@ def _formulas(given: Expr, right: Expr, region: Region) -> Finding:
     if given == right:
         return Finding(Status.EQUAL)
     given, right = with_bases_alike(given), with_bases_alike(right)
-    if _is_proved(given, right, region, is_zero):  # the quick proof comes before the search
+    is_complex = given.has(S.ImaginaryUnit)
+    if not is_complex and _is_proved(given, right, region, is_zero):  # before the search, for speed
         return Finding(Status.EQUAL)
     for point in points(region):
         said, true = value_at(given, point), value_at(right, point)
-        if true is not S.NaN and differ(said, true):
+        if is_complex and said is not S.NaN:
+            real, imaginary = real_and_imaginary(sp.expand(said))
+            said = real + S.ImaginaryUnit * imaginary
+            if true is not S.NaN and (differ(real, true) or differ(imaginary, S.Zero)):
+                return Finding(Status.DIFFERENT, point, said, true)
+        elif true is not S.NaN and differ(said, true):
             return Finding(Status.DIFFERENT, point, said, true)
+    if (plainer := (with_squares_out(given), with_squares_out(right)))[0].has(sp.Abs) or plainer[
+        1
+    ].has(sp.Abs):
+        if not given.has(sp.Abs) and not right.has(sp.Abs):
+            return _formulas(*plainer, region)
     if _is_proved(given, right, region, proved_zero):
         return Finding(Status.EQUAL)
     if (values := few_values(region, _FEW)) and (given.has(*values) or right.has(*values)):

@@ -12,7 +12,7 @@ from sympy import Expr, S
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import is_rational_function
-from exactmarkov.algebra.field import cancel, is_zero
+from exactmarkov.algebra.field import cancel, factored, is_zero
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.roots.implicit import RootSum
 from exactmarkov.algebra.signs import NONNEGATIVE
@@ -153,6 +153,58 @@ def _by_residue(expr: Expr, region: Region) -> Iterator[Expr]:
             yield expr.xreplace(fixed)
 
 
+def with_squares_out(expr: Expr) -> Expr:
+    """Take the squares out of each square root: √(1 − 4p(1 − p)) is |1 − 2p|."""
+    changes = {}
+    for root in expr.atoms(sp.Pow):
+        is_root = root.exp.is_Rational and root.exp.q == 2 and root.free_symbols
+        if is_root and is_rational_function(root.base):
+            constant, powers = factored(root.base)
+            outer = sp.Mul(*(abs(factor) ** (n // 2) for factor, n in powers.items()))
+            inner = sp.Mul(constant, *(factor ** (n % 2) for factor, n in powers.items()))
+            changes[root] = (outer * sp.sqrt(sp.expand(inner))) ** root.exp.p
+    return expr.xreplace(changes)
+
+
+def real_and_imaginary(expr: Expr) -> tuple[Expr, Expr]:
+    """Return the two parts of a formula whose symbols, and roots of formulas in them, are real."""
+    roots = (x for x in expr.atoms(sp.Pow) if x.free_symbols and not x.exp.is_Integer)
+    real = {
+        x: sp.Dummy(real=True) for x in (*expr.free_symbols, *roots) if not x.has(S.ImaginaryUnit)
+    }
+    back = {dummy: x for x, dummy in real.items()}
+    parts = expr.xreplace(real).as_real_imag()
+    return parts[0].xreplace(back), parts[1].xreplace(back)
+
+
+def _by_base(gap: Expr, region: Region) -> list[Expr]:
+    """Write a formula as Σ c·bⁿ, with complex b for each cosine; return the parts of each c."""
+    count = next(iter(sp.ordered(gap.free_symbols & region.integers)), sp.Dummy())
+    totals: dict[tuple[Expr, Expr], Expr] = {}
+    for term in sp.Add.make_args(
+        sp.expand(gap.rewrite([sp.sin, sp.cos], sp.exp), power_base=False)
+    ):
+        base, coefficient = S.One, S.One
+        for factor in sp.Mul.make_args(term):
+            b, exponent = (
+                (factor.base, factor.exp)
+                if factor.is_Pow or factor.func is sp.exp
+                else (factor, S.One)
+            )
+            slope = exponent.diff(count)
+            if b.has(count) or slope.has(count):
+                slope = S.Zero
+            base *= b**slope
+            coefficient *= b ** sp.expand(exponent - slope * count)
+        parts = real_and_imaginary(base)
+        alike = (
+            x for x in totals if all(is_zero(a - b, region) for a, b in zip(x, parts, strict=True))
+        )
+        key = next(alike, parts)
+        totals[key] = totals.get(key, S.Zero) + coefficient
+    return [part for total in totals.values() for part in real_and_imaginary(total)]
+
+
 def _rewritings(gap: Expr, region: Region) -> Iterator[Expr]:
     def alike(expr: Expr) -> Expr:
         expr = with_own_indices(expr).rewrite(_HYPERBOLIC, sp.exp)
@@ -181,7 +233,11 @@ def proved_zero(gap: Expr, region: Region) -> bool:
     True
     """
     try:
-        return any(
+        is_small = sp.count_ops(gap) <= _MOST_OPERATIONS
+        if is_small and gap.has(S.ImaginaryUnit, sp.atan, sp.acos, sp.asin):
+            if all(map(region.is_always_zero, _by_base(gap, region))):
+                return True
+        return not gap.has(S.ImaginaryUnit) and any(
             all(region.is_always_zero(part) for part in _by_residue(form, region))
             for form in _rewritings(gap, region)
         )

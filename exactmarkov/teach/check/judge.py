@@ -1,39 +1,52 @@
 """From an answer to its verdict."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
 import sympy as sp
-from sympy import S
+from sympy import Expr, S
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.algebra.certified.enclosure import to_float
+from exactmarkov.algebra.printing import latex, text
 from exactmarkov.algebra.regions.points import points
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.errors import (
     InvalidModelError,
+    MarkovError,
+    NoClosedFormError,
     NotUniqueError,
     ParameterDependentError,
     UndecidedError,
     UndefinedError,
 )
+from exactmarkov.results.classification import Classification
+from exactmarkov.results.criticality import Criticality
+from exactmarkov.results.distribution import Distribution
+from exactmarkov.results.hitting_time import HittingTime
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.solve.questions.derived import Derived
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.asked import Asked
 from exactmarkov.teach.check.attempt import Attempt
-from exactmarkov.teach.check.classifications import is_verdict
+from exactmarkov.teach.check.classifications import is_verdict, without_grounds
 from exactmarkov.teach.check.comparison import Claim, Finding, Status, pinned
 from exactmarkov.teach.check.equations import first_failure
-from exactmarkov.teach.check.mistakes import decimal_places, recognised, rounded
+from exactmarkov.teach.check.laws import law_by_name
+from exactmarkov.teach.check.mistakes import recognised, rounded
+from exactmarkov.teach.check.respelling import definitions_apart, in_plain_words, respelled
 from exactmarkov.teach.check.scope import Mismatch, Scope
 from exactmarkov.teach.check.states import named_state
 from exactmarkov.teach.check.verdict import Verdict, at_point
 
 _DENIALS = {
-    UndefinedError: r"(there is )?(none|no limit|no steady state)|undefined|(it )?does ?n.t exist",
-    NotUniqueError: r"not unique|(there are )?several",
+    UndefinedError: r"(there is )?(none|no (limit|steady state|(stationary|limiting) distribution))( exists)?"
+    r"|undefined|dne|(it |the [a-z ]+ )?does ?n.t exist",
+    NotUniqueError: r"(it is )?not unique|(there are )?several",
 }
 
 
@@ -72,17 +85,63 @@ def _require_readable(answer: object, scope: Scope) -> None:
                 raise InvalidModelError(f"{error}; {way_on}") from None
 
 
+def _prepared(
+    answer: object, right: object, scope: Scope, definitions: Mapping[Any, object]
+) -> tuple[object, Scope]:
+    """Respell an answer in text, and give the scope its abbreviations."""
+    if not isinstance(answer, str):
+        return answer, scope.defining(definitions)
+    words = in_plain_words(answer)
+    if isinstance(right, Classification | Criticality):
+        words = without_grounds(words, right)
+    known = {*scope.names, *map(str, scope.space.coordinates)}.difference(scope.labels or ())
+    has_formulas = isinstance(right, int | Expr | StateMap | HittingTime | None)
+    if has_formulas and not isinstance(right, bool):
+        words, more = respelled(words, known)
+    else:
+        words, more = definitions_apart(words)
+    if isinstance(right, Distribution | HittingTime | None):
+        words = law_by_name(words, known, is_time=isinstance(right, HittingTime))
+    return words, scope.defining({**definitions, **more})
+
+
 def judge(
-    asked: Asked, answer: object, definitions: Mapping[Any, object], reveal: Callable[[], object]
+    asked: Asked,
+    answer: object,
+    definitions: Mapping[Any, object],
+    reveal: Callable[[], object],
+    places: int | None = None,
 ) -> Verdict:
-    """Set an answer against the library's own."""
-    if isinstance(answer, str):
-        answer, more = notation.definitions_apart(answer)
-        definitions = {**definitions, **more}
+    """Set an answer against the library's own. A decimal may be rounded to some `places` or more."""
+    try:
+        return _judged(asked, answer, definitions, reveal, places)
+    except (InvalidModelError, UndecidedError, NoClosedFormError):
+        if not _is_own_print(answer, reveal):
+            raise
+    sentence = Sentence("It is the exact answer, as the library prints it.")
+    return Verdict(True, [sentence], reveal, condition=asked.solved()[1].existence)
+
+
+def _is_own_print(answer: object, reveal: Callable[[], object]) -> bool:
+    """Some results print in words, as a root without a formula does, and are known only so."""
+    with suppress(MarkovError):
+        if isinstance(answer, str) and (words := "".join(answer.strip().strip("$").split())):
+            right = reveal()
+            return any(words == "".join(write(right).split()) for write in (text, latex))
+    return False
+
+
+def _judged(
+    asked: Asked,
+    answer: object,
+    definitions: Mapping[Any, object],
+    reveal: Callable[[], object],
+    places: int | None,
+) -> Verdict:
     try:
         right, scope = asked.solved()
     except (UndefinedError, NotUniqueError) as obstacle:
-        scope = asked.scope.defining(definitions)
+        answer, scope = _prepared(answer, None, asked.scope, definitions)
         return _without_answer(Attempt(asked, answer, scope, None, obstacle), reveal)
     except ParameterDependentError as obstacle:
         if isinstance(asked.question, Derived):  # the question itself leaves a choice open
@@ -91,13 +150,14 @@ def judge(
             raise UndecidedError(f"the answer cannot be judged as a whole: {obstacle}") from None
         reason = Sentence("No one answer is right for all values of the parameters.")
         return Verdict(False, [reason], reveal, counterexample={})
-    attempt = Attempt(asked, answer, scope.defining(definitions), right)
+    answer, scope = _prepared(answer, right, scope, definitions)
+    attempt = Attempt(asked, answer, scope, right, places=places)
     try:
         if _denial(answer) and not isinstance(right, list | frozenset | sp.Set):
             raise Mismatch("There is exactly one, at least for some values of the parameters.")
         if _denial(answer) is NotUniqueError:
             raise Mismatch("There is exactly one answer.")
-        failing = next((claim for claim in attempt.claims if claim.difference), None)
+        failing = max(attempt.failing, key=_how_wrong, default=None)
     except Mismatch as mismatch:
         point = next(points(scope.region), {})
         return Verdict(False, [Sentence(str(mismatch))], reveal, counterexample=point)
@@ -105,10 +165,22 @@ def judge(
         return _wrong(attempt, failing, reveal)
     for claim in attempt.claims:
         claim.require_decided()
+    if any(claim.difference for claim in attempt.claims):
+        return Verdict(True, [Sentence("It is the exact answer, rounded.")], reveal)
     condition = _existence(attempt)
     proviso = [] if condition is S.true else [" wherever that exists, which is for ", condition]
     sentence = Sentence("It is equal to the exact answer", *proviso, ".")
     return Verdict(True, [sentence], reveal, condition=condition)
+
+
+def _how_wrong(claim: Claim) -> tuple[bool, bool, float]:
+    """Rank a value above a condition, a general fault above a special one, and then by the gap."""
+    assert claim.difference is not None
+    gap = math.inf
+    if not claim.is_condition:
+        with suppress(MarkovError, TypeError):
+            gap = abs(to_float(claim.difference.given - claim.difference.right))
+    return not claim.is_condition, not claim.boundary, math.inf if math.isnan(gap) else gap
 
 
 def _without_answer(attempt: Attempt, reveal: Callable[[], object]) -> Verdict:
@@ -161,9 +233,11 @@ def _wrong(attempt: Attempt, claim: Claim, reveal: Callable[[], object]) -> Verd
     point, mistake = dict(claim.difference.point), recognised(attempt)
     failure = None
     if mistake and mistake.test is rounded:
-        places = decimal_places(claim, attempt)
+        places = attempt.agreeing_places(claim)
         agreement = f" agrees to {places} {'place' if places == 1 else 'places'}; exactly "
         sentences = [Sentence(claim.subject, agreement, claim.right, ".")]
+        if attempt.places is not None:
+            sentences.append(Sentence(f"It should be rounded to {attempt.places} or more."))
     else:
         sentences = [Sentence(mistake.hint)] if mistake else []
         sentences += _refutation(claim, claim.difference)

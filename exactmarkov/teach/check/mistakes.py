@@ -4,17 +4,17 @@ The tests are tried in the order in which they stand here, and the first that pa
 To add a mistake, give it a hint, and write its test with the methods of `Attempt`.
 """
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import permutations, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr, S, Symbol
 
-from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.regions.points import put
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.errors import NotUniqueError, UndefinedError
@@ -24,9 +24,9 @@ from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.equations import Balance, FirstStep
 from exactmarkov.solve.question import Question
-from exactmarkov.solve.questions import hitting
+from exactmarkov.solve.questions import hitting, queues
 from exactmarkov.solve.questions.derived import Embedded
-from exactmarkov.solve.questions.evolution import Probability
+from exactmarkov.solve.questions.evolution import Probability, TransitionMatrix
 from exactmarkov.solve.questions.longrun import (
     InvariantMeasure,
     Limit,
@@ -34,11 +34,13 @@ from exactmarkov.solve.questions.longrun import (
     StationaryDistributions,
     TimeAverage,
 )
-from exactmarkov.solve.questions.structure import Classify, HoldingRate
+from exactmarkov.solve.questions.renewal import Extinction
+from exactmarkov.solve.questions.structure import Classify, HoldingRate, TheMatrix
 from exactmarkov.teach.check.attempt import Attempt, NotApplicable, all_hold
-from exactmarkov.teach.check.claims import as_matrix
 from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.equations import OUT_OF_REACH, solves
+from exactmarkov.teach.check.matrices import as_matrix
+from exactmarkov.teach.check.parts import ENTRY
 from exactmarkov.teach.check.tables import read_table
 
 _HINTS = {
@@ -80,15 +82,24 @@ _HINTS = {
     ),
     "ratio upside down": "A ratio is upside down.",
     "transposed": "“From” and “to” have changed places.",
+    "W for Wq": "This is the time in the system; the wait in the queue leaves out the service.",
+    "Wq for W": "This is the wait in the queue; the time in the system has the service too.",
+    "L for Lq": "This is the number in the system; the queue leaves out those in service.",
+    "Lq for L": "This is the number in the queue; the system has those in service too.",
+    "complement": "This is the probability of the opposite event.",
+    "entry by entry": "Each entry has been worked on by itself; use the product of matrices.",
+    "the root 1": "1 always solves z = G(z); the probability of extinction is the least root.",
+    "start and target swapped": "This is the answer for the way back, from the target to the start.",
     "state order": "The values are right, for the states in another order.",
 }
 _LAWS = (Stationary, Limit, TimeAverage)
 _WEIGHTS = (*_LAWS, InvariantMeasure)
 _PASSAGES = (hitting.MeanHittingTime, hitting.MeanReturnTime, hitting.MeanFirstPassageMatrix)
 _TIMES = (*_PASSAGES, hitting.MeanAbsorptionTime)
+#: The questions and parts whose values are probabilities, beside those that say so.
+_CHANCES = ("cdf", "survival", "pmf", "utilization", "stationary", "distribution", "limit")
 _MOST_PERMUTED = 5  # giving up: rows of a matrix
 _MOST_SORTED = 40  # giving up: values in a list
-_MOST_PLACES = 60  # giving up: of a rounded decimal
 
 _Test = Callable[[Attempt], object]
 
@@ -130,24 +141,10 @@ def recognised(attempt: Attempt) -> Mistake | None:
     return None
 
 
-def decimal_places(claim: Claim, attempt: Attempt) -> int | None:
-    """Return the number of places to which a decimal is the right value, rounded or cut."""
-    given, right = claim.given, claim.right
-    if given not in attempt.scope.decimals or not (given.is_Rational and right.is_number):
-        return None
-    places = next((n for n in range(1, _MOST_PLACES) if 10**n % given.q == 0), None)
-    if places is None or not right.is_finite:
-        return None
-    side = -1 if given < 0 else 1
-    gap = side * (right - given) * 10**places  # in units of the last place
-    too_far = sign_of_number(gap - 1) >= 0 if places > 1 else sign_of_number(gap - S.Half) > 0
-    return None if too_far or sign_of_number(gap + S.Half) < 0 else places
-
-
 @_mistake("rounded")
 def rounded(a: Attempt) -> bool:
     """Test for an answer that is wrong only in decimals that were rounded."""
-    return all(decimal_places(claim, a) for claim in a.failing)
+    return all(map(a.agreeing_places, a.failing))
 
 
 @_mistake("periodic chain", Limit, without_answer=True)
@@ -195,6 +192,38 @@ def _strictness(a: Attempt) -> bool:
         return any(replace(claim, given=claim.given.xreplace(x)).proved for x in options)
 
     return all(claim.is_condition and toggled(claim) for claim in a.failing)
+
+
+def _answers_instead(name: str, given: type[Question[Any]], asked: type[Question[Any]]) -> None:
+    """Register the mistake of answering one question for another."""
+    _mistake(name, asked)(lambda a: a.answers(a.asked.but(given)))
+
+
+_answers_instead("W for Wq", queues.MeanSojournTime, queues.MeanWaitingTime)
+_answers_instead("W for Wq", queues.Sojourn, queues.Wait)
+_answers_instead("Wq for W", queues.MeanWaitingTime, queues.MeanSojournTime)
+_answers_instead("Wq for W", queues.Wait, queues.Sojourn)
+_answers_instead("L for Lq", queues.MeanNumber, queues.MeanQueueLength)
+_answers_instead("Lq for L", queues.MeanQueueLength, queues.MeanNumber)
+
+
+@_mistake("the root 1", Extinction)
+def _trivial_root(a: Attempt) -> bool:
+    return a.asked.question.given.get("by") is None and a.gives(S.One)
+
+
+@_mistake("entry by entry", TransitionMatrix)
+def _entrywise(a: Attempt) -> bool:
+    matrix, time = a.asked.aside(TheMatrix), a.asked.question.taken(Kind.TIME)
+    return a.gives(matrix.applyfunc(lambda x: sp.exp(x * time) if a.process else x**time))
+
+
+@_mistake("entry by entry", Probability)
+def _one_entry(a: Attempt) -> bool:
+    time = a.asked.argument(Kind.TIME)
+    step = a.asked.but(given={time: 1}).solved()[0]
+    is_telling = not a.process and step not in (0, 1)
+    return is_telling and a.gives(step ** a.asked.question.taken(Kind.TIME))
 
 
 @_mistake("return time for hitting time", *_PASSAGES)
@@ -371,6 +400,27 @@ def _transposed(a: Attempt) -> bool:
         return a.answers(a.asked.but(given=swapped))
     matrix = as_matrix(a.right)
     return matrix is not None and matrix.is_square and a.gives(matrix.T)
+
+
+@_mistake("start and target swapped")
+def _the_way_back(a: Attempt) -> bool:
+    start, target = a.asked.argument(Kind.START), a.asked.argument(Kind.STATES)
+    given = a.asked.question.given
+    if given.get(start) is None or len(a.asked.targets) != 1:
+        return False
+    return a.answers(a.asked.but(given={start: a.asked.targets[0], target: given[start]}))
+
+
+@_mistake("complement")
+def _complement(a: Attempt) -> bool:
+    name = a.asked.parts[-1].name if a.asked.parts else a.asked.question.name
+    if name == ENTRY or isinstance(a.right, Distribution):
+        name = a.asked.question.name if len(a.formulas) == 1 else ""
+    is_event = name == "ask" and re.match(
+        r"(lim\S* )?P", str(next(iter(a.asked.question.given.values())))
+    )
+    is_chance = "probabilit" in name or name in _CHANCES or is_event
+    return bool(is_chance) and a.gives_changed(lambda x: 1 - x)
 
 
 @_mistake("state order")

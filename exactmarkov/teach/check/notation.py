@@ -1,20 +1,26 @@
-"""The layout of a written answer: lists, tables, cases and side remarks, but not its formulas."""
+"""The layout of a written answer: lists, heads, cases and side remarks, but not its formulas."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from exactmarkov import limits
 from exactmarkov.errors import InvalidModelError
+from exactmarkov.syntax.parser import MIXED_NUMBER
+from exactmarkov.syntax.splitting import EQUALS, GAP, WIDE_GAP, groups, split, unbracketed
 
-_OPENING, _CLOSING = "([{", ")]}"
-_NAME = r"[^\W\d_]+"
-_HEAD = re.compile(rf"\s*{_NAME}(?:\((.+)\)|\[(.+)\]|_\{{(.+)\}}|_(\w+)|([0-9₀-₉]+))?\s*")
-_SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
-EQUALS = r"(?<![<>!=])==?(?!=)"
-#: Space that is not part of an operator, as in "1 - p  p" and "1 -1", but not in "1 - p".
-_GAP = r"(?<![-+−–*/^·×=<>≤≥\s])\s+(?![-+−–]\s|[*/^·×=<>≤≥\s])"
-_GUARD = r"\b(?:if|for|when)\b"
+GUARD = r"\b(?:if|for|when)\b"
+ABOUT = "[≈≃≅]"
+_WORD = r"[^\W\d_₀-₉ᵢⱼₖₙ²³ⁿ]+"
+#: What an answer is set equal to, with @ for each bracket: π_j, P_{00}(t), E[T], lim P^n.
+_HEAD = re.compile(
+    rf"(?:lim(?:_@)?\s*)?(?P<name>{_WORD}(?: {_WORD})*)(?P<index>[0-9₀-₉ᵢⱼₖₙ]*+)['*+]?"
+    r"(?: ?(?:_(?P<below>\w++|@)|\^(?:\w++|[@*+])|[²³ⁿ⁰-⁹ᵀ]|@))*"
+)
+_NUMBERS = re.compile(r"[-−\d./%\s]+")
+_TRANSPOSED = re.compile(r"^(\^ ?\(?T\)?|['ᵀ])\s*")
+_ROUND = str.maketrans("{}", "()")
+_FACTOR = re.compile(r"(?:.*[\d)*·×]|[-−]?)", re.DOTALL)
 
 
 class AnswerLine(NamedTuple):
@@ -29,34 +35,9 @@ class AnswerLine(NamedTuple):
     name: str | None = None
 
 
-def split(text: str, separator: str = r"[,;\n]") -> list[str]:
-    """Split at a pattern, outside all brackets.
-
-    Examples
-    --------
-    >>> split("min(k, 2), 3")
-    ['min(k, 2)', '3']
-    """
-    limits.require(len(text), limits.ANSWER_LENGTH, "the length of an answer")
-    parts, depth, start = [], 0, 0
-    for match in re.finditer(rf"[(\[{{]|[)\]}}]|(?P<cut>{separator})", text):
-        if match["cut"] is None:
-            depth += 1 if match[0] in _OPENING else -1
-        elif depth == 0:
-            parts.append(text[start : match.start()])
-            start = match.end()
-    return [part.strip() for part in (*parts, text[start:])]
-
-
 def spaced(value: object) -> list[str]:
-    """Return the entries that a text would have if spaces stood between entries.
-
-    Examples
-    --------
-    >>> spaced("1 - p  p"), spaced("1 -1"), spaced("(1 - p) / 2")
-    (['1 - p', 'p'], ['1', '-1'], ['(1 - p) / 2'])
-    """
-    return split(value.strip(), _GAP) if isinstance(value, str) else []
+    """Return the entries that a text would have if spaces stood between entries."""
+    return split(value.strip(), GAP) if isinstance(value, str) else []
 
 
 def require_plain_layout(answer: object, entries: Iterable[object]) -> None:
@@ -72,46 +53,113 @@ def require_plain_layout(answer: object, entries: Iterable[object]) -> None:
         )
 
 
-def unbracketed(text: str) -> str | None:
-    """Return what one pair of brackets around the whole text holds, or None."""
-    text, depth = text.strip(), 0
-    for position, character in enumerate(text):
-        depth += (character in _OPENING) - (character in _CLOSING)
-        if depth <= 0:
-            return text[1:-1] if 0 < position == len(text) - 1 else None
-    return None
+def _masked(text: str) -> tuple[str, list[str]]:
+    """Return a text with @ for each outermost bracket, and what those hold."""
+    spans = groups(text)
+    ends = [0, *(end for span in spans for end in span), len(text)]
+    masked = "@".join(text[a:b] for a, b in zip(ends[::2], ends[1::2], strict=True))
+    return masked, [text[start + 1 : end - 1].strip() for start, end in spans]
 
 
-def definitions_apart(text: str) -> tuple[str, dict[str, str]]:
-    """Take "where ρ = λ/μ" off the end of an answer.
+def is_head(text: str) -> bool:
+    """Say whether a side of an equation is a name for the answer, and no formula."""
+    masked = _masked(text)[0]
+    return len(masked) < 80 and bool(_HEAD.fullmatch(masked)) and not re.search(GUARD, masked)
+
+
+def key_of(head: str) -> str | None:
+    """Return the state that a head names.
 
     Examples
     --------
-    >>> definitions_apart("1 - ρ, where ρ = λ/μ")
-    ('1 - ρ', {'ρ': 'λ/μ'})
+    >>> [key_of(head) for head in ("π₀", "p(0, 1)", "p_n(t)", "P(X_3 = k)", "π^T")]
+    ['0', '0, 1', 'n', 'k', None]
     """
-    body, *remarks = split(text, r"\b(?:where|with)\b")
-    pairs = [split(item, EQUALS) for x in remarks for item in split(x, r"[,;\n]|\band\b") if item]
-    if not all(len(pair) == 2 for pair in pairs):
-        return text, {}
-    return body.rstrip(",; \n"), {name: meaning for name, meaning in pairs}  # noqa: C416
+    masked, insides = _masked(head)
+    if (match := _HEAD.fullmatch(masked)) is None:
+        return None
+    if match["index"] or match["below"] not in (None, "@"):
+        return unicodedata.normalize("NFKC", match["index"] or match["below"])
+    at = (
+        match.start("below")
+        if match["below"]
+        else masked.replace("^@", "^^").find("@", match.end("name"))
+    )
+    if at < 0:
+        return None
+    events = split(inside := insides[masked[:at].count("@")], r"\|")
+    equations = [sides for x in events if len(sides := split(x, EQUALS)) == 2 and "T" not in x]
+    return equations[0][1] if equations else inside
 
 
-def _headless(text: str) -> tuple[str | None, str]:
-    """Take "π =" or "p(0) =" off the front; return the state that it names, and the rest."""
-    head, *rest = split(text, EQUALS)
-    if rest and (match := _HEAD.fullmatch(head)):
-        key = next((group for group in match.groups() if group), None)
-        return key and key.translate(_SUBSCRIPTS), text[len(head) :].lstrip().lstrip("=").strip()
-    return None, text
+def heads_apart(text: str) -> tuple[list[str], str]:
+    """Take each "π =" or "p(0) ≈" off the front.
+
+    Examples
+    --------
+    >>> heads_apart("π_1 = π_2 = 1/4 if p = q")
+    (['π_1', 'π_2'], '1/4 if p = q')
+    """
+    heads, text = [], text.strip()
+    for side in split(text, f"{EQUALS}|{ABOUT}")[:-1]:
+        members = split(unbracketed(side) or "", ",")
+        if not (is_head(side) or (members[1:] and all(map(is_head, members)))):
+            break
+        heads.append(side)
+        text = re.sub(rf"^\s*(==?|{ABOUT})\s*", "", text[len(side) :])
+    return heads, text
+
+
+def _members(inner: str, is_square: bool) -> list[str]:
+    """Cut what a bracket holds into entries. Single spaces cut only what is no one formula."""
+    if len(members := split(inner)) == 1 and len(members := split(inner, WIDE_GAP)) == 1:
+        is_numbers = _NUMBERS.fullmatch(inner) and not MIXED_NUMBER.fullmatch(inner)
+        return spaced(inner) if is_square or is_numbers else members
+    return members
+
+
+def _is_list(body: str) -> bool:
+    """Say whether a bracket holds several entries, and not one formula or its cases."""
+    inner = body[1:-1].strip()
+    if unbracketed(inner) is not None:
+        return _is_list(inner)
+    if len(split(inner, GUARD)) > 1:
+        return len(split(inner, ",")) > 1 and ";" not in inner
+    return len(_members(inner, body[0] == "[")) > 1
+
+
+def in_brackets(text: str) -> tuple[str, str] | None:
+    """Return a list in brackets, and a template for an entry under any factor beside the list.
+
+    Examples
+    --------
+    >>> in_brackets("(1, 2)/3 ≈ (0.33, 0.67)"), in_brackets("min(1, 2)/3")
+    (('(1, 2)', '(1)*({})/3'), None)
+    """
+    text = split(split(text, ABOUT)[0], EQUALS)[-1]
+    for start, end in groups(text):
+        body, before = text[start:end], text[:start].strip()
+        after = _TRANSPOSED.sub("", text[end:].strip()) if ";" not in body else text[end:].strip()
+        is_product = len(split(f"{before} @ {after}".lstrip("-− "), "[-+−]")) == 1
+        if not (is_product and _FACTOR.fullmatch(before) and after[:1] in "/*·×"):
+            continue
+        if not (before or after) and _is_list(body):
+            return body, "{}"
+        if _is_list(body) and (
+            len(split(body[1:-1])) > 1 or _NUMBERS.fullmatch(body[1:-1]) or "," in body
+        ):
+            factor = re.sub(r"\s*[*·×]$", "", before + "1" * (before in ("", "-", "−")))
+            return body, f"({factor})*(@){after}".translate(_ROUND).replace("@", "{}")
+    return None
 
 
 def items(value: Any) -> list[Any] | None:
     """Return the members of a list, an array or a written list, or None for anything else."""
     if isinstance(value, str):
-        text = _headless(value.strip())[1]
+        text = heads_apart(value)[1] if len(split(value)) == 1 else value
         inner = unbracketed(text)
-        return [item for item in split(text if inner is None else inner) if item]
+        members = split(text) if inner is None else _members(inner.strip(), text[0] == "[")
+        return [member for member in members if member]
     if hasattr(value, "items") or getattr(value, "shape", None) == ():
         return None
     if hasattr(value, "tolist"):
@@ -119,58 +167,84 @@ def items(value: Any) -> list[Any] | None:
     return list(value) if isinstance(value, list | tuple | set | frozenset | range) else None
 
 
-def rows(value: Any) -> list[list[Any]] | None:
-    """Return the rows of a matrix: nested lists, an array, or text with a row to each line."""
-    if isinstance(value, str):
-        text = _headless(value.strip())[1]
-        lines = [line for line in split(unbracketed(text) or text, r"[;\n]") if line]
-        outer = [line.rstrip(",") for line in lines] if len(lines) > 1 else items(value)
-    else:
-        outer = items(value.toarray() if hasattr(value, "toarray") else value)
-    if outer is None:
-        return None
-    return [[row] if (cells := items(row)) is None else cells for row in outer]
-
-
-def _line(item: str) -> AnswerLine:
-    key: str | None
-    name = None
+def _lines_of(item: str) -> list[AnswerLine]:
+    """Read one value with its heads and its conditions."""
+    keys: list[str | None] = []
     if len(parts := split(item, ":")) > 1:
-        key, item = ":".join(parts[:-1]).strip("'\""), parts[-1]
-    else:
-        head = split(item, EQUALS)[0]
-        key, rest = _headless(item)
-        name = head if key is None and rest != item else None
-        item = rest
-    item = re.sub(r"\s+(otherwise|elsewhere)$", "", item)
+        keys, item = [":".join(parts[:-1]).strip("'\"")], parts[-1]
+    heads, item = heads_apart(item)
+    cases = split(item, ";")
+    if not cases[1:]:
+        item = re.sub(r"\s+(otherwise|elsewhere)$", "", item)
     if len(split(item, r"\bif\b")) == 2:
         item = re.sub(r"\belse (?=if\b)", "", item)  # cases are taken in order anyway
-    if len(split(item, r"\belse\b")) > 1:
-        value, *guards = split(item, r"\bfor\b")
-    else:
-        value, *guards = split(item, _GUARD)
-    return AnswerLine(value, key, tuple(guards), name)
+    is_choice = cases[1:] or len(split(item, r"\belse\b")) > 1
+    value, *guards = split(item, r"\bfor\b" if is_choice else GUARD)
+    named = [(key_of(head), head) for head in heads]
+    if keys or not named:
+        return [AnswerLine(value, next(iter(keys), None), tuple(guards))]
+    stem = named[0][1][0]
+    alike = [pair for pair in named if pair[0] is not None and pair[1][0] == stem] or named[:1]
+    return [AnswerLine(value, key, tuple(guards), None if key else head) for key, head in alike]
+
+
+def _items(text: str) -> Iterator[str]:
+    """Yield the parts of a text. The cases of one state's value stay together."""
+    for row in split(text, r"[,\n]"):
+        waiting = ""
+        for case in split(row, ";"):
+            has_key = len(split(case, ":")) > 1 or bool(heads_apart(case)[0])
+            if waiting and not has_key:
+                case, has_key = f"{waiting}; {case}", True
+            elif waiting:
+                yield waiting
+            is_open = (
+                len(split(last := split(case, ";")[-1], r"\bif\b")) > 1 and "otherwise" not in last
+            )
+            waiting = case if has_key and is_open and len(split(last, r"\bfor\b")) == 1 else ""
+            if not waiting:
+                yield case
+        yield waiting
 
 
 def _written(text: str) -> Iterator[AnswerLine | str]:
-    parts = list(filter(None, split(text)))
+    parts = list(filter(None, _items(text)))
     for item in parts:
         if remark := re.fullmatch(r"(?:if|provided(?: that)?)\b(.*)", item):
             yield remark[1]
-            continue
-        if remark := re.fullmatch(r"for\b(.*)", item):
+        elif remark := re.fullmatch(r"for\b(.*)", item):
             yield AnswerLine(None, None, (remark[1],))
-            continue
-        line = _line(item)
-        inner = unbracketed(line.value) if line.key is None else None
-        if inner is not None and len(split(inner, "[,;:]")) > 1:
-            limits.require(len(re.findall(r"^[\s(\[{]*", inner)[0]), limits.NESTING, "the nesting")
-            own = line.guards if parts[1:] else ()  # among other cases, they choose this one
-            for part in _written(inner):
-                yield part if isinstance(part, str) else part._replace(guards=part.guards + own)
-            yield from line.guards[len(own) :]
         else:
-            yield line
+            for line in _lines_of(item):
+                yield from _opened(line, is_alone=not parts[1:])
+
+
+def _opened(line: AnswerLine, is_alone: bool) -> Iterator[AnswerLine | str]:
+    """Yield the lines within a line whose value is a list, or cases, in brackets."""
+    inner = unbracketed(line.value)
+    is_cases = inner is not None and len(split(inner, GUARD)) > 1
+    if (listed := in_brackets(line.value)) is not None:
+        body, template = listed
+        while unbracketed(inner := body[1:-1].strip()) is not None:
+            body = inner
+        inner = inner if len(split(inner)) > 1 else ", ".join(_members(inner, body[0] == "["))
+    elif inner is not None and line.key is None and (is_cases or len(split(inner, ":")) > 1):
+        template = "{}"
+    else:
+        yield line
+        return
+    own = () if is_alone else line.guards  # among other cases, they choose this one
+    names = items(line.name) if line.name and line.name[0] in "([" else []
+    found = list(_written(inner))
+    for at, part in enumerate(found):
+        if isinstance(part, str) or part.value is None:
+            yield part
+            continue
+        part = part._replace(value=template.format(part.value), guards=part.guards + own)
+        if names and len(names) == len(found):
+            part = part._replace(key=(key := key_of(names[at])), name=None if key else names[at])
+        yield part
+    yield from line.guards[len(own) :]
 
 
 def lines(value: Any) -> tuple[list[AnswerLine], list[str]]:

@@ -63,6 +63,11 @@ _VARIABLES = {
 }
 #: "P(W > t) =" and "P(W ≤ t) =", in front of an answer.
 _OF_EVENT = re.compile(r"\s*P\s*[({]\s*\w+\s*(>|≤|<=)\s*[tn]\s*[)}]\s*=")
+_OF_MOMENT = re.compile(r"\s*(E|Var) ?[(\[]\s*\w+\s*[)\]]\s*=")
+#: A series as it prints: its name, its terms, its verdict and the test.
+_STATED_SERIES = re.compile(
+    r"Σ[^=]*= (?P<sum>.+?) (?P<verdict>diverges|converges(?: exactly if .+?)?)(?: \([^()]*\))?(?:\s*, given .*)?"
+)
 
 
 class ResultPart(NamedTuple):
@@ -155,7 +160,9 @@ def _of_series(answer: object, scope: Scope) -> Mapping[str, object]:
     if isinstance(answer, Series):
         return {"term": answer.term("j")}
     words = answer.strip() if isinstance(answer, str) else ""
-    if verdict := re.fullmatch(r"(?i)(con|di)verge(?:s|nt)\b\s*(.*)", words):
+    if stated := _STATED_SERIES.fullmatch(words):
+        return {**_of_series(stated["verdict"], scope), "value": stated["sum"]}
+    if verdict := re.fullmatch(r"(?i)(con|di)verge(?:s|nt)\b\s*(.*)", words.removeprefix("it ")):
         if verdict[2].startswith("to "):
             return {"value": verdict[2][3:]}
         said = scope.condition(verdict[2] or True)
@@ -170,6 +177,8 @@ def _of_series(answer: object, scope: Scope) -> Mapping[str, object]:
 def _of_time(answer: object, scope: Scope) -> Mapping[str, object]:
     if isinstance(answer, HittingTime):
         return {"pgf": answer.pgf("z")} if answer.discrete else {"laplace": answer.laplace("s")}
+    if isinstance(answer, str) and (said := _OF_MOMENT.match(answer)):
+        return {"mean" if said[1] == "E" else "variance": answer[said.end() :]}
     if isinstance(answer, str) and re.match(r"\s*F\w*\s*\(", answer):
         return {"cdf": answer}
     if isinstance(answer, str) and (said := _OF_EVENT.match(answer)):

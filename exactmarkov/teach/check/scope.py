@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
-from numbers import Rational, Real
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 from typing import Any, TypeGuard
 
 import sympy as sp
 from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.conditions import assuming, describe
@@ -22,10 +25,15 @@ from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.series import Series
-from exactmarkov.syntax.reader import Reader
+from exactmarkov.syntax.latex import in_plain_text
+from exactmarkov.syntax.reader import AnswerReader, Reader, spellings_of
+from exactmarkov.syntax.splitting import EQUALS, cut, split
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.identities import with_own_indices
+from exactmarkov.teach.check.values import is_rounding, without_unit, written_places
 
+_VARIABLES = "jkintsz"  # the usual letters for a state, a time, or the variable of a transform
+_IMAGINARY = Symbol("i")
 _TRUTHS = {"yes": S.true, "true": S.true, "always": S.true}
 _TRUTHS |= {"no": S.false, "false": S.false, "never": S.false}
 
@@ -47,7 +55,7 @@ class Scope:
     space: Description  # a chain or a process on those states; of a network, on its nodes
     existence: Boolean = S.true  # the condition by which the region is narrower than the domain
     definitions: Mapping[Symbol, Expr] = field(default_factory=dict)
-    decimals: set[Expr] = field(default_factory=set)  # the values that were written as decimals
+    decimals: dict[Expr, int] = field(default_factory=dict)  # the places that numbers were given to
 
     @property
     def labels(self) -> tuple[Hashable, ...] | None:
@@ -75,14 +83,34 @@ class Scope:
         return replace(self, region=region)
 
     def defining(self, definitions: Mapping[Any, object]) -> Scope:
-        """Add abbreviations, each of which may use those before it."""
-        scope = self
-        for name, meaning in definitions.items():
-            new = Reader(scope.known).named(name)
-            if new in scope.region.symbols:
-                raise InvalidModelError(f"{text(new)} is a parameter already; choose a new name")
-            scope = replace(scope, definitions={**scope.definitions, new: scope.formula(meaning)})
-        return scope
+        """Add abbreviations, which may use each other and the usual letters for a variable."""
+        new = {Reader(self.known).named(name): meaning for name, meaning in definitions.items()}
+        if taken := new.keys() & set(self.region.symbols):
+            name = text(min(taken, key=names.order))
+            raise InvalidModelError(f"{name} is a parameter already; choose a new name")
+        letters = [x for x in map(Symbol, _VARIABLES) if x.name not in self.names and x not in new]
+        meanings = {name: self.formula(x, [*letters, *new]) for name, x in new.items()}
+        needs = {name: x.free_symbols & new.keys() for name, x in meanings.items()}
+        found = dict(self.definitions)
+        try:
+            for name in TopologicalSorter(needs).static_order():
+                found[name] = substitute(meanings[name], {x: found[x] for x in needs[name]})
+                parts = (
+                    islice(sp.preorder_traversal(found[name]), limits.TERMS // 10 + 1)
+                    if needs[name]
+                    else ()
+                )
+                limits.require(
+                    sum(1 for _ in parts), limits.TERMS // 10, "the size of an abbreviation"
+                )
+        except CycleError as cycle:
+            raise InvalidModelError(f"{text(cycle.args[1][0])} is defined by itself") from None
+        return replace(self, definitions=found)
+
+    @property
+    def names(self) -> set[str]:
+        """The names that have a meaning, as they may be typed."""
+        return {name for symbol in self.known for name in spellings_of(symbol)}
 
     @property
     def known(self) -> list[Symbol]:
@@ -107,16 +135,30 @@ class Scope:
     def strangers(self, value: object) -> list[Symbol]:
         """Return the names in a formula that have no meaning yet."""
         lines = notation.lines(value)[0] if isinstance(value, str) else [notation.AnswerLine(value)]
-        reader = Reader(self.known, [value])
-        found = set().union(*(reader.formula(line.value).free_symbols for line in lines))
+        letters = [*self.state_letters(), *map(Symbol, _VARIABLES), *self.space.coordinates]
+        read = (
+            self._value(x.value, partial(self._read, letters=letters, any_names=True))
+            for x in lines
+        )
+        found = set().union(*(expr.free_symbols for expr in read))
         return sorted(found - set(self.known), key=names.order)
 
-    def _read(self, value: object, letters: Iterable[Symbol], is_condition: bool) -> Any:
-        known = [*self.known, *letters]
-        reader = Reader(known, [value])
+    def _read(
+        self,
+        value: object,
+        letters: Iterable[Symbol],
+        is_condition: bool = False,
+        any_names: bool = False,
+    ) -> Any:
+        known = [*letters, *self.known]
+        reader = AnswerReader(known, [value])
         read = reader.condition(value) if is_condition else with_own_indices(reader.formula(value))
         reader.refuse_hidden_products()
-        if unknown := read.free_symbols - set(known):
+        read = substitute(read, dict(self.definitions)) if self.definitions else read
+        unknown = set() if any_names else read.free_symbols - set(known)
+        if _IMAGINARY in unknown and not is_condition:
+            read, unknown = read.xreplace({_IMAGINARY: S.ImaginaryUnit}), unknown - {_IMAGINARY}
+        if unknown:
             name = text(min(unknown, key=names.order))
             listed = ", ".join(map(text, self.region.symbols)) or "none"
             raise InvalidModelError(
@@ -124,17 +166,35 @@ class Scope:
                 f"say what it stands for by ending the answer with 'where {name} = …', "
                 "or with in_terms_of"
             )
-        return substitute(read, dict(self.definitions)) if self.definitions else read
+        return read
+
+    def _value(self, value: object, read: Callable[[object], Expr]) -> Expr:
+        """Read a value. Of a = b ≈ c it is the last exact one, and what comes before is working."""
+        if not isinstance(value, str):
+            return self._noted(value, read(value))
+        value = in_plain_text(value, letters_apart=False)
+        has_cases = len(split(value, notation.GUARD)) > 1
+        sides = [("", value)] if has_cases else cut(value, f"{EQUALS}|{notation.ABOUT}")
+        *earlier, last = (without_unit(side, self.names) for _, side in sides)
+        if last.lower() in ("infinite", "infinity"):
+            return S.Infinity
+        final, places = read(last), written_places(last)
+        is_about = any(re.match(notation.ABOUT, sign) for sign, _ in sides)
+        for side in reversed(earlier if places is not None else []):
+            with suppress(InvalidModelError):
+                if written_places(side) is None and not (exact := read(side)).has(S.ImaginaryUnit):
+                    if is_about or (places and is_rounding(final, places, exact)):
+                        return exact
+        return self._noted(last, final)
+
+    def _noted(self, written: object, value: Expr) -> Expr:
+        if value.is_Rational and (places := written_places(written)) is not None:
+            self.decimals[value] = max(places, self.decimals.get(value, 0))
+        return value
 
     def formula(self, value: object, letters: Iterable[Symbol] = ()) -> Expr:
         """Read a formula, which may also use some letters for the state."""
-        if isinstance(value, str) and value.strip().lower() in ("infinite", "infinity"):
-            return S.Infinity
-        expr = self._read(value, letters, False)
-        inexact = isinstance(value, Real | Decimal | sp.Float) and not isinstance(value, Rational)
-        if inexact or (isinstance(value, str) and re.search(r"\.\d|%", value)):
-            self.decimals.add(expr)
-        return expr
+        return self._value(value, partial(self._read, letters=list(letters)))
 
     def condition(self, value: object, letters: Iterable[Symbol] = ()) -> Boolean:
         """Read a condition, or yes or no."""
@@ -143,9 +203,14 @@ class Scope:
         if isinstance(value, list | tuple | set) and None in value:
             raise InvalidModelError("None is not a condition")
         if isinstance(value, str):
+            value = in_plain_text(value, letters_apart=False)
             if (word := value.strip(" .").lower()) in _TRUTHS:
                 return _TRUTHS[word]
-            value = re.sub(r"^\s*(yes,?\s*)?(iff|if and only if|(only |exactly )?if)\b", "", value)
+            value = re.sub(
+                r"^\s*(yes,?\s*)?(iff|if and only if|(only |exactly )?(if|when)|provided( that)?)\b",
+                "",
+                value,
+            )
         return self._read(value, letters, True)
 
     def cases(self, value: object, letters: Iterable[Symbol] = ()) -> Expr:
@@ -153,6 +218,13 @@ class Scope:
         if not isinstance(value, str):
             return self.formula(value, letters)
         lines, provisos = notation.lines(value)
+        if (
+            len(lines) > 1
+            and len({line.value for line in lines}) == 1
+            and not lines[0].guards
+            and "," not in value
+        ):
+            lines = lines[:1]  # it has several heads
         if not lines or any(not line.guards for line in lines[:-1]) or re.match(r"[\d\s]+:", value):
             return self.formula(value, letters)
         if len(lines) == 1 and not (lines[0].guards or provisos):  # for speed

@@ -13,6 +13,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import label
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.syntax.reader import is_hashable
+from exactmarkov.syntax.splitting import unbracketed
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.scope import Mismatch, Scope, is_logical
@@ -90,7 +91,7 @@ def _membership(value: object, letters: tuple[Symbol, ...], scope: Scope) -> Boo
     if isinstance(value, str) and value.strip().lower() in ("all", "all states"):
         return S.true
     if isinstance(value, str) and _COMPARISON.search(value):
-        value = notation.unbracketed(value) or value
+        value = unbracketed(value) or value
     elif isinstance(value, bool) or not is_logical(value):
         return _of_members(_members(value), letters, scope)
     meanings = scope.spellings(letters)
@@ -129,7 +130,7 @@ def set_claims(answer: object, right: Collection[Hashable], scope: Scope) -> Ite
 def as_list(answer: object, states: Sequence[Hashable] | None) -> list[object]:
     """Return the classes of an answer; a lone class may stand without a list around it."""
     members = [answer] if isinstance(answer, sp.Set) else _members(answer)
-    if isinstance(answer, str) and (inner := notation.unbracketed(answer)) and "{" not in inner:
+    if isinstance(answer, str) and (inner := unbracketed(answer)) and "{" not in inner:
         members = members if answer.strip()[0] == "[" else [answer]
 
     def is_class(member: object) -> bool:

@@ -1,7 +1,7 @@
 """Eigenvalues, in any order and complex ones too."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from numbers import Integral
 from typing import Any
@@ -12,12 +12,14 @@ from sympy import Expr, S, Symbol
 from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import has_no_value
 from exactmarkov.algebra.certified.balls import ImpreciseError, ball, precision
+from exactmarkov.algebra.certified.enclosure import to_float
 from exactmarkov.algebra.printing import text
 from exactmarkov.algebra.regions.points import generic_point
-from exactmarkov.algebra.signs import NONNEGATIVE
+from exactmarkov.algebra.signs import ANY, NONNEGATIVE
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.results.spectrum import Spectrum
 from exactmarkov.syntax.reader import Reader
+from exactmarkov.syntax.splitting import split
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.scope import Mismatch, Scope
@@ -30,7 +32,7 @@ def _complex(value: object, scope: Scope) -> Expr:
     """Read a formula in which i is imaginary. The reader takes only real ones, so hide the rest."""
     if isinstance(value, complex):
         return scope.formula(value.real) + S.ImaginaryUnit * scope.formula(value.imag)
-    meanings = {x: S.ImaginaryUnit for x in map(Symbol, "iI") if x not in scope.known}
+    meanings = {x: S.ImaginaryUnit for x in [Symbol("I")] if x not in scope.known}
     if isinstance(value, Expr):
         hidden = {atom: sp.Dummy() for atom in (S.ImaginaryUnit, *value.atoms(sp.CRootOf))}
         value = Reader(scope.known).adopt(value).xreplace(hidden)
@@ -48,23 +50,47 @@ def _counted(answer: Mapping[object, Any], total: int, scope: Scope) -> list[Exp
     return [value for value, count in counts for _ in range(count)]
 
 
-def spectrum_claim(answer: object, right: Mapping[Expr, int], scope: Scope) -> Claim:
+def _listed(answer: object) -> Mapping[object, object] | list[object]:
+    """Return the eigenvalues that are written, with their multiplicities if those are."""
+    if not isinstance(answer, str):
+        return answer if isinstance(answer, Mapping) else notation.items(answer) or [answer]
+    members = (
+        notation.items(split(answer, rf"{notation.GUARD}|, *(?=if\b)")[0].replace(" and ", ", "))
+        or []
+    )
+    pairs = [split(member, ":") for member in members]
+    if pairs and all(len(pair) == 2 for pair in pairs):
+        return {value: int(count) if count.isdigit() else count for value, count in pairs}
+    values = [notation.heads_apart(member) for member in members]
+    return [
+        value.replace("±", sign)
+        for heads, value in values
+        for sign in ("+-" if "±" in value else "+" * max(len(heads), 1))
+    ]
+
+
+def spectrum_claims(answer: object, right: Mapping[Expr, int], scope: Scope) -> Iterator[Claim]:
     """Compare eigenvalues through the polynomial that has them as its roots."""
     true = list(Counter(right).elements())
-    if isinstance(answer, Mapping):
-        given = _counted(answer, len(true), scope)
+    if isinstance(entries := _listed(answer), Mapping):
+        given = _counted(entries, len(true), scope)
     else:
-        entries = notation.items(answer) or [answer]
         given = [_complex(value, scope) for value in entries]
         if len(given) == len(right):  # each is named once
             true = list(right)
         elif len(given) != len(true):
             notation.require_plain_layout(answer, entries)
             raise Mismatch(_WRONG_NUMBER)
+    left = [list((Counter(a) - Counter(b)).elements()) for a, b in ((given, true), (true, given))]
+    is_real = all(x.is_number and x.is_extended_real for x in left[1])
+    if is_real and all(scope.decimals.get(x) for x in left[0]):  # they may be rounded
+        for pair in zip(*(sorted(side, key=to_float) for side in left), strict=True):
+            yield Claim(*pair, scope.region, "An eigenvalue")
+        return
     x = names.unused("xy", scope.known)
     extra = _polynomial(Counter(given) - Counter(true), x)
     missing = _polynomial(Counter(true) - Counter(given), x)
-    return Claim(extra, missing, scope.region.declare([x]), "The polynomial with these roots")
+    yield Claim(extra, missing, scope.region.declare([x]), "The polynomial with these roots")
 
 
 def family_claim(answer: object, right: Spectrum, scope: Scope) -> Claim:
@@ -72,12 +98,18 @@ def family_claim(answer: object, right: Spectrum, scope: Scope) -> Claim:
     index = right.index
     region = scope.region.between(index, right.first, right.last) or scope.region
     inner = scope.within(region)
-    entries = list(answer) if isinstance(answer, Mapping) else notation.items(answer) or [answer]
+    entries = _listed(answer)
     given = [_complex(value, inner) for value in entries]
-    counts = list(map(inner.formula, answer.values())) if isinstance(answer, Mapping) else None
+    counts = list(map(inner.formula, entries.values())) if isinstance(entries, Mapping) else None
+    stated = (
+        split(split(answer, r", *(?=if\b)")[0], r"\bfor\b")[1:] if isinstance(answer, str) else []
+    )
+    whole = scope.region.declare([index], ANY, integer=True)
+    span = (index >= right.first) & (index <= right.last)
+    is_in_range = not stated or Claim(inner.condition(stated), span, whole).proved
     same = [[region.is_always_zero(one - other) for other in right] for one in given]
     is_matched = all(map(any, same)) and all(map(any, zip(*same, strict=True)))
-    if same and is_matched and counts in (None, list(right.values())):
+    if same and is_matched and is_in_range and counts in (None, list(right.values())):
         return Claim(S.Zero, S.Zero, region)
     if _misses_one(given, right):
         raise Mismatch("Some eigenvalue is not among these.")

@@ -13,9 +13,10 @@ from exactmarkov.document.sentence import Sentence
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.syntax.parser import parse
 from exactmarkov.syntax.reader import Reader
-from exactmarkov.teach.check import notation
+from exactmarkov.syntax.splitting import EQUALS, split
 from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.parts import ENTRY, ResultPart, take
+from exactmarkov.teach.check.respelling import in_plain_words
 from exactmarkov.teach.check.scope import Scope
 from exactmarkov.teach.check.verdict import Verdict, at_point
 
@@ -23,15 +24,16 @@ from exactmarkov.teach.check.verdict import Verdict, at_point
 def _statements(line: object) -> list[object]:
     if not isinstance(line, str):
         return list(line) if isinstance(line, list | tuple) else [line]
-    return [part for part in notation.split(line, r"[,;]|\band\b|⇒|=>") if part]
+    line = in_plain_words(line)
+    return [part for part in split(line, r"[,;]|\band\b|⇒|=>") if part]
 
 
 def _sides(statement: object) -> Sequence[object]:
     """Return the sides of a chain of equations, or the statement alone if it is something else."""
     if isinstance(statement, sp.Eq):
         return statement.args
-    if isinstance(statement, str) and len(notation.split(statement, "[<>≤≥≠]|!=")) == 1:
-        return notation.split(statement, notation.EQUALS)
+    if isinstance(statement, str) and len(split(statement, "[<>≤≥≠]|!=")) == 1:
+        return split(statement, EQUALS)
     return [statement]
 
 

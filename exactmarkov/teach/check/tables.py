@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import sympy as sp
-from sympy import Expr, S
+from sympy import Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.printing import label
@@ -78,6 +79,7 @@ class AnswerTable:
         """Read a line, whose key has been read as a state or is None."""
         scope, letters = self.states.scope, self.states.letters
         meanings, conditions = scope.spellings(letters), []
+        indices: dict[Symbol, Expr] = {}
         is_general = line.key is None or bool(self.states.letters_in(line.key))
         if is_general and line.key is not None:
             for x, letter in zip(coordinates(line.key), letters, strict=True):
@@ -86,9 +88,17 @@ class AnswerTable:
                 elif x.is_Symbol:
                     meanings[x] = letter
                 else:
-                    raise InvalidModelError(f"write the state {line.key} as a letter or a number")
+                    index, value, condition = _solved_for_index(x, letter, scope)
+                    meanings[index], indices[letter] = letter, value
+                    conditions.append(condition)
+        elif not is_general and self.states.is_finite:  # a listed value has no need of a letter
+            meanings = {
+                name: x
+                for name, x in meanings.items()
+                if name.name != "i" or name in scope.space.coordinates
+            }
         read = sp.Tuple(scope.cases(line.value, meanings), scope.condition(line.guards, meanings))
-        value, guard = in_letters(read, meanings, "each line of the answer")
+        value, guard = in_letters(read, meanings, "each line of the answer").xreplace(indices)
         if is_general:
             self.rules.append(Branch(value, sp.And(guard, *conditions)))
             return
@@ -102,6 +112,15 @@ class AnswerTable:
         self.fixed[line.key] = value
 
 
+def _solved_for_index(x: Expr, letter: Symbol, scope: Scope) -> tuple[Symbol, Expr, Boolean]:
+    """For a state such as 2m + 1, return m, its value in the state's letter, and when it has one."""
+    index, *others = x.free_symbols - set(scope.known)
+    if others or not (slope := x.diff(index)).is_Integer or slope == 0:
+        raise InvalidModelError(f"write the state {label(x)} as a letter, a number or 2j + 1")
+    shifted = letter - x.xreplace({index: S.Zero})
+    return index, shifted / slope, sp.Eq(sp.Mod(shifted, abs(slope)), 0)
+
+
 def _by_name(lines: list[AnswerLine], listed: Collection[Hashable]) -> list[AnswerLine]:
     """Give lines such as "R = 1/3" and "πR = 1/3" their states; their order says nothing."""
     heads = {line.name for line in lines if line.name}
@@ -109,7 +128,7 @@ def _by_name(lines: list[AnswerLine], listed: Collection[Hashable]) -> list[Answ
         return lines
 
     def state(name: str) -> str:
-        for key in filter(None, (name, name[1:])):
+        for key in filter(None, (name, name[1:].strip(), name.removeprefix("pi").strip())):
             if key in listed:
                 return key
         raise InvalidModelError(f"cannot tell which state {name} is for; write state: value")
@@ -136,7 +155,7 @@ def _by_position(answer: object, lines: list[AnswerLine], states: States) -> lis
     if len(lines) > len(listed):  # a result for some of the states may have been padded
         is_certain = is_law or states.scope.labels == tuple(listed)
     else:  # states with the value 0, or those of a target, may have been left out
-        is_certain = is_law and 0 not in states.result.values()
+        is_certain = is_law and 0 not in map(states.result.__getitem__, listed)
     if is_certain:
         raise Mismatch(f"There {counted}.")
     raise InvalidModelError(f"there {counted}; name the state of each value")
@@ -177,6 +196,10 @@ def _lines(answer: object, states: States) -> tuple[list[AnswerLine], list[str]]
     if isinstance(answer, StateMap) and replace(states, result=answer).listed is None:
         return [AnswerLine(answer[state], state) for state in states.general()], []
     lines, provisos = notation.lines(answer)
+    if isinstance(answer, str) and len(lines) == 1 and not lines[0].guards and states.is_finite:
+        entries = notation.spaced(lines[0].value)  # "0.4 0.6" is no one formula
+        if len(entries) == len(states.listed or ()) and re.fullmatch(r"[\d./%\s]+", lines[0].value):
+            lines = list(map(AnswerLine, entries))
     if not lines and isinstance(answer, str):
         raise InvalidModelError("the answer is empty")
     return _by_name(lines, states.listed or ()), provisos

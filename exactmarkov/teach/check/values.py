@@ -1,0 +1,117 @@
+"""One value as a student writes it: after its working, with its unit, or as a rounded decimal."""
+
+import re
+from collections.abc import Collection
+from decimal import Decimal
+from numbers import Rational, Real
+
+import sympy as sp
+from sympy import Expr, S
+
+from exactmarkov.algebra.certified.enclosure import sign_of_number
+from exactmarkov.algebra.names import LETTERS
+from exactmarkov.algebra.numbers import read_decimal
+
+_SINGULAR = (
+    "step|second|sec|minute|min|hour|hr|day|week|month|year|yr|unit|time|customer|job|visit|toss"
+    "|roll|game|round|move|jump|generation|person|people|children|child|dollar|euro|pound"
+)
+#: Plurals that are numbers or operations, and so no units.
+_NO_UNITS = (
+    r"(?!months)\w+ths|halves|thirds|quarters|tens|dozens|hundreds|thousands|\w+illions|less|plus"
+    r"|minus|this|perhaps|roots|squares|unless|always|equals|is|as|was|has|cos|abs|\w*cents"
+)
+_UNIT = rf"(?:(?!(?:{_NO_UNITS})\b)[A-Za-z]{{2,}}s|{_SINGULAR})\b"
+_PER = rf"(?:/ *|per +|an? +|each +|every +)(?:unit +(?:of +)?)?(?:{_UNIT}|[hs]\b)"
+_UNITS = re.compile(
+    rf"(?:(?<=[\d%½-¾⅐-⅞]) *|(?<=[\w)!]) +)(?P<unit>(?:(?:time|units of) +)?{_UNIT}(?: *{_PER})?|{_PER}"
+    rf"|of +(?:the|all) +{_UNIT})(?: +on average)?$|(?<=\d) +(?P<letter>h|s|ms)$",
+    re.IGNORECASE,
+)
+_ROUNDING = re.compile(r"\s*\(?(?:to )?\d+ ?(?:d\.? ?p|s\.? ?f|decimal places|places)\.?\)?$")
+_ABOUT = re.compile(r"^(?:[≈≃~∼]|about\b|approx(?:imately|\.)?|roughly\b)\s*|^[$£€](?=[\d.])")
+_DECIMAL = re.compile(r"[-+−]?\s*(?P<digits>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?P<cent>%)?")
+_NOISE = 12  # beyond so many significant digits, those of a float are not its writer's
+_AGREEMENT = 6  # a decimal that is right to so many significant digits is rounded, and not wrong
+
+
+def without_unit(text: str, known: Collection[str]) -> str:
+    """Drop a unit or a remark on rounding from a value.
+
+    Examples
+    --------
+    >>> [without_unit(x, ["s"]) for x in ("5 steps", "λ calls per hour", "2 thirds", "2 s")]
+    ['5', 'λ', '2 thirds', '2 s']
+    """
+    text = _ROUNDING.sub("", _ABOUT.sub("", text.strip()))
+    text = re.sub(r"\s*per ?cent\b", "%", re.sub(r"(?<=\d)(?:\.\.\.|\s*…)$", "", text))
+    if len(text) > 500 or (found := _UNITS.search(text)) is None:
+        return text
+    words = re.findall(r"[A-Za-z]+", found[0])
+    return text if any(x in known or x in LETTERS for x in words) else text[: found.start()].strip()
+
+
+def written_places(value: object) -> int | None:
+    """Return the places of a decimal or a whole number as it is written; None for a formula.
+
+    Examples
+    --------
+    >>> [written_places(x) for x in ("0.30", "31.6%", 0.25, "4", "1/2")]
+    [2, 3, 2, 0, None]
+    """
+    if isinstance(value, Rational):
+        return 0 if value.denominator == 1 else None
+    if not isinstance(value, str | Real | Decimal | sp.Float):
+        return None
+    if (match := _DECIMAL.fullmatch(str(value).strip())) is None:
+        return None
+    digits = read_decimal(match["digits"])
+    exponent = (
+        (digits if isinstance(value, str | Decimal) else digits.normalize()).as_tuple().exponent
+    )
+    return max(0, 2 * bool(match["cent"]) - int(exponent))
+
+
+def _is_within(given: Expr, right: Expr, tolerance: Expr) -> bool:
+    if not (right.is_number and right.is_finite) or right.has(S.ImaginaryUnit):
+        return False
+    return (
+        sign_of_number(right - given - tolerance) <= 0 <= sign_of_number(right - given + tolerance)
+    )
+
+
+def _places_for(digits: int, given: Expr) -> int:
+    """Return the decimal places that give a number some significant digits, or one near 0 its noise."""
+    exponent = (Decimal(given.p) / given.q).adjusted()
+    return min(digits - 1 - exponent, _NOISE) if exponent < -_NOISE else digits - 1 - exponent
+
+
+def is_rounding(given: Expr, written: int, right: Expr, least: int = 0) -> bool:
+    """Say whether a decimal, `written` with some places, is a number rounded to at `least` some.
+
+    Examples
+    --------
+    >>> [is_rounding(S(n) / 1000, 3, S(2) / 3, 3) for n in (666, 667)]
+    [False, True]
+    """
+    places = max(min(written, _places_for(_NOISE, given)), least)
+    return _is_within(given, right, S.Half / S(10) ** places)
+
+
+def agreeing_places(given: Expr, written: int, right: Expr) -> int | None:
+    """Return the places to which a decimal is a number that was rounded, cut or taken from floats."""
+    side = -1 if given < 0 else 1
+    is_cut = written > 1 and _is_within(
+        given + side * S.Half / 10**written, right, S.Half / 10**written
+    )
+    if written and (is_cut or _is_within(given, right, S.Half / 10**written)):
+        return written
+    fewest = _places_for(_AGREEMENT, given)
+    return next(
+        (
+            n
+            for n in range(min(written - 1, fewest + 60), max(fewest, 1) - 1, -1)
+            if _is_within(given, right, S.Half / 10**n)
+        ),
+        None,
+    )
