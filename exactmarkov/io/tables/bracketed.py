@@ -12,8 +12,10 @@ from exactmarkov.io.tables.numerals import respelled
 from exactmarkov.syntax.latex import LETTERS
 from exactmarkov.syntax.splitting import GAP, WIDE_GAP, groups, split, unbracketed
 
-_CALLS = (
-    r"(?:\w+\.)*(?:(?:as)?array|mat|matrix|(?:Immutable|Mutable)?(?:Dense)?Matrix|tensor|rbind)"
+#: The name of a function that makes a matrix of the rows in its brackets.
+CONSTRUCTOR = (
+    r"\b(?:\w+\.)?(?:(?:as)?array|mat|matrix|(?:Immutable|Mutable)?(?:Dense)?Matrix|tensor)"
+    r"(?=\(\s*[\[(])"
 )
 #: What programs write beside the entries, and what stands in its place.
 _NOISE = [
@@ -28,7 +30,7 @@ _NOISE = [
         "",
     ),
     (re.compile(r",\s*dtype\s*=\s*[\w.'\"]+|// *MatrixForm|\bMatrixForm(?=\[)"), ""),
-    (re.compile(rf"\b{_CALLS}(?=\(\s*(?:[\[(]|c\())"), ""),
+    (re.compile(rf"{CONSTRUCTOR}|\brbind(?=\()"), ""),
     (re.compile(r"\b(?:np\.float\d+|Fraction|Rational|S)\(([^(),]+)(?:,([^(),]+))?\)"), None),
     (re.compile(r"(?<=\S)[ \t]*\.\.\.[^\n,\]\d]*\n"), " "),  # a line of MATLAB that goes on
     (re.compile(r"⎢ *⎥"), ""),

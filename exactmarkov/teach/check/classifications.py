@@ -124,20 +124,21 @@ def classification_claims(
     pairs = list(answer.items() if isinstance(answer, Mapping) else _clauses(answer))
     if not pairs:
         raise InvalidModelError("the answer is empty; give a verdict such as 'null recurrent'")
-    earlier: Boolean = S.false
+    cases: list[tuple[list[str], Boolean]] = []
     for phrase, value in pairs:
         if str(phrase).endswith("recurrence"):
             phrase, value = str(phrase).removesuffix("recurrence") + str(value), True
-        phrase, last = re.subn(r"\s+otherwise$", "", str(phrase))
-        said = ~earlier if last else scope.condition(value)
-        earlier |= said
+        phrase, is_last = re.subn(r"\s+otherwise$", "", str(phrase))
+        said = ~sp.Or(*(when for _, when in cases)) if is_last else scope.condition(value)
         words = [_words(word) for word in split(phrase, r",|\b(?:and|with|but)\b") if word]
         kinds = [_VERDICTS[word][0] for word in set(words) - {"recurrent"} if word in _VERDICTS]
         if not words or (said is not S.true and len(set(kinds)) < len(kinds)):
             raise InvalidModelError("give one verdict of each kind, and put ; between the cases")
-        for group in [[word] for word in words] if said is S.true else [words]:
-            true = sp.And(*(_holds(word, right, asked) for word in group))
-            yield Claim(said, true, scope.region, f"“{', '.join(group)}”")
+        cases += [([word], said) for word in words] if said is S.true else [(words, said)]
+    for words, _ in cases:  # the same words may stand in several cases
+        said = sp.Or(*(when for others, when in cases if set(words) <= set(others)))
+        true = sp.And(*(_holds(word, right, asked) for word in words))
+        yield Claim(said, true, scope.region, f"“{', '.join(words)}”")
 
 
 def without_grounds(answer: str, right: Classification | Criticality) -> str:

@@ -24,6 +24,7 @@ from exactmarkov.series.pieces import sequence
 from exactmarkov.series.terms import unbound
 
 _INDICES = [names.dummy("m", f"index {n}", integer=True) for n in range(8)]
+_ROOT = names.dummy("x", "root in an answer")
 _HYPERBOLIC = (sp.sinh, sp.cosh, sp.tanh)
 _MOST_RESIDUES = 48  # giving up: combinations of remainders
 _MOST_OPERATIONS = 150  # giving up: beyond this, SymPy's own simplification is too slow to try
@@ -96,13 +97,17 @@ def _arguments_alike(expr: Expr, region: Region) -> Expr:
             term = cancel(node.function, region)
             constant, term = term.as_independent(*node.variables, as_Add=False)
             return constant * node.func(term, *node.limits)
+        if isinstance(node, RootSum):
+            zero = node.poly.monic().as_expr(_ROOT)
+            constant, term = cancel(node.fun(_ROOT)).as_independent(_ROOT, as_Add=False)
+            return constant * RootSum(cancel(zero), sp.Lambda(_ROOT, term), _ROOT)
         if isinstance(node, sp.hyper):
             above, below = ([cancel(x) for x in part] for part in (node.ap, node.bq))
             return sp.hyper(above, below, cancel(node.argument))
         return node.func(*(cancel(x) if isinstance(x, Expr) else x for x in node.args))
 
     return expr.replace(
-        lambda e: isinstance(e, sp.Sum) or (e.is_Function and not e.is_Piecewise), alike
+        lambda e: isinstance(e, sp.Sum | RootSum) or (e.is_Function and not e.is_Piecewise), alike
     )
 
 
@@ -210,9 +215,10 @@ def _rewritings(gap: Expr, region: Region) -> Iterator[Expr]:
         expr = with_own_indices(expr).rewrite(_HYPERBOLIC, sp.exp)
         return _bases_shared(_arguments_alike(expr, region), region)
 
-    yield (gap := alike(gap))
-    if gap.has(sp.cos) and (roots := gap.atoms(RootSum)):  # as they are printed
+    yield alike(gap)
+    if roots := gap.atoms(RootSum):  # as they are printed
         yield alike(gap.xreplace({total: total.as_printed().doit() for total in roots}))
+    gap = alike(gap)
     if gap.has(sp.Sum):
         for family in kindred_sums(gap):
             yield from (gap.xreplace(changes) for changes in common_ranges(family, region))

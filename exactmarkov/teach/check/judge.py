@@ -43,6 +43,7 @@ from exactmarkov.teach.check.scope import Mismatch, Scope
 from exactmarkov.teach.check.states import named_state
 from exactmarkov.teach.check.verdict import Verdict, at_point
 
+_NATURALS = re.compile(r"(∈|\\in) *(ℕ|\\mathbb ?(\{N\}|N))(?![₀_^*⁺])")
 _DENIALS = {
     UndefinedError: r"(there is )?(none|no (limit|steady state|(stationary|limiting) distribution))( exists)?"
     r"|undefined|dne|(it |the [a-z ]+ )?does ?n.t exist",
@@ -94,10 +95,10 @@ def _prepared(
     words = in_plain_words(answer)
     if isinstance(right, Classification | Criticality):
         words = without_grounds(words, right)
-    known = {*scope.names, *map(str, scope.space.coordinates)}.difference(scope.labels or ())
+    known = {*scope.names, *map(str, scope.space.coordinates)}
     has_formulas = isinstance(right, int | Expr | StateMap | HittingTime | None)
     if has_formulas and not isinstance(right, bool):
-        words, more = respelled(words, known)
+        words, more = respelled(words, known, scope.labels or ())
     else:
         words, more = definitions_apart(words)
     if isinstance(right, Distribution | HittingTime | None):
@@ -114,12 +115,20 @@ def judge(
 ) -> Verdict:
     """Set an answer against the library's own. A decimal may be rounded to some `places` or more."""
     try:
-        return _judged(asked, answer, definitions, reveal, places)
+        verdicts = [_judged(asked, x, definitions, reveal, places) for x in _readings(answer)]
+        return next(filter(None, verdicts), verdicts[0])
     except (InvalidModelError, UndecidedError, NoClosedFormError):
         if not _is_own_print(answer, reveal):
             raise
     sentence = Sentence("It is the exact answer, as the library prints it.")
     return Verdict(True, [sentence], reveal, condition=asked.solved()[1].existence)
+
+
+def _readings(answer: object) -> list[object]:
+    """Books differ on whether ℕ has 0, and an answer may follow either kind."""
+    if not isinstance(answer, str) or not _NATURALS.search(answer):
+        return [answer]
+    return [_NATURALS.sub(f" ≥ {first}", answer) for first in (0, 1)]
 
 
 def _is_own_print(answer: object, reveal: Callable[[], object]) -> bool:

@@ -15,7 +15,7 @@ from exactmarkov.model.description import Description
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.questions.hitting import FundamentalMatrix
 from exactmarkov.solve.questions.structure import TheMatrix, TransientStates
-from exactmarkov.syntax.splitting import split
+from exactmarkov.syntax.splitting import cut, split
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.asked import Asked
 from exactmarkov.teach.check.comparison import Claim
@@ -66,9 +66,21 @@ def rows_in(answer: Any, width: int) -> list[list[Any]]:
     ]
 
 
+def _sum(matrices: list[list[list[object]]]) -> list[list[object]]:
+    if len(set(map(len, matrices))) > 1:
+        raise InvalidModelError("the matrices in the sum are not all of one size")
+    rows = zip(*matrices, strict=True)
+    return [
+        [" + ".join(f"({x})" for x in entry) for entry in zip(*row, strict=True)] for row in rows
+    ]
+
+
 def _square(text: str, states: list[Hashable]) -> list[list[object]]:
     """Read a square matrix as that of a model is read. Its labels, if any, decide the order."""
     text = notation.heads_apart(text)[1]
+    terms = [sign + term for sign, term in cut(text, r"(?<=[)\]])\s*[-+−]")]
+    if terms[1:] and all(notation.in_brackets(term.lstrip(" +")) for term in terms):
+        return _sum([_square(term.lstrip(" +"), states) for term in terms])
     body, template = notation.in_brackets(text) or (text, "{}")
     if len(states) == 1 and len(split(body, r"[,;\n]")) == 1:
         return rows_in(text, 1)

@@ -133,7 +133,9 @@ def _with_variable(name: str, given: object, scope: Scope) -> Scope:
     if x.free_symbols <= set(scope.region.symbols):
         return scope
     if name in IN_TIME:
-        return scope.within(read_time(x, scope.space.discrete, scope.region)[1])
+        region = read_time(x, scope.space.discrete, scope.region)[1]
+        is_density = name == "pdf"  # whose value at 0 is a matter of taste
+        return scope.within((is_density and region.meet(x, POSITIVE)) or region)
     region = scope.region.declare(x.free_symbols)
     if name == "pgf":
         region = require(region, 1 - x, POSITIVE, f"{text(x)} is not below 1")

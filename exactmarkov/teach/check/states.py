@@ -108,6 +108,9 @@ class States:
         if isinstance(space, Interval) and not self.result.entries.count.is_number:
             lowest = space.lowest if space.lowest.is_Integer else S.Zero
             return [space.state(lowest + n) for n in range(number)]
+        if self.result.entries.count.free_symbols:
+            others = [0] * (len(space.variables) - 1)
+            return [as_state([n, *others]) for n in range(number)]
         return list(islice(self.result, number))
 
     def read(self, key: object) -> Hashable:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,7 @@ from exactmarkov.teach.check.notation import AnswerLine
 from exactmarkov.teach.check.scope import Mismatch, Scope
 from exactmarkov.teach.check.states import States, as_state, coordinates, in_letters
 
+_LONGEST_STRIDE = 12  # giving up
 _LISTED = 200  # speed: with more states than this, a formula is compared as a formula
 
 
@@ -42,6 +44,7 @@ class AnswerTable:
     fixed: dict[Hashable, Expr] = field(default_factory=dict)
     rules: list[Branch] = field(default_factory=list)
     provisos: list[Boolean] = field(default_factory=list)
+    strides: set[int] = field(default_factory=set)  # the 2 of p(2j + 1)
 
     def __call__(self, state: Hashable) -> Expr:
         """Return the value at a state, which may hold symbols."""
@@ -73,6 +76,8 @@ class AnswerTable:
             cover = list(dict.fromkeys([*listed, *self.fixed]))
         else:
             cover = states.general()
+            if (period := math.lcm(*self.strides)) > 1 and states.letters == tuple(cover):
+                cover = [period * states.letters[0] + rest for rest in range(period)]
         return [(state, states.region_of(state)) for state in cover]
 
     def add(self, line: AnswerLine) -> None:
@@ -91,6 +96,7 @@ class AnswerTable:
                     index, value, condition = _solved_for_index(x, letter, scope)
                     meanings[index], indices[letter] = letter, value
                     conditions.append(condition)
+                    self.strides.add(abs(int(x.diff(index))))
         elif not is_general and self.states.is_finite:  # a listed value has no need of a letter
             meanings = {
                 name: x
@@ -115,7 +121,7 @@ class AnswerTable:
 def _solved_for_index(x: Expr, letter: Symbol, scope: Scope) -> tuple[Symbol, Expr, Boolean]:
     """For a state such as 2m + 1, return m, its value in the state's letter, and when it has one."""
     index, *others = x.free_symbols - set(scope.known)
-    if others or not (slope := x.diff(index)).is_Integer or slope == 0:
+    if others or not (slope := x.diff(index)).is_Integer or not 0 < abs(slope) <= _LONGEST_STRIDE:
         raise InvalidModelError(f"write the state {label(x)} as a letter, a number or 2j + 1")
     shifted = letter - x.xreplace({index: S.Zero})
     return index, shifted / slope, sp.Eq(sp.Mod(shifted, abs(slope)), 0)
