@@ -15,7 +15,7 @@ from exactmarkov.io.contents import Hints, listed
 from exactmarkov.model.birth_death import read_birth_death
 from exactmarkov.model.description import Description
 from exactmarkov.model.events import is_steady
-from exactmarkov.model.finite import Annotations, Finite
+from exactmarkov.model.finite import NO_ANNOTATIONS, Annotations, Finite
 from exactmarkov.model.from_rules import from_rules
 from exactmarkov.model.rules import read_rules
 from exactmarkov.model.tables import from_table, read_flag
@@ -125,7 +125,7 @@ class Markov(Model[Description]):
 
     @property
     def _annotations(self) -> Annotations:
-        return self._model.annotations if isinstance(self._model, Finite) else Annotations()
+        return self._model.annotations if isinstance(self._model, Finite) else NO_ANNOTATIONS
 
     @property
     def initial(self) -> Hashable:

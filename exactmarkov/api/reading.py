@@ -46,7 +46,7 @@ def read(
     sheet: str | None = None,
     constants: Mapping[Any, object] | None = None,
 ) -> AnyModel:
-    """Read a model from TOML, PRISM, a workbook, or a table in any text; `path` may be an open file.
+    """Read a model from TOML, PRISM, a workbook or a table as text; `path` may be an open file.
 
     `kind` is "chain" or "process", where neither row sums nor a header tell. `assume` adds to the
     file's assumptions, and `columns` and `normalize` are as for `MarkovChain`. Unicode and

@@ -263,7 +263,7 @@ def _refuse_stray(value: Any, key: str) -> None:
 
 
 def _add_hints(data: dict[str, Any], hints: Hints, keys: set[str]) -> None:
-    """Join what the caller says to what the file does, whose way of giving a model has some keys."""
+    """Add what the caller says to the data of a file, which may have some `keys`."""
     data["assume"] = [*listed(data.get("assume")), *hints.assume]
     for flag, is_set in zip(_FLAGS, (hints.columns, hints.normalize), strict=True):
         if not isinstance(data.setdefault(flag, False), bool):

@@ -92,12 +92,15 @@ class Annotations(NamedTuple):
         return self._replace(rewards=rewards)
 
 
+NO_ANNOTATIONS = Annotations()
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Finite(Description, Labels):
     """Finitely many labelled states; `weights[i][j]` is positive, and absent for i = j."""
 
     weights: Weights
-    annotations: Annotations = Annotations()
+    annotations: Annotations = NO_ANNOTATIONS
 
     @classmethod
     def validated(

@@ -32,6 +32,6 @@ def from_sequence(observed: Any) -> Finite:
         raise InvalidModelError("give one sequence of states; a state with parts is a tuple")
     states = labels(list(dict.fromkeys(path)))
     for state in states:
-        if state is None or str(state) in ("nan", "<NA>", "NaT") and not isinstance(state, str):
+        if state is None or (str(state) in ("nan", "<NA>", "NaT") and not isinstance(state, str)):
             raise InvalidModelError(f"the sequence has {mentioned(state)}; is a state missing?")
     return from_table(Counter(pairwise(path)), states, False, True, None, normalize=True)

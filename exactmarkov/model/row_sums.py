@@ -67,7 +67,7 @@ def refuse_totals(states: Sequence[Hashable], weights: Weights) -> None:
         return
     sums = (sp.Add(*(row.get(j, 0) for row in rows)) for j in range(last + 1))
     is_framed = last > 1 and all(bottom.get(j, 0) == total for j, total in enumerate(sums))
-    if any(bottom.values()) and is_framed or _TOTAL.fullmatch(label(states[-1])):
+    if (any(bottom.values()) and is_framed) or _TOTAL.fullmatch(label(states[-1])):
         raise InvalidModelError(
             f"{mentioned(states[-1])} may be a state, or hold the totals of the rows; "
             "leave it out, or divide the rows by their sums yourself"

@@ -260,7 +260,7 @@ def _frame_labels(frame: Any, normalize: bool) -> tuple[list[Hashable], list[Has
 
 
 def ordered_or_renamed(own: list[Hashable], states: list[Hashable] | None) -> list[Hashable]:
-    """Return a table's `own` labels in the order of `states`, which may also rename them in place."""
+    """Put a table's `own` labels in the order of `states`, unless those rename them in place."""
     if states is None or set(states) == set(own):
         return states or own
     place = {state: i for i, state in enumerate(own)}

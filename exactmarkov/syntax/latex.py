@@ -82,7 +82,7 @@ _NUMBER_SETS = {"Z": "ℤ", "N": "ℕ"}
 _LINES = re.compile(r"align(ed)?|gather(ed)?|split|equation|eqnarray|displaymath")
 _TABLES = re.compile(r"[pbB]?(small)?matrix|array|tabular")
 _SPELLED = "|".join([*FUNCTIONS, *GREEK.values(), "lambda"])
-#: Where letters stand apart: what is a product or a power by the rules of print, and seldom meant so.
+#: What is a product or a power by the rules of print, and is seldom meant as one.
 _DOUBTS = {
     rf"(?<![\\A-Za-z{{_])(?:{_SPELLED})(?![A-Za-z])": "may lack its backslash, or be a product",
     r"^(?:NA|N/A|n/a|NaN)$": "may mark a missing value, or be a formula",
@@ -123,7 +123,8 @@ def with_arrays(latex: str) -> str:
         if not braces:
             raise InvalidModelError(f"the braces of {found[0]} do not match")
         end = braces[0][1]
-        latex = rf"{latex[: found.start()]}\begin{{array}}{{}}{rest[1 : end - 1]}\end{{array}}{rest[end:]}"
+        array = rf"\begin{{array}}{{}}{rest[1 : end - 1]}\end{{array}}"
+        latex = latex[: found.start()] + array + rest[end:]
     latex = _BLOCK.sub("", latex).replace("{blockarray}", "{array}")
     return re.sub(r"(?<!\\)\\cr(?![A-Za-z])", r"\\\\", latex)
 
@@ -290,21 +291,24 @@ class _Translator:
         order = ""
         while self.peek() not in ("]", ""):
             order += self.piece(depth + 1)
-        self.tokens and self.tokens.popleft()
+        if self.tokens:
+            self.tokens.popleft()
         return f"(({self.argument(depth)})^(1/({order})))"
 
     def function(self, name: str, depth: int) -> str:
         r"""Translate \cos{x}, \cos^2{x} and \cos\frac12; the grammar takes any other argument."""
         power = self.scripts(depth) if self.peek() == "^" else ""
-        if (token := self.peek()) != "{" and token not in _FRACTIONS and not power:
+        token = self.peek()
+        is_delimited = token == "{" or token in _FRACTIONS
+        if not is_delimited and not power:
             return f" {name} "
-        if token != "{" and token not in _FRACTIONS or "-" in power:
+        if not is_delimited or "-" in power:
             raise InvalidModelError(f"write a power of \\{name} after its argument, in brackets")
         inside = self.argument(depth)
         follower = _SIGNS.get(self.peek(), self.peek()).strip()
-        if token != "{" and (re.match(r"[\w(^*/]", follower) or follower in _FRACTIONS):
-            if not re.fullmatch(_KEYWORDS, follower):
-                raise InvalidModelError(f"put the argument of \\{name} in round brackets")
+        is_factor = re.match(r"[\w(^*/]", follower) or follower in _FRACTIONS
+        if token != "{" and is_factor and not re.fullmatch(_KEYWORDS, follower):
+            raise InvalidModelError(f"put the argument of \\{name} in round brackets")
         return f" {name}({inside}){power} "
 
     def words(self, font: str, depth: int) -> str:

@@ -44,7 +44,7 @@ class NotationBuilder(Builder):
         if self.source(body)[0] in "+-−–":
             raise self.refuse("put the top of a sum in braces, and a term with a sign in brackets")
         if span.data == "roots":
-            return self._over_roots(*span.children, body)
+            return self._over_roots(str(span.children[0]), span.children[1], body)
         letter, first, last = self._span(self.range_of(span, top))
         index = names.index(letter.name)
         term = _bound(self.finite(body), letter, index)
@@ -76,7 +76,10 @@ class NotationBuilder(Builder):
     def _span(self, bound: Tree) -> Span:
         """Read k ≥ 0, k ≤ n or 0 ≤ k < n."""
         sides = [self.formula(side) for side in bound.children[::2]]
-        match sides, [RELATION_SPELLINGS.get(sign, str(sign)) for sign in bound.children[1::2]]:
+        match (
+            sides,
+            [RELATION_SPELLINGS.get(str(sign), str(sign)) for sign in bound.children[1::2]],
+        ):
             case [Symbol() as k, first], [">=" | ">" as sign]:
                 found = Span(k, first + int(sign == ">"), S.Infinity)
             case [Symbol() as k, last], ["<="]:
@@ -92,8 +95,8 @@ class NotationBuilder(Builder):
             raise self.refuse("the ends of a sum are whole numbers, and do not hold its index")
         return found
 
-    def _over_roots(self, name: Token, equation: Tree, body: Tree) -> Expr:
-        x, zero = Symbol(str(name)), self.condition(equation)
+    def _over_roots(self, name: str, equation: Tree, body: Tree) -> Expr:
+        x, zero = Symbol(name), self.condition(equation)
         if not isinstance(zero, sp.Eq) or not (poly := (zero.lhs - zero.rhs).as_poly(x)):
             raise self.refuse(f"a sum over roots needs a polynomial equation in {name}")
         limits.require(poly.degree(), limits.FACTORS, "the degree under a sum over roots")
@@ -105,13 +108,17 @@ class NotationBuilder(Builder):
         """Read Σ < ∞ and Σ = ∞ as statements of convergence."""
         if len(parts) == 3 and parts[0].data == "series" and parts[2].data == "infinity":
             series = self.formula(parts[0])
-            if isinstance(series, sp.Sum) and series.has(Term) and parts[1] in ("<", "="):
+            if (
+                isinstance(series, sp.Sum)
+                and series.limits[-1][2] is S.Infinity
+                and parts[1] in ("<", "=")
+            ):
                 return (
                     sp.Gt(Converges(series), 0) if parts[1] == "<" else sp.Eq(Converges(series), 0)
                 )
         return super()._comparison(*parts)
 
-    def _short(self, name: Token, *parts: Tree) -> Expr:
+    def _short(self, name: str, *parts: Tree) -> Expr:
         stem = names.parts(str(name))[0]
         if (stem, len(parts)) not in SHORT:
             raise self.refuse(f"{name} does not take {len(parts)} argument(s)")
@@ -124,7 +131,7 @@ class NotationBuilder(Builder):
         """Read H_n^(s), whose exponent has brackets of its own, as a harmonic number of order s."""
         is_order = exponent.data == "brackets" and exponent.children[0].data == "brackets"
         if base.data == "lowered" and is_order:
-            return self._short(base.children[0], *self.below(base.children[1]), exponent)
+            return self._short(str(base.children[0]), *self.below(base.children[1]), exponent)
         return super()._power(base, exponent)
 
     def _of_an_order(self, name: Token, subscript: Tree, argument: Tree) -> Expr:
@@ -150,7 +157,7 @@ def _bound(term: Expr, letter: Symbol, index: Symbol) -> Expr:
 
 
 def _terms_in(expr: Expr, largest: dict[Symbol, Expr]) -> int:
-    """Bound the parts of a formula once its sums are written out, with each index at its largest."""
+    """Bound the parts of a formula once its sums are written out, each index at its largest."""
     if not isinstance(expr, sp.Sum | sp.Product):
         return sum(_terms_in(x, largest) for x in expr.args) or 1
     index, *ends, term = outermost(expr)

@@ -18,8 +18,17 @@ if TYPE_CHECKING:
 
 _OPENING = ("LPAR", "LSQB", "LBRACE", "FUNCTION", "HYPER")
 _CLOSING = ("RPAR", "RSQB", "RBRACE")
-_ENDS_OF_OPERANDS = (*_CLOSING, "NUMBER", "NAME", "VULGAR", "SUPERSCRIPT", "INFINITY", "QUOTED")
-_ENDS_OF_OPERANDS += ("BANG", "PERCENT")
+_ENDS_OF_OPERANDS = {
+    *_CLOSING,
+    "NUMBER",
+    "NAME",
+    "VULGAR",
+    "SUPERSCRIPT",
+    "INFINITY",
+    "QUOTED",
+    "BANG",
+    "PERCENT",
+}
 _LONGEST_PRODUCT = 40  # giving up: letters in a name that is tried as a product
 
 
@@ -107,26 +116,36 @@ def _apart(token: Token, kind: str) -> list[Token]:
     ]
 
 
+def _name(
+    token: Token, follower: str, arguments: int, known: Collection[str] | None
+) -> list[Token]:
+    """Return what a name stands for, before a kind of token that may open some arguments."""
+    stem, below = names.parts(token)
+    is_free = known is not None and all(names.parts(name)[0] != stem for name in known)
+    if (
+        follower == "LPAR"
+        and not below
+        and (stem, arguments) in SHORT
+        and (is_free or arguments > 1)
+    ):
+        return [token.update("SHORT")]
+    has_subscript = follower == "UNDERSCORE"
+    if stem in (*LOWERED, *OF_AN_ORDER) and is_free and (has_subscript or "_" in token):
+        return _apart(token, "LOWERED" if stem in LOWERED else "OF_AN_ORDER")
+    return [token.update("STEM") if has_subscript else token]
+
+
 def revised(tokens: list[Token], known: Collection[str] | None) -> Iterator[Token]:
     """Tell the grammar which names are functions, and which have a subscript in brackets."""
     tokens = with_absolute_values(tokens)
     if known is not None:
         tokens = [each for token in tokens for each in _side_by_side(token, known)]
-    counts, stems = _argument_counts(tokens), {names.parts(name)[0] for name in known or ()}
+    counts = _argument_counts(tokens)
     kinds = [token.type for token in tokens] + [""]
     for at, token in enumerate(tokens):
-        if token.type == "FUNCTION" and token.startswith("mod ") and counts[at] == 1:
+        if token.type == "NAME":
+            yield from _name(token, kinds[at + 1], counts.get(at + 1, 0), known)
+        elif token.type == "FUNCTION" and token.startswith("mod ") and counts[at] == 1:
             yield from (part(token, "MOD", 0, 3), part(token, "LPAR", len(token) - 1))
-        elif token.type != "NAME":
-            yield token
         else:
-            stem, below = names.parts(token)
-            is_free = known is not None and stem not in stems
-            has_subscript = kinds[at + 1] == "UNDERSCORE"
-            count = counts[at + 1] if kinds[at + 1] == "LPAR" and not below else 0
-            if (stem, count) in SHORT and (is_free or count > 1):
-                yield token.update("SHORT")
-            elif is_free and (has_subscript or "_" in token) and stem in (*LOWERED, *OF_AN_ORDER):
-                yield from _apart(token, "LOWERED" if stem in LOWERED else "OF_AN_ORDER")
-            else:
-                yield token.update("STEM") if has_subscript else token
+            yield token

@@ -1,13 +1,16 @@
 """Calls of the public interface, as source lines, with odd values in the place of one argument."""
 
+import io
 import random
 import re
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+import openpyxl
 import sympy as sp
 
 import exactmarkov
@@ -23,6 +26,8 @@ def namespace():
         "Fraction": Fraction,
         "np": np,
         "from_file": from_file,
+        "io": io,
+        "workbook": workbook,
         "sp": sp,
         "x": sp.Symbol("x"),
         "C": MarkovChain({(0, 1): "1/3", (1, 0): "1/4", (1, 2): "1/2", (2, 0): 1}),
@@ -156,6 +161,16 @@ G.variance(@)
 read(@)
 read("examples/weather.toml", @)
 read("examples/weather.toml", encoding=@)
+read("examples/weather.csv", normalize=@)
+read("examples/weather.csv", sheet=@)
+read("examples/weather.csv", constants=@)
+MC(@, normalize=True)
+MC([[1, @], [2, 3]], normalize=True)
+MC('1 0; 0 1', @)
+MC.from_sequence(@)
+MC.from_sequence([0, @, 1])
+C.check.mean_hitting_time(3, 1, 0, places=@)
+A.check.mean_hitting_time('1/q', 1, 0, q=@)
 """)
 
 VALUES = _lines("""
@@ -245,6 +260,9 @@ def formula(rng, depth=3):
             f"{rng.choice(_FUNCTIONS)}({a})",
             f"{rng.choice(['min', 'max', 'binomial', 'log'])}({a}, {b})",
             f"({a} if {condition(rng, depth - 1)} else {b})",
+            rng.choice(
+                [f"|{a}|", f"(Σ_{{j=1..{a}}} j*{b})", rf"\frac{{{a}}}{{{b}}}", f"({a})_({b})"]
+            ),
         ]
     )
 
@@ -389,6 +407,16 @@ FILES = {
     "j.csv": "from;to;rate\na;b;0,5\nb;a;λ\n",
     "k.tex": r"P = \frac12\begin{pmatrix} 1 & 1 \\ \frac{2}{3} & 2 - \tfrac{2}{3} \end{pmatrix}",
     "l.tex": r"\begin{array}{c|cc} & a & b \\ a & -\lambda & \lambda \\ b & 0 & 0 \end{array}",
+    "m.txt": "P = [0.5 1/2; 1 - p p]",
+    "n.txt": "array([[0.5, 0.5],\n       [1. , 0. ]], dtype=float32)",
+    "o.txt": "     [,1] [,2]\n[1,]  0.8  0.2\n[2,]  0.4  0.6\n",
+    "p.txt": "Q <- matrix(c(-1, 1, 2, -2), nrow = 2, byrow = TRUE)",
+    "q.txt": "Markov chain with 2 states\nP │     S  R\nS │ 1 − a  a\nR │     1  0\nwhere a < 1",
+    "r.md": "| | a | b |\n|---|---|---|\n| a | 0.5 | $\\frac12$ |\n| b | 1 | 0 |\n",
+    "s.tex": r"P = \bordermatrix{ & a & b \cr a & 0 & 1 \cr b & 1 & 0 \cr}",
+    "t.tex": r"\begin{tabular}{lcc} & \multicolumn{2}{c}{To} \\ From & a & b \\ a & 0 & 1 \\ "
+    r"b & 1 & 0 \end{tabular}",
+    "u.toml": "normalize = true\nmatrix = [[1, 2], [0, 0]]\n",
 }
 _IN_FILES = [
     *_MARKS[:-6],
@@ -400,11 +428,11 @@ _IN_FILES = [
 ]
 
 
-def damaged_files(seed, count):
+def damaged_files(seed, count, whole=FILES):
     """Return names and texts of files, each with a word or a mark replaced."""
     rng, files = random.Random(seed), []
     for _ in range(count):
-        name, text = rng.choice(list(FILES.items()))
+        name, text = rng.choice(list(whole.items()))
         for _ in range(rng.choice([1, 1, 2])):
             pattern = rng.choice([r"(?s).", r"[\w.]+", r'"[^"]*"', r"(?<== ).*", r"\d+"])
             if spans := [match.span() for match in re.finditer(pattern, text)]:
@@ -417,6 +445,54 @@ def damaged_files(seed, count):
 def with_damaged_files(seed, count):
     """Return calls that read damaged files."""
     return [f"from_file({name!r}, {text!r})" for name, text in damaged_files(seed, count)]
+
+
+ANSWERS = {
+    "C.check.stationary(@)": r"\pi = \frac{1}{15}\begin{pmatrix} 9 & 4 & 2 \end{pmatrix}",
+    "C.check.stationary(@, places=2)": "π_0 = 3/5 ≈ 0.60, π_1 = 0.27 and π_2 = 1 - π_0 - π_1",
+    "C.check.matrix(@)": "P = [8 4 0; 3 3 6; 12 0 0]/12 + [0 0 0; 0 0 0; 0 0 0]",
+    "C.check.mean_hitting_time(@, 1, 0)": r"$E[T] = \sum_{k=0}^{2} |1| = 3 \text{ steps}$",
+    "C.check.classify(@)": "irreducible, aperiodic and not transient",
+    "C.check.communicating_classes(@)": "{0, 1, 2}",
+    "A.check.eigenvalues(@)": "λ_1 = 1, λ_2 = 1 - a ± b",
+    "A.check.is_reversible(@)": "yes, it is reversible if a < 1",
+    "A.check.hitting_time(@, 1, 0)": "P(T = n) = a q^(n-1), n = 1, 2, …, where q = 1 - a",
+    "A.check.mean_hitting_time(@, 1, 0)": r"\begin{cases} 1/a & a \neq b \\ H(1)/b & \text{else} "
+    r"\end{cases}",
+    "P.check.distribution(@, 1, 0)": "X ~ Bin(1, (2 - 2e^(-3))/3)",
+}
+
+
+def with_damaged_answers(seed, count):
+    """Return calls that check damaged answers."""
+    return [call.replace("@", repr(text)) for call, text in damaged_files(seed, count, ANSWERS)]
+
+
+def workbook(rows=((None, "a", "b"), ("a", 0.5, 0.5), ("b", 1, 0)), old="", new="", times=1):
+    """Return a workbook in which some of the sheet's XML is replaced by so many of another."""
+    book, saved, changed = openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(saved)
+    with ZipFile(saved) as source, ZipFile(changed, "w", ZIP_DEFLATED) as target:
+        for name in source.namelist():
+            content = source.read(name)
+            if old and "sheet1" in name:
+                content = content.replace(old.encode(), new.encode(errors="replace") * times, 1)
+            target.writestr(name, content)
+    return io.BytesIO(changed.getvalue())
+
+
+def with_damaged_workbooks(seed, count):
+    """Return calls that read workbooks with a fault in the archive, or in the sheet within it."""
+    rng = random.Random(seed)
+    parts = ["0.5", "B2", '"n"', 'r="2"', "</row>", "<v>", "sheetData", "A1:C3"]
+    return [
+        f"read(workbook(old={rng.choice(parts)!r}, new={rng.choice(_IN_FILES)!r}))"
+        if rng.random() < 0.7
+        else f"read(io.BytesIO((b := workbook().read())[:{(at := rng.randrange(4000))}] + b[{at + 3}:]))"
+        for _ in range(count)
+    ]
 
 
 def from_file(name, text):

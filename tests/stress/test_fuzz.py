@@ -30,3 +30,9 @@ def test_sentences_from_the_grammar(count):
 
 def test_damaged_files():
     assert kinds(calls.with_damaged_files(seed=1, count=400)) >= {"ok", "InvalidModelError"}
+
+
+@pytest.mark.parametrize("count", [150, *slow(2000)])
+def test_damaged_answers_and_workbooks(count):
+    lines = calls.with_damaged_answers(0, count) + calls.with_damaged_workbooks(0, count // 5)
+    assert kinds(lines) >= {"ok", "InvalidModelError"}

@@ -14,15 +14,14 @@ _DOTS = re.compile(r"\.\.\.|[…⋯⋮⋱]|\\[cdlv]?dots")
 def require_rows(rows: Sequence[Sequence[Cell]], width: int) -> None:
     """Refuse rows that have not all a number of cells."""
     limits.require(len(rows), limits.MATRIX_STATES, "the number of rows of a matrix")
-    for row in rows:
-        if len(row) != width:
-            is_abridged = any(_DOTS.search(cell.text) for cells in rows for cell in cells)
-            raise row[-1].error(
-                "… leaves entries out; write them all, or give birth_death or rules"
-                if is_abridged
-                else f"this row has {len(row)} entries, and the matrix has {len(rows)} rows; it must "
-                "be square. Is a separator missing, or in LaTeX a % not written as \\%?"
-            )
+    if (odd := next((row for row in rows if len(row) != width), None)) is None:
+        return
+    if any(_DOTS.search(cell.text) for row in rows for cell in row):
+        raise odd[-1].error("… leaves entries out; write them all, or give birth_death or rules")
+    raise odd[-1].error(
+        f"this row has {len(odd)} entries, and the matrix has {len(rows)} rows; it must be square. "
+        r"Is a separator missing, or in LaTeX a % not written as \%?"
+    )
 
 
 def square(rows: Sequence[Sequence[Cell]]) -> Matrix:
@@ -38,25 +37,24 @@ def framed(rows: Sequence[Sequence[Cell]], as_label: Callable[[Cell], Cell]) -> 
     if len(rows) < 2:
         return None
     top, body = list(map(as_label, rows[0])), rows[1:]
-    left = [(row[0], row[1:]) for row in body]
-    right = [(row[-1], row[:-1]) for row in body]
-    frames = [(top[1:], left)] if re.fullmatch("[A-Z]?", top[0].text) else []
-    frames += [(top[:-1], right)] if not top[-1].text else []
-    frames += [(top, right)] if all(len(row) == len(top) + 1 for row in body) else []
-    for names, labelled in frames:
-        sides = [as_label(name) for name, _ in labelled]
-        is_one_state = len(sides) == 1 and top[0].text in ("P", "Q")
-        if (len(sides) > 1 or is_one_state) and _are_same(names, sides):
-            require_rows([row for _, row in labelled], len(sides))
-            heads = list(distinct(names))
-            order = [heads.index(state) for state in distinct(sides)]
-            entries = [[row[j] for j in order] for _, row in labelled]
-            matrix = Matrix.of_rows(entries, list(distinct(sides)))
+    corner = top[0].text
+    if re.fullmatch("[A-Z]?", corner) and (body[1:] or corner in ("P", "Q")):
+        sides = [as_label(row[0]) for row in body]
+        if matrix := _with_labels(top[1:], sides, [row[1:] for row in body]):
             is_still = all(cell.text == "0" for cell in matrix.entries.values())
-            return matrix._replace(kind="process") if is_still and top[0].text == "Q" else matrix
+            return matrix._replace(kind="process") if is_still and corner == "Q" else matrix
+    names = top if top[-1].text else top[:-1]
+    if len(body) > 1 and len(names) < len(body[0]):  # the labels of the rows are on the right
+        return _with_labels(names, [as_label(row[-1]) for row in body], [row[:-1] for row in body])
     return None
 
 
-def _are_same(names: Sequence[Cell], sides: Sequence[Cell]) -> bool:
-    texts = {cell.text for cell in names}
-    return len(texts) == len(names) == len(sides) and texts == {cell.text for cell in sides}
+def _with_labels(
+    names: Sequence[Cell], sides: Sequence[Cell], rows: Sequence[Sequence[Cell]]
+) -> Matrix | None:
+    places = {cell.text: at for at, cell in enumerate(names)}
+    if not len(places) == len(names) == len(sides) or set(places) != {x.text for x in sides}:
+        return None
+    require_rows(rows, len(sides))
+    in_order = [[row[places[side.text]] for side in sides] for row in rows]
+    return Matrix.of_rows(in_order, list(distinct(sides)))

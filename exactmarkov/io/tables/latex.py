@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.io.contents import label
@@ -20,6 +21,7 @@ _MATRIX = re.compile(rf"(?s){_BEGIN.pattern}.*?(?:\\end\s*\{{(?P=name)\}}|\Z)")
 _COMMENT = re.compile(r"(\\.)|%.*")
 _BREAK = re.compile(r"(?P<row>\\\\\*?(?:\[[^\]]*(?:pt|ex|em|mm|cm)\])?)|\\.|(?P<cell>&)")
 _RULE = re.compile(r"\\(?:hline|toprule|midrule|bottomrule)\b")
+_WORD = re.compile(r"\\text|(?<![\\A-Za-z])[A-Za-z]{3}")
 _SPANNING = re.compile(
     r"\\multi(?:column\{(\d{1,3})\}|row\{\d+\})\{(?:[^{}]|\{[^{}]*\})*\}(?=\s*\{)"
 )
@@ -55,7 +57,7 @@ def from_latex(text: str, columns: bool) -> Matrix:
     is_free = begin["name"] == "tabular" and "=" not in text[: begin.start()][-40:]
     scale = "" if is_free else _factor(text, begin.start(), end.end(), columns)
     rows = list(_rows(text, begin.end(), end.start()))
-    matrix = _labelled(rows, beside) if begin["table"] else square(rows)
+    matrix = _table(rows, beside) if begin["table"] else square(rows)
     entries = {
         edge: cell._replace(text=formula)
         for edge, cell in matrix.entries.items()
@@ -131,24 +133,22 @@ def _shown(cell: Cell) -> Cell:
     return cell._replace(text="0.5") if re.search(r"frac|\\sqrt|\^", cell.text) else _words(cell)
 
 
-def _labelled(rows: list[list[Cell]], beside: list[Cell]) -> Matrix:
-    """Read a table, which may have labels. Any words in its frame are added to those `beside` it."""
+def _table(rows: list[list[Cell]], beside: list[Cell]) -> Matrix:
+    """Read a table, which may have labels. Other words in it are added to those `beside` it."""
     if matrix := framed(rows, _words):
         return matrix
-    has_words = any(
-        re.search(r"\\text|(?<![\\A-Za-z])[A-Za-z]{3}", cell.text) for cell in (rows or [[]])[0]
-    )
-    if all(len(row) == len(rows) for row in rows) and not (has_words and rows[1:]):
+    has_words = len(rows) > 1 and any(_WORD.search(cell.text) for cell in rows[0])
+    if not has_words and all(len(row) == len(rows) for row in rows):
         return square(rows)
-    shown = [[(_shown(cell), cell) for cell in row] for row in rows]
-    written = {id(cell): raw for row in shown for cell, raw in row}
-    grid: list[Row] = [{c.column: c for c, _ in row if c.text} for row in shown]
-    matrix = find_matrix([row for row in grid if row], max(map(len, rows)))
-    used = {id(cell) for cell in matrix.entries.values()}
-    beside += [
-        cell
-        for row in grid
-        for cell in row.values()
-        if id(cell) not in used and label(cell.text) not in matrix.states
-    ]
-    return matrix._replace(entries={e: written[id(cell)] for e, cell in matrix.entries.items()})
+    return _as_in_a_spreadsheet(rows, beside)
+
+
+def _as_in_a_spreadsheet(rows: list[list[Cell]], beside: list[Cell]) -> Matrix:
+    shown = [[_shown(cell) for cell in row] for row in rows]
+    written = dict(zip(map(id, chain(*shown)), chain(*rows), strict=True))
+    grid: list[Row] = [{cell.column: cell for cell in row if cell.text} for row in shown]
+    matrix = find_matrix(list(filter(None, grid)), max(map(len, rows)))
+    entries = {edge: written.pop(id(cell)) for edge, cell in matrix.entries.items()}
+    rest = (cell for cell in chain(*shown) if cell.text and id(cell) in written)
+    beside += [cell for cell in rest if label(cell.text) not in matrix.states]
+    return matrix._replace(entries=entries)

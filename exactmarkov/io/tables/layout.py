@@ -153,27 +153,32 @@ def _labelled(names: Row, body: Sequence[Row]) -> Matrix:
             raise first(row).error("this row has no label")
     sides = distinct(map(first, rows))
     heads = _states_of_columns(names, sides)
-    rowless = [names[column] for column, state in heads.items() if state not in sides]
-    columnless = [cell for state, cell in sides.items() if state not in heads.values()]
-    faults = [
-        cell.error(f"the column {cell.text!r} has no row with the same label") for cell in rowless
-    ]
-    faults += [
-        cell.error(f"the row {cell.text!r} has no column with the same label")
-        for cell in columnless
-    ]
-    if (rowless and columnless) or any(_COUNT.search(cell.text) for cell in rowless + columnless):
-        raise faults[0]
+    incomplete = _unmatched(sides, {state: names[column] for column, state in heads.items()})
     entries = {}
     for (state, name), row in zip(sides.items(), rows, strict=True):
         for column, cell in row.items():
             if column in heads:
                 entries[state, heads[column]] = cell
             elif cell is not name and column not in names:
-                raise faults[0] if faults else unheaded(cell)
+                raise incomplete or unheaded(cell)
     lines = {state: cell.line for state, cell in sides.items()}
-    states = list(heads.values() if rowless else sides)
-    return Matrix(states, lines, entries, incomplete=next(iter(faults), None))
+    states = list(heads.values() if len(heads) > len(sides) else sides)
+    return Matrix(states, lines, entries, incomplete=incomplete)
+
+
+def _unmatched(
+    rows: dict[Hashable, Cell], columns: dict[Hashable, Cell]
+) -> InvalidModelError | None:
+    """Return the error for a label that only one side has; raise it if that may be a slip."""
+    rowless = [cell for state, cell in columns.items() if state not in rows]
+    columnless = [cell for state, cell in rows.items() if state not in columns]
+    if not (odd := rowless + columnless):
+        return None
+    own, other = ("column", "row") if rowless else ("row", "column")
+    error = odd[0].error(f"the {own} {odd[0].text!r} has no {other} with the same label")
+    if (rowless and columnless) or any(_COUNT.search(cell.text) for cell in odd):
+        raise error
+    return error
 
 
 def _states_of_columns(names: Row, sides: dict[Hashable, Cell]) -> dict[int, Hashable]:

@@ -18,7 +18,7 @@ from exactmarkov.solve.question import Question, questions_of
 from exactmarkov.solve.questions.derived import Derived, Embedded
 from exactmarkov.solve.questions.hitting import ClosedClasses, MeanAbsorptionTime, time_until
 from exactmarkov.teach.check.parts import ResultPart, take
-from exactmarkov.teach.check.scope import Scope
+from exactmarkov.teach.check.scope import Scope, ordinary
 
 R = TypeVar("R")
 
@@ -45,7 +45,7 @@ class Asked:
     @cached_property
     def scope(self) -> Scope:
         """The model's scope, with the symbols of the arguments."""
-        return Scope(self.question.region, self.model.space)
+        return Scope(ordinary(self.question.region, self.model), self.model.space)
 
     @property
     def chain(self) -> Description | None:

@@ -28,7 +28,7 @@ from exactmarkov.solve.question import questions_of
 from exactmarkov.teach.check.asked import Asked
 from exactmarkov.teach.check.judge import judge
 from exactmarkov.teach.check.parts import ENTRY, ResultPart
-from exactmarkov.teach.check.scope import Scope
+from exactmarkov.teach.check.scope import Scope, ordinary
 from exactmarkov.teach.check.steps import check_steps, subscripted
 from exactmarkov.teach.check.verdict import Verdict
 
@@ -172,7 +172,7 @@ class Checker:
         if not written:
             raise InvalidModelError("there are no lines to check")
         definitions = {**self._definitions, **(in_terms_of or {})}
-        scope = Scope(self._model.domain, self._model.space)
+        scope = Scope(ordinary(self._model.domain, self._model), self._model.space)
         meanings = plain({**(unknowns or {}), **named})
         meanings |= subscripted(written, [*meanings, *definitions], scope)
         if isinstance(of, str) and all(isinstance(x, Expr) for x in meanings.values()):

@@ -65,7 +65,8 @@ def _holds(word: str, right: Classification | Criticality, asked: Asked) -> Bool
     """Return the condition under which a word is true of the model."""
     known, (word, is_affirmed) = _verdicts(right), _signed(word)
     if word in known:
-        found = right.where(**dict([known[word]]))
+        wanted: dict[str, Any] = dict([known[word]])
+        found = right.where(**wanted)
     elif asked.chain and word == "ergodic":
         found = S.true
         for part in _ERGODIC:  # a reducible chain need not have one period
@@ -115,15 +116,8 @@ def _clauses(answer: object) -> Iterator[tuple[str, object]]:
             yield phrase, " and ".join(conditions) or True
 
 
-def classification_claims(
-    answer: object, right: Classification | Criticality, scope: Scope, asked: Asked
-) -> Iterator[Claim]:
-    """Read "null recurrent, zero rate", "transient if λ > μ; …" or a dict of the same."""
-    if isinstance(answer, type(right)):
-        answer = {word: _holds(word, answer, asked) for word in _verdicts(right)}
-    pairs = list(answer.items() if isinstance(answer, Mapping) else _clauses(answer))
-    if not pairs:
-        raise InvalidModelError("the answer is empty; give a verdict such as 'null recurrent'")
+def _cases(pairs: list[tuple[Any, object]], scope: Scope) -> list[tuple[list[str], Boolean]]:
+    """Return the words of each verdict, and its condition. Those without one stand each alone."""
     cases: list[tuple[list[str], Boolean]] = []
     for phrase, value in pairs:
         if str(phrase).endswith("recurrence"):
@@ -135,6 +129,19 @@ def classification_claims(
         if not words or (said is not S.true and len(set(kinds)) < len(kinds)):
             raise InvalidModelError("give one verdict of each kind, and put ; between the cases")
         cases += [([word], said) for word in words] if said is S.true else [(words, said)]
+    return cases
+
+
+def classification_claims(
+    answer: object, right: Classification | Criticality, scope: Scope, asked: Asked
+) -> Iterator[Claim]:
+    """Read "null recurrent, zero rate", "transient if λ > μ; …" or a dict of the same."""
+    if isinstance(answer, type(right)):
+        answer = {word: _holds(word, answer, asked) for word in _verdicts(right)}
+    pairs = list(answer.items() if isinstance(answer, Mapping) else _clauses(answer))
+    if not pairs:
+        raise InvalidModelError("the answer is empty; give a verdict such as 'null recurrent'")
+    cases = _cases(pairs, scope)
     for words, _ in cases:  # the same words may stand in several cases
         said = sp.Or(*(when for others, when in cases if set(words) <= set(others)))
         true = sp.And(*(_holds(word, right, asked) for word in words))

@@ -157,28 +157,31 @@ def _formulas(given: Expr, right: Expr, region: Region) -> Finding:
     if given == right:
         return Finding(Status.EQUAL)
     given, right = with_bases_alike(given), with_bases_alike(right)
-    is_complex = given.has(S.ImaginaryUnit)
-    if not is_complex and _is_proved(given, right, region, is_zero):  # before the search, for speed
+    is_real = not given.has(S.ImaginaryUnit)
+    if is_real and _is_proved(given, right, region, is_zero):  # before the search, for speed
         return Finding(Status.EQUAL)
-    for point in points(region):
-        said, true = value_at(given, point), value_at(right, point)
-        if is_complex and said is not S.NaN:
-            real, imaginary = real_and_imaginary(sp.expand(said))
-            said = real + S.ImaginaryUnit * imaginary
-            if true is not S.NaN and (differ(real, true) or differ(imaginary, S.Zero)):
-                return Finding(Status.DIFFERENT, point, said, true)
-        elif true is not S.NaN and differ(said, true):
-            return Finding(Status.DIFFERENT, point, said, true)
-    if (plainer := (with_squares_out(given), with_squares_out(right)))[0].has(sp.Abs) or plainer[
-        1
-    ].has(sp.Abs):
-        if not given.has(sp.Abs) and not right.has(sp.Abs):
-            return _formulas(*plainer, region)
+    if found := _counterexample(given, right, region):
+        return found
+    plainer = sp.Tuple(with_squares_out(given), with_squares_out(right))
+    if plainer.has(sp.Abs) and not sp.Tuple(given, right).has(sp.Abs):
+        return _formulas(plainer[0], plainer[1], region)
     if _is_proved(given, right, region, proved_zero):
         return Finding(Status.EQUAL)
     if (values := few_values(region, _FEW)) and (given.has(*values) or right.has(*values)):
         return _formulas(put(given, values), put(right, values), region)
     return Finding(Status.OPEN)
+
+
+def _counterexample(given: Expr, right: Expr, region: Region) -> Finding | None:
+    """Look for a point at which a formula, which may be complex, is certain not to be right."""
+    for point in points(region):
+        real, true = value_at(given, point), value_at(right, point)
+        imaginary = S.Zero
+        if real.has(S.ImaginaryUnit):
+            real, imaginary = real_and_imaginary(sp.expand(real))
+        if true is not S.NaN and (differ(real, true) or differ(imaginary, S.Zero)):
+            return Finding(Status.DIFFERENT, point, real + S.ImaginaryUnit * imaginary, true)
+    return None
 
 
 def _is_proved(
@@ -223,12 +226,23 @@ def _needs(expr: Expr, region: Region, below: bool = False) -> Iterator[_Need]:
         yield from _needs(argument, region, expr.is_Pow and bool(expr.exp.is_negative))
 
 
+def _with_same_sign(expr: Expr, region: Region) -> Expr:
+    """Return (a − b)·n for aⁿ − bⁿ with a and b positive, and any other formula as it is."""
+    if not expr.is_Add or len(expr.args) != 2:
+        return expr
+    plus, minus = sorted(expr.args, key=lambda term: term.could_extract_minus_sign())
+    (a, n), (b, m) = plus.as_base_exp(), (-minus).as_base_exp()
+    is_alike = n == m and not n.is_number and region.known_sign(a) == region.known_sign(b) == 1
+    return (a - b) * n if is_alike else expr
+
+
 def _is_defined(given: Expr, right: Expr, region: Region) -> bool:
     """Say whether a formula has a value, knowing that the right one has. Splits where it fails."""
     known = set(_needs(right, region))
     divisors = [x.expr for x in known if x == _Need(x.expr, NONZERO)]
 
     def is_met(x: Expr, signs: Signs, exponent: Expr) -> bool:
+        x = _with_same_sign(x, region)
         if signs == NONZERO and not x.is_rational_function():  # as 1 - ρ^N is μ^N - λ^N
             ratios = (cancel(with_own_indices(x / divisor), region) for divisor in divisors)
             if any(map(region.known_sign, ratios)):

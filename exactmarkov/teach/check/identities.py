@@ -239,11 +239,11 @@ def proved_zero(gap: Expr, region: Region) -> bool:
     True
     """
     try:
+        is_turning = gap.has(S.ImaginaryUnit, sp.atan, sp.acos, sp.asin)
         is_small = sp.count_ops(gap) <= _MOST_OPERATIONS
-        if is_small and gap.has(S.ImaginaryUnit, sp.atan, sp.acos, sp.asin):
-            if all(map(region.is_always_zero, _by_base(gap, region))):
-                return True
-        return not gap.has(S.ImaginaryUnit) and any(
+        if is_turning and is_small and all(map(region.is_always_zero, _by_base(gap, region))):
+            return True
+        return any(
             all(region.is_always_zero(part) for part in _by_residue(form, region))
             for form in _rewritings(gap, region)
         )

@@ -45,8 +45,10 @@ from exactmarkov.teach.check.verdict import Verdict, at_point
 
 _NATURALS = re.compile(r"(∈|\\in) *(ℕ|\\mathbb ?(\{N\}|N))(?![₀_^*⁺])")
 _DENIALS = {
-    UndefinedError: r"(there is )?(none|no (limit|steady state|(stationary|limiting) distribution))( exists)?"
-    r"|undefined|dne|(it |the [a-z ]+ )?does ?n.t exist",
+    UndefinedError: (
+        r"(there is )?(none|no (limit|steady state|(stationary|limiting) distribution))( exists)?"
+        r"|undefined|dne|(it |the [a-z ]+ )?does ?n.t exist"
+    ),
     NotUniqueError: r"(it is )?not unique|(there are )?several",
 }
 
@@ -113,7 +115,7 @@ def judge(
     reveal: Callable[[], object],
     places: int | None = None,
 ) -> Verdict:
-    """Set an answer against the library's own. A decimal may be rounded to some `places` or more."""
+    """Set an answer against the library's own. A decimal may be rounded, to `places` or more."""
     try:
         verdicts = [_judged(asked, x, definitions, reveal, places) for x in _readings(answer)]
         return next(filter(None, verdicts), verdicts[0])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from exactmarkov.algebra import names
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.syntax.splitting import split, unbracketed
 
@@ -22,6 +23,11 @@ _LAWS = [
     ),
     ("bernoulli bern ber", 1, "({0})^{x}*(1 - ({0}))^(1 - {x}) for 0 ≤ {x} ≤ 1"),
 ]
+#: The laws whose names have two readings.
+_DOUBTS = {
+    "exponential expo exp": "may have that rate or that mean",
+    "geometric geom geo": "may start at 0 or at 1",
+}
 
 
 def law_by_name(text: str, known: Collection[str], is_time: bool) -> str:
@@ -40,22 +46,16 @@ def law_by_name(text: str, known: Collection[str], is_time: bool) -> str:
     variables = set(re.findall("(?<![A-Za-z])[jkintsz](?![A-Za-z])", inside or "")) - set(known)
     if inside is None or (variables and name in ("exp", "binomial")):
         return text
-    x = next((letter for letter in ("nk" if is_time else "jkin") if letter not in known), "X")
     arguments = [part.rpartition("=")[2] for part in split(inside, r",|\band\b")]
     role = match["role"] or inside.partition("=")[0].strip()
     if name in ("exponential", "exp") and role in ("mean", "rate"):
         rate = arguments[0] if role == "rate" else f"1/({arguments[0]})"
         return f"({rate})*exp(-({rate})*t)"
-    if name in ("exponential", "expo") or match["name"] == "Exp":
-        raise InvalidModelError(
-            f"{match['name']}({inside}) may have that rate or that mean; write the density"
-        )
-    if name in ("geometric", "geom", "geo"):
-        raise InvalidModelError(
-            f"{match['name']}({inside}) may start at 0 or at 1, and its parameter may be the chance "
-            "of success or the ratio; write the formula"
-        )
+    for spellings, doubt in _DOUBTS.items():
+        if name in spellings.split() and match["name"] != "exp":
+            raise InvalidModelError(f"{match['name']}({inside}) {doubt}; write the formula")
     for spellings, count, formula in _LAWS:
         if name in spellings.split() and len(arguments) == count:
+            x = names.first_free("nk" if is_time else "jkin", set(map(names.parts, known)))
             return formula.format(*arguments, x=x) + (match["rest"] or "")
     return text

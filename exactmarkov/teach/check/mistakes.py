@@ -89,7 +89,7 @@ _HINTS = {
     "complement": "This is the probability of the opposite event.",
     "entry by entry": "Each entry has been worked on by itself; use the product of matrices.",
     "the root 1": "1 always solves z = G(z); the probability of extinction is the least root.",
-    "start and target swapped": "This is the answer for the way back, from the target to the start.",
+    "start and target swapped": "This is the answer from the target to the start.",
     "state order": "The values are right, for the states in another order.",
 }
 _LAWS = (Stationary, Limit, TimeAverage)
@@ -373,7 +373,7 @@ def _reciprocal_bases(a: Attempt) -> bool:
     x = a.right
     if isinstance(x, Expr) and x.is_finite is not False and x != 0 and a.gives(1 / x):
         return True
-    return all_hold(map(flipped, a.formulas))
+    return any(not c.is_condition for c in a.failing) and all_hold(map(flipped, a.formulas))
 
 
 @_mistake("off by one", *_WEIGHTS, hint="The weights have an index moved by one.")

@@ -221,16 +221,13 @@ def _written(text: str) -> Iterator[AnswerLine | str]:
 
 def _opened(line: AnswerLine, is_alone: bool) -> Iterator[AnswerLine | str]:
     """Yield the lines within a line whose value is a list, or cases, in brackets."""
-    inner = unbracketed(line.value)
-    is_cases = inner is not None and len(split(inner, GUARD)) > 1
+    inner, template = unbracketed(line.value) or "", "{}"
     if (listed := in_brackets(line.value)) is not None:
         body, template = listed
         while unbracketed(inner := body[1:-1].strip()) is not None:
             body = inner
         inner = inner if len(split(inner)) > 1 else ", ".join(_members(inner, body[0] == "["))
-    elif inner is not None and line.key is None and (is_cases or len(split(inner, ":")) > 1):
-        template = "{}"
-    else:
+    elif line.key is not None or len(split(inner, f"{GUARD}|:")) == 1:
         yield line
         return
     own = () if is_alone else line.guards  # among other cases, they choose this one

@@ -66,7 +66,8 @@ _OF_EVENT = re.compile(r"\s*P\s*[({]\s*\w+\s*(>|≤|<=)\s*[tn]\s*[)}]\s*=")
 _OF_MOMENT = re.compile(r"\s*(E|Var) ?[(\[]\s*\w+\s*[)\]]\s*=")
 #: A series as it prints: its name, its terms, its verdict and the test.
 _STATED_SERIES = re.compile(
-    r"Σ[^=]*= (?P<sum>.+?) (?P<verdict>diverges|converges(?: exactly if .+?)?)(?: \([^()]*\))?(?:\s*, given .*)?"
+    r"Σ[^=]*= (?P<sum>.+?) (?P<verdict>diverges|converges(?: exactly if .+?)?)"
+    r"(?: \([a-zA-Z' ,0]*\))?(?:\s*, given .*)?"
 )
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from exactmarkov import limits
 from exactmarkov.algebra import names
+from exactmarkov.errors import InvalidModelError
 from exactmarkov.io.tables.bracketed import CONSTRUCTOR
 from exactmarkov.io.tables.pasting import tidied
 from exactmarkov.syntax.latex import in_plain_text
@@ -40,8 +41,8 @@ _CONDITIONS = [
     (r"(?im)(?:^|(?<=[;,])) ?(?:if|when) ([^:;\n]{1,200}?)(?::|,? then )([^;,\n]+)", r" \2 if \1"),
     (r"\band\b(?=[^,;\n<>=≤≥≠]{1,300}\b(?:otherwise|if|when)\b)(?![^()]*\))", ";"),
     (
-        r"(?m)(?<=\s)(?<!or )(?<!and )(?<!if )(?<!not )(?<!that )\( *((?:if|for) [^()]+|\w+ *=[^(),;]+"
-        rf"|[^(),;]{{1,40}}(?:{_INEQUALITY})[^(),;]{{1,40}})\)(?=[,;]|$)",
+        r"(?m)(?<=\s)(?<!or )(?<!and )(?<!if )(?<!not )(?<!that )"
+        rf"\( *((?:if|for) [^()]+|[^(),;]{{1,40}}(?:=|{_INEQUALITY})[^(),;]{{1,40}})\)(?=[,;]|$)",
         r", \1",
     ),
 ]
@@ -122,39 +123,59 @@ def _with_first_values_named(text: str) -> str:
     return text
 
 
-def _definitions_apart(
-    items: list[_Item], known: Collection[str], labels: Collection[object]
-) -> tuple[list[_Item], dict[str, str]]:
-    """Take out each equation for a new name that follows "where", or that the rest uses.
+class _Uses(NamedTuple):
+    """What the items of an answer say of its names."""
 
-    One that gives a state its value as well, as π_0 = 1 − ρ does beside π_n, also stays.
-    """
-    taken = set(map(names.parts, (*known, *names.STATE_NAMES, names.STATE_NAME)))
-    sides = [heads_apart(item.text) for item in items]
-    used = set().union(*(_names_in(value) for _, value in sides))
-    heads = [found[0] for found, _ in sides if found]
-    is_table = len(heads) == len(items) == len(labels) and not any(in_brackets(x) for _, x in sides)
-    stems = {head[0] for head in heads if head[1:] and names.parts(head) not in used}
+    taken: set[tuple[str, str]]  # those that have a meaning already
+    used: set[tuple[str, str]]  # those in its formulas
+    stems: set[str]  # the first letters of its unknowns, as the π of π_n
+    is_table: bool  # whether it has one equation for each state
+
+    @classmethod
+    def of(cls, items: list[_Item], known: Collection[str], states: int) -> "_Uses":
+        sides = [heads_apart(item.text) for item in items]
+        heads = [found[0] for found, _ in sides if found]
+        used = set().union(*(_names_in(value) for _, value in sides))
+        return cls(
+            set(map(names.parts, (*known, *names.STATE_NAMES, names.STATE_NAME))),
+            used,
+            {head[0] for head in heads if head[1:] and names.parts(head) not in used},
+            len(heads) == len(items) == states and not any(in_brackets(x) for _, x in sides),
+        )
+
+    def definition(self, text: str, is_remark: bool) -> re.Match[str] | None:
+        """Match an equation for a new name, if it is a remark or the name is used."""
+        match = _DEFINITION.fullmatch(text)
+        if match is None or (name := names.parts(match["name"])) in self.taken:
+            return None
+        is_general = len(split(text, r"\bfor\b")) > 1
+        return match if (is_remark or name in self.used) and not is_general else None
+
+    def is_entry(self, name: str, is_remark: bool) -> bool:
+        """Say whether a name that is defined stands for a state's value, as π_0 beside π_n does."""
+        is_subscripted = names.parts(name)[1] and name[0] in self.stems
+        return bool(is_subscripted or (self.is_table and not is_remark))
+
+
+def _definitions_apart(items: list[_Item], uses: _Uses) -> tuple[list[_Item], dict[str, str]]:
+    """Take out each equation for a new name that follows "where", or that the rest uses."""
     kept: list[_Item] = []
     found: dict[str, str] = {}
     is_remark = False
-    for item in items:
-        is_remark = item.separator in ("where", "with") or (is_remark and item.separator != "\n")
-        item = item._replace(separator=",") if item.separator.isalpha() else item
-        match = _DEFINITION.fullmatch(item.text)
-        name = names.parts(match["name"]) if match else ("", "")
-        is_new = name not in taken and items[1:] and len(split(item.text, r"\bfor\b")) == 1
-        if not (match and is_new and (is_remark or name in used)):
-            kept.append(item)
+    for separator, text in items:
+        is_remark = separator in ("where", "with") or (is_remark and separator != "\n")
+        if len(items) == 1 or (match := uses.definition(text, is_remark)) is None:
+            kept.append(_Item("," if separator.isalpha() else separator, text))
             continue
-        meaning = match["meaning"]
+        name, meaning = match["name"], match["meaning"]
         if not _has_guard(meaning) and len(bounded := split(meaning, _INEQUALITY)) > 1:
             kept.append(_Item(",", meaning))  # as in ρ = λ/μ < 1
             meaning = bounded[0]
-        found[match["name"]] = f"1/({meaning})" if match["reciprocal"] else meaning
-        is_entry = (name[1] and item.text[0] in stems) or (is_table and not is_remark)
-        if is_entry and not match["reciprocal"]:
-            kept.append(_Item(";", item.text))
+        if name in found:
+            raise InvalidModelError(f"the answer gives {name} two meanings")
+        found[name] = f"1/({meaning})" if match["reciprocal"] else meaning
+        if uses.is_entry(name, is_remark) and not match["reciprocal"]:
+            kept.append(_Item(";", text))
     return kept, found
 
 
@@ -201,7 +222,8 @@ def respelled(text: str, known: Collection[str], labels: Collection[object] = ()
     Respelled(text='p_n = (1 - ρ)ρ^n for n ≥ 0', definitions={'ρ': 'λ/μ'})
     """
     known = [name for name in known if name not in labels]
-    items, definitions = _definitions_apart(_items(_with_first_values_named(text)), known, labels)
+    items = _items(_with_first_values_named(text))
+    items, definitions = _definitions_apart(items, _Uses.of(items, known, len(labels)))
     return Respelled(_joined(items, known), definitions)
 
 

@@ -18,13 +18,16 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov import limits
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import text
-from exactmarkov.algebra.regions.conditions import assuming, describe
+from exactmarkov.algebra.regions.conditions import assuming, describe, where
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.algebra.substitution import substitute
+from exactmarkov.algebra.unspecified import Converges
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description
+from exactmarkov.model.parametric import Parametric
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.series import Series
+from exactmarkov.series import specified
 from exactmarkov.syntax.latex import in_plain_text
 from exactmarkov.syntax.reader import AnswerReader, Reader, spellings_of
 from exactmarkov.syntax.splitting import EQUALS, cut, split
@@ -33,6 +36,9 @@ from exactmarkov.teach.check.identities import with_own_indices
 from exactmarkov.teach.check.values import is_rounding, without_unit, written_places
 
 _VARIABLES = "jkintsz"  # the usual letters for a state, a time, or the variable of a transform
+_LEAD_IN = re.compile(
+    r"^\s*(yes,?\s*)?(iff|if and only if|(only |exactly )?(if|when)|provided( that)?)\b"
+)
 _IMAGINARY = Symbol("i")
 _TRUTHS = {"yes": S.true, "true": S.true, "always": S.true}
 _TRUTHS |= {"no": S.false, "false": S.false, "never": S.false}
@@ -45,6 +51,19 @@ class Mismatch(Exception):
 def is_logical(value: object) -> TypeGuard[bool | Boolean]:
     """Say whether a value is a condition; to SymPy, a Symbol is one too."""
     return isinstance(value, bool | Boolean) and not isinstance(value, Expr)
+
+
+def ordinary(region: Region, model: Parametric) -> Region:
+    """Leave out the values of the parameters that are valid only because a size is too small.
+
+    With N = 1 a gambler never plays, and so the model holds for p = 2 as well. No answer is
+    about that.
+    """
+    assumed = model.premises.region(model.domain.symbols).clauses if model.domain.clauses else ()
+    for clause in (x for x in model.domain.clauses if x not in assumed):
+        usual = [x for x in clause if not sp.Tuple(*dict(x)).free_symbols <= region.integers]
+        region = (len(usual) < len(clause) and region.either(usual)) or region
+    return region
 
 
 @dataclass(frozen=True)
@@ -73,7 +92,7 @@ class Scope:
             return replace(self, region=region, space=result, existence=proviso)
         if not isinstance(result, StateMap | Series):
             return self
-        region = result.entries.region
+        region = ordinary(result.entries.region, self.space)
         if not set(self.region.symbols) <= set(region.symbols):
             region = assuming(self.region.declare(region.symbols), describe(region)) or self.region
         return replace(self, region=region, existence=self.existence & result.condition)
@@ -182,9 +201,10 @@ class Scope:
         is_about = any(re.match(notation.ABOUT, sign) for sign, _ in sides)
         for side in reversed(earlier if places is not None else []):
             with suppress(InvalidModelError):
-                if written_places(side) is None and not (exact := read(side)).has(S.ImaginaryUnit):
-                    if is_about or (places and is_rounding(final, places, exact)):
-                        return exact
+                exact = read(side)
+                is_meant = is_about or (places and is_rounding(final, places, exact))
+                if is_meant and written_places(side) is None and not exact.has(S.ImaginaryUnit):
+                    return exact
         return self._noted(last, final)
 
     def _noted(self, written: object, value: Expr) -> Expr:
@@ -206,12 +226,11 @@ class Scope:
             value = in_plain_text(value, letters_apart=False)
             if (word := value.strip(" .").lower()) in _TRUTHS:
                 return _TRUTHS[word]
-            value = re.sub(
-                r"^\s*(yes,?\s*)?(iff|if and only if|(only |exactly )?(if|when)|provided( that)?)\b",
-                "",
-                value,
-            )
-        return self._read(value, letters, True)
+            value = _LEAD_IN.sub("", value)
+        if not (said := self._read(value, letters, True)).has(Converges):
+            return said
+        whole = self.space.domain.declare(self.region.symbols)  # the scope may assume the answer
+        return where(whole, whole.cases(partial(specified.holds, said)))
 
     def cases(self, value: object, letters: Iterable[Symbol] = ()) -> Expr:
         """Read a formula that may come in cases, as "a if p < 1/2; ∞ otherwise" does."""

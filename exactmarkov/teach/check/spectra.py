@@ -84,8 +84,8 @@ def spectrum_claims(answer: object, right: Mapping[Expr, int], scope: Scope) -> 
     left = [list((Counter(a) - Counter(b)).elements()) for a, b in ((given, true), (true, given))]
     is_real = all(x.is_number and x.is_extended_real for x in left[1])
     if is_real and all(scope.decimals.get(x) for x in left[0]):  # they may be rounded
-        for pair in zip(*(sorted(side, key=to_float) for side in left), strict=True):
-            yield Claim(*pair, scope.region, "An eigenvalue")
+        for said, meant in zip(*(sorted(side, key=to_float) for side in left), strict=True):
+            yield Claim(said, meant, scope.region, "An eigenvalue")
         return
     x = names.unused("xy", scope.known)
     extra = _polynomial(Counter(given) - Counter(true), x)

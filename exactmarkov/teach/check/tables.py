@@ -119,7 +119,7 @@ class AnswerTable:
 
 
 def _solved_for_index(x: Expr, letter: Symbol, scope: Scope) -> tuple[Symbol, Expr, Boolean]:
-    """For a state such as 2m + 1, return m, its value in the state's letter, and when it has one."""
+    """For a state such as 2m + 1, return m, its value at a state, and when it has one."""
     index, *others = x.free_symbols - set(scope.known)
     if others or not (slope := x.diff(index)).is_Integer or not 0 < abs(slope) <= _LONGEST_STRIDE:
         raise InvalidModelError(f"write the state {label(x)} as a letter, a number or 2j + 1")

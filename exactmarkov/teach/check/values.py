@@ -24,13 +24,15 @@ _NO_UNITS = (
 _UNIT = rf"(?:(?!(?:{_NO_UNITS})\b)[A-Za-z]{{2,}}s|{_SINGULAR})\b"
 _PER = rf"(?:/ *|per +|an? +|each +|every +)(?:unit +(?:of +)?)?(?:{_UNIT}|[hs]\b)"
 _UNITS = re.compile(
-    rf"(?:(?<=[\d%½-¾⅐-⅞]) *|(?<=[\w)!]) +)(?P<unit>(?:(?:time|units of) +)?{_UNIT}(?: *{_PER})?|{_PER}"
-    rf"|of +(?:the|all) +{_UNIT})(?: +on average)?$|(?<=\d) +(?P<letter>h|s|ms)$",
+    r"(?:(?<=[\d%½-¾⅐-⅞]) *|(?<=[\w)!]) +)"
+    rf"(?:(?:(?:time|units of) +)?{_UNIT}(?: *{_PER})?|{_PER}|of +(?:the|all) +{_UNIT})"
+    r"(?: +on average)?$|(?<=\d) +(?:h|s|ms)$",
     re.IGNORECASE,
 )
 _ROUNDING = re.compile(r"\s*\(?(?:to )?\d+ ?(?:d\.? ?p|s\.? ?f|decimal places|places)\.?\)?$")
 _ABOUT = re.compile(r"^(?:[≈≃~∼]|about\b|approx(?:imately|\.)?|roughly\b)\s*|^[$£€](?=[\d.])")
 _DECIMAL = re.compile(r"[-+−]?\s*(?P<digits>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?P<cent>%)?")
+_MOST_PLACES = 60  # giving up: of a long decimal
 _NOISE = 12  # beyond so many significant digits, those of a float are not its writer's
 _AGREEMENT = 6  # a decimal that is right to so many significant digits is rounded, and not wrong
 
@@ -81,7 +83,7 @@ def _is_within(given: Expr, right: Expr, tolerance: Expr) -> bool:
 
 
 def _places_for(digits: int, given: Expr) -> int:
-    """Return the decimal places that give a number some significant digits, or one near 0 its noise."""
+    """Return the places that give a number some significant digits; near 0, all is noise."""
     exponent = (Decimal(given.p) / given.q).adjusted()
     return min(digits - 1 - exponent, _NOISE) if exponent < -_NOISE else digits - 1 - exponent
 
@@ -99,19 +101,11 @@ def is_rounding(given: Expr, written: int, right: Expr, least: int = 0) -> bool:
 
 
 def agreeing_places(given: Expr, written: int, right: Expr) -> int | None:
-    """Return the places to which a decimal is a number that was rounded, cut or taken from floats."""
-    side = -1 if given < 0 else 1
-    is_cut = written > 1 and _is_within(
-        given + side * S.Half / 10**written, right, S.Half / 10**written
-    )
-    if written and (is_cut or _is_within(given, right, S.Half / 10**written)):
+    """Return the places to which a decimal is a number: rounded, cut, or worked out in floats."""
+    half = S.Half / 10**written
+    is_cut = written > 1 and _is_within(given + half * sp.sign(given), right, half)
+    if is_cut or _is_within(given, right, half):
         return written
-    fewest = _places_for(_AGREEMENT, given)
-    return next(
-        (
-            n
-            for n in range(min(written - 1, fewest + 60), max(fewest, 1) - 1, -1)
-            if _is_within(given, right, S.Half / 10**n)
-        ),
-        None,
-    )
+    fewest = max(_places_for(_AGREEMENT, given), 1)
+    fewer = range(min(written - 1, fewest + _MOST_PLACES), fewest - 1, -1)
+    return next((n for n in fewer if _is_within(given, right, S.Half / 10**n)), None)

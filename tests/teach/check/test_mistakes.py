@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from exactmarkov import MarkovChain, MarkovProcess
+from exactmarkov import BranchingProcess, MarkovChain, MarkovProcess, queue
 from exactmarkov.teach.check.mistakes import MISTAKES
 
 OZ = MarkovChain([[0.5, 0.5, 0], [0.25, 0.25, 0.5], [1, 0, 0]])  # π = (1/2, 1/3, 1/6)
@@ -22,6 +22,7 @@ TURNS = MarkovChain({(0, 1): 1, (1, 2): 1, (2, 0): 1})
 ROOM = MarkovProcess.birth_death("λ", "μ", capacity="K")
 RACING = MarkovProcess.birth_death("3*4^k", "4^k")
 DOUBLING = MarkovProcess.birth_death("λ*2^k", "μ*2^k")
+SERVER, CLINIC = queue("M/M/1"), queue("M/M/2", 1, 1)  # L = 4/3 and Lq = 1/3
 RHO = " where ρ = λ/μ"
 
 SLIPS = [
@@ -77,6 +78,25 @@ SLIPS = [
     ("one of several", lambda: RUIN.check.stationary({0: 1})),
     ("irregular process", lambda: RACING.check.stationary("(3/4)^j/4")),
     ("irregular process", lambda: DOUBLING.check.stationary("(1 - ρ/2)(ρ/2)^j if ρ < 2" + RHO)),
+    ("W for Wq", lambda: SERVER.check.mean_waiting_time("1/(μ - λ)")),
+    ("W for Wq", lambda: SERVER.check.waiting_time("P(W > t) = e^(-(μ - λ)t)")),
+    ("Wq for W", lambda: SERVER.check.mean_sojourn_time("λ/(μ(μ - λ))")),
+    ("Wq for W", lambda: CLINIC.check.mean_sojourn_time("0.333", places=3)),
+    ("L for Lq", lambda: SERVER.check.mean_queue_length("λ/(μ - λ)")),
+    ("L for Lq", lambda: CLINIC.check.mean_queue_length("4/3")),
+    ("Lq for L", lambda: SERVER.check.mean_number("λ²/(μ(μ - λ))")),
+    ("Lq for L", lambda: CLINIC.check.mean_number("1/3")),
+    ("complement", lambda: CLINIC.check.waiting_probability("2/3")),
+    ("complement", lambda: TRY.check.ask("(1 - p)^2", "P_try(X_2 = pass)")),
+    ("entry by entry", lambda: OZ.check.transition_matrix("1/4 1/4 0; 1/16 1/16 1/4; 1 0 0", 2)),
+    ("entry by entry", lambda: TRY.check.probability("p^n", "try", "pass", "n")),
+    ("the root 1", lambda: BranchingProcess({0: "1/4", 2: "3/4"}).check.extinction_probability(1)),
+    ("the root 1", lambda: BranchingProcess({0: "q", 3: "1 - q"}).check.extinction_probability(1)),
+    ("start and target swapped", lambda: CYCLE.check.mean_hitting_time("1/5", 2, 0)),
+    (
+        "start and target swapped",
+        lambda: ILLNESS.check.hitting_probability("a/(a + b)", "well", "ill"),
+    ),
 ]
 
 

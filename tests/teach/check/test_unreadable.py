@@ -2,7 +2,7 @@
 
 import pytest
 
-from exactmarkov import InvalidModelError, MarkovChain, MarkovProcess, UndecidedError, latex, text
+from exactmarkov import InvalidModelError, MarkovChain, MarkovProcess, UndecidedError, text
 
 WEATHER = MarkovChain({("S", "R"): 0.2, ("R", "S"): 0.4})
 SWITCH = MarkovChain({(0, 1): "a", (1, 0): "b"})
@@ -16,23 +16,14 @@ RUIN = MarkovChain.birth_death({0: 0, ...: "p"}, {"N": 0, ...: "1 - p"}, capacit
 @pytest.mark.parametrize(
     ("model", "answer"),
     [
-        (WEATHER, text(WEATHER.matrix)),
-        (WEATHER, latex(WEATHER.matrix)),
-        (WEATHER, "0.8 0.2; 0.4 0.6"),
-        (WEATHER, "[[0.8 0.2]\n [0.4 0.6]]"),
-        (WEATHER, ["0.8 0.2", "0.4 0.6"]),
-        (WEATHER, "0,8; 0,2\n0,4; 0,6"),
         (WEATHER, "4/5, 1/5, 2/5, 3/5"),
         (WEATHER, [0.8, 0.2, 0.4, 0.6]),
-        (WEATHER, "| 0.8 | 0.2 |\n| 0.4 | 0.6 |"),
-        (WEATHER, "Matrix([[4/5, 1/5], [2/5, 3/5]])"),
         (WEATHER, "{{0.8, 0.2}, {0.4}, {0.6}}"),
         (WEATHER, {("S", "R"): 0.2, ("R", "S"): 0.4}),
         (WEATHER, "the same as before"),
         (WEATHER, ""),
-        (SWITCH, "1-a a; b 1-b"),
-        (SWITCH, "[1 − a  a]\n[b  1 − b]"),
-        (FLIP, "-1 1; 2 -2"),
+        (SWITCH, "1 -a a; b 1 -b"),
+        (WEATHER, ",x,y\nx,0.8,0.2\ny,0.4,0.6"),
     ],
     ids=repr,
 )
