@@ -60,11 +60,10 @@ def read(
     """
     from exactmarkov.io import files  # on first use, for a quick start
 
-    if not isinstance(constants, Mapping | None) or not isinstance(sheet, str | None):
-        odd = sheet if isinstance(constants, Mapping | None) else constants
-        raise InvalidModelError(
-            f"give the sheet by name and constants as a dict, not {mentioned(odd)}"
-        )
+    if not isinstance(constants, Mapping | None):
+        raise InvalidModelError(f'give constants as {{"N": 16}}, not {mentioned(constants)}')
+    if not isinstance(sheet, str | None):
+        raise InvalidModelError(f"give the sheet by its name, not as {mentioned(sheet)}")
     flags = read_flag(columns, "columns"), read_flag(normalize, "normalize")
     hints = Hints(kind, listed(assume), *flags, encoding, sheet, constants)
     return public_model(files.load(files.contents(path), files.name_of(path), hints).model)

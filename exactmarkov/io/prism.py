@@ -8,7 +8,6 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import sympy as sp
@@ -28,21 +27,30 @@ from exactmarkov.model.functions import MeanReward
 from exactmarkov.model.tables import Table, table_model
 from exactmarkov.syntax.parser import parse
 from exactmarkov.syntax.reader import Reader
+from exactmarkov.syntax.splitting import groups, split
 
 _SUFFIXES = (".pm", ".sm", ".nm", ".prism")
+_OLD_WORDS = {"probabilistic": "dtmc", "stochastic": "ctmc", "nondeterministic": "mdp"}
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _GIVE_CONSTANTS = Remedy('; give each a value, as in constants={"N": 16}', "; add --set N=16")
 
 
 def is_prism(text: str, suffix: str) -> bool:
     """Say whether a file is in the PRISM language."""
-    return suffix in _SUFFIXES or bool(re.search(r"\bendmodule\b", text))
+    return suffix in _SUFFIXES or bool(re.search(r"[;\]]\s*(//.*+\s*+)*+endmodule\b(?![;,])", text))
 
 
-def _constant(name: object, value: object) -> str:
-    """Write the value of a constant for Storm."""
-    if not isinstance(name, str | Symbol) or not _NAME.fullmatch(str(name)):
+def _in_latin_letters(name: object) -> str:
+    written = (
+        "".join(names.GREEK.get(c, c) for c in str(name)) if isinstance(name, str | Symbol) else ""
+    )
+    if not _NAME.fullmatch(written):
         raise InvalidModelError(f"{mentioned(name)} is not the name of a constant")
+    return written.replace("lamda", "lambda") if "λ" in str(name) else written
+
+
+def _constant(name: str, value: object) -> str:
+    """Write the value of a constant for Storm."""
     if isinstance(value, bool | str) and str(value).lower() in ("true", "false"):
         return str(value).lower()
     if not (number := Reader().formula(value)).is_Rational:
@@ -52,15 +60,27 @@ def _constant(name: object, value: object) -> str:
     return label(number).replace("−", "-")
 
 
+def _for_storm(text: str) -> str:
+    """Respell what Storm reads otherwise than PRISM: the old keywords, and mod(-3, 3), its 3."""
+    text = re.sub("//.*", "", text)
+    text = re.sub(rf"\b({'|'.join(_OLD_WORDS)})\b(?!\")", lambda word: _OLD_WORDS[word[1]], text)
+    for call in reversed(list(re.finditer(r"\bmod\s*(?=\()", text))):
+        statement = text[call.end() : text.find(";", call.end())]
+        for _, end in groups(statement)[:1]:
+            divisor, at = split(statement[1 : end - 1], ",")[-1], call.end() + end
+            text = f"{text[: call.start()]}mod({text[call.start() : at]}, {divisor}){text[at:]}"
+        limits.require(len(text), 2 * limits.FILE_BYTES, "the length of the text")
+    return text
+
+
 def _from_storm(text: str, constants: Mapping[Any, object]) -> dict[str, Any]:
     if find_spec("stormpy") is None:
         raise InvalidModelError("a PRISM model needs stormpy: pip install 'exactmarkov[prism]'")
-    values = {str(name): _constant(name, value) for name, value in constants.items()}
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, "model.prism")).write_bytes(text.encode("ascii", "replace"))
-        request = json.dumps({"path": str(path), "constants": values, "most": limits.STATES})
-        program = [sys.executable, "-P", str(Path(__file__).with_name("storm.py"))]
-        run = subprocess.run(program, input=request.encode(), capture_output=True, check=False)
+    named = {_in_latin_letters(name): value for name, value in constants.items()}
+    values = {name: _constant(name, value) for name, value in named.items()}
+    request = {"source": _for_storm(text), "constants": values, "most": limits.STATES}
+    program = [sys.executable, "-P", str(Path(__file__).with_name("storm.py"))]
+    run = subprocess.run(program, input=json.dumps(request).encode(), capture_output=True)
     if run.returncode:
         said = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise InvalidModelError(
@@ -69,7 +89,9 @@ def _from_storm(text: str, constants: Mapping[Any, object]) -> dict[str, Any]:
         )
     built: dict[str, Any] = json.loads(run.stdout)
     if fault := built.get("fault"):
-        words = re.sub(r"^\w+Exception: ", "", " ".join(fault[0].replace(str(path), "").split()))
+        words = re.sub(r"^\w+Exception: ", "", " ".join(fault[0].split()))
+        if "bad_any_cast" in words:
+            words = "Storm has no exact value for a log, or for a min or max of an open constant"
         raise InvalidModelError(words[:400], _GIVE_CONSTANTS if fault[1:] else "")
     limits.require(built["size"], limits.STATES, "the number of states")
     return built

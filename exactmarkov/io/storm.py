@@ -11,11 +11,20 @@ import re
 import sys
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+
+_STAY = "\nmodule staying_put [staying_put] true -> true; endmodule\n"
 
 
 class Refusal(Exception):
     """The model is of a kind that is not read."""
+
+
+def _program(stormpy: Any, source: str) -> Any:
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "model.prism")).write_bytes(source.encode("ascii", "replace"))
+        return stormpy.parse_prism_program(path, prism_compatibility=True, simplify=False)
 
 
 def _with_constants(stormpy: Any, program: Any, constants: dict[str, str]) -> Any:
@@ -26,7 +35,7 @@ def _with_constants(stormpy: Any, program: Any, constants: dict[str, str]) -> An
     if constants:
         values = ",".join(map("=".join, constants.items()))
         program = stormpy.instantiate_constants(program, values)[0]
-    return program.substitute_constants().substitute_formulas()
+    return program
 
 
 def _variables(program: Any, source: str) -> list[Any]:
@@ -79,22 +88,31 @@ def _rewards(reward: Any) -> list[list[str] | None]:
     ]
 
 
-def built(path: str, constants: dict[str, str], most: int) -> dict[str, Any]:
+def built(source: str, constants: dict[str, str], most: int) -> dict[str, Any]:
     """Return the states, the matrix, the labels and the rewards; of a large model, its size."""
     import stormpy
 
     stormpy.developer.set_log_level(stormpy.developer.LogLevel.OFF)
-    program = stormpy.parse_prism_program(path, prism_compatibility=True, simplify=False)
+    program = _program(stormpy, source)
     if (kind := program.model_type.name) not in ("DTMC", "CTMC"):
         raise Refusal(
             f"this is a decision process or a game ({kind}), which has choices; "
             "only a dtmc or a ctmc is read"
         )
-    variables = _variables(program, Path(path).read_text(encoding="utf-8"))
+    variables = _variables(program, source)
     program = _with_constants(stormpy, program, constants)
     model = _explored(stormpy, program, most)
     if model.nr_states > most:
         return {"size": model.nr_states}
+    rewards = {name: _rewards(reward) for name, reward in model.reward_models.items()}
+    if len(rewards) < len(program.reward_models):
+        raise Refusal("several rewards have no name; give each its own")
+    labels = {name: list(model.labeling.get_states(name)) for name in model.labeling.get_labels()}
+    if labels["deadlock"] and any(in_state for in_state, _ in rewards.values()):
+        # Storm pays nothing in a deadlock, though PRISM does. One more self-loop keeps the order.
+        looping = _with_constants(stormpy, _program(stormpy, source + _STAY), constants)
+        for name, reward in _explored(stormpy, looping, most).reward_models.items():
+            rewards[name][0] = _rewards(reward)[0]
     matrix = model.transition_matrix
     rows = (matrix.get_row(i) for i in range(model.nr_states))
     return {
@@ -104,8 +122,8 @@ def built(path: str, constants: dict[str, str], most: int) -> dict[str, Any]:
         "variables": {x.name: _values(model, x) for x in variables},
         # The end of a row is a C++ exception, which is slower than all else and so is not reached.
         "rows": [[(x.column, str(x.value)) for x in islice(row, len(row))] for row in rows],
-        "labels": {x: list(model.labeling.get_states(x)) for x in model.labeling.get_labels()},
-        "rewards": {name: _rewards(reward) for name, reward in model.reward_models.items()},
+        "labels": labels,
+        "rewards": rewards,
     }
 
 

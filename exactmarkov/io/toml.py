@@ -226,7 +226,7 @@ def is_toml(text: str, suffix: str) -> bool:
     """Say whether a file is TOML. In another text, P = [[1, 0], [0, 1]] names a matrix."""
     if suffix in (".toml", ".tex", ".csv", ".tsv"):
         return suffix == ".toml"
-    own = {*_ALWAYS, *_WAYS, "states"}
+    own = {*_ALWAYS, *_WAYS}
     has_key = any(key[2] or key[1].lower() in own for key in _KEY.finditer(text))
     return has_key or any(re.search(rf"(?im)^\s*\[{way}[\].]", text) for way in _WAYS)
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from io import IOBase
 from itertools import islice, pairwise
 from typing import Any
 
@@ -10,7 +11,7 @@ from exactmarkov import limits
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.tables import from_table, labels
+from exactmarkov.model.tables import from_triples, in_proportion_to, labels
 from exactmarkov.syntax.reader import is_collection, is_hashable
 
 
@@ -21,7 +22,9 @@ def from_sequence(observed: Any) -> Finite:
             "the states may be the words of this text or its characters; "
             "give text.split() or list(text)"
         )
-    is_ordered = is_collection(observed) and not isinstance(observed, Mapping | set | frozenset)
+    is_ordered = is_collection(observed) and not isinstance(
+        observed, Mapping | set | frozenset | IOBase
+    )
     if not (is_ordered or isinstance(observed, str | tuple)) or getattr(observed, "ndim", 1) > 1:
         raise InvalidModelError("give the states in the order in which they were seen, as one list")
     path = list(islice(observed, limits.OBSERVATIONS + 1))
@@ -34,4 +37,9 @@ def from_sequence(observed: Any) -> Finite:
     for state in states:
         if state is None or (str(state) in ("nan", "<NA>", "NaT") and not isinstance(state, str)):
             raise InvalidModelError(f"the sequence has {mentioned(state)}; is a state missing?")
-    return from_table(Counter(pairwise(path)), states, False, True, None, normalize=True)
+    return in_proportion_to(
+        from_triples(
+            ((a, b, n) for (a, b), n in Counter(pairwise(path)).items()), states, both_ways=False
+        ),
+        None,
+    )

@@ -1,6 +1,5 @@
 """Rows that do not sum as they should: by the rounding of floats, or because they are weights."""
 
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ from flint import fmpq
 from sympy import Expr
 
 from exactmarkov.algebra.numbers import rational
-from exactmarkov.algebra.printing import label, mentioned, text
+from exactmarkov.algebra.printing import mentioned, text
 from exactmarkov.algebra.signs import NONNEGATIVE
 from exactmarkov.algebra.spelling.textbook import tidy
 from exactmarkov.errors import InvalidModelError
@@ -19,7 +18,6 @@ from exactmarkov.model.validation import Weights
 
 _DOUBLE, _SINGLE = fmpq(1, 2**52), fmpq(1, 2**23)  # the gap between floats at 1
 _OPERATIONS = 32  # the roundings that may add up in a row, beside one for each entry
-_TOTAL = re.compile(r"all|totals?|sum|Σ", re.IGNORECASE)
 
 
 class FloatInFull(str):
@@ -57,21 +55,6 @@ def mend_floats(weights: Weights, given: Sequence[dict[int, Any]], discrete: boo
         roundings = len(row) + _OPERATIONS * (gap == _DOUBLE and (i in row or missing < 0))
         if missing and abs(missing) <= roundings * gap * (1 if discrete else abs(entries[i])):
             row[largest] = rational(entries[largest] + missing)
-
-
-def refuse_totals(states: Sequence[Hashable], weights: Weights) -> None:
-    """Refuse a last state whose column holds the sum of each row, if it may be no state."""
-    *rows, bottom = weights
-    last = len(rows)
-    if not rows or any(2 * row.get(last, 0) != sp.Add(*row.values()) for row in rows):
-        return
-    sums = (sp.Add(*(row.get(j, 0) for row in rows)) for j in range(last + 1))
-    is_framed = last > 1 and all(bottom.get(j, 0) == total for j, total in enumerate(sums))
-    if (any(bottom.values()) and is_framed) or _TOTAL.fullmatch(label(states[-1])):
-        raise InvalidModelError(
-            f"{mentioned(states[-1])} may be a state, or hold the totals of the rows; "
-            "leave it out, or divide the rows by their sums yourself"
-        )
 
 
 def in_proportion(

@@ -15,7 +15,8 @@ from exactmarkov.linear.collector import uncollected
 from exactmarkov.model.domain import Premises, read_premises
 from exactmarkov.model.finite import Finite
 from exactmarkov.model.functions import unknown_state
-from exactmarkov.model.row_sums import in_proportion, mend_floats, refuse_totals
+from exactmarkov.model.margins import refuse_columns, without_margins
+from exactmarkov.model.row_sums import in_proportion, mend_floats
 from exactmarkov.model.validation import NORMALIZE, Written, has_decimals
 from exactmarkov.syntax.reader import Reader, collected, is_collection, is_hashable
 
@@ -37,6 +38,7 @@ class Table(NamedTuple):
 
     states: list[Hashable]
     rows: list[dict[int, Any]]
+    is_turned: bool = False  # whether these were given as the columns
 
 
 @uncollected()
@@ -56,7 +58,7 @@ def from_table(
         for i, row in enumerate(table.rows):
             for j, value in row.items():
                 flipped[j][i] = value
-        table = Table(table.states, flipped)
+        table = Table(table.states, flipped, is_turned=True)
     return table_model(table, discrete, assume, normalize)
 
 
@@ -69,14 +71,23 @@ def table_model(
 ) -> Finite:
     """Read the entries. To `normalize` is to divide rows by their sums, or to redo Q's diagonal."""
     weights, premises, decimals = read_entries(table, assume)
+    states = table.states
     if normalize and discrete:
-        refuse_totals(table.states, weights)
-        weights, premises = in_proportion(table.states, weights, premises)
+        states, weights = without_margins(states, weights)
+        refuse_columns(weights, OTHER_WAY_ROUND[table.is_turned])
+        weights, premises = in_proportion(states, weights, premises)
     elif decimals:
         mend_floats(weights, table.rows, discrete)
     diagonal = {i: row.pop(i) for i, row in enumerate(weights) if i in row}
     written = Written({} if normalize else diagonal, decimals and not normalize, is_table=True)
-    return Finite.validated(table.states, weights, discrete, premises, coordinates, written)
+    return Finite.validated(states, weights, discrete, premises, coordinates, written)
+
+
+def in_proportion_to(table: Table, assume: object) -> Finite:
+    """Return the chain that moves in proportion to some weights."""
+    weights, premises, _ = read_entries(table, assume)
+    weights, premises = in_proportion(table.states, weights, premises)
+    return Finite.validated(table.states, weights, True, premises)
 
 
 def read_flag(value: object, name: str) -> bool:

@@ -10,15 +10,14 @@ import sympy as sp
 from exactmarkov.algebra.printing import mentioned
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.finite import Finite
-from exactmarkov.model.row_sums import in_proportion
 from exactmarkov.model.tables import (
     WEIGHTS,
     Table,
     from_graph,
     from_triples,
+    in_proportion_to,
     is_row,
     labels,
-    read_entries,
 )
 from exactmarkov.syntax.reader import collected, is_collection, is_hashable
 
@@ -32,9 +31,7 @@ def random_walk(graph: Any, assume: object) -> Finite:
         table = from_graph(graph, None, WEIGHTS, default=1)
     else:
         table = _from_neighbours(graph) if _has_neighbours(graph) else _from_edges(graph)
-    weights, premises, _ = read_entries(table, assume)
-    weights, premises = in_proportion(table.states, weights, premises)
-    return Finite.validated(table.states, weights, True, premises)
+    return in_proportion_to(table, assume)
 
 
 def _has_neighbours(given: object) -> bool:

@@ -31,7 +31,7 @@ _GUESSES = {
     "mean_return_time(state)": "meanrecurrencetime meanrecurrencetimes recurrencetime returntime",
     "mean_absorption_time(start)": "absorptiontime timetoabsorption expectedabsorptiontime mtta",
     "absorption_probabilities(start)": "absorbingprobabilities absorption",
-    "simulate(...)": "walk sample run samplepath trajectory",
+    "sample_path(length, start)": "simulate walk sample run trajectory",
     "diagram()": "draw plot graph show tograph",
     "embedded()": "jumpchain embeddedchain todtmc",
     "from_sequence(states)": "fit fromdata estimate",
@@ -57,6 +57,8 @@ def way_on(name: str, known: Collection[str]) -> str:
     ('; use stationary()', '; did you mean stationary?')
     """
     call = _CALLS.get(re.sub(r"^(get|compute|find)|_", "", name.lower()), "")
+    if re.search("(?i)csv|excel|file|load|prism", name):
+        return "; use exactmarkov.read(path)"
     if call.partition("(")[0] in known:
         return f"; use {call}"
     close = difflib.get_close_matches(name, [x for x in known if not x.startswith("_")], 1, 0.7)

@@ -180,6 +180,7 @@ def _case(row: str) -> str:
     test = re.sub(r"^(else +if|if|for|when)\b", "", test).strip()
     if test in ("otherwise", "else", "elsewhere", "o.w", "o/w"):
         return f"{value} otherwise"
+    test = re.sub(r"= *(\d+(?: *, *\d+)+)$", r"∈ {\1}", test)
     return f"{value} if {' and '.join(split(test, ','))}" if test else value
 
 

@@ -60,6 +60,14 @@ _LOOKALIKES = [
         "may have a function or a name in it; put the function's argument in round brackets",
     ),
     (
+        r"(?<![\w.])log_(?:\d|[a-z]\b|[{(])",
+        "may have a logarithm or a name in it; write log(x, 2) for the base 2",
+    ),
+    (
+        r"(?<!\w)[Σ∑∏]_[a-z]\b ?[^-+−*/=<>,)\s]",
+        "may have a sum or a name in it; give the sum its range, as in Σ_{k=0..n}",
+    ),
+    (
         r"(?i:min|max)\s*\((?:[^(),]*,\s*\d+,\d[^(),]*|\s*\d+,\d[^(),]*,[^(),]*)\)",
         "may have a decimal comma in it; write a point, or a space after each comma",
     ),

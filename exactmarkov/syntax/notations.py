@@ -13,7 +13,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.atoms import outermost
 from exactmarkov.algebra.roots.implicit import RootSum
 from exactmarkov.algebra.substitution import substitute, written_out
-from exactmarkov.algebra.unspecified import Converges, Term, is_sequence, sequence_named
+from exactmarkov.algebra.unspecified import Converges, Term, is_sequence, numbered, sequence_named
 from exactmarkov.syntax.builder import RELATION_SPELLINGS, Builder
 from exactmarkov.syntax.functions import OF_AN_ORDER, SHORT
 from exactmarkov.syntax.grammar import Tree
@@ -59,7 +59,7 @@ class NotationBuilder(Builder):
             return series
         self.terms += _terms_in(series, {})
         limits.require(self.terms, limits.SUMMANDS, "the size of the sums in a formula")
-        return self.counted(written_out(series))
+        return self.counted(numbered(written_out(series)))
 
     def range_of(self, span: Tree, top: Tree | None) -> Tree:
         """Return the range of a sum as a comparison: k = 0 to n becomes 0 <= k <= n."""

@@ -107,7 +107,14 @@ class Reader:
         return self._read.remember(key, lambda: self._formula(value))
 
     def _parsed(self, value: object) -> object:
-        return parse(value) if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        if isinstance(read := parse(value), Basic) and read.has(sp.Sum, sp.Product, sp.RootSum):
+            raise InvalidModelError(
+                f"{quoted(value)} has a sum or a product whose terms cannot be listed; "
+                "outside an answer to check, write its closed form"
+            )
+        return read
 
     def _formula(self, value: object) -> Expr:
         result = self._parsed(value)

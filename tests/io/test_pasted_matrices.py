@@ -25,6 +25,8 @@ FRAME = pd.DataFrame(FLOATS, NAMES, NAMES)
         ("P = [0.8, 0.2; ... dry\n     0.4 0.6];  % rows sum to 1", (0, 1)),
         (">> P\n\nP =\n\n    0.8000    0.2000\n    0.4000    0.6000\n", (0, 1)),
         ("P = [4 1; 2 3]/5", (0, 1)),
+        ("P =\n\n   1.0e-01 *\n\n    8.0000    2.0000\n    4.0000    6.0000\n", (0, 1)),
+        (",,To,\n,,dry,wet\nFrom,dry,0.8,0.2\n,wet,0.4,0.6", NAMES),
         ("0,8 0,2; 0,4 0,6", (0, 1)),
         ("1 - 1/5   1/5\n2/5   1 - 2/5", (0, 1)),
         ("Out[3]= {{4/5, 1/5}, {2/5, 3/5}} // MatrixForm", (0, 1)),
@@ -40,15 +42,15 @@ FRAME = pd.DataFrame(FLOATS, NAMES, NAMES)
             "| | **dry** | wet |\n|:-|-:|-:|\n| dry | $\\frac45$ | 20% |\n| wet | 0,4 | `3/5` |",
             NAMES,
         ),
-        (r"P = \bordermatrix{ & wet & dry \cr dry & .2 & .8 \cr wet & .6 & .4 \cr}", NAMES),
+        (r"P = \bordermatrix{~ & wet & dry \cr dry & .2 & .8 \cr wet & .6 & .4 \cr}", NAMES),
         (
             r"\begin{blockarray}{ccc} 1 & 2 \\ \begin{block}{(cc)c} .8 & .2 & 1 \\ .4 & .6 & 2 \\"
             r"\end{block}\end{blockarray}",
             (1, 2),
         ),
         (
-            r"\begin{tabular}{l|cc} \toprule & \multicolumn{2}{c}{To} \\ From & dry & wet \\ \midrule"
-            r" dry & 0.8 & $\frac15$ \\ wet & 0.4 & 0.6 \\ \bottomrule \end{tabular}",
+            r"\begin{tabular}{l|cc} \toprule & \multicolumn{2}{c}{To} \\ From & dry & wet \\"
+            r"\midrule dry & 0.8 & $\frac15$ \\ wet & 0.4 & 0.6 \\ \bottomrule \end{tabular}",
             NAMES,
         ),
         ('kind = "chain"\n[edges]\n"dry -> wet" = 0.2\n"wet -> dry" = 0.4', NAMES),
@@ -77,6 +79,12 @@ def test_states_reorder_or_rename():
         ("P^2 = [0.8 0.2; 0.4 0.6]", "function of it"),
         ("P = [1 0; 0 1]\nR = [0 1; 1 0]", "alone"),
         ("[1 -p p; 0 1]", "3 entries"),
+        ("np.array([[0, 1], [1, 0]]).T", "follows the matrix"),
+        ("np.transpose([[0, 1], [1, 0]])", "function of it"),
+        ("P = [0 1; 1 0];\nP = P*P;", "alone"),
+        (">>> P.T\narray([[0, 1],\n       [1, 0]])", "alone"),
+        ("> P %*% P\n     [,1] [,2]\n[1,] 1 0\n[2,] 0 1", "function of it"),
+        ("     A    B\nA  0.9  0.1\nB       1.0", "blank"),
         (str(np.full((40, 40), 1 / 40)), "leaves entries out"),
         ("weather.csv", r"read\('weather.csv'\)"),
         ("from,to,rate\na,b,1", "kind"),

@@ -38,6 +38,19 @@ def test_a_reward_on_an_action_of_a_process_counts_at_its_rate():
         model.asymptotic_variance(model.rewards["cost"])
 
 
+def test_the_meaning_is_that_of_prism():
+    model = read(
+        io.StringIO(
+            """probabilistic formula off = x=0;
+            module a x : [0..2]; [] off -> (x'=mod(x-3, 3) + 1); endmodule
+            module b = a [x=y] endmodule
+            rewards "both" x+y=2 : 7; endrewards"""
+        )
+    )
+    assert model.ask("E[T_{(1, 1)}]") == 2
+    assert model.average_reward(model.rewards["both"], model.initial) == 7  # in a deadlock
+
+
 def test_a_model_that_may_start_anywhere_has_no_one_start():
     model = read(io.StringIO(WALK.replace("init 0", "") + " init true endinit"))
     assert model.mean_hitting_time("s = 3")[(0,)] == 14

@@ -60,7 +60,8 @@ def test_the_refusal_names_normalize(given):
     assert MarkovChain(given, normalize=True).states
 
 
-COUNTS = pd.crosstab(pd.Series(list("aaab")), pd.Series(list("abbc")))
+PAIRS = pd.Series(list("aaabc")), pd.Series(list("abbcc"))
+COUNTS = pd.crosstab(*PAIRS)[:2]
 
 
 @pytest.mark.parametrize(
@@ -68,6 +69,7 @@ COUNTS = pd.crosstab(pd.Series(list("aaab")), pd.Series(list("abbc")))
     [
         COUNTS,
         COUNTS.to_csv(),
+        pd.crosstab(*PAIRS, margins=True),
         COUNTS.to_numpy(),
         {("a", "a"): 1, ("a", "b"): 2, ("b", "c"): 7},
         "from,to,count\na,a,1\na,b,2\nb,c,1",
@@ -93,7 +95,15 @@ def test_columns_symbols_and_rates():
     [
         ([[-1, -1], [1, 1]], "negative"),
         ([[..., 0.2], [1, 0]], "left of 1"),
-        (pd.crosstab(pd.Series(list("aab")), pd.Series(list("aba")), margins=True), "totals"),
+        (pd.crosstab(*PAIRS, margins=True, normalize="index"), "totals"),
+        (",a,b,Base\na,60,40,500\nb,25,75,900", "sizes"),
+        (",a,b,x\na,0.6,0.4,1\nb,0.25,0.75,1", "sizes"),
+        (",a,b\na,1,3\nb,2,2\nSteady,2,3", "no column"),
+        ([[90, 50], [10, 50]], "columns=True"),
+        ("Father,1,2\nUpper,50,45\nLower,28,174", "may be a label"),
+        ("2020,1,2\n1,60,40\n2,25,75", "labels"),
+        ("1.200\t300\n45\t2.500", "thousands"),
+        (pd.DataFrame({"from": [1, 2, 2], "to": [2, 1, 2], "count": [3, 4, 5]}), "'count'"),
         ([[1, 2, 3], [4, 0, 4], [5, 2, 7]], "totals"),
         (",a,b,N\na,90,10,1000\nb,15,85,200", "no row"),
         (",a,c\na,1,1\nb,1,1\nd,1,0", "square|no row"),

@@ -26,7 +26,7 @@ def namespace():
         "Fraction": Fraction,
         "np": np,
         "from_file": from_file,
-        "io": io,
+        "with_a_gap": lambda file, at: io.BytesIO(file.read(at) + file.read()[3:]),
         "workbook": workbook,
         "sp": sp,
         "x": sp.Symbol("x"),
@@ -490,7 +490,7 @@ def with_damaged_workbooks(seed, count):
     return [
         f"read(workbook(old={rng.choice(parts)!r}, new={rng.choice(_IN_FILES)!r}))"
         if rng.random() < 0.7
-        else f"read(io.BytesIO((b := workbook().read())[:{(at := rng.randrange(4000))}] + b[{at + 3}:]))"
+        else f"read(with_a_gap(workbook(), {rng.randrange(4000)}))"
         for _ in range(count)
     ]
 

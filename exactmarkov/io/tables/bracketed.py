@@ -5,10 +5,12 @@ import re
 from collections.abc import Sequence
 
 from exactmarkov.errors import InvalidModelError
+from exactmarkov.io.tables.captions import not_the_matrix
 from exactmarkov.io.tables.cells import Cell, Matrix
-from exactmarkov.io.tables.context import check_after, factor
+from exactmarkov.io.tables.context import factor, follows_the_matrix
 from exactmarkov.io.tables.full_rows import framed, square
 from exactmarkov.io.tables.numerals import respelled
+from exactmarkov.syntax.grammar import quoted
 from exactmarkov.syntax.latex import LETTERS
 from exactmarkov.syntax.splitting import GAP, WIDE_GAP, groups, split, unbracketed
 
@@ -41,8 +43,11 @@ _NOISE = [
 ]
 _NAMED_LETTER = re.compile(r"\\\[(Capital)?([A-Za-z]+)\]")
 _FILLED_BY_R = re.compile(r"\bmatrix\(\s*(?:data\s*=\s*)?c\(")
-_OPTION_OF_R = re.compile(r"(?:(?:nrow|ncol)\s*=\s*)?\d+L?|byrow\s*=\s*(T|TRUE|F|FALSE)|")
+_OPTION_OF_R = re.compile(r"(?:(?:nrow|ncol)\s*=\s*)?\d+L?|(?:byrow\s*=\s*)?(T|TRUE|F|FALSE)|")
 _IN_QUOTES = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+#: What shows a line beside the matrix to be a statement, and those statements that only show it.
+_CODE = re.compile(r"[=^*\[{]|\w\(|\w\.[A-Z]\b|\w'(?!s)|\w ?/ ?\d")
+_SHOWN = re.compile(r"\s*(?:print|disp)\(\w+\);?\s*")
 _DIVISOR = re.compile(r"\s*/\s*(\w+(?:\.\d+)?|\([^()]*\))[ \t]*(?=[;,.]|$)", re.MULTILINE)
 
 
@@ -130,7 +135,11 @@ def _body(text: str) -> tuple[int, int] | None:
         for start, end in spans
         if text[start] == "[" and "\n" not in text[start:end] and text[end : end + 1] in "\n"
     ]
-    if len(whole_lines) > 1 and len(rows_of(text[whole_lines[0][0] :])) == len(whole_lines):
+    if (
+        len(whole_lines) > 1
+        and text[whole_lines[0][1] :].lstrip()[:1] == "["
+        and len(rows_of(text[whole_lines[0][0] :])) == len(whole_lines)
+    ):
         return whole_lines[0][0], whole_lines[-1][1]
     if spans:
         start, end = max(spans, key=lambda span: span[1] - span[0])
@@ -167,17 +176,18 @@ def from_brackets(text: str, columns: bool) -> Matrix | None:
     *above, before = text[:start].split("\n")
     if not before.strip() and "".join(above).rstrip().endswith(("=", "*")):
         *above, before = "\n".join(above).rstrip().split("\n")
+    if re.search(r"[A-Za-z]{2}[\w.]*$", before):
+        raise InvalidModelError(not_the_matrix(f"{before.split()[-1]}(…)"))
     scale, after = factor(before, columns), text[end:]
     if divisor := _DIVISOR.match(after):
         scale, after = f"({scale or 1})/{divisor[1]}", after[divisor.end() :]
-    check_after(after.partition("\n")[0])
     outside = [*enumerate(above, 1), *enumerate(after.split("\n"), text.count("\n", 0, end) + 1)]
+    if rest := after.partition("\n")[0].lstrip(" ;,").rstrip(" ."):
+        raise InvalidModelError(follows_the_matrix(rest))
     for line, words in outside:
-        if any(len(rows_of(words[a:b])) > 1 for a, b in groups(words)) or re.search(
-            r"= *[\[{(\d]", words
-        ):
+        if _CODE.search(words) and not _SHOWN.fullmatch(words):
             raise InvalidModelError(
-                f"line {line}: {words.strip()!r} may bear on the matrix; keep the matrix alone"
+                f"line {line}: {quoted(words.strip())} may change the matrix; give that alone"
             )
     rows = _cells(text, start, rows_of(text[start:end]))
     matrix = framed(rows, lambda cell: cell) or square(rows)

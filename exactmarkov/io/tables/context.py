@@ -126,7 +126,12 @@ def check_after(text: str) -> None:
     if re.match(r"[/^]|\\(?:times|cdot|%)", further):
         after = further
     if not _AFTER.match(after) or _OPERATION.match(_NO_PART.sub(" ", after).lstrip(" \n)]")):
-        raise InvalidModelError(
-            f"{quoted(after.strip())} follows the matrix; "
-            "give the matrix itself, with no power, transpose or other term"
-        )
+        raise InvalidModelError(follows_the_matrix(after))
+
+
+def follows_the_matrix(text: str) -> str:
+    """Say that something after a matrix may change it."""
+    return (
+        f"{quoted(text.strip())} follows the matrix; "
+        "give the matrix itself, with no power, transpose or other term"
+    )

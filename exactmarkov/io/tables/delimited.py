@@ -5,12 +5,13 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
+from exactmarkov import limits
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.io.contents import label
 from exactmarkov.io.tables.cells import Cell, Matrix, Row, first, words_of
 from exactmarkov.io.tables.edges import EdgeList, find_edges
 from exactmarkov.io.tables.layout import find_matrix
-from exactmarkov.io.tables.numerals import respelled
+from exactmarkov.io.tables.numerals import is_number, respelled
 from exactmarkov.io.tables.words import is_word, with_whole_captions
 
 #: Each may stand inside a cell of a file that uses an earlier one, as the comma does in 0,5;0,5.
@@ -54,6 +55,20 @@ def _table(text: str, delimiter: str) -> tuple[list[tuple[Row, int]], list[Row]]
     return sorted(records, key=lambda record: first(record[0]).line), comments
 
 
+def _refuse_blank_cells(text: str) -> None:
+    """Refuse a short row whose last entry stands under a later column than its count says."""
+    lines = text.split("\n")[: limits.MATRIX_STATES]
+    rows = [[word.span() for word in re.finditer(r"\S+", line)] for line in lines]
+    numeric = [n for n, row in enumerate(rows) if row and is_number(lines[n][slice(*row[-1])])]
+    width = max((len(rows[n]) for n in numeric), default=0)
+    full = [n for n in numeric if len(rows[n]) == width]
+    for n in numeric:
+        count = len(rows[n])
+        is_short = n > full[0] and count < width
+        if is_short and all(rows[n][-1][0] > rows[m][count - 1][1] for m in full):
+            raise InvalidModelError(f"line {n + 1}: a cell seems to be blank; write 0 in it")
+
+
 def _width(records: Sequence[tuple[Row, int]]) -> int:
     """Return the number of columns, empty ones too. A line of words may have more cells."""
     of_entries = [
@@ -90,6 +105,8 @@ def from_delimited(text: str, delimiter: str | None = None) -> Matrix | EdgeList
     text = _SEPARATOR.sub("", text)
     lines = [line.strip(" ") for line in _COMMENT.sub("", text).split("\n")]
     delimiter = delimiter or next((d for d in _DELIMITERS if sum(d in x for x in lines) > 1), ",")
+    if delimiter == " ":
+        _refuse_blank_cells(_COMMENT.sub("", text))
     records, comments = _table(text, delimiter)
     if not (rows := with_whole_captions([row for row, _ in records], delimiter)):
         raise InvalidModelError("there are no entries")

@@ -10,7 +10,7 @@ from exactmarkov.io.tables.cells import Cell, Matrix, Row
 from exactmarkov.io.tables.context import check_after, factor
 from exactmarkov.io.tables.full_rows import framed, square
 from exactmarkov.io.tables.layout import find_matrix
-from exactmarkov.syntax.latex import COLUMNS, LETTERS, translated, with_arrays
+from exactmarkov.syntax.latex import COLUMNS, LETTERS, plain, translated, with_arrays
 from exactmarkov.syntax.lookalikes import second_reading
 
 _BEGIN = re.compile(
@@ -45,6 +45,8 @@ def from_latex(text: str, columns: bool) -> Matrix:
     """
     beside = list(_captions(with_arrays(text)))
     text = with_arrays(_COMMENT.sub(lambda match: match[1] or "", text))
+    if len({found["name"] for found in _BEGIN.finditer(text)}) > 1:  # it only places the matrix
+        text = re.sub(rf"\\begin\{{tabular\}}{COLUMNS}|\\end\{{tabular\}}", "", text)
     if (begin := _BEGIN.search(text)) is None:
         raise InvalidModelError(r"there is no \begin{pmatrix}, bmatrix, matrix or array here")
     if second := _BEGIN.search(text, begin.end()):
@@ -123,7 +125,7 @@ def _rows(text: str, start: int, stop: int) -> Iterator[list[Cell]]:
 
 def _words(cell: Cell) -> Cell:
     """Read a cell as a label."""
-    text = re.sub(r"\\(?:text[a-z]*|math[a-z]+|mbox)\b|(?<!\\)[{}$]", "", cell.text)
+    text = re.sub(r"\\(?:text[a-z]*|math[a-z]+|mbox)\b|(?<!\\)[{}$]", "", plain(cell.text))
     text = re.sub(r"\\([A-Za-z]+|.)", lambda match: LETTERS.get(match[0], match[1]), text)
     return cell._replace(text=text.strip())
 

@@ -12,7 +12,10 @@ from exactmarkov.io.tables.words import ASIDE, is_name, is_remark, is_sentence, 
 
 ROWS_ABOVE = 20  # a header is looked for this far down
 #: A label that may head the size of each row's sample, and not a state.
-_COUNT = re.compile(r"^(n|no\.?|#|all)$|count|number|total|size|obs|issuers", re.IGNORECASE)
+_COUNT = re.compile(
+    r"^\(?(n|no\.?|#)\)?$|count|number|total|size|obs|issuers|initial", re.IGNORECASE
+)
+_SIDE_HEADING = re.compile(r"(?i:from|current|origin|initial)\b[\w :]*|[PQ] ?=")
 _NUMBERED_BY_R = re.compile(r"[VX]\d+")
 
 
@@ -29,9 +32,19 @@ def refuse_entries(above: Sequence[Row]) -> None:
             raise first(row).error("this row has entries, but stands above the header")
 
 
+def _without_side_heading(rows: Sequence[Row]) -> Sequence[Row]:
+    """Drop a "From" or a "P =" that has a column to itself, left of the table."""
+    left = min(min(row) for row in rows if len(row) > 1) if any(len(x) > 1 for x in rows) else 0
+    cells = [row[left] for row in rows if left in row and len(row) > 1]
+    if len(cells) != 1 or not _SIDE_HEADING.fullmatch(cells[0].text):
+        return rows
+    return [{at: cell for at, cell in row.items() if cell is not cells[0]} for row in rows]
+
+
 def find_matrix(rows: Sequence[Row], width: int, delimiter: str = "&") -> Matrix:
     """Find the matrix in rows that are not empty; the widest had `width` cells, empty or not."""
     limits.require(len(rows), limits.MATRIX_STATES, "the number of rows of a matrix")
+    rows = _without_side_heading(rows)
     mirrored = [{-column: row[column] for column in reversed(row)} for row in rows]
     for table in rows, mirrored:  # words may label the rows from the right
         for at, header in enumerate(table[: min(ROWS_ABOVE, len(rows) - 1)]):
@@ -176,7 +189,8 @@ def _unmatched(
         return None
     own, other = ("column", "row") if rowless else ("row", "column")
     error = odd[0].error(f"the {own} {odd[0].text!r} has no {other} with the same label")
-    if (rowless and columnless) or any(_COUNT.search(cell.text) for cell in odd):
+    is_last = columnless and columnless[-1] is [*rows.values()][-1]  # as a row of means would be
+    if (rowless and columnless) or is_last or any(_COUNT.search(cell.text) for cell in odd):
         raise error
     return error
 

@@ -22,7 +22,7 @@ _MONTH = (
 )
 _DATE = re.compile(
     rf"\d+[-./ ]+{_MONTH}([-./ ]+\d+)?|{_MONTH}[-./ ]+\d+|\d+([-./])\d+\4\d{{4}}( .*)?"
-    r"|\d{4}([-./])\d\d?\5\d\d?([ T].*)?|\d\d?/\d\d?/\d\d?|\d+-\d+(-\d+)?",
+    r"|\d{4}([-./])\d\d?\6\d\d?([ T].*)?|\d\d?/\d\d?/\d\d?|\d+-\d+(-\d+)?",
     re.IGNORECASE,
 )
 _NO_VALUE = re.compile(

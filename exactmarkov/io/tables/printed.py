@@ -3,6 +3,7 @@
 import re
 
 from exactmarkov.errors import InvalidModelError
+from exactmarkov.io.tables.captions import not_the_matrix
 from exactmarkov.io.tables.cells import Cell, Matrix
 from exactmarkov.io.tables.full_rows import require_rows
 from exactmarkov.io.tables.layout import distinct
@@ -14,7 +15,10 @@ _KINDS = {"P": "chain", "Q": "process"}
 _RULE = re.compile(r"(?=.*\|)(?=.*--|.*:-|.*-:)[-:|+\s]+")
 _MARKUP = re.compile(r"(\*\*|__|\*|`|\$)(.+)\1")
 _INDEX_OF_R = re.compile(r"(?<!\S)\[(?:, *(\d+)|(\d+),)\](?!\S)")
-_PROMPT = re.compile(r"^>{1,3} ?[\w.()]+ *$", re.MULTILINE)
+_PROMPT = re.compile(r"^(?:>{1,3}|In ?\[\d+\]:) ?(.*)", re.MULTILINE)
+_SHOWING = re.compile(r"(?:(?:print|disp)\()?\w*\)? *")
+#: The factor that MATLAB prints above entries with four places.
+_COMMON_FACTOR = re.compile(r"^ *1\.0(e[-+]\d+) \*$", re.MULTILINE)
 #: How pandas prints the name of the columns, and below it that of the rows.
 _NAMED_AXES = re.compile(r"(?P<top>\w+  .*)\n(?P<below>(?P<rows>\w+) +)(?=\n)")
 _SPACED_SIGN = re.compile(r"\w [-+−] \w")
@@ -60,6 +64,15 @@ def _markdown_row(line: str) -> str:
     return "\t".join(map(_bare, cells))
 
 
+def _unprompted(prompt: re.Match[str]) -> str:
+    """Drop a command that shows a matrix, and refuse one that may change it. Keep a label >5."""
+    if _SHOWING.fullmatch(prompt[1]):
+        return ""
+    if re.match(r"[A-Za-z].*[(^'.%*]", prompt[1]) and " " in prompt[0][:4]:
+        raise InvalidModelError(not_the_matrix(prompt[1]))
+    return prompt[0]
+
+
 def as_delimited(text: str) -> tuple[str, str | None]:
     r"""Return a table with a separator between its cells, and that separator if it is known.
 
@@ -68,7 +81,9 @@ def as_delimited(text: str) -> tuple[str, str | None]:
     >>> as_delimited("| | a |\n|---|---|\n| **a** | $1$ |")
     (' \t a \n\na\t1', '\t')
     """
-    text = _INDEX_OF_R.sub(lambda index: index[1] or index[2], _PROMPT.sub("", text))
+    text = _INDEX_OF_R.sub(lambda index: index[1] or index[2], _PROMPT.sub(_unprompted, text))
+    if len(parts := _COMMON_FACTOR.split(text)) == 3:
+        text = parts[0] + re.sub(r"\d\.\d+", rf"\g<0>{parts[1]}", parts[2])
     if (named := _NAMED_AXES.match(text)) and len(named["top"]) == len(named["below"]):
         text = f"{named['rows']}\\{named['top']}\n{text[named.end() :]}"
     lines = text.split("\n")

@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
+from exactmarkov.algebra.regions.region import Region
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.model.description import Description
 from exactmarkov.model.events import is_set
+from exactmarkov.model.network import Stations
 from exactmarkov.model.parametric import Parametric
+from exactmarkov.model.queue import Station
 from exactmarkov.solve.arguments import Kind
 from exactmarkov.solve.engine import ask
 from exactmarkov.solve.equations import Equations
@@ -45,7 +48,16 @@ class Asked:
     @cached_property
     def scope(self) -> Scope:
         """The model's scope, with the symbols of the arguments."""
-        return Scope(ordinary(self.question.region, self.model), self.model.space)
+        region = ordinary(self.question.region, self.model)
+        is_condition = self.parts and self.parts[-1].name == "condition"
+        return Scope(self.granted if is_condition else region, self.model.space)
+
+    @property
+    def granted(self) -> Region:
+        """Where a condition of existence is judged: the domain, but for a queue's stability."""
+        if not isinstance(self.model, Station | Stations):
+            return ordinary(self.question.region, self.model)
+        return self.model.granted.declare(self.question.region.symbols)
 
     @property
     def chain(self) -> Description | None:

@@ -44,7 +44,6 @@ class Attempt:
     scope: Scope
     right: object = None
     obstacle: MarkovError | None = None
-    places: int | None = None  # to which, at least, a decimal may be rounded
 
     @cached_property
     def claims(self) -> list[Claim]:
@@ -57,10 +56,10 @@ class Attempt:
         return [claim for claim in self.claims if claim.difference and not self._may_round(claim)]
 
     def _may_round(self, claim: Claim) -> bool:
-        if self.places is None or (written := self.scope.decimals.get(claim.given)) is None:
+        if self.scope.places is None or (written := self.scope.decimals.get(claim.given)) is None:
             return False
         return not claim.is_condition and is_rounding(
-            claim.given, written, claim.right, self.places
+            claim.given, written, claim.right, self.scope.places
         )
 
     def agreeing_places(self, claim: Claim) -> int | None:

@@ -23,6 +23,7 @@ from exactmarkov.solve.questions.structure import (
     Period,
     RecurrentClasses,
 )
+from exactmarkov.syntax.splitting import split, unbracketed
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.asked import Asked
 from exactmarkov.teach.check.classifications import (
@@ -110,7 +111,7 @@ def _by_state(table: AnswerTable, asked: Asked) -> Iterator[Claim]:
             true = S.ComplexInfinity  # no known value, which leaves the claim open
         yield Claim(table(state), true, part, subject)
     if table.provisos:
-        whole = asked.scope.region.declare(states.scope.region.symbols)
+        whole = asked.granted.declare(states.scope.region.symbols)
         yield Claim(sp.And(*table.provisos), right.condition, whole, CONDITION)
 
 
@@ -144,7 +145,9 @@ def _by_part(
             yield Claim(given, claim.right, claim.region, f"The {part.name}")
 
     for part, value in by_part(answer, right, scope):
-        is_bare = part.name == "pdf" and not isinstance(answer, Mapping) and "=" not in str(answer)
+        heads = notation.heads_apart(answer)[0] if isinstance(answer, str) else []
+        is_named = isinstance(answer, Mapping) or any(head[0].islower() for head in heads)
+        is_bare = part.name == "pdf" and not is_named
         readings = (
             ["pdf", "cdf", "survival"] if is_bare and isinstance(asked.question, QueueTime) else []
         )
@@ -157,6 +160,8 @@ def _by_part(
 def _laws(answer: object, count: int, scope: Scope) -> list[object]:
     """Return the distributions of an answer; a lone one may stand without a list around it."""
     members = notation.items(answer)
+    if isinstance(answer, str) and "\n" in (inner := unbracketed(answer) or ""):
+        members = split(inner, ",") if len(split(inner, ",")) == count else members
 
     def is_law(member: object) -> bool:
         if isinstance(member, str):

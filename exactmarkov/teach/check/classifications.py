@@ -21,7 +21,7 @@ from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.respelling import in_plain_words
 from exactmarkov.teach.check.scope import Mismatch, Scope
 
-_CASE = r"\b(?:iff?|when|otherwise)\b"
+_CASE = r"\b(?:iff?|when|for|otherwise)\b"
 _RECURRENCES = ("positive recurrent", "null recurrent", "transient", "recurrent")
 _VERDICTS: dict[str, tuple[str, str | bool]] = {
     **{word: ("recurrence", word) for word in _RECURRENCES},
@@ -40,13 +40,15 @@ _PROPERTIES: dict[str, type[Question[Any]]] = {
 }
 _DENIED = {"reducible": "irreducible", "irreversible": "reversible", "periodic": "aperiodic"}
 _ERGODIC = ("irreducible", "aperiodic", "positive recurrent")
-_SUBJECT = re.compile(r"^(?:(?:it|(?:the|this) (?:markov )?\w+) is |it s |it's )?(?:time )?")
+_SUBJECT = re.compile(
+    r"^(?:(?:it|(?:the|this) (?:markov )?\w+) is |it's |all states are )?(?:time )?"
+)
 _PERIOD = re.compile(r"(?:periodic,? (?:with|of) )?(?:the )?period (?:is |= ?)?(?=\d+$)")
 
 
 def _words(text: str) -> str:
     words = " ".join(re.sub(r"[-_.]", " ", text).lower().split())
-    return _SUBJECT.sub("", words).replace("not time ", "not ")
+    return re.sub(r"(?<=not )time |(?<=sub) |(?<=super) ", "", _SUBJECT.sub("", words))
 
 
 def _verdicts(right: Classification | Criticality) -> dict[str, tuple[str, str | bool]]:
@@ -72,7 +74,7 @@ def _holds(word: str, right: Classification | Criticality, asked: Asked) -> Bool
         for part in _ERGODIC:  # a reducible chain need not have one period
             found = found and found & _holds(part, right, asked)
     elif asked.chain and (word == "aperiodic" or _PERIOD.match(word)):
-        found = sp.Eq(asked.aside(Period), int(period_in(word)))
+        found = sp.Eq(asked.aside(Period, *asked.question.given.values()), int(period_in(word)))
     elif asked.chain and word in _PROPERTIES:
         found = asked.aside(_PROPERTIES[word])
     else:
@@ -124,7 +126,9 @@ def _cases(pairs: list[tuple[Any, object]], scope: Scope) -> list[tuple[list[str
             phrase, value = str(phrase).removesuffix("recurrence") + str(value), True
         phrase, is_last = re.subn(r"\s+otherwise$", "", str(phrase))
         said = ~sp.Or(*(when for _, when in cases)) if is_last else scope.condition(value)
-        words = [_words(word) for word in split(phrase, r",|\b(?:and|with|but)\b") if word]
+        words = [
+            _words(word) for word in re.split(r"[,()]|\b(?:and|with|but)\b", phrase) if word.strip()
+        ]
         kinds = [_VERDICTS[word][0] for word in set(words) - {"recurrent"} if word in _VERDICTS]
         if not words or (said is not S.true and len(set(kinds)) < len(kinds)):
             raise InvalidModelError("give one verdict of each kind, and put ; between the cases")

@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
 from numbers import Integral
 from typing import Any
 
@@ -14,6 +16,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.algebra.certified.enclosure import to_float
 from exactmarkov.algebra.printing import latex, text
 from exactmarkov.algebra.regions.points import points
+from exactmarkov.algebra.unspecified import sequences_among
 from exactmarkov.document.sentence import Sentence
 from exactmarkov.errors import (
     InvalidModelError,
@@ -41,7 +44,7 @@ from exactmarkov.teach.check.mistakes import recognised, rounded
 from exactmarkov.teach.check.respelling import definitions_apart, in_plain_words, respelled
 from exactmarkov.teach.check.scope import Mismatch, Scope
 from exactmarkov.teach.check.states import named_state
-from exactmarkov.teach.check.verdict import Verdict, at_point
+from exactmarkov.teach.check.verdict import Verdict, at_point, with_formulas
 
 _NATURALS = re.compile(r"(∈|\\in) *(ℕ|\\mathbb ?(\{N\}|N))(?![₀_^*⁺])")
 _DENIALS = {
@@ -98,9 +101,10 @@ def _prepared(
     if isinstance(right, Classification | Criticality):
         words = without_grounds(words, right)
     known = {*scope.names, *map(str, scope.space.coordinates)}
+    labels = (isinstance(right, StateMap | None) and scope.labels) or ()
     has_formulas = isinstance(right, int | Expr | StateMap | HittingTime | None)
     if has_formulas and not isinstance(right, bool):
-        words, more = respelled(words, known, scope.labels or ())
+        words, more = respelled(words, known, labels, map(str, definitions))
     else:
         words, more = definitions_apart(words)
     if isinstance(right, Distribution | HittingTime | None):
@@ -116,12 +120,15 @@ def judge(
     places: int | None = None,
 ) -> Verdict:
     """Set an answer against the library's own. A decimal may be rounded, to `places` or more."""
-    try:
-        verdicts = [_judged(asked, x, definitions, reveal, places) for x in _readings(answer)]
-        return next(filter(None, verdicts), verdicts[0])
-    except (InvalidModelError, UndecidedError, NoClosedFormError):
-        if not _is_own_print(answer, reveal):
-            raise
+    is_own = cache(partial(_is_own_print, answer, reveal))
+    if not (sequences_among(asked.scope.region.symbols) and is_own()):  # for speed
+        try:
+            verdicts = [_judged(asked, x, definitions, reveal, places) for x in _readings(answer)]
+        except (InvalidModelError, UndecidedError, NoClosedFormError):
+            if not is_own():
+                raise
+        else:
+            return next(filter(None, verdicts), verdicts[0])
     sentence = Sentence("It is the exact answer, as the library prints it.")
     return Verdict(True, [sentence], reveal, condition=asked.solved()[1].existence)
 
@@ -161,8 +168,8 @@ def _judged(
             raise UndecidedError(f"the answer cannot be judged as a whole: {obstacle}") from None
         reason = Sentence("No one answer is right for all values of the parameters.")
         return Verdict(False, [reason], reveal, counterexample={})
-    answer, scope = _prepared(answer, right, scope, definitions)
-    attempt = Attempt(asked, answer, scope, right, places=places)
+    answer, scope = _prepared(answer, right, replace(scope, places=places), definitions)
+    attempt = Attempt(asked, answer, scope, right)
     try:
         if _denial(answer) and not isinstance(right, list | frozenset | sp.Set):
             raise Mismatch("There is exactly one, at least for some values of the parameters.")
@@ -247,8 +254,8 @@ def _wrong(attempt: Attempt, claim: Claim, reveal: Callable[[], object]) -> Verd
         places = attempt.agreeing_places(claim)
         agreement = f" agrees to {places} {'place' if places == 1 else 'places'}; exactly "
         sentences = [Sentence(claim.subject, agreement, claim.right, ".")]
-        if attempt.places is not None:
-            sentences.append(Sentence(f"It should be rounded to {attempt.places} or more."))
+        if (least := attempt.scope.places) is not None:
+            sentences.append(Sentence(f"It should be rounded, not cut off, to {least} or more."))
     else:
         sentences = [Sentence(mistake.hint)] if mistake else []
         sentences += _refutation(claim, claim.difference)
@@ -256,4 +263,6 @@ def _wrong(attempt: Attempt, claim: Claim, reveal: Callable[[], object]) -> Verd
             failure = first_failure(attempt.table, attempt.asked, point)
             sentences += [failure.sentence] if failure else []
     name, equation = mistake and mistake.name, failure and failure.equation
-    return Verdict(False, sentences, reveal, name, point, equation, _existence(attempt))
+    return Verdict(
+        False, sentences, reveal, name, with_formulas(point), equation, _existence(attempt)
+    )

@@ -17,7 +17,7 @@ _NAMED = re.compile(
 _LAWS = [
     ("poisson pois poi po", 1, "exp(-({0}))*({0})^{x}/{x}! for {x} ≥ 0"),
     (
-        "binomial binom bin",
+        "binomial binom bin b",
         2,
         "binomial({0}, {x})*({1})^{x}*(1 - ({1}))^(({0}) - {x}) for 0 ≤ {x} ≤ {0}",
     ),
@@ -43,9 +43,12 @@ def law_by_name(text: str, known: Collection[str], is_time: bool) -> str:
     if (match := _NAMED.fullmatch(text)) is None:
         return text
     name, inside = match["name"].lower(), unbracketed(match["arguments"] or f"({match['value']})")
-    variables = set(re.findall("(?<![A-Za-z])[jkintsz](?![A-Za-z])", inside or "")) - set(known)
+    variables = set(
+        re.findall("(?<![A-Za-z])[jkintsz](?![A-Za-z])", re.sub(r"\w+ *=", "", inside or ""))
+    ) - set(known)
     if inside is None or (variables and name in ("exp", "binomial")):
         return text
+    inside = re.sub(r"^(rate|mean) +(?!=)", r"\1=", inside)
     arguments = [part.rpartition("=")[2] for part in split(inside, r",|\band\b")]
     role = match["role"] or inside.partition("=")[0].strip()
     if name in ("exponential", "exp") and role in ("mean", "rate"):

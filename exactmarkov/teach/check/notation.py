@@ -136,7 +136,9 @@ def in_brackets(text: str) -> tuple[str, str] | None:
     >>> in_brackets("(1, 2)/3 ≈ (0.33, 0.67)"), in_brackets("min(1, 2)/3")
     (('(1, 2)', '(1)*({})/3'), None)
     """
-    text = split(split(text, ABOUT)[0], EQUALS)[-1]
+    *earlier, text = split(split(text, ABOUT)[0], EQUALS)
+    if earlier and "/" in earlier[-1] and re.fullmatch(r"[^/A-Za-z]*\.[^/A-Za-z]*", text):
+        text = earlier[-1]  # fractions, and then their decimals
     for start, end in groups(text):
         body, before = text[start:end], text[:start].strip()
         after = _TRANSPOSED.sub("", text[end:].strip()) if ";" not in body else text[end:].strip()
@@ -173,6 +175,8 @@ def _lines_of(item: str) -> list[AnswerLine]:
     if len(parts := split(item, ":")) > 1:
         keys, item = [":".join(parts[:-1]).strip("'\"")], parts[-1]
     heads, item = heads_apart(item)
+    if heads and len(split(split(item, GUARD)[0], f"{EQUALS}|{ABOUT}")) > 1:
+        item = f"= {item}"  # the mark of working, which may be in any names
     cases = split(item, ";")
     if not cases[1:]:
         item = re.sub(r"\s+(otherwise|elsewhere)$", "", item)

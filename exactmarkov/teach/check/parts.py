@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import text
@@ -19,6 +19,7 @@ from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.quasi_stationary import QuasiStationary
 from exactmarkov.results.series import Series
 from exactmarkov.syntax.reader import Reader
+from exactmarkov.syntax.splitting import EQUALS, cut
 from exactmarkov.teach.check.scope import Scope, is_logical
 from exactmarkov.teach.check.states import States
 
@@ -61,9 +62,12 @@ _VARIABLES = {
     "laplace": "s",
     "term": "jkin",
 }
-#: "P(W > t) =" and "P(W ≤ t) =", in front of an answer.
-_OF_EVENT = re.compile(r"\s*P\s*[({]\s*\w+\s*(>|≤|<=)\s*[tn]\s*[)}]\s*=")
-_OF_MOMENT = re.compile(r"\s*(E|Var) ?[(\[]\s*\w+\s*[)\]]\s*=")
+#: What may stand before the "=" of a law of time: an event, a moment, or a function's letter.
+_OF_EVENT = re.compile(
+    r"P(?:r|_\w+)? ?[({\[] *[^<>=≤≥|]+?(?P<sign>[<>]=?|[=≤≥])(?P<x>[^|]+?)(?:\|.*)?[)}\]]"
+)
+_OF_MOMENT = re.compile(r"(E|Var)(?:_\w+)? ?[(\[] *[A-Zτ]\w* *[)\]]")
+_OF_FUNCTION = re.compile(r"(?P<name>1 ?[-−] ?F|[fFSRG])(?:_\w+)? ?\((?P<x>[a-z])\)")
 #: A series as it prints: its name, its terms, its verdict and the test.
 _STATED_SERIES = re.compile(
     r"Σ[^=]*= (?P<sum>.+?) (?P<verdict>diverges|converges(?: exactly if .+?)?)"
@@ -177,15 +181,29 @@ def _of_series(answer: object, scope: Scope) -> Mapping[str, object]:
     return {"term" if is_term else "value": answer}
 
 
-def _of_time(answer: object, scope: Scope) -> Mapping[str, object]:
+def _named_by(head: str, discrete: bool) -> str | tuple[str, str] | None:
+    """Return the part of a law of time that an answer is set equal to, if that is plain."""
+    density = "pmf" if discrete else "pdf"
+    if moment := _OF_MOMENT.fullmatch(head):
+        return "mean" if moment[1] == "E" else "variance"
+    if event := _OF_EVENT.fullmatch(head):
+        sign = {"≤": "<=", "≥": ">="}.get(event["sign"], event["sign"])
+        x = f"{event['x']} - 1" if discrete and sign in ("<", ">=") else event["x"]
+        return {"=": density, "<": "cdf", ">": "survival"}[sign[0]], x
+    if function := _OF_FUNCTION.fullmatch(head):
+        others = {"f": density, "F": "cdf", "G": "pgf" if discrete else None}
+        name = others.get(function["name"], "survival")
+        return name and (name, function["x"])
+    return None
+
+
+def _of_time(answer: object, scope: Scope) -> Mapping[Any, object]:
     if isinstance(answer, HittingTime):
         return {"pgf": answer.pgf("z")} if answer.discrete else {"laplace": answer.laplace("s")}
-    if isinstance(answer, str) and (said := _OF_MOMENT.match(answer)):
-        return {"mean" if said[1] == "E" else "variance": answer[said.end() :]}
-    if isinstance(answer, str) and re.match(r"\s*F\w*\s*\(", answer):
-        return {"cdf": answer}
-    if isinstance(answer, str) and (said := _OF_EVENT.match(answer)):
-        return {"survival" if said[1] == ">" else "cdf": answer[said.end() :]}
+    if isinstance(answer, str) and (sides := cut(answer, EQUALS))[1:]:
+        head = sides[0][1]
+        if part := _named_by(head, scope.space.discrete):
+            return {part: answer[answer.index(head) + len(head) :]}
     free = {symbol.name for symbol in scope.strangers(answer)}
     parts = (
         {"n": "pmf", "k": "pmf", "z": "pgf"}

@@ -5,7 +5,7 @@ set off by a comma or by space, as in "ρ^n, n ≥ 0", gets its "if" or its "for
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from exactmarkov import limits
@@ -24,11 +24,14 @@ _INEQUALITY = r"<=|>=|!=|[<≤≥≠∈⩽⩾]|(?<![-=])>"
 _PHRASES = [
     (r"(?i)^(?:(?:final )?answer|ans|solution) *[:.=]|^(?:so|hence|thus|therefore|let|∴),? ", ""),
     (r"(?i)^(?:the|its) [a-z -]{3,60}? (?:is|are|equals)(?: given by)?:? (?! *not\b)", ""),
+    (r"(?i),? +(?:because|since)\b.*|, by [a-z' -]+\.?$", ""),
+    (r"\(([^(),]{1,30}) choose ([^(),]{1,30})\)", r"binomial(\1, \2)"),
+    (r"(?i)\bif ([^;\n]{1,200}?),? then ([^;\n]{1,200}?),? (?:else|otherwise) ", r"\2 if \1 else "),
     (r"(?i)[.,;] +(?:then|so|hence|thus|therefore),? ", "; "),
     (r"(?<![.,])\.$|,? ?\bfor +(?:all|every|each) +[^\W\d_]$", ""),
     (r"(?<=\bfor )all +|(?<=\bwith )the decay rate |:(?==)", ""),
     (r"∈ *ℕ(?:₀|_0)", "≥ 0"),
-    (r"\( *(?:≈|about |approx\.? ) *([^()]{1,40})\)$", r"≈ \1"),
+    (r"\( *(?:[≈=]|about |approx\.? ) *([^()]{1,40})\)$", r"≈ \1"),
     (
         r"(?<=[\d)]) ?(?:[~∼]|,? ?(?:i\.e\.|or|which is),? (?:about|approx\.?|roughly)) ?(?=[\d.])",
         " ≈ ",
@@ -38,17 +41,22 @@ _PHRASES = [
 ]
 #: Other orders of a value and its condition, and the usual one.
 _CONDITIONS = [
+    (
+        rf"(?m)(?:^|(?<=;)) ?(?:if |when )?([^:;,\n()]{{1,30}}(?:{_INEQUALITY})[^:;,\n]{{1,30}}): ([^;\n]+)",
+        r" \2 if \1",
+    ),
+    (r"[,;] *(?:else|otherwise) (?!if\b)([^;,\n]+)", r"; \1 otherwise"),
     (r"(?im)(?:^|(?<=[;,])) ?(?:if|when) ([^:;\n]{1,200}?)(?::|,? then )([^;,\n]+)", r" \2 if \1"),
     (r"\band\b(?=[^,;\n<>=≤≥≠]{1,300}\b(?:otherwise|if|when)\b)(?![^()]*\))", ";"),
     (
         r"(?m)(?<=\s)(?<!or )(?<!and )(?<!if )(?<!not )(?<!that )"
-        rf"\( *((?:if|for) [^()]+|[^(),;]{{1,40}}(?:=|{_INEQUALITY})[^(),;]{{1,40}})\)(?=[,;]|$)",
+        rf"\( *((?:if|for) [^()]+|[^(),;]{{1,40}}(?:=|{_INEQUALITY})[^();]{{1,40}})\)(?=[,;]|$)",
         r", \1",
     ),
 ]
 _SHARED_BOUND = re.compile(r"\b(for +)((?:\w+, *)+\w+) *(≥|>=) *(\d+)")
 _SEPARATOR = (
-    r"[,;\n]|\b(?:where|with(?! +(?:mean|rate|parameter|period)))\b"
+    r"[,;\n]|(?<=[^,\s]) (?=provided\b)|\b(?:where|with(?! +(?:mean|rate|parameter|period)))\b"
     rf"|\band\b(?=\s+\S{{1,20}}\s*{EQUALS})"
     rf"|(?<!\s)(?:\t| \s)\s*+(?=(?:for|if|else)\b|[^\s,;]{{1,20}} *(?:{EQUALS}|{_INEQUALITY}))"
 )
@@ -99,7 +107,11 @@ def _items(text: str) -> list[_Item]:
         last, is_gap = items[-1], separator.isspace() and separator != "\n"
         if not last.text:  # of two separators, as in ", where", a word counts
             items[-1] = _Item(separator if separator.isalpha() else last.separator, part)
-        elif is_gap and (_UNFINISHED.search(last.text) or re.match(rf"{GUARD}|else\b", part)):
+        elif (
+            is_gap
+            and not part.startswith("provided")
+            and (_UNFINISHED.search(last.text) or re.match(rf"{GUARD}|else\b", part))
+        ):
             items[-1] = last.extended("", part)
         elif separator == "and" and (_has_guard(last.text) or re.search(_INEQUALITY, last.text)):
             items[-1] = last.extended("and", part)
@@ -130,17 +142,22 @@ class _Uses(NamedTuple):
     used: set[tuple[str, str]]  # those in its formulas
     stems: set[str]  # the first letters of its unknowns, as the π of π_n
     is_table: bool  # whether it has one equation for each state
+    abbreviations: set[str]  # the names that a keyword or a remark defines
 
     @classmethod
-    def of(cls, items: list[_Item], known: Collection[str], states: int) -> "_Uses":
+    def of(
+        cls, items: list[_Item], known: Collection[str], states: int, given: Iterable[str]
+    ) -> "_Uses":
         sides = [heads_apart(item.text) for item in items]
         heads = [found[0] for found, _ in sides if found]
         used = set().union(*(_names_in(value) for _, value in sides))
+        remarks = (_DEFINITION.fullmatch(x.text) for x in items if x.separator in ("where", "with"))
         return cls(
             set(map(names.parts, (*known, *names.STATE_NAMES, names.STATE_NAME))),
             used,
             {head[0] for head in heads if head[1:] and names.parts(head) not in used},
             len(heads) == len(items) == states and not any(in_brackets(x) for _, x in sides),
+            {*given, *(x["name"] for x in remarks if x)},
         )
 
     def definition(self, text: str, is_remark: bool) -> re.Match[str] | None:
@@ -148,8 +165,9 @@ class _Uses(NamedTuple):
         match = _DEFINITION.fullmatch(text)
         if match is None or (name := names.parts(match["name"])) in self.taken:
             return None
-        is_general = len(split(text, r"\bfor\b")) > 1
-        return match if (is_remark or name in self.used) and not is_general else None
+        is_case = name in map(names.parts, self.abbreviations) and not _names_in(match["meaning"])
+        is_meant = is_remark or (name in self.used and not is_case)
+        return match if is_meant and len(split(text, r"\bfor\b")) == 1 else None
 
     def is_entry(self, name: str, is_remark: bool) -> bool:
         """Say whether a name that is defined stands for a state's value, as π_0 beside π_n does."""
@@ -213,8 +231,10 @@ def _joined(items: list[_Item], known: Collection[str]) -> str:
     return "".join(f"{item.separator} {item.text}" for item in done).lstrip(",; \n")
 
 
-def respelled(text: str, known: Collection[str], labels: Collection[object] = ()) -> Respelled:
-    """Respell an answer in plain words, for a question with some known names and listed states.
+def respelled(
+    text: str, known: Collection[str], labels: Collection[object] = (), given: Iterable[str] = ()
+) -> Respelled:
+    """Respell an answer in plain words, given the question's names, states and abbreviations.
 
     Examples
     --------
@@ -223,8 +243,10 @@ def respelled(text: str, known: Collection[str], labels: Collection[object] = ()
     """
     known = [name for name in known if name not in labels]
     items = _items(_with_first_values_named(text))
-    items, definitions = _definitions_apart(items, _Uses.of(items, known, len(labels)))
-    return Respelled(_joined(items, known), definitions)
+    uses = _Uses.of(items, known, len(labels), given)
+    items, definitions = _definitions_apart(items, uses)
+    plain = [name for name in uses.abbreviations if not names.parts(name)[1]]
+    return Respelled(_joined(items, [*known, *plain]), definitions)
 
 
 def definitions_apart(text: str) -> Respelled:

@@ -28,17 +28,20 @@ from exactmarkov.model.parametric import Parametric
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.results.series import Series
 from exactmarkov.series import specified
+from exactmarkov.syntax.grammar import quoted
 from exactmarkov.syntax.latex import in_plain_text
 from exactmarkov.syntax.reader import AnswerReader, Reader, spellings_of
 from exactmarkov.syntax.splitting import EQUALS, cut, split
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.identities import with_own_indices
-from exactmarkov.teach.check.values import is_rounding, without_unit, written_places
+from exactmarkov.teach.check.values import DOTS, is_exact_one, without_unit, written_places
 
 _VARIABLES = "jkintsz"  # the usual letters for a state, a time, or the variable of a transform
 _LEAD_IN = re.compile(
     r"^\s*(yes,?\s*)?(iff|if and only if|(only |exactly )?(if|when)|provided( that)?)\b"
 )
+#: A general formula, such as λ/(μ − λ), which a question with numbers has no names for.
+_IN_GENERAL = re.compile(r"[^A-Za-zπ]*")
 _IMAGINARY = Symbol("i")
 _TRUTHS = {"yes": S.true, "true": S.true, "always": S.true}
 _TRUTHS |= {"no": S.false, "false": S.false, "never": S.false}
@@ -74,6 +77,7 @@ class Scope:
     space: Description  # a chain or a process on those states; of a network, on its nodes
     existence: Boolean = S.true  # the condition by which the region is narrower than the domain
     definitions: Mapping[Symbol, Expr] = field(default_factory=dict)
+    places: int | None = None  # to which, at least, a decimal may be rounded
     decimals: dict[Expr, int] = field(default_factory=dict)  # the places that numbers were given to
 
     @property
@@ -197,15 +201,31 @@ class Scope:
         *earlier, last = (without_unit(side, self.names) for _, side in sides)
         if last.lower() in ("infinite", "infinity"):
             return S.Infinity
-        final, places = read(last), written_places(last)
-        is_about = any(re.match(notation.ABOUT, sign) for sign, _ in sides)
-        for side in reversed(earlier if places is not None else []):
-            with suppress(InvalidModelError):
-                exact = read(side)
-                is_meant = is_about or (places and is_rounding(final, places, exact))
-                if is_meant and written_places(side) is None and not exact.has(S.ImaginaryUnit):
-                    return exact
+        if earlier and len(split(value)) > 1:
+            raise InvalidModelError(f"{quoted(value)} has several values; give the one asked for")
+        working, final = self._working(earlier, read), read(last)
+        if working is not None and final.is_number:
+            is_about = any(re.match(notation.ABOUT, sign) for sign, _ in sides)
+            if is_exact_one(*working, last, final, is_about, self.places):
+                return working[1]
+        if re.search(rf"\d{DOTS}$", sides[-1][1]) and self.places is None:
+            raise InvalidModelError(f"{quoted(value)} may recur or be cut off; write a fraction")
         return self._noted(last, final)
+
+    def _working(self, sides: list[str], read: Callable[[object], Expr]) -> tuple[str, Expr] | None:
+        """Return the last side that is a real number, and no decimal, with its value."""
+        if (
+            sides
+            and sides[0]
+            and not notation.is_head(sides[0])
+            and not _IN_GENERAL.fullmatch(sides[0])
+        ):
+            read(sides[0])  # so that 1 − m = 2 is not taken for 2
+        for side in reversed(sides):
+            with suppress(InvalidModelError):
+                if written_places(side) is None and (x := read(side)).is_number and x.is_real:
+                    return side, x
+        return None
 
     def _noted(self, written: object, value: Expr) -> Expr:
         if value.is_Rational and (places := written_places(written)) is not None:

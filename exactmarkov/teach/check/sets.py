@@ -13,7 +13,7 @@ from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import label
 from exactmarkov.errors import InvalidModelError, UndecidedError
 from exactmarkov.syntax.reader import is_hashable
-from exactmarkov.syntax.splitting import unbracketed
+from exactmarkov.syntax.splitting import split, unbracketed
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.comparison import Claim
 from exactmarkov.teach.check.scope import Mismatch, Scope, is_logical
@@ -31,6 +31,8 @@ def _members(value: object) -> list[Any]:
         raise InvalidModelError("give the states as a set or a list, not as a dict")
     if isinstance(value, sp.FiniteSet):
         return list(value)
+    if isinstance(value, str) and not _COMPARISON.search(value):
+        value = ", ".join(split(re.sub(r"(?i)^states? (?=\d+(,| and|$))", "", value), r",? and\b"))
     members = notation.items(value)
     return [value] if members is None else members
 

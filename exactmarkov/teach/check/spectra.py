@@ -1,5 +1,6 @@
 """Eigenvalues, in any order and complex ones too."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -50,18 +51,31 @@ def _counted(answer: Mapping[object, Any], total: int, scope: Scope) -> list[Exp
     return [value for value, count in counts for _ in range(count)]
 
 
+def _repeated(member: str) -> list[str]:
+    """Write "1/2 (twice)" as two entries."""
+    if (
+        said := re.search(r"\((?:twice|double|(?:with )?multiplicity (\d{1,3}))\)$", member)
+    ) is None:
+        return [member]
+    return [member[: said.start()]] * int(said[1] or 2)
+
+
 def _listed(answer: object) -> Mapping[object, object] | list[object]:
     """Return the eigenvalues that are written, with their multiplicities if those are."""
     if not isinstance(answer, str):
         return answer if isinstance(answer, Mapping) else notation.items(answer) or [answer]
     members = (
-        notation.items(split(answer, rf"{notation.GUARD}|, *(?=if\b)")[0].replace(" and ", ", "))
+        notation.items(
+            split(answer, rf"{notation.GUARD}|, *(?=if\b)")[0]
+            .replace(" and ", ", ")
+            .replace(" or ", ", ")
+        )
         or []
     )
     pairs = [split(member, ":") for member in members]
     if pairs and all(len(pair) == 2 for pair in pairs):
         return {value: int(count) if count.isdigit() else count for value, count in pairs}
-    values = [notation.heads_apart(member) for member in members]
+    values = [notation.heads_apart(once) for member in members for once in _repeated(member)]
     return [
         value.replace("±", sign)
         for heads, value in values

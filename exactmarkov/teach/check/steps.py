@@ -1,5 +1,6 @@
 """A whole calculation: equations in the user's own unknowns, each of which is true or false."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -9,12 +10,15 @@ from sympy import Expr, S, Symbol
 
 from exactmarkov.algebra import names
 from exactmarkov.algebra.printing import text
+from exactmarkov.algebra.unspecified import is_sequence
 from exactmarkov.document.sentence import Sentence
+from exactmarkov.errors import UnknownStateError
 from exactmarkov.results.mapping import StateMap
 from exactmarkov.syntax.parser import parse
 from exactmarkov.syntax.reader import Reader
 from exactmarkov.syntax.splitting import EQUALS, split
 from exactmarkov.teach.check.comparison import Claim
+from exactmarkov.teach.check.notation import ABOUT
 from exactmarkov.teach.check.parts import ENTRY, ResultPart, take
 from exactmarkov.teach.check.respelling import in_plain_words
 from exactmarkov.teach.check.scope import Scope
@@ -52,11 +56,11 @@ def subscripted(
 ) -> dict[Symbol, str]:
     """Return the names such as π_S and h2 that have no meaning yet, each with its subscript."""
     sides = [side for line in lines for part in _statements(line) for side in _sides(part)]
-    read = (parse(side) if isinstance(side, str) else side for side in sides)
+    read = (parse(split(x, ABOUT)[0]) if isinstance(x, str) else x for x in sides)
     symbols = set().union(*(x.free_symbols for x in read if isinstance(x, sp.Basic)))
     reader = Reader(scope.known)
     known = {*scope.known, *map(reader.named, taken)}
-    found = (reader.named(symbol) for symbol in sorted(symbols, key=names.order))
+    found = (reader.named(x) for x in sorted(symbols, key=names.order) if not is_sequence(x))
     return {s: names.parts(s.name)[1] for s in found if s not in known and names.parts(s.name)[1]}
 
 
@@ -72,8 +76,13 @@ def check_steps(
     for name, meaning in unknowns.items():
         if isinstance(meaning, Expr):
             values[name], scope = meaning, scope.narrowed(meaning)
-        else:
+            continue
+        try:
             values[name], scope = take(result, ResultPart(ENTRY, (meaning,)), scope)
+        except UnknownStateError:
+            if not (isinstance(meaning, str) and re.search(r"[-−+*/^]", meaning)):
+                raise
+            definitions = {**definitions, name: meaning}  # a formula, and so an abbreviation
     scope = scope.defining(definitions).defining(values)
     reveal = {Reader(scope.known).named(name): x for name, x in values.items()}.copy
     condition = scope.existence

@@ -11,6 +11,9 @@ from sympy import Expr, S
 from exactmarkov.algebra.certified.enclosure import sign_of_number
 from exactmarkov.algebra.names import LETTERS
 from exactmarkov.algebra.numbers import read_decimal
+from exactmarkov.algebra.regions.points import differ
+from exactmarkov.errors import InvalidModelError
+from exactmarkov.syntax.grammar import quoted
 
 _SINGULAR = (
     "step|second|sec|minute|min|hour|hr|day|week|month|year|yr|unit|time|customer|job|visit|toss"
@@ -24,16 +27,17 @@ _NO_UNITS = (
 _UNIT = rf"(?:(?!(?:{_NO_UNITS})\b)[A-Za-z]{{2,}}s|{_SINGULAR})\b"
 _PER = rf"(?:/ *|per +|an? +|each +|every +)(?:unit +(?:of +)?)?(?:{_UNIT}|[hs]\b)"
 _UNITS = re.compile(
-    r"(?:(?<=[\d%½-¾⅐-⅞]) *|(?<=[\w)!]) +)"
+    r"(?:(?<=[\d%½-¾⅐-⅞]) *|(?<=[\w)\]}!]) +)"
     rf"(?:(?:(?:time|units of) +)?{_UNIT}(?: *{_PER})?|{_PER}|of +(?:the|all) +{_UNIT})"
-    r"(?: +on average)?$|(?<=\d) +(?:h|s|ms)$",
+    r"(?: +on average)?$|(?<=\d) +each$|(?<=\d) +(?:h|s|ms)$",
     re.IGNORECASE,
 )
+DOTS = r"(?:\.\.\.|\s*…)"
 _ROUNDING = re.compile(r"\s*\(?(?:to )?\d+ ?(?:d\.? ?p|s\.? ?f|decimal places|places)\.?\)?$")
 _ABOUT = re.compile(r"^(?:[≈≃~∼]|about\b|approx(?:imately|\.)?|roughly\b)\s*|^[$£€](?=[\d.])")
 _DECIMAL = re.compile(r"[-+−]?\s*(?P<digits>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?P<cent>%)?")
 _MOST_PLACES = 60  # giving up: of a long decimal
-_NOISE = 12  # beyond so many significant digits, those of a float are not its writer's
+_NOISE, _SOUND = 12, 8  # a decimal of more digits is a float, and is held to so many
 _AGREEMENT = 6  # a decimal that is right to so many significant digits is rounded, and not wrong
 
 
@@ -46,7 +50,7 @@ def without_unit(text: str, known: Collection[str]) -> str:
     ['5', 'λ', '2 thirds', '2 s']
     """
     text = _ROUNDING.sub("", _ABOUT.sub("", text.strip()))
-    text = re.sub(r"\s*per ?cent\b", "%", re.sub(r"(?<=\d)(?:\.\.\.|\s*…)$", "", text))
+    text = re.sub(r"\s*per ?cent\b", "%", re.sub(rf"(?<=\d){DOTS}$", "", text))
     if len(text) > 500 or (found := _UNITS.search(text)) is None:
         return text
     words = re.findall(r"[A-Za-z]+", found[0])
@@ -96,8 +100,30 @@ def is_rounding(given: Expr, written: int, right: Expr, least: int = 0) -> bool:
     >>> [is_rounding(S(n) / 1000, 3, S(2) / 3, 3) for n in (666, 667)]
     [False, True]
     """
-    places = max(min(written, _places_for(_NOISE, given)), least)
+    places = max(
+        written if written <= _places_for(_NOISE, given) else _places_for(_SOUND, given), least
+    )
     return _is_within(given, right, S.Half / S(10) ** places)
+
+
+def is_exact_one(
+    working: str, exact: Expr, last: str, final: Expr, is_about: bool, places: int | None
+) -> bool:
+    """Say whether some working is the answer, and the number after it only its decimal.
+
+    Working with rounded numbers in it is not, where those are allowed. Two values that are
+    said to be equal, and are not, are refused.
+    """
+    written = written_places(last)
+    if places is not None and re.search(r"\.\d{3}", working):
+        return False
+    if written is not None and (is_about or (written and agreeing_places(final, written, exact))):
+        return True
+    if not is_about and final.is_real and differ(exact, final):
+        raise InvalidModelError(
+            f"the answer has two values: {quoted(working)} is not {quoted(last)}"
+        )
+    return False
 
 
 def agreeing_places(given: Expr, written: int, right: Expr) -> int | None:

@@ -26,11 +26,15 @@ class FailedEquation(NamedTuple):
 
 def at_point(point: Mapping[Symbol, Expr]) -> list[object]:
     """Return the words and formulas of " at λ = 1, μ = 2"; nothing, if there are no symbols."""
-    ordered = sorted(point, key=names.order)
-    values = (_term(s, point[s]) if is_sequence(s) else point[s] for s in ordered)
-    equations = (sp.Eq(*sides, evaluate=False) for sides in zip(ordered, values, strict=True))
+    values = with_formulas(point)
+    equations = (sp.Eq(s, values[s], evaluate=False) for s in sorted(point, key=names.order))
     parts = [x for equation in equations for x in (", ", equation)]
     return [" at ", *parts[1:]] if parts else []
+
+
+def with_formulas(point: Mapping[Symbol, Expr]) -> dict[Symbol, Expr]:
+    """Give each sequence at a point the formula that its number stands for."""
+    return {s: _term(s, x) if is_sequence(s) else x for s, x in point.items()}
 
 
 def _term(sequence: Symbol, number: Expr) -> Expr:

@@ -55,18 +55,22 @@ SHEETS = [
         \sum_{k=1}^{2} k^2
         """,
         """
-        10/2 = 4.5
+        k_1 = 4 steps
         ≈ 4.99 days
         """,
         """
         5 thousand
         5 or 6
+        10/2 = 4.5
+        k_1 = 3, k_2 = 5
+        1 - m = 5
+        4.999...
         15 thirds
         """,
     ),
     (
         asking(OZ.mean_hitting_time, 1, 2, places=2),  # (1 + 1/2)/(3/4)
-        "2.00",
+        "2.00\n1.500/0.749 ≈ 2.00",
         "2.01",
         "",
     ),
@@ -88,7 +92,7 @@ SHEETS = [
     (
         SERVER.stationary,
         r"""
-        \pi_n = (1 - \rho)\rho^n, \quad n = 0, 1, 2, \ldots, \text{ where } \rho = \frac\lambda\mu < 1
+        \pi_n = (1 - r) r^n, \quad n = 0, 1, 2, \ldots, \text{ where } r = \frac\lambda\mu < 1
         p(n) = p(0)(λ/μ)^n; p(0) = 1 - λ/μ
         Let r = λ/μ. Then P(X = k) = (1 - r)r^k (k ≥ 0)
         π_j = \begin{cases} 1 - r, & j = 0 \\ r^j - r^{j+1}, & j = 1, 2, \dots \end{cases}, r = λ/μ
@@ -113,9 +117,36 @@ SHEETS = [
         r"""
         f(t) = (\mu - \lambda) e^{-(\mu - \lambda) t}, \quad t > 0
         exponential with rate μ - λ
+        P(W < t) = 1 - exp(-(μ - λ)t)
+        1 - F(x) = exp(-(μ - λ)x)
         """,
-        "exponential with mean μ - λ",
+        "exponential with mean μ - λ\nP(W ≥ t) = (μ - λ) exp(-(μ - λ)t)",
         "W ~ Exp(μ - λ)",
+    ),
+    (
+        asking(SWITCH.hitting_time, "R", "S"),
+        "P(T ≥ n) = (1 - a)^(n - 1)\nP(T = n + 1) = a(1 - a)^n\nG(s) = as/(1 - (1 - a)s)",
+        "P(T ≥ n) = a(1 - a)^(n - 1), n ≥ 1",
+        "",
+    ),
+    (
+        asking(SWITCH.probability, "S", "S", "n"),
+        "p_00(n) = (b + a*r^n)/(a + b), r = 1 - a - b",
+        "",
+        "",
+    ),
+    (
+        partial(queue("M/M/1/K").check.blocking_probability, rho="λ/μ"),
+        "(1 - ρ)ρ^K/(1 - ρ^(K + 1)), ρ ≠ 1; 1/(K + 1), ρ = 1",
+        "",
+        "",
+    ),
+    (partial(SERVER.stationary, part="condition"), "λ/μ < 1", "λ ≤ μ\nalways", ""),
+    (
+        lambda line: OZ.steps([line], q="1/2"),
+        r"\sum_{i=1}^3 \pi_i = 1" "\nπ_1 = q ≈ 0.5",
+        r"\sum_{i=1}^2 \pi_i = 1",
+        r"\sum_j \pi_j = 1",
     ),
     (URN.stationary, "X ~ Bin(N, 1/2)\nC(N, k)/2^N, k = 0, …, N", "Binomial(N + 1, 1/2)", ""),
     (

@@ -78,7 +78,7 @@ def test_the_grammar_reads_a_result(case, write, monkeypatch):
 
 @pytest.mark.parametrize("write", [text, latex])
 def test_a_result_in_words_is_known_by_its_print(write):
-    family = BranchingProcess({0: "1/7", 1: "1/7", 6: "5/7"})
+    family = BranchingProcess({0: "1 - p", 6: "p"})
     assert "root" in (printed := write(family.extinction_probability()))
     assert family.check.extinction_probability(printed)
 
