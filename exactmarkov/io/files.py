@@ -23,8 +23,8 @@ from exactmarkov.io.toml import from_toml, is_toml
 from exactmarkov.io.workbook import is_workbook, sheet_as_text
 
 #: A model is too short a text to tell more code pages apart: ½ and µ would become other letters.
-_NARROW = ["ascii", "utf_8", "cp1252"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]  # a comma has a zero byte in these
+_USUAL = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]  # in which most digits have a zero byte
 _FILE_NAME = re.compile(r"[^\n,;]*\.(csv|tsv|txt|toml|tex|md|xlsx|pm|sm|prism)", re.IGNORECASE)
 
 Source = str | PathLike[str] | IO[Any]
@@ -59,9 +59,8 @@ def _decoded(data: bytes, encoding: str | None) -> str:
         from charset_normalizer import from_bytes
 
         # Formulas are no prose, so none is too messy; and UTF-8 is never Windows-1252 by chance.
-        found = from_bytes(
-            data, cp_isolation=_WIDE if b"\0" in data.strip(b"\0") else _NARROW, threshold=math.inf
-        )
+        candidates = _WIDE if 8 * data.rstrip(b"\0").count(0) > len(data) else _USUAL
+        found = from_bytes(data, cp_isolation=candidates, threshold=math.inf)
         if not found:
             raise InvalidModelError("this is not text; save a workbook as .xlsx or as CSV")
         encoding = min((match.encoding for match in found), key=lambda name: name == "cp1252")

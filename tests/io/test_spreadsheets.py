@@ -43,6 +43,10 @@ def test_encodings(saved, encoding):
     assert (model.states, model.matrix[0, 1], model.matrix[1, 0]) == (("été", "Böen"), R(1, 2), mu)
 
 
+def test_utf_8_that_looks_like_no_language(saved):
+    assert saved("from,to,rate\n²,€\0,1−p\n€,²,2×p").states == ("²", "€")
+
+
 def test_a_named_encoding_and_accents_in_two_spellings(saved):
     text = ",да,нет\nда,0,1\nнет,1,0"
     assert saved(text, saved_as="cp1251", encoding="cp1251").states == ("да", "нет")

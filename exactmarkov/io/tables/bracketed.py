@@ -47,7 +47,7 @@ _OPTION_OF_R = re.compile(r"(?:(?:nrow|ncol)\s*=\s*)?\d+L?|(?:byrow\s*=\s*)?(T|T
 _IN_QUOTES = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 #: What shows a line beside the matrix to be a statement, and those statements that only show it.
 _CODE = re.compile(r"[=^*\[{]|\w\(|\w\.[A-Z]\b|\w'(?!s)|\w ?/ ?\d")
-_SHOWN = re.compile(r"\s*(?:print|disp)\(\w+\);?\s*")
+_SHOWN = re.compile(r"\s*(?:(?:print|disp)\(\w+\);?|\w+ =)\s*")
 _DIVISOR = re.compile(r"\s*/\s*(\w+(?:\.\d+)?|\([^()]*\))[ \t]*(?=[;,.]|$)", re.MULTILINE)
 
 

@@ -71,7 +71,8 @@ def _holds(word: str, right: Classification | Criticality, asked: Asked) -> Bool
         found = right.where(**wanted)
     elif asked.chain and word == "ergodic":
         found = S.true
-        for part in _ERGODIC:  # a reducible chain need not have one period
+        of_state = any(x is not None for x in asked.question.given.values())
+        for part in _ERGODIC[of_state:]:  # a reducible chain need not have one period
             found = found and found & _holds(part, right, asked)
     elif asked.chain and (word == "aperiodic" or _PERIOD.match(word)):
         found = sp.Eq(asked.aside(Period, *asked.question.given.values()), int(period_in(word)))

@@ -22,9 +22,9 @@ _NAME = r"(?:[^\W\d_A-Za-z₀-₉]|[A-Za-z][A-Za-z0-9]*)[0-9₀-₉]*(?:_[A-Za-z
 _INEQUALITY = r"<=|>=|!=|[<≤≥≠∈⩽⩾]|(?<![-=])>"
 #: What is said around an answer, and what stands in its place.
 _PHRASES = [
+    (r"(?i),? +(?:because|since)\b.*|, by [a-z' -]+\.?$", ""),
     (r"(?i)^(?:(?:final )?answer|ans|solution) *[:.=]|^(?:so|hence|thus|therefore|let|∴),? ", ""),
     (r"(?i)^(?:the|its) [a-z -]{3,60}? (?:is|are|equals)(?: given by)?:? (?! *not\b)", ""),
-    (r"(?i),? +(?:because|since)\b.*|, by [a-z' -]+\.?$", ""),
     (r"\(([^(),]{1,30}) choose ([^(),]{1,30})\)", r"binomial(\1, \2)"),
     (r"(?i)\bif ([^;\n]{1,200}?),? then ([^;\n]{1,200}?),? (?:else|otherwise) ", r"\2 if \1 else "),
     (r"(?i)[.,;] +(?:then|so|hence|thus|therefore),? ", "; "),
@@ -33,7 +33,7 @@ _PHRASES = [
     (r"∈ *ℕ(?:₀|_0)", "≥ 0"),
     (r"\( *(?:[≈=]|about |approx\.? ) *([^()]{1,40})\)$", r"≈ \1"),
     (
-        r"(?<=[\d)]) ?(?:[~∼]|,? ?(?:i\.e\.|or|which is),? (?:about|approx\.?|roughly)) ?(?=[\d.])",
+        r"(?<=[\d)]) ?(?:[~∼]|,? ?(?:i\.e\.|or),? (?:about|approx\.?|roughly)) ?(?=[\d.])",
         " ≈ ",
     ),
     (r"\n[ \t]*(?=[=≈])", " "),
@@ -42,7 +42,8 @@ _PHRASES = [
 #: Other orders of a value and its condition, and the usual one.
 _CONDITIONS = [
     (
-        rf"(?m)(?:^|(?<=;)) ?(?:if |when )?([^:;,\n()]{{1,30}}(?:{_INEQUALITY})[^:;,\n]{{1,30}}): ([^;\n]+)",
+        rf"(?m)(?:^|(?<=;)) ?(?:if |when )?"
+        rf"([^:;,\n()]{{1,30}}(?:{_INEQUALITY})[^:;,\n]{{1,30}}): ([^;\n]+)",
         r" \2 if \1",
     ),
     (r"[,;] *(?:else|otherwise) (?!if\b)([^;,\n]+)", r"; \1 otherwise"),

@@ -34,7 +34,13 @@ from exactmarkov.syntax.reader import AnswerReader, Reader, spellings_of
 from exactmarkov.syntax.splitting import EQUALS, cut, split
 from exactmarkov.teach.check import notation
 from exactmarkov.teach.check.identities import with_own_indices
-from exactmarkov.teach.check.values import DOTS, is_exact_one, without_unit, written_places
+from exactmarkov.teach.check.values import (
+    DOTS,
+    is_exact_one,
+    one_place_fewer,
+    without_unit,
+    written_places,
+)
 
 _VARIABLES = "jkintsz"  # the usual letters for a state, a time, or the variable of a transform
 _LEAD_IN = re.compile(
@@ -208,12 +214,16 @@ class Scope:
             is_about = any(re.match(notation.ABOUT, sign) for sign, _ in sides)
             if is_exact_one(*working, last, final, is_about, self.places):
                 return working[1]
-        if re.search(rf"\d{DOTS}$", sides[-1][1]) and self.places is None:
-            raise InvalidModelError(f"{quoted(value)} may recur or be cut off; write a fraction")
+        if re.search(rf"\.\d+{DOTS}$", sides[-1][1]):
+            if self.places is None:
+                raise InvalidModelError(
+                    f"{quoted(value)} may recur or be cut off; write a fraction"
+                )
+            final = read(last := one_place_fewer(last))
         return self._noted(last, final)
 
     def _working(self, sides: list[str], read: Callable[[object], Expr]) -> tuple[str, Expr] | None:
-        """Return the last side that is a real number, and no decimal, with its value."""
+        """Return the last side that is a real number, if possible no decimal, with its value."""
         if (
             sides
             and sides[0]
@@ -221,9 +231,9 @@ class Scope:
             and not _IN_GENERAL.fullmatch(sides[0])
         ):
             read(sides[0])  # so that 1 − m = 2 is not taken for 2
-        for side in reversed(sides):
+        for side in sorted(sides[::-1], key=lambda side: written_places(side) is not None):
             with suppress(InvalidModelError):
-                if written_places(side) is None and (x := read(side)).is_number and x.is_real:
+                if (x := read(side)).is_number and x.is_real:
                     return side, x
         return None
 

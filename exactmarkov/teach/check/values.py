@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from numbers import Rational, Real
 
 import sympy as sp
@@ -35,6 +35,7 @@ _UNITS = re.compile(
 DOTS = r"(?:\.\.\.|\s*…)"
 _ROUNDING = re.compile(r"\s*\(?(?:to )?\d+ ?(?:d\.? ?p|s\.? ?f|decimal places|places)\.?\)?$")
 _ABOUT = re.compile(r"^(?:[≈≃~∼]|about\b|approx(?:imately|\.)?|roughly\b)\s*|^[$£€](?=[\d.])")
+_POWER_OF_TEN = re.compile(r"^(\d\.\d+) *[×*·] *10\^[({]?(-?\d{1,3})[)}]?$")
 _DECIMAL = re.compile(r"[-+−]?\s*(?P<digits>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?P<cent>%)?")
 _MOST_PLACES = 60  # giving up: of a long decimal
 _NOISE, _SOUND = 12, 8  # a decimal of more digits is a float, and is held to so many
@@ -49,6 +50,7 @@ def without_unit(text: str, known: Collection[str]) -> str:
     >>> [without_unit(x, ["s"]) for x in ("5 steps", "λ calls per hour", "2 thirds", "2 s")]
     ['5', 'λ', '2 thirds', '2 s']
     """
+    text = _POWER_OF_TEN.sub(r"\1e\2", text.strip())
     text = _ROUNDING.sub("", _ABOUT.sub("", text.strip()))
     text = re.sub(r"\s*per ?cent\b", "%", re.sub(rf"(?<=\d){DOTS}$", "", text))
     if len(text) > 500 or (found := _UNITS.search(text)) is None:
@@ -76,6 +78,13 @@ def written_places(value: object) -> int | None:
         (digits if isinstance(value, str | Decimal) else digits.normalize()).as_tuple().exponent
     )
     return max(0, 2 * bool(match["cent"]) - int(exponent))
+
+
+def one_place_fewer(digits: str) -> str:
+    """Round the first digits of a number, as those of 7.777…, to what they settle."""
+    if (match := re.fullmatch(r"-?\d{0,12}\.(\d{1,12})", digits)) is None:
+        return digits
+    return f"{Decimal(digits).quantize(Decimal(10) ** (1 - len(match[1])), ROUND_HALF_UP):f}"
 
 
 def _is_within(given: Expr, right: Expr, tolerance: Expr) -> bool:
@@ -115,10 +124,14 @@ def is_exact_one(
     said to be equal, and are not, are refused.
     """
     written = written_places(last)
-    if places is not None and re.search(r"\.\d{3}", working):
+    if (
+        places is not None
+        and re.search(r"[1-9]\.\d\d|\.\d{3}", working)
+        and written_places(working) is None
+    ):
         return False
     if written is not None and (is_about or (written and agreeing_places(final, written, exact))):
-        return True
+        return written_places(working) is None
     if not is_about and final.is_real and differ(exact, final):
         raise InvalidModelError(
             f"the answer has two values: {quoted(working)} is not {quoted(last)}"
