@@ -26,7 +26,8 @@ MODELS = {
     "branching": lambda: BranchingProcess({0: "1/2", 2: "1/2"}),
     "semi-Markov": lambda: SemiMarkovProcess(MarkovChain(SWAP), [1, 2]),
 }
-NO_QUESTIONS = {*dir(Model), "states", "nodes", "chain", "diagram", "plot", "sample_path"}
+DESCRIPTIONS = {"states", "nodes", "chain", "initial", "labels", "rewards"}
+NO_QUESTIONS = {*dir(Model), *DESCRIPTIONS, "diagram", "plot", "sample_path"}
 
 
 def arguments(member):
