@@ -228,7 +228,7 @@ def is_toml(text: str, suffix: str) -> bool:
         return suffix == ".toml"
     own = {*_ALWAYS, *_WAYS}
     has_key = any(key[2] or key[1].lower() in own for key in _KEY.finditer(text))
-    return has_key or any(re.search(rf"(?im)^\s*\[{way}[\].]", text) for way in _WAYS)
+    return has_key or any(re.search(rf"(?im)^[ \t]*\[{way}[\].]", text) for way in _WAYS)
 
 
 def _number(digits: str) -> float | Decimal:

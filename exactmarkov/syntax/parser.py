@@ -17,7 +17,7 @@ from exactmarkov.syntax.tokens import revised
 
 _PLAIN_NUMBER = re.compile(r"\s*([0-9]{1,900})(?:/([1-9][0-9]{0,900}))?\s*")
 MIXED_NUMBER = re.compile(r"\s*([-−]?)(\d+) +(\d+ */ *\d+)\s*(%?)\s*")
-_LOWERED = re.compile(r"[₀-₉]*[ᵢⱼₖₘₙ][ᵢⱼₖₘₙ₊₋₀-₉]*")
+_LOWERED = re.compile(r"(?<![₀-₉])[₀-₉]*[ᵢⱼₖₘₙ][ᵢⱼₖₘₙ₊₋₀-₉]*")
 _BRACKETS = str.maketrans({"⌊": " floor(", "⌋": ")", "⌈": " ceil(", "⌉": ")"})
 _INDEX = re.compile(r"(?:Σ|∑|∏|Π|sum|prod)_[{(]\s*(?:\d+\s*(?:≤|<=?)\s*)?([A-Za-z])")
 

@@ -18,9 +18,9 @@ from exactmarkov.syntax.grammar import quoted
 from exactmarkov.syntax.latex import in_plain_text
 from exactmarkov.syntax.parser import parse
 
-_STEM = r"(?:[A-Za-z]+|[^\W\d_])[0-9₀-₉]*"
+_STEM = r"(?:(?<![A-Za-z])[A-Za-z]+|[^\W\d_A-Za-z₀-₉])[0-9₀-₉]*"
 _SUBSCRIPTED = re.compile(rf"{_STEM}((?:_[A-Za-z0-9]+)+)")
-_APPLIED = re.compile(rf"({_STEM}(?:_[A-Za-z0-9]+)*)\s*[(\[{{]\s*(\w+)\s*[)\]}}]")
+_APPLIED = re.compile(rf"({_STEM}(?:_[A-Za-z0-9]+){{0,9}})\s*[(\[{{]\s*(\w+)\s*[)\]}}]")
 _WORDS = {*FUNCTIONS, "if", "else", "for", "and", "or", "not", "otherwise"}
 #: The letters that are an index wherever they are the subscript of a known sequence.
 _INDICES = (*names.STATE_NAMES, "m", names.STATE_NAME)

@@ -83,6 +83,10 @@ NONSENSE = {
     "L.subs({'λ': 1}, lamda=2)": "two values",
     "A.stationary().in_terms_of('a/b')": "by name",
     "read(None)": "not the path",
+    "C.check.stationary('1' + ' ' * 90_000 + 'x')": "x is not one of the symbols",
+    "C.check.stationary('1' + '[1]' * 5_000 + 'x')": "x is not one of the symbols",
+    "C.check.stationary('1' + '₁' * 90_000)": "cannot read",
+    "from_file('a.txt', '1' + chr(10) * 90_000 + 'x')": "row",
 }
 
 ANSWERED = [

@@ -78,8 +78,9 @@ def respelled(entries: Edges, delimiter: str) -> dict[tuple[Hashable, Hashable],
     marks = {
         mark
         for text in {cell.text for cell in entries.values()}
+        if not _FUNCTION.search(text)
         for numeral in _NUMERAL.findall(text)
-        if not _GROUPED.fullmatch(numeral) and not _FUNCTION.search(text)
+        if not _GROUPED.fullmatch(numeral)
         for mark in ".,"
         if mark in numeral
     } or ({"."} if delimiter != ";" else set())

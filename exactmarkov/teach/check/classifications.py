@@ -125,7 +125,7 @@ def _cases(pairs: list[tuple[Any, object]], scope: Scope) -> list[tuple[list[str
     for phrase, value in pairs:
         if str(phrase).endswith("recurrence"):
             phrase, value = str(phrase).removesuffix("recurrence") + str(value), True
-        phrase, is_last = re.subn(r"\s+otherwise$", "", str(phrase))
+        phrase, is_last = re.subn(r"(?<!\s)\s+otherwise$", "", str(phrase))
         said = ~sp.Or(*(when for _, when in cases)) if is_last else scope.condition(value)
         words = [
             _words(word) for word in re.split(r"[,()]|\b(?:and|with|but)\b", phrase) if word.strip()

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from exactmarkov.errors import InvalidModelError
 from exactmarkov.syntax.parser import MIXED_NUMBER
-from exactmarkov.syntax.splitting import EQUALS, GAP, WIDE_GAP, groups, split, unbracketed
+from exactmarkov.syntax.splitting import EQUALS, GAP, WIDE_GAP, cut, groups, split, unbracketed
 
 GUARD = r"\b(?:if|for|when)\b"
 ABOUT = "[≈≃≅]"
@@ -21,6 +22,7 @@ _NUMBERS = re.compile(r"[-−\d./%\s]+")
 _TRANSPOSED = re.compile(r"^(\^ ?\(?T\)?|['ᵀ])\s*")
 _ROUND = str.maketrans("{}", "()")
 _FACTOR = re.compile(r"(?:.*[\d)*·×]|[-−]?)", re.DOTALL)
+_MOST_FACTORS = 20  # giving up: brackets before a list; a comma in a formula is then refused
 
 
 class AnswerLine(NamedTuple):
@@ -100,14 +102,14 @@ def heads_apart(text: str) -> tuple[list[str], str]:
     >>> heads_apart("π_1 = π_2 = 1/4 if p = q")
     (['π_1', 'π_2'], '1/4 if p = q')
     """
-    heads, text = [], text.strip()
-    for side in split(text, f"{EQUALS}|{ABOUT}")[:-1]:
+    heads, start, text = [], 0, text.strip()
+    for (_, side), (sign, _) in pairwise(cut(text, f"{EQUALS}|{ABOUT}")):
         members = split(unbracketed(side) or "", ",")
         if not (is_head(side) or (members[1:] and all(map(is_head, members)))):
             break
         heads.append(side)
-        text = re.sub(rf"^\s*(==?|{ABOUT})\s*", "", text[len(side) :])
-    return heads, text
+        start = text.index(sign, text.index(side, start) + len(side)) + len(sign)
+    return heads, text[start:].lstrip()
 
 
 def _members(inner: str, is_square: bool) -> list[str]:
@@ -139,17 +141,16 @@ def in_brackets(text: str) -> tuple[str, str] | None:
     *earlier, text = split(split(text, ABOUT)[0], EQUALS)
     if earlier and "/" in earlier[-1] and re.fullmatch(r"[^/A-Za-z]*\.[^/A-Za-z]*", text):
         text = earlier[-1]  # fractions, and then their decimals
-    for start, end in groups(text):
+    if len(split(text.lstrip("-− "), "[-+−]")) > 1:
+        return None
+    for start, end in groups(text)[:_MOST_FACTORS]:
         body, before = text[start:end], text[:start].strip()
         after = _TRANSPOSED.sub("", text[end:].strip()) if ";" not in body else text[end:].strip()
-        is_product = len(split(f"{before} @ {after}".lstrip("-− "), "[-+−]")) == 1
-        if not (is_product and _FACTOR.fullmatch(before) and after[:1] in "/*·×"):
+        if not (_FACTOR.fullmatch(before) and after[:1] in "/*·×" and _is_list(body)):
             continue
-        if not (before or after) and _is_list(body):
+        if not (before or after):
             return body, "{}"
-        if _is_list(body) and (
-            len(split(body[1:-1])) > 1 or _NUMBERS.fullmatch(body[1:-1]) or "," in body
-        ):
+        if len(split(body[1:-1])) > 1 or _NUMBERS.fullmatch(body[1:-1]) or "," in body:
             factor = re.sub(r"\s*[*·×]$", "", before + "1" * (before in ("", "-", "−")))
             return body, f"({factor})*(@){after}".translate(_ROUND).replace("@", "{}")
     return None
@@ -179,7 +180,7 @@ def _lines_of(item: str) -> list[AnswerLine]:
         item = f"= {item}"  # the mark of working, which may be in any names
     cases = split(item, ";")
     if not cases[1:]:
-        item = re.sub(r"\s+(otherwise|elsewhere)$", "", item)
+        item = re.sub(r"(?<!\s)\s+(otherwise|elsewhere)$", "", item)
     if len(split(item, r"\bif\b")) == 2:
         item = re.sub(r"\belse (?=if\b)", "", item)  # cases are taken in order anyway
     is_choice = cases[1:] or len(split(item, r"\belse\b")) > 1
@@ -198,14 +199,13 @@ def _items(text: str) -> Iterator[str]:
         waiting = ""
         for case in split(row, ";"):
             has_key = len(split(case, ":")) > 1 or bool(heads_apart(case)[0])
+            is_open = len(split(case, r"\bif\b")) > 1 and "otherwise" not in case
+            is_open = is_open and len(split(case, r"\bfor\b")) == 1
             if waiting and not has_key:
                 case, has_key = f"{waiting}; {case}", True
             elif waiting:
                 yield waiting
-            is_open = (
-                len(split(last := split(case, ";")[-1], r"\bif\b")) > 1 and "otherwise" not in last
-            )
-            waiting = case if has_key and is_open and len(split(last, r"\bfor\b")) == 1 else ""
+            waiting = case if has_key and is_open else ""
             if not waiting:
                 yield case
         yield waiting

@@ -22,7 +22,7 @@ _NAME = r"(?:[^\W\d_A-Za-z₀-₉]|[A-Za-z][A-Za-z0-9]*)[0-9₀-₉]*(?:_[A-Za-z
 _INEQUALITY = r"<=|>=|!=|[<≤≥≠∈⩽⩾]|(?<![-=])>"
 #: What is said around an answer, and what stands in its place.
 _PHRASES = [
-    (r"(?i),? +(?:because|since)\b.*|, by [a-z' -]+\.?$", ""),
+    (r"(?i),?(?<! ) +(?:because|since)\b.*|, by [a-z' -]+\.?$", ""),
     (r"(?i)^(?:(?:final )?answer|ans|solution) *[:.=]|^(?:so|hence|thus|therefore|let|∴),? ", ""),
     (r"(?i)^(?:the|its) [a-z -]{3,60}? (?:is|are|equals)(?: given by)?:? (?! *not\b)", ""),
     (r"\(([^(),]{1,30}) choose ([^(),]{1,30})\)", r"binomial(\1, \2)"),

@@ -33,7 +33,7 @@ _UNITS = re.compile(
     re.IGNORECASE,
 )
 DOTS = r"(?:\.\.\.|\s*…)"
-_ROUNDING = re.compile(r"\s*\(?(?:to )?\d+ ?(?:d\.? ?p|s\.? ?f|decimal places|places)\.?\)?$")
+_ROUNDING = re.compile(r"\(?(?:to )?(?<!\d)\d+ ?(?:d\.? ?p|s\.? ?f|decimal places|places)\.?\)?$")
 _ABOUT = re.compile(r"^(?:[≈≃~∼]|about\b|approx(?:imately|\.)?|roughly\b)\s*|^[$£€](?=[\d.])")
 _POWER_OF_TEN = re.compile(r"^(\d\.\d+) *[×*·] *10\^[({]?(-?\d{1,3})[)}]?$")
 _DECIMAL = re.compile(r"[-+−]?\s*(?P<digits>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?P<cent>%)?")
@@ -51,8 +51,8 @@ def without_unit(text: str, known: Collection[str]) -> str:
     ['5', 'λ', '2 thirds', '2 s']
     """
     text = _POWER_OF_TEN.sub(r"\1e\2", text.strip())
-    text = _ROUNDING.sub("", _ABOUT.sub("", text.strip()))
-    text = re.sub(r"\s*per ?cent\b", "%", re.sub(rf"(?<=\d){DOTS}$", "", text))
+    text = _ROUNDING.sub("", _ABOUT.sub("", text.strip())).rstrip()
+    text = re.sub(r"(?<!\s)\s*per ?cent\b", "%", re.sub(rf"(?<=\d){DOTS}$", "", text))
     if len(text) > 500 or (found := _UNITS.search(text)) is None:
         return text
     words = re.findall(r"[A-Za-z]+", found[0])

@@ -41,7 +41,9 @@ if TYPE_CHECKING:
 
 from exactmarkov.model.paths.reading.forms import FormBuilder
 
-_OPEN_SUBSCRIPT = re.compile(r"(\w+?)_([^\W\d_]\w*)([-+−][^\W_]+)(?![\w(])|(\w+?)_(\d+)([a-z])\b")
+_OPEN_SUBSCRIPT = re.compile(
+    r"\b(\w+?)_([^\W\d_]\w{0,50})([-+−][^\W_]+)(?![\w(])|\b(\w+?)_(\d+)([a-z])\b"
+)
 
 
 def read_sentence(model: Description, given: object, region: Region) -> tuple[PathSentence, Region]:
