@@ -107,7 +107,10 @@ def _under_binding(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:
         if index.name in taken and not index.is_Dummy:
             letter = names.unused("mlr", [*incoming, expr], **index.assumptions0)
             expr = expr.xreplace({index: letter})
-    return expr.xreplace(free)
+    try:
+        return expr.xreplace(free)
+    except ZeroDivisionError:  # of mod(1, 0)
+        return S.NaN
 
 
 def substitute(expr: Basic, values: Mapping[Symbol, Expr]) -> Basic:

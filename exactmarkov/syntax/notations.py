@@ -139,7 +139,11 @@ class NotationBuilder(Builder):
         return self.called(OF_AN_ORDER[str(name)], *orders, self.formula(argument))
 
     def _rising(self, start: Tree, subscript: Tree) -> Expr:
-        return self.called(sp.rf, self.formula(start), *map(self.formula, self.below(subscript)))
+        first, lengths = self.formula(start), list(map(self.formula, self.below(subscript)))
+        rising = self.called(sp.rf, first, *lengths)
+        if isinstance(rising, sp.rf) and first.is_Integer and first <= 0:  # a pole of Γ
+            return (-1) ** lengths[0] * sp.factorial(*lengths) * sp.binomial(-first, *lengths)
+        return rising
 
     def _hypergeometric(self, _: Token, upper: Tree | None, lower: Tree | None, z: Tree) -> Expr:
         lists = ([self.finite(x) for x in row.children] if row else [] for row in (upper, lower))

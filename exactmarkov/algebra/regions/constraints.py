@@ -39,6 +39,7 @@ from exactmarkov.algebra.signs import (
     flipped,
     product,
 )
+from exactmarkov.algebra.substitution import substitute
 from exactmarkov.algebra.unspecified import STATEMENTS, Converges, Term, is_sequence
 from exactmarkov.errors import UndecidedError
 
@@ -104,7 +105,10 @@ class Constraints:
 
     def reduce(self, expr: T) -> T:
         """Eliminate the symbols that the region's equations determine."""
-        return expr.xreplace(self.solved) if self.solved else expr  # type: ignore[attr-defined]
+        try:
+            return expr.xreplace(self.solved) if self.solved else expr  # type: ignore[attr-defined]
+        except (ZeroDivisionError, TypeError):  # mod(1, 0) and k < 1/0 need the slower way
+            return substitute(expr, self.solved)
 
     def keeping_equations(self, symbols: frozenset[Symbol]) -> Self:
         """Return the same region, in which `reduce` eliminates only these symbols."""

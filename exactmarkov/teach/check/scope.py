@@ -231,7 +231,8 @@ class Scope:
             and not _IN_GENERAL.fullmatch(sides[0])
         ):
             read(sides[0])  # so that 1 − m = 2 is not taken for 2
-        for side in sorted(sides[::-1], key=lambda side: written_places(side) is not None):
+        last_first = sides[::-1]
+        for side in sorted(last_first, key=lambda side: written_places(side) is not None):
             with suppress(InvalidModelError):
                 if (x := read(side)).is_number and x.is_real:
                     return side, x
