@@ -75,6 +75,7 @@ NONSENSE = {
     "MP.from_rules({'k -> k + 2': 1}, where='mod(N, k) < 2')": "no real value",
     "MP.from_rules({'k -> k + m for m < log(2, μ)': 1}, where='k <= 4')": "no real value",
     "MP.from_rules({'k -> Σ_{j=1..mod(1/2, k)} j': 1})": "not whole",
+    "MP({(0, 1): 'mod(3, (0 if a <= a else a)) - 2'})": "the rate from 0 to 1",
     "MP.birth_death('(0)_k', 1)": "cannot tell the sign",
     "P.distribution(-1, 0)": "negative",
     "C.distribution(0.5, 0)": "whole steps",

@@ -203,6 +203,8 @@ class Region(Constraints):
         if isinstance(expr, sp.Piecewise):
             return sp.Piecewise(*((self.resolve(value), when) for value, when in expr.args))
         parts = [self.resolve(argument) for argument in expr.args]
+        if isinstance(expr, sp.Mod) and parts[1] == 0:
+            return S.NaN
         if not isinstance(expr, BRANCHING) or self._varies_with_index(expr):
             return expr.func(*parts)
         if isinstance(expr, sp.Abs):
