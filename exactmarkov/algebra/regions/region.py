@@ -35,7 +35,7 @@ from exactmarkov.algebra.signs import (
     one_by_one,
     product,
 )
-from exactmarkov.algebra.substitution import has_infinite_value
+from exactmarkov.algebra.substitution import checked_call, has_infinite_value
 from exactmarkov.errors import InvalidModelError, UndecidedError
 
 T = TypeVar("T")
@@ -203,8 +203,8 @@ class Region(Constraints):
         if isinstance(expr, sp.Piecewise):
             return sp.Piecewise(*((self.resolve(value), when) for value, when in expr.args))
         parts = [self.resolve(argument) for argument in expr.args]
-        if isinstance(expr, sp.Mod) and parts[1] == 0:
-            return S.NaN
+        if isinstance(expr, sp.Mod):
+            return checked_call(sp.Mod, *parts)
         if not isinstance(expr, BRANCHING) or self._varies_with_index(expr):
             return expr.func(*parts)
         if isinstance(expr, sp.Abs):
