@@ -142,7 +142,8 @@ class NotationBuilder(Builder):
         first, lengths = self.formula(start), list(map(self.formula, self.below(subscript)))
         rising = self.called(sp.rf, first, *lengths)
         if isinstance(rising, sp.rf) and first.is_Integer and first <= 0:  # a pole of Γ
-            return (-1) ** lengths[0] * sp.factorial(*lengths) * sp.binomial(-first, *lengths)
+            (n,) = lengths
+            return (-1) ** n * sp.factorial(-first) / sp.factorial(-first - n)
         return rising
 
     def _hypergeometric(self, _: Token, upper: Tree | None, lower: Tree | None, z: Tree) -> Expr:

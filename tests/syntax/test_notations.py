@@ -64,3 +64,9 @@ def test_latex_in_rules_events_and_questions():
     coin = MarkovChain({(0, 1): "1/2", (1, 0): "1/2"})
     assert coin.ask(r"\mathbb{P}(|X_2 - 1| = 1 \mid X_0 = 1)") == R(1, 2)
     assert coin.ask(r"E_1\left[\sum_{k=0}^{2} X_k\right]") == 2
+
+
+def test_a_rising_factorial_from_a_pole_of_gamma_has_its_value_at_every_length():
+    rising = parse("(-1)_(k - 2)")
+    values = [rising.subs(k, j) for j in range(6)]
+    assert values == [1 / sp.S(-2 * -3), 1 / sp.S(-2), 1, -1, 0, 0]
